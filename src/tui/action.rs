@@ -1,0 +1,198 @@
+//! Everything that a key or the palette can do. The doc comments are the help text.
+
+use strum::EnumMessage;
+
+crate::model::words! {
+    #[derive(EnumMessage)]
+    pub enum Action {
+        /// Move up
+        Up,
+        /// Move down
+        Down,
+        /// Move left, or to the previous tab
+        Left,
+        /// Move right, or to the next tab
+        Right,
+        /// Move up a page
+        PageUp,
+        /// Move down a page
+        PageDown,
+        /// Go to the top
+        First,
+        /// Go to the bottom
+        Last,
+        /// Change pane
+        OtherPane,
+        /// Step in: to the matrix, a program, or a fold
+        StepIn,
+        /// Step back
+        Back,
+        /// Next tab
+        NextTab,
+        /// Previous tab
+        PreviousTab,
+        /// Show the matrix
+        TabMatrix,
+        /// Show the distinct messages
+        TabMessages,
+        /// Show the program
+        TabProgram,
+        /// Show controls, experiments and curated evidence
+        TabEvidence,
+        /// Show the recipe
+        TabRecipe,
+        /// Show every run with its output
+        TabRuns,
+        /// Show who marked it, when and why
+        TabHistory,
+        /// Explain why these runs are together
+        TabWhy,
+        /// Filter the list, or search the text in view
+        Filter,
+        /// Next unreviewed finding, match or change
+        Next,
+        /// Previous unreviewed finding, match or change
+        Previous,
+        /// Choose a view of the inbox, or a saved filter
+        Views,
+        /// Save the filter under a name
+        SaveFilter,
+        /// Choose the order of the list
+        Sort,
+        /// Fold the list by signature
+        Fold,
+        /// Select or unselect
+        Select,
+        /// Select all that match
+        SelectAll,
+        /// Overview of the campaign
+        Overview,
+        /// Compare with a baseline
+        Baseline,
+        /// What could not be read, and marks that find nothing
+        Problems,
+        /// Mark legal
+        Legal,
+        /// Mark legal, and say why
+        LegalWithNote,
+        /// Mark disputed
+        Disputed,
+        /// Mark invalid
+        Invalid,
+        /// Withdraw your judgement of legality
+        Unreviewed,
+        /// Settle a dispute, replacing everybody's judgement
+        Settle,
+        /// Mark fixed, for the compiler under the cursor
+        Fixed,
+        /// Mark reported, with the tracker's reference
+        Reported,
+        /// Mark ignored
+        Ignored,
+        /// Mark open again
+        Reopen,
+        /// Merge the selected findings, or a likely duplicate
+        Merge,
+        /// Split a program out of the finding
+        Split,
+        /// Undo your last mark, merge or split
+        Undo,
+        /// Diff: against the pinned cell, the baseline or another cell
+        Diff,
+        /// Pin this cell, to diff another against it
+        Pin,
+        /// Switch a diff between normalised and raw text
+        Toggle,
+        /// Rerun this cell, or the selected findings
+        Rerun,
+        /// More reruns: a row, confirmation, experiments
+        RerunMenu,
+        /// Rerun this matrix row
+        RerunRow,
+        /// Rerun every failing cell
+        RerunFailing,
+        /// Confirm in four environments
+        Confirm,
+        /// Experiment: at -O0
+        TryO0,
+        /// Experiment: with offloading off
+        TryHost,
+        /// Experiment: with the runtime's debug variable
+        TryDebug,
+        /// Experiment: the controls
+        TryControls,
+        /// Experiment: a copy of the program, edited in $EDITOR
+        TryEdited,
+        /// Show the jobs
+        Jobs,
+        /// Cancel the job
+        Cancel,
+        /// Cancel all jobs
+        CancelAll,
+        /// Keep the job's work folder
+        Keep,
+        /// Open a shell in the job's work folder
+        Shell,
+        /// Put a program of your own through the site's matrix
+        RunFile,
+        /// Write a site file from what this node has
+        Init,
+        /// Check what works on this node
+        Doctor,
+        /// Copy the recipe, or the draft in view
+        Copy,
+        /// Copy only the commands, or the draft's link
+        CopyCommands,
+        /// Export a bug report draft
+        Export,
+        /// Save the draft's bundle
+        Save,
+        /// Open the draft in $EDITOR
+        Edit,
+        /// Choose the draft's format
+        Format,
+        /// Command palette
+        Palette,
+        /// Help
+        Help,
+        /// Read everything again
+        Refresh,
+        /// Redraw the screen
+        Redraw,
+        /// Suspend to the shell
+        Suspend,
+        /// Close what is open, or quit
+        Quit,
+        /// Quit at once, cancelling any jobs
+        QuitNow,
+    }
+}
+
+impl Action {
+    pub fn description(self) -> &'static str {
+        self.get_documentation().unwrap_or("")
+    }
+
+    /// Where it takes a cursor or a scroll position that ranges over `length` items, if it is a movement.
+    pub fn moved(self, position: usize, length: usize, page: usize) -> Option<usize> {
+        let wanted = match self {
+            Self::Up => position.saturating_sub(1),
+            Self::Down => position + 1,
+            Self::PageUp => position.saturating_sub(page.max(1)),
+            Self::PageDown => position + page.max(1),
+            Self::First => 0,
+            Self::Last => length,
+            _ => return None,
+        };
+        Some(wanted.min(length.saturating_sub(1)))
+    }
+
+    /// The same for a grid.
+    pub fn moved_in_grid(self, (row, column): (usize, usize), rows: usize, columns: usize) -> Option<(usize, usize)> {
+        match self {
+            Self::Left => Some((row, column.saturating_sub(1))),
+            Self::Right => Some((row, (column + 1).min(columns.saturating_sub(1)))),
+            _ => Some((self.moved(row, rows, 5)?, column)),
+        }
+    }
+}
