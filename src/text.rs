@@ -1,5 +1,6 @@
 //! Text from results, made safe to show and easy to fit.
 
+use itertools::Itertools;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
@@ -72,6 +73,18 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
         [only] => only.as_ref().into(),
         [rest @ .., last] => format!("{} and {}", itertools::join(rest.iter().map(AsRef::as_ref), ", "), last.as_ref()),
     }
+}
+
+/// `GCC 12.2.0 on H100, H200; GCC 11.3.0 on H100`, from cells' labels.
+pub fn cells(labels: &[impl AsRef<str>]) -> String {
+    let cells =
+        labels.iter().map(|label| label.as_ref().split_once(", ").unwrap_or((label.as_ref(), ""))).collect_vec();
+    let rows =
+        cells.chunk_by(|a, b| a.0 == b.0).map(|row| (row[0].0, row.iter().map(|cell| cell.1).join(", "))).collect_vec();
+    let alike = rows.chunk_by(|a, b| a.1 == b.1).map(|rows| (rows.iter().map(|row| row.0).join(", "), &rows[0].1));
+    alike
+        .map(|(toolchains, targets)| if targets.is_empty() { toolchains } else { format!("{toolchains} on {targets}") })
+        .join("; ")
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

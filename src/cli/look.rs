@@ -86,7 +86,7 @@ pub fn list(call: &mut Call, args: &args::List) -> Result<Answer> {
                 let (change, outcome) = (first.change().map(|change| change.to_string()).unwrap_or_default(), first.outcome.to_string());
                 match shared.filter(|_| group.len() > 1) {
                     Some(own) => call.out.line(row(["", "", &outcome, "", &group.len().to_string(), "", &format!("{} (--filter signature:{})", own.title, &own.id[..8])]))?,
-                    None => call.out.line(row([&first.id, &change, &outcome, &first.fails_on(), &first.programs.to_string(), &first.mark(), &first.title]))?,
+                    None => call.out.line(row([&first.id, &change, &outcome, &first.fails_on(), &first.programs.to_string(), &first.mark(), &format!("{}{}", if first.host_only { "host: " } else { "" }, first.title)]))?,
                 }
             }
         }

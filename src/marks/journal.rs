@@ -51,7 +51,7 @@ impl Journal {
         path.extension().is_some_and(|extension| extension == "jsonl")
     }
 
-    pub(super) fn parse(&mut self, file: &Path, bytes: &[u8]) {
+    pub fn parse(&mut self, file: &Path, bytes: &[u8]) {
         #[derive(serde::Deserialize)]
         struct Versioned {
             v: u32,

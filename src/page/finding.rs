@@ -189,23 +189,11 @@ pub fn messages(dossier: &Dossier) -> Page {
         let (role, symbol) = matrix::symbol(message.state);
         page.section(
             Line::new(role, format!("{symbol} {}", message.example.pick.outcome))
-                .with(Role::Dim, format!("  {}", by_toolchain(&message.cells))),
+                .with(Role::Dim, format!("  {}", text::cells(&message.cells))),
         );
         excerpt(&mut page, &message.example.why, false);
     }
     page
-}
-
-/// `GCC 12.2.0 on H100, H200; GCC 11.3.0 on H100`, from cells' labels.
-pub(super) fn by_toolchain(labels: &[impl AsRef<str>]) -> String {
-    let cells =
-        labels.iter().map(|label| label.as_ref().split_once(", ").unwrap_or((label.as_ref(), ""))).collect_vec();
-    let rows =
-        cells.chunk_by(|a, b| a.0 == b.0).map(|row| (row[0].0, row.iter().map(|cell| cell.1).join(", "))).collect_vec();
-    let alike = rows.chunk_by(|a, b| a.1 == b.1).map(|rows| (rows.iter().map(|row| row.0).join(", "), &rows[0].1));
-    alike
-        .map(|(toolchains, targets)| if targets.is_empty() { toolchains } else { format!("{toolchains} on {targets}") })
-        .join("; ")
 }
 
 /// What curators and experiments add.

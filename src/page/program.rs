@@ -1,6 +1,6 @@
 //! A program with its directives standing out, and its controls as differences from it.
 
-use super::{Line, Page, Role, finding::by_toolchain};
+use super::{Line, Page, Role};
 use crate::{
     model::Lang,
     text::{self, regex},
@@ -114,7 +114,7 @@ pub fn controls(dossier: &Dossier, program: &str) -> Page {
         {
             page.line(
                 Line::new(Role::of(outcome), format!("  {outcome}"))
-                    .with(Role::Dim, format!("  {}", by_toolchain(&cells))),
+                    .with(Role::Dim, format!("  {}", text::cells(&cells))),
             );
         }
         if control.results.is_empty() {

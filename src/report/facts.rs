@@ -165,7 +165,7 @@ impl Facts {
                 .map(|row| {
                     [matrix.toolchains[row].to_string()]
                         .into_iter()
-                        .chain(columns.iter().map(|&column| cell_words(matrix.at(row, column))))
+                        .chain(columns.iter().map(|&column| cell_words(subject, matrix.at(row, column))))
                         .collect()
                 })
                 .collect(),
@@ -201,10 +201,13 @@ impl Facts {
     }
 }
 
-fn cell_words(cell: &crate::campaign::Cell) -> String {
+fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> String {
     match cell.state {
         CellState::Fails => format!("FAILS ({} of {})", cell.failed, cell.decided),
-        CellState::FailsDifferently => "fails another way".into(),
+        CellState::FailsDifferently => {
+            let how = subject.dossier.run_for(cell).map(|other| format!(" ({})", other.pick.outcome.in_words()));
+            format!("fails another way{}", how.unwrap_or_default())
+        }
         CellState::Correct => "passes".into(),
         CellState::Unknown if cell.shows_it => format!("FAILS sometimes ({} of {})", cell.failed, cell.decided),
         CellState::Unknown => cell.reason.unwrap_or("unknown").into(),
@@ -297,7 +300,9 @@ pub(super) fn expected(subject: &Subject) -> Option<String> {
         subject.dossier.runs.iter().filter(|own| {
             own.part == Part::Other && own.pick.outcome == Outcome::Pass && own.run.program == run.program
         });
-    let example = passing.filter(|own| !own.run.stdout.trim().is_empty()).min_by_key(|own| own.run.on_host());
+    let example = passing
+        .filter(|own| !own.run.stdout.trim().is_empty())
+        .min_by_key(|own| (own.run.on_host(), own.pick.toolchain != subject.witness.pick.toolchain));
     Some(match (subject.answer(Question::Expected), example) {
         (Some(answer), _) => answer.into(),
         _ if run.last_stage() == Stage::Build => "The program builds.".into(),
@@ -371,7 +376,7 @@ fn controls(subject: &Subject) -> Vec<Named> {
             .into_group_map_by(|(_, outcome)| *outcome);
         let results = own.into_iter().sorted_by_key(|(outcome, _)| *outcome).map(|(outcome, cells)| {
             let verb = if outcome == Outcome::Pass { "passes".into() } else { format!("gives {}", outcome.in_words()) };
-            format!("{verb} with {}", cells.iter().map(|(label, _)| label.replace(", ", " on ")).join(", "))
+            format!("{verb} with {}", text::cells(&cells.iter().map(|(label, _)| label).collect_vec()))
         });
         let results = Some(results.collect_vec().join("; "))
             .filter(|results| !results.is_empty())

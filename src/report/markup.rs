@@ -21,7 +21,7 @@ pub fn code(text: &str) -> String {
 
 /// One paragraph in which nothing is markup, a link or a mention.
 pub fn prose(text: &str) -> String {
-    let special = regex!(r"[@\\`*_\[\]<>|~$]|&\w+;|#\d|GH-\d|://|^www\.|^[#+=-]");
+    let special = regex!(r"[@\\`*<>|~$]|\b_|_\b|\][(:]|&\w+;|#\d|GH-\d|://|^www\.|^[#+=-]");
     let line = text::one_line(text);
     let words = line.split(' ').enumerate().map(|(position, word)| match special.is_match(word) {
         true if position > 0 && word == "-" => word.into(),

@@ -201,6 +201,10 @@ impl App {
             passed_over: if campaign.run_count() == 0 { campaign.passed_over().len() } else { 0 },
         };
         self.list.rebuild(campaign, true);
+        // While the first rows pour in, the top row keeps changing, so nothing is selected unasked.
+        if self.list.selected.is_none() && self.loading.is_none() {
+            self.list.go_to(0);
+        }
         if self.list.has_lost_its_finding() && self.loading.is_none() && self.status.is_none() {
             self.warn(LOST);
         }

@@ -156,7 +156,9 @@ impl App {
         let layout = self.layout();
         if !self.in_detail {
             let row = action.moved(self.list.position(), self.list.rows.len(), layout.list_rows());
-            return row.map(|row| self.list.go_to(row)).is_some();
+            // With nothing selected, a step lands where the cursor last was.
+            let stays = self.list.cursor.is_none() && matches!(action, Action::Up | Action::Down);
+            return row.map(|row| self.list.go_to(if stays { self.list.position() } else { row })).is_some();
         }
         if self.detail.wanted.tab != Tab::Matrix {
             let has_stops = self.detail.reader.search.is_some() || !matches!(action, Action::Next | Action::Previous);

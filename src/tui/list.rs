@@ -77,7 +77,7 @@ impl List {
                 self.rows.insert(self.last_row.min(self.rows.len()), Row(vec![selected.clone()]));
                 self.go_to(self.last_row);
             }
-            _ if !keep_selected || self.selected.is_none() => self.go_to(0),
+            _ if !keep_selected => self.go_to(0),
             _ => {}
         }
         // What is selected but out of sight would be marked unseen.

@@ -40,8 +40,7 @@ pub struct Workbench {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
-    /// Since when, and whether the cursor is still ours to place.
-    FirstLoad(Instant, bool),
+    FirstLoad,
     Settled,
     /// Files are being replaced, so the findings in between are not worth showing.
     Changing,
@@ -51,7 +50,7 @@ impl Workbench {
     pub fn new(app: App) -> Self {
         let now = Instant::now();
         Self {
-            phase: Phase::FirstLoad(now, app.list.selected.is_none()),
+            phase: Phase::FirstLoad,
             campaign: Arc::default(),
             backlog: VecDeque::new(),
             saved: Vec::new(),
@@ -70,12 +69,7 @@ impl Workbench {
         let campaign = shared.read().unwrap_or_else(PoisonError::into_inner);
         match message {
             Message::Loaded(event) => return self.backlog.push_back(event),
-            Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
-                if let Phase::FirstLoad(_, ours) = &mut self.phase {
-                    *ours = false;
-                }
-                app.press(key, &campaign);
-            }
+            Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => app.press(key, &campaign),
             Message::Input(event::Event::Resize(width, height)) => app.size = (width, height),
             Message::Input(event::Event::Paste(text)) => app.paste(&text, &campaign),
             Message::Input(_) | Message::Fatal(_) => {}
@@ -169,10 +163,10 @@ impl Workbench {
             (Event::Update(Update::Gone(_)), Phase::Settled) => self.phase = Phase::Changing,
             (Event::Settled, phase) => {
                 (self.phase, self.app.loading) = (Phase::Settled, None);
-                if let Phase::FirstLoad(since, ours) = phase {
+                if phase == Phase::FirstLoad {
                     self.refresh(campaign);
-                    // Nobody can have aimed a key at a row that quickly.
-                    if (ours && since.elapsed() < Duration::from_secs(1)) || self.app.list.has_lost_its_finding() {
+                    // The finding that the user left off at may be gone.
+                    if self.app.list.has_lost_its_finding() {
                         self.app.list.go_to(0);
                         self.app.status.take_if(|(_, text)| text == super::app::LOST);
                     }
