@@ -121,14 +121,15 @@ fn the_first_journal_format_opens_whole() {
     site.write(".offtriage/config.toml", include_bytes!("fixtures/format-1/config.toml"));
     site.ok("check results");
     assert_eq!(site.json("marks results --orphans").len(), 0);
-    let found = site
-        .json("list results --sort title")
+    let mut found = site
+        .json("list results")
         .iter()
         .map(|own| format!("{} {} {}", own["programs"], own["legality"], own["status"]).replace('"', ""))
         .collect::<Vec<_>>();
+    found.sort();
     assert_eq!(
         found,
-        ["[a] disputed open", "[b,c] unreviewed open", "[e] legal fixed", "[d] legal fixed", "[h] invalid reported"]
+        ["[a] disputed open", "[b,c] unreviewed open", "[d] legal fixed", "[e] legal fixed", "[h] invalid reported"]
     );
     assert_eq!(site.cell("h results", "GCC 12.2.0", "host"), "unknown (runs disagree)");
 }

@@ -130,7 +130,11 @@ impl Index {
         let signatures = batch.signatures.into_iter().map(|signature| self.intern_signature(signature)).collect_vec();
         let (first, mut name_start) = (self.records.len(), 0);
         for row in batch.rows {
-            let program = self.intern_program(&batch.names[name_start..row.name_end]);
+            let name = &batch.names[name_start..row.name_end];
+            // Files mostly list programs in one order, and a good guess saves a cache miss.
+            let last = self.records.last().map_or(0, |record| record.program.0);
+            let guess = [last + 1, last].map(ProgramId).into_iter().find(|&guess| self.program_name(guess) == name);
+            let program = guess.filter(|_| !name.is_empty()).unwrap_or_else(|| self.intern_program(name));
             name_start = row.name_end;
             let verdict = match row.verdict {
                 Verdict::Pass => PASS,

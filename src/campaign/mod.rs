@@ -248,14 +248,11 @@ impl Campaign {
             &|finding| !handle.is_empty() && finding.id.starts_with(&handle.to_lowercase()),
         ];
         let matching = ways.iter().map(|fits| self.findings.iter().filter(|finding| fits(finding)).collect_vec());
-        let Some(mut found) = matching.into_iter().find(|found| !found.is_empty()) else {
+        let Some(found) = matching.into_iter().find(|found| !found.is_empty()) else {
             bail!("no finding has the id, name or program {handle:?}; `offtriage list` shows them");
         };
-        // A set-up problem, or a finding of the baseline alone, is meant only if nothing else is.
-        let is_current = |finding: &&Arc<Finding>| finding.outcome.is_failure() && !finding.baseline_only;
-        if found.iter().any(is_current) {
-            found.retain(is_current);
-        }
+        // A finding of the baseline alone is meant only if no current one is, and a set-up problem only if neither is.
+        let found = found.into_iter().min_set_by_key(|finding| (!finding.outcome.is_failure(), finding.baseline_only));
         if let [only] = found[..] {
             return Ok(only);
         }

@@ -126,7 +126,7 @@ impl Reader {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
-        if str::from_utf8(line).is_ok_and(|text| native::read(text, run).is_ok()) {
+        if native::read(line, run).is_ok() {
             self.labels.iter().for_each(|label| label.apply(run));
             emit(run);
             return Ok(());
@@ -153,7 +153,7 @@ impl Reader {
             self.labels.iter().for_each(|label| label.apply(run));
             emit(run);
         };
-        let Err(not_native) = native::read(text, run) else {
+        let Err(not_native) = native::read(text.as_bytes(), run) else {
             emit(run);
             return Ok(());
         };

@@ -1,21 +1,21 @@
-//! Our own row: one flat JSON object.
+//! Our own row: one flat JSON object. A campaign has millions, and jiter reads them in half of serde_json's time.
 
-use super::json::{self, Fields};
+use super::json::Fields;
 use crate::model::{Lang, Model, Offload, Oracle, Outcome, Run, Stage, signal_name};
-use serde::{
-    Deserialize, Deserializer,
-    de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
-};
-use serde_json::{Map, Value, json, value::RawValue};
-use std::fmt;
+use anyhow::{Result, anyhow, bail, ensure};
+use jiter::{Jiter, Peek};
+use serde_json::{Map, Value, json};
 
 /// Declares the keys: those that are plain text fields of `Run` under the same name, and the others.
 macro_rules! keys {
     (text: $($field:ident)*; other: $($other:ident)*) => {
-        #[derive(Deserialize, Clone, Copy, Debug)]
-        #[serde(field_identifier)]
+        #[derive(Clone, Copy, Debug)]
         #[allow(non_camel_case_types)]
-        enum Key { $($field,)* $($other,)* #[serde(other)] unknown }
+        enum Key { $($field,)* $($other,)* unknown }
+
+        fn key_named(name: &str) -> Key {
+            match name { $(stringify!($field) => Key::$field,)* $(stringify!($other) => Key::$other,)* _ => Key::unknown }
+        }
 
         fn text_field(run: &mut Run, key: Key) -> Option<&mut String> {
             match key { $(Key::$field => Some(&mut run.$field),)* _ => None }
@@ -43,15 +43,18 @@ keys! {
 }
 
 /// Fills `run` from a row, or says why the text is not one.
-pub fn read(text: &str, run: &mut Run) -> Result<(), String> {
+pub fn read(line: &[u8], run: &mut Run) -> Result<()> {
     clear(run);
-    let mut parser = serde_json::Deserializer::from_str(text);
-    parser.deserialize_map(Row(run)).and_then(|()| parser.end()).map_err(|error| json::without_place(&error))?;
-    for (key, value) in [("program", &run.program), ("compiler", &run.compiler)] {
-        if value.trim().is_empty() {
-            return Err(format!("the row has no {key}"));
-        }
+    let mut parser = Jiter::new(line).with_allow_inf_nan();
+    let mut next_key = parser.next_object()?.map(key_named);
+    while let Some(key) = next_key {
+        let next = parser.peek()?;
+        read_value(&mut parser, next, key, run, false)?;
+        next_key = parser.next_key()?.map(key_named);
     }
+    parser.finish()?;
+    ensure!(!run.program.is_empty(), "the row has no program");
+    ensure!(!run.compiler.is_empty(), "the row has no compiler");
     if !run.signal.is_empty() {
         run.signal = signal_name(&run.signal).unwrap_or_default();
     }
@@ -78,61 +81,53 @@ pub fn to_row(run: &Run) -> String {
     Value::Object(row).to_string()
 }
 
-struct Row<'r>(&'r mut Run);
-
-impl<'de> Visitor<'de> for Row<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let run = self.0;
-        while let Some(key) = map.next_key::<Key>()? {
-            match key {
-                Key::unknown => _ = map.next_value::<IgnoredAny>()?,
-                Key::setup => map.next_value_seed(Scalars { key, take: |text: &str| run.setup.push(text.into()) })?,
-                Key::files => map.next_value_seed(Scalars { key, take: |text: &str| run.files.push(text.into()) })?,
-                // Read as written: the number 25.10 is not the release 25.1.
-                Key::version | Key::seconds | Key::exit => {
-                    let literal = map.next_value::<&RawValue>()?.get();
-                    if literal != "null" {
-                        set(run, key, literal.trim_matches('"')).map_err(A::Error::custom)?;
-                    }
-                }
-                _ => {
-                    let mut result = Ok(());
-                    map.next_value_seed(Scalars { key, take: |text: &str| result = set(run, key, text) })?;
-                    result.map_err(A::Error::custom)?;
-                }
+/// Takes a string, number or boolean as text, or each of a list of them. Null and `NaN` are nothing.
+fn read_value(parser: &mut Jiter, next: Peek, key: Key, run: &mut Run, in_list: bool) -> Result<()> {
+    match next {
+        _ if matches!(key, Key::unknown) => Ok(parser.known_skip(next)?),
+        Peek::String => set(run, key, parser.known_str()?),
+        Peek::Null | Peek::NaN | Peek::Infinity => Ok(parser.known_skip(next)?),
+        Peek::Array if !in_list => {
+            let mut item = parser.known_array()?;
+            while let Some(next) = item {
+                read_value(parser, next, key, run, true)?;
+                item = parser.array_step()?;
             }
+            Ok(())
         }
-        Ok(())
+        Peek::Array | Peek::Object => bail!("{key:?} must be text, a number or a list of them"),
+        // As it was written: the number 25.10 is not the release 25.1.
+        _ => {
+            let start = parser.current_index();
+            parser.known_skip(next)?;
+            set(run, key, str::from_utf8(parser.slice_to_current(start))?)
+        }
     }
 }
 
-fn set(run: &mut Run, key: Key, text: &str) -> Result<(), String> {
+fn set(run: &mut Run, key: Key, text: &str) -> Result<()> {
     if let Some(field) = text_field(run, key) {
         // A list of lines is the same as those lines.
         if !field.is_empty() {
             field.push(if matches!(key, Key::build | Key::run) { ' ' } else { '\n' });
         }
         let is_output = matches!(key, Key::build_log | Key::stdout | Key::stderr | Key::source_text);
-        field.push_str(if is_output { text } else { text.trim() });
+        field.push_str(if is_output { text } else { trim(text) });
         return Ok(());
     }
-    let word = text.trim();
+    let word = trim(text);
     if word.is_empty() {
         return Ok(());
     }
-    let refuse = |allowed: &str| format!("{key:?} is {:?}, but must be {allowed}", crate::text::clip(word, 30));
+    let refuse = |allowed: &str| anyhow!("{key:?} is {:?}, but must be {allowed}", crate::text::clip(word, 30));
     let flag = || match word.to_lowercase().as_str() {
         "true" | "1" | "yes" => Ok(true),
         "false" | "0" | "no" => Ok(false),
         _ => Err(refuse("true or false")),
     };
     match key {
+        Key::setup => run.setup.push(word.into()),
+        Key::files => run.files.push(word.into()),
         Key::lang => run.lang = Lang::from_word(word),
         Key::model => run.model = Model::from_word(word),
         Key::offload => run.offload = Some(word.parse::<Offload>().map_err(|_| refuse("required, optional or none"))?),
@@ -140,7 +135,9 @@ fn set(run: &mut Run, key: Key, text: &str) -> Result<(), String> {
             run.stage = Some(Stage::Build)
         }
         Key::stage => run.stage = Some(word.parse().map_err(|_| refuse("build or run"))?),
-        Key::exit => run.exit = Some(word.trim_end_matches(".0").parse().map_err(|_| refuse("a whole number"))?),
+        Key::exit => {
+            run.exit = Some(word.strip_suffix(".0").unwrap_or(word).parse().map_err(|_| refuse("a whole number"))?)
+        }
         Key::seconds => run.seconds = word.parse().ok(),
         Key::timed_out => run.timed_out = flag()?,
         Key::experiment => run.experiment = flag().unwrap_or(false),
@@ -156,49 +153,10 @@ fn set(run: &mut Run, key: Key, text: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Passes on a string, number or boolean as text, or each of a list of them. Null is nothing.
-struct Scalars<F> {
-    key: Key,
-    take: F,
-}
-
-impl<'de, F: FnMut(&str)> DeserializeSeed<'de> for Scalars<F> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-macro_rules! visit_as_text {
-    ($($method:ident: $kind:ty),*) => {$(
-        fn $method<E: Error>(self, value: $kind) -> Result<(), E> {
-            self.visit_str(&value.to_string())
-        }
-    )*};
-}
-
-impl<'de, F: FnMut(&str)> Visitor<'de> for Scalars<F> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "text or a number for {:?}", self.key)
-    }
-
-    fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
-        (self.take)(text);
-        Ok(())
-    }
-
-    visit_as_text!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64);
-
-    fn visit_unit<E: Error>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
-        let take: &mut dyn FnMut(&str) = &mut self.take;
-        while items.next_element_seed(Scalars { key: self.key, take: &mut *take })?.is_some() {}
-        Ok(())
+/// Almost no value has anything to trim, and this sees that without decoding it.
+fn trim(text: &str) -> &str {
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => text.trim(),
     }
 }

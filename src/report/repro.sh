@@ -6,7 +6,7 @@ fixed() { echo "repro.sh: the bug is gone: $1"; exit 0; }
 said() { grep -aqE -- "$1" "$repro_log"; }
 
 repro_here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-repro_work=$(mktemp -d) || untested "no temporary folder"
+repro_work=$(realpath "$(mktemp -d)") || untested "no temporary folder"
 repro_log=$repro_work/.log
 trap 'rm -rf "$repro_work"' EXIT
 cp -R "$repro_here/src/." "$repro_work" && cd "$repro_work" || untested "the sources are not beside this script"

@@ -16,7 +16,7 @@ _ot_stage() {
     exec 8> >(_ot_keep "$1.err" 7>&-)
     local began=${EPOCHREALTIME:-$SECONDS} waited=0
     set -m
-    (eval "$3") </dev/null >&7 2>&8 7>&- 8>&- &
+    (export OFFTRIAGE_STAGE=$_ot_job; eval "$3") </dev/null >&7 2>&8 7>&- 8>&- &
     _ot_group=$!
     exec 7>&- 8>&-
     (command -p sleep "$2"; : >"$_ot_job/$1.timeout"; kill -KILL -- -"$_ot_group") </dev/null >/dev/null 2>&1 &
@@ -26,13 +26,21 @@ _ot_stage() {
     wait "$_ot_group" 2>/dev/null
     _ot_status=$?
     _ot_stop
-    # A process that left the group may still hold the streams.
-    until [ -e "$_ot_job/$1.out.kept" ] && [ -e "$_ot_job/$1.err.kept" ] || [ $((waited += 1)) -gt 200 ]; do command -p sleep 0.01; done
+    until [ -e "$_ot_job/$1.out.kept" ] && [ -e "$_ot_job/$1.err.kept" ] || [ $((waited += 1)) -gt 300 ]; do
+        [ $((waited % 20)) != 0 ] || _ot_stop_strays
+        command -p sleep 0.01
+    done
     _ot_note "$1.status" "$_ot_status $began ${EPOCHREALTIME:-$SECONDS}"
     return "$_ot_status"
 }
 
 _ot_stop() { [ -z "$_ot_group" ] || kill -KILL -- -"$_ot_timer" -"$_ot_group" 2>/dev/null; _ot_group=; }
+
+# A process that left the group may still hold the streams, and with them the verdict line.
+_ot_stop_strays() {
+    local stray
+    for stray in $(command -p grep -lsxzF "OFFTRIAGE_STAGE=$_ot_job" /proc/[0-9]*/environ); do kill -KILL "${stray//[^0-9]/}" 2>/dev/null; done
+}
 
 _ot_end() { _ot_note ended "$1"; exit 0; }
 

@@ -1,6 +1,6 @@
 //! The lines of a log, and what wraps them.
 
-use crate::text::regex;
+use crate::{model::Lang, text::regex};
 use std::ops::Range;
 
 /// No rule looks further along a line, so that time stays linear in the size of a log.
@@ -30,6 +30,27 @@ pub fn unwrapped(line: &str) -> &str {
         )+"
     );
     &line[prefix.find(line).map_or(0, |found| found.end())..]
+}
+
+/// Appends the line with a fixed place for `/tmp/a.c:12:3: ...` and `... (/tmp/a.f90: 12)`, so that all programs' messages
+/// are the same text.
+pub fn push_without_place(line: &str, out: &mut String) {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    fn extension(path: &str) -> Option<&str> {
+        path.rsplit_once('.').map(|(_, end)| end).filter(|end| Lang::from_word(end).is_some() && !path.contains(' '))
+    }
+    let leading = || {
+        let (place, rest) = line.split_once(' ')?;
+        let (place, column) = place.strip_suffix(':')?.rsplit_once(':')?;
+        let (path, row) = place.rsplit_once(':')?;
+        Some(["t.", extension(path).filter(|_| is_number(row) && is_number(column))?, ":1:1: ", rest])
+    };
+    let trailing = || {
+        let (rest, place) = line.strip_suffix(')')?.rsplit_once('(')?;
+        let (path, row) = place.rsplit_once(':')?;
+        Some([rest, "(t.", extension(path).filter(|_| is_number(row.trim_start()))?, ": 1)"])
+    };
+    out.extend(leading().or_else(trailing).unwrap_or([line, "", "", ""]));
 }
 
 /// Whether a compiler is quoting the user's source here, as in `  12 | int x;`.

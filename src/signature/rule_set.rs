@@ -16,7 +16,6 @@ use itertools::Itertools;
 use regex::RegexSet;
 use serde::Deserialize;
 use std::{
-    borrow::Cow,
     path::PathBuf,
     sync::{Arc, OnceLock},
 };
@@ -64,12 +63,21 @@ pub(super) struct Decision<'r> {
     pub signature: Arc<Signature>,
 }
 
-/// Signatures by rule and captured text. A campaign says the same few things over and over.
+/// A campaign says the same few things over and over.
 #[derive(Default)]
 pub(super) struct Cache {
-    known: HashMap<String, Arc<Signature>>,
-    key: String,
+    rules: HashMap<usize, Known>,
+    window: String,
 }
+
+/// What one rule has made of the text that it saw, and of what it captured where that text was new.
+#[derive(Default)]
+struct Known {
+    by_text: HashMap<String, Option<Arc<Signature>>>,
+    by_captures: HashMap<String, Arc<Signature>>,
+}
+
+const REMEMBERED: usize = 512;
 
 impl Rules {
     pub fn built_in() -> Self {
@@ -209,37 +217,38 @@ impl Rules {
         line: &str,
         cache: &mut Cache,
     ) -> Option<Decision<'_>> {
-        let rule = &self.rules[number];
-        let window: Cow<str> = match rule.written.lines {
-            1 => line.into(),
-            more => log[line_start..].lines().take(more).map(lines::unwrapped).join("\n").into(),
+        let (rule, known) = (&self.rules[number], cache.rules.entry(number).or_default());
+        let window = &mut cache.window;
+        window.clear();
+        lines::push_without_place(line, window);
+        for next in log[line_start..].split('\n').take(rule.written.lines).skip(1) {
+            window.extend(["\n", lines::unwrapped(next)]);
+        }
+        let decide = |signature| Decision { rule, line_start, signature };
+        if let Some(signature) = known.by_text.get(window) {
+            return signature.clone().map(decide);
+        }
+        let Some(captures) = rule.regex().ok()?.captures(window) else {
+            return remember(&mut known.by_text, window.clone(), None).map(decide);
         };
-        let captures = rule.regex().ok()?.captures(&window)?;
-        let found = Match { log, line_start, captures: &captures };
-        let signature = if rule.templates().any(Template::uses_context) {
-            Arc::new(signature(rule, &found))
-        } else {
-            cache.key.clear();
-            cache.key.push_str(&rule.written.name);
-            for name in rule.templates().flat_map(Template::captures) {
-                cache.key.extend(["\0", captures.name(name).map_or("", |text| text.as_str())]);
-            }
-            cache.get_or(|| signature(rule, &found))
-        };
-        Some(Decision { rule, line_start, signature })
+        let make = || Arc::new(signature(rule, &Match { log, line_start, captures: &captures }));
+        if rule.templates().any(Template::uses_context) {
+            return Some(decide(make()));
+        }
+        let names = rule.templates().flat_map(Template::captures);
+        let captured = names.map(|name| captures.name(name).map_or("", |text| text.as_str())).join("\0");
+        let signature = known.by_captures.get(&captured).cloned();
+        let signature = signature.unwrap_or_else(|| remember(&mut known.by_captures, captured, make()));
+        remember(&mut known.by_text, window.clone(), Some(signature)).map(decide)
     }
 }
 
-impl Cache {
-    fn get_or(&mut self, make: impl FnOnce() -> Signature) -> Arc<Signature> {
-        if let Some(known) = self.known.get(&self.key) {
-            return known.clone();
-        }
-        if self.known.len() > 4096 {
-            self.known.clear();
-        }
-        self.known.entry(self.key.clone()).or_insert(Arc::new(make())).clone()
+fn remember<T: Clone>(known: &mut HashMap<String, T>, key: String, value: T) -> T {
+    if known.len() >= REMEMBERED {
+        known.clear();
     }
+    known.insert(key, value.clone());
+    value
 }
 
 fn signature(rule: &Rule, found: &Match) -> Signature {

@@ -1,6 +1,6 @@
 //! What a test says about itself: `RESULT ran_on_host=0 check=pass`, or OpenMP_VV's `OMPVV_RESULT`.
 
-use crate::model::Run;
+use crate::{model::Run, text::clean};
 use memchr::memmem::Finder;
 use std::sync::LazyLock;
 
@@ -26,8 +26,12 @@ impl VerdictLine {
                 let (before, rest) = stream.split_at(from + found);
                 let line = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
                 from = before.len() + line.len();
-                let line = crate::text::clean(line);
-                if before.ends_with("OMPVV_") { verdict.read_suite(&line) } else { verdict.read_fields(&line) }
+                match line {
+                    _ if before.ends_with("OMPVV_") => verdict.read_suite(&clean(line)),
+                    // Nearly every row has this one.
+                    "RESULT ran_on_host=0 check=pass" => (verdict.on_device, verdict.passed) = (true, true),
+                    _ => verdict.read_fields(&clean(line)),
+                }
             }
         }
         verdict

@@ -10,7 +10,7 @@ use std::{
     path::Path,
 };
 
-const CHUNK: usize = 512 << 10;
+const CHUNK: usize = 256 << 10;
 /// A gzip file that swells more than this many times, past this size, is no results file.
 const WIDEST_RATIO: u64 = 400;
 const RATIO_APPLIES_FROM: u64 = 256 << 20;

@@ -101,6 +101,15 @@ pub fn plan(campaign: &Campaign, writer: &Writer, findings: &[Arc<Finding>], dec
         let templates: IndexMap<_, _> = compilers.iter().map(|compiler| (compiler, anchor(compiler))).collect();
         plan.pending.extend(own.map(|run| (templates[&run.toolchain.compiler].clone(), run)));
     }
+    if let Action::Status { release, .. } = &decision.action {
+        let anchors = plan.entry.anchors.iter().chain(plan.pending.iter().map(|(anchor, _)| anchor));
+        let compilers = anchors.map(|anchor| &anchor.compiler).unique().collect_vec();
+        ensure!(
+            release.is_empty() || compilers.len() < 2,
+            "release {release} cannot belong to each of {}: mark one compiler's findings at a time",
+            text::list(&compilers)
+        );
+    }
     plan.entry.supersedes = plan.entry.supersedes.into_iter().unique().collect();
     Ok(plan)
 }
