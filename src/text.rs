@@ -123,7 +123,8 @@ mod tests {
         let files = folders.flat_map(|folder| std::fs::read_dir(folder.unwrap().path())).flatten();
         let sources: String = files.flat_map(|file| std::fs::read_to_string(file.unwrap().path())).collect();
         let patterns = literal.captures_iter(&sources).map(|found| found.get(1).or(found.get(2)).unwrap().as_str());
-        assert!(patterns.map(|pattern| Regex::new(pattern).unwrap()).count() > 100);
+        let compiled: Vec<Regex> = patterns.map(Regex::new).try_collect().unwrap();
+        assert!(compiled.len() > 100);
     }
 
     #[test]

@@ -60,7 +60,7 @@ fn awkward_text_stays_text() {
     site.write("results/a b.c", &source);
     let id = site.field("list", "id").remove(0);
     assert!(
-        site.command(&format!("mark {id} legal --note")).arg(awkward).status().is_ok_and(|status| status.success())
+        site.command(&format!("mark {id} legal --note")).arg(awkward).output().is_ok_and(|done| done.status.success())
     );
     for format in FORMATS {
         let report = site.json(&format!("report {id} --format {format}")).remove(0);

@@ -89,7 +89,9 @@ impl<A: Copy + PartialEq + FromStr> Keymap<A> {
         self.0.keys().any(|sequence| sequence.len() > keys.len() && sequence.starts_with(keys))
     }
 
+    /// The shortest first.
     pub fn keys(&self, action: A) -> impl Iterator<Item = String> {
-        self.0.iter().filter(move |(_, bound)| **bound == action).map(|(keys, _)| keys.iter().join(" "))
+        let bound = self.0.iter().filter(|(_, bound)| **bound == action);
+        bound.map(|(keys, _)| keys.iter().join(" ")).sorted_by_key(String::len)
     }
 }

@@ -201,7 +201,9 @@ impl Text {
             Vec::new()
         };
         let (mut words, mut done) = (Vec::new(), 0);
-        for range in noise.into_iter().map(|(range, _)| range).chain([self.shown.len()..self.shown.len()]) {
+        for range in
+            noise.into_iter().map(|(range, _)| range).chain(std::iter::once(self.shown.len()..self.shown.len()))
+        {
             let tokens =
                 regex!(r"<(?:time|file|kernel|addr|node|name|n)>|\w+|\s+|.").find_iter(&self.shown[done..range.start]);
             words.extend(

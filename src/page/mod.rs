@@ -101,7 +101,7 @@ impl Line {
             return vec![self.clone()];
         }
         let whole = self.to_string();
-        let indent = " ".repeat((whole.len() - whole.trim_start().len()).min(width / 3));
+        let indent = " ".repeat((whole.len() - whole.trim_start().trim_start_matches("$ ").len()).min(width / 3));
         let options = textwrap::Options::new(width - indent.len()).word_splitter(textwrap::WordSplitter::NoHyphenation);
         let mut position = 0;
         let row = |(number, piece): (usize, std::borrow::Cow<str>)| {
@@ -152,6 +152,11 @@ impl Page {
 
     pub fn append(&mut self, other: Self) {
         self.0.extend(other.0);
+    }
+
+    /// Each after a prompt, so that a wrapped command does not read as two.
+    pub fn commands(&mut self, commands: &str) {
+        self.text(Role::Plain, "$ ", commands);
     }
 
     /// Starts a section.

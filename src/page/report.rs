@@ -43,7 +43,7 @@ pub fn approval(jobs: &[Job], context: &Context) -> Page {
     for (commands, alike) in &jobs.iter().chunk_by(|job| job.commands()) {
         let alike = alike.collect_vec();
         page.heading(format!("{} on {}", alike[0].run.program, alike.iter().map(|job| job.label()).join("; ")));
-        commands.iter().for_each(|command| page.text(Role::Plain, "  ", command));
+        commands.iter().for_each(|command| page.commands(command));
         alike[0].caveats.iter().for_each(|caveat| page.text(Role::Warning, "  ", &format!("Note: {caveat}.")));
     }
     page

@@ -131,11 +131,11 @@ fn observe(job: &Job, notes: &Notes) -> Run {
 fn obstacle(job: &Job, notes: &Notes, run: &Run, judgement: &Judgement, is_same: bool) -> Option<String> {
     let last_words = |name: &str| {
         let log = notes.stream(name);
-        let lines = log.lines().filter(|line| !line.trim().is_empty());
+        let mut lines = log.lines().filter(|line| !line.trim().is_empty());
         let telling = lines
             .clone()
             .find(|line| text::regex!(r"(?i)error|cancel|unable|not found").is_match(line))
-            .or(lines.last());
+            .or(lines.next_back());
         telling.map(|line| format!(": {}", text::clip(&text::one_line(line), 200))).unwrap_or_default()
     };
     let line = VerdictLine::of(run);

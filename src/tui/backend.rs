@@ -90,7 +90,9 @@ fn read(mut desk: Desk, inbox: &mpsc::Receiver<(Reading, Arc<Context>)>, post: &
                 Reading::LookUp(wanted) => _ = post.send(Message::LookedUp(desk.texts.look_up(wanted))),
             }
         }
-        newest.map(|request| post.send(Message::Shown(desk.show(request))));
+        if let Some(request) = newest {
+            post.send(Message::Shown(desk.show(request))).ok();
+        }
     }
 }
 

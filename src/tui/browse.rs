@@ -89,7 +89,8 @@ impl App {
             Action::Back => self.step_back(campaign),
             Action::Filter if reads_text => self.search(),
             Action::Filter => self.ask_live("Filter", &self.list.filter.clone(), |app, campaign, text| {
-                Ok(app.show_list(campaign, app.list.view, &text))
+                app.show_list(campaign, app.list.view, &text);
+                Ok(())
             }),
             Action::Next | Action::Previous => ensure!(
                 self.list.go_to_unreviewed(action == Action::Previous),
@@ -103,7 +104,8 @@ impl App {
                     self.key(Action::Filter)
                 );
                 self.ask("Save the filter as", "", |app, _, name| {
-                    Ok(_ = app.memory.filters.insert(name, app.list.filter.clone()))
+                    app.memory.filters.insert(name, app.list.filter.clone());
+                    Ok(())
                 });
             }
             Action::Sort => self.choose(
@@ -111,7 +113,8 @@ impl App {
                 Sort::VARIANTS.iter().map(|&sort| (Line::new(Role::Plain, sort.to_string()), sort)),
                 |app, campaign, sort| {
                     app.list.sort = sort;
-                    Ok(app.list.rebuild(campaign, false))
+                    app.list.rebuild(campaign, false);
+                    Ok(())
                 },
             ),
             Action::Fold => {
@@ -124,7 +127,12 @@ impl App {
                 self.list.go_to(row + 1);
             }
             Action::SelectAll => self.list.toggle(0..self.list.rows.len()),
-            Action::Overview => self.overlays.push(Overlay::Overview(campaign.overview(), (0, 0))),
+            Action::Overview => {
+                let overview = campaign.overview();
+                let first = overview.cells.iter().position(|cell| cell.counts.total() > 0).unwrap_or(0);
+                let columns = overview.targets.len().max(1);
+                self.overlays.push(Overlay::Overview(overview, (first / columns, first % columns)));
+            }
             Action::Baseline => self.ask_for_baseline(),
             Action::Pin => {
                 let run = self.run_under_cursor()?.clone();
@@ -138,7 +146,8 @@ impl App {
             Action::Diff => self.diff()?,
             Action::Quit if self.jobs.iter().any(|job| job.phase < crate::rerun::Phase::Done) => {
                 self.ask("Jobs are running. Cancel them and quit? (y/n)", "", |app, _, reply| {
-                    Ok(app.effects.extend(reply.starts_with('y').then_some(Effect::Quit)))
+                    app.effects.extend(reply.starts_with('y').then_some(Effect::Quit));
+                    Ok(())
                 });
             }
             Action::Quit => self.effects.push(Effect::Quit),
@@ -186,14 +195,18 @@ impl App {
         if let (false, [first, _, ..]) = (self.in_detail, &row.0[..]) {
             let filter = format!("{} signature:{}", self.list.filter, &first.signatures[0].id[..8]);
             (self.list.is_folded, self.list.unfolded_from) = (false, Some(self.list.filter.clone()));
-            return Ok(self.show_list(campaign, self.list.view, filter.trim()));
+            self.show_list(campaign, self.list.view, filter.trim());
+            return Ok(());
         }
         if !std::mem::replace(&mut self.in_detail, true) || self.detail.wanted.tab != Tab::Matrix {
             return Ok(());
         }
         match self.dossier()?.study.programs.len() {
             0 | 1 => self.detail.wanted.tab = Tab::Runs,
-            _ => self.choose_program("Narrow the matrix to", |app, _, focus| Ok(app.detail.wanted.focus = focus))?,
+            _ => self.choose_program("Narrow the matrix to", |app, _, focus| {
+                app.detail.wanted.focus = focus;
+                Ok(())
+            })?,
         }
         Ok(())
     }
@@ -216,7 +229,8 @@ impl App {
                 focus.clone(),
             )
         };
-        Ok(self.choose(title, dossier.study.programs.iter().map(item), then))
+        self.choose(title, dossier.study.programs.iter().map(item), then);
+        Ok(())
     }
 
     fn step_back(&mut self, campaign: &Campaign) {
@@ -259,7 +273,8 @@ impl App {
         });
         self.choose("Views", views.chain(saved).collect_vec(), |app, campaign, (view, filter)| {
             app.list.selected = None;
-            Ok(app.show_list(campaign, view, &filter))
+            app.show_list(campaign, view, &filter);
+            Ok(())
         });
     }
 
@@ -357,7 +372,8 @@ impl App {
         };
         let sides = Arc::new((sides.0.clone(), sides.1.clone()));
         self.pinned = None;
-        Ok(self.show_diff(sides, false))
+        self.show_diff(sides, false);
+        Ok(())
     }
 
     pub fn show_diff(&mut self, sides: Arc<(Evidence, Evidence)>, is_raw: bool) {

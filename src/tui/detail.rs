@@ -129,7 +129,11 @@ pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
         ]),
         Tab::Recipe => match cell.map(|cell| Recipe::new(dossier, cell)) {
             Some(Ok(recipe)) => {
-                joined(vec![Page::of(Role::Heading, &recipe.commands()), Page::of(Role::Plain, &recipe.script())])
+                let mut page = Page::default();
+                page.commands(&recipe.commands());
+                page.heading("As a script that stands alone");
+                page.text(Role::Plain, "", &recipe.script());
+                page
             }
             Some(Err(error)) => Page::of(Role::Warning, &error.to_string()),
             None => Page::default(),

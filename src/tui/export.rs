@@ -58,7 +58,8 @@ impl App {
             "Recipe"
         };
         let text = if action == Action::CopyCommands { recipe.commands() } else { recipe.script() };
-        Ok(self.copy(what, format!("{id}.sh"), text))
+        self.copy(what, format!("{id}.sh"), text);
+        Ok(())
     }
 
     /// To the clipboard by whichever route there is, and always to a file too.
@@ -79,14 +80,16 @@ impl App {
 
     pub(super) fn export(&mut self) -> Result<()> {
         if self.list.picked.len() > 1 {
-            return Ok(self.export_selected());
+            self.export_selected();
+            return Ok(());
         }
         let (dossier, cell) = self.under_cursor()?;
         let matrix = dossier.failing_matrix();
         let (toolchain, target) =
             cell.shows_it.then(|| (matrix.toolchain(cell).to_string(), matrix.target(cell).to_owned())).unzip();
         let choice = Choice { toolchain, target, program: dossier.study.focus.program.clone() };
-        Ok(self.preview(Order { id: dossier.finding().id.clone(), choice, format: None }))
+        self.preview(Order { id: dossier.finding().id.clone(), choice, format: None });
+        Ok(())
     }
 
     fn preview(&mut self, order: Order) {
@@ -131,7 +134,7 @@ impl App {
         let ids = self.list.picked().iter().map(|finding| finding.id.clone()).collect_vec();
         self.ask(format!("Write {} bundles into", ids.len()), "reports", move |app, _, folder| {
             let (ids, folder) = (ids.clone(), typed_path(&folder));
-            Ok(app.start_aside(move |desk| {
+            app.start_aside(move |desk| {
                 let mut save = |id: &String| {
                     export::save(
                         &Order { id: id.clone(), choice: Choice::default(), format: None }.draft(desk)?,
@@ -147,7 +150,8 @@ impl App {
                 reply(move |app, _| {
                     app.tell(format!("Wrote {} into {}{mistake}", text::count(saved.len(), "bundle"), folder.display()))
                 })
-            }))
+            });
+            Ok(())
         });
     }
 
@@ -167,14 +171,15 @@ impl App {
                 chosen,
             )?,
             (Action::StepIn, None) => self.choose_program("Lead with", move |app, _, focus| {
-                Ok(app
-                    .preview(Order { choice: Choice { program: focus.program, ..Choice::default() }, ..order.clone() }))
+                app.preview(Order { choice: Choice { program: focus.program, ..Choice::default() }, ..order.clone() });
+                Ok(())
             })?,
             (Action::Format, _) => {
                 let formats =
                     Format::VARIANTS.iter().map(|&format| (Line::new(Role::Plain, format.to_string()), format));
                 self.choose("Format", formats, move |app, _, format| {
-                    Ok(app.preview(Order { format: Some(format), ..order.clone() }))
+                    app.preview(Order { format: Some(format), ..order.clone() });
+                    Ok(())
                 });
             }
             (Action::Copy, _) => {
@@ -190,7 +195,8 @@ impl App {
             }
             (Action::Save | Action::Edit, _) => {
                 self.ask("Write the bundle into", &format!("report-{}", order.id), move |app, _, folder| {
-                    Ok(app.save_bundle(draft.clone(), &folder, action == Action::Edit))
+                    app.save_bundle(draft.clone(), &folder, action == Action::Edit);
+                    Ok(())
                 })
             }
             (Action::Reported, _) => self.ask_for_reference(chosen),
@@ -206,20 +212,25 @@ impl App {
         let answer = |question: Question| Decision::new(marks::Action::Answer { question: question.to_string() });
         let action = match remedy {
             Remedy::MarkLegal => {
-                return Ok(self.decide_with_note(
+                self.decide_with_note(
                     "Legal, because",
                     chosen.of_program(&draft.subject.run().program),
                     Decision::legality(Legality::Legal),
-                ));
+                );
+                return Ok(());
             }
-            Remedy::Answer(question) => return Ok(self.decide_with_note(question.text(), chosen, answer(question))),
+            Remedy::Answer(question) => {
+                self.decide_with_note(question.text(), chosen, answer(question));
+                return Ok(());
+            }
             Remedy::Rerun => Action::Rerun,
             Remedy::Confirm => Action::Confirm,
             Remedy::AtO0 => Action::TryO0,
             Remedy::OnHost => Action::TryHost,
             Remedy::Trace => Action::TryDebug,
         };
-        Ok(self.ask_approval(jobs_for(&draft.subject.dossier, &draft.subject.cell, action)?))
+        self.ask_approval(jobs_for(&draft.subject.dossier, &draft.subject.cell, action)?);
+        Ok(())
     }
 
     /// A draft that is there already, and may have been edited, is opened rather than written again.

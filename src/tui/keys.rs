@@ -116,18 +116,19 @@ impl App {
         }
         let size = self.overlay_size();
         match self.overlays.last_mut() {
-            None => self.act_on_findings(action, campaign),
-            Some(_) if matches!(action, Action::Back | Action::Quit) => Ok(_ = self.overlays.pop()),
-            Some(Overlay::Export(_)) => self.act_on_export(action, campaign),
-            Some(Overlay::Jobs(_)) => self.act_on_jobs(action),
-            Some(Overlay::Overview(..)) => Ok(self.act_on_overview(action, campaign)),
+            None => self.act_on_findings(action, campaign)?,
+            Some(_) if matches!(action, Action::Back | Action::Quit) => _ = self.overlays.pop(),
+            Some(Overlay::Export(_)) => self.act_on_export(action, campaign)?,
+            Some(Overlay::Jobs(_)) => self.act_on_jobs(action)?,
+            Some(Overlay::Overview(..)) => self.act_on_overview(action, campaign),
             Some(Overlay::Diff(view)) if matches!(action, Action::Toggle | Action::Diff) => {
                 let (sides, is_raw) = (view.sides.clone(), view.is_raw);
-                Ok(self.show_diff(sides, !is_raw))
+                self.show_diff(sides, !is_raw);
             }
-            Some(_) if action == Action::Filter => Ok(self.search()),
-            Some(overlay) => Ok(_ = overlay.reader().map(|reader| reader.act(action, size))),
+            Some(_) if action == Action::Filter => self.search(),
+            Some(overlay) => _ = overlay.reader().map(|reader| reader.act(action, size)),
         }
+        Ok(())
     }
 
     /// Searches the text in view.

@@ -100,18 +100,20 @@ impl App {
                         release.trim().is_empty() || release.contains(|c: char| c.is_ascii_digit()),
                         "Not marked: a release is a version, such as 13.1."
                     );
-                    Ok(app.decide_with_note("Note", chosen.clone(), Decision::status(Status::Fixed, &release, "")))
+                    app.decide_with_note("Note", chosen.clone(), Decision::status(Status::Fixed, &release, ""));
+                    Ok(())
                 });
             }
             Action::Settle => {
                 let values = [Legality::Legal, Legality::Invalid, Legality::Disputed]
                     .map(|value| (Line::new(Role::Plain, value.to_string()), value));
                 self.choose("Replace everybody's judgement with", values, move |app, _, value| {
-                    Ok(app.decide_with_note(
+                    app.decide_with_note(
                         "Settled, because",
                         chosen.clone(),
                         Decision { settles: true, ..Decision::legality(value) },
-                    ))
+                    );
+                    Ok(())
                 });
             }
             Action::Merge if chosen.ids.len() > 1 => self.decide_with_note(

@@ -47,10 +47,11 @@ impl App {
             }),
             Doctor => self.doctor(),
             RunFile => self.ask("Program to run", "", |app, _, path| {
-                Ok(app.start(move |desk| {
+                app.start(move |desk| {
                     let jobs = Job::for_file(&tasks::typed_path(&path), &desk.texts.context, None, None)?;
                     reply(|app, _| app.ask_approval(jobs))
-                }))
+                });
+                Ok(())
             }),
             Rerun | RerunFailing | Confirm if !self.list.picked.is_empty() => {
                 let ids = self.list.picked().iter().map(|finding| finding.id.clone()).collect_vec();
@@ -92,7 +93,8 @@ impl App {
             && !reader.is_at_end(size)
         {
             reader.act(Action::PageDown, size);
-            return Ok(self.tell("There is more to read before it runs."));
+            self.tell("There is more to read before it runs.");
+            return Ok(());
         }
         if let (Some(Overlay::Approval(jobs, _)), true) = (self.overlays.pop(), approved) {
             self.tell(format!(

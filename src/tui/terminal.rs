@@ -71,7 +71,8 @@ impl Terminal {
                 }
                 let _reading = input.0.lock();
                 match event::poll(Duration::from_millis(250)).and_then(|ready| ready.then(event::read).transpose()) {
-                    Ok(event) => _ = event.map(|event| post.send(Message::Input(event))),
+                    Ok(Some(event)) => _ = post.send(Message::Input(event)),
+                    Ok(None) => {}
                     Err(error) => return drop(post.send(Message::Fatal(format!("the terminal is gone: {error}")))),
                 }
             }

@@ -176,7 +176,7 @@ fn a_decision_takes_one_key_in_the_inbox_and_a_bulk_mark_is_one_step() {
     let first = harness.keys("vto review<enter>").bench.app.list.selected.clone();
     assert_eq!(harness.keys("LLL").listed("is:legal outcome:wrong"), 3);
     assert_eq!((harness.keys("uuu").listed("is:legal"), &harness.bench.app.list.selected), (0, &first));
-    assert!(harness.keys("/outcome:ice<enter>AF20<enter><enter>").screen().contains("one compiler's findings"));
+    assert!(harness.keys("/outcome:ice<enter>AF20<enter><enter>").screen().contains("release 20 cannot"));
     assert_eq!(harness.keys("/ compiler:gcc<enter>F13.1<enter><enter>").listed("is:fixed"), 4);
     assert_eq!(harness.keys("u").listed("is:fixed"), 0);
 }

@@ -21,7 +21,13 @@ pub struct Texts {
     pub context: Arc<Context>,
     fetcher: Fetcher,
     /// The report that was read last: it can only be read whole.
-    document: Option<(PathBuf, SystemTime, Vec<(u32, Run)>)>,
+    document: Option<Document>,
+}
+
+struct Document {
+    path: PathBuf,
+    modified: SystemTime,
+    runs: Vec<(u32, Run)>,
 }
 
 impl Texts {
@@ -62,10 +68,12 @@ impl Texts {
                 })
             } else {
                 std::fs::metadata(&**file).and_then(|facts| facts.modified()).map(|modified| {
-                    self.document.take_if(|(path, time, _)| (&*path, *time) != (&**file, modified));
-                    let (_, _, runs) = self
-                        .document
-                        .get_or_insert_with(|| (file.to_path_buf(), modified, reader.document().unwrap_or_default()));
+                    self.document.take_if(|kept| (&kept.path, kept.modified) != (file, modified));
+                    let Document { runs, .. } = self.document.get_or_insert_with(|| Document {
+                        path: file.to_path_buf(),
+                        modified,
+                        runs: reader.document().unwrap_or_default(),
+                    });
                     offsets.iter().for_each(|&offset| {
                         found(offset, runs.get(offset as usize).map_or(&[], |(_, run)| std::slice::from_ref(run)))
                     });
