@@ -76,8 +76,8 @@ impl Version {
 
 pub struct BatchBuilder {
     batch: Batch,
-    key: String,
-    settings: HashMap<String, usize>,
+    key: Vec<u8>,
+    settings: HashMap<Vec<u8>, usize>,
     signatures: HashMap<String, usize>,
 }
 
@@ -85,7 +85,7 @@ impl BatchBuilder {
     pub fn new(file: FileId) -> Self {
         Self {
             batch: Batch { file, ..Batch::default() },
-            key: String::new(),
+            key: Vec::new(),
             settings: HashMap::new(),
             signatures: HashMap::new(),
         }
@@ -125,8 +125,8 @@ impl BatchBuilder {
     fn setting(&mut self, run: &Run) -> usize {
         self.key.clear();
         for text in [&run.compiler, &run.version, &run.gpu, &run.mode, &run.variant, &run.instance_of] {
-            self.key.push_str(text);
-            self.key.push('\0');
+            self.key.extend(text.as_bytes());
+            self.key.push(0);
         }
         let flags = [
             run.lang.map_or(9, |lang| lang as u8),
@@ -135,7 +135,7 @@ impl BatchBuilder {
             run.curated.into(),
             run.rerun.into(),
         ];
-        self.key.extend(flags.map(char::from));
+        self.key.extend(flags);
         if let Some(&known) = self.settings.get(&self.key) {
             return known;
         }

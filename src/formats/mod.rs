@@ -12,14 +12,17 @@ mod tests;
 mod time;
 
 pub use labels::Label;
-pub use native::to_row;
+pub use native::{Rows, to_row};
 
 use crate::{
     model::{Declarations, Run},
     watch,
 };
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
 
 /// Why some bytes gave no run.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,31 +118,30 @@ impl Reader {
         }
         // People also write rows, one a line, to `.json` files.
         let mut has_row = false;
-        let mut first_line = |_, line: &[u8]| _ = self.line(line, &mut Run::default(), &mut |_| has_row = true);
+        let mut first_line = |_, line: &[u8]| _ = self.line(line, &mut Rows::default(), &mut |_| has_row = true);
         watch::Fetcher::default().lines(&self.path, &[0], &mut first_line).ok();
         Ok(if has_row { Shape::Lines } else { Shape::Document })
     }
 
-    /// Hands over the runs of one line. `run` is scratch space, so that most rows allocate nothing.
+    /// Hands over the runs of one line. Lines that follow each other share `rows`, which makes them quick to read.
     /// A line may give both runs and a problem.
-    pub fn line(&self, line: &[u8], run: &mut Run, emit: &mut dyn FnMut(&Run)) -> Result<(), Refusal> {
+    pub fn line<'a>(&self, line: &'a [u8], rows: &mut Rows<'a>, emit: &mut dyn FnMut(&Run)) -> Result<(), Refusal> {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
-        if native::read(line, run).is_ok() {
-            self.labels.iter().for_each(|label| label.apply(run));
-            emit(run);
+        if let Ok(run) = rows.read(line) {
+            emit(&self.labelled(run));
             return Ok(());
         }
         let text = json::repair(line);
-        let refusal = match self.repaired_line(&text, run, emit) {
+        let refusal = match self.repaired_line(&text, emit) {
             Err(refusal @ Refusal::Problem(..)) if !text.trim().is_empty() => refusal,
             Err(Refusal::Problem(..)) => return Ok(()),
             other => return other,
         };
         // A writer that was killed leaves half a row, and the next one appends to the same line.
         let mut starts = text.match_indices("{\"").map(|(start, _)| start).filter(|&start| start > 0).take(12);
-        match starts.any(|start| self.repaired_line(&text[start..], run, emit).is_ok()) {
+        match starts.any(|start| self.repaired_line(&text[start..], emit).is_ok()) {
             true => Err(Refusal::problem("something torn comes before the row on this line; the row was read")),
             false if line.contains(&0) => {
                 Err(Refusal::problem("NUL bytes: not all of it has arrived, or it is not UTF-8 text"))
@@ -148,14 +150,16 @@ impl Reader {
         }
     }
 
-    fn repaired_line(&self, text: &str, run: &mut Run, emit: &mut dyn FnMut(&Run)) -> Result<(), Refusal> {
-        let mut emit = |run: &mut Run| {
-            self.labels.iter().for_each(|label| label.apply(run));
-            emit(run);
-        };
-        let Err(not_native) = native::read(text.as_bytes(), run) else {
-            emit(run);
-            return Ok(());
+    fn labelled<'r>(&self, run: &'r Run) -> Cow<'r, Run> {
+        let mut run = Cow::Borrowed(run);
+        self.labels.iter().for_each(|label| label.apply(run.to_mut()));
+        run
+    }
+
+    fn repaired_line(&self, text: &str, emit: &mut dyn FnMut(&Run)) -> Result<(), Refusal> {
+        let not_native = match Rows::default().read(text.as_bytes()).map(|run| emit(&self.labelled(run))) {
+            Ok(()) => return Ok(()),
+            Err(cause) => cause,
         };
         let row: Value = serde_json::from_str(text).map_err(|error| Refusal::problem(json::describe(text, &error)))?;
         if !row.is_object() {
@@ -163,7 +167,7 @@ impl Reader {
         }
         match self.offtarget.row(&row) {
             Ok(runs) => {
-                runs.into_iter().for_each(|mut run| emit(&mut run));
+                runs.iter().for_each(|run| emit(&self.labelled(run)));
                 Ok(())
             }
             Err(Refusal::Unknown) if native::resembles(&row) => Err(Refusal::problem(not_native)),

@@ -9,12 +9,17 @@ use serde_json::{Map, Value, json};
 /// Declares the keys: those that are plain text fields of `Run` under the same name, and the others.
 macro_rules! keys {
     (text: $($field:ident)*; other: $($other:ident)*) => {
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, PartialEq)]
         #[allow(non_camel_case_types)]
-        enum Key { $($field,)* $($other,)* unknown }
+        enum Key { $($field,)* $($other,)* outcome, unknown }
 
         fn key_named(name: &str) -> Key {
-            match name { $(stringify!($field) => Key::$field,)* $(stringify!($other) => Key::$other,)* _ => Key::unknown }
+            match name {
+                $(stringify!($field) => Key::$field,)*
+                $(stringify!($other) => Key::$other,)*
+                "outcome" => Key::outcome,
+                _ => Key::unknown,
+            }
         }
 
         fn text_field(run: &mut Run, key: Key) -> Option<&mut String> {
@@ -25,13 +30,14 @@ macro_rules! keys {
             [$((stringify!($field), &run.$field)),*].into_iter()
         }
 
-        /// Empties a run, but keeps its strings' memory.
-        fn clear(run: &mut Run) {
-            $(run.$field.clear();)*
-            (run.lang, run.model, run.offload, run.stage, run.exit, run.seconds, run.oracle) = Default::default();
-            (run.timed_out, run.experiment, run.rerun) = Default::default();
-            run.files.clear();
-            run.setup.clear();
+        /// Text keeps its memory.
+        fn clear(run: &mut Run, key: Key) {
+            match key {
+                $(Key::$field => run.$field.clear(),)*
+                $(Key::$other => run.$other = Default::default(),)*
+                Key::outcome => run.oracle = None,
+                Key::unknown => {}
+            }
         }
     };
 }
@@ -39,27 +45,66 @@ macro_rules! keys {
 keys! {
     text: program source source_hash control_of variant compiler version gpu arch mode node env time banner device driver
         system build run signal expected remark instance_of build_log stdout stderr source_text;
-    other: lang model files offload setup stage exit timed_out seconds outcome experiment rerun
+    other: lang model files offload setup stage exit timed_out seconds experiment rerun
 }
 
-/// Fills `run` from a row, or says why the text is not one.
-pub fn read(line: &[u8], run: &mut Run) -> Result<()> {
-    clear(run);
-    let mut parser = Jiter::new(line).with_allow_inf_nan();
-    let mut next_key = parser.next_object()?.map(key_named);
-    while let Some(key) = next_key {
-        let next = parser.peek()?;
-        read_value(&mut parser, next, key, run, false)?;
-        next_key = parser.next_key()?.map(key_named);
+/// Reads rows one after another. Most fields of a row repeat the row before, byte for byte, and are not parsed again.
+#[derive(Default)]
+pub struct Rows<'a> {
+    run: Run,
+    /// The fields that `run` was filled from, each with the `{` or `,` before it.
+    fields: Vec<(Key, &'a [u8])>,
+    stated_lang: Option<Lang>,
+    unescaped: Vec<u8>,
+}
+
+impl<'a> Rows<'a> {
+    /// The row's run, or why the line is not a row.
+    pub fn read(&mut self, line: &'a [u8]) -> Result<&Run> {
+        self.run.lang = self.stated_lang;
+        if let Err(error) = self.read_fields(line) {
+            *self = Self::default();
+            return Err(error);
+        }
+        self.stated_lang = self.run.lang;
+        self.run.lang = self.run.lang.or_else(|| Lang::of_file(&self.run.source));
+        ensure!(!self.run.program.is_empty(), "the row has no program");
+        ensure!(!self.run.compiler.is_empty(), "the row has no compiler");
+        Ok(&self.run)
     }
-    parser.finish()?;
-    ensure!(!run.program.is_empty(), "the row has no program");
-    ensure!(!run.compiler.is_empty(), "the row has no compiler");
-    if !run.signal.is_empty() {
-        run.signal = signal_name(&run.signal).unwrap_or_default();
+
+    fn read_fields(&mut self, mut rest: &'a [u8]) -> Result<()> {
+        for position in 0.. {
+            let before = self.fields.get(position).copied();
+            if let Some(after @ [b',' | b'}', ..]) = before.and_then(|(_, text)| rest.strip_prefix(text)) {
+                rest = after;
+                continue;
+            }
+            let mut parser = Jiter::with_tape(rest, std::mem::take(&mut self.unescaped)).with_allow_inf_nan();
+            let key = if position == 0 { parser.next_object()? } else { parser.next_key()? }.map(key_named);
+            if key != before.map(|(key, _)| key) {
+                self.fields.drain(position..).for_each(|(key, _)| clear(&mut self.run, key));
+                // Of a key that comes twice the last counts, so the first is forgotten. No field starts with a newline.
+                let earlier = self.fields.iter_mut().filter(|(other, _)| Some(*other) == key && *other != Key::unknown);
+                earlier.for_each(|field| *field = (Key::unknown, b"\n"));
+            }
+            let Some(key) = key else {
+                parser.finish()?;
+                self.unescaped = parser.into_tape();
+                break;
+            };
+            clear(&mut self.run, key);
+            let next = parser.peek()?;
+            read_value(&mut parser, next, key, &mut self.run, false)?;
+            let (text, after) = rest.split_at(parser.current_index());
+            (rest, self.unescaped) = (after, parser.into_tape());
+            match self.fields.get_mut(position) {
+                Some(field) => field.1 = text,
+                None => self.fields.push((key, text)),
+            }
+        }
+        Ok(())
     }
-    run.lang = run.lang.or_else(|| Lang::of_file(&run.source));
-    Ok(())
 }
 
 /// Whether an object was meant to be a row.
@@ -84,7 +129,7 @@ pub fn to_row(run: &Run) -> String {
 /// Takes a string, number or boolean as text, or each of a list of them. Null and `NaN` are nothing.
 fn read_value(parser: &mut Jiter, next: Peek, key: Key, run: &mut Run, in_list: bool) -> Result<()> {
     match next {
-        _ if matches!(key, Key::unknown) => Ok(parser.known_skip(next)?),
+        _ if key == Key::unknown => Ok(parser.known_skip(next)?),
         Peek::String => set(run, key, parser.known_str()?),
         Peek::Null | Peek::NaN | Peek::Infinity => Ok(parser.known_skip(next)?),
         Peek::Array if !in_list => {
@@ -106,6 +151,10 @@ fn read_value(parser: &mut Jiter, next: Peek, key: Key, run: &mut Run, in_list: 
 }
 
 fn set(run: &mut Run, key: Key, text: &str) -> Result<()> {
+    if key == Key::signal {
+        run.signal = signal_name(text).unwrap_or_default();
+        return Ok(());
+    }
     if let Some(field) = text_field(run, key) {
         // A list of lines is the same as those lines.
         if !field.is_empty() {

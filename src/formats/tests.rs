@@ -90,7 +90,7 @@ fn offtarget_rows_mean_what_their_reasons_say() {
     let reader = Formats::default().reader(Path::new("/nowhere/rows.jsonl"));
     for (row, expected) in cases {
         let mut runs = Vec::new();
-        reader.line(row.to_string().as_bytes(), &mut Run::default(), &mut |run| runs.push(run.clone())).ok();
+        reader.line(row.to_string().as_bytes(), &mut Rows::default(), &mut |run| runs.push(run.clone())).ok();
         assert_eq!(outcomes(&runs), expected, "{row}");
     }
 }
@@ -109,4 +109,34 @@ fn the_usual_spellings_of_a_date_are_one() {
     ];
     assert_eq!(spellings.map(time::normalise).into_iter().dedup().collect_vec(), [Some("2026-12-25T15:34:52Z".into())]);
     assert_eq!(time::normalise("01/02/2026"), None);
+}
+
+/// Fields go missing, move, come twice, grow a digit or break, from one row to the next.
+#[test]
+fn a_row_reads_the_same_whatever_came_before_it() {
+    let keys = "program compiler source lang exit signal setup stdout outcome timed_out other".split(' ').collect_vec();
+    let values =
+        ["1", "12", "0", "null", r#""c""#, r#""t.f90""#, r#""ice""#, r#"["1", "0"]"#, "[]", r#""""#, "1 ", "{"];
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut lines = Vec::new();
+    for _ in 0..2000 {
+        let mut fields = vec![("program", "1"), ("compiler", "1"), ("lang", r#""c""#), ("exit", "1")];
+        for _ in 0..10 {
+            let (at, key) = (random.usize(..=fields.len()), keys[random.usize(..keys.len())]);
+            let value = values[random.usize(..values.len())];
+            match (random.u8(..4), at < fields.len()) {
+                (0, true) => _ = fields.remove(at),
+                (1 | 2, true) => fields[at].1 = value,
+                _ => fields.insert(at, (key, value)),
+            }
+            lines.push(format!("{{{}}}", fields.iter().map(|(key, value)| format!(r#""{key}":{value}"#)).join(",")));
+        }
+    }
+    let (mut rows, mut valid) = (Rows::default(), 0);
+    for (before, line) in lines.iter().tuple_windows() {
+        let alone = Rows::default().read(line.as_bytes()).ok().cloned();
+        valid += usize::from(alone.is_some());
+        assert_eq!(rows.read(line.as_bytes()).ok().cloned(), alone, "{line} after {before}");
+    }
+    assert!(valid > 3000, "{valid}");
 }

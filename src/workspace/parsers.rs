@@ -3,7 +3,7 @@
 use super::Event;
 use crate::{
     campaign::{Batch, BatchBuilder, FileId, Update},
-    formats::{Reader, Refusal},
+    formats::{Reader, Refusal, Rows},
     model::Run,
     signature::{Judge, Rules},
     watch::Chunk,
@@ -106,11 +106,11 @@ impl Parsers<'_> {
 }
 
 fn parse(file: FileId, reader: &Reader, chunk: &Chunk, judge: &mut Judge) -> Batch {
-    let (mut batch, mut scratch, mut start) = (BatchBuilder::new(file), Run::default(), 0);
+    let (mut batch, mut rows, mut start) = (BatchBuilder::new(file), Rows::default(), 0);
     let ends = memchr::memchr_iter(b'\n', &chunk.bytes).chain([chunk.bytes.len()]);
     for (line, end) in (chunk.first_line..=u32::MAX).zip(ends) {
         let (offset, mut part) = (chunk.offset + start as u64, 0_u16);
-        let result = reader.line(&chunk.bytes[start..end], &mut scratch, &mut |run| {
+        let result = reader.line(&chunk.bytes[start..end], &mut rows, &mut |run| {
             batch.add(run, judge.judge(run), line, offset, part);
             part = part.saturating_add(1);
         });

@@ -63,7 +63,7 @@ impl Texts {
             let result = if reader.shape() == Ok(Shape::Lines) {
                 self.fetcher.lines(file, &offsets, &mut |offset, line| {
                     let mut runs = Vec::new();
-                    reader.line(line, &mut Run::default(), &mut |run| runs.push(run.clone())).ok();
+                    reader.line(line, &mut Default::default(), &mut |run| runs.push(run.clone())).ok();
                     found(offset, &runs);
                 })
             } else {
