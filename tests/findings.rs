@@ -23,6 +23,18 @@ fn a_cause_joins_programs_and_a_symptom_does_not() {
 }
 
 #[test]
+fn what_a_later_release_has_mended_comes_after_what_still_fails() {
+    let site = Site::with(&[
+        row("mended", &[wrong(), on("11")]),
+        row("mended", &[pass(), on("12")]),
+        row("not-retried", &[wrong(), on("11")]),
+        row("not-retried", &[pass(), on("12"), json!({"gpu": "A100"})]),
+        row("still", &[ice("f"), on("12")]),
+    ]);
+    assert_eq!(site.field("list", "title"), ["not-retried: wrong answer", "f", "mended: wrong answer"]);
+}
+
+#[test]
 fn a_title_has_the_shortest_unique_end_of_a_path() {
     let site =
         Site::with(&[row("5.0/loop/t.c", &[wrong()]), row("5.1/loop/t.c", &[pass()]), row("5.1/map/u.c", &[wrong()])]);

@@ -3,6 +3,7 @@
 use super::{
     Campaign,
     batch::{Batch, Circumstances, Verdict, Version},
+    places::{Place, Places, Position},
 };
 use crate::{
     model::{Layout, Outcome, Target, Toolchain},
@@ -52,10 +53,7 @@ pub struct Record {
     /// A signature, `PASS` or `NONE`.
     verdict: u32,
     pub(super) version: Version,
-    file: FileId,
-    line: u32,
-    part: u16,
-    offset: u64,
+    place: Place,
 }
 
 impl Record {
@@ -104,6 +102,7 @@ impl Counts {
 #[derive(Default)]
 pub struct Index {
     pub records: Vec<Record>,
+    places: Places,
     /// Each with its newest record.
     programs: IndexMap<Box<str>, u32, RandomState>,
     pub controlled: HashMap<ProgramId, ProgramId>,
@@ -142,17 +141,9 @@ impl Index {
                 Verdict::Signature(number) => signatures[number],
             };
             let (setting, version) = (settings[row.setting], row.version);
-            self.link(Record {
-                program,
-                previous: NONE,
-                setting,
-                verdict,
-                version,
-                file: batch.file,
-                line: row.line,
-                part: row.part,
-                offset: row.offset,
-            });
+            let place =
+                self.places.add(Position { file: batch.file, line: row.line, offset: row.offset, part: row.part });
+            self.link(Record { program, previous: NONE, setting, verdict, version, place });
         }
         for (row, controlled) in batch.controls {
             let (control, controlled) = (self.records[first + row].program, self.intern_program(&controlled));
@@ -174,8 +165,13 @@ impl Index {
     pub fn remove(&mut self, files: &HashSet<FileId>) {
         self.programs.values_mut().for_each(|newest| *newest = NONE);
         self.settings.values_mut().for_each(|counts| *counts = Counts::default());
-        for record in std::mem::take(&mut self.records).into_iter().filter(|record| !files.contains(&record.file)) {
-            self.link(record);
+        let (records, places) = (std::mem::take(&mut self.records), std::mem::take(&mut self.places));
+        for record in records {
+            let position = places.get(record.place);
+            if !files.contains(&position.file) {
+                let place = self.places.add(position);
+                self.link(Record { place, ..record });
+            }
         }
     }
 
@@ -356,11 +352,12 @@ pub struct Pick {
 impl Campaign {
     pub(super) fn pick(&self, record: &Record) -> Pick {
         let (index, setting) = (&self.index, self.index.setting(record));
+        let Position { file, line, offset, part } = index.places.get(record.place);
         Pick {
-            file: self.files.get(&record.file).map(|file| file.path.clone()).unwrap_or_default(),
-            line: record.line,
-            offset: record.offset,
-            part: record.part,
+            file: self.files.get(&file).map(|file| file.path.clone()).unwrap_or_default(),
+            line,
+            offset,
+            part,
             program: index.program_name(record.program).into(),
             variant: setting.is.variant.clone(),
             toolchain: index.toolchain(setting.toolchain).clone(),

@@ -1,9 +1,12 @@
 //! The views of the inbox, and the orders of the list.
 
-use super::{Campaign, Change, Finding, Query};
-use crate::model::{Legality, Status};
+use super::{
+    Campaign, Change, Finding, Query,
+    index::{Record, ToolchainId},
+};
+use crate::model::{Legality, Status, compare_releases};
 use itertools::Itertools;
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 
 crate::model::words! {
     #[derive(Default)]
@@ -50,8 +53,10 @@ crate::model::words! {
 
 impl Campaign {
     pub fn list(&self, view: View, query: &Query, sort: Sort) -> Vec<Arc<Finding>> {
-        let mut found = self.filter(query, self.findings.iter().filter(|finding| view.holds(finding)).collect());
-        found.sort_unstable_by(|a, b| {
+        let found = self.filter(query, self.findings.iter().filter(|finding| view.holds(finding)).collect());
+        let succession = self.succession();
+        let mut found = found.into_iter().map(|finding| (finding, self.is_mended(finding, &succession))).collect_vec();
+        found.sort_unstable_by(|&(a, a_is_mended), &(b, b_is_mended)| {
             let chosen = match sort {
                 Sort::Priority => std::cmp::Ordering::Equal,
                 Sort::Programs => b.programs.cmp(&a.programs),
@@ -61,9 +66,43 @@ impl Campaign {
                 Sort::Mark => (a.status, a.legality()).cmp(&(b.status, b.legality())),
                 Sort::Title => a.title.cmp(&b.title),
             };
-            chosen.then_with(|| priority(a).cmp(&priority(b)))
+            chosen.then_with(|| priority(a, a_is_mended).cmp(&priority(b, b_is_mended)))
         });
-        found.into_iter().cloned().collect_vec()
+        found.into_iter().map(|(finding, _)| finding.clone()).collect_vec()
+    }
+
+    /// For each toolchain, the later releases of its compiler that have runs.
+    fn succession(&self) -> HashMap<ToolchainId, Vec<ToolchainId>> {
+        let all =
+            self.index.settings().map(|(setting, _)| (setting.compiler, setting.toolchain)).unique().collect_vec();
+        let release = |id| &self.index.toolchain(id).version;
+        let pairs = all.iter().cartesian_product(&all).filter(|(old, new)| {
+            old.0 == new.0
+                && self.index.toolchain(old.1).has_release()
+                && compare_releases(release(new.1), release(old.1)).is_gt()
+        });
+        pairs.map(|(old, new)| (old.1, new.1)).into_group_map()
+    }
+
+    /// Whether a later release passes wherever it fails.
+    fn is_mended(&self, finding: &Finding, succession: &HashMap<ToolchainId, Vec<ToolchainId>>) -> bool {
+        let index = &self.index;
+        let has_later_pass = |failure: &Record| {
+            let old = index.setting(failure);
+            index.records_of(failure.program).filter(|record| record.passed()).map(|pass| index.setting(pass)).any(
+                |new| {
+                    (new.target, new.side, &new.is.variant) == (old.target, old.side, &old.is.variant)
+                        && succession.get(&old.toolchain).is_some_and(|later| later.contains(&new.toolchain))
+                },
+            )
+        };
+        finding.declared.is_none()
+            && finding.cells.iter().all(|(toolchain, _)| succession.contains_key(toolchain))
+            && self
+                .members(finding)
+                .flat_map(|program| index.records_of(program))
+                .filter(|record| record.signature().is_some() && self.fails_so(finding, record))
+                .all(has_later_pass)
     }
 
     pub fn count(&self, view: View) -> usize {
@@ -72,9 +111,14 @@ impl Campaign {
 }
 
 /// Legality is no part of it, so that rows stay put while they are being judged.
-fn priority(finding: &Finding) -> impl Ord {
-    let standing =
-        (finding.host_only, finding.status != Status::Regressed, finding.change(), finding.declared.is_some());
+fn priority(finding: &Finding, is_mended: bool) -> impl Ord {
+    let standing = (
+        finding.host_only,
+        finding.status != Status::Regressed,
+        finding.change(),
+        is_mended,
+        finding.declared.is_some(),
+    );
     (standing, finding.outcome, Reverse(finding.programs), &finding.title, &finding.id)
 }
 

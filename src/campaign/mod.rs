@@ -12,6 +12,7 @@ mod listing;
 mod matrix;
 mod overview;
 mod placement;
+mod places;
 mod reading;
 mod status;
 mod study;

@@ -136,8 +136,9 @@ impl Call {
 
 fn load(context: Arc<Context>) -> Workspace {
     let (mut next, mut shown) = (Instant::now() + Duration::from_millis(400), false);
+    let is_watched = io::stderr().is_terminal();
     let workspace = Workspace::open(context, &mut |done, total| {
-        if Instant::now() >= next && io::stderr().is_terminal() {
+        if is_watched && Instant::now() >= next {
             eprint!(
                 "\rreading: {}% of {} MB",
                 done * 100 / total.max(1),

@@ -52,10 +52,19 @@ keys! {
 #[derive(Default)]
 pub struct Rows<'a> {
     run: Run,
-    /// The fields that `run` was filled from, each with the `{` or `,` before it.
-    fields: Vec<(Key, &'a [u8])>,
+    /// What `run` was filled from.
+    fields: Vec<Field<'a>>,
     stated_lang: Option<Lang>,
     unescaped: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    key: Key,
+    /// From the `{` or `,` before the key to the end of the value.
+    text: &'a [u8],
+    /// The start of that, up to the colon.
+    head: &'a [u8],
 }
 
 impl<'a> Rows<'a> {
@@ -75,35 +84,47 @@ impl<'a> Rows<'a> {
 
     fn read_fields(&mut self, mut rest: &'a [u8]) -> Result<()> {
         for position in 0.. {
-            let before = self.fields.get(position).copied();
-            if let Some(after @ [b',' | b'}', ..]) = before.and_then(|(_, text)| rest.strip_prefix(text)) {
+            let before = self.fields.get(position);
+            if let Some(after @ [b',' | b'}', ..]) = before.and_then(|before| rest.strip_prefix(before.text)) {
                 rest = after;
                 continue;
             }
-            let mut parser = Jiter::with_tape(rest, std::mem::take(&mut self.unescaped)).with_allow_inf_nan();
-            let key = if position == 0 { parser.next_object()? } else { parser.next_key()? }.map(key_named);
-            if key != before.map(|(key, _)| key) {
-                self.fields.drain(position..).for_each(|(key, _)| clear(&mut self.run, key));
-                // Of a key that comes twice the last counts, so the first is forgotten. No field starts with a newline.
-                let earlier = self.fields.iter_mut().filter(|(other, _)| Some(*other) == key && *other != Key::unknown);
-                earlier.for_each(|field| *field = (Key::unknown, b"\n"));
-            }
-            let Some(key) = key else {
-                parser.finish()?;
-                self.unescaped = parser.into_tape();
-                break;
+            let (key, head) = match before.filter(|before| rest.starts_with(before.head)) {
+                Some(before) => (before.key, before.head),
+                None => match self.read_key(rest, position)? {
+                    Some(found) => found,
+                    None => break,
+                },
             };
             clear(&mut self.run, key);
+            let mut parser =
+                Jiter::with_tape(&rest[head.len()..], std::mem::take(&mut self.unescaped)).with_allow_inf_nan();
             let next = parser.peek()?;
             read_value(&mut parser, next, key, &mut self.run, false)?;
-            let (text, after) = rest.split_at(parser.current_index());
+            let (text, after) = rest.split_at(head.len() + parser.current_index());
             (rest, self.unescaped) = (after, parser.into_tape());
             match self.fields.get_mut(position) {
-                Some(field) => field.1 = text,
-                None => self.fields.push((key, text)),
+                Some(field) => *field = Field { key, text, head },
+                None => self.fields.push(Field { key, text, head }),
             }
         }
         Ok(())
+    }
+
+    /// The next key and its head, or none at the end of the row. Forgets the old fields that no longer line up.
+    fn read_key(&mut self, rest: &'a [u8], position: usize) -> Result<Option<(Key, &'a [u8])>> {
+        let mut parser = Jiter::new(rest);
+        let key = if position == 0 { parser.next_object()? } else { parser.next_key()? }.map(key_named);
+        if key != self.fields.get(position).map(|field| field.key) {
+            self.fields.drain(position..).for_each(|field| clear(&mut self.run, field.key));
+            // Of a key that comes twice the last counts, so the first is forgotten. No field starts with a newline.
+            let earlier = self.fields.iter_mut().filter(|field| Some(field.key) == key && field.key != Key::unknown);
+            earlier.for_each(|field| *field = Field { key: Key::unknown, text: b"\n", head: b"\n" });
+        }
+        if key.is_none() {
+            parser.finish()?;
+        }
+        Ok(key.map(|key| (key, &rest[..parser.current_index()])))
     }
 }
 

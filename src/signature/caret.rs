@@ -9,6 +9,8 @@ pub struct Caret {
     pub directive: Option<String>,
     /// The word outside parentheses that the caret is at, or whose parentheses it is in.
     pub clause: Option<String>,
+    /// The modifier that those parentheses open with, as in `map(present, ...)`.
+    pub modifier: Option<String>,
 }
 
 /// Looks around the deciding line, which starts at `at`: gfortran and Cray quote the source first, the others after.
@@ -32,9 +34,19 @@ pub fn find(log: &str, at: usize) -> Option<Caret> {
         // An unknown `end` directive follows from its unknown beginning.
         words.iter().take(length).map(|(_, word)| word).filter(|word| *word != "end").join(" ")
     };
+    let clause = words.iter().position(|(end, _)| *end > column);
+    let start = clause.and_then(|number| number.checked_sub(1)).map_or(0, |before| words[before].0);
+    let modifier = regex!(
+        r"(?ix-u)^[\s,]*\w+\s*(\()\s*
+        (always|close|present|iterator|mapper|self|task|inscan|conditional|strict|allocator|align|ancestor|device_num)\s*[,:(]"
+    );
+    let modifier = modifier
+        .captures(&source[start..])
+        .filter(|found| found.get(1).is_some_and(|open| start + open.start() < column));
     Some(Caret {
+        modifier: modifier.map(|found| found[2].to_lowercase()),
         directive: sentinel[1].is_empty().then(leading).filter(|name| !name.is_empty()),
-        clause: words.iter().find(|(end, _)| *end > column).or(words.last()).map(|(_, word)| word.clone()),
+        clause: clause.map(|number| &words[number]).or(words.last()).map(|(_, word)| word.clone()),
     })
 }
 

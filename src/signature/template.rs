@@ -78,7 +78,9 @@ impl Template {
             result.specific &= specific;
         }
         let text = crate::text::one_line(&result.text);
-        result.text = text.trim_matches([' ', ':', '.', ',']).into();
+        // A message that opens with the leading word need not be given it twice.
+        let repeats = text.split_once(": ").filter(|(lead, message)| message.starts_with(&format!("'{lead}'")));
+        result.text = repeats.map_or(text.as_str(), |(_, message)| message).trim_matches([' ', ':', '.', ',']).into();
         result
     }
 }
@@ -96,7 +98,7 @@ impl Filter {
             Self::Symbol if mask::is_runtime_name(text) && !text.starts_with("__omp_offloading") => {
                 text.split(['@', '(']).next().unwrap_or(text).into()
             }
-            Self::Symbol => return ("<name>".into(), false),
+            Self::Symbol => return ("a symbol of the program".into(), false),
             Self::Feature if mask::is_feature(text) => text.into(),
             Self::Feature => return (String::new(), false),
         };
@@ -133,7 +135,10 @@ impl Context {
             Self::Site => frames::top(found.log, found.line_start),
             Self::SiteAbove => frames::top_above(found.log, found.line_start),
             Self::Directive => caret().and_then(|caret| caret.directive),
-            Self::Clause => caret().and_then(|caret| caret.clause).filter(|word| mask::is_language_word(word)),
+            Self::Clause => caret().and_then(|caret| {
+                let clause = caret.clause.filter(|word| mask::is_language_word(word))?;
+                Some(caret.modifier.map_or(clause.clone(), |modifier| format!("{clause}({modifier})")))
+            }),
             Self::Quoted => {
                 let line = &found.log[lines::around(found.log, found.line_start)];
                 let last = regex!(r"[‘']([a-z_]+)[’']").captures_iter(line).last();

@@ -8,6 +8,7 @@ use std::{
     io::{self, Read, Seek, SeekFrom},
     os::unix::fs::{FileExt, MetadataExt},
     path::Path,
+    sync::mpsc::{self, Sender},
 };
 
 const CHUNK: usize = 256 << 10;
@@ -20,6 +21,15 @@ pub struct Chunk {
     pub bytes: Vec<u8>,
     pub offset: u64,
     pub first_line: u32,
+    spent: Sender<Vec<u8>>,
+}
+
+/// The reader takes the memory back, which spares it the page faults of fresh memory.
+impl Drop for Chunk {
+    fn drop(&mut self) {
+        self.bytes.clear();
+        self.spent.send(std::mem::take(&mut self.bytes)).ok();
+    }
 }
 
 pub enum Piece {
@@ -119,7 +129,7 @@ impl Tail {
         is_whole: fn(&[u8]) -> bool,
         emit: &mut dyn FnMut(Piece),
     ) -> io::Result<()> {
-        let mut buffer = Vec::new();
+        let (mut buffer, (spent, spare)) = (Vec::new(), mpsc::channel());
         self.held_back = None;
         loop {
             let carried = buffer.len();
@@ -139,8 +149,9 @@ impl Tail {
                 self.offset += buffer.drain(..first_end.unwrap_or(buffer.len())).len() as u64;
             }
             if let Some(last) = first_end.and_then(|_| memchr::memrchr(b'\n', &buffer)) {
-                let rest = buffer.split_off(last + 1);
-                self.hand_over(std::mem::replace(&mut buffer, rest), emit);
+                let mut rest: Vec<u8> = spare.try_recv().unwrap_or_default();
+                rest.extend(buffer.drain(last + 1..));
+                self.hand_over(std::mem::replace(&mut buffer, rest), spent.clone(), emit);
             }
             if self.offset > most {
                 return Err(io::Error::other(format!(
@@ -152,19 +163,19 @@ impl Tail {
             }
         }
         if is_whole(&buffer) {
-            self.hand_over(buffer, emit);
+            self.hand_over(buffer, spent, emit);
         } else if !buffer.trim_ascii().is_empty() {
             self.held_back = Some(self.newlines + 1);
         }
         Ok(())
     }
 
-    fn hand_over(&mut self, bytes: Vec<u8>, emit: &mut dyn FnMut(Piece)) {
+    fn hand_over(&mut self, bytes: Vec<u8>, spent: Sender<Vec<u8>>, emit: &mut dyn FnMut(Piece)) {
         let (offset, first_line) = (self.offset, self.newlines + 1);
         self.hole = self.hole.or_else(|| Some(offset + memchr::memchr(0, &bytes)? as u64));
         self.offset += bytes.len() as u64;
         self.newlines = self.newlines.saturating_add(memchr::memchr_iter(b'\n', &bytes).count() as u32);
-        emit(Piece::Lines(Chunk { bytes, offset, first_line }));
+        emit(Piece::Lines(Chunk { bytes, offset, first_line, spent }));
     }
 }
 
