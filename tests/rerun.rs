@@ -161,6 +161,15 @@ fn a_site_file_reaches_new_cells_and_is_approved_again_after_a_change() {
 }
 
 #[test]
+fn a_site_target_with_no_mode_shares_the_column_of_the_results() {
+    let site = Site::with_program(PASSES, &[on("1.0"), json!({"mode": "separate"})]);
+    site.ok("init");
+    assert_eq!(site.cell("t results", &here(), "host"), "unknown (not run)");
+    site.ok(&format!("run results/t.c results --toolchain '{}'", here()));
+    assert_eq!(site.field("runs results", "target"), ["host", "host"]);
+}
+
+#[test]
 fn a_launcher_that_never_starts_the_job_is_no_verdict() {
     let site = Site::with_program(PASSES, &[]);
     site.write(

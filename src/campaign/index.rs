@@ -181,8 +181,20 @@ impl Index {
         }
         for target in &layout.targets {
             let id = self.intern_target(target);
-            self.described_targets.insert(id);
+            self.described_targets.extend((!target.mode.is_empty()).then_some(id));
         }
+    }
+
+    /// The columns that a described target stands for: with no mode, every mode of its GPU that is in use.
+    pub fn columns_of(&self, described: &Target) -> Vec<TargetId> {
+        let same_gpu = self.targets.values().positions(|other| other.gpu.eq_ignore_ascii_case(&described.gpu));
+        let modes =
+            same_gpu.map(TargetId::new).filter(|&id| described.mode.is_empty() && self.is_in_use(id)).collect_vec();
+        if modes.is_empty() { self.target_id(described).into_iter().collect() } else { modes }
+    }
+
+    fn is_in_use(&self, target: TargetId) -> bool {
+        self.described_targets.contains(&target) || self.settings().any(|(setting, _)| setting.target == target)
     }
 
     pub fn intern_program(&mut self, name: &str) -> ProgramId {
@@ -326,10 +338,11 @@ impl Index {
         let target = self.target(id);
         let mut others =
             self.targets.values().enumerate().filter(|(_, other)| other.gpu == target.gpu && other.mode != target.mode);
-        let in_use = |other: TargetId| {
-            self.described_targets.contains(&other) || self.settings().any(|(setting, _)| setting.target == other)
-        };
-        if others.any(|(other, _)| in_use(TargetId::new(other))) { target.to_string() } else { target.gpu.clone() }
+        if others.any(|(other, _)| self.is_in_use(TargetId::new(other))) {
+            target.to_string()
+        } else {
+            target.gpu.clone()
+        }
     }
 }
 

@@ -217,7 +217,7 @@ impl Campaign {
         let (index, catalog) = (&self.index, &self.declarations.layout);
         let ids = |layout: &crate::model::Layout| {
             let toolchains = layout.toolchains.iter().filter_map(|described| index.toolchain_id(&described.toolchain));
-            (toolchains.collect_vec(), layout.targets.iter().filter_map(|target| index.target_id(target)).collect_vec())
+            (toolchains.collect_vec(), layout.targets.iter().flat_map(|target| index.columns_of(target)).collect_vec())
         };
         let (listed, site) = (ids(catalog), ids(&self.site));
         let in_catalog = |cell: &(ToolchainId, TargetId)| listed.0.contains(&cell.0) && listed.1.contains(&cell.1);
@@ -259,6 +259,11 @@ impl Campaign {
         (toolchains.into_iter().unique().collect(), targets.into_iter().unique().collect())
     }
 
+    /// A site's target with the mode that the results give its GPU, if they give just one.
+    pub fn column_for(&self, target: Target) -> Target {
+        self.index.columns_of(&target).into_iter().exactly_one().map_or(target, |id| self.index.target(id).clone())
+    }
+
     /// Whether a cell with no runs could have some.
     fn applies(&self, finding: &Finding, toolchain: ToolchainId, target: TargetId) -> bool {
         let fits = |lang: Option<_>, model: Option<_>| {
@@ -270,7 +275,7 @@ impl Campaign {
             all.filter(|described| self.index.toolchain_id(&described.toolchain) == Some(toolchain)).collect();
         if !described.is_empty() {
             return described.iter().any(|described| {
-                described.targets.iter().any(|other| self.index.target_id(other) == Some(target))
+                described.targets.iter().any(|other| self.index.columns_of(other).contains(&target))
                     && described.builds.iter().any(|&(lang, model)| fits(Some(lang), Some(model)))
             });
         }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     rerun::{Job, JobView, Phase, Queue, Scope, Verdict, confirmation, doctor, init},
     watch,
-    workspace::Context,
+    workspace::{Context, Workspace},
 };
 use anyhow::{Context as _, Result, bail, ensure};
 use itertools::Itertools;
@@ -70,8 +70,9 @@ pub fn rerun(call: &mut Call, args: &args::Rerun) -> Result<Answer> {
 }
 
 pub fn run(call: &mut Call, args: &args::RunFile) -> Result<Answer> {
-    let context = call.context(&args.paths)?;
-    let jobs = Job::for_file(&args.file, &context, args.toolchain.as_deref(), args.target.as_deref())?;
+    let Workspace { context, campaign, .. } = call.open(&args.paths)?;
+    let column_for = |target| campaign.column_for(target);
+    let jobs = Job::for_file(&args.file, &context, column_for, args.toolchain.as_deref(), args.target.as_deref())?;
     if context.unapproved_site().is_some() {
         approve(&jobs, &args.approval, &context)?;
     }

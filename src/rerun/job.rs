@@ -3,7 +3,7 @@
 use crate::{
     campaign::{Cell, Part},
     config::{Launcher, Limits},
-    model::{CellState, Lang, Model, Oracle, Outcome, Run, Stage},
+    model::{CellState, Lang, Model, Oracle, Outcome, Run, Stage, Target},
     signature::VerdictLine,
     text::{self, quote},
     workspace::{Context, Dossier, Evidence, Source},
@@ -119,6 +119,7 @@ impl Job {
     pub fn for_file(
         file: &Path,
         context: &Context,
+        column_for: impl Fn(Target) -> Target,
         only_toolchain: Option<&str>,
         only_target: Option<&str>,
     ) -> Result<Vec<Self>> {
@@ -135,7 +136,7 @@ impl Job {
         let fits = |wanted: Option<&str>, names: [&str; 2]| {
             wanted.is_none_or(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
         };
-        let cells = context.site.cells().map(|(toolchain, target)| (toolchain.label(), target.label()));
+        let cells = context.site.cells().map(|(toolchain, target)| (toolchain.label(), column_for(target.label())));
         let cells = cells.filter(|(toolchain, target)| {
             fits(only_toolchain, [&toolchain.compiler, &toolchain.to_string()])
                 && fits(only_target, [&target.gpu, &target.to_string()])

@@ -48,7 +48,8 @@ impl App {
             Doctor => self.doctor(),
             RunFile => self.ask("Program to run", "", |app, _, path| {
                 app.start(move |desk| {
-                    let jobs = Job::for_file(&tasks::typed_path(&path), &desk.texts.context, None, None)?;
+                    let column_for = |target| desk.campaign().column_for(target);
+                    let jobs = Job::for_file(&tasks::typed_path(&path), &desk.texts.context, column_for, None, None)?;
                     reply(|app, _| app.ask_approval(jobs))
                 });
                 Ok(())

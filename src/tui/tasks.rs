@@ -11,7 +11,7 @@ use crate::{
 use anyhow::{Context as _, Result};
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, PoisonError, RwLock},
+    sync::{Arc, PoisonError, RwLock, RwLockReadGuard},
 };
 
 pub struct Desk {
@@ -26,10 +26,14 @@ impl Desk {
         Self { campaign, texts: Texts::new(context), clipboard: Clipboard::default(), last: None }
     }
 
-    /// The campaign is locked only while its index is read, never during I/O.
+    /// Never hold this during I/O.
+    pub fn campaign(&self) -> RwLockReadGuard<'_, Campaign> {
+        self.campaign.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn dossier(&mut self, id: &str, focus: &Focus) -> Result<Dossier> {
         let study = {
-            let campaign = self.campaign.read().unwrap_or_else(PoisonError::into_inner);
+            let campaign = self.campaign();
             campaign.study(campaign.by_id(id).context("The finding is gone from the results.")?, focus)
         };
         Ok(Dossier::load(study, &mut self.texts))

@@ -122,7 +122,8 @@ impl Context {
     /// Approving some jobs approves the site file only if they show every toolchain and target in it.
     pub fn approve_site_for(&self, jobs: &[Job]) {
         let shown = |(toolchain, target): (Toolchain, Target)| {
-            jobs.iter().any(|job| job.run.toolchain() == toolchain && job.run.target() == target && job.same.is_empty())
+            let serves = |job: &Job| self.site.target(&job.run.target()).is_some_and(|own| own.label() == target);
+            jobs.iter().any(|job| job.run.toolchain() == toolchain && serves(job) && job.same.is_empty())
         };
         if let Some(path) = self
             .unapproved_site()
