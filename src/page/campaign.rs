@@ -27,10 +27,11 @@ pub fn overview_facts(overview: &Overview) -> Vec<(&'static str, Vec<String>)> {
     let count = |wanted| overview.views.iter().find(|(view, _)| *view == wanted).map_or(0, |(_, count)| *count);
     let named = |finding: &std::sync::Arc<Finding>| {
         format!(
-            "{} {} {}, {}: {}",
+            "{} {} {}{}, {}: {}",
             finding.id,
             finding.fails_on(),
             finding.outcome,
+            if finding.host_only { " on the host only" } else { "" },
             text::count(finding.programs, "program"),
             finding.title
         )

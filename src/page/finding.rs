@@ -173,7 +173,17 @@ pub fn cell_detail(dossier: &Dossier, cell: &Cell) -> Page {
         Some((Explanation { judgement: Judgement::NoVerdict(reason), .. }, own)) => {
             page.text(Role::Dim, "  ", &format!("{reason}. {}", own.run.remark))
         }
-        Some((why, _)) if cell.state != CellState::NotApplicable => excerpt(&mut page, why, true),
+        Some((why, _)) if cell.state != CellState::NotApplicable => {
+            // A long line may open with nothing but noise.
+            let gist = why
+                .judgement
+                .signature()
+                .filter(|own| why.line.len() > 76 && !dossier.finding().title.contains(&own.title));
+            page.0.extend(
+                gist.map(|signature| Line::new(Role::Plain, format!("  {}: {}", signature.outcome, signature.title))),
+            );
+            excerpt(&mut page, why, true)
+        }
         _ => {}
     }
     if matrix.target(cell).starts_with("unknown") || matrix.toolchain(cell).version == "unknown" {

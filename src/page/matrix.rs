@@ -3,7 +3,7 @@
 use super::{Line, Page, Role};
 use crate::{
     campaign::Matrix,
-    model::{CellState, Target},
+    model::{CellState, Target, Toolchain},
     text,
 };
 use itertools::Itertools;
@@ -44,12 +44,25 @@ pub fn legend(with_baseline: bool) -> Line {
 }
 
 pub fn matrix_grid(matrix: &Matrix, before: Option<&Matrix>) -> Grid {
+    let has_verdicts = |of: &Matrix, fits: &dyn Fn(&Toolchain) -> bool| {
+        of.cells.iter().any(|cell| cell.decided > 0 && fits(of.toolchain(cell)))
+    };
+    // A release that another has replaced since the baseline is shown as it was, not as a row of runs that are missing.
+    let is_replaced = |own: &Toolchain| {
+        before.is_some_and(|before| has_verdicts(before, &|other| other == own))
+            && !has_verdicts(matrix, &|other| other == own)
+            && has_verdicts(matrix, &|other| other.compiler == own.compiler)
+    };
+    let replaced = matrix.toolchains.iter().map(is_replaced).collect_vec();
     let cell = |cell: &crate::campaign::Cell| {
         let old = before.and_then(|before| {
             before
                 .counterpart(matrix.toolchain(cell), matrix.target(cell))
                 .filter(|old| cell.decided > 0 || before.toolchain(old) == matrix.toolchain(cell))
         });
+        if replaced[cell.row] {
+            return Line::new(Role::Dim, symbol(old.map_or(cell.state, |old| old.state)).1);
+        }
         let was = old
             .filter(|old| old.state != cell.state)
             .map(|old| Line::new(Role::Dim, symbol(old.state).1).with(Role::Dim, "→"));
@@ -65,8 +78,9 @@ pub fn matrix_grid(matrix: &Matrix, before: Option<&Matrix>) -> Grid {
             },
         )
     };
+    let label = |(toolchain, &replaced)| if replaced { format!("{toolchain} (was)") } else { format!("{toolchain}") };
     Grid::new(
-        matrix.toolchains.iter().map(ToString::to_string).collect(),
+        matrix.toolchains.iter().zip(&replaced).map(label).collect(),
         &matrix.targets,
         matrix.cells.iter().map(cell).collect(),
     )

@@ -91,6 +91,10 @@ impl Line {
         &self.spans
     }
 
+    pub fn has(&self, role: Role) -> bool {
+        self.spans.iter().any(|span| span.0 == role)
+    }
+
     pub fn width(&self) -> usize {
         self.spans.iter().map(|(_, text)| text.width()).sum()
     }

@@ -6,7 +6,7 @@ use crate::{
     model::Toolchain,
     page::{self, Line, Page, Role},
     report::Recipe,
-    workspace::Dossier,
+    workspace::{Dossier, Evidence},
 };
 use std::sync::Arc;
 
@@ -120,7 +120,12 @@ pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
         )
     };
     let page = match request.tab {
-        Tab::Matrix => return Page::default(),
+        // It goes below the matrix where there is room, and must not slow the cursor down.
+        Tab::Matrix => {
+            let is_short =
+                |run: &&Evidence| dossier.source(&run.run.program).is_ok_and(|source| source.bytes.len() < 30_000);
+            return run.filter(is_short).map(|run| page::program(dossier, run)).unwrap_or_default();
+        }
         Tab::Messages => page::messages(dossier),
         Tab::Program => run.map(|run| page::program(dossier, run)).unwrap_or_default(),
         Tab::Evidence => joined(vec![

@@ -251,11 +251,11 @@ impl App {
         self.save(marking::plan_undo(writer, &last), move |app, campaign, _| {
             app.list.selected = selected;
             app.move_on(campaign);
-            app.tell(format!(
-                "Undid \"{}\" on {}.",
-                last.describe(),
-                text::clip(&last.anchors.iter().map(|anchor| &anchor.title).unique().join("; "), 50)
-            ));
+            let what = match last.anchors.iter().map(|anchor| &anchor.title).unique().collect_vec()[..] {
+                [title] => text::clip(title, 50).into(),
+                ref titles => text::count(titles.len(), "finding"),
+            };
+            app.tell(format!("Undid \"{}\" on {what}.", last.describe()));
         });
         Ok(())
     }

@@ -82,12 +82,23 @@ fn matrix_tab(app: &App, dossier: &Dossier, (width, height): (usize, usize)) -> 
         .into_iter()
         .zip(given)
         .enumerate();
-    parts
+    let mut lines = parts
         .flat_map(|(part, (lines, given))| {
             lines
                 .into_iter()
                 .take(given)
                 .chain((is_airy && given > 0 && part != grid_at && part != title_at).then(Line::default))
         })
-        .collect()
+        .collect_vec();
+    lines.extend(glimpse(&app.detail.reader.page.0, height.saturating_sub(lines.len())));
+    lines
+}
+
+/// A program's name and as much of it as fits, from just above the blamed line or else the first directive.
+fn glimpse(program: &[Line], room: usize) -> Vec<Line> {
+    let Some((name, lines)) = program.split_first().filter(|_| room >= 8) else { return Vec::new() };
+    let telling =
+        lines.iter().position(|line| line.is_stop).or_else(|| lines.iter().position(|line| line.has(Role::Directive)));
+    let start = telling.unwrap_or(0).saturating_sub(3).min(lines.len().saturating_sub(room - 1));
+    [name].into_iter().chain(&lines[start..]).take(room).cloned().collect()
 }

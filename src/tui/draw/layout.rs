@@ -36,7 +36,7 @@ impl App {
     pub fn layout(&self) -> Layout {
         let body = self.body();
         if body.width >= WIDE {
-            let width = (body.width * 9 / 20).min(body.width - 78).min(110);
+            let width = (body.width - 81).clamp(62, 110);
             return Layout {
                 body,
                 list: Rect { width, ..body },
