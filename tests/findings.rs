@@ -74,6 +74,28 @@ fn only_the_same_variant_and_source_can_pass_for_a_failure() {
 }
 
 #[test]
+fn the_sentence_claims_no_more_than_the_cells_do() {
+    let a100 = || json!({"gpu": "A100"});
+    let site = Site::with(&[
+        row("p", &[wrong(), on("10")]),
+        row("p", &[wrong(), on("10"), a100()]),
+        row("p", &[wrong(), on("11")]),
+        row("p", &[pass(), on("11"), a100()]),
+        row("p", &[wrong(), on("12")]),
+        row("p", &[pass(), on("12")]),
+        row("p", &[pass(), on("12"), a100()]),
+        row("p", &[pass(), on("13")]),
+        row("q", &[wrong(), on("10"), a100()]),
+        row("q", &[wrong(), on("11")]),
+        row("q", &[pass(), on("12")]),
+    ]);
+    let shown = site.ok("show p");
+    let sentence = "GCC 10 fails on A100 and H100; GCC 11 fails on H100, not on A100; GCC 12 sometimes fails on H100, not on A100; GCC 13 passes.";
+    assert!(shown.contains(sentence) && shown.contains("fixed in 13"), "{shown}");
+    assert!(!site.ok("show q").contains("fixed in"), "nothing has passed on the A100");
+}
+
+#[test]
 fn a_control_counts_only_when_it_fails_another_way() {
     let control = |of: &str| json!({"control_of": of});
     let site = Site::with(&[

@@ -6,6 +6,7 @@ use crate::{
     text,
 };
 use anyhow::{Result, bail};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 /// What one compiler's releases show.
@@ -86,39 +87,19 @@ impl Matrix {
 
     /// Where it fails and where it passes.
     pub fn sentence(&self) -> String {
-        let failing = self.cells.iter().filter(|cell| cell.state == CellState::Fails).collect_vec();
-        let flaky = self.cells.iter().filter(|cell| cell.shows_it && cell.state != CellState::Fails).collect_vec();
-        let (subject, verb) = if failing.is_empty() { (&flaky, "sometimes fail") } else { (&failing, "fail") };
+        let (failing, flaky): (Vec<_>, Vec<_>) = self
+            .cells
+            .iter()
+            .filter(|cell| cell.shows_it || cell.state == CellState::Fails)
+            .partition(|cell| cell.state == CellState::Fails);
+        let subject = &[&failing[..], &flaky].concat();
         if subject.is_empty() {
             return "No run shows it now.".into();
         }
-        let targets = |cells: &[&Cell]| {
-            cells
-                .iter()
-                .map(|cell| cell.column)
-                .sorted()
-                .dedup()
-                .map(|column| self.targets[column].1.clone())
-                .collect_vec()
-        };
-        let tried = self
-            .cells
-            .iter()
-            .filter(|cell| cell.decided > 0 && subject.iter().any(|other| other.row == cell.row))
-            .collect_vec();
-        let place = match targets(subject) {
-            all if all.len() > 2 && all == targets(&tried) => format!("all {} targets tried", all.len()),
-            many if many.len() > 3 => text::count(many.len(), "target"),
-            few => text::list(&few),
-        };
-        let mut sentence = format!("{} on {place}", self.clause(subject.iter().map(|cell| cell.row), verb));
-        let elsewhere = tried
+        let groups = [(failing, "fail"), (flaky, "sometimes fail")]
             .into_iter()
-            .filter(|cell| cell.state == CellState::Correct && subject.iter().all(|other| other.column != cell.column))
-            .collect_vec();
-        if !elsewhere.is_empty() {
-            sentence += &format!(", not on {}", text::list(&targets(&elsewhere)));
-        }
+            .flat_map(|(cells, verb)| self.alike(cells).into_iter().map(move |cells| self.where_they(&cells, verb)));
+        let mut sentence = groups.collect_vec().join("; ");
         let rows_where = |state| {
             let on_those_targets = move |cell: &&Cell| {
                 cell.state == state
@@ -141,6 +122,41 @@ impl Matrix {
             }
         }
         sentence + "."
+    }
+
+    /// The cells as one group, unless that would claim a failure for a cell that did otherwise.
+    fn alike<'m>(&self, cells: Vec<&'m Cell>) -> Vec<Vec<&'m Cell>> {
+        let is_among = |row, column| cells.iter().any(|cell| (cell.row, cell.column) == (row, column));
+        let (rows, columns) =
+            (cells.iter().map(|cell| cell.row).dedup(), cells.iter().map(|cell| cell.column).unique());
+        let overstates = rows
+            .cartesian_product(columns)
+            .any(|(row, column)| self.at(row, column).decided > 0 && !is_among(row, column));
+        let mut groups = IndexMap::<Vec<usize>, Vec<&Cell>>::new();
+        for row in cells.chunk_by(|a, b| a.row == b.row) {
+            groups.entry(row.iter().map(|cell| cell.column).filter(|_| overstates).collect()).or_default().extend(row);
+        }
+        groups.into_values().collect()
+    }
+
+    /// Such as "GCC 12.2.0 fails on H100, not on host".
+    fn where_they(&self, cells: &[&Cell], verb: &str) -> String {
+        let targets = |cells: &[&Cell]| {
+            cells.iter().map(|cell| cell.column).sorted().dedup().map(|column| &self.targets[column].1).collect_vec()
+        };
+        let is_tried = |cell: &&Cell| cell.decided > 0 && cells.iter().any(|other| other.row == cell.row);
+        let mut tried = self.cells.iter().filter(is_tried).collect_vec();
+        let place = match targets(cells) {
+            all if all.len() > 2 && all == targets(&tried) => format!("all {} targets tried", all.len()),
+            many if many.len() > 3 => text::count(many.len(), "target"),
+            few => text::list(&few),
+        };
+        let always_pass = |column| tried.iter().all(|cell| cell.column != column || cell.state == CellState::Correct);
+        let passing = (0..self.targets.len()).filter(|&column| always_pass(column)).collect_vec();
+        tried.retain(|cell| passing.contains(&cell.column));
+        let elsewhere =
+            if tried.is_empty() { String::new() } else { format!(", not on {}", text::list(&targets(&tried))) };
+        format!("{} on {place}{elsewhere}", self.clause(cells.iter().map(|cell| cell.row), verb))
     }
 
     /// Such as "GCC 11.3.0 and 12.2.0 fail", or "Clang passes" if that goes for all its releases.
@@ -194,10 +210,13 @@ impl Matrix {
             Some((version(row), version(works)))
         });
         let newest = rows.iter().rposition(|&row| showing(row).next().is_some());
-        let fixed = newest.and_then(|newest| {
-            rows[newest + 1..].iter().find(|&&later| showing(rows[newest]).all(|cell| mends(later, cell)))
-        });
-        Trend { regressed, fixed_in: fixed.map(|&row| version(row)) }
+        // A target on which only an older release was seen to fail needs a later pass too.
+        let mends_all_by = |last: usize| {
+            (0..last)
+                .all(|at| showing(rows[at]).all(|cell| rows[at + 1..=last].iter().any(|&later| mends(later, cell))))
+        };
+        let fixed = newest.and_then(|newest| (newest + 1..rows.len()).find(|&last| mends_all_by(last)));
+        Trend { regressed, fixed_in: fixed.map(|last| version(rows[last])) }
     }
 }
 

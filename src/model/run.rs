@@ -179,6 +179,9 @@ impl Run {
         match self.exit {
             _ if self.timed_out => format!("{stage} timed out"),
             _ if !self.signal.is_empty() => format!("{stage} ended with {}", self.signal),
+            Some(status @ ..=-2) if let Some(signal) = signal_name(&status.to_string()) => {
+                format!("{stage} ended with {signal}")
+            }
             Some(status) => format!("{stage} ended with exit status {status}"),
             None => format!("{stage} ended; no exit status was recorded"),
         }

@@ -11,6 +11,8 @@ pub struct Caret {
     pub clause: Option<String>,
     /// The modifier that those parentheses open with, as in `map(present, ...)`.
     pub modifier: Option<String>,
+    /// The directive with all its clauses' names. None if it takes more than this line.
+    pub outline: Option<String>,
 }
 
 /// Looks around the deciding line, which starts at `at`: gfortran and Cray quote the source first, the others after.
@@ -30,33 +32,44 @@ pub fn find(log: &str, at: usize) -> Option<Caret> {
     let words = outer_words(source, sentinel.get(0)?.end());
     let leading = || {
         let opens = |word: &str| ["begin", "end", "declare", "cancellation"].contains(&word);
-        let length = words.iter().take_while(|(_, word)| opens(word)).count() + 1;
+        let length = words.iter().take_while(|word| opens(&word.name)).count() + 1;
         // An unknown `end` directive follows from its unknown beginning.
-        words.iter().take(length).map(|(_, word)| word).filter(|word| *word != "end").join(" ")
+        words.iter().take(length).map(|word| &word.name).filter(|word| *word != "end").join(" ")
     };
-    let clause = words.iter().position(|(end, _)| *end > column);
-    let start = clause.and_then(|number| number.checked_sub(1)).map_or(0, |before| words[before].0);
-    let modifier = regex!(
-        r"(?ix-u)^[\s,]*\w+\s*(\()\s*
-        (always|close|present|iterator|mapper|self|task|inscan|conditional|strict|allocator|align|ancestor|device_num)\s*[,:(]"
-    );
-    let modifier = modifier
-        .captures(&source[start..])
-        .filter(|found| found.get(1).is_some_and(|open| start + open.start() < column));
+    let is_continuation = !sentinel[1].is_empty();
+    let at_caret = words.iter().find(|word| word.end > column).or(words.last());
     Some(Caret {
-        modifier: modifier.map(|found| found[2].to_lowercase()),
-        directive: sentinel[1].is_empty().then(leading).filter(|name| !name.is_empty()),
-        clause: clause.map(|number| &words[number]).or(words.last()).map(|(_, word)| word.clone()),
+        directive: (!is_continuation).then(leading).filter(|name| !name.is_empty()),
+        clause: at_caret.map(|word| word.name.clone()),
+        modifier: at_caret.filter(|word| word.name_end < column).and_then(|word| word.modifier.clone()),
+        outline: (!is_continuation && !source.trim_end().ends_with(['&', '\\']))
+            .then(|| words.iter().map(|word| with_modifier(&word.name, word.modifier.as_deref())).unique().join(" ")),
     })
+}
+
+pub fn with_modifier(clause: &str, modifier: Option<&str>) -> String {
+    modifier.map_or(clause.into(), |modifier| format!("{clause}({modifier})"))
 }
 
 fn is_marker(line: &str) -> bool {
     regex!(r"(?-u)^\s*\|?[\s~]*[\^1][\s~^12]*$").is_match(line)
 }
 
-/// Each word outside parentheses, with the column at which it and its arguments end.
-fn outer_words(source: &str, from: usize) -> Vec<(usize, String)> {
-    let mut words: Vec<(usize, String)> = Vec::new();
+/// A word outside parentheses.
+struct Word {
+    name: String,
+    modifier: Option<String>,
+    /// The columns at which it ends, and at which its arguments do.
+    name_end: usize,
+    end: usize,
+}
+
+fn outer_words(source: &str, from: usize) -> Vec<Word> {
+    let modifier = regex!(
+        r"(?ix-u)^\s*\(\s*
+        (always|close|present|iterator|mapper|self|task|inscan|conditional|strict|allocator|align|ancestor|device_num)\s*[,:(]"
+    );
+    let mut words: Vec<Word> = Vec::new();
     let mut depth = 0_usize;
     for token in regex!(r"(?-u)[A-Za-z_]\w*|[()]|!|//").find_iter(&source[from..]) {
         let end = from + token.end();
@@ -64,11 +77,14 @@ fn outer_words(source: &str, from: usize) -> Vec<(usize, String)> {
             "!" | "//" if depth == 0 => break,
             "(" => depth += 1,
             ")" => depth = depth.saturating_sub(1),
-            word if depth == 0 => words.push((end, word.to_lowercase())),
+            name if depth == 0 => {
+                let modifier = modifier.captures(&source[end..]).map(|found| found[1].to_lowercase());
+                words.push(Word { name: name.to_lowercase(), modifier, name_end: end, end });
+            }
             _ => {}
         }
         if let Some(last) = words.last_mut() {
-            last.0 = end;
+            last.end = end;
         }
     }
     words

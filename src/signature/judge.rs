@@ -269,9 +269,16 @@ pub fn explain(rules: &Rules, run: &Run) -> Explanation {
     let Some((stream, at)) = judge.decided_at else {
         let output = run.output();
         let output = text::clean(&output);
-        let last = output.lines().filter(|line| !line.trim().is_empty()).tail(8).map(shorten).collect_vec();
+        let is_the_programs = |line: &&str| {
+            !rules.is_chatter(line) || text::regex!(r"RESULT|OMPVV_|STOP|^[^A-Za-z]*\d[^A-Za-z]*$").is_match(line)
+        };
+        let last = output.lines().filter(is_the_programs).tail(8).map(shorten).collect_vec();
         let line = last.iter().rfind(|line| line.contains("RESULT")).cloned().unwrap_or_default();
-        let excerpt = if last.is_empty() { format!("(no output; the {})", run.ending()) } else { last.join("\n") };
+        let excerpt = match judgement.outcome() {
+            _ if last.is_empty() => format!("(no message; the {})", run.ending()),
+            Outcome::Crash | Outcome::Timeout => format!("(the {}, after this)\n{}", run.ending(), last.join("\n")),
+            _ => last.join("\n"),
+        };
         return Explanation { judgement, line, excerpt, origin, construct: None };
     };
     let log = text::clean(run.streams()[stream]);

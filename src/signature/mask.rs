@@ -99,6 +99,9 @@ fn classify(word: &str, start: usize, before: &str, found: &mut Vec<(Range<usize
     {
         return found.push((whole, Noise::Host));
     }
+    if regex!(r"(?-u)^\d+-bit").is_match(word) {
+        return;
+    }
     // A number that is part of a name, as in `fort2`, `sm_80` or `i128`, stays.
     for piece in regex!(r"(?-u)0x[0-9a-fA-F]+|\d+(?:\.\d+)*(?:[eE][+-]?\d+)?[A-Za-z0-9_]*|[A-Za-z_$][A-Za-z0-9_$]*")
         .find_iter(word)

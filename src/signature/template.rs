@@ -23,7 +23,7 @@ crate::model::words! {
 
 crate::model::words! {
     /// Facts found in the lines around the one that matched.
-    enum Context { Site, SiteAbove, Directive, Clause, Quoted, Above, Diagnostic }
+    enum Context { Site, SiteAbove, Directive, Clause, Outline, Quoted, Above, Diagnostic }
 }
 
 /// What a rule matched.
@@ -137,8 +137,9 @@ impl Context {
             Self::Directive => caret().and_then(|caret| caret.directive),
             Self::Clause => caret().and_then(|caret| {
                 let clause = caret.clause.filter(|word| mask::is_language_word(word))?;
-                Some(caret.modifier.map_or(clause.clone(), |modifier| format!("{clause}({modifier})")))
+                Some(caret::with_modifier(&clause, caret.modifier.as_deref()))
             }),
+            Self::Outline => caret().and_then(|caret| caret.outline),
             Self::Quoted => {
                 let line = &found.log[lines::around(found.log, found.line_start)];
                 let last = regex!(r"[‘']([a-z_]+)[’']").captures_iter(line).last();

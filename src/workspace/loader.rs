@@ -60,13 +60,19 @@ pub struct Loader {
     context: Arc<Context>,
     results: [(Side, Tree); 2],
     marks: Tree,
-    /// Settings, rules and catalogs. A change in them can change any run.
-    inputs: Tree,
+    /// The settings with the rules, and the catalogs, while we follow. A change in them can change any run.
+    inputs: Option<[Tree; 2]>,
     files: HashMap<(Side, PathBuf), Followed>,
     unfinished: HashSet<(Side, PathBuf)>,
     /// Folders to read again because a file that their rows depend on has changed, and when that was last done.
     outdated: (HashSet<PathBuf>, Instant),
     next_id: u32,
+}
+
+fn inputs(roots: Vec<PathBuf>) -> Tree {
+    let mut tree = Tree::new(roots, Vec::new(), |path| !path.to_string_lossy().ends_with('~'));
+    tree.scan();
+    tree
 }
 
 impl Loader {
@@ -89,7 +95,7 @@ impl Loader {
         Self {
             results: [(Side::Current, tree(paths, baseline)), (Side::Baseline, tree(baseline, paths))],
             marks: Tree::new(context.state.journal_folders(), Vec::new(), Journal::is_journal),
-            inputs: Tree::new(Vec::new(), Vec::new(), |_| true),
+            inputs: None,
             files: HashMap::default(),
             unfinished: HashSet::default(),
             outdated: (HashSet::default(), Instant::now()),
@@ -115,10 +121,12 @@ impl Loader {
     /// Loads, and then follows for as long as the program runs.
     pub fn follow(mut self, wakes: &mpsc::Receiver<Wake>, waker: mpsc::Sender<Wake>, emit: &mut dyn FnMut(Event)) {
         let mut notifier = Notifier::new(move |path| _ = waker.send(Wake::Changed(path)));
+        let settings = self.context.config_folders().cartesian_product(["config.toml", "site.toml", "rules"]);
+        // Before loading, which may take long: an edit in the meantime must not be missed.
+        self.inputs = Some([settings.map(|(folder, name)| folder.join(name)).collect(), Vec::new()].map(inputs));
         self.load(emit);
         let mut polled = Instant::now();
         loop {
-            self.watch_inputs();
             // What a folder gained between our listing and the watch raised no event.
             let mut paths: HashSet<PathBuf> = self.trees().flat_map(Tree::take_new_folders).collect();
             paths.iter().for_each(|folder| notifier.watch(folder));
@@ -150,20 +158,7 @@ impl Loader {
     }
 
     fn trees(&mut self) -> impl Iterator<Item = &mut Tree> {
-        self.results.iter_mut().map(|(_, tree)| tree).chain([&mut self.marks, &mut self.inputs])
-    }
-
-    fn watch_inputs(&mut self) {
-        let own = self
-            .context
-            .config_folders()
-            .cartesian_product(["config.toml", "site.toml", "rules"])
-            .map(|(folder, name)| folder.join(name));
-        let roots = own.chain(self.context.formats.inputs()).collect_vec();
-        if roots != self.inputs.roots() {
-            self.inputs = Tree::new(roots, Vec::new(), |path| !path.to_string_lossy().ends_with('~'));
-            self.inputs.scan();
-        }
+        self.results.iter_mut().map(|(_, tree)| tree).chain([&mut self.marks]).chain(self.inputs.iter_mut().flatten())
     }
 
     /// Looks at the paths that are said to have changed and, if `poll`, at those whose turn it is.
@@ -171,7 +166,7 @@ impl Loader {
         let look = |tree: &mut Tree| {
             tree.check(paths).into_iter().chain(if poll { tree.poll() } else { Vec::new() }).collect_vec()
         };
-        if !look(&mut self.inputs).is_empty() {
+        if self.inputs.iter_mut().flatten().flat_map(look).count() > 0 {
             return self.reload(self.context.options.clone(), emit);
         }
         let marked = !look(&mut self.marks).is_empty();
@@ -218,7 +213,8 @@ impl Loader {
 
     fn reload(&mut self, options: Options, emit: &mut dyn FnMut(Event)) {
         let context = Arc::new(Context::load(options, Some(&self.context)));
-        let old = std::mem::replace(self, Self { next_id: self.next_id, ..Self::new(context.clone()) });
+        let fresh = Self { next_id: self.next_id, inputs: self.inputs.take(), ..Self::new(context.clone()) };
+        let old = std::mem::replace(self, fresh);
         emit(Event::Context(context));
         old.files.into_values().for_each(|file| emit(Event::Update(Update::Gone(file.id))));
         self.load(emit);
@@ -243,6 +239,11 @@ impl Loader {
         let changes = changes.into_iter().map(prepare).collect_vec();
         if declare || catalogs != context.formats.inputs() {
             emit(Event::Update(Update::Declarations(context.formats.declarations(&context.options.paths))));
+        }
+        if let Some([_, watched]) = &mut self.inputs
+            && watched.roots() != context.formats.inputs()
+        {
+            *watched = inputs(context.formats.inputs());
         }
         let total = changes.iter().flat_map(|(_, reader, _)| reader).map(|(_, size)| size).sum();
         let mut done = 0;
