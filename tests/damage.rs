@@ -178,3 +178,18 @@ fn checkout() -> Site {
     );
     site
 }
+
+#[test]
+fn rows_as_jq_writes_them_without_c_are_read_from_a_json_file() {
+    let rows = [row("a", &[wrong()]), row("b", &[ice("f")])];
+    let (site, pretty) = (Site::new(), rows.each_ref().map(|row| format!("{row:#}\n")));
+    site.write("array.json", format!("{:#}", json!(rows)));
+    site.write("stream.json", pretty.concat());
+    site.write("stream.jsonl", pretty.concat());
+    for file in ["array.json", "stream.json"] {
+        assert_eq!(site.field(&format!("runs {file}"), "outcome"), ["wrong-answer", "ice"]);
+        assert!(site.ok(&format!("show b {file}")).contains("internal compiler error: in f"));
+    }
+    assert_eq!(site.field("runs stream.json", "line")[1], (pretty[0].lines().count() + 1).to_string());
+    assert!(site.expect(1, "check stream.jsonl").contains("stream.jsonl:1: rows have to be one to a line"));
+}

@@ -56,7 +56,7 @@ fn layers(
     let shipped = |name: &str| {
         built_in
             .iter()
-            .find(|(known, _)| *known == name)
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
             .map(|(_, text)| Ok((format!("{kind}s/{name}.toml").into(), text.to_string())))
     };
     let chosen = own(format!("{kind}s/{name}.toml")).or_else(|| shipped(name)).unwrap_or_else(|| {

@@ -25,6 +25,9 @@ pub fn repair(bytes: &[u8]) -> String {
 pub fn describe(line: &str, error: &serde_json::Error) -> String {
     match error.classify() {
         _ if error.to_string().starts_with("recursion") => "nested deeper than the limit of 128 levels".into(),
+        _ if regex!(r"^\s*(?:\{\s*$|\[\s*(?:\{|$))").is_match(line) => {
+            "rows have to be one to a line, as `jq -c` writes them, unless the file is named .json".into()
+        }
         _ if !line.trim_start().starts_with('{') => {
             format!("not a JSON object: {}", crate::text::clip(line.trim(), 40))
         }

@@ -1,10 +1,13 @@
 //! Our own row: one flat JSON object. A campaign has millions, and jiter reads them in half of serde_json's time.
 
-use super::json::Fields;
+use super::{
+    Refusal,
+    json::{Fields, without_place},
+};
 use crate::model::{Lang, Model, Offload, Oracle, Outcome, Run, Stage, signal_name};
 use anyhow::{Result, anyhow, bail, ensure};
 use jiter::{Jiter, Peek};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, value::RawValue};
 
 /// Declares the keys: those that are plain text fields of `Run` under the same name, and the others.
 macro_rules! keys {
@@ -126,6 +129,24 @@ impl<'a> Rows<'a> {
         }
         Ok(key.map(|key| (key, &rest[..parser.current_index()])))
     }
+}
+
+/// Rows in an array or spread over lines, as `jq` writes them without `-c`. Each comes with its first line.
+pub fn document(text: &str) -> Result<Vec<(u32, Run)>, Refusal> {
+    let (mut runs, mut counted, mut line) = (Vec::new(), 0, 1);
+    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| Refusal::Problem(Some(error.line() as u32), without_place(&error)))?;
+        for row in serde_json::from_str(value.get()).unwrap_or(vec![value]) {
+            let start = row.get().as_ptr().addr() - text.as_ptr().addr();
+            line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u32;
+            let run = Rows::default().read(row.get().as_bytes()).cloned();
+            runs.push((
+                line,
+                run.map_err(|cause| Refusal::Problem(Some(line), format!("{cause}, so this file is not read")))?,
+            ));
+        }
+    }
+    Ok(runs)
 }
 
 /// Whether an object was meant to be a row.

@@ -21,8 +21,8 @@ pub fn read(report: &str) -> serde_json::Result<Vec<(u32, Run)>> {
 }
 
 fn run(record: &Value) -> Run {
-    let (name, path) = (record.text("Compiler name"), record.first_text(&["Test path", "Test name"]));
-    let (driver, probe) = name.trim().split_once(' ').unwrap_or((name.trim(), ""));
+    let (name, path) = (text::one_line(&record.text("Compiler name")), record.first_text(&["Test path", "Test name"]));
+    let (driver, probe) = name.split_once(' ').unwrap_or((&name, ""));
     let command = record.text("Compiler command");
     let mut run = Run {
         program: path.trim_start_matches("./").trim_start_matches("tests/").into(),

@@ -1,6 +1,6 @@
 //! Tells test suites' reports apart by their content, and holds what their readers share.
 
-use super::{Refusal, json, openacc_vv, openmp_vv};
+use super::{Refusal, json, native, openacc_vv, openmp_vv};
 use crate::model::Run;
 use std::path::Path;
 
@@ -10,13 +10,14 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<(u32, Run)>, Refusal> {
         openmp_vv::read
     } else if has("\"CCFlags\"") || (has("\"configs\"") && has("\"testsuites\"")) {
         openacc_vv::read
+    } else if has("\"program\"") && has("\"compiler\"") && (has("\"stage\"") || has("\"exit\"")) {
+        return native::document(&json::repair(bytes));
     } else {
         let unread = [
             (has("\"__version__\"") && has("\"tests\""), "a lit report"),
             (has("\"session_info\""), "a ReFrame report"),
             (has("<testsuite"), "a JUnit report"),
             (has("\nRunning target ") || has("# of expected passes"), "a DejaGnu summary"),
-            (has("\"program\"") && has("\"compiler\"") && has("\"stage\""), "rows that are not one JSON object a line"),
         ];
         let is_report =
             path.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().starts_with("results.json"));
