@@ -221,13 +221,16 @@ impl<'r> Judge<'r> {
 
     /// The first line of the error stream that is not chatter. No rule knows it, so it joins no programs.
     fn unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Judgement> {
-        let log = text::clean(run.streams()[0]);
+        // A compiler's words may be in any stream. A program's standard output is its result.
+        let streams = &run.streams()[..if run.last_stage() == Stage::Build { 3 } else { 1 }];
+        let (stream, log) = streams.iter().find_position(|log| !log.trim().is_empty())?;
+        let log = text::clean(log);
         let says_something = |line: &&str| {
             let line = lines::unwrapped(line);
             !lines::is_echo(line) && !lines::is_notice(line) && !self.rules.is_chatter(line)
         };
         let line = log.lines().find(says_something)?;
-        self.decided_at = Some((0, line.as_ptr().addr() - log.as_ptr().addr()));
+        self.decided_at = Some((stream, line.as_ptr().addr() - log.as_ptr().addr()));
         let title = mask::masked(lines::unwrapped(line), Names::Keep);
         Some(Judgement::Signed(Arc::new(Signature::new(outcome, Kind::Symptom, "", &title, &title, "unknown-message"))))
     }

@@ -87,9 +87,10 @@ fn classify(word: &str, start: usize, before: &str, found: &mut Vec<(Range<usize
     }
     // Codes are identity: `error 700`, `code: 0x1016`, `ftn-7991`, `#5633`.
     let label = before[before.floor_char_boundary(before.len().saturating_sub(24))..].to_lowercase();
-    let is_code =
-        regex!(r"(?-u)(?:\b(?:error|errno|err|code|status|signal|severe|rc|openmp|openacc|fortran)[ :=(#]*|#)$")
-            .is_match(&label);
+    let is_code = regex!(
+        r"(?-u)(?:\b(?:error|errno|err|code|status|signal|severe|rc|returns|openmp|openacc|fortran)[ :=(#]*|#)$"
+    )
+    .is_match(&label);
     if (is_code && word.len() <= 10) || regex!(r"(?-u)^(?:(?:ftn|CC|lib|ifx|icx)-\d+|[A-Z+]+-[A-Z]-\d+)").is_match(word)
     {
         return;
@@ -150,6 +151,9 @@ fn is_users(quoted: &str, before: &str) -> bool {
     );
     if introduced.is_match(before) {
         return true;
+    }
+    if regex!(r"(?i)(?:instruction|intrinsic|opcode) \W$").is_match(before) {
+        return false;
     }
     let words = quoted.split(|c: char| !c.is_alphanumeric() && c != '_');
     let mut words = words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));

@@ -95,10 +95,10 @@ impl Filter {
             Self::Signal => signal_name(text).unwrap_or_default(),
             Self::Base => text.rsplit(['/', '\\']).next().unwrap_or(text).into(),
             Self::Bare => mask::masked(&without_bare_names(text), Names::Mask),
-            Self::Symbol if mask::is_runtime_name(text) && !text.starts_with("__omp_offloading") => {
-                text.split(['@', '(']).next().unwrap_or(text).into()
-            }
-            Self::Symbol => return ("a symbol of the program".into(), false),
+            Self::Symbol => match text.split(['@', '(']).next().unwrap_or(text) {
+                name if mask::is_runtime_name(name) && !name.starts_with("__omp_offloading") => name.into(),
+                _ => return ("a symbol of the program".into(), false),
+            },
             Self::Feature if mask::is_feature(text) => text.into(),
             Self::Feature => return (String::new(), false),
         };

@@ -166,6 +166,11 @@ fn only_what_names_a_defect_is_a_cause() {
 }
 
 #[test]
+fn an_unknown_tools_words_are_its_signature_in_any_stream() {
+    assert_eq!(signature(Stage::Build, "frobc: no luck at 0x12").title, "frobc: no luck at <addr>");
+}
+
+#[test]
 fn a_bad_rule_names_its_file_line_and_mistake() {
     let rule = |rest: &str| {
         format!("\n[[rule]]\nname = 'mine'\ncontains = ['boom']\noutcome = 'crash'\nkind = 'cause'\n{rest}")
