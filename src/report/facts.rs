@@ -1,9 +1,14 @@
 //! All that a template can say. What we do not know is marked as missing.
 
-use super::{Format, Question, Subject, recipe};
+use super::{
+    Format, Question, Subject,
+    headline::{summary, title},
+    recipe,
+    variations::{controls, experiments},
+};
 use crate::{
     campaign::Part,
-    model::{CellState, Lang, Legality, Model, Outcome, Stage},
+    model::{CellState, Lang, Legality, Outcome, Stage},
     signature::{Kind, VerdictLine},
     text::{self, regex},
     workspace::Evidence,
@@ -188,7 +193,7 @@ impl Facts {
                 .programs
                 .iter()
                 .filter_map(|(focus, _)| focus.program.clone())
-                .filter(|name| *name != run.program)
+                .filter(|name| *name != run.program && name.rsplit('/').next() != Some(&source_name))
                 .dedup()
                 .take(8)
                 .collect(),
@@ -201,7 +206,7 @@ impl Facts {
     }
 }
 
-fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> String {
+pub(super) fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> String {
     match cell.state {
         CellState::Fails => format!("FAILS ({} of {})", cell.failed, cell.decided),
         CellState::FailsDifferently => {
@@ -213,85 +218,6 @@ fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> String {
         CellState::Unknown => cell.reason.unwrap_or("unknown").into(),
         CellState::NotApplicable => "n/a".into(),
     }
-}
-
-fn title(subject: &Subject, format: Format) -> String {
-    let (run, pick) = (subject.run(), &subject.witness.pick);
-    let trend = subject.dossier.failing_matrix().trend(&pick.toolchain.compiler);
-    let majors = subject
-        .releases(CellState::Fails)
-        .iter()
-        .filter_map(|release| release.split('.').next().map(String::from))
-        .dedup()
-        .join("/");
-    let regression = trend.regressed.filter(|_| format == Format::Gcc).map(|_| format!("[{majors} Regression] "));
-    let front_end = (format == Format::Llvm && run.lang == Some(Lang::Fortran)).then_some("[Flang]".to_owned());
-    let tags =
-        regression.into_iter().chain(front_end).chain(run.model.map(|model| format!("[{}]", model.name()))).join("");
-    let place = match (run.last_stage(), run.on_host()) {
-        (_, true) => "with offloading off".into(),
-        (Stage::Build, _) => format!("when offloading to {}", pick.target),
-        (Stage::Run, _) => format!("on {}", pick.target),
-    };
-    let said =
-        pick.signature.as_ref().filter(|signature| signature.rule != "how-it-ended" || pick.outcome == Outcome::Crash);
-    let body =
-        match (&subject.dossier.finding().declared, subject.construct().unwrap_or_else(|| run.program.clone()), said) {
-            (Some(declared), ..) => format!("{} ({} {place})", declared.title, pick.outcome.in_words()),
-            (_, construct, Some(said)) if pick.outcome == Outcome::Ice && said.rule == "gcc-ice-site" => {
-                format!("{construct}: ICE in {} {place}", said.title)
-            }
-            (_, construct, Some(said)) => {
-                let message = said
-                    .title
-                    .strip_prefix(&format!("{construct}: "))
-                    .unwrap_or(&said.title)
-                    .trim_end_matches(": compiler crash");
-                format!(
-                    "{construct}: {} {place}: {}",
-                    pick.outcome.in_words(),
-                    regex!(r"<[a-z]+>").replace_all(message, "...")
-                )
-            }
-            (_, construct, None) => format!("{construct}: {} {place}", pick.outcome.in_words()),
-        };
-    text::clip(text::one_line(&format!("{tags} {body}")).trim(), 200).into()
-}
-
-fn summary(subject: &Subject) -> String {
-    let (run, pick, matrix) = (subject.run(), &subject.witness.pick, subject.dossier.failing_matrix());
-    let what = match pick.outcome {
-        Outcome::WrongAnswer => "builds, but computes a wrong result",
-        Outcome::Ice => "crashes the compiler",
-        Outcome::RunError => "builds, but stops with a run-time error",
-        Outcome::Crash => "builds, but crashes when it runs",
-        Outcome::Timeout if run.last_stage() == Stage::Build => "does not finish compiling",
-        Outcome::Timeout => "builds, but does not finish running",
-        Outcome::HostFallback => "runs on the host instead of the GPU",
-        Outcome::LinkError => "does not link",
-        Outcome::Rejected => "is rejected",
-        Outcome::Unsupported => "is refused as unsupported",
-        Outcome::Pass => "passes",
-        Outcome::Environment | Outcome::NoVerdict => "could not be tested",
-    };
-    let kind = run.model.map(Model::name).into_iter().chain(run.lang.map(Lang::name)).chain(["program"]).join(" ");
-    let trend = matrix.trend(&pick.toolchain.compiler);
-    let sentences = [
-        subject
-            .dossier
-            .finding()
-            .declared
-            .as_ref()
-            .map(|declared| declared.summary.clone())
-            .filter(|summary| !summary.is_empty()),
-        Some(format!("With {} for {}, the {kind} below {what}.", pick.toolchain, pick.target)),
-        trend.regressed.map(|(fails, works)| format!("This is a regression: {works} works and {fails} does not.")),
-        trend.fixed_in.map(|release| format!("It passes with {release}.")),
-        subject
-            .answer(Question::Searched)
-            .map(|answer| format!("Searched the tracker and tried the newest release: {answer}.")),
-    ];
-    sentences.into_iter().flatten().join(" ")
 }
 
 pub(super) fn expected(subject: &Subject) -> Option<String> {
@@ -355,69 +281,6 @@ fn frequency(subject: &Subject) -> String {
         .collect_vec();
     let among = if ways.is_empty() { String::new() } else { format!(", including {}", text::list(&ways)) };
     format!("It fails in {} of {}{among}.", subject.cell.failed, text::count(subject.cell.decided, "run"))
-}
-
-fn difference(subject: &Subject, name: &str, changed: &str) -> String {
-    let Some(source) = subject.source() else { return changed.into() };
-    similar::TextDiff::from_lines(source.text().as_ref(), changed)
-        .unified_diff()
-        .context_radius(2)
-        .header(&source.name, name)
-        .to_string()
-}
-
-fn controls(subject: &Subject) -> Vec<Named> {
-    let compiler = &subject.witness.pick.toolchain.compiler;
-    let describe = |control: crate::workspace::Control| {
-        let own = control
-            .results
-            .iter()
-            .filter(|(label, _)| label.starts_with(compiler))
-            .into_group_map_by(|(_, outcome)| *outcome);
-        let results = own.into_iter().sorted_by_key(|(outcome, _)| *outcome).map(|(outcome, cells)| {
-            let verb = if outcome == Outcome::Pass { "passes".into() } else { format!("gives {}", outcome.in_words()) };
-            format!("{verb} with {}", text::cells(&cells.iter().map(|(label, _)| label).collect_vec()))
-        });
-        let results = Some(results.collect_vec().join("; "))
-            .filter(|results| !results.is_empty())
-            .unwrap_or("has not been run with this compiler".into());
-        let what = if control.description.is_empty() { String::new() } else { format!(" ({})", control.description) };
-        let text = control
-            .source
-            .map_or_else(|| gap("the control's source"), |source| difference(subject, &source.name, &source.text()));
-        Named { name: format!("{}{what} {results}", control.name), text }
-    };
-    subject.dossier.controls(&subject.run().program).into_iter().map(describe).collect()
-}
-
-fn experiments(subject: &Subject) -> Vec<Named> {
-    let describe = |trial: &Evidence| {
-        let what = match trial.run.variant.as_str() {
-            "O0" => "At -O0".into(),
-            "host" => "With offloading off".into(),
-            "debug" => "With the runtime's debug variable (the trace is in the bundle)".into(),
-            "edited" => "With the change below".into(),
-            _ => format!("The control {}", trial.run.program),
-        };
-        let same = trial
-            .pick
-            .signature
-            .as_ref()
-            .zip(subject.witness.pick.signature.as_ref())
-            .is_some_and(|(a, b)| a.id == b.id);
-        let result = match &trial.pick.signature {
-            _ if same => "fails the same way".into(),
-            Some(other) => format!("fails another way ({})", other.title),
-            None => "passes".into(),
-        };
-        let text = if trial.run.variant == "edited" {
-            difference(subject, "edited", &trial.run.source_text)
-        } else {
-            String::new()
-        };
-        Named { name: format!("{what}, {}: {result}", trial.label()), text }
-    };
-    subject.experiments().into_iter().map(describe).collect()
 }
 
 /// The arguments that people have given, if any.

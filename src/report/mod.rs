@@ -4,11 +4,13 @@ mod bundle;
 mod checklist;
 mod draft;
 mod facts;
+mod headline;
 mod markup;
 mod recipe;
 mod scrub;
 mod subject;
 mod tracker;
+mod variations;
 
 pub use bundle::write_bundle;
 pub use checklist::{Point, Question, Remedy};

@@ -120,7 +120,7 @@ impl Subject {
     /// What the program exercises: what the compiler points at, else the words of its directives that its control lacks
     /// or that most programs do.
     pub fn construct(&self) -> Option<String> {
-        const COMMON: &str = "target teams distribute parallel for do loop map copy copyin copyout end data num_gangs serial kernels routine seq declare shared private";
+        const COMMON: &str = "target teams distribute parallel for do loop map copy copyin copyout end data num_gangs serial kernels routine seq declare shared private num_threads num_teams thread_limit";
         let words = |source: &Source| {
             let text =
                 regex!(r"\([^()]*(?:\([^()]*\)[^()]*)*\)|//.*|/\*.*").replace_all(&source.text(), " ").to_lowercase();
@@ -158,9 +158,14 @@ impl Subject {
             .filter(|word| !COMMON.split(' ').any(|common| common == *word))
             .take(3)
             .join(" ");
-        let longest = directives.iter().max_by_key(|words| words.len()).map(|words| {
-            words.iter().take_while(|word| !word.starts_with("map") && !word.starts_with("copy")).join(" ")
-        });
+        // With nothing unusual in its directives, the program's name may say more.
+        let is_name =
+            |word: &&String| regex!("^(?:target|teams|distribute|parallel|for|do|loop|serial|kernels)$").is_match(word);
+        let names = directives.iter().map(|words| words.iter().take_while(is_name).join(" "));
+        let longest = names
+            .filter(|name| !name.is_empty())
+            .max_by_key(String::len)
+            .map(|name| format!("{name} in {}", self.run().program));
         let pointed_at =
             self.witness.why.construct.clone().filter(|word| !COMMON.split(' ').any(|common| common == word));
         pointed_at.into_iter().chain([distinct, uncommon]).chain(longest).find(|words| !words.is_empty())
