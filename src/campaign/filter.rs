@@ -2,11 +2,10 @@
 
 use super::{
     Campaign, Change, Finding,
-    index::{ProgramId, TargetId, ToolchainId},
+    index::{TargetId, ToolchainId},
 };
 use crate::model::{Lang, Legality, Model, Outcome, Status};
 use anyhow::{Result, bail};
-use foldhash::HashSet;
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use itertools::Itertools;
 use std::sync::Arc;
@@ -154,12 +153,17 @@ impl Campaign {
         let Ok(pattern) = regex::RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build() else {
             return Vec::new();
         };
-        let programs: HashSet<ProgramId> =
-            self.index.program_ids().filter(|&program| pattern.is_match(self.index.program_name(program))).collect();
+        // Names are many and short, and starting a regex on each would take longer than the search.
+        let in_name = |name: &str| match word.is_ascii() {
+            true => name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes())),
+            false => pattern.is_match(name),
+        };
+        let programs =
+            self.index.program_ids().filter(|&program| in_name(self.index.program_name(program))).collect_vec();
         let spelt = |finding: &Finding| {
             let in_programs = || match programs.len() < finding.programs {
                 true => programs.iter().any(|&program| self.is_member(finding, program)),
-                false => self.members(finding).any(|program| programs.contains(&program)),
+                false => self.members(finding).any(|program| programs.binary_search(&program).is_ok()),
             };
             finding.id.starts_with(word) && word.len() >= 6
                 || texts(finding).any(|text| pattern.is_match(text))

@@ -3,7 +3,7 @@
 use super::{Campaign, Finding, groups::Key, index::ProgramId};
 use crate::text;
 use itertools::Itertools;
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 impl Campaign {
     pub(super) fn title(&self, key: Key, merged: usize) -> String {
@@ -33,13 +33,14 @@ impl Campaign {
 pub fn tell_apart(findings: &mut [Arc<Finding>]) {
     let numbers = 0..findings.len();
     let mut ids = findings.iter().map(|finding| &finding.full_id[..8]).collect_vec();
-    let clashing = ids.iter().copied().duplicates().collect_vec();
+    let mut seen = foldhash::HashSet::with_capacity_and_hasher(ids.len(), Default::default());
+    let clashing = ids.iter().copied().filter(|id| !seen.insert(*id)).collect_vec();
     numbers
         .clone()
         .filter(|&number| clashing.contains(&&findings[number].full_id[..8]))
         .for_each(|number| ids[number] = &findings[number].full_id);
 
-    let mut titles = findings.iter().map(|finding| finding.plain_title.clone()).collect_vec();
+    let mut titles = findings.iter().map(|finding| Cow::from(&finding.plain_title)).collect_vec();
     let by_title = numbers.sorted_by_key(|&number| &findings[number].plain_title).collect_vec();
     for same in
         by_title.chunk_by(|&a, &b| findings[a].plain_title == findings[b].plain_title).filter(|same| same.len() > 1)
@@ -56,8 +57,9 @@ pub fn tell_apart(findings: &mut [Arc<Finding>]) {
         let telling = traits.iter().find(|of| {
             same.iter().map(|&number| of(number)).all_unique() && same.iter().all(|&number| !of(number).is_empty())
         });
-        same.iter()
-            .for_each(|&number| titles[number] += &format!(" [{}]", telling.map(|of| of(number)).unwrap_or_default()));
+        same.iter().for_each(|&number| {
+            *titles[number].to_mut() += &format!(" [{}]", telling.map(|of| of(number)).unwrap_or_default())
+        });
     }
 
     // The list's other columns tell findings of different outcomes or compilers apart.
@@ -73,11 +75,13 @@ pub fn tell_apart(findings: &mut [Arc<Finding>]) {
         let shared = titles[a].chars().zip(titles[b].chars()).take_while(|(x, y)| x == y).count();
         (distinct_from[a], distinct_from[b]) = (distinct_from[a].max(shared), shared);
     }
-    let ids = ids.into_iter().map(String::from).collect_vec();
-    for (finding, (id, title, distinct_from)) in findings.iter_mut().zip(itertools::izip!(ids, titles, distinct_from)) {
-        if (&finding.id, &finding.title, finding.distinct_from) != (&id, &title, distinct_from) {
-            let finding = Arc::make_mut(finding);
-            (finding.id, finding.title, finding.distinct_from) = (id, title, distinct_from);
-        }
+    let changed = itertools::izip!(0.., &*findings, ids, titles, distinct_from)
+        .filter(|(_, finding, id, title, from)| {
+            finding.id != *id || finding.title != *title || finding.distinct_from != *from
+        })
+        .map(|(number, _, id, title, from)| (number, (id.to_owned(), title.into_owned(), from)));
+    for (number, new) in changed.collect::<Vec<(usize, _)>>() {
+        let finding = Arc::make_mut(&mut findings[number]);
+        (finding.id, finding.title, finding.distinct_from) = new;
     }
 }

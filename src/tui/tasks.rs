@@ -19,11 +19,13 @@ pub struct Desk {
     pub texts: Texts,
     pub clipboard: Clipboard,
     last: Option<(Request, Arc<Dossier>)>,
+    /// Freeing a large dossier takes milliseconds, so the screen must not be the last to hold one.
+    on_screen: Option<Arc<Dossier>>,
 }
 
 impl Desk {
     pub fn new(campaign: Arc<RwLock<Campaign>>, context: Arc<Context>) -> Self {
-        Self { campaign, texts: Texts::new(context), clipboard: Clipboard::default(), last: None }
+        Self { campaign, texts: Texts::new(context), clipboard: Clipboard::default(), last: None, on_screen: None }
     }
 
     /// Never hold this during I/O.
@@ -43,6 +45,7 @@ impl Desk {
         let is_same = |(last, _): &(Request, _)| {
             (&last.id, &last.focus, last.generation) == (&request.id, &request.focus, request.generation)
         };
+        self.on_screen = self.last.as_ref().map(|(_, dossier)| dossier.clone());
         self.last = self
             .last
             .take()
