@@ -59,7 +59,7 @@ fn changes(index: &Index, groups: &Groups, lookups: &Lookups, program: ProgramId
     }
     let place = |record: &&Record| {
         let setting = index.setting(record);
-        (setting.compiler, setting.target, &setting.is.variant)
+        (setting.compiler, setting.target, setting.variant)
     };
     let decided = |record: &&Record| {
         !index.setting(record).is.experiment && (record.passed() || index.outcome(record).is_failure())

@@ -34,7 +34,7 @@ macro_rules! ids {
 }
 pub(super) use ids;
 
-ids!(FileId, ProgramId, ToolchainId, TargetId, SettingId, SignatureId);
+ids!(FileId, ProgramId, ToolchainId, TargetId, VariantId, SettingId, SignatureId);
 
 const NONE: u32 = u32::MAX;
 const PASS: u32 = u32::MAX - 1;
@@ -72,6 +72,7 @@ pub struct Setting {
     /// The first toolchain of the same compiler.
     pub compiler: ToolchainId,
     pub target: TargetId,
+    pub variant: VariantId,
     pub side: Side,
     pub(super) is: Circumstances,
 }
@@ -112,6 +113,7 @@ pub struct Index {
     toolchains: IndexMap<(String, String), Toolchain, RandomState>,
     targets: IndexMap<(String, String), Target, RandomState>,
     described_targets: IndexSet<TargetId>,
+    variants: IndexSet<String>,
     settings: IndexMap<Setting, Counts, RandomState>,
     signatures: IndexMap<String, Arc<Signature>, RandomState>,
     /// A label or title that findings show has changed.
@@ -246,6 +248,7 @@ impl Index {
             toolchain: id,
             compiler: first.map_or(id, ToolchainId::new),
             target: self.intern_target(target),
+            variant: VariantId::new(self.variants.insert_full(is.variant.clone()).0),
             side,
             is,
         };

@@ -91,7 +91,7 @@ impl Campaign {
             let old = index.setting(failure);
             index.records_of(failure.program).filter(|record| record.passed()).map(|pass| index.setting(pass)).any(
                 |new| {
-                    (new.target, new.side, &new.is.variant) == (old.target, old.side, &old.is.variant)
+                    (new.target, new.side, new.variant) == (old.target, old.side, old.variant)
                         && succession.get(&old.toolchain).is_some_and(|later| later.contains(&new.toolchain))
                 },
             )

@@ -3,7 +3,7 @@
 use super::{
     Campaign, Finding, Side,
     batch::Version,
-    index::{ProgramId, Record, TargetId, ToolchainId},
+    index::{ProgramId, Record, TargetId, ToolchainId, VariantId},
 };
 use crate::model::{CellState, Declared, Described, Outcome, Target, Toolchain, compare_releases};
 use foldhash::HashMap;
@@ -148,7 +148,7 @@ impl Campaign {
         &'c self,
         finding: &Finding,
         program: ProgramId,
-        records: &mut Vec<((ToolchainId, TargetId), &'c str, Version, &'c Record)>,
+        records: &mut Vec<((ToolchainId, TargetId), VariantId, Version, &'c Record)>,
         sums: &mut HashMap<(ToolchainId, TargetId), Sum>,
         counts: impl Fn(&Record) -> bool,
     ) {
@@ -157,11 +157,11 @@ impl Campaign {
         let mut failing = Vec::new();
         for record in self.index.records_of(program) {
             let setting = self.index.setting(record);
-            if self.fails_so(finding, record) && !failing.contains(&(setting.is.variant.as_str(), record.version)) {
-                failing.push((setting.is.variant.as_str(), record.version));
+            if self.fails_so(finding, record) && !failing.contains(&(setting.variant, record.version)) {
+                failing.push((setting.variant, record.version));
             }
             if !setting.is.experiment && counts(record) {
-                records.push(((setting.toolchain, setting.target), &setting.is.variant, record.version, record));
+                records.push(((setting.toolchain, setting.target), setting.variant, record.version, record));
             }
         }
         records.sort_unstable_by_key(|&(cell, variant, version, _)| (cell, variant, version));

@@ -55,8 +55,9 @@ impl Campaign {
         let focused = focus.program.as_ref().and_then(|name| self.index.program_id(name)).map(|program| vec![program]);
         let (picks, abridged) = self.picks(finding, focused.as_ref().unwrap_or(&listed), focus);
         let variants_of = |&program: &ProgramId| {
-            let settings = self.index.records_of(program).map(|record| &self.index.setting(record).is);
-            let variants = settings.filter(|is| !is.experiment).map(|is| &is.variant).sorted().dedup().collect_vec();
+            let settings = self.index.records_of(program).map(|record| self.index.setting(record));
+            let distinct = settings.filter(|setting| !setting.is.experiment).unique_by(|setting| setting.variant);
+            let variants = distinct.map(|setting| &setting.is.variant).sorted().collect_vec();
             let variants =
                 if variants.len() > 1 { variants.into_iter().cloned().map(Some).collect() } else { vec![None] };
             let (name, legality) =
