@@ -142,12 +142,10 @@ impl Grid {
         for at_row in rows {
             let cells = columns.clone().map(|at| {
                 let cell = self.cells[at_row * self.columns.len() + at].clone();
-                let (open, close) = if cursor == Some((at_row, at)) { ("[", "]") } else { (" ", " ") };
-                Line::new(Role::Plain, " ")
-                    .with(Role::Cursor, open)
-                    .then(cell)
-                    .with(Role::Cursor, close)
-                    .padded(widths[at])
+                // A blank with a colour would cost a slow link twenty bytes.
+                let (role, open, close) =
+                    if cursor == Some((at_row, at)) { (Role::Cursor, "[", "]") } else { (Role::Plain, " ", " ") };
+                Line::new(Role::Plain, " ").with(role, open).then(cell).with(role, close).padded(widths[at])
             });
             page.line(
                 cells.fold(

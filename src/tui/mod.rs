@@ -15,6 +15,7 @@ mod marks;
 mod memory;
 mod overlay;
 mod reader;
+mod repaint;
 mod reruns;
 mod tasks;
 mod terminal;

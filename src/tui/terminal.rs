@@ -3,13 +3,11 @@
 use super::{
     app::{Abilities, Message, Visit},
     backend::{Post, spawn},
+    repaint::repaint,
 };
 use anyhow::{Context, Result, ensure};
 use crossterm::{clipboard::CopyToClipboard, cursor, event, execute, queue, terminal};
-use ratatui::{
-    backend::{Backend, CrosstermBackend},
-    buffer::Buffer,
-};
+use ratatui::buffer::Buffer;
 use rustix::process::{Signal, getpid, kill_process};
 use std::{
     io::{self, IsTerminal, Write},
@@ -87,11 +85,7 @@ impl Terminal {
         }
         let mut bytes = Vec::new();
         queue!(bytes, terminal::BeginSynchronizedUpdate)?;
-        if frame.area != self.shown.area {
-            self.shown = Buffer::empty(frame.area);
-            queue!(bytes, terminal::Clear(terminal::ClearType::All))?;
-        }
-        CrosstermBackend::new(&mut bytes).draw(self.shown.diff(&frame).into_iter())?;
+        repaint(std::mem::take(&mut self.shown), &frame, &mut bytes)?;
         queue!(bytes, terminal::EndSynchronizedUpdate)?;
         self.shown = frame;
         io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())
