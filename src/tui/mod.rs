@@ -42,7 +42,7 @@ use tokio::{
 };
 use workbench::Workbench;
 
-/// How long a frame waits for the detail pane, to save a slow link a second frame.
+/// How long after a key its frame waits for the detail pane, to save a slow link a second frame.
 const DETAIL_GRACE: Duration = Duration::from_millis(6);
 const REMEMBER_AFTER: Duration = Duration::from_secs(2);
 
@@ -86,6 +86,7 @@ async fn event_loop(
         (signal(SignalKind::interrupt())?, signal(SignalKind::from_raw(rustix::process::Signal::TSTP.as_raw()))?);
     let mut terminal = Terminal::open(post)?;
     let (mut remembered, mut remember_at, mut draw_at) = (bench.memory(), None, None);
+    let mut woke = Instant::now();
     loop {
         let effects = bench.take_effects();
         let (has_acted, visits) =
@@ -102,7 +103,7 @@ async fn event_loop(
             );
         }
         let now = Instant::now();
-        draw_at = (!bench.app.detail.is_current()).then(|| draw_at.unwrap_or(now + DETAIL_GRACE));
+        draw_at = (!bench.app.detail.is_current()).then(|| draw_at.unwrap_or(woke + DETAIL_GRACE));
         if draw_at.is_none_or(|at| at <= now) {
             terminal.draw(draw::frame(&bench.app))?;
         }
@@ -125,6 +126,7 @@ async fn event_loop(
             _ = interrupt.recv() => return Ok(()),
             _ = stop.recv() => bench.app.effects.push(Effect::Leave(Visit::Suspend, None)),
             Some(first) = inbox.recv() => {
+                woke = Instant::now();
                 for message in [first].into_iter().chain(std::iter::from_fn(|| inbox.try_recv().ok())).take(500) {
                     if let Message::Fatal(cause) = message {
                         bail!(cause);
