@@ -16,8 +16,17 @@ use std::{
 };
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 5] = [("list", list), ("scale", scale), ("keys", keys), ("idle", idle), ("logs", logs)];
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    let all: [(&str, fn()); 5] = [
+        ("list", list),
+        ("scale", scale),
+        ("keys", keys),
+        ("idle", idle),
+        ("logs", logs),
+    ];
     all.iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.contains(&name.to_string()))
         .for_each(|(_, bench)| bench());
@@ -28,13 +37,18 @@ fn campaign(rows: usize, failing: f64, files: usize) -> Site {
     let site = Site::new();
     fs::create_dir(site.path("results")).unwrap();
     let mut outputs: Vec<_> = (0..files)
-        .map(|file| BufWriter::new(File::create(site.path(&format!("results/{file}.jsonl"))).unwrap()))
+        .map(|file| {
+            BufWriter::new(File::create(site.path(&format!("results/{file}.jsonl"))).unwrap())
+        })
         .collect();
     let mut random = fastrand::Rng::with_seed(1);
     for number in 0..rows {
         let (program, cell) = (format!("fuzz-{:07}", number / 16), number % 16);
         let mut own = fastrand::Rng::with_seed((number / 4) as u64);
-        let (path, line) = (format!("/tmp/build.{:08x}/{program}.f90", random.u32(..)), random.u32(8..400));
+        let (path, line) = (
+            format!("/tmp/build.{:08x}/{program}.f90", random.u32(..)),
+            random.u32(8..400),
+        );
         let result = match (own.f64() < failing, own.f64() * failing < 0.01) {
             (false, _) => format!(
                 r#""stage":"run","exit":0,"stderr":"","stdout":"sum= {}\nRESULT ran_on_host=0 check=pass\n""#,
@@ -49,7 +63,10 @@ fn campaign(rows: usize, failing: f64, files: usize) -> Site {
                 random.u32(..)
             ),
         };
-        let (compiler, gpu) = (["AFAR", "CCE", "GCC", "NVHPC"][cell / 4], ["MI300A", "MI250X"][cell % 2]);
+        let (compiler, gpu) = (
+            ["AFAR", "CCE", "GCC", "NVHPC"][cell / 4],
+            ["MI300A", "MI250X"][cell % 2],
+        );
         writeln!(
             outputs[cell % files],
             r#"{{"program":"{program}","source":"src/{program}.f90","lang":"fortran","model":"openmp","compiler":"{compiler}","version":"2{}.0.1","gpu":"{gpu}","arch":"gfx942","mode":"copy","node":"node{}","env":"a","time":"2026-10-01T10:00:00Z","setup":["module load {compiler}"],"build":"ftn -fopenmp -O2 {{source}} -o repro","run":"OMP_TARGET_OFFLOAD=mandatory ./repro","seconds":1.25,{result}}}"#,
@@ -63,15 +80,27 @@ fn campaign(rows: usize, failing: f64, files: usize) -> Site {
 
 fn status_field(pid: u32, name: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(name))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// The median seconds of five runs, and their peak MiB.
 fn measure(mut command: Command) -> (f64, f64) {
     let mut peak = 0_f64;
     let mut once = || {
-        let (started, mut child) =
-            (Instant::now(), command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        let (started, mut child) = (
+            Instant::now(),
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
         while child.try_wait().unwrap().is_none() {
             peak = peak.max(status_field(child.id(), "VmHWM:").unwrap_or(0.0) / 1024.0);
             sleep(Duration::from_millis(4));
@@ -109,7 +138,11 @@ fn list() {
         duckdb.args(["-c", &query]);
         if Command::new("duckdb").arg("--version").output().is_ok() {
             let theirs = measure(duckdb);
-            print!("; {:.2}x and {:.2}x DuckDB's", seconds / theirs.0, memory / theirs.1);
+            print!(
+                "; {:.2}x and {:.2}x DuckDB's",
+                seconds / theirs.0,
+                memory / theirs.1
+            );
         }
         println!();
     }
@@ -134,7 +167,12 @@ fn cpu(pid: u32) -> f64 {
     let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
     threads
         .filter_map(|thread| {
-            fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+            fs::read_to_string(thread.path().join("schedstat"))
+                .ok()?
+                .split(' ')
+                .next()?
+                .parse::<f64>()
+                .ok()
         })
         .sum::<f64>()
         / 1e6
@@ -182,16 +220,24 @@ fn keys() {
             + "g";
         for (number, key) in script.repeat(8).chars().enumerate() {
             if number % 4 == 0 {
-                site.append("results/1.jsonl", &[row(&format!("arriving-{number}"), &[wrong()])]);
+                site.append(
+                    "results/1.jsonl",
+                    &[row(&format!("arriving-{number}"), &[wrong()])],
+                );
             }
             let (before, started) = (screen.bytes_written(), Instant::now());
             screen.send(&key.to_string());
-            while screen.bytes_written() == before && started.elapsed() < Duration::from_millis(300) {
+            while screen.bytes_written() == before && started.elapsed() < Duration::from_millis(300)
+            {
                 sleep(Duration::from_micros(100));
             }
             times.extend((screen.bytes_written() > before).then(|| started.elapsed()));
             sleep(Duration::from_millis(25));
-            most_bytes = most_bytes.max(if "jk".contains(key) { screen.bytes_written() - before } else { 0 });
+            most_bytes = most_bytes.max(if "jk".contains(key) {
+                screen.bytes_written() - before
+            } else {
+                0
+            });
         }
         times.sort();
         println!(
@@ -209,7 +255,10 @@ fn keys() {
 fn idle() {
     let site = Site::new();
     (0..20_000).for_each(|file| {
-        site.append(&format!("results/{}/{file}.jsonl", file / 100), &[row(&format!("p{file}"), &[common::pass()])])
+        site.append(
+            &format!("results/{}/{file}.jsonl", file / 100),
+            &[row(&format!("p{file}"), &[common::pass()])],
+        )
     });
     let screen = Screen::open(&site, "results", &[]);
     screen.wait_for("live  20,000 runs");
@@ -222,7 +271,14 @@ fn idle() {
         screen.bytes_written() - bytes
     );
     let traced = Command::new("timeout")
-        .args(["10", "strace", "-fqe", "trace=%file,%fstat,getdents64", "-p", &screen.pid().to_string()])
+        .args([
+            "10",
+            "strace",
+            "-fqe",
+            "trace=%file,%fstat,getdents64",
+            "-p",
+            &screen.pid().to_string(),
+        ])
         .output()
         .unwrap();
     match String::from_utf8_lossy(&traced.stderr).lines().count() {
@@ -237,8 +293,17 @@ fn logs() {
         let site = Site::new();
         site.append(
             "a.jsonl",
-            &[row("p", &[ice("f"), json!({"build_log": lines.repeat(megabytes * 1_000_000 / lines.len())})])],
+            &[row(
+                "p",
+                &[
+                    ice("f"),
+                    json!({"build_log": lines.repeat(megabytes * 1_000_000 / lines.len())}),
+                ],
+            )],
         );
-        println!("the signature of a {megabytes} MB log: {:.0} ms", measure(site.command("list")).0 * 1000.0);
+        println!(
+            "the signature of a {megabytes} MB log: {:.0} ms",
+            measure(site.command("list")).0 * 1000.0
+        );
     }
 }

@@ -27,7 +27,11 @@ fn each_format_for_each_kind_of_failure() {
         "run": "OMP_TARGET_OFFLOAD=mandatory ./repro", "banner": "gcc version 12.2.0", "device": "NVIDIA H100", "driver": "580.1", "system": "Linux",
     });
     let fault = json!({"stage": "run", "exit": 1, "stderr": "libgomp: cuCtxSynchronize error: misaligned address\n"});
-    for (name, failure) in [("crash", ice("expand_scan")), ("wrong_answer", wrong()), ("run_error", fault)] {
+    for (name, failure) in [
+        ("crash", ice("expand_scan")),
+        ("wrong_answer", wrong()),
+        ("run_error", fault),
+    ] {
         let control = json!({"control_of": "t", "source": "control.c"});
         let site = Site::with(&[
             row("t", &[described.clone(), failure]),
@@ -35,20 +39,37 @@ fn each_format_for_each_kind_of_failure() {
             row("t", &[described.clone(), pass(), on("13.1.0")]),
             row("twin", &[described.clone(), pass(), control]),
         ]);
-        site.write("results/t.c", "int main(void) {\n#pragma omp target simd\n  for (;;) {}\n}\n");
-        site.write("results/control.c", "int main(void) {\n#pragma omp target\n  for (;;) {}\n}\n");
+        site.write(
+            "results/t.c",
+            "int main(void) {\n#pragma omp target simd\n  for (;;) {}\n}\n",
+        );
+        site.write(
+            "results/control.c",
+            "int main(void) {\n#pragma omp target\n  for (;;) {}\n}\n",
+        );
         site.ok("mark t legal --note 'OpenMP 5.2, 10.4.'");
-        let drafts =
-            FORMATS.map(|format| format!("======== {format}\n{}", site.ok(&format!("report t --format {format}"))));
+        let drafts = FORMATS.map(|format| {
+            format!(
+                "======== {format}\n{}",
+                site.ok(&format!("report t --format {format}"))
+            )
+        });
         insta::assert_snapshot!(name, drafts.join("\n"));
     }
 }
 
 #[test]
 fn awkward_text_stays_text() {
-    let awkward = "``` @bob #1 <b> $(touch pwned) `touch pwned` 'q' \"d\" \x1b[2J a&b=c\n```\nEND_OF_FILE";
-    let texts = ["version", "gpu", "arch", "mode", "banner", "device", "driver", "system", "stdout", "stderr"];
-    let fields = texts.iter().map(|key| (key.to_string(), json!(awkward))).collect();
+    let awkward =
+        "``` @bob #1 <b> $(touch pwned) `touch pwned` 'q' \"d\" \x1b[2J a&b=c\n```\nEND_OF_FILE";
+    let texts = [
+        "version", "gpu", "arch", "mode", "banner", "device", "driver", "system", "stdout",
+        "stderr",
+    ];
+    let fields = texts
+        .iter()
+        .map(|key| (key.to_string(), json!(awkward)))
+        .collect();
     let site = Site::with(&[row(
         awkward,
         &[
@@ -60,35 +81,54 @@ fn awkward_text_stays_text() {
     site.write("results/a b.c", &source);
     let id = site.field("list", "id").remove(0);
     assert!(
-        site.command(&format!("mark {id} legal --note")).arg(awkward).output().is_ok_and(|done| done.status.success())
+        site.command(&format!("mark {id} legal --note"))
+            .arg(awkward)
+            .output()
+            .is_ok_and(|done| done.status.success())
     );
     for format in FORMATS {
-        let report = site.json(&format!("report {id} --format {format}")).remove(0);
+        let report = site
+            .json(&format!("report {id} --format {format}"))
+            .remove(0);
         let draft = report["draft"].as_str().unwrap_or("");
         assert!(!draft.contains('\x1b'));
         assert!(
-            report["link"].as_str().is_none_or(|link| !link.contains([' ', '#', '<', '\n']) && !link.contains("&b=c"))
+            report["link"]
+                .as_str()
+                .is_none_or(|link| !link.contains([' ', '#', '<', '\n']) && !link.contains("&b=c"))
         );
         if !["gcc", "cray", "intel"].contains(&format) {
-            let outside_code =
-                fancy_regex::Regex::new(r"(?ms)^(`{3,})\w*\n.*?\n\1$|(?<!`)(`+)(?!`)[^\n]*?(?<!`)\2(?!`)")
-                    .expect("a pattern")
-                    .replace_all(draft, "");
+            let outside_code = fancy_regex::Regex::new(
+                r"(?ms)^(`{3,})\w*\n.*?\n\1$|(?<!`)(`+)(?!`)[^\n]*?(?<!`)\2(?!`)",
+            )
+            .expect("a pattern")
+            .replace_all(draft, "");
             assert!(
-                !["@bob", "#1", "<b>", "`"].iter().any(|text| outside_code.contains(text)),
+                !["@bob", "#1", "<b>", "`"]
+                    .iter()
+                    .any(|text| outside_code.contains(text)),
                 "{format}: {outside_code}"
             );
         }
     }
     site.ok(&format!("report {id} -o bundle"));
-    for script in [site.ok(&format!("recipe {id}")), "TMPDIR=. bundle/repro.sh".into()] {
+    for script in [
+        site.ok(&format!("recipe {id}")),
+        "TMPDIR=. bundle/repro.sh".into(),
+    ] {
         let done = Command::new("bash")
-            .args(["-c", &format!("touch() {{ echo PWNED; }}; export -f touch; {script}")])
+            .args([
+                "-c",
+                &format!("touch() {{ echo PWNED; }}; export -f touch; {script}"),
+            ])
             .current_dir(site.path(""))
             .output()
             .expect("bash");
         let printed = String::from_utf8_lossy(&done.stdout);
-        assert!(printed.contains(&source) && !printed.contains("PWNED") && done.stderr.is_empty(), "{done:?}");
+        assert!(
+            printed.contains(&source) && !printed.contains("PWNED") && done.stderr.is_empty(),
+            "{done:?}"
+        );
     }
 }
 
@@ -105,18 +145,38 @@ fn planted_names_are_in_no_output() {
     );
     site.write(".offtriage/config.toml", "scrub = ['ACME-\\d+']");
     site.ok("report t -o bundle");
-    let bundle =
-        Command::new("grep").args(["-r", "", "bundle"]).current_dir(site.path("")).output().expect("grep").stdout;
-    let all = FORMATS.map(|format| site.ok(&format!("report t --json --format {format}"))).join("")
+    let bundle = Command::new("grep")
+        .args(["-r", "", "bundle"])
+        .current_dir(site.path(""))
+        .output()
+        .expect("grep")
+        .stdout;
+    let all = FORMATS
+        .map(|format| site.ok(&format!("report t --json --format {format}")))
+        .join("")
         + &String::from_utf8_lossy(&bundle);
-    for planted in
-        ["alice", "mkowal", "rvale", "phy987", "tuo4711", "site.example", "hunter2", "ACME", "/home/", "/lustre"]
-    {
+    for planted in [
+        "alice",
+        "mkowal",
+        "rvale",
+        "phy987",
+        "tuo4711",
+        "site.example",
+        "hunter2",
+        "ACME",
+        "/home/",
+        "/lustre",
+    ] {
         assert!(!all.contains(planted), "{planted}");
     }
-    assert!(all.contains("PATH=$HOME/bin:$PATH") && site.ok("report t --no-scrub").contains("mkowal"));
+    assert!(
+        all.contains("PATH=$HOME/bin:$PATH") && site.ok("report t --no-scrub").contains("mkowal")
+    );
     assert_eq!(
-        Command::new(site.path("bundle/repro.sh")).output().ok().and_then(|done| done.status.code()),
+        Command::new(site.path("bundle/repro.sh"))
+            .output()
+            .ok()
+            .and_then(|done| done.status.code()),
         Some(0),
         "scrubbed commands still work"
     );
@@ -124,10 +184,16 @@ fn planted_names_are_in_no_output() {
 
 #[test]
 fn a_moved_bundle_tells_the_bug_from_its_fix() {
-    let (site, elsewhere) = (Site::with_program(&format!("#include \"verdict.h\"\n{WRONG}"), &[]), Site::new());
+    let (site, elsewhere) = (
+        Site::with_program(&format!("#include \"verdict.h\"\n{WRONG}"), &[]),
+        Site::new(),
+    );
     site.write("results/verdict.h", "/* needed */\n");
     site.ok("report t -o bundle");
-    assert!(site.expect(2, "report t -o bundle --format llvm").contains("--force"));
+    assert!(
+        site.expect(2, "report t -o bundle --format llvm")
+            .contains("--force")
+    );
     fs::rename(site.path("bundle"), elsewhere.path("moved here")).expect("a move");
     drop(site);
     let status = || {
@@ -139,7 +205,10 @@ fn a_moved_bundle_tells_the_bug_from_its_fix() {
     };
     assert_eq!(status(), Some(1));
     let source = fs::read_to_string(elsewhere.path("moved here/src/t.c")).expect("the source");
-    elsewhere.write("moved here/src/t.c", source.replace("check=fail", "check=pass"));
+    elsewhere.write(
+        "moved here/src/t.c",
+        source.replace("check=fail", "check=pass"),
+    );
     assert_eq!(status(), Some(0));
     elsewhere.write("moved here/src/t.c", "not C");
     assert_eq!(status(), Some(125));
@@ -149,18 +218,26 @@ fn a_moved_bundle_tells_the_bug_from_its_fix() {
 fn a_crash_comes_with_its_preprocessed_source() {
     let site = Site::with_program("return 0;", &[ice("f"), json!({"stdout": ""})]);
     site.ok("report t -o bundle");
-    assert!(fs::read_to_string(site.path("bundle/preprocessed.i")).is_ok_and(|text| text.contains("extern int puts")));
+    assert!(
+        fs::read_to_string(site.path("bundle/preprocessed.i"))
+            .is_ok_and(|text| text.contains("extern int puts"))
+    );
 }
 
 #[test]
 fn a_long_draft_is_cut_where_it_says_so() {
-    let site = Site::with_program(WRONG, &[json!({"stderr": "a long line of output\n".repeat(9000)})]);
+    let site = Site::with_program(
+        WRONG,
+        &[json!({"stderr": "a long line of output\n".repeat(9000)})],
+    );
     site.ok("report t --format nvidia -o bundle");
     assert!(
         fs::read_to_string(site.path("bundle/draft.md"))
             .is_ok_and(|draft| draft.len() <= 32_000 && draft.contains("[CUT: "))
     );
-    assert!(fs::metadata(site.path("bundle/logs/failure.log")).is_ok_and(|log| log.len() > 190_000));
+    assert!(
+        fs::metadata(site.path("bundle/logs/failure.log")).is_ok_and(|log| log.len() > 190_000)
+    );
 }
 
 /// A program, a command and an error message, as in GCC bug 95150.
@@ -168,7 +245,10 @@ fn a_long_draft_is_cut_where_it_says_so() {
 fn the_checklist_names_what_a_bare_report_omits() {
     let bare = json!({"gpu": null, "source": "m.f90", "build": "gfortran -fopenacc {source}", "run": "./a.out", "exit": 1, "stderr": "libgomp: cuStreamSynchronize error: the launch timed out and was terminated"});
     let site = Site::with(&[row("m", &[bare])]);
-    site.write("results/m.f90", "!$acc parallel loop collapse(3) copyout(c)\nend\n");
+    site.write(
+        "results/m.f90",
+        "!$acc parallel loop collapse(3) copyout(c)\nend\n",
+    );
     let list = site.expect(1, "report m --check");
     for omission in [
         "GPU model",
@@ -188,7 +268,10 @@ fn the_checklist_names_what_a_bare_report_omits() {
 
 #[test]
 fn every_point_can_be_closed_and_a_site_can_change_the_template() {
-    let site = Site::with_program(&format!("#pragma omp parallel reduction(+: optind)\n{WRONG}"), &[]);
+    let site = Site::with_program(
+        &format!("#pragma omp parallel reduction(+: optind)\n{WRONG}"),
+        &[],
+    );
     for step in [
         "rerun t --yes",
         "rerun t --yes --experiment O0",
@@ -204,7 +287,10 @@ fn every_point_can_be_closed_and_a_site_can_change_the_template() {
     site.ok("answer t publish yes");
     site.ok("report t --check");
     site.write(".offtriage/templates/gcc.j2", "Ours: {{ compiler }}\n");
-    assert_eq!(site.ok("report t"), format!("Ours: GCC {}\n", gcc_version()));
+    assert_eq!(
+        site.ok("report t"),
+        format!("Ours: GCC {}\n", gcc_version())
+    );
     site.write(".offtriage/templates/gcc.j2", "{{ typo }}");
     assert!(site.expect(2, "report t").contains("gcc.j2"));
 }

@@ -53,7 +53,10 @@ fn a_recipe_goes_by_osc_52_and_to_a_file_and_a_draft_to_the_editor() {
 
 #[test]
 fn a_rerun_asks_first_shows_its_output_and_ends_with_the_connection() {
-    let site = Site::with_program("puts(\"alive\"); fflush(stdout); fork(); for (;;) sleep(1);", &[]);
+    let site = Site::with_program(
+        "puts(\"alive\"); fflush(stdout); fork(); for (;;) sleep(1);",
+        &[],
+    );
     let mut screen = Screen::open(&site, "results", &[]);
     screen.wait_for("t: wrong answer");
     for cancels in [true, false] {
@@ -90,11 +93,17 @@ fn a_rerun_comes_back_through_the_watcher() {
 
 #[test]
 fn it_gives_the_terminal_back_and_resumes_where_it_was() {
-    let site = Site::with(&[row("one", &[wrong()]), row("two", &[wrong()]), row("other", &[ice("f")])]);
+    let site = Site::with(&[
+        row("one", &[wrong()]),
+        row("two", &[wrong()]),
+        row("other", &[ice("f")]),
+    ]);
     let mut screen = Screen::open(&site, "results", &[]);
     screen.wait_for("1 of 3");
     screen.send("/wrong\rj\x1a");
-    eventually("a suspension", || screen.was_given_back() && screen.is_stopped());
+    eventually("a suspension", || {
+        screen.was_given_back() && screen.is_stopped()
+    });
     screen.signal(Signal::CONT);
     screen.wait_for("2 of 2");
     screen.signal(Signal::TERM);
@@ -104,24 +113,39 @@ fn it_gives_the_terminal_back_and_resumes_where_it_was() {
 
 #[test]
 fn it_honours_no_color_the_locale_and_the_users_keymap() {
-    let site = Site::with(&[row("é\x1b]52;c;aGk=\x07", &[wrong(), json!({"gpu": "H100"})])]);
-    site.write(".home/.config/offtriage/keymap.toml", "L = 'none'\n'ctrl-x l' = 'legal'\n");
+    let site = Site::with(&[row(
+        "é\x1b]52;c;aGk=\x07",
+        &[wrong(), json!({"gpu": "H100"})],
+    )]);
+    site.write(
+        ".home/.config/offtriage/keymap.toml",
+        "L = 'none'\n'ctrl-x l' = 'legal'\n",
+    );
     let mut screen = Screen::open(&site, "results", &[("NO_COLOR", "1"), ("LANG", "C")]);
     screen.wait_for("[x]");
     screen.wait_for("Ctrl-x l legal");
     screen.send("\x18l");
     screen.wait_for("1 legal");
-    assert!(screen.raw().is_ascii() && !screen.raw().contains("38;") && !screen.raw().contains("]52"));
+    assert!(
+        screen.raw().is_ascii() && !screen.raw().contains("38;") && !screen.raw().contains("]52")
+    );
 }
 
 #[test]
 fn the_demo_needs_no_file_and_its_rows_arrive_live() {
     let site = Site::new();
-    let mut screen = Screen::open(&site, "--demo", &[("TMPDIR", &site.path("").to_string_lossy())]);
+    let mut screen = Screen::open(
+        &site,
+        "--demo",
+        &[("TMPDIR", &site.path("").to_string_lossy())],
+    );
     screen.wait_for("H200");
     screen.send("q");
     assert!(screen.exits());
-    assert_eq!(std::fs::read_dir(site.path("")).map(Iterator::count).ok(), Some(1));
+    assert_eq!(
+        std::fs::read_dir(site.path("")).map(Iterator::count).ok(),
+        Some(1)
+    );
 }
 
 #[test]

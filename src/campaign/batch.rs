@@ -61,7 +61,10 @@ impl Version {
     pub fn of(hash: &str) -> Self {
         match hash {
             "" => Self(0),
-            hash => Self(foldhash::quality::FixedState::default().hash_one(hash.to_ascii_lowercase()) as u32 | 1),
+            hash => Self(
+                foldhash::quality::FixedState::default().hash_one(hash.to_ascii_lowercase()) as u32
+                    | 1,
+            ),
         }
     }
 
@@ -84,7 +87,10 @@ pub struct BatchBuilder {
 impl BatchBuilder {
     pub fn new(file: FileId) -> Self {
         Self {
-            batch: Batch { file, ..Batch::default() },
+            batch: Batch {
+                file,
+                ..Batch::default()
+            },
             key: Vec::new(),
             settings: HashMap::new(),
             signatures: HashMap::new(),
@@ -98,17 +104,22 @@ impl BatchBuilder {
         let verdict = match judgement {
             Judgement::Pass => Verdict::Pass,
             Judgement::NoVerdict(_) => Verdict::None,
-            Judgement::Signed(signature) => Verdict::Signature(match self.signatures.get(&signature.id) {
-                Some(&known) if batch.signatures[known].title <= signature.title => known,
-                _ => {
-                    self.signatures.insert(signature.id.clone(), batch.signatures.len());
-                    batch.signatures.push(signature);
-                    batch.signatures.len() - 1
-                }
-            }),
+            Judgement::Signed(signature) => {
+                Verdict::Signature(match self.signatures.get(&signature.id) {
+                    Some(&known) if batch.signatures[known].title <= signature.title => known,
+                    _ => {
+                        self.signatures
+                            .insert(signature.id.clone(), batch.signatures.len());
+                        batch.signatures.push(signature);
+                        batch.signatures.len() - 1
+                    }
+                })
+            }
         };
         if !run.control_of.is_empty() && run.control_of != run.program {
-            batch.controls.push((batch.rows.len(), run.control_of.clone()));
+            batch
+                .controls
+                .push((batch.rows.len(), run.control_of.clone()));
         }
         batch.names.push_str(&run.program);
         batch.rows.push(Row {
@@ -124,7 +135,14 @@ impl BatchBuilder {
 
     fn setting(&mut self, run: &Run) -> usize {
         self.key.clear();
-        for text in [&run.compiler, &run.version, &run.gpu, &run.mode, &run.variant, &run.instance_of] {
+        for text in [
+            &run.compiler,
+            &run.version,
+            &run.gpu,
+            &run.mode,
+            &run.variant,
+            &run.instance_of,
+        ] {
             self.key.extend(text.as_bytes());
             self.key.push(0);
         }
@@ -139,7 +157,14 @@ impl BatchBuilder {
         if let Some(&known) = self.settings.get(&self.key) {
             return known;
         }
-        let Run { lang, model, experiment, curated, rerun, .. } = *run;
+        let Run {
+            lang,
+            model,
+            experiment,
+            curated,
+            rerun,
+            ..
+        } = *run;
         let circumstances = Circumstances {
             variant: run.variant.clone(),
             instance_of: run.instance_of.clone(),
@@ -149,8 +174,11 @@ impl BatchBuilder {
             curated,
             rerun,
         };
-        self.settings.insert(self.key.clone(), self.batch.settings.len());
-        self.batch.settings.push((run.toolchain(), run.target(), circumstances));
+        self.settings
+            .insert(self.key.clone(), self.batch.settings.len());
+        self.batch
+            .settings
+            .push((run.toolchain(), run.target(), circumstances));
         self.batch.settings.len() - 1
     }
 

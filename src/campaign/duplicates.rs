@@ -9,13 +9,19 @@ impl Campaign {
     /// The likeliest first, each with the reason.
     pub fn likely_duplicates(&self, finding: &Finding) -> Vec<(Arc<Finding>, String)> {
         let some_programs = self.members(finding).take(50).collect_vec();
-        let name =
-            |finding: &Finding| self.members(finding).next().map_or("", |program| self.index.program_name(program));
+        let name = |finding: &Finding| {
+            self.members(finding)
+                .next()
+                .map_or("", |program| self.index.program_name(program))
+        };
         let (own_name, own_title) = (words(name(finding)), words(&finding.plain_title));
         let reason = |other: &Finding| {
             let signatures = finding.signatures.first().zip(other.signatures.first());
             let same_signature = signatures.is_some_and(|(a, b)| a.id == b.id);
-            let same_compiler = other.compilers.iter().any(|compiler| finding.compilers.contains(compiler));
+            let same_compiler = other
+                .compilers
+                .iter()
+                .any(|compiler| finding.compilers.contains(compiler));
             let names = |a: &Finding, b: &Finding| {
                 a.declared
                     .iter()
@@ -29,21 +35,39 @@ impl Campaign {
                 return None;
             }
             if other.outcome == finding.outcome
-                && let Some(&program) = some_programs.iter().find(|&&program| self.is_member(other, program))
+                && let Some(&program) = some_programs
+                    .iter()
+                    .find(|&&program| self.is_member(other, program))
             {
-                return Some((1, format!("{} fails both ways with this compiler", self.index.program_name(program))));
+                return Some((
+                    1,
+                    format!(
+                        "{} fails both ways with this compiler",
+                        self.index.program_name(program)
+                    ),
+                ));
             }
-            if same_signature && other.cells == finding.cells && overlap(&own_name, &words(name(other))) >= 0.5 {
-                return Some((2, "the same symptom in the same cells, and a similar program name".into()));
+            if same_signature
+                && other.cells == finding.cells
+                && overlap(&own_name, &words(name(other))) >= 0.5
+            {
+                return Some((
+                    2,
+                    "the same symptom in the same cells, and a similar program name".into(),
+                ));
             }
-            let same_rule = signatures
-                .is_some_and(|(a, b)| a.rule == b.rule && a.kind == crate::signature::Kind::Cause && b.kind == a.kind);
+            let same_rule = signatures.is_some_and(|(a, b)| {
+                a.rule == b.rule && a.kind == crate::signature::Kind::Cause && b.kind == a.kind
+            });
             (same_rule && overlap(&own_title, &words(&other.plain_title)) >= 0.8)
                 .then(|| (3, "nearly the same message".into()))
         };
-        let others = self.findings().filter(|other| other.id != finding.id && !other.baseline_only);
-        let found =
-            others.filter_map(|other| reason(other).map(|(rank, reason)| (rank, other.clone(), reason))).take(200);
+        let others = self
+            .findings()
+            .filter(|other| other.id != finding.id && !other.baseline_only);
+        let found = others
+            .filter_map(|other| reason(other).map(|(rank, reason)| (rank, other.clone(), reason)))
+            .take(200);
         found
             .sorted_by(|a, b| (a.0, &a.1.title).cmp(&(b.0, &b.1.title)))
             .take(12)
@@ -53,7 +77,9 @@ impl Campaign {
 }
 
 fn words(text: &str) -> HashSet<&str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 /// The share of all their words that both have.

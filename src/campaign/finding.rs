@@ -62,7 +62,9 @@ impl Finding {
 
     pub fn needs_review(&self) -> bool {
         let unjudged = self.legality() == Legality::Unreviewed && self.status == Status::Open;
-        self.outcome.is_failure() && !self.baseline_only && (unjudged || self.status == Status::Regressed)
+        self.outcome.is_failure()
+            && !self.baseline_only
+            && (unjudged || self.status == Status::Regressed)
     }
 
     /// The one word that says most about where its review stands.
@@ -76,18 +78,29 @@ impl Finding {
     }
 
     pub(super) fn side(&self) -> Side {
-        if self.baseline_only { Side::Baseline } else { Side::Current }
+        if self.baseline_only {
+            Side::Baseline
+        } else {
+            Side::Current
+        }
     }
 }
 
 impl Campaign {
     /// Puts the list together, keeping the findings whose groups have not changed unless `afresh`.
     pub(super) fn assemble(&mut self, afresh: bool) {
-        let merged: HashMap<GroupId, &Vec<GroupId>> =
-            self.placement.merged.iter().flat_map(|set| set.iter().map(move |&group| (group, set))).collect();
-        let (mut findings, mut finding_of, mut absorbed) = (Vec::new(), HashMap::default(), Vec::new());
+        let merged: HashMap<GroupId, &Vec<GroupId>> = self
+            .placement
+            .merged
+            .iter()
+            .flat_map(|set| set.iter().map(move |&group| (group, set)))
+            .collect();
+        let (mut findings, mut finding_of, mut absorbed) =
+            (Vec::new(), HashMap::default(), Vec::new());
         for group in self.groups.ids() {
-            let groups = merged.get(&group).map_or(std::slice::from_ref(&group), |set| set);
+            let groups = merged
+                .get(&group)
+                .map_or(std::slice::from_ref(&group), |set| set);
             if groups[0] != group {
                 continue;
             }
@@ -102,7 +115,10 @@ impl Campaign {
                 .filter(|_| unchanged)
                 .map(|&number| &self.findings[number])
                 .filter(|kept| kept.groups == groups);
-            if let Some(finding) = kept.cloned().or_else(|| self.work_out(groups).map(Arc::new)) {
+            if let Some(finding) = kept
+                .cloned()
+                .or_else(|| self.work_out(groups).map(Arc::new))
+            {
                 finding_of.extend(groups.iter().map(|&group| (group, findings.len())));
                 findings.push(finding);
             }
@@ -114,17 +130,21 @@ impl Campaign {
         finding_of.extend(absorbed);
         let same_list = !afresh
             && findings.len() == self.findings.len()
-            && findings
-                .iter()
-                .zip(&self.findings)
-                .all(|(now, before)| now.full_id == before.full_id && now.plain_title == before.plain_title);
+            && findings.iter().zip(&self.findings).all(|(now, before)| {
+                now.full_id == before.full_id && now.plain_title == before.plain_title
+            });
         if same_list {
-            for (now, before) in
-                findings.iter_mut().zip(&self.findings).filter(|(now, before)| !Arc::ptr_eq(now, before))
+            for (now, before) in findings
+                .iter_mut()
+                .zip(&self.findings)
+                .filter(|(now, before)| !Arc::ptr_eq(now, before))
             {
                 let now = Arc::make_mut(now);
-                (now.id, now.title, now.distinct_from) =
-                    (before.id.clone(), before.title.clone(), before.distinct_from);
+                (now.id, now.title, now.distinct_from) = (
+                    before.id.clone(),
+                    before.title.clone(),
+                    before.distinct_from,
+                );
             }
         } else {
             super::titles::tell_apart(&mut findings);
@@ -135,20 +155,33 @@ impl Campaign {
 
     /// A control that shows its program's symptom, and only where that program does, is shown with that program.
     fn absorbing_group(&self, group: GroupId) -> Option<GroupId> {
-        let Key::Symptom(signature, program, compiler) = self.groups.key(group) else { return None };
+        let Key::Symptom(signature, program, compiler) = self.groups.key(group) else {
+            return None;
+        };
         let controlled = *self
             .index
             .controlled
             .get(&program)
             .filter(|controlled| !self.index.controlled.contains_key(controlled))?;
-        let other = self.groups.id(Key::Symptom(signature, controlled, compiler))?;
-        let covers =
-            |side| self.failing_cells(group, side).iter().all(|cell| self.failing_cells(other, side).contains(cell));
+        let other = self
+            .groups
+            .id(Key::Symptom(signature, controlled, compiler))?;
+        let covers = |side| {
+            self.failing_cells(group, side)
+                .iter()
+                .all(|cell| self.failing_cells(other, side).contains(cell))
+        };
         (covers(Side::Current) && covers(Side::Baseline)).then_some(other)
     }
 
     pub(super) fn failing_cells(&self, group: GroupId, side: Side) -> Vec<(ToolchainId, TargetId)> {
-        let settings = self.groups.get(group).side(side).runs.keys().map(|&id| self.index.setting_by_id(id));
+        let settings = self
+            .groups
+            .get(group)
+            .side(side)
+            .runs
+            .keys()
+            .map(|&id| self.index.setting_by_id(id));
         let declared = if let Key::Declared(number) = self.groups.key(group) {
             &self.groups.declared[number].failing[..]
         } else {
@@ -163,24 +196,55 @@ impl Campaign {
     }
 
     fn work_out(&self, groups: &[GroupId]) -> Option<Finding> {
-        let keys = groups.iter().map(|&group| self.groups.key(group)).collect_vec();
+        let keys = groups
+            .iter()
+            .map(|&group| self.groups.key(group))
+            .collect_vec();
         let declared = keys.iter().find_map(|key| {
-            if let Key::Declared(number) = key { Some(self.groups.declared[*number].finding.clone()) } else { None }
+            if let Key::Declared(number) = key {
+                Some(self.groups.declared[*number].finding.clone())
+            } else {
+                None
+            }
         });
-        let is_current = groups.iter().any(|&group| !self.groups.get(group).side(Side::Current).runs.is_empty());
+        let is_current = groups
+            .iter()
+            .any(|&group| !self.groups.get(group).side(Side::Current).runs.is_empty());
         if declared.as_ref().is_some_and(|declared| declared.outside) && !is_current {
             return None;
         }
-        let side = if is_current || declared.is_some() { Side::Current } else { Side::Baseline };
-        let runs = groups.iter().flat_map(|&group| &self.groups.get(group).side(side).runs).collect_vec();
-        let settings = runs.iter().map(|&(&id, _)| &self.index.setting_by_id(id).is).collect_vec();
-        let cells = groups.iter().flat_map(|&group| self.failing_cells(group, side)).unique().collect_vec();
-        let signatures =
-            keys.iter().filter_map(|key| Some(self.index.signature(key.signature()?).clone())).collect_vec();
-        let own = declared.as_ref().map(|declared| &declared.program);
-        let changes = Change::VARIANTS
+        let side = if is_current || declared.is_some() {
+            Side::Current
+        } else {
+            Side::Baseline
+        };
+        let runs = groups
             .iter()
-            .map(|&change| (change, groups.iter().map(|&group| self.groups.get(group).changes[change as usize]).sum()));
+            .flat_map(|&group| &self.groups.get(group).side(side).runs)
+            .collect_vec();
+        let settings = runs
+            .iter()
+            .map(|&(&id, _)| &self.index.setting_by_id(id).is)
+            .collect_vec();
+        let cells = groups
+            .iter()
+            .flat_map(|&group| self.failing_cells(group, side))
+            .unique()
+            .collect_vec();
+        let signatures = keys
+            .iter()
+            .filter_map(|key| Some(self.index.signature(key.signature()?).clone()))
+            .collect_vec();
+        let own = declared.as_ref().map(|declared| &declared.program);
+        let changes = Change::VARIANTS.iter().map(|&change| {
+            (
+                change,
+                groups
+                    .iter()
+                    .map(|&group| self.groups.get(group).changes[change as usize])
+                    .sum(),
+            )
+        });
         let mut changes = changes.filter(|(_, count)| *count > 0).collect_vec();
         if self.has_baseline && changes.is_empty() {
             changes.push((Change::NotRun, 0));
@@ -188,7 +252,10 @@ impl Campaign {
         let full_id = self.full_id(keys[0]);
         let mut finding = Finding {
             id: full_id[..8].into(),
-            merged_ids: keys[1..].iter().map(|&key| self.full_id(key)[..8].into()).collect(),
+            merged_ids: keys[1..]
+                .iter()
+                .map(|&key| self.full_id(key)[..8].into())
+                .collect(),
             title: String::new(),
             distinct_from: 0,
             outcome: declared
@@ -214,7 +281,10 @@ impl Campaign {
                 .sorted()
                 .dedup()
                 .collect(),
-            host_only: !cells.is_empty() && cells.iter().all(|&(_, target)| self.index.target(target).is_host()),
+            host_only: !cells.is_empty()
+                && cells
+                    .iter()
+                    .all(|&(_, target)| self.index.target(target).is_host()),
             baseline_only: side == Side::Baseline,
             review: Review::default(),
             status: Status::Open,
@@ -235,8 +305,17 @@ impl Campaign {
             _ => self.members(&finding).count(),
         };
         finding.statuses = self.statuses(&finding);
-        finding.compilers = finding.statuses.iter().map(|status| status.compiler.clone()).collect();
-        finding.status = finding.statuses.iter().map(|status| status.status).min().unwrap_or(Status::Open);
+        finding.compilers = finding
+            .statuses
+            .iter()
+            .map(|status| status.compiler.clone())
+            .collect();
+        finding.status = finding
+            .statuses
+            .iter()
+            .map(|status| status.status)
+            .min()
+            .unwrap_or(Status::Open);
         if finding.outcome.is_failure() {
             finding.review = self.review(&finding);
         }
@@ -244,7 +323,9 @@ impl Campaign {
     }
 
     fn full_id(&self, key: Key) -> String {
-        let signature = key.signature().map_or("", |id| &self.index.signature(id).id);
+        let signature = key
+            .signature()
+            .map_or("", |id| &self.index.signature(id).id);
         let scope = match key {
             Key::Declared(number) => self.groups.declared[number].finding.name.clone(),
             Key::Cause(_) => String::new(),
@@ -260,7 +341,10 @@ impl Campaign {
 
     /// The programs that show it. A control does not count beside its own program.
     pub(super) fn members(&self, finding: &Finding) -> impl Iterator<Item = ProgramId> {
-        let own = finding.declared.as_ref().and_then(|declared| self.index.program_id(&declared.program.program));
+        let own = finding
+            .declared
+            .as_ref()
+            .and_then(|declared| self.index.program_id(&declared.program.program));
         let all = finding
             .groups
             .iter()
@@ -284,7 +368,13 @@ impl Campaign {
     }
 
     fn shows(&self, finding: &Finding, program: ProgramId) -> bool {
-        finding.groups.iter().any(|&group| self.groups.get(group).side(finding.side()).programs.contains(&program))
+        finding.groups.iter().any(|&group| {
+            self.groups
+                .get(group)
+                .side(finding.side())
+                .programs
+                .contains(&program)
+        })
     }
 
     fn is_control_in(&self, finding: &Finding, program: ProgramId) -> bool {
@@ -296,12 +386,18 @@ impl Campaign {
     }
 
     pub(super) fn fails_so(&self, finding: &Finding, record: &Record) -> bool {
-        self.groups
-            .key_of(&self.index, record)
-            .is_some_and(|key| finding.groups.iter().any(|&group| self.groups.key(group) == key))
+        self.groups.key_of(&self.index, record).is_some_and(|key| {
+            finding
+                .groups
+                .iter()
+                .any(|&group| self.groups.key(group) == key)
+        })
     }
 
     pub fn program_names(&self, finding: &Finding) -> Vec<&str> {
-        self.members(finding).map(|program| self.index.program_name(program)).sorted_unstable().collect()
+        self.members(finding)
+            .map(|program| self.index.program_name(program))
+            .sorted_unstable()
+            .collect()
     }
 }

@@ -30,7 +30,9 @@ impl Key {
     pub fn signature(self) -> Option<SignatureId> {
         match self {
             Self::Declared(_) => None,
-            Self::Cause(signature) | Self::Symptom(signature, ..) | Self::SplitOut(signature, _) => Some(signature),
+            Self::Cause(signature)
+            | Self::Symptom(signature, ..)
+            | Self::SplitOut(signature, _) => Some(signature),
         }
     }
 }
@@ -89,8 +91,15 @@ impl Groups {
                 .contains(&(setting.toolchain, setting.target))
                 .then_some(Key::Declared(number));
         }
-        let is_split = self.splits.get(&record.program).is_some_and(|signatures| signatures.contains(&signature.id));
-        if let Some(number) = self.declared.get_index_of(&setting.is.instance_of).filter(|_| !is_split) {
+        let is_split = self
+            .splits
+            .get(&record.program)
+            .is_some_and(|signatures| signatures.contains(&signature.id));
+        if let Some(number) = self
+            .declared
+            .get_index_of(&setting.is.instance_of)
+            .filter(|_| !is_split)
+        {
             return Some(Key::Declared(number));
         }
         Some(match signature.kind {
@@ -109,7 +118,9 @@ impl Groups {
     }
 
     pub fn add(&mut self, index: &Index, record: &Record) {
-        let Some(key) = self.key_of(index, record) else { return };
+        let Some(key) = self.key_of(index, record) else {
+            return;
+        };
         let group = self.all.entry(key).or_default();
         let tally = &mut group.sides[index.setting(record).side as usize];
         tally.programs.insert(record.program);
@@ -118,19 +129,32 @@ impl Groups {
     }
 
     pub fn rebuild(&mut self, index: &Index) {
-        self.all = (0..self.declared.len()).map(|number| (Key::Declared(number), Group::default())).collect();
-        index.records.iter().for_each(|record| self.add(index, record));
+        self.all = (0..self.declared.len())
+            .map(|number| (Key::Declared(number), Group::default()))
+            .collect();
+        index
+            .records
+            .iter()
+            .for_each(|record| self.add(index, record));
     }
 
     /// To be followed by `rebuild`.
     pub fn declare(&mut self, index: &mut Index, findings: &[Arc<Declared>]) {
         self.declared.clear();
         for finding in findings {
-            let cells = finding
-                .cells
-                .iter()
-                .map(|cell| (cell.state, (index.intern_toolchain(&cell.toolchain), index.intern_target(&cell.target))));
-            let failing = cells.filter(|(state, _)| *state == CellState::Fails).map(|(_, cell)| cell).collect();
+            let cells = finding.cells.iter().map(|cell| {
+                (
+                    cell.state,
+                    (
+                        index.intern_toolchain(&cell.toolchain),
+                        index.intern_target(&cell.target),
+                    ),
+                )
+            });
+            let failing = cells
+                .filter(|(state, _)| *state == CellState::Fails)
+                .map(|(_, cell)| cell)
+                .collect();
             self.declared.insert(
                 finding.name.clone(),
                 DeclaredGroup {
@@ -140,16 +164,23 @@ impl Groups {
                 },
             );
         }
-        self.declared_by_program =
-            self.declared.values().enumerate().map(|(number, group)| (group.program, number)).collect();
+        self.declared_by_program = self
+            .declared
+            .values()
+            .enumerate()
+            .map(|(number, group)| (group.program, number))
+            .collect();
     }
 
     /// Takes pairs of program name and signature id. Returns whether `rebuild` has to follow.
     pub fn split(&mut self, index: &mut Index, pairs: Vec<(String, String)>) -> bool {
         let mut splits = HashMap::<_, Vec<_>>::default();
-        pairs
-            .into_iter()
-            .for_each(|(program, signature)| splits.entry(index.intern_program(&program)).or_default().push(signature));
+        pairs.into_iter().for_each(|(program, signature)| {
+            splits
+                .entry(index.intern_program(&program))
+                .or_default()
+                .push(signature)
+        });
         std::mem::replace(&mut self.splits, splits) != self.splits
     }
 

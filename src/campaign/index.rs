@@ -34,7 +34,15 @@ macro_rules! ids {
 }
 pub(super) use ids;
 
-ids!(FileId, ProgramId, ToolchainId, TargetId, VariantId, SettingId, SignatureId);
+ids!(
+    FileId,
+    ProgramId,
+    ToolchainId,
+    TargetId,
+    VariantId,
+    SettingId,
+    SignatureId
+);
 
 const NONE: u32 = u32::MAX;
 const PASS: u32 = u32::MAX - 1;
@@ -128,14 +136,23 @@ impl Index {
             .into_iter()
             .map(|(toolchain, target, is)| self.intern_setting(&toolchain, &target, is, side))
             .collect_vec();
-        let signatures = batch.signatures.into_iter().map(|signature| self.intern_signature(signature)).collect_vec();
+        let signatures = batch
+            .signatures
+            .into_iter()
+            .map(|signature| self.intern_signature(signature))
+            .collect_vec();
         let (first, mut name_start) = (self.records.len(), 0);
         for row in batch.rows {
             let name = &batch.names[name_start..row.name_end];
             // Files mostly list programs in one order, and a good guess saves a cache miss.
             let last = self.records.last().map_or(0, |record| record.program.0);
-            let guess = [last + 1, last].map(ProgramId).into_iter().find(|&guess| self.program_name(guess) == name);
-            let program = guess.filter(|_| !name.is_empty()).unwrap_or_else(|| self.intern_program(name));
+            let guess = [last + 1, last]
+                .map(ProgramId)
+                .into_iter()
+                .find(|&guess| self.program_name(guess) == name);
+            let program = guess
+                .filter(|_| !name.is_empty())
+                .unwrap_or_else(|| self.intern_program(name));
             name_start = row.name_end;
             let verdict = match row.verdict {
                 Verdict::Pass => PASS,
@@ -143,12 +160,26 @@ impl Index {
                 Verdict::Signature(number) => signatures[number],
             };
             let (setting, version) = (settings[row.setting], row.version);
-            let place =
-                self.places.add(Position { file: batch.file, line: row.line, offset: row.offset, part: row.part });
-            self.link(Record { program, previous: NONE, setting, verdict, version, place });
+            let place = self.places.add(Position {
+                file: batch.file,
+                line: row.line,
+                offset: row.offset,
+                part: row.part,
+            });
+            self.link(Record {
+                program,
+                previous: NONE,
+                setting,
+                verdict,
+                version,
+                place,
+            });
         }
         for (row, controlled) in batch.controls {
-            let (control, controlled) = (self.records[first + row].program, self.intern_program(&controlled));
+            let (control, controlled) = (
+                self.records[first + row].program,
+                self.intern_program(&controlled),
+            );
             if self.controlled.insert(control, controlled) != Some(controlled) {
                 self.controls.entry(controlled).or_default().push(control);
                 self.relabelled = true;
@@ -158,7 +189,10 @@ impl Index {
     }
 
     fn link(&mut self, mut record: Record) {
-        record.previous = std::mem::replace(&mut self.programs[usize::from(record.program)], self.records.len() as u32);
+        record.previous = std::mem::replace(
+            &mut self.programs[usize::from(record.program)],
+            self.records.len() as u32,
+        );
         let outcome = self.outcome(&record);
         self.settings[usize::from(record.setting)].add(outcome, 1);
         self.records.push(record);
@@ -166,8 +200,13 @@ impl Index {
 
     pub fn remove(&mut self, files: &HashSet<FileId>) {
         self.programs.values_mut().for_each(|newest| *newest = NONE);
-        self.settings.values_mut().for_each(|counts| *counts = Counts::default());
-        let (records, places) = (std::mem::take(&mut self.records), std::mem::take(&mut self.places));
+        self.settings
+            .values_mut()
+            .for_each(|counts| *counts = Counts::default());
+        let (records, places) = (
+            std::mem::take(&mut self.records),
+            std::mem::take(&mut self.places),
+        );
         for record in records {
             let position = places.get(record.place);
             if !files.contains(&position.file) {
@@ -183,20 +222,31 @@ impl Index {
         }
         for target in &layout.targets {
             let id = self.intern_target(target);
-            self.described_targets.extend((!target.mode.is_empty()).then_some(id));
+            self.described_targets
+                .extend((!target.mode.is_empty()).then_some(id));
         }
     }
 
     /// The columns that a described target stands for: with no mode, every mode of its GPU that is in use.
     pub fn columns_of(&self, described: &Target) -> Vec<TargetId> {
-        let same_gpu = self.targets.values().positions(|other| other.gpu.eq_ignore_ascii_case(&described.gpu));
-        let modes =
-            same_gpu.map(TargetId::new).filter(|&id| described.mode.is_empty() && self.is_in_use(id)).collect_vec();
-        if modes.is_empty() { self.target_id(described).into_iter().collect() } else { modes }
+        let same_gpu = self
+            .targets
+            .values()
+            .positions(|other| other.gpu.eq_ignore_ascii_case(&described.gpu));
+        let modes = same_gpu
+            .map(TargetId::new)
+            .filter(|&id| described.mode.is_empty() && self.is_in_use(id))
+            .collect_vec();
+        if modes.is_empty() {
+            self.target_id(described).into_iter().collect()
+        } else {
+            modes
+        }
     }
 
     fn is_in_use(&self, target: TargetId) -> bool {
-        self.described_targets.contains(&target) || self.settings().any(|(setting, _)| setting.target == target)
+        self.described_targets.contains(&target)
+            || self.settings().any(|(setting, _)| setting.target == target)
     }
 
     pub fn intern_program(&mut self, name: &str) -> ProgramId {
@@ -215,7 +265,10 @@ impl Index {
     /// Of spellings that differ in case, the one with the most capitals is shown, whichever came first.
     pub fn intern_toolchain(&mut self, toolchain: &Toolchain) -> ToolchainId {
         let entry = self.toolchains.entry(toolchain.key());
-        let (id, known) = (ToolchainId::new(entry.index()), entry.or_insert_with(|| toolchain.clone()));
+        let (id, known) = (
+            ToolchainId::new(entry.index()),
+            entry.or_insert_with(|| toolchain.clone()),
+        );
         let version = known.version.clone().min(toolchain.version.clone());
         self.relabelled |= std::mem::replace(&mut known.version, version.clone()) != version;
         let mut family = self
@@ -223,10 +276,14 @@ impl Index {
             .values_mut()
             .filter(|other| other.compiler.eq_ignore_ascii_case(&toolchain.compiler))
             .collect_vec();
-        let name = family.iter().map(|other| &other.compiler).fold(&toolchain.compiler, Ord::min).clone();
-        family
-            .iter_mut()
-            .for_each(|other| self.relabelled |= std::mem::replace(&mut other.compiler, name.clone()) != name);
+        let name = family
+            .iter()
+            .map(|other| &other.compiler)
+            .fold(&toolchain.compiler, Ord::min)
+            .clone();
+        family.iter_mut().for_each(|other| {
+            self.relabelled |= std::mem::replace(&mut other.compiler, name.clone()) != name
+        });
         id
     }
 
@@ -234,16 +291,34 @@ impl Index {
         let entry = self.targets.entry(target.key());
         let id = TargetId::new(entry.index());
         entry.or_insert_with(|| target.clone());
-        let mut modes =
-            self.targets.values_mut().filter(|other| other.gpu.eq_ignore_ascii_case(&target.gpu)).collect_vec();
-        let name = modes.iter().map(|other| &other.gpu).fold(&target.gpu, Ord::min).clone();
-        modes.iter_mut().for_each(|other| other.gpu.clone_from(&name));
+        let mut modes = self
+            .targets
+            .values_mut()
+            .filter(|other| other.gpu.eq_ignore_ascii_case(&target.gpu))
+            .collect_vec();
+        let name = modes
+            .iter()
+            .map(|other| &other.gpu)
+            .fold(&target.gpu, Ord::min)
+            .clone();
+        modes
+            .iter_mut()
+            .for_each(|other| other.gpu.clone_from(&name));
         id
     }
 
-    fn intern_setting(&mut self, toolchain: &Toolchain, target: &Target, is: Circumstances, side: Side) -> SettingId {
+    fn intern_setting(
+        &mut self,
+        toolchain: &Toolchain,
+        target: &Target,
+        is: Circumstances,
+        side: Side,
+    ) -> SettingId {
         let id = self.intern_toolchain(toolchain);
-        let first = self.toolchains.values().position(|other| other.compiler.eq_ignore_ascii_case(&toolchain.compiler));
+        let first = self
+            .toolchains
+            .values()
+            .position(|other| other.compiler.eq_ignore_ascii_case(&toolchain.compiler));
         let setting = Setting {
             toolchain: id,
             compiler: first.map_or(id, ToolchainId::new),
@@ -260,7 +335,10 @@ impl Index {
 
     fn intern_signature(&mut self, signature: Arc<Signature>) -> u32 {
         let entry = self.signatures.entry(signature.id.clone());
-        let (id, known) = (entry.index() as u32, entry.or_insert_with(|| signature.clone()));
+        let (id, known) = (
+            entry.index() as u32,
+            entry.or_insert_with(|| signature.clone()),
+        );
         // The order of rows must not decide between two wordings.
         if signature.title < known.title {
             (*known, self.relabelled) = (signature, true);
@@ -284,13 +362,17 @@ impl Index {
     }
 
     pub fn program_name(&self, id: ProgramId) -> &str {
-        self.programs.get_index(id.into()).map_or("", |(name, _)| name)
+        self.programs
+            .get_index(id.into())
+            .map_or("", |(name, _)| name)
     }
 
     /// A program's records, the last one read first.
     pub fn records_of(&self, program: ProgramId) -> impl Iterator<Item = &Record> {
         let at = |number: u32| self.records.get(number as usize);
-        std::iter::successors(at(self.programs[usize::from(program)]), move |record| at(record.previous))
+        std::iter::successors(at(self.programs[usize::from(program)]), move |record| {
+            at(record.previous)
+        })
     }
 
     pub fn setting(&self, record: &Record) -> &Setting {
@@ -298,12 +380,17 @@ impl Index {
     }
 
     pub fn setting_by_id(&self, id: SettingId) -> &Setting {
-        self.settings.get_index(id.into()).expect("an interned setting").0
+        self.settings
+            .get_index(id.into())
+            .expect("an interned setting")
+            .0
     }
 
     /// The settings that have runs, experiments aside.
     pub fn settings(&self) -> impl Iterator<Item = (&Setting, &Counts)> {
-        self.settings.iter().filter(|(setting, counts)| counts.total() > 0 && !setting.is.experiment)
+        self.settings
+            .iter()
+            .filter(|(setting, counts)| counts.total() > 0 && !setting.is.experiment)
     }
 
     pub fn signature(&self, id: SignatureId) -> &Arc<Signature> {
@@ -315,9 +402,14 @@ impl Index {
     }
 
     pub fn outcome(&self, record: &Record) -> Outcome {
-        record
-            .signature()
-            .map_or(if record.passed() { Outcome::Pass } else { Outcome::NoVerdict }, |id| self.signature(id).outcome)
+        record.signature().map_or(
+            if record.passed() {
+                Outcome::Pass
+            } else {
+                Outcome::NoVerdict
+            },
+            |id| self.signature(id).outcome,
+        )
     }
 
     pub fn toolchain(&self, id: ToolchainId) -> &Toolchain {
@@ -325,7 +417,9 @@ impl Index {
     }
 
     pub fn toolchain_id(&self, toolchain: &Toolchain) -> Option<ToolchainId> {
-        self.toolchains.get_index_of(&toolchain.key()).map(ToolchainId::new)
+        self.toolchains
+            .get_index_of(&toolchain.key())
+            .map(ToolchainId::new)
     }
 
     pub fn target(&self, id: TargetId) -> &Target {
@@ -339,8 +433,11 @@ impl Index {
     /// It names the mode only where the GPU has several.
     pub fn target_label(&self, id: TargetId) -> String {
         let target = self.target(id);
-        let mut others =
-            self.targets.values().enumerate().filter(|(_, other)| other.gpu == target.gpu && other.mode != target.mode);
+        let mut others = self
+            .targets
+            .values()
+            .enumerate()
+            .filter(|(_, other)| other.gpu == target.gpu && other.mode != target.mode);
         if others.any(|(other, _)| self.is_in_use(TargetId::new(other))) {
             target.to_string()
         } else {
@@ -368,9 +465,18 @@ pub struct Pick {
 impl Campaign {
     pub(super) fn pick(&self, record: &Record) -> Pick {
         let (index, setting) = (&self.index, self.index.setting(record));
-        let Position { file, line, offset, part } = index.places.get(record.place);
+        let Position {
+            file,
+            line,
+            offset,
+            part,
+        } = index.places.get(record.place);
         Pick {
-            file: self.files.get(&file).map(|file| file.path.clone()).unwrap_or_default(),
+            file: self
+                .files
+                .get(&file)
+                .map(|file| file.path.clone())
+                .unwrap_or_default(),
             line,
             offset,
             part,

@@ -28,12 +28,24 @@ impl Judgements {
     pub fn new(journal: &Journal) -> Self {
         let mut all = HashMap::<String, Vec<Judgement>>::default();
         for entry in journal.live() {
-            let Action::Legality { value } = entry.action else { continue };
-            let by_finding = entry.anchors.iter().into_group_map_by(|anchor| &anchor.title).into_iter();
-            let is_single = |anchors: Vec<&Anchor>| {
-                anchors.iter().flat_map(|anchor| &anchor.programs).map(|program| &program.name).all_equal()
+            let Action::Legality { value } = entry.action else {
+                continue;
             };
-            let single: HashMap<_, _> = by_finding.map(|(title, anchors)| (title, is_single(anchors))).collect();
+            let by_finding = entry
+                .anchors
+                .iter()
+                .into_group_map_by(|anchor| &anchor.title)
+                .into_iter();
+            let is_single = |anchors: Vec<&Anchor>| {
+                anchors
+                    .iter()
+                    .flat_map(|anchor| &anchor.programs)
+                    .map(|program| &program.name)
+                    .all_equal()
+            };
+            let single: HashMap<_, _> = by_finding
+                .map(|(title, anchors)| (title, is_single(anchors)))
+                .collect();
             for (number, anchor) in entry.anchors.iter().enumerate() {
                 for program in &anchor.programs {
                     let own = all.entry(program.name.clone()).or_default();
@@ -68,14 +80,19 @@ pub struct Review {
 
 impl Review {
     pub fn people_disagree(&self) -> bool {
-        self.value == Legality::Disputed && !self.standing.iter().map(|entry| &entry.action).all_equal()
+        self.value == Legality::Disputed
+            && !self.standing.iter().map(|entry| &entry.action).all_equal()
     }
 }
 
 impl Campaign {
     pub(super) fn review(&self, finding: &Finding) -> Review {
         let judged = match &finding.declared {
-            Some(declared) => self.index.program_id(&declared.program.program).into_iter().collect_vec(),
+            Some(declared) => self
+                .index
+                .program_id(&declared.program.program)
+                .into_iter()
+                .collect_vec(),
             None if self.judgements.0.len() < finding.programs => self
                 .judgements
                 .0
@@ -86,9 +103,13 @@ impl Campaign {
             None => self.members(finding).collect(),
         };
         let mut review = Review::default();
-        let values = judged.into_iter().map(|program| self.judge_program(finding, program, &mut review)).counts();
+        let values = judged
+            .into_iter()
+            .map(|program| self.judge_program(finding, program, &mut review))
+            .counts();
         let count = |value| values.get(&value).copied().unwrap_or(0);
-        review.programs_judged = count(Legality::Legal) + count(Legality::Disputed) + count(Legality::Invalid);
+        review.programs_judged =
+            count(Legality::Legal) + count(Legality::Disputed) + count(Legality::Invalid);
         review.value = match &finding.declared {
             _ if count(Legality::Legal) > 0 => Legality::Legal,
             _ if count(Legality::Disputed) > 0 => Legality::Disputed,
@@ -104,17 +125,42 @@ impl Campaign {
     }
 
     /// One program's legality. Adds the entries behind it to `review`.
-    pub(super) fn judge_program(&self, finding: &Finding, program: ProgramId, review: &mut Review) -> Legality {
+    pub(super) fn judge_program(
+        &self,
+        finding: &Finding,
+        program: ProgramId,
+        review: &mut Review,
+    ) -> Legality {
         let mut result = Legality::Unreviewed;
-        let all = self.judgements.0.get(self.index.program_name(program)).into_iter().flatten();
-        let reaching = all.filter(|judgement| self.reaches(judgement, finding)).collect_vec();
+        let all = self
+            .judgements
+            .0
+            .get(self.index.program_name(program))
+            .into_iter()
+            .flatten();
+        let reaching = all
+            .filter(|judgement| self.reaches(judgement, finding))
+            .collect_vec();
         let stands = |judgement: &&&Judgement| {
-            !reaching.iter().any(|later| later.entry.supersedes.contains(&judgement.entry.id))
+            !reaching
+                .iter()
+                .any(|later| later.entry.supersedes.contains(&judgement.entry.id))
         };
-        for judgement in reaching.iter().filter(stands).filter(|judgement| judgement.value != Legality::Unreviewed) {
+        for judgement in reaching
+            .iter()
+            .filter(stands)
+            .filter(|judgement| judgement.value != Legality::Unreviewed)
+        {
             let is_fresh = self.is_fresh(judgement, finding, program);
-            let entries = if is_fresh { &mut review.standing } else { &mut review.stale };
-            if !entries.iter().any(|entry| Arc::ptr_eq(entry, &judgement.entry)) {
+            let entries = if is_fresh {
+                &mut review.standing
+            } else {
+                &mut review.stale
+            };
+            if !entries
+                .iter()
+                .any(|entry| Arc::ptr_eq(entry, &judgement.entry))
+            {
                 entries.push(judgement.entry.clone());
             }
             if is_fresh {
@@ -130,47 +176,70 @@ impl Campaign {
 
     /// A judgement of one program holds for its other failures too. One of many programs at once holds only where it was made.
     fn reaches(&self, judgement: &Judgement, finding: &Finding) -> bool {
-        let made_here = judgement.anchors.iter().map(|&number| &judgement.entry.anchors[number]).any(|anchor| {
-            let same_compiler =
-                finding.compilers.iter().any(|compiler| compiler.eq_ignore_ascii_case(&anchor.compiler));
-            let rules_changed = judgement.entry.rules != self.rules_digest && finding.outcome != Outcome::Ice;
-            finding.signatures.iter().any(|own| own.id == anchor.signature)
-                || (same_compiler && (anchor.outcome == finding.outcome || rules_changed))
-        });
+        let made_here = judgement
+            .anchors
+            .iter()
+            .map(|&number| &judgement.entry.anchors[number])
+            .any(|anchor| {
+                let same_compiler = finding
+                    .compilers
+                    .iter()
+                    .any(|compiler| compiler.eq_ignore_ascii_case(&anchor.compiler));
+                let rules_changed =
+                    judgement.entry.rules != self.rules_digest && finding.outcome != Outcome::Ice;
+                finding
+                    .signatures
+                    .iter()
+                    .any(|own| own.id == anchor.signature)
+                    || (same_compiler && (anchor.outcome == finding.outcome || rules_changed))
+            });
         // A compiler may not crash even on an invalid program, so somebody has to look at the crash itself.
         made_here
-            || (judgement.is_individual && (judgement.value != Legality::Invalid || finding.outcome != Outcome::Ice))
+            || (judgement.is_individual
+                && (judgement.value != Legality::Invalid || finding.outcome != Outcome::Ice))
     }
 
     fn is_fresh(&self, judgement: &Judgement, finding: &Finding, program: ProgramId) -> bool {
         let file_is = |now: Option<&str>| {
-            judgement
-                .sources
-                .iter()
-                .any(|was| was.source_sha256.is_empty() || now.is_none_or(|now| now == was.source_sha256))
+            judgement.sources.iter().any(|was| {
+                was.source_sha256.is_empty() || now.is_none_or(|now| now == was.source_sha256)
+            })
         };
         if let Some(declared) = &finding.declared {
             return file_is(Some(&text::sha256(&declared.program.source_text)));
         }
-        let side = if finding.baseline_only { Side::Baseline } else { Side::Current };
+        let side = if finding.baseline_only {
+            Side::Baseline
+        } else {
+            Side::Current
+        };
         let hashes = judgement
             .sources
             .iter()
             .map(|was| Version::of(&was.source_hash))
             .filter(|version| version.is_known())
             .collect_vec();
-        let failing = self
-            .index
-            .records_of(program)
-            .filter(|record| self.index.setting(record).side == side && self.fails_so(finding, record));
-        let mut unchanged = failing.map(|record| match record.version.is_known() && !hashes.is_empty() {
-            true => {
-                hashes.contains(&record.version)
-                    || judgement.sources.iter().any(|was| Version::of(&was.source_sha256) == record.version)
-            }
-            false => file_is(self.lookups.source_digest(program, side)),
+        let failing = self.index.records_of(program).filter(|record| {
+            self.index.setting(record).side == side && self.fails_so(finding, record)
         });
+        let mut unchanged =
+            failing.map(
+                |record| match record.version.is_known() && !hashes.is_empty() {
+                    true => {
+                        hashes.contains(&record.version)
+                            || judgement
+                                .sources
+                                .iter()
+                                .any(|was| Version::of(&was.source_sha256) == record.version)
+                    }
+                    false => file_is(self.lookups.source_digest(program, side)),
+                },
+            );
         // An edit may have made an invalid program valid, whereas one legal version is enough.
-        if judgement.value == Legality::Invalid { unchanged.all(|same| same) } else { unchanged.any(|same| same) }
+        if judgement.value == Legality::Invalid {
+            unchanged.all(|same| same)
+        } else {
+            unchanged.any(|same| same)
+        }
     }
 }

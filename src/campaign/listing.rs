@@ -34,10 +34,14 @@ impl View {
         match self {
             Self::All => true,
             Self::ToReview => finding.needs_review(),
-            Self::Regressions => finding.change() == Some(Change::Regression) || finding.status == Status::Regressed,
+            Self::Regressions => {
+                finding.change() == Some(Change::Regression) || finding.status == Status::Regressed
+            }
             Self::Disputed => finding.legality() == Legality::Disputed,
             Self::Ready => {
-                finding.legality() == Legality::Legal && finding.status <= Status::Open && !finding.baseline_only
+                finding.legality() == Legality::Legal
+                    && finding.status <= Status::Open
+                    && !finding.baseline_only
             }
             Self::Reported => finding.status == Status::Reported,
             Self::Fixed => finding.status == Status::Fixed,
@@ -53,9 +57,18 @@ crate::model::words! {
 
 impl Campaign {
     pub fn list(&self, view: View, query: &Query, sort: Sort) -> Vec<Arc<Finding>> {
-        let found = self.filter(query, self.findings.iter().filter(|finding| view.holds(finding)).collect());
+        let found = self.filter(
+            query,
+            self.findings
+                .iter()
+                .filter(|finding| view.holds(finding))
+                .collect(),
+        );
         let succession = self.succession();
-        let mut found = found.into_iter().map(|finding| (finding, self.is_mended(finding, &succession))).collect_vec();
+        let mut found = found
+            .into_iter()
+            .map(|finding| (finding, self.is_mended(finding, &succession)))
+            .collect_vec();
         found.sort_unstable_by(|&(a, a_is_mended), &(b, b_is_mended)| {
             let chosen = match sort {
                 Sort::Priority => std::cmp::Ordering::Equal,
@@ -68,13 +81,20 @@ impl Campaign {
             };
             chosen.then_with(|| priority(a, a_is_mended).cmp(&priority(b, b_is_mended)))
         });
-        found.into_iter().map(|(finding, _)| finding.clone()).collect_vec()
+        found
+            .into_iter()
+            .map(|(finding, _)| finding.clone())
+            .collect_vec()
     }
 
     /// For each toolchain, the later releases of its compiler that have runs.
     fn succession(&self) -> HashMap<ToolchainId, Vec<ToolchainId>> {
-        let all =
-            self.index.settings().map(|(setting, _)| (setting.compiler, setting.toolchain)).unique().collect_vec();
+        let all = self
+            .index
+            .settings()
+            .map(|(setting, _)| (setting.compiler, setting.toolchain))
+            .unique()
+            .collect_vec();
         let release = |id| &self.index.toolchain(id).version;
         let pairs = all.iter().cartesian_product(&all).filter(|(old, new)| {
             old.0 == new.0
@@ -85,19 +105,30 @@ impl Campaign {
     }
 
     /// Whether a later release passes wherever it fails.
-    fn is_mended(&self, finding: &Finding, succession: &HashMap<ToolchainId, Vec<ToolchainId>>) -> bool {
+    fn is_mended(
+        &self,
+        finding: &Finding,
+        succession: &HashMap<ToolchainId, Vec<ToolchainId>>,
+    ) -> bool {
         let index = &self.index;
         let has_later_pass = |failure: &Record| {
             let old = index.setting(failure);
-            index.records_of(failure.program).filter(|record| record.passed()).map(|pass| index.setting(pass)).any(
-                |new| {
+            index
+                .records_of(failure.program)
+                .filter(|record| record.passed())
+                .map(|pass| index.setting(pass))
+                .any(|new| {
                     (new.target, new.side, new.variant) == (old.target, old.side, old.variant)
-                        && succession.get(&old.toolchain).is_some_and(|later| later.contains(&new.toolchain))
-                },
-            )
+                        && succession
+                            .get(&old.toolchain)
+                            .is_some_and(|later| later.contains(&new.toolchain))
+                })
         };
         finding.declared.is_none()
-            && finding.cells.iter().all(|(toolchain, _)| succession.contains_key(toolchain))
+            && finding
+                .cells
+                .iter()
+                .all(|(toolchain, _)| succession.contains_key(toolchain))
             && self
                 .members(finding)
                 .flat_map(|program| index.records_of(program))
@@ -106,7 +137,10 @@ impl Campaign {
     }
 
     pub fn count(&self, view: View) -> usize {
-        self.findings.iter().filter(|finding| view.holds(finding)).count()
+        self.findings
+            .iter()
+            .filter(|finding| view.holds(finding))
+            .count()
     }
 }
 
@@ -119,7 +153,13 @@ fn priority(finding: &Finding, is_mended: bool) -> impl Ord {
         is_mended,
         finding.declared.is_some(),
     );
-    (standing, finding.outcome, Reverse(finding.programs), &finding.title, &finding.id)
+    (
+        standing,
+        finding.outcome,
+        Reverse(finding.programs),
+        &finding.title,
+        &finding.id,
+    )
 }
 
 /// Findings that share a signature, together, in the order of their first.
@@ -127,7 +167,12 @@ pub fn fold(findings: &[Arc<Finding>]) -> Vec<Vec<Arc<Finding>>> {
     let mut groups = indexmap::IndexMap::<&str, Vec<_>>::new();
     for finding in findings {
         groups
-            .entry(finding.signatures.first().map_or(&finding.id, |signature| &signature.id))
+            .entry(
+                finding
+                    .signatures
+                    .first()
+                    .map_or(&finding.id, |signature| &signature.id),
+            )
             .or_default()
             .push(finding.clone());
     }

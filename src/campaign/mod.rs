@@ -147,7 +147,8 @@ impl Campaign {
                 if digest != self.rules_digest {
                     self.index.retitle();
                 }
-                (self.rules_digest, self.site, self.lookups, self.rejudge) = (digest, site, Lookups::default(), true);
+                (self.rules_digest, self.site, self.lookups, self.rejudge) =
+                    (digest, site, Lookups::default(), true);
             }
             Update::Lookups(found) => {
                 self.comparison.touch_all(found.programs_with_sources());
@@ -163,16 +164,28 @@ impl Campaign {
     }
 
     fn add(&mut self, mut batch: Batch) {
-        let Some(file) = self.files.get_mut(&batch.file) else { return };
+        let Some(file) = self.files.get_mut(&batch.file) else {
+            return;
+        };
         let room = (PROBLEMS_PER_FILE - file.problems.len())
             .min(PROBLEMS_IN_ALL - self.problems_kept)
             .min(batch.problems.len());
         file.uncounted_problems += batch.problem_count - room;
-        file.problems
-            .extend(batch.problems.drain(..room).map(|(line, cause)| Problem::new(&*file.path, Some(line), cause)));
+        file.problems.extend(
+            batch
+                .problems
+                .drain(..room)
+                .map(|(line, cause)| Problem::new(&*file.path, Some(line), cause)),
+        );
         self.problems_kept += room;
-        file.unknown =
-            (file.unknown.0 + batch.unknown.0, if file.unknown.0 == 0 { batch.unknown.1 } else { file.unknown.1 });
+        file.unknown = (
+            file.unknown.0 + batch.unknown.0,
+            if file.unknown.0 == 0 {
+                batch.unknown.1
+            } else {
+                file.unknown.1
+            },
+        );
         file.not_results = file.not_results.or(batch.not_results);
         file.runs += batch.rows.len();
         for number in self.index.add(batch, file.side) {
@@ -207,76 +220,127 @@ impl Campaign {
         if self.regroup {
             self.groups.rebuild(&self.index);
             self.comparison = compare::Comparison::default();
-            self.comparison.touch_all(self.index.program_ids().filter(|_| self.has_baseline));
+            self.comparison
+                .touch_all(self.index.program_ids().filter(|_| self.has_baseline));
         }
-        self.comparison.update(&self.index, &mut self.groups, &self.lookups);
+        self.comparison
+            .update(&self.index, &mut self.groups, &self.lookups);
         let placement = self.place();
-        let afresh = self.regroup || self.rejudge || self.index.relabelled || placement != self.placement;
+        let afresh =
+            self.regroup || self.rejudge || self.index.relabelled || placement != self.placement;
         self.placement = placement;
         self.assemble(afresh);
         (self.regroup, self.rejudge, self.index.relabelled) = (false, false, false);
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Arc<Finding>> {
-        self.findings.iter().filter(|finding| finding.outcome != Outcome::Environment)
+        self.findings
+            .iter()
+            .filter(|finding| finding.outcome != Outcome::Environment)
     }
 
     pub fn setup_problems(&self) -> impl Iterator<Item = &Arc<Finding>> {
-        self.findings.iter().filter(|finding| finding.outcome == Outcome::Environment && !finding.baseline_only)
+        self.findings
+            .iter()
+            .filter(|finding| finding.outcome == Outcome::Environment && !finding.baseline_only)
     }
 
     /// By its exact id, or that of a finding that was merged into it.
     pub fn by_id(&self, id: &str) -> Option<&Arc<Finding>> {
-        self.findings.iter().find(|finding| finding.id == id || finding.merged_ids.iter().any(|merged| merged == id))
+        self.findings.iter().find(|finding| {
+            finding.id == id || finding.merged_ids.iter().any(|merged| merged == id)
+        })
     }
 
     /// By an id, a declared name, a program's name or the end of its path, or a unique prefix of an id.
     pub fn find(&self, handle: &str) -> Result<&Arc<Finding>> {
-        let ends_so = |name: &str| name.strip_suffix(handle).is_some_and(|start| start.ends_with('/'));
+        let ends_so = |name: &str| {
+            name.strip_suffix(handle)
+                .is_some_and(|start| start.ends_with('/'))
+        };
         let exact = self.index.program_id(handle).into_iter().collect_vec();
-        let shortened =
-            self.index.program_ids().filter(|&program| ends_so(self.index.program_name(program))).collect_vec();
+        let shortened = self
+            .index
+            .program_ids()
+            .filter(|&program| ends_so(self.index.program_name(program)))
+            .collect_vec();
         let has = |finding: &Finding, programs: &[index::ProgramId]| {
-            programs.iter().any(|&program| self.is_member(finding, program))
+            programs
+                .iter()
+                .any(|&program| self.is_member(finding, program))
         };
         let ways: [&dyn Fn(&Finding) -> bool; 5] = [
             &|finding| finding.id == handle || finding.merged_ids.iter().any(|id| id == handle),
             &|finding| {
-                finding.declared.as_ref().is_some_and(|declared| declared.name == handle || ends_so(&declared.name))
+                finding
+                    .declared
+                    .as_ref()
+                    .is_some_and(|declared| declared.name == handle || ends_so(&declared.name))
             },
             &|finding| has(finding, &exact),
             &|finding| has(finding, &shortened),
             &|finding| !handle.is_empty() && finding.id.starts_with(&handle.to_lowercase()),
         ];
-        let matching = ways.iter().map(|fits| self.findings.iter().filter(|finding| fits(finding)).collect_vec());
+        let matching = ways.iter().map(|fits| {
+            self.findings
+                .iter()
+                .filter(|finding| fits(finding))
+                .collect_vec()
+        });
         let Some(found) = matching.into_iter().find(|found| !found.is_empty()) else {
             bail!("no finding has the id, name or program {handle:?}; `offtriage list` shows them");
         };
         // A finding of the baseline alone is meant only if no current one is, and a set-up problem only if neither is.
-        let found = found.into_iter().min_set_by_key(|finding| (!finding.outcome.is_failure(), finding.baseline_only));
+        let found = found
+            .into_iter()
+            .min_set_by_key(|finding| (!finding.outcome.is_failure(), finding.baseline_only));
         if let [only] = found[..] {
             return Ok(only);
         }
         let candidates = found.iter().sorted_by_key(|finding| &finding.id).take(30);
-        let mut lines = candidates
-            .map(|finding| format!("  {}  {}  {}  {}", finding.id, finding.outcome, finding.fails_on(), finding.title));
-        bail!("{handle:?} fits {}; name one by its id:\n{}", text::count(found.len(), "finding"), lines.join("\n"))
+        let mut lines = candidates.map(|finding| {
+            format!(
+                "  {}  {}  {}  {}",
+                finding.id,
+                finding.outcome,
+                finding.fails_on(),
+                finding.title
+            )
+        });
+        bail!(
+            "{handle:?} fits {}; name one by its id:\n{}",
+            text::count(found.len(), "finding"),
+            lines.join("\n")
+        )
     }
 
     /// The runs of the campaign itself, in the order of their files, each with its finding.
     pub fn runs(&self) -> impl Iterator<Item = (Pick, Option<&Arc<Finding>>)> {
-        let current = self.index.records.iter().filter(|record| self.index.setting(record).side == Side::Current);
+        let current = self
+            .index
+            .records
+            .iter()
+            .filter(|record| self.index.setting(record).side == Side::Current);
         current.map(|record| {
-            let finding = self.groups.of(&self.index, record).and_then(|group| self.finding_of.get(&group));
+            let finding = self
+                .groups
+                .of(&self.index, record)
+                .and_then(|group| self.finding_of.get(&group));
             (
                 self.pick(record),
-                finding.map(|&number| &self.findings[number]).filter(|finding| finding.outcome.is_failure()),
+                finding
+                    .map(|&number| &self.findings[number])
+                    .filter(|finding| finding.outcome.is_failure()),
             )
         })
     }
 
     pub fn run_count(&self) -> usize {
-        self.files.values().filter(|file| file.side == Side::Current).map(|file| file.runs).sum()
+        self.files
+            .values()
+            .filter(|file| file.side == Side::Current)
+            .map(|file| file.runs)
+            .sum()
     }
 
     pub fn last_written(&self) -> Option<SystemTime> {
@@ -292,12 +356,21 @@ impl Campaign {
         let mut all = Vec::new();
         for file in self.files.values() {
             all.extend(file.problems.iter().cloned());
-            all.extend(file.state.problem.iter().filter(|_| provisional || !file.state.provisional).cloned());
+            all.extend(
+                file.state
+                    .problem
+                    .iter()
+                    .filter(|_| provisional || !file.state.provisional)
+                    .cloned(),
+            );
             if file.uncounted_problems > 0 {
                 all.push(Problem::new(
                     &*file.path,
                     None,
-                    format!("and {} more lines that could not be read", text::thousands(file.uncounted_problems)),
+                    format!(
+                        "and {} more lines that could not be read",
+                        text::thousands(file.uncounted_problems)
+                    ),
                 ));
             }
             if let (count @ 1.., line) = file.unknown
@@ -306,13 +379,24 @@ impl Campaign {
                 all.push(Problem::new(
                     &*file.path,
                     Some(line),
-                    format!("no program or compiler is named ({} like this)", text::count(count, "line")),
+                    format!(
+                        "no program or compiler is named ({} like this)",
+                        text::count(count, "line")
+                    ),
                 ));
             }
         }
-        all.sort_by(|a, b| (&a.file, a.line.unwrap_or(u32::MAX)).cmp(&(&b.file, b.line.unwrap_or(u32::MAX))));
+        all.sort_by(|a, b| {
+            (&a.file, a.line.unwrap_or(u32::MAX)).cmp(&(&b.file, b.line.unwrap_or(u32::MAX)))
+        });
         all.into_iter()
-            .chain(self.declarations.problems.iter().chain(&self.journal.problems).cloned())
+            .chain(
+                self.declarations
+                    .problems
+                    .iter()
+                    .chain(&self.journal.problems)
+                    .cloned(),
+            )
             .dedup()
             .collect()
     }
@@ -320,10 +404,17 @@ impl Campaign {
     /// The files that hold no results, and why.
     pub fn passed_over(&self) -> Vec<Problem> {
         let reason = |file: &File| {
-            file.state.passed_over.or(file.not_results).or((file.unknown.0 > 0).then_some(UNKNOWN_FORMAT))
+            file.state
+                .passed_over
+                .or(file.not_results)
+                .or((file.unknown.0 > 0).then_some(UNKNOWN_FORMAT))
         };
         let without_runs = self.files.values().filter(|file| file.runs == 0);
-        without_runs.filter_map(|file| Some(Problem::new(&*file.path, None, reason(file)?))).sorted().dedup().collect()
+        without_runs
+            .filter_map(|file| Some(Problem::new(&*file.path, None, reason(file)?)))
+            .sorted()
+            .dedup()
+            .collect()
     }
 }
 

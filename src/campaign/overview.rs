@@ -38,8 +38,15 @@ impl OverviewCell {
 
 impl Campaign {
     pub fn overview(&self) -> Overview {
-        let settings = self.index.settings().filter(|(setting, _)| setting.side == Side::Current).collect_vec();
-        let used = settings.iter().map(|(setting, _)| (setting.toolchain, setting.target)).collect_vec();
+        let settings = self
+            .index
+            .settings()
+            .filter(|(setting, _)| setting.side == Side::Current)
+            .collect_vec();
+        let used = settings
+            .iter()
+            .map(|(setting, _)| (setting.toolchain, setting.target))
+            .collect_vec();
         let (mut toolchains, mut targets) = self.axes(used.clone(), None);
         toolchains.retain(|id| used.iter().any(|cell| cell.0 == *id));
         targets.retain(|id| used.iter().any(|cell| cell.1 == *id));
@@ -47,11 +54,15 @@ impl Campaign {
         let finding_counts = current().flat_map(|finding| &finding.cells).counts();
         let cell = |(&toolchain, &target)| {
             let mut cell = OverviewCell {
-                findings: finding_counts.get(&(toolchain, target)).copied().unwrap_or(0),
+                findings: finding_counts
+                    .get(&(toolchain, target))
+                    .copied()
+                    .unwrap_or(0),
                 ..OverviewCell::default()
             };
-            for (_, counts) in
-                settings.iter().filter(|(setting, _)| (setting.toolchain, setting.target) == (toolchain, target))
+            for (_, counts) in settings
+                .iter()
+                .filter(|(setting, _)| (setting.toolchain, setting.target) == (toolchain, target))
             {
                 let by_outcome = [
                     (Outcome::Pass, counts.passed),
@@ -59,29 +70,57 @@ impl Campaign {
                     (Outcome::Environment, counts.environment),
                     (Outcome::NoVerdict, counts.no_verdict),
                 ];
-                by_outcome.into_iter().for_each(|(outcome, runs)| cell.counts.add(outcome, runs));
+                by_outcome
+                    .into_iter()
+                    .for_each(|(outcome, runs)| cell.counts.add(outcome, runs));
             }
             if cell.counts.environment * 2 >= cell.counts.total() {
-                let here = self.setup_problems().filter(|problem| problem.cells.contains(&(toolchain, target)));
-                cell.spoiled_by =
-                    here.max_by_key(|problem| (problem.runs, &problem.title)).map(|problem| problem.title.clone());
+                let here = self
+                    .setup_problems()
+                    .filter(|problem| problem.cells.contains(&(toolchain, target)));
+                cell.spoiled_by = here
+                    .max_by_key(|problem| (problem.runs, &problem.title))
+                    .map(|problem| problem.title.clone());
             }
             cell
         };
-        let changes = Change::VARIANTS
-            .iter()
-            .map(|&change| (change, self.findings().filter(|finding| finding.change() == Some(change)).count()));
+        let changes = Change::VARIANTS.iter().map(|&change| {
+            (
+                change,
+                self.findings()
+                    .filter(|finding| finding.change() == Some(change))
+                    .count(),
+            )
+        });
         Overview {
             runs: self.run_count(),
-            cells: toolchains.iter().cartesian_product(&targets).map(cell).collect(),
-            toolchains: toolchains.iter().map(|&id| self.index.toolchain(id).clone()).collect(),
-            targets: targets.iter().map(|&id| (self.index.target(id).clone(), self.index.target_label(id))).collect(),
+            cells: toolchains
+                .iter()
+                .cartesian_product(&targets)
+                .map(cell)
+                .collect(),
+            toolchains: toolchains
+                .iter()
+                .map(|&id| self.index.toolchain(id).clone())
+                .collect(),
+            targets: targets
+                .iter()
+                .map(|&id| (self.index.target(id).clone(), self.index.target_label(id)))
+                .collect(),
             largest: current()
-                .k_smallest_by_key(5, |finding| (std::cmp::Reverse((finding.programs, finding.runs)), &finding.id))
+                .k_smallest_by_key(5, |finding| {
+                    (
+                        std::cmp::Reverse((finding.programs, finding.runs)),
+                        &finding.id,
+                    )
+                })
                 .cloned()
                 .collect(),
             regressions: self.list(View::Regressions, &Query::default(), Sort::Priority),
-            views: View::VARIANTS.iter().map(|&view| (view, self.count(view))).collect(),
+            views: View::VARIANTS
+                .iter()
+                .map(|&view| (view, self.count(view)))
+                .collect(),
             changes: changes.filter(|_| self.has_baseline).collect(),
             last_written: self.last_written(),
         }

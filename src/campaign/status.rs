@@ -27,13 +27,27 @@ pub struct CompilerStatus {
 
 impl Campaign {
     pub(super) fn statuses(&self, finding: &Finding) -> Vec<CompilerStatus> {
-        let per_group = finding.groups.iter().flat_map(|&group| self.group_statuses(finding, group));
-        let by_compiler = per_group.into_group_map_by(|status| status.compiler.to_lowercase()).into_values();
+        let per_group = finding
+            .groups
+            .iter()
+            .flat_map(|&group| self.group_statuses(finding, group));
+        let by_compiler = per_group
+            .into_group_map_by(|status| status.compiler.to_lowercase())
+            .into_values();
         let combine = |all: Vec<CompilerStatus>| {
-            let standing = all.iter().flat_map(|status| status.standing.clone()).unique().collect();
-            all.into_iter().min_by_key(|status| status.status).map(|first| CompilerStatus { standing, ..first })
+            let standing = all
+                .iter()
+                .flat_map(|status| status.standing.clone())
+                .unique()
+                .collect();
+            all.into_iter()
+                .min_by_key(|status| status.status)
+                .map(|first| CompilerStatus { standing, ..first })
         };
-        by_compiler.filter_map(combine).sorted_by(|a, b| a.compiler.cmp(&b.compiler)).collect()
+        by_compiler
+            .filter_map(combine)
+            .sorted_by(|a, b| a.compiler.cmp(&b.compiler))
+            .collect()
     }
 
     fn group_statuses(&self, finding: &Finding, group: GroupId) -> Vec<CompilerStatus> {
@@ -55,12 +69,17 @@ impl Campaign {
             let placed = self.placement.placed.get(&group).into_iter().flatten();
             let claims = placed
                 .filter(|claim| {
-                    matches!(claim.entry.action, Action::Status { .. }) && claim.compiler.eq_ignore_ascii_case(compiler)
+                    matches!(claim.entry.action, Action::Status { .. })
+                        && claim.compiler.eq_ignore_ascii_case(compiler)
                 })
                 .collect_vec();
             let standing = claims
                 .iter()
-                .filter(|claim| !claims.iter().any(|later| later.entry.supersedes.contains(&claim.entry.id)))
+                .filter(|claim| {
+                    !claims
+                        .iter()
+                        .any(|later| later.entry.supersedes.contains(&claim.entry.id))
+                })
                 .collect_vec();
             let mut result = CompilerStatus {
                 compiler: compiler.clone(),
@@ -68,11 +87,20 @@ impl Campaign {
                 release: String::new(),
                 entry: None,
                 words: "open".into(),
-                standing: standing.iter().map(|claim| claim.entry.id.clone()).collect(),
+                standing: standing
+                    .iter()
+                    .map(|claim| claim.entry.id.clone())
+                    .collect(),
             };
-            let own = failing.iter().filter(|toolchain| toolchain.compiler == *compiler).copied().collect_vec();
+            let own = failing
+                .iter()
+                .filter(|toolchain| toolchain.compiler == *compiler)
+                .copied()
+                .collect_vec();
             let by_people = standing.iter().filter_map(|claim| {
-                let Action::Status { value, release, .. } = &claim.entry.action else { return None };
+                let Action::Status { value, release, .. } = &claim.entry.action else {
+                    return None;
+                };
                 let said = CompilerStatus {
                     status: *value,
                     release: release.clone(),
@@ -83,7 +111,10 @@ impl Campaign {
                 Some(match value {
                     Status::Fixed | Status::Ignored if claim.partial => CompilerStatus {
                         status: Status::Open,
-                        words: format!("open: it was {}, but new rules have added programs", said.words),
+                        words: format!(
+                            "open: it was {}, but new rules have added programs",
+                            said.words
+                        ),
                         ..said
                     },
                     _ => regress(said, &own, &claim.newest),
@@ -94,8 +125,11 @@ impl Campaign {
                 return said;
             }
             if let Some(curated) = declared.iter().find(|status| status.compiler == *compiler) {
-                (result.status, result.words, result.release) =
-                    (curated.status, curated.words.clone(), curated.fixed_in.clone());
+                (result.status, result.words, result.release) = (
+                    curated.status,
+                    curated.words.clone(),
+                    curated.fixed_in.clone(),
+                );
             }
             regress(result, &own, "")
         };
@@ -118,7 +152,11 @@ fn regress(said: CompilerStatus, failing: &[&Toolchain], newest_then: &str) -> C
     match newest {
         Some(toolchain) if said.status == Status::Fixed => CompilerStatus {
             status: Status::Regressed,
-            words: format!("regressed: fails on {}, though {}", toolchain.version, said.words.to_lowercase()),
+            words: format!(
+                "regressed: fails on {}, though {}",
+                toolchain.version,
+                said.words.to_lowercase()
+            ),
             ..said
         },
         _ => said,

@@ -47,61 +47,124 @@ pub enum Part {
 
 impl Campaign {
     pub fn study(&self, finding: &Arc<Finding>, focus: &Focus) -> Study {
-        let own = finding.declared.as_ref().and_then(|declared| self.index.program_id(&declared.program.program));
+        let own = finding
+            .declared
+            .as_ref()
+            .and_then(|declared| self.index.program_id(&declared.program.program));
         let listed = self
             .members(finding)
-            .k_smallest_by_key(LISTED_PROGRAMS, |&program| (Some(program) != own, self.index.program_name(program)))
+            .k_smallest_by_key(LISTED_PROGRAMS, |&program| {
+                (Some(program) != own, self.index.program_name(program))
+            })
             .collect_vec();
-        let focused = focus.program.as_ref().and_then(|name| self.index.program_id(name)).map(|program| vec![program]);
+        let focused = focus
+            .program
+            .as_ref()
+            .and_then(|name| self.index.program_id(name))
+            .map(|program| vec![program]);
         let (picks, abridged) = self.picks(finding, focused.as_ref().unwrap_or(&listed), focus);
         let variants_of = |&program: &ProgramId| {
-            let settings = self.index.records_of(program).map(|record| self.index.setting(record));
-            let distinct = settings.filter(|setting| !setting.is.experiment).unique_by(|setting| setting.variant);
-            let variants = distinct.map(|setting| &setting.is.variant).sorted().collect_vec();
-            let variants =
-                if variants.len() > 1 { variants.into_iter().cloned().map(Some).collect() } else { vec![None] };
-            let (name, legality) =
-                (self.index.program_name(program), self.judge_program(finding, program, &mut Review::default()));
-            variants.into_iter().map(move |variant| (Focus { program: Some(name.into()), variant }, legality))
+            let settings = self
+                .index
+                .records_of(program)
+                .map(|record| self.index.setting(record));
+            let distinct = settings
+                .filter(|setting| !setting.is.experiment)
+                .unique_by(|setting| setting.variant);
+            let variants = distinct
+                .map(|setting| &setting.is.variant)
+                .sorted()
+                .collect_vec();
+            let variants = if variants.len() > 1 {
+                variants.into_iter().cloned().map(Some).collect()
+            } else {
+                vec![None]
+            };
+            let (name, legality) = (
+                self.index.program_name(program),
+                self.judge_program(finding, program, &mut Review::default()),
+            );
+            variants.into_iter().map(move |variant| {
+                (
+                    Focus {
+                        program: Some(name.into()),
+                        variant,
+                    },
+                    legality,
+                )
+            })
         };
         Study {
             finding: finding.clone(),
             focus: focus.clone(),
             matrix: self.matrix(finding, focus, Side::Current),
-            before: self.has_baseline.then(|| self.matrix(finding, focus, Side::Baseline)),
+            before: self
+                .has_baseline
+                .then(|| self.matrix(finding, focus, Side::Baseline)),
             programs: listed.iter().flat_map(variants_of).collect(),
             picks,
             abridged,
             history: self.history(finding),
-            duplicates: if finding.outcome.is_failure() { self.likely_duplicates(finding) } else { Vec::new() },
+            duplicates: if finding.outcome.is_failure() {
+                self.likely_duplicates(finding)
+            } else {
+                Vec::new()
+            },
         }
     }
 
     /// Every run of the first few programs, one failure of the next, and one example of everything else that occurs.
-    fn picks(&self, finding: &Finding, programs: &[ProgramId], focus: &Focus) -> (Vec<(Pick, Part)>, bool) {
+    fn picks(
+        &self,
+        finding: &Finding,
+        programs: &[ProgramId],
+        focus: &Focus,
+    ) -> (Vec<(Pick, Part)>, bool) {
         let (mut picks, mut seen, mut abridged) = (Vec::new(), HashSet::default(), false);
         let listed: HashSet<_> = programs.iter().copied().collect();
-        let unlisted = self.members(finding).filter(|program| focus.program.is_none() && !listed.contains(program));
+        let unlisted = self
+            .members(finding)
+            .filter(|program| focus.program.is_none() && !listed.contains(program));
         for (position, program) in programs.iter().copied().chain(unlisted).enumerate() {
-            let controls =
-                self.index.controls.get(&program).into_iter().flatten().filter(|_| position < CANDIDATE_LEADS);
+            let controls = self
+                .index
+                .controls
+                .get(&program)
+                .into_iter()
+                .flatten()
+                .filter(|_| position < CANDIDATE_LEADS);
             let mut has_failure = false;
-            for (number, record) in
-                [&program].into_iter().chain(controls).flat_map(|&program| self.index.records_of(program)).enumerate()
+            for (number, record) in [&program]
+                .into_iter()
+                .chain(controls)
+                .flat_map(|&program| self.index.records_of(program))
+                .enumerate()
             {
                 let setting = self.index.setting(record);
                 let part = match () {
                     () if setting.is.experiment => Part::Experiment,
                     () if record.program != program => Part::Control,
-                    () if focus.variant.as_ref().is_some_and(|variant| *variant != setting.is.variant) => continue,
+                    () if focus
+                        .variant
+                        .as_ref()
+                        .is_some_and(|variant| *variant != setting.is.variant) =>
+                    {
+                        continue;
+                    }
                     () if self.fails_so(finding, record) => Part::Shows,
                     () => Part::Other,
                 };
                 let is_news =
-                    seen.insert((record.setting, record.signature(), record.passed(), part)) && seen.len() < 1000;
-                let may_lead =
-                    part == Part::Shows && position < CANDIDATE_LEADS && !std::mem::replace(&mut has_failure, true);
-                if is_news || may_lead || part > Part::Other || (position < WHOLE_PROGRAMS && number < 600) {
+                    seen.insert((record.setting, record.signature(), record.passed(), part))
+                        && seen.len() < 1000;
+                let may_lead = part == Part::Shows
+                    && position < CANDIDATE_LEADS
+                    && !std::mem::replace(&mut has_failure, true);
+                if is_news
+                    || may_lead
+                    || part > Part::Other
+                    || (position < WHOLE_PROGRAMS && number < 600)
+                {
                     picks.push((self.pick(record), part));
                 } else {
                     abridged = true;
@@ -109,7 +172,8 @@ impl Campaign {
             }
         }
         picks.sort_by(|(a, x), (b, y)| {
-            (x, a.side, &a.program, &a.file, a.offset).cmp(&(y, b.side, &b.program, &b.file, b.offset))
+            (x, a.side, &a.program, &a.file, a.offset)
+                .cmp(&(y, b.side, &b.program, &b.file, b.offset))
         });
         (picks, abridged)
     }
@@ -121,12 +185,17 @@ impl Campaign {
             .filter(|&id| program.is_none_or(|name| name == self.index.program_name(id)))
             .sorted_unstable();
         let runs_of = |program| {
-            let failing = self
-                .index
-                .records_of(program)
-                .filter(|record| self.index.setting(record).side == finding.side() && self.fails_so(finding, record));
+            let failing = self.index.records_of(program).filter(|record| {
+                self.index.setting(record).side == finding.side() && self.fails_so(finding, record)
+            });
             // Original runs first: a rerun's hash is of our own making.
-            let kind = |record: &&Record| (self.index.setting(record).compiler, record.signature(), record.version);
+            let kind = |record: &&Record| {
+                (
+                    self.index.setting(record).compiler,
+                    record.signature(),
+                    record.version,
+                )
+            };
             failing
                 .sorted_by_key(|record| self.index.setting(record).is.rerun)
                 .unique_by(kind)
@@ -137,7 +206,10 @@ impl Campaign {
 
     /// The releases of a compiler that show the finding.
     pub fn failing_releases(&self, finding: &Finding, compiler: &str) -> Vec<&str> {
-        let toolchains = finding.cells.iter().map(|&(toolchain, _)| self.index.toolchain(toolchain));
+        let toolchains = finding
+            .cells
+            .iter()
+            .map(|&(toolchain, _)| self.index.toolchain(toolchain));
         toolchains
             .filter(|toolchain| toolchain.compiler == compiler)
             .map(|toolchain| toolchain.version.as_str())
@@ -146,8 +218,10 @@ impl Campaign {
 
     /// The legality entries, not taken back, on any of these programs.
     pub fn judgements_of<'p>(&self, programs: impl Iterator<Item = &'p str>) -> Vec<Arc<Entry>> {
-        let entries =
-            programs.filter_map(|name| self.judgements.0.get(name)).flatten().map(|judgement| &judgement.entry);
+        let entries = programs
+            .filter_map(|name| self.judgements.0.get(name))
+            .flatten()
+            .map(|judgement| &judgement.entry);
         entries.unique_by(|entry| &entry.id).cloned().collect()
     }
 
@@ -159,7 +233,11 @@ impl Campaign {
                 .any(|id| self.is_member(finding, id)),
             Action::Split
                 if entry.anchors.iter().any(|anchor| {
-                    finding.programs > 1 && finding.signatures.iter().any(|own| own.id == anchor.signature)
+                    finding.programs > 1
+                        && finding
+                            .signatures
+                            .iter()
+                            .any(|own| own.id == anchor.signature)
                 }) =>
             {
                 true
@@ -174,15 +252,31 @@ impl Campaign {
         let state = |entry: &Arc<Entry>| match entry.action {
             _ if self.journal.is_undone(entry) => "undone",
             Action::Legality { .. } if finding.review.standing.contains(entry) => "",
-            Action::Legality { .. } if finding.review.stale.contains(entry) => "stale: the program has changed",
-            Action::Status { .. } if finding.statuses.iter().any(|status| status.standing.contains(&entry.id)) => "",
+            Action::Legality { .. } if finding.review.stale.contains(entry) => {
+                "stale: the program has changed"
+            }
+            Action::Status { .. }
+                if finding
+                    .statuses
+                    .iter()
+                    .any(|status| status.standing.contains(&entry.id)) =>
+            {
+                ""
+            }
             Action::Merge => "",
-            _ if own.iter().any(|later| later.supersedes.contains(&entry.id) && !self.journal.is_undone(later)) => {
+            _ if own.iter().any(|later| {
+                later.supersedes.contains(&entry.id) && !self.journal.is_undone(later)
+            }) =>
+            {
                 "superseded"
             }
-            Action::Legality { value } if value != Legality::Unreviewed => "made on another failure",
+            Action::Legality { value } if value != Legality::Unreviewed => {
+                "made on another failure"
+            }
             _ => "",
         };
-        own.iter().map(|&entry| (entry.clone(), state(entry))).collect()
+        own.iter()
+            .map(|&entry| (entry.clone(), state(entry)))
+            .collect()
     }
 }

@@ -229,7 +229,13 @@ pub struct Mark {
     #[command(flatten)]
     pub paths: Paths,
     /// Why
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     pub note: String,
     /// The release that fixes it
     #[arg(long = "in", value_name = "VERSION")]
@@ -259,7 +265,12 @@ pub struct Merge {
     pub other: String,
     #[command(flatten)]
     pub paths: Paths,
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
     pub note: String,
 }
 
@@ -269,7 +280,12 @@ pub struct Split {
     pub program: String,
     #[command(flatten)]
     pub paths: Paths,
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
     pub note: String,
 }
 

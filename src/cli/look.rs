@@ -17,8 +17,11 @@ use std::{io::Read, sync::Arc};
 pub fn runs(call: &mut Call, paths: &args::Paths) -> Result<Answer> {
     let workspace = call.open(paths)?;
     for (run, finding) in workspace.campaign.runs() {
-        let (file, toolchain, finding) =
-            (run.file.display().to_string(), run.toolchain.to_string(), finding.map(|finding| &finding.id));
+        let (file, toolchain, finding) = (
+            run.file.display().to_string(),
+            run.toolchain.to_string(),
+            finding.map(|finding| &finding.id),
+        );
         let line = format!(
             "{:13} {:8}  {}  {toolchain}, {}  {file}:{}",
             run.outcome,
@@ -41,8 +44,10 @@ pub fn runs(call: &mut Call, paths: &args::Paths) -> Result<Answer> {
 }
 
 pub fn finding_object(campaign: &Campaign, finding: &Finding) -> Value {
-    let statuses =
-        finding.statuses.iter().map(|own| json!({"compiler": own.compiler, "status": own.status, "detail": own.words}));
+    let statuses = finding
+        .statuses
+        .iter()
+        .map(|own| json!({"compiler": own.compiler, "status": own.status, "detail": own.words}));
     let mut object = json!({
         "id": finding.id, "title": finding.title, "outcome": finding.outcome, "programs": campaign.program_names(finding),
         "legality": finding.legality(), "status": finding.status, "statuses": statuses.collect_vec(), "runs": finding.runs,
@@ -52,7 +57,11 @@ pub fn finding_object(campaign: &Campaign, finding: &Finding) -> Value {
     });
     if let Some(change) = finding.change() {
         object["change"] = json!(change);
-        object["changes"] = finding.changes.iter().map(|(change, count)| (change.to_string(), json!(count))).collect();
+        object["changes"] = finding
+            .changes
+            .iter()
+            .map(|(change, count)| (change.to_string(), json!(count)))
+            .collect();
     }
     object
 }
@@ -62,10 +71,20 @@ pub fn list(call: &mut Call, args: &args::List) -> Result<Answer> {
     args.gate.needs_baseline(call)?;
     let campaign = call.open(&args.paths)?.campaign;
     let findings = campaign.list(args.view, &query, args.sort);
-    let groups =
-        if args.fold { fold(&findings) } else { findings.iter().map(|finding| vec![finding.clone()]).collect() };
+    let groups = if args.fold {
+        fold(&findings)
+    } else {
+        findings
+            .iter()
+            .map(|finding| vec![finding.clone()])
+            .collect()
+    };
     let change_width = if campaign.has_baseline { 12 } else { 0 };
-    let compiler_width = findings.iter().map(|finding| finding.fails_on().len()).fold(8, usize::max).min(20);
+    let compiler_width = findings
+        .iter()
+        .map(|finding| finding.fails_on().len())
+        .fold(8, usize::max)
+        .min(20);
     let row = |[id, change, outcome, compilers, programs, mark, title]: [&str; 7]| {
         format!(
             "{id:8}  {}{outcome:13} {} {programs:>5}  {mark:9} {title}",
@@ -74,10 +93,15 @@ pub fn list(call: &mut Call, args: &args::List) -> Result<Answer> {
         )
     };
     if !call.out.json && !findings.is_empty() {
-        call.out.line(row(["ID", "CHANGE", "OUTCOME", "FAILS ON", "PROGS", "MARK", "TITLE"]))?;
+        call.out.line(row([
+            "ID", "CHANGE", "OUTCOME", "FAILS ON", "PROGS", "MARK", "TITLE",
+        ]))?;
     }
     for group in groups {
-        let (first, ids) = (&group[0], group.iter().map(|finding| &finding.id).collect_vec());
+        let (first, ids) = (
+            &group[0],
+            group.iter().map(|finding| &finding.id).collect_vec(),
+        );
         let shared = first.signatures.first();
         match (call.out.json, args.fold) {
             (true, false) => call.out.object(finding_object(&campaign, first))?,
@@ -93,19 +117,32 @@ pub fn list(call: &mut Call, args: &args::List) -> Result<Answer> {
     }
     let setup = campaign.count(View::Setup);
     if !call.out.json && args.view != View::Setup && setup > 0 {
-        notice(format!("{} listed apart: see --view setup", text::count(setup, "set-up problem")));
+        notice(format!(
+            "{} listed apart: see --view setup",
+            text::count(setup, "set-up problem")
+        ));
     }
     Ok(args.gate.answer(findings.iter()))
 }
 
 impl args::Gate {
     pub fn needs_baseline(&self, call: &Call) -> Result<()> {
-        ensure!(self.fail_on.is_empty() || call.options.baseline.is_some(), "--fail-on needs --baseline");
+        ensure!(
+            self.fail_on.is_empty() || call.options.baseline.is_some(),
+            "--fail-on needs --baseline"
+        );
         Ok(())
     }
 
-    pub(super) fn answer<'f>(&self, mut findings: impl Iterator<Item = &'f Arc<Finding>>) -> Answer {
-        Answer::no_if(findings.any(|finding| finding.change().is_some_and(|change| self.fail_on.contains(&change))))
+    pub(super) fn answer<'f>(
+        &self,
+        mut findings: impl Iterator<Item = &'f Arc<Finding>>,
+    ) -> Answer {
+        Answer::no_if(findings.any(|finding| {
+            finding
+                .change()
+                .is_some_and(|change| self.fail_on.contains(&change))
+        }))
     }
 }
 
@@ -113,15 +150,25 @@ impl args::Gate {
 pub fn focus(workspace: &Workspace, finding: &Finding, program: Option<&String>) -> Result<Focus> {
     let names = workspace.campaign.program_names(finding);
     let named = |wanted: &String| {
-        let found = names
-            .iter()
-            .find(|name| *name == wanted)
-            .or_else(|| names.iter().filter(|name| name.ends_with(&format!("/{wanted}"))).exactly_one().ok());
+        let found = names.iter().find(|name| *name == wanted).or_else(|| {
+            names
+                .iter()
+                .filter(|name| name.ends_with(&format!("/{wanted}")))
+                .exactly_one()
+                .ok()
+        });
         found.map(ToString::to_string).with_context(|| {
-            format!("{wanted:?} is not one of the programs of {}: {}", finding.id, names.iter().take(20).join(", "))
+            format!(
+                "{wanted:?} is not one of the programs of {}: {}",
+                finding.id,
+                names.iter().take(20).join(", ")
+            )
         })
     };
-    Ok(Focus { program: program.map(named).transpose()?, variant: None })
+    Ok(Focus {
+        program: program.map(named).transpose()?,
+        variant: None,
+    })
 }
 
 fn matrix_objects(matrix: &Matrix) -> Vec<Value> {
@@ -132,7 +179,10 @@ fn matrix_objects(matrix: &Matrix) -> Vec<Value> {
 pub fn show(call: &mut Call, args: &args::Show) -> Result<Answer> {
     let mut workspace = call.open(&args.one.paths)?;
     let finding = workspace.campaign.find(&args.one.finding)?.clone();
-    let focus = Focus { variant: args.variant.clone(), ..focus(&workspace, &finding, args.program.as_ref())? };
+    let focus = Focus {
+        variant: args.variant.clone(),
+        ..focus(&workspace, &finding, args.program.as_ref())?
+    };
     let dossier = workspace.dossier(&finding, &focus);
     if call.out.json {
         let mut object = finding_object(&workspace.campaign, &finding);
@@ -142,31 +192,65 @@ pub fn show(call: &mut Call, args: &args::Show) -> Result<Answer> {
         object["matrix"] = json!(matrix_objects(dossier.matrix()));
         object["baseline_matrix"] = json!(dossier.study.before.as_ref().map(matrix_objects));
         object["messages"] = dossier.messages().iter().map(message).collect();
-        object["controls"] = dossier.controls(&dossier.lead).iter().map(control).collect();
+        object["controls"] = dossier
+            .controls(&dossier.lead)
+            .iter()
+            .map(control)
+            .collect();
         object["experiments"] = dossier
             .experiments()
             .map(|trial| json!({"variant": trial.run.variant, "cell": trial.label(), "outcome": trial.pick.outcome}))
             .collect();
-        object["history"] =
-            dossier.study.history.iter().map(|(entry, state)| super::mark::entry_object(entry, state)).collect();
-        object["duplicates"] =
-            dossier.study.duplicates.iter().map(|(other, reason)| json!({"id": other.id, "reason": reason})).collect();
+        object["history"] = dossier
+            .study
+            .history
+            .iter()
+            .map(|(entry, state)| super::mark::entry_object(entry, state))
+            .collect();
+        object["duplicates"] = dossier
+            .study
+            .duplicates
+            .iter()
+            .map(|(other, reason)| json!({"id": other.id, "reason": reason}))
+            .collect();
         call.out.object(object)?;
         return Ok(Answer::Yes);
     }
     let mut page = Page::of(Role::Heading, &format!("{}  {}", finding.id, finding.title));
     page.append(page::header(&dossier));
     page.heading(page::sentence(&dossier));
-    page.append(page::matrix_grid(dossier.matrix(), dossier.study.before.as_ref()).page(None, usize::MAX, usize::MAX));
+    page.append(
+        page::matrix_grid(dossier.matrix(), dossier.study.before.as_ref()).page(
+            None,
+            usize::MAX,
+            usize::MAX,
+        ),
+    );
     page.line(page::legend(dossier.study.before.is_some()));
-    let unknown = dossier.matrix().cells.iter().filter(|cell| cell.reason.is_some_and(|reason| reason != "not run"));
-    unknown
-        .for_each(|cell| page.text(Role::Plain, "", &format!("{}: {}", dossier.matrix().label(cell), cell.summary())));
-    if dossier.matrix().targets.iter().any(|(target, _)| target.gpu == crate::model::UNKNOWN) {
+    let unknown = dossier
+        .matrix()
+        .cells
+        .iter()
+        .filter(|cell| cell.reason.is_some_and(|reason| reason != "not run"));
+    unknown.for_each(|cell| {
+        page.text(
+            Role::Plain,
+            "",
+            &format!("{}: {}", dossier.matrix().label(cell), cell.summary()),
+        )
+    });
+    if dossier
+        .matrix()
+        .targets
+        .iter()
+        .any(|(target, _)| target.gpu == crate::model::UNKNOWN)
+    {
         page.text(Role::Warning, "", page::HOW_TO_LABEL);
     }
     let programs = workspace.campaign.program_names(&finding);
-    let lead = dossier.lead_run().filter(|_| args.full || finding.declared.is_some());
+    let lead = dossier
+        .lead_run()
+        .filter(|_| args.full || finding.declared.is_some());
     let parts = [
         page::messages(&dossier),
         if programs.len() > 1 {
@@ -182,17 +266,30 @@ pub fn show(call: &mut Call, args: &args::Show) -> Result<Answer> {
             Page::default()
         },
         page::evidence(&dossier),
-        lead.map(|lead| page::program(&dossier, lead)).unwrap_or_default(),
+        lead.map(|lead| page::program(&dossier, lead))
+            .unwrap_or_default(),
         page::controls(&dossier, &dossier.lead),
-        if args.full { page::runs(&dossier) } else { Page::default() },
+        if args.full {
+            page::runs(&dossier)
+        } else {
+            Page::default()
+        },
         page::history(&dossier),
     ];
-    call.out.text([page].into_iter().chain(parts).filter(|part| !part.0.is_empty()).join("\n"))?;
+    call.out.text(
+        [page]
+            .into_iter()
+            .chain(parts)
+            .filter(|part| !part.0.is_empty())
+            .join("\n"),
+    )?;
     Ok(Answer::Yes)
 }
 
 pub fn check(call: &mut Call, args: &args::Check) -> Result<Answer> {
-    let workspace = load(Arc::new(crate::workspace::Context::open(call.options_for(&args.paths))?));
+    let workspace = load(Arc::new(crate::workspace::Context::open(
+        call.options_for(&args.paths),
+    )?));
     let (campaign, context) = (&workspace.campaign, &workspace.context);
     let passed_over = campaign.passed_over();
     // A file that the user named, or all that there is, was meant to hold results.
@@ -207,7 +304,11 @@ pub fn check(call: &mut Call, args: &args::Check) -> Result<Answer> {
         passed_over.iter().filter(was_meant).cloned().collect(),
     ]
     .concat();
-    for problem in if args.passed_over { &passed_over } else { &problems } {
+    for problem in if args.passed_over {
+        &passed_over
+    } else {
+        &problems
+    } {
         call.out.either(
             json!({"file": problem.file.display().to_string(), "line": problem.line, "problem": problem.cause}),
             problem,
@@ -219,11 +320,21 @@ pub fn check(call: &mut Call, args: &args::Check) -> Result<Answer> {
             .filter(|file| file.cause == crate::campaign::UNKNOWN_FORMAT && !was_meant(file))
             .take(10)
             .for_each(|file| notice(format!("passed over {file}")));
-        let counts = [(campaign.run_count(), "run"), (problems.len(), "problem"), (passed_over.len(), "file")]
-            .map(|(count, noun)| text::count(count, noun));
-        notice(format!("{} read, {}, {} passed over (--passed-over lists them)", counts[0], counts[1], counts[2]));
+        let counts = [
+            (campaign.run_count(), "run"),
+            (problems.len(), "problem"),
+            (passed_over.len(), "file"),
+        ]
+        .map(|(count, noun)| text::count(count, noun));
+        notice(format!(
+            "{} read, {}, {} passed over (--passed-over lists them)",
+            counts[0], counts[1], counts[2]
+        ));
         if let orphans @ 1.. = campaign.orphans().len() {
-            notice(format!("{} find nothing here: see `offtriage marks --orphans`", text::count(orphans, "mark")));
+            notice(format!(
+                "{} find nothing here: see `offtriage marks --orphans`",
+                text::count(orphans, "mark")
+            ));
         }
     }
     Ok(Answer::no_if(!args.passed_over && !problems.is_empty()))
@@ -236,14 +347,22 @@ pub fn diff(call: &mut Call, args: &args::Diff) -> Result<Answer> {
         let focus = focus(&workspace, &finding, Some(handle)).unwrap_or_default();
         let dossier = workspace.dossier(&finding, &focus);
         let label = |labels: &'_ [String]| labels.get(number).or(labels.first()).cloned();
-        let cell =
-            dossier.failing_matrix().choose(label(&args.toolchain).as_deref(), label(&args.target).as_deref())?;
-        let now =
-            dossier.run_for(cell).with_context(|| format!("{} has no run", dossier.failing_matrix().label(cell)))?;
-        Ok(dossier.then_and_now(cell).map_or((now.clone(), None), |(then, now)| (now.clone(), Some(then.clone()))))
+        let cell = dossier.failing_matrix().choose(
+            label(&args.toolchain).as_deref(),
+            label(&args.target).as_deref(),
+        )?;
+        let now = dossier
+            .run_for(cell)
+            .with_context(|| format!("{} has no run", dossier.failing_matrix().label(cell)))?;
+        Ok(dossier
+            .then_and_now(cell)
+            .map_or((now.clone(), None), |(then, now)| {
+                (now.clone(), Some(then.clone()))
+            }))
     };
     let ((a, before), (b, _)) = (side(0, &args.a)?, side(1, &args.b)?);
-    let is_same_run = (&a.pick.file, a.pick.offset, a.pick.side) == (&b.pick.file, b.pick.offset, Side::Current);
+    let is_same_run =
+        (&a.pick.file, a.pick.offset, a.pick.side) == (&b.pick.file, b.pick.offset, Side::Current);
     let diff = Diff::of_runs(&before.filter(|_| is_same_run).unwrap_or(a), &b, args.raw);
     match call.out.json {
         true => call.out.object(json!({"a": diff.labels[0], "b": diff.labels[1], "differ": diff.has_changes(), "summary": diff.verdict, "diff": diff.unified().to_string()}))?,
@@ -255,31 +374,71 @@ pub fn diff(call: &mut Call, args: &args::Diff) -> Result<Answer> {
 pub fn explain(call: &mut Call, args: &args::Explain) -> Result<Answer> {
     let (explanation, page) = if args.finding == "-" {
         let (context, mut log) = (call.context(&args.paths)?, Vec::new());
-        std::io::stdin().take(crate::watch::LARGEST_DOCUMENT + 1).read_to_end(&mut log)?;
+        std::io::stdin()
+            .take(crate::watch::LARGEST_DOCUMENT + 1)
+            .read_to_end(&mut log)?;
         ensure!(
             log.len() as u64 <= crate::watch::LARGEST_DOCUMENT,
             "the log is larger than the limit of {} MiB",
             crate::watch::LARGEST_DOCUMENT >> 20
         );
-        let run = Run { exit: Some(1), stderr: String::from_utf8_lossy(&log).into(), ..Run::default() };
-        let at = |stage| signature::explain(&context.rules, &Run { stage: Some(stage), ..run.clone() });
-        let vagueness = |why: &Explanation| {
-            ["compile-error", "unknown-tool", "unknown-message", "how-it-ended"]
-                .iter()
-                .position(|rule| why.judgement.signature().is_some_and(|own| own.rule == *rule))
+        let run = Run {
+            exit: Some(1),
+            stderr: String::from_utf8_lossy(&log).into(),
+            ..Run::default()
         };
-        let why = args.stage.map_or_else(|| std::cmp::min_by_key(at(Stage::Build), at(Stage::Run), vagueness), at);
+        let at = |stage| {
+            signature::explain(
+                &context.rules,
+                &Run {
+                    stage: Some(stage),
+                    ..run.clone()
+                },
+            )
+        };
+        let vagueness = |why: &Explanation| {
+            [
+                "compile-error",
+                "unknown-tool",
+                "unknown-message",
+                "how-it-ended",
+            ]
+            .iter()
+            .position(|rule| {
+                why.judgement
+                    .signature()
+                    .is_some_and(|own| own.rule == *rule)
+            })
+        };
+        let why = args.stage.map_or_else(
+            || std::cmp::min_by_key(at(Stage::Build), at(Stage::Run), vagueness),
+            at,
+        );
         (why.clone(), page::explanation(&why))
     } else {
         let mut workspace = call.open(&args.paths)?;
-        let dossier = workspace.dossier(&workspace.campaign.find(&args.finding)?.clone(), &Focus::default());
-        (dossier.lead_run().context("no run of it could be read")?.why.clone(), page::why(&dossier))
+        let dossier = workspace.dossier(
+            &workspace.campaign.find(&args.finding)?.clone(),
+            &Focus::default(),
+        );
+        (
+            dossier
+                .lead_run()
+                .context("no run of it could be read")?
+                .why
+                .clone(),
+            page::why(&dossier),
+        )
     };
     let own = explanation.judgement.signature();
     let object = json!({
         "outcome": explanation.judgement.outcome(), "signature": own.map(|own| &own.id), "title": own.map(|own| &own.title), "kind": own.map(|own| own.kind),
         "rule": own.map(|own| &own.rule), "rule_file": explanation.origin, "line": explanation.line,
     });
-    if call.out.json { call.out.object(object) } else { call.out.text(page) }?;
+    if call.out.json {
+        call.out.object(object)
+    } else {
+        call.out.text(page)
+    }?;
     Ok(Answer::Yes)
 }

@@ -17,13 +17,24 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 
 pub fn mark(call: &mut Call, args: &args::Mark) -> Result<Answer> {
-    let (legality, status) = (args.mark.parse::<Legality>().ok(), args.mark.parse::<Status>().ok());
-    ensure!(args.release.is_none() || status == Some(Status::Fixed), "--in goes with `fixed`");
+    let (legality, status) = (
+        args.mark.parse::<Legality>().ok(),
+        args.mark.parse::<Status>().ok(),
+    );
     ensure!(
-        args.release.as_ref().is_none_or(|release| release.contains(|c: char| c.is_ascii_digit())),
+        args.release.is_none() || status == Some(Status::Fixed),
+        "--in goes with `fixed`"
+    );
+    ensure!(
+        args.release
+            .as_ref()
+            .is_none_or(|release| release.contains(|c: char| c.is_ascii_digit())),
         "--in takes a release, such as 13.1"
     );
-    ensure!(args.reference.is_none() || status.is_some(), "--ref goes with a status, such as `reported`");
+    ensure!(
+        args.reference.is_none() || status.is_some(),
+        "--ref goes with a status, such as `reported`"
+    );
     ensure!(
         (args.program.is_none() && !args.settle) || legality.is_some(),
         "--program and --settle go with a legality, such as `legal`"
@@ -31,9 +42,11 @@ pub fn mark(call: &mut Call, args: &args::Mark) -> Result<Answer> {
     let workspace = call.open(&args.paths)?;
     let findings = chosen(&workspace, &args.finding, args.filter.as_deref())?;
     let plain = match status {
-        Some(status) => {
-            Decision::status(status, args.release.as_deref().unwrap_or(""), args.reference.as_deref().unwrap_or(""))
-        }
+        Some(status) => Decision::status(
+            status,
+            args.release.as_deref().unwrap_or(""),
+            args.reference.as_deref().unwrap_or(""),
+        ),
         None => Decision::legality(legality.unwrap_or_default()),
     };
     let program = look::focus(&workspace, &findings[0], args.program.as_ref())?.program;
@@ -41,21 +54,48 @@ pub fn mark(call: &mut Call, args: &args::Mark) -> Result<Answer> {
         call,
         workspace,
         &findings,
-        &Decision { note: args.note.clone(), compiler: args.toolchain.clone(), program, settles: args.settle, ..plain },
+        &Decision {
+            note: args.note.clone(),
+            compiler: args.toolchain.clone(),
+            program,
+            settles: args.settle,
+            ..plain
+        },
     )
 }
 
 pub fn merge(call: &mut Call, args: &args::Merge) -> Result<Answer> {
     let workspace = call.open(&args.paths)?;
-    let findings = [chosen(&workspace, &args.into, None)?, chosen(&workspace, &args.other, None)?].concat();
-    decide(call, workspace, &findings, &Decision { note: args.note.clone(), ..Decision::new(Action::Merge) })
+    let findings = [
+        chosen(&workspace, &args.into, None)?,
+        chosen(&workspace, &args.other, None)?,
+    ]
+    .concat();
+    decide(
+        call,
+        workspace,
+        &findings,
+        &Decision {
+            note: args.note.clone(),
+            ..Decision::new(Action::Merge)
+        },
+    )
 }
 
 pub fn split(call: &mut Call, args: &args::Split) -> Result<Answer> {
     let workspace = call.open(&args.paths)?;
     let finding = workspace.campaign.find(&args.finding)?.clone();
     let program = look::focus(&workspace, &finding, Some(&args.program))?.program;
-    decide(call, workspace, &[finding], &Decision { note: args.note.clone(), program, ..Decision::new(Action::Split) })
+    decide(
+        call,
+        workspace,
+        &[finding],
+        &Decision {
+            note: args.note.clone(),
+            program,
+            ..Decision::new(Action::Split)
+        },
+    )
 }
 
 pub fn answer(call: &mut Call, args: &args::AnswerQuestion) -> Result<Answer> {
@@ -65,20 +105,44 @@ pub fn answer(call: &mut Call, args: &args::AnswerQuestion) -> Result<Answer> {
         call,
         workspace,
         &findings,
-        &Decision { note: args.text.clone(), ..Decision::new(Action::Answer { question: args.question.to_string() }) },
+        &Decision {
+            note: args.text.clone(),
+            ..Decision::new(Action::Answer {
+                question: args.question.to_string(),
+            })
+        },
     )
 }
 
 pub fn undo(call: &mut Call, args: &args::One) -> Result<Answer> {
     let workspace = call.open(&args.paths)?;
-    let (finding, writer) = (workspace.campaign.find(&args.finding)?.clone(), &workspace.context.state.writer);
+    let (finding, writer) = (
+        workspace.campaign.find(&args.finding)?.clone(),
+        &workspace.context.state.writer,
+    );
     let last = marking::last_own(&workspace.campaign, writer, &finding)?;
     let plan = marking::plan_undo(writer, &last);
-    save(call, workspace, plan, &[finding], Some(format!("undid \"{}\"", last.describe())))
+    save(
+        call,
+        workspace,
+        plan,
+        &[finding],
+        Some(format!("undid \"{}\"", last.describe())),
+    )
 }
 
-fn decide(call: &mut Call, workspace: Workspace, findings: &[Arc<Finding>], decision: &Decision) -> Result<Answer> {
-    let plan = marking::plan(&workspace.campaign, &workspace.context.state.writer, findings, decision)?;
+fn decide(
+    call: &mut Call,
+    workspace: Workspace,
+    findings: &[Arc<Finding>],
+    decision: &Decision,
+) -> Result<Answer> {
+    let plan = marking::plan(
+        &workspace.campaign,
+        &workspace.context.state.writer,
+        findings,
+        decision,
+    )?;
     save(call, workspace, plan, findings, None)
 }
 
@@ -107,7 +171,12 @@ fn save(
     for finding in &now {
         call.out.either(
             look::finding_object(&workspace.campaign, finding),
-            format!("{}: {what}; it is now {} and {}", finding.id, finding.legality(), finding.status),
+            format!(
+                "{}: {what}; it is now {} and {}",
+                finding.id,
+                finding.legality(),
+                finding.status
+            ),
         )?;
     }
     if now.is_empty() && !call.out.json {
@@ -117,8 +186,17 @@ fn save(
 }
 
 pub fn entry_object(entry: &Entry, state: &str) -> Value {
-    let titles = entry.anchors.iter().map(|anchor| &anchor.title).unique().collect_vec();
-    let programs = entry.programs().map(|program| &program.name).unique().collect_vec();
+    let titles = entry
+        .anchors
+        .iter()
+        .map(|anchor| &anchor.title)
+        .unique()
+        .collect_vec();
+    let programs = entry
+        .programs()
+        .map(|program| &program.name)
+        .unique()
+        .collect_vec();
     json!({
         "id": entry.id, "time": entry.time, "user": entry.user, "host": entry.host, "mark": entry.describe(), "note": entry.note,
         "state": if state.is_empty() { "standing" } else { state }, "titles": titles, "programs": programs,
@@ -136,11 +214,25 @@ pub fn marks(call: &mut Call, args: &args::Marks) -> Result<Answer> {
         let state = match () {
             () if journal.is_undone(entry) => "undone",
             () if orphans.contains(entry) => "finds nothing here",
-            () if journal.live().any(|later| later.supersedes.contains(&entry.id)) => "superseded",
+            () if journal
+                .live()
+                .any(|later| later.supersedes.contains(&entry.id)) =>
+            {
+                "superseded"
+            }
             () => "",
         };
-        let titles = entry.anchors.iter().map(|anchor| &anchor.title).unique().take(3).join("; ");
-        call.out.either(entry_object(entry, state), format!("{}  ({titles})", page::entry_line(entry, state)))?;
+        let titles = entry
+            .anchors
+            .iter()
+            .map(|anchor| &anchor.title)
+            .unique()
+            .take(3)
+            .join("; ");
+        call.out.either(
+            entry_object(entry, state),
+            format!("{}  ({titles})", page::entry_line(entry, state)),
+        )?;
     }
     Ok(Answer::Yes)
 }

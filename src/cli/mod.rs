@@ -63,12 +63,18 @@ fn run(cli: Cli) -> Result<Answer> {
         source_root: cli.source_root,
         user: UserDirs::find(),
     };
-    let mut call = Call { options, out: Output::new(cli.json) };
+    let mut call = Call {
+        options,
+        out: Output::new(cli.json),
+    };
     let Some(command) = cli.command else {
         crate::tui::run(call.options_for(&cli.paths), cli.demo)?;
         return Ok(Answer::Yes);
     };
-    ensure!(cli.paths.paths.is_empty() && !cli.demo, "a command comes before its paths, and does not go with --demo");
+    ensure!(
+        cli.paths.paths.is_empty() && !cli.demo,
+        "a command comes before its paths, and does not go with --demo"
+    );
     let answer = match command {
         Command::Runs(paths) => look::runs(&mut call, &paths),
         Command::List(args) => look::list(&mut call, &args),
@@ -102,7 +108,11 @@ fn run(cli: Cli) -> Result<Answer> {
 impl Call {
     fn options_for(&self, paths: &Paths) -> Options {
         Options {
-            paths: if paths.paths.is_empty() { vec![".".into()] } else { paths.paths.clone() },
+            paths: if paths.paths.is_empty() {
+                vec![".".into()]
+            } else {
+                paths.paths.clone()
+            },
             ..self.options.clone()
         }
     }
@@ -128,7 +138,11 @@ impl Call {
             ));
         }
         if campaign.run_count() == 0 {
-            campaign.passed_over().iter().take(5).for_each(|file| notice(format!("passed over {file}")));
+            campaign
+                .passed_over()
+                .iter()
+                .take(5)
+                .for_each(|file| notice(format!("passed over {file}")));
         }
         Ok(workspace)
     }
@@ -157,13 +171,19 @@ fn load(context: Arc<Context>) -> Workspace {
 fn chosen(workspace: &Workspace, handles: &str, filter: Option<&str>) -> Result<Vec<Arc<Finding>>> {
     let campaign = &workspace.campaign;
     if let Some(filter) = filter {
-        ensure!(handles == "all", "with --filter, give `all` in place of a finding");
+        ensure!(
+            handles == "all",
+            "with --filter, give `all` in place of a finding"
+        );
         let found = campaign.list(View::All, &Query::parse(filter)?, Sort::default());
         ensure!(!found.is_empty(), "no finding matches {filter:?}");
         return Ok(found);
     }
     match campaign.find(handles) {
-        Err(_) if handles.contains(',') => handles.split(',').map(|handle| campaign.find(handle).cloned()).collect(),
+        Err(_) if handles.contains(',') => handles
+            .split(',')
+            .map(|handle| campaign.find(handle).cloned())
+            .collect(),
         found => Ok(vec![found?.clone()]),
     }
 }

@@ -16,7 +16,11 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, stdout: BufWriter::new(io::stdout()), is_closed: false }
+        Self {
+            json,
+            stdout: BufWriter::new(io::stdout()),
+            is_closed: false,
+        }
     }
 
     pub fn text(&mut self, text: impl Display) -> Result<()> {
@@ -24,35 +28,52 @@ impl Output {
     }
 
     pub fn line(&mut self, text: impl Display) -> Result<()> {
-        self.text(format!("{}\n", text.to_string().replace('\n', " ").trim_end()))
+        self.text(format!(
+            "{}\n",
+            text.to_string().replace('\n', " ").trim_end()
+        ))
     }
 
     pub fn object(&mut self, object: serde_json::Value) -> Result<()> {
         // JSON lets these through as they are.
         let escape = |found: &regex::Captures| {
-            found[0].chars().map(|code| format!("\\u{:04x}", u32::from(code))).collect::<String>()
+            found[0]
+                .chars()
+                .map(|code| format!("\\u{:04x}", u32::from(code)))
+                .collect::<String>()
         };
         Ok(writeln!(
             self,
             "{}",
-            regex!(r"[\x7f-\x9f\u{2028}-\u{202e}\u{2066}-\u{2069}]").replace_all(&object.to_string(), escape)
+            regex!(r"[\x7f-\x9f\u{2028}-\u{202e}\u{2066}-\u{2069}]")
+                .replace_all(&object.to_string(), escape)
         )?)
     }
 
     /// The object with `--json`, else the line.
     pub fn either(&mut self, object: serde_json::Value, line: impl Display) -> Result<()> {
-        if self.json { self.object(object) } else { self.line(line) }
+        if self.json {
+            self.object(object)
+        } else {
+            self.line(line)
+        }
     }
 
     fn unless_closed<T>(&mut self, result: io::Result<T>, pretend: T) -> io::Result<T> {
-        self.is_closed |= result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        self.is_closed |= result
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if self.is_closed { Ok(pretend) } else { result }
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let result = if self.is_closed { Ok(0) } else { self.stdout.write(bytes) };
+        let result = if self.is_closed {
+            Ok(0)
+        } else {
+            self.stdout.write(bytes)
+        };
         self.unless_closed(result, bytes.len())
     }
 
@@ -68,7 +89,9 @@ pub fn notice(message: impl Display) {
 
 /// To standard error, as it is.
 pub fn aside(text: impl Display) {
-    io::stderr().write_all(text::clean(&text.to_string()).as_bytes()).ok();
+    io::stderr()
+        .write_all(text::clean(&text.to_string()).as_bytes())
+        .ok();
 }
 
 /// One page, with a section for each command.
@@ -77,7 +100,11 @@ pub fn man_page(mut command: clap::Command, out: &mut Output) -> Result<()> {
     clap_mangen::Man::new(command.clone()).render(out)?;
     for subcommand in command.get_subcommands() {
         let mut page = Vec::new();
-        let man = clap_mangen::Man::new(subcommand.clone().bin_name(format!("offtriage {}", subcommand.get_name())));
+        let man = clap_mangen::Man::new(
+            subcommand
+                .clone()
+                .bin_name(format!("offtriage {}", subcommand.get_name())),
+        );
         man.render_synopsis_section(&mut page)?;
         man.render_description_section(&mut page)?;
         man.render_options_section(&mut page)?;

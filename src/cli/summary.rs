@@ -18,27 +18,53 @@ pub fn summary(call: &mut Call, args: &args::Summary) -> Result<Answer> {
     let campaign = call.open(&args.paths)?.campaign;
     let overview = campaign.overview();
     let (labels, cells) = (
-        overview.toolchains.iter().map(ToString::to_string).collect_vec(),
+        overview
+            .toolchains
+            .iter()
+            .map(ToString::to_string)
+            .collect_vec(),
         overview.cells.iter().map(page::overview_cell).collect_vec(),
     );
     let mut sections = page::overview_facts(&overview);
     if let problems @ 1.. = campaign.problems(true).len() {
-        sections
-            .push(("Could not be read", vec![format!("{}: see offtriage check", text::count(problems, "problem"))]));
+        sections.push((
+            "Could not be read",
+            vec![format!(
+                "{}: see offtriage check",
+                text::count(problems, "problem")
+            )],
+        ));
     }
     match args.format.as_str() {
-        format if call.out.json || format == "json" => call.out.object(object(&campaign, &overview))?,
+        format if call.out.json || format == "json" => {
+            call.out.object(object(&campaign, &overview))?
+        }
         "markdown" => {
-            call.out.line(format!("| | {} |", overview.targets.iter().map(|(_, label)| prose(label)).join(" | ")))?;
-            call.out.line(format!("|---|{}", "---|".repeat(overview.targets.len())))?;
-            for (label, row) in labels.iter().zip(cells.chunks(overview.targets.len().max(1))) {
-                call.out.line(format!("| {} | {} |", prose(label), row.iter().join(" | ")))?;
+            call.out.line(format!(
+                "| | {} |",
+                overview
+                    .targets
+                    .iter()
+                    .map(|(_, label)| prose(label))
+                    .join(" | ")
+            ))?;
+            call.out
+                .line(format!("|---|{}", "---|".repeat(overview.targets.len())))?;
+            for (label, row) in labels
+                .iter()
+                .zip(cells.chunks(overview.targets.len().max(1)))
+            {
+                call.out
+                    .line(format!("| {} | {} |", prose(label), row.iter().join(" | ")))?;
             }
             call.out.text(format!("\n{KEY}\n"))?;
             for (heading, items) in sections {
                 call.out.text(format!(
                     "\n## {heading}\n\n{}",
-                    items.iter().map(|item| format!("- {}\n", prose(item))).join("")
+                    items
+                        .iter()
+                        .map(|item| format!("- {}\n", prose(item)))
+                        .join("")
                 ))?;
             }
         }
@@ -50,7 +76,10 @@ pub fn summary(call: &mut Call, args: &args::Summary) -> Result<Answer> {
             for (heading, items) in sections {
                 call.out.text(format!(
                     "\n{heading}\n{}",
-                    items.iter().map(|item| format!("  {}\n", text::one_line(item))).join("")
+                    items
+                        .iter()
+                        .map(|item| format!("  {}\n", text::one_line(item)))
+                        .join("")
                 ))?;
             }
         }
@@ -68,8 +97,11 @@ fn object(campaign: &Campaign, overview: &Overview) -> Value {
     let cells = places.map(|((toolchain, (_, target)), cell)| {
         json!({"toolchain": toolchain.to_string(), "target": target, "runs": cell.counts, "pass_rate": cell.pass_rate(), "findings": cell.findings, "spoiled_by": cell.spoiled_by})
     });
-    let findings =
-        |some: &[std::sync::Arc<_>]| some.iter().map(|finding| finding_object(campaign, finding)).collect_vec();
+    let findings = |some: &[std::sync::Arc<_>]| {
+        some.iter()
+            .map(|finding| finding_object(campaign, finding))
+            .collect_vec()
+    };
     json!({
         "runs": overview.runs,
         "findings": campaign.findings().count(),

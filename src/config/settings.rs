@@ -30,14 +30,21 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { local_jobs: 1, launcher_jobs: 4, build_seconds: 300, run_seconds: 120 }
+        Self {
+            local_jobs: 1,
+            launcher_jobs: 4,
+            build_seconds: 300,
+            run_seconds: 120,
+        }
     }
 }
 
 impl Settings {
     /// Paths in the file are relative to `base`.
     pub fn read(path: &Path, base: &Path) -> Result<Self, Problem> {
-        let Some(text) = watch::read_small(path)? else { return Ok(Self::default()) };
+        let Some(text) = watch::read_small(path)? else {
+            return Ok(Self::default());
+        };
         let mut settings: Self = super::parse(path, &text)?;
         settings
             .label
@@ -45,8 +52,16 @@ impl Settings {
             .map(|label| &mut label.path)
             .chain(&mut settings.source_root)
             .for_each(|path| *path = base.join(&*path));
-        if let Some(error) = settings.scrub.iter().find_map(|pattern| regex::Regex::new(pattern).err()) {
-            return Err(Problem::new(path, None, format!("scrub: {}", crate::text::one_line(&error.to_string()))));
+        if let Some(error) = settings
+            .scrub
+            .iter()
+            .find_map(|pattern| regex::Regex::new(pattern).err())
+        {
+            return Err(Problem::new(
+                path,
+                None,
+                format!("scrub: {}", crate::text::one_line(&error.to_string())),
+            ));
         }
         Ok(settings)
     }

@@ -65,46 +65,74 @@ pub struct Launcher {
 
 impl Site {
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
-        let Some(text) = watch::read_small(path)? else { return Ok(None) };
+        let Some(text) = watch::read_small(path)? else {
+            return Ok(None);
+        };
         let site: Self = super::parse(path, &text)?;
         let mistake = |cause: String| Err(Problem::new(path, None, cause));
         for toolchain in &site.toolchain {
-            let is_key = |key: &&String| kinds().any(|(lang, model)| flag_keys(lang, model).contains(key));
+            let is_key =
+                |key: &&String| kinds().any(|(lang, model)| flag_keys(lang, model).contains(key));
             if let Some(key) = toolchain.flags.keys().find(|key| !is_key(key)) {
                 return mistake(format!(
                     "{}: flags.{key} is not a model, such as openmp, or a model and language, such as \"openacc/fortran\"",
                     toolchain.label()
                 ));
             }
-            if let Some(name) =
-                toolchain.targets.iter().flatten().find(|name| !site.target.iter().any(|target| target.is_called(name)))
+            if let Some(name) = toolchain
+                .targets
+                .iter()
+                .flatten()
+                .find(|name| !site.target.iter().any(|target| target.is_called(name)))
             {
-                return mistake(format!("{}: no [[target]] is called {name:?}", toolchain.label()));
+                return mistake(format!(
+                    "{}: no [[target]] is called {name:?}",
+                    toolchain.label()
+                ));
             }
         }
-        if let Some(target) = site
-            .target
-            .iter()
-            .find(|target| target.launcher.as_ref().is_some_and(|launcher| !launcher.contains("{script}")))
-        {
+        if let Some(target) = site.target.iter().find(|target| {
+            target
+                .launcher
+                .as_ref()
+                .is_some_and(|launcher| !launcher.contains("{script}"))
+        }) {
             return mistake(format!("{}: the launcher lacks {{script}}", target.label()));
         }
-        Ok(Some(Self { file: Some((path.into(), text::sha256(format!("{}\n{text}", path.display())))), ..site }))
+        Ok(Some(Self {
+            file: Some((
+                path.into(),
+                text::sha256(format!("{}\n{text}", path.display())),
+            )),
+            ..site
+        }))
     }
 
     /// Every toolchain with every target that it serves.
     pub fn cells(&self) -> impl Iterator<Item = (&SiteToolchain, &SiteTarget)> {
         let serves = |(toolchain, target): &(&SiteToolchain, &SiteTarget)| {
-            toolchain.targets.as_ref().is_none_or(|names| names.iter().any(|name| target.is_called(name)))
+            toolchain
+                .targets
+                .as_ref()
+                .is_none_or(|names| names.iter().any(|name| target.is_called(name)))
         };
-        self.toolchain.iter().cartesian_product(&self.target).filter(serves)
+        self.toolchain
+            .iter()
+            .cartesian_product(&self.target)
+            .filter(serves)
     }
 
     pub fn layout(&self) -> Layout {
         let describe = |toolchain: &SiteToolchain| Described {
             toolchain: toolchain.label(),
-            targets: self.cells().filter(|(own, _)| *own == toolchain).map(|(_, target)| target.label()).collect(),
-            builds: kinds().filter(|&(lang, model)| toolchain.command(lang, model).is_some()).collect(),
+            targets: self
+                .cells()
+                .filter(|(own, _)| *own == toolchain)
+                .map(|(_, target)| target.label())
+                .collect(),
+            builds: kinds()
+                .filter(|&(lang, model)| toolchain.command(lang, model).is_some())
+                .collect(),
         };
         Layout {
             toolchains: self.toolchain.iter().map(describe).collect(),
@@ -131,19 +159,29 @@ impl Site {
         more_flags: &str,
     ) -> Option<Run> {
         let place = self.target(target)?;
-        let (own, _) = self.cells().find(|(own, there)| own.label().key() == toolchain.key() && *there == place)?;
+        let (own, _) = self
+            .cells()
+            .find(|(own, there)| own.label().key() == toolchain.key() && *there == place)?;
         let for_target = place
             .flags
             .iter()
             .find(|(compiler, _)| compiler.eq_ignore_ascii_case(&own.compiler))
             .map_or("", |(_, flags)| flags);
-        let (libraries, options): (Vec<_>, Vec<_>) =
-            more_flags.split_whitespace().partition(|flag| flag.starts_with("-l"));
-        let parts =
-            [&own.command(lang, model)?, for_target, &options.join(" "), "{source} -o repro", &libraries.join(" ")]
-                .map(String::from);
-        let fill =
-            |text: &str| text.replace("{arch}", &place.arch).replace("{cc}", place.arch.trim_start_matches("sm_"));
+        let (libraries, options): (Vec<_>, Vec<_>) = more_flags
+            .split_whitespace()
+            .partition(|flag| flag.starts_with("-l"));
+        let parts = [
+            &own.command(lang, model)?,
+            for_target,
+            &options.join(" "),
+            "{source} -o repro",
+            &libraries.join(" "),
+        ]
+        .map(String::from);
+        let fill = |text: &str| {
+            text.replace("{arch}", &place.arch)
+                .replace("{cc}", place.arch.trim_start_matches("sm_"))
+        };
         Some(Run {
             compiler: own.compiler.clone(),
             version: own.version.clone(),
@@ -154,14 +192,22 @@ impl Site {
             model: Some(model),
             setup: own.setup.iter().map(|line| fill(line)).collect(),
             build: fill(&parts.iter().filter(|part| !part.is_empty()).join(" ")),
-            run: place.env.iter().map(|(name, value)| format!("{name}={} ", text::quote(value))).join("") + "./repro",
+            run: place
+                .env
+                .iter()
+                .map(|(name, value)| format!("{name}={} ", text::quote(value)))
+                .join("")
+                + "./repro",
             ..Run::default()
         })
     }
 }
 
 fn kinds() -> impl Iterator<Item = (Lang, Model)> {
-    Lang::VARIANTS.iter().copied().cartesian_product(Model::VARIANTS.iter().copied())
+    Lang::VARIANTS
+        .iter()
+        .copied()
+        .cartesian_product(Model::VARIANTS.iter().copied())
 }
 
 fn flag_keys(lang: Lang, model: Model) -> [String; 2] {
@@ -174,7 +220,9 @@ impl SiteToolchain {
     }
 
     fn command(&self, lang: Lang, model: Model) -> Option<String> {
-        let flags = flag_keys(lang, model).iter().find_map(|key| self.flags.get(key))?;
+        let flags = flag_keys(lang, model)
+            .iter()
+            .find_map(|key| self.flags.get(key))?;
         Some(format!("{} {flags}", self.drivers.get(&lang)?))
     }
 }
@@ -185,20 +233,25 @@ impl SiteTarget {
     }
 
     fn is_called(&self, name: &str) -> bool {
-        [&self.gpu, &self.label().to_string()].iter().any(|own| own.eq_ignore_ascii_case(name))
+        [&self.gpu, &self.label().to_string()]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name))
     }
 
     /// Slurm's and Flux's own commands fill in what the user left out.
     pub fn launcher(&self) -> Option<Launcher> {
         let command = self.launcher.clone()?;
-        let (cancel, other_node) =
-            match command.split_whitespace().next().and_then(|program| program.rsplit('/').next()) {
-                Some("srun" | "sbatch") => (Some("scancel {job}"), Some("--exclude={node}")),
-                Some("flux") => (Some("flux cancel {job}"), Some("--requires=-host:{node}")),
-                Some("qsub") => (Some("qdel {job}"), None),
-                Some("bsub") => (Some("bkill {job}"), None),
-                _ => (None, None),
-            };
+        let (cancel, other_node) = match command
+            .split_whitespace()
+            .next()
+            .and_then(|program| program.rsplit('/').next())
+        {
+            Some("srun" | "sbatch") => (Some("scancel {job}"), Some("--exclude={node}")),
+            Some("flux") => (Some("flux cancel {job}"), Some("--requires=-host:{node}")),
+            Some("qsub") => (Some("qdel {job}"), None),
+            Some("bsub") => (Some("bkill {job}"), None),
+            _ => (None, None),
+        };
         Some(Launcher {
             command,
             cancel: self.cancel.clone().or(cancel.map(Into::into)),

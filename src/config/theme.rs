@@ -8,7 +8,10 @@ use std::path::Path;
 const BUILT_IN: [(&str, &str); 3] = [
     ("default", include_str!("../../themes/default.toml")),
     ("light", include_str!("../../themes/light.toml")),
-    ("colour-blind", include_str!("../../themes/colour-blind.toml")),
+    (
+        "colour-blind",
+        include_str!("../../themes/colour-blind.toml"),
+    ),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -17,18 +20,25 @@ pub struct Theme(HashMap<Role, Style>);
 impl Theme {
     pub fn load(name: &str, folder: Option<&Path>) -> (Self, Vec<Problem>) {
         let mut theme = Self::default();
-        let problems = super::each_entry(super::layers("theme", &BUILT_IN, name, folder), |role, style| {
-            theme
-                .0
-                .insert(role.parse().map_err(|_| "no such role; themes/default.toml lists them")?, parse_style(style)?);
-            Ok(())
-        });
+        let problems = super::each_entry(
+            super::layers("theme", &BUILT_IN, name, folder),
+            |role, style| {
+                theme.0.insert(
+                    role.parse()
+                        .map_err(|_| "no such role; themes/default.toml lists them")?,
+                    parse_style(style)?,
+                );
+                Ok(())
+            },
+        );
         (theme, problems)
     }
 
     /// Keeps bold, underline and reverse.
     pub fn without_colour(mut self) -> Self {
-        self.0.values_mut().for_each(|style| (style.fg, style.bg) = (None, None));
+        self.0
+            .values_mut()
+            .for_each(|style| (style.fg, style.bg) = (None, None));
         self
     }
 
@@ -39,7 +49,10 @@ impl Theme {
 
 /// Such as `bold red on black`.
 fn parse_style(text: &str) -> Result<Style, String> {
-    let colour = |word: &str| word.parse::<Color>().map_err(|_| format!("{word:?} is no colour or attribute"));
+    let colour = |word: &str| {
+        word.parse::<Color>()
+            .map_err(|_| format!("{word:?} is no colour or attribute"))
+    };
     let (mut style, mut words) = (Style::new(), text.split_whitespace());
     while let Some(word) = words.next() {
         style = match word.to_lowercase().as_str() {

@@ -7,8 +7,9 @@ use serde_json::{Value, error::Category};
 pub fn repair(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let tokens = regex!(r#"(?s)"(?:[^"\\]|\\.)*"|-?Infinity|NaN"#);
-    let escapes =
-        regex!(r"(?si)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\ud[89a-f][0-9a-f]{2}|\\.|[\x01-\x09\x0b-\x1f]");
+    let escapes = regex!(
+        r"(?si)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\ud[89a-f][0-9a-f]{2}|\\.|[\x01-\x09\x0b-\x1f]"
+    );
     let escape = |found: &regex::Captures| match found[0].as_bytes() {
         [control] => format!("\\u{control:04x}"),
         lone if lone.len() == 6 => "\\ufffd".into(),
@@ -18,26 +19,37 @@ pub fn repair(bytes: &[u8]) -> String {
         string if string.starts_with('"') => escapes.replace_all(string, escape).into_owned(),
         _ => "null".into(),
     };
-    tokens.replace_all(text.trim_start_matches('\u{feff}'), token).into()
+    tokens
+        .replace_all(text.trim_start_matches('\u{feff}'), token)
+        .into()
 }
 
 /// Why one line is not JSON.
 pub fn describe(line: &str, error: &serde_json::Error) -> String {
     match error.classify() {
-        _ if error.to_string().starts_with("recursion") => "nested deeper than the limit of 128 levels".into(),
+        _ if error.to_string().starts_with("recursion") => {
+            "nested deeper than the limit of 128 levels".into()
+        }
         _ if regex!(r"^\s*(?:\{\s*$|\[\s*(?:\{|$))").is_match(line) => {
-            "rows have to be one to a line, as `jq -c` writes them, unless the file is named .json".into()
+            "rows have to be one to a line, as `jq -c` writes them, unless the file is named .json"
+                .into()
         }
         _ if !line.trim_start().starts_with('{') => {
             format!("not a JSON object: {}", crate::text::clip(line.trim(), 40))
         }
         Category::Eof => "the line ends before its JSON object does".into(),
-        _ => format!("not valid JSON: {}, at column {}", without_place(error), error.column()),
+        _ => format!(
+            "not valid JSON: {}, at column {}",
+            without_place(error),
+            error.column()
+        ),
     }
 }
 
 pub fn without_place(error: &serde_json::Error) -> String {
-    regex!(r" at line \d+ column \d+$").replace(&error.to_string(), "").into()
+    regex!(r" at line \d+ column \d+$")
+        .replace(&error.to_string(), "")
+        .into()
 }
 
 /// Lenient access to an object's fields: what is absent, null or of another shape is empty.
@@ -52,7 +64,10 @@ pub trait Fields {
 
     /// The first of several fields that is not empty.
     fn first_text(&self, keys: &[&str]) -> String {
-        keys.iter().map(|key| self.text(key)).find(|text| !text.is_empty()).unwrap_or_default()
+        keys.iter()
+            .map(|key| self.text(key))
+            .find(|text| !text.is_empty())
+            .unwrap_or_default()
     }
 }
 
@@ -66,8 +81,14 @@ impl Fields for Value {
     }
 
     fn texts(&self, key: &str) -> Vec<String> {
-        let values = self[key].as_array().map_or(std::slice::from_ref(&self[key]), Vec::as_slice);
-        values.iter().map(scalar).filter(|text| !text.is_empty()).collect()
+        let values = self[key]
+            .as_array()
+            .map_or(std::slice::from_ref(&self[key]), Vec::as_slice);
+        values
+            .iter()
+            .map(scalar)
+            .filter(|text| !text.is_empty())
+            .collect()
     }
 
     fn items(&self, key: &str) -> &[Value] {

@@ -25,7 +25,11 @@ pub fn for_file(labels: &[Label], file: &Path) -> Vec<Label> {
     }
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let file = real(file);
-    let mut covering: Vec<_> = labels.iter().filter(|label| file.starts_with(real(&label.path))).cloned().collect();
+    let mut covering: Vec<_> = labels
+        .iter()
+        .filter(|label| file.starts_with(real(&label.path)))
+        .cloned()
+        .collect();
     covering.sort_by_key(|label| std::cmp::Reverse(real(&label.path).components().count()));
     covering
 }
@@ -34,7 +38,9 @@ impl Label {
     /// Fills in what is missing. It never overrules a GPU or release that the results name.
     pub fn apply(&self, run: &mut Run) {
         let fits = |wanted: &Option<String>, actual: &str| {
-            wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(actual))
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(actual))
         };
         if !fits(&self.only_compiler, &run.compiler) || !fits(&self.only_system, &run.node) {
             return;
@@ -44,8 +50,10 @@ impl Label {
             (run.gpu, run.mode) = (gpu.clone(), self.mode.clone().unwrap_or_default());
         }
         // Cray's `cc` and `ftn` wrap whichever compiler is loaded.
-        if let Some(compiler) =
-            self.compiler.as_ref().filter(|_| ["cc", "CC", "ftn", UNKNOWN].contains(&run.compiler.as_str()))
+        if let Some(compiler) = self
+            .compiler
+            .as_ref()
+            .filter(|_| ["cc", "CC", "ftn", UNKNOWN].contains(&run.compiler.as_str()))
         {
             run.compiler.clone_from(compiler);
         }

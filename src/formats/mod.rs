@@ -51,17 +51,28 @@ pub enum Shape {
 
 /// Whether a file found in a folder is worth opening.
 pub fn wants(path: &Path) -> bool {
-    matches!(extension(path).as_str(), "jsonl" | "ndjson" | "json" | "xml" | "sum")
+    matches!(
+        extension(path).as_str(),
+        "jsonl" | "ndjson" | "json" | "xml" | "sum"
+    )
 }
 
 fn extension(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).into()
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    name.trim_end_matches(".gz")
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+        .into()
 }
 
 /// Whether a last line with no newline is complete.
 pub fn is_whole_line(line: &[u8]) -> bool {
-    line.trim_ascii().ends_with(b"}") && serde_json::from_str::<serde::de::IgnoredAny>(&json::repair(line)).is_ok()
+    line.trim_ascii().ends_with(b"}")
+        && serde_json::from_str::<serde::de::IgnoredAny>(&json::repair(line)).is_ok()
 }
 
 /// The folder whose results have to be read again when this file changes.
@@ -78,7 +89,10 @@ pub struct Formats {
 
 impl Formats {
     pub fn new(labels: Vec<Label>) -> Self {
-        Self { labels, offtarget: offtarget::Shared::default() }
+        Self {
+            labels,
+            offtarget: offtarget::Shared::default(),
+        }
     }
 
     pub fn reader(&self, path: &Path) -> Reader {
@@ -118,14 +132,26 @@ impl Reader {
         }
         // People also write rows, one a line, to `.json` files.
         let mut has_row = false;
-        let mut first_line = |_, line: &[u8]| _ = self.line(line, &mut Rows::default(), &mut |_| has_row = true);
-        watch::Fetcher::default().lines(&self.path, &[0], &mut first_line).ok();
-        Ok(if has_row { Shape::Lines } else { Shape::Document })
+        let mut first_line =
+            |_, line: &[u8]| _ = self.line(line, &mut Rows::default(), &mut |_| has_row = true);
+        watch::Fetcher::default()
+            .lines(&self.path, &[0], &mut first_line)
+            .ok();
+        Ok(if has_row {
+            Shape::Lines
+        } else {
+            Shape::Document
+        })
     }
 
     /// Hands over the runs of one line. Lines that follow each other share `rows`, which makes them quick to read.
     /// A line may give both runs and a problem.
-    pub fn line<'a>(&self, line: &'a [u8], rows: &mut Rows<'a>, emit: &mut dyn FnMut(&Run)) -> Result<(), Refusal> {
+    pub fn line<'a>(
+        &self,
+        line: &'a [u8],
+        rows: &mut Rows<'a>,
+        emit: &mut dyn FnMut(&Run),
+    ) -> Result<(), Refusal> {
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
@@ -140,28 +166,40 @@ impl Reader {
             other => return other,
         };
         // A writer that was killed leaves half a row, and the next one appends to the same line.
-        let mut starts = text.match_indices("{\"").map(|(start, _)| start).filter(|&start| start > 0).take(12);
+        let mut starts = text
+            .match_indices("{\"")
+            .map(|(start, _)| start)
+            .filter(|&start| start > 0)
+            .take(12);
         match starts.any(|start| self.repaired_line(&text[start..], emit).is_ok()) {
-            true => Err(Refusal::problem("something torn comes before the row on this line; the row was read")),
-            false if line.contains(&0) => {
-                Err(Refusal::problem("NUL bytes: not all of it has arrived, or it is not UTF-8 text"))
-            }
+            true => Err(Refusal::problem(
+                "something torn comes before the row on this line; the row was read",
+            )),
+            false if line.contains(&0) => Err(Refusal::problem(
+                "NUL bytes: not all of it has arrived, or it is not UTF-8 text",
+            )),
             false => Err(refusal),
         }
     }
 
     fn labelled<'r>(&self, run: &'r Run) -> Cow<'r, Run> {
         let mut run = Cow::Borrowed(run);
-        self.labels.iter().for_each(|label| label.apply(run.to_mut()));
+        self.labels
+            .iter()
+            .for_each(|label| label.apply(run.to_mut()));
         run
     }
 
     fn repaired_line(&self, text: &str, emit: &mut dyn FnMut(&Run)) -> Result<(), Refusal> {
-        let not_native = match Rows::default().read(text.as_bytes()).map(|run| emit(&self.labelled(run))) {
+        let not_native = match Rows::default()
+            .read(text.as_bytes())
+            .map(|run| emit(&self.labelled(run)))
+        {
             Ok(()) => return Ok(()),
             Err(cause) => cause,
         };
-        let row: Value = serde_json::from_str(text).map_err(|error| Refusal::problem(json::describe(text, &error)))?;
+        let row: Value = serde_json::from_str(text)
+            .map_err(|error| Refusal::problem(json::describe(text, &error)))?;
         if !row.is_object() {
             return Err(Refusal::problem("not a JSON object"));
         }
@@ -177,7 +215,8 @@ impl Reader {
 
     /// The runs of a whole report, each with the line that it starts on.
     pub fn document(&self) -> Result<Vec<(u32, Run)>, Refusal> {
-        let bytes = watch::read_whole(&self.path, watch::LARGEST_DOCUMENT).map_err(Refusal::problem)?;
+        let bytes =
+            watch::read_whole(&self.path, watch::LARGEST_DOCUMENT).map_err(Refusal::problem)?;
         let mut runs = suites::read(&self.path, &bytes)?;
         for (_, run) in &mut runs {
             self.labels.iter().for_each(|label| label.apply(run));

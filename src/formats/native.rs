@@ -88,7 +88,9 @@ impl<'a> Rows<'a> {
     fn read_fields(&mut self, mut rest: &'a [u8]) -> Result<()> {
         for position in 0.. {
             let before = self.fields.get(position);
-            if let Some(after @ [b',' | b'}', ..]) = before.and_then(|before| rest.strip_prefix(before.text)) {
+            if let Some(after @ [b',' | b'}', ..]) =
+                before.and_then(|before| rest.strip_prefix(before.text))
+            {
                 rest = after;
                 continue;
             }
@@ -101,7 +103,8 @@ impl<'a> Rows<'a> {
             };
             clear(&mut self.run, key);
             let mut parser =
-                Jiter::with_tape(&rest[head.len()..], std::mem::take(&mut self.unescaped)).with_allow_inf_nan();
+                Jiter::with_tape(&rest[head.len()..], std::mem::take(&mut self.unescaped))
+                    .with_allow_inf_nan();
             let next = parser.peek()?;
             read_value(&mut parser, next, key, &mut self.run, false)?;
             let (text, after) = rest.split_at(head.len() + parser.current_index());
@@ -117,12 +120,28 @@ impl<'a> Rows<'a> {
     /// The next key and its head, or none at the end of the row. Forgets the old fields that no longer line up.
     fn read_key(&mut self, rest: &'a [u8], position: usize) -> Result<Option<(Key, &'a [u8])>> {
         let mut parser = Jiter::new(rest);
-        let key = if position == 0 { parser.next_object()? } else { parser.next_key()? }.map(key_named);
+        let key = if position == 0 {
+            parser.next_object()?
+        } else {
+            parser.next_key()?
+        }
+        .map(key_named);
         if key != self.fields.get(position).map(|field| field.key) {
-            self.fields.drain(position..).for_each(|field| clear(&mut self.run, field.key));
+            self.fields
+                .drain(position..)
+                .for_each(|field| clear(&mut self.run, field.key));
             // Of a key that comes twice the last counts, so the first is forgotten. No field starts with a newline.
-            let earlier = self.fields.iter_mut().filter(|field| Some(field.key) == key && field.key != Key::unknown);
-            earlier.for_each(|field| *field = Field { key: Key::unknown, text: b"\n", head: b"\n" });
+            let earlier = self
+                .fields
+                .iter_mut()
+                .filter(|field| Some(field.key) == key && field.key != Key::unknown);
+            earlier.for_each(|field| {
+                *field = Field {
+                    key: Key::unknown,
+                    text: b"\n",
+                    head: b"\n",
+                }
+            });
         }
         if key.is_none() {
             parser.finish()?;
@@ -135,14 +154,19 @@ impl<'a> Rows<'a> {
 pub fn document(text: &str) -> Result<Vec<(u32, Run)>, Refusal> {
     let (mut runs, mut counted, mut line) = (Vec::new(), 0, 1);
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-        let value = value.map_err(|error| Refusal::Problem(Some(error.line() as u32), without_place(&error)))?;
+        let value = value
+            .map_err(|error| Refusal::Problem(Some(error.line() as u32), without_place(&error)))?;
         for row in serde_json::from_str(value.get()).unwrap_or(vec![value]) {
             let start = row.get().as_ptr().addr() - text.as_ptr().addr();
-            line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u32;
+            line += text[std::mem::replace(&mut counted, start)..start]
+                .matches('\n')
+                .count() as u32;
             let run = Rows::default().read(row.get().as_bytes()).cloned();
             runs.push((
                 line,
-                run.map_err(|cause| Refusal::Problem(Some(line), format!("{cause}, so this file is not read")))?,
+                run.map_err(|cause| {
+                    Refusal::Problem(Some(line), format!("{cause}, so this file is not read"))
+                })?,
             ));
         }
     }
@@ -151,25 +175,45 @@ pub fn document(text: &str) -> Result<Vec<(u32, Run)>, Refusal> {
 
 /// Whether an object was meant to be a row.
 pub fn resembles(row: &Value) -> bool {
-    let hints = ["program", "compiler", "stage", "exit", "gpu", "build_log", "stderr", "stdout"];
-    hints[..2].iter().any(|key| row.has(key)) && hints.iter().filter(|key| row.has(key)).count() >= 2
+    let hints = [
+        "program",
+        "compiler",
+        "stage",
+        "exit",
+        "gpu",
+        "build_log",
+        "stderr",
+        "stdout",
+    ];
+    hints[..2].iter().any(|key| row.has(key))
+        && hints.iter().filter(|key| row.has(key)).count() >= 2
 }
 
 pub fn to_row(run: &Run) -> String {
-    let outcome = run.oracle.map(|(Oracle::Exact(outcome) | Oracle::Coarse(outcome))| outcome);
+    let outcome = run
+        .oracle
+        .map(|(Oracle::Exact(outcome) | Oracle::Coarse(outcome))| outcome);
     let others = json!({
         "lang": run.lang, "model": run.model, "files": run.files, "offload": run.offload, "setup": run.setup,
         "stage": run.stage, "exit": run.exit, "timed_out": run.timed_out, "seconds": run.seconds, "outcome": outcome,
         "experiment": run.experiment, "rerun": run.rerun,
     });
-    let mut row: Map<_, _> = text_fields(run).map(|(key, text)| (key.to_owned(), json!(text))).collect();
+    let mut row: Map<_, _> = text_fields(run)
+        .map(|(key, text)| (key.to_owned(), json!(text)))
+        .collect();
     row.extend(others.as_object().cloned().unwrap_or_default());
     row.retain(|_, value| ![json!(null), json!(""), json!([]), json!(false)].contains(value));
     Value::Object(row).to_string()
 }
 
 /// Takes a string, number or boolean as text, or each of a list of them. Null and `NaN` are nothing.
-fn read_value(parser: &mut Jiter, next: Peek, key: Key, run: &mut Run, in_list: bool) -> Result<()> {
+fn read_value(
+    parser: &mut Jiter,
+    next: Peek,
+    key: Key,
+    run: &mut Run,
+    in_list: bool,
+) -> Result<()> {
     match next {
         _ if key == Key::unknown => Ok(parser.known_skip(next)?),
         Peek::String => set(run, key, parser.known_str()?),
@@ -200,9 +244,16 @@ fn set(run: &mut Run, key: Key, text: &str) -> Result<()> {
     if let Some(field) = text_field(run, key) {
         // A list of lines is the same as those lines.
         if !field.is_empty() {
-            field.push(if matches!(key, Key::build | Key::run) { ' ' } else { '\n' });
+            field.push(if matches!(key, Key::build | Key::run) {
+                ' '
+            } else {
+                '\n'
+            });
         }
-        let is_output = matches!(key, Key::build_log | Key::stdout | Key::stderr | Key::source_text);
+        let is_output = matches!(
+            key,
+            Key::build_log | Key::stdout | Key::stderr | Key::source_text
+        );
         field.push_str(if is_output { text } else { trim(text) });
         return Ok(());
     }
@@ -210,7 +261,12 @@ fn set(run: &mut Run, key: Key, text: &str) -> Result<()> {
     if word.is_empty() {
         return Ok(());
     }
-    let refuse = |allowed: &str| anyhow!("{key:?} is {:?}, but must be {allowed}", crate::text::clip(word, 30));
+    let refuse = |allowed: &str| {
+        anyhow!(
+            "{key:?} is {:?}, but must be {allowed}",
+            crate::text::clip(word, 30)
+        )
+    };
     let flag = || match word.to_lowercase().as_str() {
         "true" | "1" | "yes" => Ok(true),
         "false" | "0" | "no" => Ok(false),
@@ -221,13 +277,23 @@ fn set(run: &mut Run, key: Key, text: &str) -> Result<()> {
         Key::files => run.files.push(word.into()),
         Key::lang => run.lang = Lang::from_word(word),
         Key::model => run.model = Model::from_word(word),
-        Key::offload => run.offload = Some(word.parse::<Offload>().map_err(|_| refuse("required, optional or none"))?),
+        Key::offload => {
+            run.offload = Some(
+                word.parse::<Offload>()
+                    .map_err(|_| refuse("required, optional or none"))?,
+            )
+        }
         Key::stage if word.eq_ignore_ascii_case("compile") || word.eq_ignore_ascii_case("link") => {
             run.stage = Some(Stage::Build)
         }
         Key::stage => run.stage = Some(word.parse().map_err(|_| refuse("build or run"))?),
         Key::exit => {
-            run.exit = Some(word.strip_suffix(".0").unwrap_or(word).parse().map_err(|_| refuse("a whole number"))?)
+            run.exit = Some(
+                word.strip_suffix(".0")
+                    .unwrap_or(word)
+                    .parse()
+                    .map_err(|_| refuse("a whole number"))?,
+            )
         }
         Key::seconds => run.seconds = word.parse().ok(),
         Key::timed_out => run.timed_out = flag()?,
@@ -235,8 +301,10 @@ fn set(run: &mut Run, key: Key, text: &str) -> Result<()> {
         Key::rerun => run.rerun = flag().unwrap_or(false),
         Key::outcome => {
             let known = <Outcome as strum::VariantNames>::VARIANTS;
-            let outcome =
-                word.replace(['_', ' '], "-").parse().map_err(|_| refuse(&format!("one of {}", known.join(", "))))?;
+            let outcome = word
+                .replace(['_', ' '], "-")
+                .parse()
+                .map_err(|_| refuse(&format!("one of {}", known.join(", "))))?;
             run.oracle = Some(Oracle::Exact(outcome));
         }
         _ => {}

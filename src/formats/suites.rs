@@ -17,15 +17,23 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<(u32, Run)>, Refusal> {
             (has("\"__version__\"") && has("\"tests\""), "a lit report"),
             (has("\"session_info\""), "a ReFrame report"),
             (has("<testsuite"), "a JUnit report"),
-            (has("\nRunning target ") || has("# of expected passes"), "a DejaGnu summary"),
+            (
+                has("\nRunning target ") || has("# of expected passes"),
+                "a DejaGnu summary",
+            ),
         ];
-        let is_report =
-            path.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().starts_with("results.json"));
+        let is_report = path.file_name().is_some_and(|name| {
+            name.to_string_lossy()
+                .to_lowercase()
+                .starts_with("results.json")
+        });
         return Err(match unread.into_iter().find(|(found, _)| *found) {
-            Some((_, format)) => {
-                Refusal::problem(format!("{format}: offtriage does not know this format, so its results are missing"))
+            Some((_, format)) => Refusal::problem(format!(
+                "{format}: offtriage does not know this format, so its results are missing"
+            )),
+            None if is_report => {
+                Refusal::problem("empty, half-written or in a format that offtriage does not know")
             }
-            None if is_report => Refusal::problem("empty, half-written or in a format that offtriage does not know"),
             None => Refusal::Unknown,
         });
     };
@@ -41,13 +49,17 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Vec<(u32, Run)>, Refusal> {
         };
         Refusal::Problem(Some(lines_before + error.line() as u32), cause)
     })?;
-    Ok(runs.into_iter().map(|(line, run)| (lines_before + line, run)).collect())
+    Ok(runs
+        .into_iter()
+        .map(|(line, run)| (lines_before + line, run))
+        .collect())
 }
 
 /// The compiler that a driver belongs to. Wrappers such as `ftn` keep their own name.
 pub fn compiler_of(driver: &str) -> String {
     let name = driver.rsplit('/').next().unwrap_or(driver);
-    let compiler = match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.') {
+    let compiler = match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.')
+    {
         "gcc" | "g++" | "gfortran" => "GCC",
         "clang" | "clang++" => "Clang",
         "flang" | "flang-new" => "Flang",

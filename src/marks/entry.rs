@@ -91,7 +91,13 @@ pub struct Judged {
 impl Entry {
     pub fn new(writer: &Writer, action: Action, note: &str) -> Self {
         let now = jiff::Timestamp::now();
-        let unique = format!("{} {} {} {now} {}", writer.user, writer.host, std::process::id(), fastrand::u64(..));
+        let unique = format!(
+            "{} {} {} {now} {}",
+            writer.user,
+            writer.host,
+            std::process::id(),
+            fastrand::u64(..)
+        );
         Self {
             v: FORMAT_VERSION,
             id: crate::text::sha256(unique)[..20].into(),
@@ -114,11 +120,18 @@ impl Entry {
     pub fn describe(&self) -> String {
         match &self.action {
             Action::Legality { value } => value.to_string(),
-            Action::Status { value, release, .. } if !release.is_empty() => format!("{value} in {release}"),
-            Action::Status { value, reference, .. } if !reference.is_empty() => format!("{value} as {reference}"),
+            Action::Status { value, release, .. } if !release.is_empty() => {
+                format!("{value} in {release}")
+            }
+            Action::Status {
+                value, reference, ..
+            } if !reference.is_empty() => format!("{value} as {reference}"),
             Action::Status { value, .. } => value.to_string(),
             Action::Merge => "merged".into(),
-            Action::Split => format!("split out {}", self.programs().next().map_or("", |program| &program.name)),
+            Action::Split => format!(
+                "split out {}",
+                self.programs().next().map_or("", |program| &program.name)
+            ),
             Action::Answer { question } => format!("answered \"{question}\""),
             Action::Undo => "undo".into(),
         }

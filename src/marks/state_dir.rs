@@ -24,10 +24,19 @@ pub struct Writer {
 impl Writer {
     /// From the environment alone: a static binary cannot look users up.
     pub fn current() -> Self {
-        let named = ["USER", "LOGNAME"].into_iter().flat_map(std::env::var).find(|name| !name.is_empty());
+        let named = ["USER", "LOGNAME"]
+            .into_iter()
+            .flat_map(std::env::var)
+            .find(|name| !name.is_empty());
         Self {
             user: named.unwrap_or_else(|| format!("uid{}", rustix::process::getuid().as_raw())),
-            host: rustix::system::uname().nodename().to_string_lossy().split('.').next().unwrap_or("").into(),
+            host: rustix::system::uname()
+                .nodename()
+                .to_string_lossy()
+                .split('.')
+                .next()
+                .unwrap_or("")
+                .into(),
         }
     }
 
@@ -57,11 +66,21 @@ impl StateDir {
     pub fn locate(chosen: Option<&Path>, paths: &[PathBuf], user: &UserDirs) -> Self {
         let writer = Writer::current();
         if let Some(chosen) = chosen {
-            return Self { path: real(chosen), others: Vec::new(), notice: None, writer };
+            return Self {
+                path: real(chosen),
+                others: Vec::new(),
+                notice: None,
+                writer,
+            };
         }
         let folder = folder_of(paths.first().map_or(Path::new("."), PathBuf::as_path));
         let private = |folder: &Path| {
-            Some(user.data.as_ref()?.join("state").join(&text::sha256(folder.as_os_str().as_encoded_bytes())[..16]))
+            Some(
+                user.data
+                    .as_ref()?
+                    .join("state")
+                    .join(&text::sha256(folder.as_os_str().as_encoded_bytes())[..16]),
+            )
         };
         let (path, notice) = match (nearest(&folder), private(&folder)) {
             (Some(found), _) => (found, None),
@@ -77,10 +96,25 @@ impl StateDir {
         };
         let folders = paths.iter().map(|path| folder_of(path)).collect_vec();
         // A nearer folder must not hide the marks of one further up.
-        let above = folders.iter().flat_map(|folder| candidates(folder)).filter(|state| state.is_dir());
-        let kept_privately = folders.iter().filter_map(|folder| private(folder)).filter(|state| state.is_dir());
-        let others = above.chain(kept_privately).filter(|other| *other != path).unique().collect();
-        Self { path, others, notice, writer }
+        let above = folders
+            .iter()
+            .flat_map(|folder| candidates(folder))
+            .filter(|state| state.is_dir());
+        let kept_privately = folders
+            .iter()
+            .filter_map(|folder| private(folder))
+            .filter(|state| state.is_dir());
+        let others = above
+            .chain(kept_privately)
+            .filter(|other| *other != path)
+            .unique()
+            .collect();
+        Self {
+            path,
+            others,
+            notice,
+            writer,
+        }
     }
 
     fn all(&self) -> impl Iterator<Item = &PathBuf> {
@@ -100,23 +134,32 @@ impl StateDir {
             .and_then(|home| results.strip_prefix(home).ok())
         {
             Some(inside) => state.join("reruns/here").join(inside),
-            None => state
-                .join("reruns/elsewhere")
-                .join(results.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>()),
+            None => state.join("reruns/elsewhere").join(
+                results
+                    .components()
+                    .filter(|part| matches!(part, Component::Normal(_)))
+                    .collect::<PathBuf>(),
+            ),
         };
-        self.all().map(mirror).map(|path| path.components().collect()).collect()
+        self.all()
+            .map(mirror)
+            .map(|path| path.components().collect())
+            .collect()
     }
 
     /// Whether the state lies where sites purge old files.
     pub fn is_on_scratch(&self) -> bool {
         const LUSTRE: i64 = 0x0BD0_0BD0;
         let named = |part: Component| {
-            ["scratch", "lustre", "tmp"]
-                .iter()
-                .any(|word| part.as_os_str().to_string_lossy().to_lowercase().contains(word))
+            ["scratch", "lustre", "tmp"].iter().any(|word| {
+                part.as_os_str()
+                    .to_string_lossy()
+                    .to_lowercase()
+                    .contains(word)
+            })
         };
-        let in_variable =
-            std::env::var_os("SCRATCH").is_some_and(|scratch| !scratch.is_empty() && self.path.starts_with(scratch));
+        let in_variable = std::env::var_os("SCRATCH")
+            .is_some_and(|scratch| !scratch.is_empty() && self.path.starts_with(scratch));
         self.path.components().any(named) || in_variable || self.file_system() == Some(LUSTRE)
     }
 
@@ -136,12 +179,16 @@ impl StateDir {
 
     /// The type that `statfs` gives.
     pub fn file_system(&self) -> Option<i64> {
-        self.path.ancestors().find_map(|folder| rustix::fs::statfs(folder).ok()).map(|facts| facts.f_type)
+        self.path
+            .ancestors()
+            .find_map(|folder| rustix::fs::statfs(folder).ok())
+            .map(|facts| facts.f_type)
     }
 
     /// Returns once the entry is on disk.
     pub fn save(&self, entry: &Entry) -> Result<()> {
-        self.append(&self.path.join("marks"), &serde_json::to_string(entry)?).context("the mark was NOT saved")?;
+        self.append(&self.path.join("marks"), &serde_json::to_string(entry)?)
+            .context("the mark was NOT saved")?;
         Ok(())
     }
 
@@ -166,7 +213,10 @@ impl StateDir {
 
     /// Makes a folder of the state, as open to the group as its parent is, whatever the umask.
     pub fn create(&self, folder: &Path) -> io::Result<()> {
-        let missing = folder.ancestors().take_while(|folder| !folder.is_dir()).collect_vec();
+        let missing = folder
+            .ancestors()
+            .take_while(|folder| !folder.is_dir())
+            .collect_vec();
         for folder in missing.into_iter().rev() {
             match fs::create_dir(folder) {
                 Err(_) if folder.is_dir() => continue,
@@ -174,10 +224,15 @@ impl StateDir {
             }
             share_like_parent(folder, 0o2775)?;
         }
-        for (name, content) in [(".gitattributes", "*.jsonl merge=union\n"), (".gitignore", "/work/\n")] {
+        for (name, content) in [
+            (".gitattributes", "*.jsonl merge=union\n"),
+            (".gitignore", "/work/\n"),
+        ] {
             let path = self.path.join(name);
             if !path.exists() {
-                fs::write(&path, content).and_then(|()| share_like_parent(&path, 0o644)).ok();
+                fs::write(&path, content)
+                    .and_then(|()| share_like_parent(&path, 0o644))
+                    .ok();
             }
         }
         Ok(())
@@ -188,7 +243,11 @@ fn share_like_parent(path: &Path, most: u32) -> io::Result<()> {
     let parent = fs::metadata(path.parent().unwrap_or(path))?;
     // Without the parent's group, its group bits would open the state to the wrong people.
     let in_group = std::os::unix::fs::chown(path, None, Some(parent.gid())).is_ok();
-    let group = if in_group { parent.mode() & 0o2070 } else { (parent.mode() & 0o005) << 3 };
+    let group = if in_group {
+        parent.mode() & 0o2070
+    } else {
+        (parent.mode() & 0o005) << 3
+    };
     let mode = (0o700 | group | (parent.mode() & 0o005)) & most;
     // Some file systems have no modes.
     fs::set_permissions(path, Permissions::from_mode(mode)).ok();
@@ -196,19 +255,29 @@ fn share_like_parent(path: &Path, most: u32) -> io::Result<()> {
 }
 
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
+    path.canonicalize()
+        .or_else(|_| std::path::absolute(path))
+        .unwrap_or_else(|_| path.into())
 }
 
 fn folder_of(path: &Path) -> PathBuf {
     let path = real(path);
-    if path.is_dir() { path } else { path.parent().unwrap_or(&path).into() }
+    if path.is_dir() {
+        path
+    } else {
+        path.parent().unwrap_or(&path).into()
+    }
 }
 
 /// Anybody could plant state in a world-writable parent.
 fn candidates(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let trusted =
-        move |above: &&Path| *above == folder || fs::metadata(above).is_ok_and(|facts| facts.mode() & 0o002 == 0);
-    folder.ancestors().filter(trusted).map(|above| above.join(NAME))
+    let trusted = move |above: &&Path| {
+        *above == folder || fs::metadata(above).is_ok_and(|facts| facts.mode() & 0o002 == 0)
+    };
+    folder
+        .ancestors()
+        .filter(trusted)
+        .map(|above| above.join(NAME))
 }
 
 fn nearest(folder: &Path) -> Option<PathBuf> {

@@ -18,8 +18,13 @@ impl Toolchain {
     pub fn new(compiler: &str, version: &str) -> Self {
         const SPELLINGS: [&str; 7] = ["AFAR", "CCE", "Clang", "Flang", "GCC", "Intel", "NVHPC"];
         let compiler = tidy(compiler);
-        let known = SPELLINGS.iter().find(|name| name.eq_ignore_ascii_case(&compiler));
-        Self { compiler: known.map_or(compiler, ToString::to_string), version: tidy(version) }
+        let known = SPELLINGS
+            .iter()
+            .find(|name| name.eq_ignore_ascii_case(&compiler));
+        Self {
+            compiler: known.map_or(compiler, ToString::to_string),
+            version: tidy(version),
+        }
     }
 
     pub fn has_release(&self) -> bool {
@@ -51,7 +56,10 @@ impl Target {
             gpu if gpu.eq_ignore_ascii_case(HOST) => HOST.into(),
             gpu => gpu,
         };
-        Self { gpu, mode: tidy(mode).to_lowercase() }
+        Self {
+            gpu,
+            mode: tidy(mode).to_lowercase(),
+        }
     }
 
     pub fn is_host(&self) -> bool {
@@ -89,14 +97,29 @@ pub fn compare_releases(a: &str, b: &str) -> Ordering {
     fn parts(release: &str) -> (Vec<u64>, bool, String) {
         let release = release.trim().to_lowercase();
         let from_digit = release.trim_start_matches(|c: char| !c.is_ascii_digit());
-        let end = from_digit.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(from_digit.len());
+        let end = from_digit
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(from_digit.len());
         let (dotted, suffix) = from_digit.split_at(end);
-        let mut numbers = dotted.split('.').filter_map(|n| n.parse().ok()).collect_vec();
+        let mut numbers = dotted
+            .split('.')
+            .filter_map(|n| n.parse().ok())
+            .collect_vec();
         while numbers.last() == Some(&0) {
             numbers.pop();
         }
-        let is_final = !["rc", "alpha", "beta", "pre"].iter().any(|tag| suffix.contains(tag));
-        (numbers, is_final, if from_digit.is_empty() { release.clone() } else { suffix.into() })
+        let is_final = !["rc", "alpha", "beta", "pre"]
+            .iter()
+            .any(|tag| suffix.contains(tag));
+        (
+            numbers,
+            is_final,
+            if from_digit.is_empty() {
+                release.clone()
+            } else {
+                suffix.into()
+            },
+        )
     }
     parts(a).cmp(&parts(b))
 }
@@ -111,8 +134,14 @@ mod tests {
 
     #[test]
     fn releases_sort_as_versions() {
-        let sorted = ["unknown", "9.5.0", "12.2.0", "13.1-rc1", "13.1", "v13.2", "25.9", "25.11"];
-        assert!(sorted.windows(2).all(|pair| compare_releases(pair[0], pair[1]).is_lt()));
+        let sorted = [
+            "unknown", "9.5.0", "12.2.0", "13.1-rc1", "13.1", "v13.2", "25.9", "25.11",
+        ];
+        assert!(
+            sorted
+                .windows(2)
+                .all(|pair| compare_releases(pair[0], pair[1]).is_lt())
+        );
         assert!(compare_releases("13", "13.0.0").is_eq());
     }
 }

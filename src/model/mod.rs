@@ -84,7 +84,11 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(file: impl Into<PathBuf>, line: Option<u32>, cause: impl ToString) -> Self {
-        Self { file: file.into(), line, cause: cause.to_string() }
+        Self {
+            file: file.into(),
+            line,
+            cause: cause.to_string(),
+        }
     }
 }
 

@@ -129,7 +129,11 @@ impl Lang {
 impl Model {
     pub fn from_word(word: &str) -> Option<Self> {
         let is = |names: [&str; 2]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
-        if is(["openmp", "omp"]) { Some(Self::Openmp) } else { is(["openacc", "acc"]).then_some(Self::Openacc) }
+        if is(["openmp", "omp"]) {
+            Some(Self::Openmp)
+        } else {
+            is(["openacc", "acc"]).then_some(Self::Openacc)
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -155,8 +159,13 @@ impl Run {
 
     /// The stage that the row names, or else the last one that printed anything.
     pub fn last_stage(&self) -> Stage {
-        let only_built = !self.build_log.is_empty() && self.stdout.is_empty() && self.stderr.is_empty();
-        self.stage.unwrap_or(if only_built && self.exit != Some(0) { Stage::Build } else { Stage::Run })
+        let only_built =
+            !self.build_log.is_empty() && self.stdout.is_empty() && self.stderr.is_empty();
+        self.stage.unwrap_or(if only_built && self.exit != Some(0) {
+            Stage::Build
+        } else {
+            Stage::Run
+        })
     }
 
     /// What the last stage printed, the stream most likely to hold an error first.
@@ -169,8 +178,15 @@ impl Run {
 
     /// What the last stage printed, in reading order.
     pub fn output(&self) -> String {
-        let printed = self.streams().into_iter().rev().filter(|text| !text.trim().is_empty());
-        printed.map(|text| text.trim_matches('\n')).collect::<Vec<_>>().join("\n")
+        let printed = self
+            .streams()
+            .into_iter()
+            .rev()
+            .filter(|text| !text.trim().is_empty());
+        printed
+            .map(|text| text.trim_matches('\n'))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// How the last stage ended, such as "run ended with SIGSEGV".
@@ -211,6 +227,8 @@ pub fn signal_name(spelling: &str) -> Option<String> {
     if matches!(word, "" | "0" | "NONE" | "FALSE") {
         return None;
     }
-    let known = SIGNALS.iter().find(|(number, name, text)| [*number, name, text].contains(&word));
+    let known = SIGNALS
+        .iter()
+        .find(|(number, name, text)| [*number, name, text].contains(&word));
     Some(format!("SIG{}", known.map_or(word, |signal| signal.1)))
 }

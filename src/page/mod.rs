@@ -11,7 +11,8 @@ mod runs;
 pub use campaign::{HOW_TO_LABEL, overview_cell, overview_facts, problems};
 pub use diff::Diff;
 pub use finding::{
-    cell_detail, entry_line, evidence, explanation, header, history, messages, says_something, sentence, why,
+    cell_detail, entry_line, evidence, explanation, header, history, messages, says_something,
+    sentence, why,
 };
 pub use matrix::{Grid, legend, matrix_grid};
 pub use program::{controls, program};
@@ -84,7 +85,10 @@ impl Line {
     }
 
     pub fn stop(self) -> Self {
-        Self { is_stop: true, ..self }
+        Self {
+            is_stop: true,
+            ..self
+        }
     }
 
     pub fn spans(&self) -> &[(Role, String)] {
@@ -105,15 +109,23 @@ impl Line {
             return vec![self.clone()];
         }
         let whole = self.to_string();
-        let indent = " ".repeat((whole.len() - whole.trim_start().trim_start_matches("$ ").len()).min(width / 3));
-        let options = textwrap::Options::new(width - indent.len()).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let indent = " ".repeat(
+            (whole.len() - whole.trim_start().trim_start_matches("$ ").len()).min(width / 3),
+        );
+        let options = textwrap::Options::new(width - indent.len())
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         let mut position = 0;
         let row = |(number, piece): (usize, std::borrow::Cow<str>)| {
             let start = position + whole[position..].find(&*piece).unwrap_or(0);
             position = start + piece.len();
-            Self::new(Role::Plain, if number == 0 { "" } else { &indent }).then(self.slice(start..position))
+            Self::new(Role::Plain, if number == 0 { "" } else { &indent })
+                .then(self.slice(start..position))
         };
-        textwrap::wrap(&whole, options).into_iter().enumerate().map(row).collect()
+        textwrap::wrap(&whole, options)
+            .into_iter()
+            .enumerate()
+            .map(row)
+            .collect()
     }
 
     /// By bytes of its text.
@@ -122,10 +134,14 @@ impl Line {
         let piece = |(role, text): &(Role, String)| {
             let start = std::mem::replace(&mut end, 0);
             end = start + text.len();
-            let piece = text.get(range.start.max(start) - start..range.end.min(end).checked_sub(start)?)?;
+            let piece =
+                text.get(range.start.max(start) - start..range.end.min(end).checked_sub(start)?)?;
             (!piece.is_empty()).then(|| (*role, piece.to_owned()))
         };
-        Self { spans: self.spans.iter().filter_map(piece).collect(), is_stop: false }
+        Self {
+            spans: self.spans.iter().filter_map(piece).collect(),
+            is_stop: false,
+        }
     }
 
     pub fn padded(self, width: usize) -> Self {
@@ -136,7 +152,9 @@ impl Line {
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.spans.iter().try_for_each(|(_, text)| f.write_str(text))
+        self.spans
+            .iter()
+            .try_for_each(|(_, text)| f.write_str(text))
     }
 }
 
@@ -192,14 +210,21 @@ impl Page {
 
 impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|line| writeln!(f, "{}", line.to_string().trim_end()))
+        self.0
+            .iter()
+            .try_for_each(|line| writeln!(f, "{}", line.to_string().trim_end()))
     }
 }
 
 /// `2026-10-26 09:11`, from RFC 3339.
 fn short_time(time: &str) -> String {
     match text::regex!(r"^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)[\d:.]*(.*)").captures(time) {
-        Some(parts) => format!("{} {}{}", &parts[1], &parts[2], parts[3].replace('Z', " UTC")),
+        Some(parts) => format!(
+            "{} {}{}",
+            &parts[1],
+            &parts[2],
+            parts[3].replace('Z', " UTC")
+        ),
         None => time.into(),
     }
 }

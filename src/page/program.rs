@@ -14,14 +14,16 @@ pub fn program(dossier: &Dossier, evidence: &Evidence) -> Page {
         Ok(source) => source,
         Err(error) => return Page::of(Role::Warning, &error.to_string()),
     };
-    let blamed =
-        blamed_line(evidence, &source.name).filter(|_| !source.is_part && dossier.finding().declared.is_none());
+    let blamed = blamed_line(evidence, &source.name)
+        .filter(|_| !source.is_part && dossier.finding().declared.is_none());
     let remark = match blamed {
         Some(line) => format!("  the compiler blames line {line}"),
         None if source.is_part => "  only this subtest: the report has no more".into(),
         None => String::new(),
     };
-    let mut page = Page(vec![Line::new(Role::Heading, &source.name).with(Role::Dim, remark)]);
+    let mut page = Page(vec![
+        Line::new(Role::Heading, &source.name).with(Role::Dim, remark),
+    ]);
     let mut lexer = Lexer {
         fortran: evidence.run.lang.or(Lang::of_file(&source.name)) == Some(Lang::Fortran),
         fixed_form: regex!(r"(?i)\.(?:f|for|f77)$").is_match(&source.name),
@@ -44,7 +46,11 @@ fn blamed_line(evidence: &Evidence, name: &str) -> Option<usize> {
         regex::escape(name)
     ))
     .ok()?;
-    place.captures(&evidence.why.line).or_else(|| place.captures(&evidence.why.excerpt))?[1].parse().ok()
+    place
+        .captures(&evidence.why.line)
+        .or_else(|| place.captures(&evidence.why.excerpt))?[1]
+        .parse()
+        .ok()
 }
 
 struct Lexer {
@@ -94,8 +100,8 @@ impl Lexer {
             };
             line.push(Role::Plain, &text[done..token.start()]);
             line.push(role, token.as_str());
-            self.carried =
-                (token.as_str().starts_with("/*") && !token.as_str().ends_with("*/")).then_some(Role::Comment);
+            self.carried = (token.as_str().starts_with("/*") && !token.as_str().ends_with("*/"))
+                .then_some(Role::Comment);
             done = token.end();
         }
         line.with(Role::Plain, &text[done..])
@@ -109,8 +115,13 @@ pub fn controls(dossier: &Dossier, program: &str) -> Page {
             Line::new(Role::Heading, format!("Control {}", control.name))
                 .with(Role::Plain, format!("  {}", control.description)),
         );
-        for (outcome, cells) in
-            control.results.iter().map(|(label, outcome)| (*outcome, label)).into_group_map().into_iter().sorted()
+        for (outcome, cells) in control
+            .results
+            .iter()
+            .map(|(label, outcome)| (*outcome, label))
+            .into_group_map()
+            .into_iter()
+            .sorted()
         {
             page.line(
                 Line::new(Role::of(outcome), format!("  {outcome}"))
@@ -121,11 +132,15 @@ pub fn controls(dossier: &Dossier, program: &str) -> Page {
             page.text(Role::Dim, "  ", "not run yet");
         }
         // Curated programs carry long comments that their controls lack.
-        let code = |text: &str| regex!(r"(?m)^\s*(?:!(?:[^$\n].*)?|//.*)\n").replace_all(text, "").into_owned();
+        let code = |text: &str| {
+            regex!(r"(?m)^\s*(?:!(?:[^$\n].*)?|//.*)\n")
+                .replace_all(text, "")
+                .into_owned()
+        };
         match dossier.source(program).ok().zip(control.source) {
-            Some((own, changed)) => {
-                page.append(super::Diff::of_sources(&code(&own.text()), &code(&changed.text())).unified())
-            }
+            Some((own, changed)) => page.append(
+                super::Diff::of_sources(&code(&own.text()), &code(&changed.text())).unified(),
+            ),
             None => page.text(Role::Warning, "  ", "its source was not found"),
         }
     }

@@ -19,7 +19,8 @@ pub fn write_bundle(
 ) -> Result<Vec<String>> {
     let files = contents(draft, preprocessed);
     if let Some((name, _)) = files.iter().find(|(name, _)| {
-        folder.join(name).symlink_metadata().is_ok() || name.starts_with("draft") && has_draft(folder)
+        folder.join(name).symlink_metadata().is_ok()
+            || name.starts_with("draft") && has_draft(folder)
     }) {
         ensure!(
             overwrite,
@@ -32,7 +33,11 @@ pub fn write_bundle(
         let write = || {
             fs::create_dir_all(path.with_file_name(""))?;
             fs::write(&path, bytes)?;
-            if name == "repro.sh" { fs::set_permissions(&path, fs::Permissions::from_mode(0o755)) } else { Ok(()) }
+            if name == "repro.sh" {
+                fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
+            } else {
+                Ok(())
+            }
         };
         write().with_context(|| format!("cannot write {}", path.display()))?;
     }
@@ -40,7 +45,9 @@ pub fn write_bundle(
 }
 
 fn has_draft(folder: &Path) -> bool {
-    ["draft.md", "draft.txt"].iter().any(|name| folder.join(name).exists())
+    ["draft.md", "draft.txt"]
+        .iter()
+        .any(|name| folder.join(name).exists())
 }
 
 fn contents(draft: &Draft, preprocessed: Option<String>) -> Vec<(String, Vec<u8>)> {
@@ -58,13 +65,24 @@ fn contents(draft: &Draft, preprocessed: Option<String>) -> Vec<(String, Vec<u8>
     let sources = own.chain(controls).map(|(name, bytes)| {
         let text = String::from_utf8_lossy(bytes);
         let scrubbed = scrubber.scrub(&text);
-        (name, if scrubbed == text { bytes.to_vec() } else { scrubbed.into() })
+        (
+            name,
+            if scrubbed == text {
+                bytes.to_vec()
+            } else {
+                scrubbed.into()
+            },
+        )
     });
     let trials = subject.experiments().into_iter().map(|trial| {
         (
             format!(
                 "logs/{}.log",
-                text::file_name(&format!("{}-{}", trial.run.variant, trial.label().replace(", ", "-")))
+                text::file_name(&format!(
+                    "{}-{}",
+                    trial.run.variant,
+                    trial.label().replace(", ", "-")
+                ))
             ),
             &trial.run,
         )
@@ -76,7 +94,10 @@ fn contents(draft: &Draft, preprocessed: Option<String>) -> Vec<(String, Vec<u8>
     let texts = logs
         .chain(preprocessed.map(|text| ("preprocessed.i".into(), text)))
         .map(|(name, text)| (name, scrubber.scrub(&text::clean(&text)).into()));
-    let link = draft.link.iter().map(|(link, _)| ("link.txt".into(), format!("{link}\n").into()));
+    let link = draft
+        .link
+        .iter()
+        .map(|(link, _)| ("link.txt".into(), format!("{link}\n").into()));
     let finished = [
         (draft.file_name(), draft.text.clone().into()),
         ("repro.sh".into(), script(draft).into()),
@@ -87,12 +108,21 @@ fn contents(draft: &Draft, preprocessed: Option<String>) -> Vec<(String, Vec<u8>
         .into_iter()
         .filter(|(name, _)| name != "src/.keep" || !has_source)
         .chain(link)
-        .chain(sources.chain(texts).map(|(name, bytes)| (scrubber.scrub(&name), bytes)));
-    all.unique_by(|(name, _): &(String, _)| name.clone()).collect()
+        .chain(
+            sources
+                .chain(texts)
+                .map(|(name, bytes)| (scrubber.scrub(&name), bytes)),
+        );
+    all.unique_by(|(name, _): &(String, _)| name.clone())
+        .collect()
 }
 
 fn transcript(run: &Run) -> String {
-    let parts = [("build log", &run.build_log), ("stdout", &run.stdout), ("stderr", &run.stderr)];
+    let parts = [
+        ("build log", &run.build_log),
+        ("stdout", &run.stdout),
+        ("stderr", &run.stderr),
+    ];
     let printed = parts
         .iter()
         .filter(|(_, text)| !text.is_empty())
@@ -108,7 +138,9 @@ fn transcript(run: &Run) -> String {
 fn script(draft: &Draft) -> String {
     let (subject, limits) = (&draft.subject, draft.subject.dossier.context.limits());
     let (run, outcome) = (subject.run(), subject.witness.pick.outcome);
-    let name = subject.source().map_or_else(|| recipe::expected_name(run), |source| source.name.clone());
+    let name = subject
+        .source()
+        .map_or_else(|| recipe::expected_name(run), |source| source.name.clone());
     let word = |text: &str| quote(&draft.scrubber.scrub(&text::clean(text)));
     let is_silently_wrong = outcome == Outcome::WrongAnswer
         && run.exit.is_none_or(|status| status == 0)
@@ -127,13 +159,19 @@ fn script(draft: &Draft) -> String {
         (
             "wrong_output",
             if is_silently_wrong {
-                Some(run.stdout.trim()).filter(|text| !text.is_empty()).unwrap_or("(not recorded)").into()
+                Some(run.stdout.trim())
+                    .filter(|text| !text.is_empty())
+                    .unwrap_or("(not recorded)")
+                    .into()
             } else {
                 String::new()
             },
         ),
     ];
-    let values = values.iter().map(|(key, value)| format!("repro_{key}={}", word(value))).join("\n");
+    let values = values
+        .iter()
+        .map(|(key, value)| format!("repro_{key}={}", word(value)))
+        .join("\n");
     let setup = run.setup.iter().map(|line| word(line)).join(" ");
     let variables = text::regex!(r"^\$(\w+)$");
     let folders = draft
@@ -141,7 +179,9 @@ fn script(draft: &Draft) -> String {
         .iter()
         .filter_map(|(_, placeholder)| variables.captures(placeholder))
         .filter(|found| &found[1] != "HOME");
-    let defaults = folders.map(|found| format!("export {0}=\"${{{0}:-$HOME}}\"\n", &found[1])).join("");
+    let defaults = folders
+        .map(|found| format!("export {0}=\"${{{0}:-$HOME}}\"\n", &found[1]))
+        .join("");
     format!(
         "#!/bin/bash\n# {}\n{defaults}{values}\nrepro_setup=({setup})\n\n{}",
         text::one_line(&draft.title),
@@ -152,9 +192,19 @@ fn script(draft: &Draft) -> String {
 /// The longest stretch of a message that is the same in every run and every locale.
 fn steady_part(line: &str) -> String {
     let mut ends = vec![0];
-    ends.extend(mask::noise(line, Names::Mask).into_iter().flat_map(|(range, _)| [range.start, range.end]));
+    ends.extend(
+        mask::noise(line, Names::Mask)
+            .into_iter()
+            .flat_map(|(range, _)| [range.start, range.end]),
+    );
     ends.push(line.len());
-    let stretches =
-        ends.into_iter().tuples().flat_map(|(start, end)| line[start..end].split(['‘', '’', '\'', '`', '…']));
-    stretches.map(|text| text.trim_matches([' ', ':', ','])).max_by_key(|text| text.len()).unwrap_or("").into()
+    let stretches = ends
+        .into_iter()
+        .tuples()
+        .flat_map(|(start, end)| line[start..end].split(['‘', '’', '\'', '`', '…']));
+    stretches
+        .map(|text| text.trim_matches([' ', ':', ',']))
+        .max_by_key(|text| text.len())
+        .unwrap_or("")
+        .into()
 }

@@ -68,37 +68,72 @@ type Lack<'t> = (bool, &'t str, Option<Remedy>);
 
 pub fn points(subject: &Subject, was_scrubbed: bool) -> Vec<Point> {
     use Remedy::*;
-    let (run, outcome, source) = (subject.run(), subject.witness.pick.outcome, subject.source());
+    let (run, outcome, source) = (
+        subject.run(),
+        subject.witness.pick.outcome,
+        subject.source(),
+    );
     let (ran, on_gpu) = (run.last_stage() == Stage::Run, !run.on_host());
     // "No" leaves a point open, except where there may be nothing to have.
     let ask = |question: Question| {
-        let refused =
-            |answer: &str| question != Question::Control && regex!(r"(?i)^(?:n|no|not yet)\b").is_match(answer);
-        (subject.answer(question).is_none_or(refused), question.text(), Some(Answer(question)))
+        let refused = |answer: &str| {
+            question != Question::Control && regex!(r"(?i)^(?:n|no|not yet)\b").is_match(answer)
+        };
+        (
+            subject.answer(question).is_none_or(refused),
+            question.text(),
+            Some(Answer(question)),
+        )
     };
-    let ask_if = |needed: bool, question| (needed && ask(question).0, ask(question).1, ask(question).2);
+    let ask_if =
+        |needed: bool, question| (needed && ask(question).0, ask(question).1, ask(question).2);
     let has_level = regex!(r"\s-(?:O\w*|fast)\b").is_match(&run.build);
     let at_o0 = subject.tried("O0") || run.build.contains(" -O0");
-    let edited = source.is_some_and(|source| !run.source_hash.is_empty() && !source.has_hash(&run.source_hash))
+    let edited = source
+        .is_some_and(|source| !run.source_hash.is_empty() && !source.has_hash(&run.source_hash))
         && subject.dossier.finding().declared.is_none();
     let lacks: [(&str, &[Lack]); 16] = [
         (
             "Compiler version",
-            &[(run.banner.is_empty(), "the compiler's full version output (such as gcc -v) is missing", Some(Rerun))],
+            &[(
+                run.banner.is_empty(),
+                "the compiler's full version output (such as gcc -v) is missing",
+                Some(Rerun),
+            )],
         ),
         (
             "GPU, driver and system",
             &[
-                (on_gpu && ["", "unknown"].contains(&run.gpu.as_str()), "the GPU model is missing", Some(Rerun)),
-                (on_gpu && ran && run.driver.is_empty(), "the driver version is missing", Some(Rerun)),
-                (run.system.is_empty(), "the operating system is missing", Some(Rerun)),
+                (
+                    on_gpu && ["", "unknown"].contains(&run.gpu.as_str()),
+                    "the GPU model is missing",
+                    Some(Rerun),
+                ),
+                (
+                    on_gpu && ran && run.driver.is_empty(),
+                    "the driver version is missing",
+                    Some(Rerun),
+                ),
+                (
+                    run.system.is_empty(),
+                    "the operating system is missing",
+                    Some(Rerun),
+                ),
             ],
         ),
         (
             "Exact commands",
             &[
-                (run.build.is_empty() || (ran && run.run.is_empty()), "the commands are missing", None),
-                (!has_level && !at_o0, "no optimisation level is stated: was -O0 meant?", Some(AtO0)),
+                (
+                    run.build.is_empty() || (ran && run.run.is_empty()),
+                    "the commands are missing",
+                    None,
+                ),
+                (
+                    !has_level && !at_o0,
+                    "no optimisation level is stated: was -O0 meant?",
+                    Some(AtO0),
+                ),
             ],
         ),
         (
@@ -117,7 +152,11 @@ pub fn points(subject: &Subject, was_scrubbed: bool) -> Vec<Point> {
                     "the source, or a file that it needs, is missing; try --source-root DIR",
                     None,
                 ),
-                (edited, "the source does not match the hash of the one that failed", Some(Rerun)),
+                (
+                    edited,
+                    "the source does not match the hash of the one that failed",
+                    Some(Rerun),
+                ),
                 ask(Question::Reduced),
             ],
         ),
@@ -143,20 +182,36 @@ pub fn points(subject: &Subject, was_scrubbed: bool) -> Vec<Point> {
         (
             "It ran on the device",
             &[
-                (facts::device_evidence(subject).is_none(), "nothing shows that it ran on the device", Some(Trace)),
+                (
+                    facts::device_evidence(subject).is_none(),
+                    "nothing shows that it ran on the device",
+                    Some(Trace),
+                ),
                 ask_if(
                     ran && !VerdictLine::of(run).is_present()
-                        && source.is_none_or(|source| !regex!("check=|OMPVV_").is_match(&source.text())),
+                        && source
+                            .is_none_or(|source| !regex!("check=|OMPVV_").is_match(&source.text())),
                     Question::SelfCheck,
                 ),
             ],
         ),
-        ("Rerun, n of m", &[(subject.cell.decided < 2, "it has been run only once", Some(Confirm))]),
+        (
+            "Rerun, n of m",
+            &[(
+                subject.cell.decided < 2,
+                "it has been run only once",
+                Some(Confirm),
+            )],
+        ),
         (
             "Where it passes and fails",
             &[
                 (!at_o0, "it has not been tried at -O0", Some(AtO0)),
-                (on_gpu && !subject.tried_on_host(), "it has not been tried with offloading off", Some(OnHost)),
+                (
+                    on_gpu && !subject.tried_on_host(),
+                    "it has not been tried with offloading off",
+                    Some(OnHost),
+                ),
             ],
         ),
         (
@@ -178,20 +233,44 @@ pub fn points(subject: &Subject, was_scrubbed: bool) -> Vec<Point> {
                 ask_if(facts::legality_argument(subject).is_none(), Question::Valid),
             ],
         ),
-        ("A control", &[ask_if(subject.dossier.controls(&run.program).is_empty(), Question::Control)]),
+        (
+            "A control",
+            &[ask_if(
+                subject.dossier.controls(&run.program).is_empty(),
+                Question::Control,
+            )],
+        ),
         (
             "Not a set-up problem",
-            &[(looks_like_setup(subject), "it looks like a set-up problem or a limit of this machine", None)],
+            &[(
+                looks_like_setup(subject),
+                "it looks like a set-up problem or a limit of this machine",
+                None,
+            )],
         ),
         (
             "One new problem",
             &[
                 (!outcome.is_failure(), "this cell does not fail", None),
-                (already_reported(subject).is_some(), "it has been reported already", None),
+                (
+                    already_reported(subject).is_some(),
+                    "it has been reported already",
+                    None,
+                ),
                 ask(Question::Searched),
             ],
         ),
-        ("Fit to publish", &[(!was_scrubbed, "names and paths have not been scrubbed", None), ask(Question::Publish)]),
+        (
+            "Fit to publish",
+            &[
+                (
+                    !was_scrubbed,
+                    "names and paths have not been scrubbed",
+                    None,
+                ),
+                ask(Question::Publish),
+            ],
+        ),
     ];
     let point = |(number, (title, lacks)): (usize, (&'static str, &[Lack]))| {
         let open = lacks.iter().filter(|lack| lack.0);
@@ -219,15 +298,18 @@ fn already_reported(subject: &Subject) -> Option<&str> {
         .statuses
         .iter()
         .filter(|status| status.compiler == subject.witness.pick.toolchain.compiler);
-    own.find(|status| status.status == Status::Reported).map(|status| status.words.as_str())
+    own.find(|status| status.status == Status::Reported)
+        .map(|status| status.words.as_str())
 }
 
 pub fn warnings(subject: &Subject) -> Vec<String> {
-    let legality = Some(facts::program_legality(subject)).filter(|&legality| legality != Legality::Legal);
+    let legality =
+        Some(facts::program_legality(subject)).filter(|&legality| legality != Legality::Legal);
     let warnings = [
         legality.map(|legality| format!("the program is {legality}")),
         already_reported(subject).map(|words| format!("it is already {words}")),
-        looks_like_setup(subject).then(|| "it looks like a set-up problem, not a compiler bug".into()),
+        looks_like_setup(subject)
+            .then(|| "it looks like a set-up problem, not a compiler bug".into()),
     ];
     warnings.into_iter().flatten().collect()
 }

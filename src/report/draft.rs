@@ -35,12 +35,19 @@ pub struct Draft {
 impl Draft {
     /// The format defaults to that of the compiler's tracker.
     pub fn new(subject: Subject, format: Option<Format>, scrub: bool) -> Result<Self> {
-        let format = format.unwrap_or_else(|| Format::for_compiler(&subject.witness.pick.toolchain.compiler));
+        let format = format
+            .unwrap_or_else(|| Format::for_compiler(&subject.witness.pick.toolchain.compiler));
         let mut fields = serde_json::to_value(Facts::of(&subject, format))?;
         let mut said = String::new();
         each_text(&mut fields, &mut |text| said.extend([text.as_str(), "\n"]));
-        let scrubber = if scrub { learn(&subject, &said) } else { Scrubber::default() };
-        each_text(&mut fields, &mut |text| *text = scrubber.scrub(&text::clean(text)));
+        let scrubber = if scrub {
+            learn(&subject, &said)
+        } else {
+            Scrubber::default()
+        };
+        each_text(&mut fields, &mut |text| {
+            *text = scrubber.scrub(&text::clean(text))
+        });
         let facts: Facts = serde_json::from_value(fields)?;
 
         let mut longest = format.limit();
@@ -59,7 +66,9 @@ impl Draft {
             .collect_vec();
         let text = rendered.replace(FIELD, "### ");
         // The title, and Bugzilla's other fields, come before the first blank line and have places of their own.
-        let body = text.split_once("\n\n").map_or(text.as_str(), |(_, body)| body);
+        let body = text
+            .split_once("\n\n")
+            .map_or(text.as_str(), |(_, body)| body);
         Ok(Self {
             title: format.title(&facts),
             link: format.link(&facts, body, &form),
@@ -86,7 +95,9 @@ fn each_text(value: &mut Value, change: &mut dyn FnMut(&mut String)) {
     match value {
         Value::String(text) => change(text),
         Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| each_text(field, change)),
         _ => {}
     }
 }
@@ -94,7 +105,8 @@ fn each_text(value: &mut Value, change: &mut dyn FnMut(&mut String)) {
 /// Keeps both ends: a log's first error and its verdict.
 fn cut(text: &mut String, longest: usize) {
     if text.len() > longest {
-        let middle = text.floor_char_boundary(longest * 2 / 3)..text.floor_char_boundary(text.len() - longest / 3);
+        let middle = text.floor_char_boundary(longest * 2 / 3)
+            ..text.floor_char_boundary(text.len() - longest / 3);
         let note = format!(
             "\n[CUT: {} bytes are left out here to fit the tracker's limit; the bundle has the whole]\n",
             text::thousands(middle.len())
@@ -107,19 +119,43 @@ fn cut(text: &mut String, longest: usize) {
 fn learn(subject: &Subject, said: &str) -> Scrubber {
     let (dossier, context) = (&subject.dossier, &subject.dossier.context);
     let controls = dossier.controls(&subject.run().program);
-    let sources = subject.source().into_iter().chain(controls.iter().filter_map(|control| control.source.as_ref()));
-    let sources =
-        sources.flat_map(|source| source.all_files()).map(|(_, bytes)| String::from_utf8_lossy(bytes)).join("\n");
+    let sources = subject.source().into_iter().chain(
+        controls
+            .iter()
+            .filter_map(|control| control.source.as_ref()),
+    );
+    let sources = sources
+        .flat_map(|source| source.all_files())
+        .map(|(_, bytes)| String::from_utf8_lossy(bytes))
+        .join("\n");
     let runs = dossier.runs.iter().map(|evidence| &evidence.run);
     let of_runs = runs.clone().flat_map(|run| {
-        [&run.source, &run.build, &run.run, &run.banner, &run.build_log, &run.stdout, &run.stderr]
-            .into_iter()
-            .chain(&run.setup)
+        [
+            &run.source,
+            &run.build,
+            &run.run,
+            &run.banner,
+            &run.build_log,
+            &run.stdout,
+            &run.stderr,
+        ]
+        .into_iter()
+        .chain(&run.setup)
     });
     let cleaned = of_runs.unique().map(|text| text::clean(text)).collect_vec();
-    let place = std::path::absolute(&*subject.witness.pick.file).unwrap_or_default().display().to_string();
-    let texts = [said, &sources, &place].into_iter().chain(cleaned.iter().map(AsRef::as_ref)).collect_vec();
-    let nodes = runs.map(|run| run.node.as_str()).chain([context.state.writer.host.as_str()]).unique().collect_vec();
+    let place = std::path::absolute(&*subject.witness.pick.file)
+        .unwrap_or_default()
+        .display()
+        .to_string();
+    let texts = [said, &sources, &place]
+        .into_iter()
+        .chain(cleaned.iter().map(AsRef::as_ref))
+        .collect_vec();
+    let nodes = runs
+        .map(|run| run.node.as_str())
+        .chain([context.state.writer.host.as_str()])
+        .unique()
+        .collect_vec();
     Scrubber::learn(
         &texts,
         &sources,
@@ -132,16 +168,25 @@ fn learn(subject: &Subject, said: &str) -> Scrubber {
 
 fn render(subject: &Subject, format: Format, facts: &Facts) -> Result<String> {
     let mut templates = Environment::new();
-    templates
-        .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
+    templates.set_syntax(
+        SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .keep_trailing_newline(true)
+            .build()?,
+    );
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    templates.add_filter("fence", |text: &str, language: Option<&str>| markup::fence(text, language));
+    templates.add_filter("fence", |text: &str, language: Option<&str>| {
+        markup::fence(text, language)
+    });
     templates.add_filter("code", |text: &str| markup::code(text));
     templates.add_filter("prose", |text: &str| markup::prose(text));
     templates.add_filter("wrap", |text: &str| {
         textwrap::fill(
             text,
-            textwrap::Options::new(76).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation),
+            textwrap::Options::new(76)
+                .break_words(false)
+                .word_splitter(textwrap::WordSplitter::NoHyphenation),
         )
     });
     templates.add_function("field", |id: &str| format!("{FIELD}{id}"));
@@ -155,21 +200,33 @@ fn render(subject: &Subject, format: Format, facts: &Facts) -> Result<String> {
     };
     let mut load = |name: &str, built_in: &str| -> Result<String> {
         let path = own(name);
-        let source = path.as_ref().map_or(Ok(built_in.into()), |path| watch::read_text(path))?.replace("\r\n", "\n");
+        let source = path
+            .as_ref()
+            .map_or(Ok(built_in.into()), |path| watch::read_text(path))?
+            .replace("\r\n", "\n");
         let origin = path.map_or(name.into(), |path| path.display().to_string());
-        templates.add_template_owned(name.to_owned(), source).map_err(|error| anyhow!("{origin}: {error}"))?;
+        templates
+            .add_template_owned(name.to_owned(), source)
+            .map_err(|error| anyhow!("{origin}: {error}"))?;
         Ok(origin)
     };
     for (name, built_in) in TEMPLATES {
         load(name, built_in)?;
     }
-    let name = if own(&format.to_string()).is_some() { format.to_string() } else { format.template().into() };
+    let name = if own(&format.to_string()).is_some() {
+        format.to_string()
+    } else {
+        format.template().into()
+    };
     let origin = if name == format.template() {
         own(&name).map_or(name.clone(), |path| path.display().to_string())
     } else {
         load(&name, "")?
     };
-    let titled = Facts { title: format.title(facts), ..facts.clone() };
+    let titled = Facts {
+        title: format.title(facts),
+        ..facts.clone()
+    };
     templates
         .get_template(&name)
         .and_then(|template| template.render(Serde(&titled)))

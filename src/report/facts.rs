@@ -76,28 +76,56 @@ pub fn gap(what: &str) -> String {
 }
 
 fn or_gap(text: &str, what: &str) -> String {
-    if text.trim().is_empty() { gap(what) } else { text.trim_matches('\n').into() }
+    if text.trim().is_empty() {
+        gap(what)
+    } else {
+        text.trim_matches('\n').into()
+    }
 }
 
 impl Facts {
     pub fn of(subject: &Subject, format: Format) -> Self {
-        let (run, finding, matrix) = (subject.run(), subject.dossier.finding(), subject.dossier.failing_matrix());
-        let (toolchain, declared, source) =
-            (&subject.witness.pick.toolchain, finding.declared.as_deref(), subject.source());
-        let source_name = source.map_or_else(|| recipe::expected_name(run), |source| source.name.clone());
+        let (run, finding, matrix) = (
+            subject.run(),
+            subject.dossier.finding(),
+            subject.dossier.failing_matrix(),
+        );
+        let (toolchain, declared, source) = (
+            &subject.witness.pick.toolchain,
+            finding.declared.as_deref(),
+            subject.source(),
+        );
+        let source_name =
+            source.map_or_else(|| recipe::expected_name(run), |source| source.name.clone());
         let at_build = run.last_stage() == Stage::Build;
         let commands = |run: &crate::model::Run| {
             recipe::command_lines(
-                &crate::model::Run { run: if at_build { String::new() } else { run.run.clone() }, ..run.clone() },
+                &crate::model::Run {
+                    run: if at_build {
+                        String::new()
+                    } else {
+                        run.run.clone()
+                    },
+                    ..run.clone()
+                },
                 &source_name,
             )
             .join("\n")
         };
         let columns = (0..matrix.targets.len())
-            .filter(|&column| matrix.cells.iter().any(|cell| cell.column == column && cell.decided > 0))
+            .filter(|&column| {
+                matrix
+                    .cells
+                    .iter()
+                    .any(|cell| cell.column == column && cell.decided > 0)
+            })
             .collect_vec();
-        let rows = (0..matrix.toolchains.len())
-            .filter(|&row| matrix.cells.iter().any(|cell| cell.row == row && cell.decided > 0));
+        let rows = (0..matrix.toolchains.len()).filter(|&row| {
+            matrix
+                .cells
+                .iter()
+                .any(|cell| cell.row == row && cell.decided > 0)
+        });
         let files = source.into_iter().flat_map(|source| source.all_files());
         let fixed_in = matrix.trend(&toolchain.compiler).fixed_in;
         let passes = |own: &&Evidence| {
@@ -106,7 +134,8 @@ impl Facts {
                 && own.pick.target == subject.witness.pick.target
         };
         let fix = subject.dossier.runs.iter().filter(passes).find(|own| {
-            own.pick.toolchain.compiler == toolchain.compiler && Some(&own.pick.toolchain.version) == fixed_in.as_ref()
+            own.pick.toolchain.compiler == toolchain.compiler
+                && Some(&own.pick.toolchain.version) == fixed_in.as_ref()
         });
         let (component, keywords) = bugzilla_fields(subject);
         Self {
@@ -115,15 +144,27 @@ impl Facts {
             title: title(subject, format),
             summary: summary(subject),
             compiler: toolchain.to_string(),
-            version: if toolchain.has_release() { toolchain.version.clone() } else { String::new() },
+            version: if toolchain.has_release() {
+                toolchain.version.clone()
+            } else {
+                String::new()
+            },
             banner: or_gap(&run.banner, "the compiler's own version output"),
             gpu: match (run.on_host(), run.gpu.as_str()) {
                 (true, _) => "none: offloading is off".into(),
                 (_, "" | "unknown") => gap("the GPU model"),
-                _ => [if run.device.is_empty() { &run.gpu } else { &run.device }, &run.arch, &run.mode]
-                    .iter()
-                    .filter(|part| !part.is_empty())
-                    .join(", "),
+                _ => [
+                    if run.device.is_empty() {
+                        &run.gpu
+                    } else {
+                        &run.device
+                    },
+                    &run.arch,
+                    &run.mode,
+                ]
+                .iter()
+                .filter(|part| !part.is_empty())
+                .join(", "),
             },
             driver: if run.on_host() || (at_build && run.driver.is_empty()) {
                 "not involved".into()
@@ -131,7 +172,11 @@ impl Facts {
                 or_gap(&run.driver, "the GPU driver version")
             },
             system: or_gap(&run.system, "the operating system"),
-            commands: if run.build.is_empty() { gap("the commands") } else { commands(run) },
+            commands: if run.build.is_empty() {
+                gap("the commands")
+            } else {
+                commands(run)
+            },
             level: regex!(r"\s(-O\w*|-fast)\b")
                 .captures_iter(&run.build)
                 .last()
@@ -149,7 +194,10 @@ impl Facts {
                 })
                 .into(),
             files: files
-                .map(|(name, bytes)| Named { name: name.into(), text: String::from_utf8_lossy(bytes).into() })
+                .map(|(name, bytes)| Named {
+                    name: name.into(),
+                    text: String::from_utf8_lossy(bytes).into(),
+                })
                 .collect(),
             missing_files: match source {
                 Some(source) => source
@@ -161,16 +209,28 @@ impl Facts {
                 None => vec![gap(&format!("the source of {}", run.program))],
             },
             expected: expected(subject).unwrap_or_else(|| gap("what a correct run prints")),
-            observed: if run.output().is_empty() { "(no output)".into() } else { run.output() },
+            observed: if run.output().is_empty() {
+                "(no output)".into()
+            } else {
+                run.output()
+            },
             ending: format!("The {}.", run.ending()),
-            device_evidence: device_evidence(subject).unwrap_or_else(|| gap("evidence that it ran on the device")),
+            device_evidence: device_evidence(subject)
+                .unwrap_or_else(|| gap("evidence that it ran on the device")),
             frequency: frequency(subject),
-            targets: columns.iter().map(|&column| matrix.targets[column].1.clone()).collect(),
+            targets: columns
+                .iter()
+                .map(|&column| matrix.targets[column].1.clone())
+                .collect(),
             matrix: rows
                 .map(|row| {
                     [matrix.toolchains[row].to_string()]
                         .into_iter()
-                        .chain(columns.iter().map(|&column| cell_words(subject, matrix.at(row, column))))
+                        .chain(
+                            columns
+                                .iter()
+                                .map(|&column| cell_words(subject, matrix.at(row, column))),
+                        )
                         .collect()
                 })
                 .collect(),
@@ -181,7 +241,9 @@ impl Facts {
             controls: controls(subject),
             experiments: experiments(subject),
             legality: legality(subject),
-            citations: declared.map(|declared| declared.citations.clone()).unwrap_or_default(),
+            citations: declared
+                .map(|declared| declared.citations.clone())
+                .unwrap_or_default(),
             workaround: subject
                 .answer(Question::Workaround)
                 .or(declared.map(|declared| declared.workaround.as_str()))
@@ -193,7 +255,9 @@ impl Facts {
                 .programs
                 .iter()
                 .filter_map(|(focus, _)| focus.program.clone())
-                .filter(|name| *name != run.program && name.rsplit('/').next() != Some(&source_name))
+                .filter(|name| {
+                    *name != run.program && name.rsplit('/').next() != Some(&source_name)
+                })
                 .dedup()
                 .take(8)
                 .collect(),
@@ -210,11 +274,16 @@ pub(super) fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> Str
     match cell.state {
         CellState::Fails => format!("FAILS ({} of {})", cell.failed, cell.decided),
         CellState::FailsDifferently => {
-            let how = subject.dossier.run_for(cell).map(|other| format!(" ({})", other.pick.outcome.in_words()));
+            let how = subject
+                .dossier
+                .run_for(cell)
+                .map(|other| format!(" ({})", other.pick.outcome.in_words()));
             format!("fails another way{}", how.unwrap_or_default())
         }
         CellState::Correct => "passes".into(),
-        CellState::Unknown if cell.shows_it => format!("FAILS sometimes ({} of {})", cell.failed, cell.decided),
+        CellState::Unknown if cell.shows_it => {
+            format!("FAILS sometimes ({} of {})", cell.failed, cell.decided)
+        }
         CellState::Unknown => cell.reason.unwrap_or("unknown").into(),
         CellState::NotApplicable => "n/a".into(),
     }
@@ -222,26 +291,42 @@ pub(super) fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> Str
 
 pub(super) fn expected(subject: &Subject) -> Option<String> {
     let run = subject.run();
-    let passing =
-        subject.dossier.runs.iter().filter(|own| {
-            own.part == Part::Other && own.pick.outcome == Outcome::Pass && own.run.program == run.program
-        });
+    let passing = subject.dossier.runs.iter().filter(|own| {
+        own.part == Part::Other
+            && own.pick.outcome == Outcome::Pass
+            && own.run.program == run.program
+    });
     let example = passing
         .filter(|own| !own.run.stdout.trim().is_empty())
-        .min_by_key(|own| (own.run.on_host(), own.pick.toolchain != subject.witness.pick.toolchain));
+        .min_by_key(|own| {
+            (
+                own.run.on_host(),
+                own.pick.toolchain != subject.witness.pick.toolchain,
+            )
+        });
     Some(match (subject.answer(Question::Expected), example) {
         (Some(answer), _) => answer.into(),
         _ if run.last_stage() == Stage::Build => "The program builds.".into(),
         (_, Some(example)) => {
-            format!("This is what it prints with {}:\n{}", example.label(), example.run.stdout.trim_matches('\n'))
+            format!(
+                "This is what it prints with {}:\n{}",
+                example.label(),
+                example.run.stdout.trim_matches('\n')
+            )
         }
-        _ if !run.expected.is_empty() => format!("It prints {} and exits with status 0.", run.expected),
-        _ if subject.source().is_some_and(|source| source.text().contains("check="))
+        _ if !run.expected.is_empty() => {
+            format!("It prints {} and exits with status 0.", run.expected)
+        }
+        _ if subject
+            .source()
+            .is_some_and(|source| source.text().contains("check="))
             || run.output().contains("check=fail") =>
         {
             "It prints check=pass and exits with status 0.".into()
         }
-        _ if VerdictLine::of(run).failed => "It prints \"Test passed\" and exits with status 0.".into(),
+        _ if VerdictLine::of(run).failed => {
+            "It prints \"Test passed\" and exits with status 0.".into()
+        }
         _ if subject.witness.pick.outcome != Outcome::WrongAnswer => {
             "It runs to its end and exits with status 0.".into()
         }
@@ -259,12 +344,16 @@ pub(super) fn device_evidence(subject: &Subject) -> Option<String> {
     };
     Some(
         match () {
-            () if run.last_stage() == Stage::Build => "The build fails, so no GPU is needed to reproduce this.",
+            () if run.last_stage() == Stage::Build => {
+                "The build fails, so no GPU is needed to reproduce this."
+            }
             () if run.on_host() => "Offloading is off, so no GPU is needed to reproduce this.",
             () if line.on_host => "The program's own check says that it ran on the host.",
             () if line.on_device => "The program's own check says that it ran on the device.",
             () if from_the_gpu.is_match(&run.output()) => "The error comes from the GPU's driver.",
-            () if subject.experiments().iter().any(launched) => "The runtime's trace shows the kernel being launched.",
+            () if subject.experiments().iter().any(launched) => {
+                "The runtime's trace shows the kernel being launched."
+            }
             () => return None,
         }
         .into(),
@@ -272,39 +361,70 @@ pub(super) fn device_evidence(subject: &Subject) -> Option<String> {
 }
 
 fn frequency(subject: &Subject) -> String {
-    let runs = subject.dossier.runs_in(subject.dossier.failing_matrix(), &subject.cell, subject.witness.pick.side);
-    let envs = runs.iter().filter(|own| own.part == Part::Shows).map(|own| own.run.env.as_str()).collect_vec();
-    let ways = [("d", "a repeat"), ("b", "another build folder"), ("c", "another node")]
-        .into_iter()
-        .filter(|(env, _)| envs.contains(env))
-        .map(|(_, way)| way)
+    let runs = subject.dossier.runs_in(
+        subject.dossier.failing_matrix(),
+        &subject.cell,
+        subject.witness.pick.side,
+    );
+    let envs = runs
+        .iter()
+        .filter(|own| own.part == Part::Shows)
+        .map(|own| own.run.env.as_str())
         .collect_vec();
-    let among = if ways.is_empty() { String::new() } else { format!(", including {}", text::list(&ways)) };
-    format!("It fails in {} of {}{among}.", subject.cell.failed, text::count(subject.cell.decided, "run"))
+    let ways = [
+        ("d", "a repeat"),
+        ("b", "another build folder"),
+        ("c", "another node"),
+    ]
+    .into_iter()
+    .filter(|(env, _)| envs.contains(env))
+    .map(|(_, way)| way)
+    .collect_vec();
+    let among = if ways.is_empty() {
+        String::new()
+    } else {
+        format!(", including {}", text::list(&ways))
+    };
+    format!(
+        "It fails in {} of {}{among}.",
+        subject.cell.failed,
+        text::count(subject.cell.decided, "run")
+    )
 }
 
 /// The arguments that people have given, if any.
 pub(super) fn legality_argument(subject: &Subject) -> Option<String> {
     let finding = subject.dossier.finding();
-    let own = finding
-        .review
-        .standing
-        .iter()
-        .filter(|entry| entry.programs().any(|judged| judged.name == subject.run().program));
-    let notes = own.filter(|entry| !entry.note.is_empty()).map(|entry| entry.note.clone());
+    let own = finding.review.standing.iter().filter(|entry| {
+        entry
+            .programs()
+            .any(|judged| judged.name == subject.run().program)
+    });
+    let notes = own
+        .filter(|entry| !entry.note.is_empty())
+        .map(|entry| entry.note.clone());
     let curated = finding
         .declared
         .iter()
         .filter(|declared| declared.legality != Legality::Unreviewed)
         .map(|declared| format!("Legality is {}", declared.legality_words));
-    Some(curated.chain(notes).chain(subject.answer(Question::Valid).map(Into::into)).join(" "))
-        .filter(|text| !text.is_empty())
+    Some(
+        curated
+            .chain(notes)
+            .chain(subject.answer(Question::Valid).map(Into::into))
+            .join(" "),
+    )
+    .filter(|text| !text.is_empty())
 }
 
 /// Of the reported program: a finding is legal as soon as any of its programs is.
 pub(super) fn program_legality(subject: &Subject) -> Legality {
-    let own =
-        subject.dossier.study.programs.iter().find(|(focus, _)| focus.program.as_ref() == Some(&subject.run().program));
+    let own = subject
+        .dossier
+        .study
+        .programs
+        .iter()
+        .find(|(focus, _)| focus.program.as_ref() == Some(&subject.run().program));
     own.map(|(_, legality)| *legality)
         .filter(|_| subject.dossier.finding().declared.is_none())
         .unwrap_or(subject.dossier.finding().legality())
@@ -319,7 +439,8 @@ fn legality(subject: &Subject) -> String {
     };
     format!(
         "{verdict} {}",
-        legality_argument(subject).unwrap_or_else(|| gap("why it is valid, with the section of the specification"))
+        legality_argument(subject)
+            .unwrap_or_else(|| gap("why it is valid, with the section of the specification"))
     )
 }
 
@@ -328,7 +449,8 @@ fn bugzilla_fields(subject: &Subject) -> (&'static str, String) {
     let (run, pick) = (subject.run(), &subject.witness.pick);
     let legality = program_legality(subject);
     let in_back_end = pick.signature.as_ref().is_some_and(|signature| {
-        signature.kind == Kind::Cause && regex!("nvptx|gcn|target cannot|this configuration").is_match(&signature.title)
+        signature.kind == Kind::Cause
+            && regex!("nvptx|gcn|target cannot|this configuration").is_match(&signature.title)
     });
     let component = match pick.outcome {
         _ if in_back_end => "target",
@@ -348,13 +470,18 @@ fn bugzilla_fields(subject: &Subject) -> (&'static str, String) {
         (Outcome::Ice, Legality::Legal) => "ice-on-valid-code",
         (Outcome::Ice, Legality::Invalid) => "ice-on-invalid-code",
         (Outcome::Rejected, Legality::Legal) => "rejects-valid",
-        (Outcome::WrongAnswer | Outcome::RunError | Outcome::Crash, Legality::Legal | Legality::Unreviewed) => {
-            "wrong-code"
-        }
+        (
+            Outcome::WrongAnswer | Outcome::RunError | Outcome::Crash,
+            Legality::Legal | Legality::Unreviewed,
+        ) => "wrong-code",
         _ => "",
     };
     (
         component,
-        run.model.map(|model| model.to_string()).into_iter().chain((!kind.is_empty()).then(|| kind.into())).join(", "),
+        run.model
+            .map(|model| model.to_string())
+            .into_iter()
+            .chain((!kind.is_empty()).then(|| kind.into()))
+            .join(", "),
     )
 }

@@ -23,7 +23,11 @@ impl Format {
     }
 
     pub fn extension(self) -> &'static str {
-        if matches!(self, Self::Gcc | Self::Cray | Self::Intel) { "txt" } else { "md" }
+        if matches!(self, Self::Gcc | Self::Cray | Self::Intel) {
+            "txt"
+        } else {
+            "md"
+        }
     }
 
     /// In characters.
@@ -51,11 +55,25 @@ impl Format {
     }
 
     /// A link that opens the tracker's form with as much as fits, and whether that is all. `fields` are an issue form's.
-    pub(super) fn link(self, facts: &Facts, body: &str, fields: &[(&str, &str)]) -> Option<(String, bool)> {
+    pub(super) fn link(
+        self,
+        facts: &Facts,
+        body: &str,
+        fields: &[(&str, &str)],
+    ) -> Option<(String, bool)> {
         const OFFTARGET: &str = "https://github.com/sbryngelson/offtarget/issues/new";
-        let (title, failing, working) =
-            (self.title(facts), facts.known_to_fail.join(", "), facts.known_to_work.join(", "));
-        let form = |template| (OFFTARGET, vec![("template", template), ("title", title.as_str())], fields.to_vec());
+        let (title, failing, working) = (
+            self.title(facts),
+            facts.known_to_fail.join(", "),
+            facts.known_to_work.join(", "),
+        );
+        let form = |template| {
+            (
+                OFFTARGET,
+                vec![("template", template), ("title", title.as_str())],
+                fields.to_vec(),
+            )
+        };
         let (address, always, if_it_fits) = match self {
             Self::Gcc => {
                 let own = [
@@ -64,8 +82,14 @@ impl Format {
                     ("short_desc", &title),
                     ("keywords", &facts.keywords),
                 ];
-                let releases = [("cf_known_to_fail", &failing), ("cf_known_to_work", &working)];
-                let always = own.into_iter().chain(releases).map(|(key, value)| (key, value.as_str()));
+                let releases = [
+                    ("cf_known_to_fail", &failing),
+                    ("cf_known_to_work", &working),
+                ];
+                let always = own
+                    .into_iter()
+                    .chain(releases)
+                    .map(|(key, value)| (key, value.as_str()));
                 (
                     "https://gcc.gnu.org/bugzilla/enter_bug.cgi",
                     [("product", "gcc")].into_iter().chain(always).collect(),
@@ -77,9 +101,11 @@ impl Format {
                 vec![("title", title.as_str())],
                 vec![("body", body)],
             ),
-            Self::Rocm => {
-                ("https://github.com/ROCm/ROCm/issues/new", vec![("title", title.as_str())], vec![("body", body)])
-            }
+            Self::Rocm => (
+                "https://github.com/ROCm/ROCm/issues/new",
+                vec![("title", title.as_str())],
+                vec![("body", body)],
+            ),
             Self::OfftargetProblem => form("compiler-problem.yml"),
             Self::OfftargetDispute => form("dispute-a-finding.yml"),
             Self::OfftargetFixed => form("fixed-in-a-release.yml"),
@@ -88,11 +114,22 @@ impl Format {
         };
         let encode = |pairs: &[(&str, &str)]| {
             let filled = pairs.iter().filter(|(_, value)| !value.is_empty());
-            format!("{address}?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish())
+            format!(
+                "{address}?{}",
+                form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(filled)
+                    .finish()
+            )
         };
-        let short = if_it_fits.iter().filter(|(_, value)| value.len() < 300).copied().collect();
-        let links =
-            [(encode(&[always.clone(), if_it_fits].concat()), true), (encode(&[always, short].concat()), false)];
+        let short = if_it_fits
+            .iter()
+            .filter(|(_, value)| value.len() < 300)
+            .copied()
+            .collect();
+        let links = [
+            (encode(&[always.clone(), if_it_fits].concat()), true),
+            (encode(&[always, short].concat()), false),
+        ];
         links.into_iter().find(|(link, _)| link.len() <= 8000)
     }
 }

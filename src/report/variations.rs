@@ -14,7 +14,9 @@ use similar::{ChangeTag, TextDiff};
 
 /// A unified diff, without the hunks that change only comments.
 fn difference(subject: &Subject, name: &str, changed: &str) -> String {
-    let Some(source) = subject.source() else { return changed.into() };
+    let Some(source) = subject.source() else {
+        return changed.into();
+    };
     let text = source.text();
     let diff = TextDiff::from_lines(text.as_ref(), changed);
     let is_comment = match subject.run().lang {
@@ -23,7 +25,8 @@ fn difference(subject: &Subject, name: &str, changed: &str) -> String {
     };
     let mut unified = diff.unified_diff();
     let hunks = unified.context_radius(2).iter_hunks().filter(|hunk| {
-        hunk.iter_changes().any(|change| change.tag() != ChangeTag::Equal && !is_comment.is_match(change.value()))
+        hunk.iter_changes()
+            .any(|change| change.tag() != ChangeTag::Equal && !is_comment.is_match(change.value()))
     });
     format!("--- {}\n+++ {name}\n{}", source.name, hunks.format(""))
 }
@@ -36,20 +39,43 @@ pub fn controls(subject: &Subject) -> Vec<Named> {
             .iter()
             .filter(|(label, _)| label.starts_with(compiler))
             .into_group_map_by(|(_, outcome)| *outcome);
-        let results = own.into_iter().sorted_by_key(|(outcome, _)| *outcome).map(|(outcome, cells)| {
-            let verb = if outcome == Outcome::Pass { "passes".into() } else { format!("gives {}", outcome.in_words()) };
-            format!("{verb} with {}", text::cells(&cells.iter().map(|(label, _)| label).collect_vec()))
-        });
+        let results =
+            own.into_iter()
+                .sorted_by_key(|(outcome, _)| *outcome)
+                .map(|(outcome, cells)| {
+                    let verb = if outcome == Outcome::Pass {
+                        "passes".into()
+                    } else {
+                        format!("gives {}", outcome.in_words())
+                    };
+                    format!(
+                        "{verb} with {}",
+                        text::cells(&cells.iter().map(|(label, _)| label).collect_vec())
+                    )
+                });
         let results = Some(results.collect_vec().join("; "))
             .filter(|results| !results.is_empty())
             .unwrap_or("has not been run with this compiler".into());
-        let what = if control.description.is_empty() { String::new() } else { format!(" ({})", control.description) };
-        let text = control
-            .source
-            .map_or_else(|| gap("the control's source"), |source| difference(subject, &source.name, &source.text()));
-        Named { name: format!("{}{what} {results}", control.name), text }
+        let what = if control.description.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", control.description)
+        };
+        let text = control.source.map_or_else(
+            || gap("the control's source"),
+            |source| difference(subject, &source.name, &source.text()),
+        );
+        Named {
+            name: format!("{}{what} {results}", control.name),
+            text,
+        }
     };
-    subject.dossier.controls(&subject.run().program).into_iter().map(describe).collect()
+    subject
+        .dossier
+        .controls(&subject.run().program)
+        .into_iter()
+        .map(describe)
+        .collect()
 }
 
 pub fn experiments(subject: &Subject) -> Vec<Named> {
@@ -77,7 +103,10 @@ pub fn experiments(subject: &Subject) -> Vec<Named> {
         } else {
             String::new()
         };
-        Named { name: format!("{what}, {}: {result}", trial.label()), text }
+        Named {
+            name: format!("{what}, {}: {result}", trial.label()),
+            text,
+        }
     };
     subject.experiments().into_iter().map(describe).collect()
 }

@@ -37,14 +37,22 @@ impl Experiment {
                 let build = regex!(r"(\s-(?:mp|acc))=gpu")
                     .replace_all(&flags.replace_all(&run.build, ""), "$1=multicore")
                     .into_owned();
-                run.build =
-                    if run.toolchain().compiler == "GCC" { format!("{build} -foffload=disable") } else { build };
-                run.setup
-                    .iter_mut()
-                    .for_each(|line| *line = regex!(r"craype-accel-\S+").replace_all(line, "craype-accel-host").into());
-                let command = regex!(r"\b(?:OMP_TARGET_OFFLOAD|ACC_DEVICE_TYPE)=\S+\s*").replace_all(&run.run, "");
-                run.run = format!("export OMP_TARGET_OFFLOAD=disabled ACC_DEVICE_TYPE=host; {command}");
-                (run.gpu, run.mode, run.arch, job.target) = (HOST.into(), String::new(), String::new(), HOST.into());
+                run.build = if run.toolchain().compiler == "GCC" {
+                    format!("{build} -foffload=disable")
+                } else {
+                    build
+                };
+                run.setup.iter_mut().for_each(|line| {
+                    *line = regex!(r"craype-accel-\S+")
+                        .replace_all(line, "craype-accel-host")
+                        .into()
+                });
+                let command = regex!(r"\b(?:OMP_TARGET_OFFLOAD|ACC_DEVICE_TYPE)=\S+\s*")
+                    .replace_all(&run.run, "");
+                run.run =
+                    format!("export OMP_TARGET_OFFLOAD=disabled ACC_DEVICE_TYPE=host; {command}");
+                (run.gpu, run.mode, run.arch, job.target) =
+                    (HOST.into(), String::new(), String::new(), HOST.into());
             }
             Self::Debug => {
                 let variable = match run.toolchain().compiler.as_str() {
@@ -58,13 +66,14 @@ impl Experiment {
             Self::Controls => {
                 let controls = dossier.controls(&job.run.program);
                 let control_job = |control: crate::workspace::Control| {
-                    let mut own = Job { source: control.source?, ..job.clone() };
+                    let mut own = Job {
+                        source: control.source?,
+                        ..job.clone()
+                    };
                     // A control may need a build line of its own.
-                    if let Some(evidence) = control
-                        .runs
-                        .iter()
-                        .find(|evidence| evidence.is_in(dossier.matrix(), cell) && !evidence.run.build.is_empty())
-                    {
+                    if let Some(evidence) = control.runs.iter().find(|evidence| {
+                        evidence.is_in(dossier.matrix(), cell) && !evidence.run.build.is_empty()
+                    }) {
                         own.run.build = text::clean(&evidence.run.build).into();
                     }
                     (own.run.control_of, own.run.program, own.run.variant) =
@@ -73,7 +82,11 @@ impl Experiment {
                     Some(own)
                 };
                 let jobs: Vec<_> = controls.into_iter().filter_map(control_job).collect();
-                ensure!(!jobs.is_empty(), "{} has no control whose source can be found", job.run.program);
+                ensure!(
+                    !jobs.is_empty(),
+                    "{} has no control whose source can be found",
+                    job.run.program
+                );
                 return Ok(jobs);
             }
         }

@@ -14,18 +14,31 @@ use std::{
 };
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file())
 }
 
 /// What a shell line prints, within a time limit.
 pub fn ask(line: &str) -> String {
-    let done = Command::new("timeout").args(["20", "bash", "-c", line]).stdin(Stdio::null()).output();
-    done.map(|done| String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).trim().into()).unwrap_or_default()
+    let done = Command::new("timeout")
+        .args(["20", "bash", "-c", line])
+        .stdin(Stdio::null())
+        .output();
+    done.map(|done| {
+        String::from_utf8_lossy(&[done.stdout, done.stderr].concat())
+            .trim()
+            .into()
+    })
+    .unwrap_or_default()
 }
 
 pub fn local_gpu() -> Option<Gpu> {
     let script = include_str!("job.sh");
-    Gpu::parse(&ask(&format!("{}\n_ot_gpus", script.split("\ntrap ").next().unwrap_or(script))))
+    Gpu::parse(&ask(&format!(
+        "{}\n_ot_gpus",
+        script.split("\ntrap ").next().unwrap_or(script)
+    )))
 }
 
 /// The compilers on `PATH`, each with its driver for each language.
@@ -33,7 +46,9 @@ pub fn local_compilers() -> Vec<(Toolchain, IndexMap<&'static str, String>)> {
     let drivers = crate::text::regex!(
         r"^(?:(gcc|clang|amdclang|nvc|craycc|icx)|(g\+\+|clang\+\+|amdclang\+\+|nvc\+\+|crayCC|icpx)|(gfortran|flang|flang-new|amdflang|nvfortran|ftn|ifx))(?:-\d+)?$"
     );
-    let folders = std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect_vec()).unwrap_or_default();
+    let folders = std::env::var_os("PATH")
+        .map(|path| std::env::split_paths(&path).collect_vec())
+        .unwrap_or_default();
     let names = folders
         .iter()
         .flat_map(std::fs::read_dir)
@@ -41,24 +56,52 @@ pub fn local_compilers() -> Vec<(Toolchain, IndexMap<&'static str, String>)> {
         .flatten()
         .filter_map(|entry| entry.file_name().into_string().ok());
     let mut found = IndexMap::<Toolchain, IndexMap<_, _>>::new();
-    for name in names.filter(|name| drivers.is_match(name)).sorted_by_key(|name| (name.len(), name.clone())).dedup() {
-        let lang = drivers.captures(&name).and_then(|groups| groups.iter().skip(1).position(|group| group.is_some()));
-        if let Some((toolchain, lang)) = probe::toolchain_of(&ask(&format!("{name} --version"))).zip(lang) {
-            found.entry(toolchain).or_default().entry(["c", "c++", "fortran"][lang]).or_insert(name);
+    for name in names
+        .filter(|name| drivers.is_match(name))
+        .sorted_by_key(|name| (name.len(), name.clone()))
+        .dedup()
+    {
+        let lang = drivers
+            .captures(&name)
+            .and_then(|groups| groups.iter().skip(1).position(|group| group.is_some()));
+        if let Some((toolchain, lang)) =
+            probe::toolchain_of(&ask(&format!("{name} --version"))).zip(lang)
+        {
+            found
+                .entry(toolchain)
+                .or_default()
+                .entry(["c", "c++", "fortran"][lang])
+                .or_insert(name);
         }
     }
     found
         .into_iter()
-        .sorted_by(|(a, _), (b, _)| a.compiler.cmp(&b.compiler).then(compare_releases(&a.version, &b.version)))
+        .sorted_by(|(a, _), (b, _)| {
+            a.compiler
+                .cmp(&b.compiler)
+                .then(compare_releases(&a.version, &b.version))
+        })
         .collect()
 }
 
 /// Writes the user's own site file if `for_user`, else the folder's. It never overwrites one.
 pub fn write_site_file(context: &Context, for_user: bool) -> Result<PathBuf> {
-    let folder =
-        if for_user { context.options.user.config.as_ref().context("HOME is not set")? } else { &context.state.path };
+    let folder = if for_user {
+        context
+            .options
+            .user
+            .config
+            .as_ref()
+            .context("HOME is not set")?
+    } else {
+        &context.state.path
+    };
     let path = folder.join("site.toml");
-    ensure!(!path.exists(), "{} is there already; move it away to start afresh", path.display());
+    ensure!(
+        !path.exists(),
+        "{} is there already; move it away to start afresh",
+        path.display()
+    );
     let text = site_file();
     if for_user {
         std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text))
@@ -81,7 +124,10 @@ fn site_file() -> String {
             "Intel" => r#"openmp = "-fiopenmp""#,
             _ => r#"openmp = "-fopenmp""#,
         };
-        let drivers = drivers.iter().map(|(lang, driver)| format!("{lang:?} = {driver:?}")).join(", ");
+        let drivers = drivers
+            .iter()
+            .map(|(lang, driver)| format!("{lang:?} = {driver:?}"))
+            .join(", ");
         let Toolchain { compiler, version } = toolchain;
         text += &format!(
             "\n[[toolchain]]\ncompiler = {compiler:?}\nversion = {version:?}\nsetup = []\ndrivers = {{ {drivers} }}\nflags = {{ {flags} }}\n"
@@ -89,7 +135,11 @@ fn site_file() -> String {
     }
     text += "\n[[target]]\ngpu = \"host\"\nflags = { GCC = \"-foffload=disable\" }\nenv = { OMP_TARGET_OFFLOAD = \"disabled\", ACC_DEVICE_TYPE = \"host\" }\n";
     let found = local_gpu();
-    let gpu = found.clone().unwrap_or(Gpu { name: "H100".into(), arch: "sm_90".into(), driver: String::new() });
+    let gpu = found.clone().unwrap_or(Gpu {
+        name: "H100".into(),
+        arch: "sm_90".into(),
+        driver: String::new(),
+    });
     let flags = match gpu.arch.starts_with("gfx") {
         true => {
             r#"GCC = "-foffload=amdgcn-amdhsa -foffload-options=amdgcn-amdhsa=-march={arch}", AFAR = "--offload-arch={arch}""#
@@ -98,8 +148,11 @@ fn site_file() -> String {
             r#"GCC = "-foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80", NVHPC = "-mp=gpu -gpu=cc{cc}""#
         }
     };
-    let launcher =
-        if on_path("flux").is_some() { "flux run -n1 -g1 -t 10m {script}" } else { "srun -n1 --gpus=1 -t 10 {script}" };
+    let launcher = if on_path("flux").is_some() {
+        "flux run -n1 -g1 -t 10m {script}"
+    } else {
+        "srun -n1 --gpus=1 -t 10 {script}"
+    };
     let target = format!(
         "[[target]]\ngpu = {:?}\narch = {:?}\nflags = {{ {flags}, Clang = \"--offload-arch={{arch}}\" }}\nenv = {{ OMP_TARGET_OFFLOAD = \"mandatory\" }}\n",
         gpu.label(),
@@ -109,7 +162,10 @@ fn site_file() -> String {
         Some(_) => text + &format!("\n{target}# launcher = {launcher:?}\n"),
         None => {
             text + "\n# No GPU is visible on this node. Describe one that your scheduler has:\n"
-                + &format!("{target}launcher = {launcher:?}").lines().map(|line| format!("# {line}\n")).join("")
+                + &format!("{target}launcher = {launcher:?}")
+                    .lines()
+                    .map(|line| format!("# {line}\n"))
+                    .join("")
         }
     }
 }

@@ -48,7 +48,13 @@ pub enum Scope {
 }
 
 impl Job {
-    pub fn new(run: Run, source: Source, target: String, results: Option<&Path>, context: &Context) -> Self {
+    pub fn new(
+        run: Run,
+        source: Source,
+        target: String,
+        results: Option<&Path>,
+        context: &Context,
+    ) -> Self {
         // What the user approves has to be what runs.
         let visible = |command: &String| text::clean(command).into_owned();
         let run = Run {
@@ -59,7 +65,10 @@ impl Job {
             ..run
         };
         Self {
-            launcher: context.site.target(&run.target()).and_then(|target| target.launcher()),
+            launcher: context
+                .site
+                .target(&run.target())
+                .and_then(|target| target.launcher()),
             limits: context.limits(),
             same: Vec::new(),
             declared: String::new(),
@@ -76,17 +85,27 @@ impl Job {
 
     /// A cell with no job is left out of a row or of the failing cells, unless that leaves none.
     pub fn for_scope(dossier: &Dossier, cell: &Cell, scope: Scope) -> Result<Vec<Self>> {
-        let cells = dossier.failing_matrix().cells.iter().filter(|other| match scope {
-            Scope::Cell => (other.row, other.column) == (cell.row, cell.column),
-            Scope::Row => other.row == cell.row && other.state != CellState::NotApplicable,
-            Scope::Failing => other.shows_it,
-        });
-        let (mut jobs, errors): (Vec<Self>, Vec<_>) =
-            cells.map(|cell| Self::for_cell(dossier, cell)).partition_result();
+        let cells = dossier
+            .failing_matrix()
+            .cells
+            .iter()
+            .filter(|other| match scope {
+                Scope::Cell => (other.row, other.column) == (cell.row, cell.column),
+                Scope::Row => other.row == cell.row && other.state != CellState::NotApplicable,
+                Scope::Failing => other.shows_it,
+            });
+        let (mut jobs, errors): (Vec<Self>, Vec<_>) = cells
+            .map(|cell| Self::for_cell(dossier, cell))
+            .partition_result();
         match jobs.first_mut() {
-            Some(first) => first.caveats.extend(errors.iter().map(|error| format!("left out: {error}"))),
+            Some(first) => first
+                .caveats
+                .extend(errors.iter().map(|error| format!("left out: {error}"))),
             None => {
-                return Err(errors.into_iter().next().unwrap_or_else(|| anyhow::anyhow!("no cell shows this finding")));
+                return Err(errors
+                    .into_iter()
+                    .next()
+                    .unwrap_or_else(|| anyhow::anyhow!("no cell shows this finding")));
             }
         }
         Ok(jobs)
@@ -97,18 +116,43 @@ impl Job {
         let (run, evidence) = dossier.commands_for(cell)?;
         let old = &evidence.run;
         let source = dossier.source(&old.program)?.clone();
-        ensure!(!source.is_part, "the report holds only part of {}; --source-root DIR can find all of it", source.name);
-        let mut job = Self::new(run, source, matrix.target(cell).into(), Some(&evidence.pick.file), context);
+        ensure!(
+            !source.is_part,
+            "the report holds only part of {}; --source-root DIR can find all of it",
+            source.name
+        );
+        let mut job = Self::new(
+            run,
+            source,
+            matrix.target(cell).into(),
+            Some(&evidence.pick.file),
+            context,
+        );
         job.take_hash(old);
-        let failures = dossier.runs.iter().filter(|evidence| evidence.part == Part::Shows);
+        let failures = dossier
+            .runs
+            .iter()
+            .filter(|evidence| evidence.part == Part::Shows);
         job.same = failures
             .clone()
             .filter_map(|evidence| Some(evidence.pick.signature.as_ref()?.id.clone()))
             .unique()
             .collect();
-        job.needs_oracle = failures.filter(|evidence| evidence.run.program == job.run.program).any(needs_oracle);
-        job.declared = dossier.finding().declared.as_ref().map(|declared| declared.name.clone()).unwrap_or_default();
-        job.caveats.extend(job.source.missing.iter().map(|name| format!("{name} was not found")));
+        job.needs_oracle = failures
+            .filter(|evidence| evidence.run.program == job.run.program)
+            .any(needs_oracle);
+        job.declared = dossier
+            .finding()
+            .declared
+            .as_ref()
+            .map(|declared| declared.name.clone())
+            .unwrap_or_default();
+        job.caveats.extend(
+            job.source
+                .missing
+                .iter()
+                .map(|name| format!("{name} was not found")),
+        );
         if job.run.run.is_empty() && old.last_stage() == Stage::Run {
             bail!("the rows give no run command for {}", job.run.program);
         }
@@ -123,32 +167,55 @@ impl Job {
         only_toolchain: Option<&str>,
         only_target: Option<&str>,
     ) -> Result<Vec<Self>> {
-        let file = file.canonicalize().with_context(|| format!("cannot open {}", file.display()))?;
-        let lang =
-            Lang::of_file(&file.to_string_lossy()).context("the file's name must end in .c, .cpp, .f90 or the like")?;
-        let source = Source::load(&Run { source: file.display().to_string(), ..Run::default() }, &file, None)
-            .map_err(anyhow::Error::msg)?;
-        let model = if text::regex!(r"(?im)^\s*(?:#\s*pragma\s+|[!c*]\$)acc\b").is_match(&source.text()) {
-            Model::Openacc
-        } else {
-            Model::Openmp
-        };
+        let file = file
+            .canonicalize()
+            .with_context(|| format!("cannot open {}", file.display()))?;
+        let lang = Lang::of_file(&file.to_string_lossy())
+            .context("the file's name must end in .c, .cpp, .f90 or the like")?;
+        let source = Source::load(
+            &Run {
+                source: file.display().to_string(),
+                ..Run::default()
+            },
+            &file,
+            None,
+        )
+        .map_err(anyhow::Error::msg)?;
+        let model =
+            if text::regex!(r"(?im)^\s*(?:#\s*pragma\s+|[!c*]\$)acc\b").is_match(&source.text()) {
+                Model::Openacc
+            } else {
+                Model::Openmp
+            };
         let fits = |wanted: Option<&str>, names: [&str; 2]| {
             wanted.is_none_or(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
         };
-        let cells = context.site.cells().map(|(toolchain, target)| (toolchain.label(), column_for(target.label())));
+        let cells = context
+            .site
+            .cells()
+            .map(|(toolchain, target)| (toolchain.label(), column_for(target.label())));
         let cells = cells.filter(|(toolchain, target)| {
-            fits(only_toolchain, [&toolchain.compiler, &toolchain.to_string()])
-                && fits(only_target, [&target.gpu, &target.to_string()])
+            fits(
+                only_toolchain,
+                [&toolchain.compiler, &toolchain.to_string()],
+            ) && fits(only_target, [&target.gpu, &target.to_string()])
         });
         let jobs = cells.filter_map(|(toolchain, target)| {
-            let commands = context.site.commands(&toolchain, &target, lang, model, "-O2 -lm")?;
+            let commands = context
+                .site
+                .commands(&toolchain, &target, lang, model, "-O2 -lm")?;
             let run = Run {
                 program: file.file_stem()?.to_string_lossy().into(),
                 source_hash: text::sha256(&source.bytes),
                 ..commands
             };
-            Some(Self::new(run, source.clone(), target.to_string(), Some(&context.options.paths[0]), context))
+            Some(Self::new(
+                run,
+                source.clone(),
+                target.to_string(),
+                Some(&context.options.paths[0]),
+                context,
+            ))
         });
         let jobs = jobs.collect_vec();
         ensure!(
@@ -197,10 +264,20 @@ impl Job {
                 ("to cancel", launcher.cancel.as_ref()),
                 ("for another node", other_node),
             ];
-            parts.into_iter().filter_map(|(what, command)| Some(format!("# {what}: {}", command?)))
+            parts
+                .into_iter()
+                .filter_map(|(what, command)| Some(format!("# {what}: {}", command?)))
         });
-        let own = self.run.setup.iter().cloned().chain([self.build_command(), self.run.run.clone()]);
-        launcher.chain(own).filter(|line| !line.is_empty()).collect()
+        let own = self
+            .run
+            .setup
+            .iter()
+            .cloned()
+            .chain([self.build_command(), self.run.run.clone()]);
+        launcher
+            .chain(own)
+            .filter(|line| !line.is_empty())
+            .collect()
     }
 
     /// `notes` is the folder for the script's notes, and `folder` the one to build in.
@@ -210,29 +287,39 @@ impl Job {
             ("folder", folder.display().to_string()),
             ("kept", KEPT_BYTES.to_string()),
             ("version", super::probe::version_command(&self.run.build)),
-            ("wants_gpu", if self.run.on_host() { "" } else { "yes" }.into()),
+            (
+                "wants_gpu",
+                if self.run.on_host() { "" } else { "yes" }.into(),
+            ),
             ("build", self.build_command()),
             ("run", self.run.run.replace("{source}", &self.source.name)),
             ("build_seconds", self.limits.build_seconds.to_string()),
             ("run_seconds", self.limits.run_seconds.to_string()),
         ];
-        let values = values.iter().map(|(name, value)| format!("_ot_{name}={}", quote(value))).join("\n");
+        let values = values
+            .iter()
+            .map(|(name, value)| format!("_ot_{name}={}", quote(value)))
+            .join("\n");
         let setup = self.run.setup.iter().map(|line| quote(line)).join(" ");
-        format!("#!/bin/bash\n{values}\n_ot_setup=({setup})\n\n{}", include_str!("job.sh"))
+        format!(
+            "#!/bin/bash\n{values}\n_ot_setup=({setup})\n\n{}",
+            include_str!("job.sh")
+        )
     }
 }
 
 /// Whether nothing that a rerun can see says that the run was wrong.
 fn needs_oracle(evidence: &Evidence) -> bool {
     let run = &evidence.run;
-    let stated =
-        matches!(run.oracle, Some(Oracle::Exact(outcome) | Oracle::Coarse(outcome)) if outcome != Outcome::Pass);
+    let stated = matches!(run.oracle, Some(Oracle::Exact(outcome) | Oracle::Coarse(outcome)) if outcome != Outcome::Pass);
     let shows_itself = run.exit.is_some_and(|status| status != 0)
         || !run.signal.is_empty()
         || run.timed_out
         || VerdictLine::of(run).is_present();
-    let judged_by_text =
-        matches!(evidence.pick.outcome, Outcome::WrongAnswer | Outcome::Unsupported) || run.exit == Some(0);
+    let judged_by_text = matches!(
+        evidence.pick.outcome,
+        Outcome::WrongAnswer | Outcome::Unsupported
+    ) || run.exit == Some(0);
     stated
         && judged_by_text
         && (!shows_itself || evidence.pick.outcome == Outcome::Unsupported && run.exit == Some(0))
@@ -261,5 +348,11 @@ fn rows_folder(results: &Path, context: &Context) -> PathBuf {
         ))
     });
     let (path, inside) = inside.unwrap_or((&opened[0], PathBuf::new()));
-    context.state.rerun_folders(path).swap_remove(0).join(inside).components().collect()
+    context
+        .state
+        .rerun_folders(path)
+        .swap_remove(0)
+        .join(inside)
+        .components()
+        .collect()
 }

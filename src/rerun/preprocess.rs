@@ -23,10 +23,13 @@ pub fn preprocess(run: &Run, source: &Source) -> Result<String> {
         .find(|name| known.is_match(name))
         .context("the build calls neither GCC nor Clang")?;
     let folder = tempfile::tempdir()?;
-    let banner =
-        output(driver, &["--version"], folder.path()).ok().filter(|banner| probe::toolchain_of(banner).is_some());
+    let banner = output(driver, &["--version"], folder.path())
+        .ok()
+        .filter(|banner| probe::toolchain_of(banner).is_some());
     ensure!(
-        banner.is_some_and(|banner| probe::real_toolchain(&run.toolchain(), &banner) == run.toolchain()),
+        banner.is_some_and(
+            |banner| probe::real_toolchain(&run.toolchain(), &banner) == run.toolchain()
+        ),
         "{} is not on PATH here",
         run.toolchain()
     );
@@ -34,10 +37,22 @@ pub fn preprocess(run: &Run, source: &Source) -> Result<String> {
         fs::create_dir_all(folder.path().join(name).with_file_name(""))?;
         fs::write(folder.path().join(name), bytes)?;
     }
-    let harmless = regex!(r"^-(?:[DU]\w.*|I[\w.][\w./-]*|O\w*|std=[\w+]+|fopen(?:mp|acc)|fopenmp-version=\d+)$");
-    let flags = words.iter().map(String::as_str).filter(|flag| harmless.is_match(flag));
+    let harmless = regex!(
+        r"^-(?:[DU]\w.*|I[\w.][\w./-]*|O\w*|std=[\w+]+|fopen(?:mp|acc)|fopenmp-version=\d+)$"
+    );
+    let flags = words
+        .iter()
+        .map(String::as_str)
+        .filter(|flag| harmless.is_match(flag));
     let fortran = (run.lang == Some(Lang::Fortran)).then_some("-cpp");
-    output(driver, &flags.chain(fortran).chain(["-E", &source.name]).collect::<Vec<_>>(), folder.path())
+    output(
+        driver,
+        &flags
+            .chain(fortran)
+            .chain(["-E", &source.name])
+            .collect::<Vec<_>>(),
+        folder.path(),
+    )
 }
 
 fn output(program: &str, arguments: &[&str], folder: &Path) -> Result<String> {

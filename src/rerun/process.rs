@@ -36,9 +36,15 @@ pub struct Notes(pub PathBuf);
 impl Process {
     /// The folders lie in the state, since a node's `/tmp` is its own.
     pub fn start(job: &Job, state: &StateDir, avoid_node: Option<&str>) -> Result<Self> {
-        let (work, tag) = (state.path.join("work"), format!("{:016x}", fastrand::u64(..)));
+        let (work, tag) = (
+            state.path.join("work"),
+            format!("{:016x}", fastrand::u64(..)),
+        );
         let notes = work.join(format!("job-{tag}"));
-        let folder = match (job.series.filter(|_| !job.keep_folder), job.run.env.as_str()) {
+        let folder = match (
+            job.series.filter(|_| !job.keep_folder),
+            job.run.env.as_str(),
+        ) {
             (Some(series), "a" | "d" | "c") => work.join(format!("build-{series:016x}")),
             (_, "b") => notes.join("a-differently-named-build-folder"),
             _ => notes.join("build"),
@@ -56,7 +62,9 @@ impl Process {
             fs::set_permissions(&script, fs::Permissions::from_mode(0o700))?;
             let mut command = Command::new("bash");
             match &job.launcher {
-                Some(launcher) => command.arg("-c").arg(launch_line(launcher, &script, avoid_node)),
+                Some(launcher) => command
+                    .arg("-c")
+                    .arg(launch_line(launcher, &script, avoid_node)),
                 // OpenMP would start a thread for each of a login node's CPUs.
                 None if std::env::var_os("OMP_NUM_THREADS").is_none() => {
                     command.arg(&script).env("OMP_NUM_THREADS", "8")
@@ -76,40 +84,66 @@ impl Process {
         let child = start()
             .inspect_err(|_| _ = [&folder, &notes].map(fs::remove_dir_all))
             .with_context(|| format!("cannot start a job in {}", work.display()))?;
-        let cancel = job.launcher.as_ref().and_then(|launcher| launcher.cancel.clone());
-        Ok(Self { child, tag, notes: Notes(notes), folder, cancel, exited: None, succeeded: false })
+        let cancel = job
+            .launcher
+            .as_ref()
+            .and_then(|launcher| launcher.cancel.clone());
+        Ok(Self {
+            child,
+            tag,
+            notes: Notes(notes),
+            folder,
+            cancel,
+            exited: None,
+            succeeded: false,
+        })
     }
 
     pub fn poll(&mut self) {
         if let (None, Some(status)) = (self.exited, self.child.try_wait().transpose()) {
-            (self.exited, self.succeeded) = (Some(Instant::now()), status.is_ok_and(|status| status.success()));
+            (self.exited, self.succeeded) = (
+                Some(Instant::now()),
+                status.is_ok_and(|status| status.success()),
+            );
         }
     }
 
     /// The scheduler's id for the job. It is never that of an allocation that we ourselves are running in.
     pub fn job_id(&self) -> Option<String> {
-        let own = self.notes.get("started").and_then(|started| Some(started.split_once(' ')?.1.to_owned()));
+        let own = self
+            .notes
+            .get("started")
+            .and_then(|started| Some(started.split_once(' ')?.1.to_owned()));
         let queued = || {
-            let announcement = regex!(r"(?:[Jj]ob(?: allocation)? <?|jobid: ?)(\d+|f\w{5,})|(?m)^(\d+\.[\w.-]+)$")
-                .captures(&self.notes.get("launcher.log")?)?
-                .iter()
-                .skip(1)
-                .flatten()
-                .next()?
-                .as_str()
-                .to_owned();
+            let announcement =
+                regex!(r"(?:[Jj]ob(?: allocation)? <?|jobid: ?)(\d+|f\w{5,})|(?m)^(\d+\.[\w.-]+)$")
+                    .captures(&self.notes.get("launcher.log")?)?
+                    .iter()
+                    .skip(1)
+                    .flatten()
+                    .next()?
+                    .as_str()
+                    .to_owned();
             Some(announcement)
         };
-        let is_ours =
-            |id: &String| JOB_ID_VARIABLES.iter().any(|name| std::env::var(name).is_ok_and(|outer| outer == *id));
-        own.filter(|id| !id.is_empty()).or_else(queued).filter(|id| !is_ours(id))
+        let is_ours = |id: &String| {
+            JOB_ID_VARIABLES
+                .iter()
+                .any(|name| std::env::var(name).is_ok_and(|outer| outer == *id))
+        };
+        own.filter(|id| !id.is_empty())
+            .or_else(queued)
+            .filter(|id| !is_ours(id))
     }
 
     /// Ends these jobs' processes and, where they have not finished, their scheduler jobs. It takes about a second at most.
     pub fn stop_all(mut all: Vec<&mut Self>) {
         let mut cancellers = Vec::new();
         for process in &mut all {
-            let unfinished = process.cancel.as_ref().filter(|_| process.notes.get("ended").is_none());
+            let unfinished = process
+                .cancel
+                .as_ref()
+                .filter(|_| process.notes.get("ended").is_none());
             if let Some((template, id)) = unfinished.zip(process.job_id()) {
                 let mut command = Command::new("bash");
                 command
@@ -150,13 +184,24 @@ impl Process {
     }
 }
 
-fn launch_line(launcher: &crate::config::Launcher, script: &Path, avoid_node: Option<&str>) -> String {
-    let option =
-        launcher.other_node.as_ref().zip(avoid_node).map(|(option, node)| option.replace("{node}", &quote(node)));
+fn launch_line(
+    launcher: &crate::config::Launcher,
+    script: &Path,
+    avoid_node: Option<&str>,
+) -> String {
+    let option = launcher
+        .other_node
+        .as_ref()
+        .zip(avoid_node)
+        .map(|(option, node)| option.replace("{node}", &quote(node)));
     let template = match option {
-        Some(option) if launcher.command.contains("{other_node}") => launcher.command.replace("{other_node}", &option),
+        Some(option) if launcher.command.contains("{other_node}") => {
+            launcher.command.replace("{other_node}", &option)
+        }
         Some(option) => regex!(r"(?:bash )?\{script\}")
-            .replace(&launcher.command, |found: &regex::Captures| format!("{option} {}", &found[0]))
+            .replace(&launcher.command, |found: &regex::Captures| {
+                format!("{option} {}", &found[0])
+            })
             .into(),
         None => launcher.command.replace("{other_node}", ""),
     };
@@ -174,7 +219,12 @@ fn kill_tagged(tag: &str) -> usize {
             .any(|variable| variable == wanted.as_bytes())
             .then(|| kill_process(pid, Signal::KILL))
     };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(kill).count()
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(kill)
+        .count()
 }
 
 impl Notes {
@@ -183,19 +233,31 @@ impl Notes {
     }
 
     fn raw(&self, name: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&crate::watch::read_whole(&self.0.join(name), 4 << 20).ok()?).into())
+        Some(
+            String::from_utf8_lossy(&crate::watch::read_whole(&self.0.join(name), 4 << 20).ok()?)
+                .into(),
+        )
     }
 
     /// A stream's head and tail, with a line where something was left out between them.
     pub fn stream(&self, name: &str) -> String {
-        let (head, tail) = (self.raw(name).unwrap_or_default(), self.raw(&format!("{name}.tail")).unwrap_or_default());
-        head + if tail.len() >= KEPT_BYTES { "\n[... output left out ...]\n" } else { "" } + &tail
+        let (head, tail) = (
+            self.raw(name).unwrap_or_default(),
+            self.raw(&format!("{name}.tail")).unwrap_or_default(),
+        );
+        head + if tail.len() >= KEPT_BYTES {
+            "\n[... output left out ...]\n"
+        } else {
+            ""
+        } + &tail
     }
 
     /// A stage's exit status and seconds.
     pub fn status(&self, stage: &str) -> Option<(i64, f64)> {
         let note = self.get(&format!("{stage}.status"))?.replace(',', ".");
-        let mut numbers = note.split(' ').filter_map(|number| number.parse::<f64>().ok());
+        let mut numbers = note
+            .split(' ')
+            .filter_map(|number| number.parse::<f64>().ok());
         let (status, began, ended) = (numbers.next()?, numbers.next()?, numbers.next()?);
         Some((status as i64, ((ended - began) * 1000.0).round() / 1000.0))
     }
@@ -206,8 +268,15 @@ impl Notes {
 
     /// All that has been printed so far, for a person to follow.
     pub fn transcript(&self) -> String {
-        let all =
-            ["launcher.log", "setup.log", "build.err", "run.out", "run.err"].map(|name| self.stream(name)).concat();
+        let all = [
+            "launcher.log",
+            "setup.log",
+            "build.err",
+            "run.out",
+            "run.err",
+        ]
+        .map(|name| self.stream(name))
+        .concat();
         text::clean(&all).into()
     }
 }

@@ -38,13 +38,32 @@ pub struct JobView {
 impl JobView {
     /// Its verdict in one line. It names the cell of what really ran.
     pub fn describe(&self) -> String {
-        let Some(answer) = &self.answer else { return format!("{}: {}", self.label, self.phase) };
-        let detail = self.label.rfind(" (").map_or("", |start| &self.label[start..]);
-        let kept = self.folder.as_ref().map(|folder| format!("kept {}", folder.display()));
-        let remarks = [Some(answer.reason.clone()), answer.saved.clone().and_then(Result::err), kept];
-        let remarks: String =
-            remarks.iter().flatten().filter(|remark| !remark.is_empty()).map(|remark| format!("; {remark}")).collect();
-        format!("{}, {}{detail}: {}{remarks}", answer.toolchain, answer.target, answer.verdict)
+        let Some(answer) = &self.answer else {
+            return format!("{}: {}", self.label, self.phase);
+        };
+        let detail = self
+            .label
+            .rfind(" (")
+            .map_or("", |start| &self.label[start..]);
+        let kept = self
+            .folder
+            .as_ref()
+            .map(|folder| format!("kept {}", folder.display()));
+        let remarks = [
+            Some(answer.reason.clone()),
+            answer.saved.clone().and_then(Result::err),
+            kept,
+        ];
+        let remarks: String = remarks
+            .iter()
+            .flatten()
+            .filter(|remark| !remark.is_empty())
+            .map(|remark| format!("; {remark}"))
+            .collect();
+        format!(
+            "{}, {}{detail}: {}{remarks}",
+            answer.toolchain, answer.target, answer.verdict
+        )
     }
 }
 
@@ -75,7 +94,13 @@ impl Queue {
                 folder: None,
                 keeps_folder: job.keep_folder,
             };
-            self.0.push(Entry { job, context: context.clone(), view, process: None, started: None });
+            self.0.push(Entry {
+                job,
+                context: context.clone(),
+                view,
+                process: None,
+                started: None,
+            });
         }
     }
 
@@ -85,7 +110,10 @@ impl Queue {
 
     /// The series that this job ends, if it ends one.
     pub fn finished_series(&self, job: &JobView) -> Option<Vec<&JobView>> {
-        let series: Vec<_> = self.views().filter(|other| job.series.is_some() && other.series == job.series).collect();
+        let series: Vec<_> = self
+            .views()
+            .filter(|other| job.series.is_some() && other.series == job.series)
+            .collect();
         (series.last()?.id == job.id && job.phase == Phase::Done).then_some(series)
     }
 
@@ -97,9 +125,12 @@ impl Queue {
     pub fn tick(&mut self) {
         for number in 0..self.0.len() {
             let (earlier, rest) = self.0.split_at_mut(number);
-            let Some((entry, later)) = rest.split_first_mut() else { continue };
-            let in_series =
-                earlier.iter().filter(|other| entry.job.series.is_some() && other.job.series == entry.job.series);
+            let Some((entry, later)) = rest.split_first_mut() else {
+                continue;
+            };
+            let in_series = earlier
+                .iter()
+                .filter(|other| entry.job.series.is_some() && other.job.series == entry.job.series);
             let avoid = in_series
                 .clone()
                 .filter_map(|other| Some(other.view.answer.as_ref()?.node.clone()))
@@ -109,12 +140,20 @@ impl Queue {
             let running = earlier
                 .iter()
                 .chain(later.iter())
-                .filter(|other| other.process.is_some() && other.job.launcher.is_some() == has_launcher)
+                .filter(|other| {
+                    other.process.is_some() && other.job.launcher.is_some() == has_launcher
+                })
                 .count();
-            let allowed = if has_launcher { entry.job.limits.launcher_jobs } else { entry.job.limits.local_jobs };
+            let allowed = if has_launcher {
+                entry.job.limits.launcher_jobs
+            } else {
+                entry.job.limits.local_jobs
+            };
             if entry.view.phase == Phase::Waiting
                 && running < allowed.max(1)
-                && in_series.clone().all(|other| other.view.phase >= Phase::Done)
+                && in_series
+                    .clone()
+                    .all(|other| other.view.phase >= Phase::Done)
             {
                 entry.start(avoid.as_deref());
             }
@@ -127,9 +166,16 @@ impl Queue {
         let mut chosen: Vec<_> = self
             .0
             .iter_mut()
-            .filter(|entry| entry.view.phase < Phase::Done && id.is_none_or(|id| id == entry.view.id))
+            .filter(|entry| {
+                entry.view.phase < Phase::Done && id.is_none_or(|id| id == entry.view.id)
+            })
             .collect();
-        Process::stop_all(chosen.iter_mut().filter_map(|entry| entry.process.as_mut()).collect());
+        Process::stop_all(
+            chosen
+                .iter_mut()
+                .filter_map(|entry| entry.process.as_mut())
+                .collect(),
+        );
         for entry in chosen {
             entry.close(Phase::Cancelled);
         }
@@ -142,8 +188,14 @@ impl Queue {
                 (entry.job.keep_folder, entry.view.keeps_folder) = (true, true)
             }
             Some(entry) => {
-                let (job, context) =
-                    (Job { keep_folder: true, series: None, ..entry.job.clone() }, entry.context.clone());
+                let (job, context) = (
+                    Job {
+                        keep_folder: true,
+                        series: None,
+                        ..entry.job.clone()
+                    },
+                    entry.context.clone(),
+                );
                 self.add(vec![job], &context);
             }
             None => {}
@@ -165,19 +217,27 @@ impl Entry {
                     (Phase::Queued, Some(process.folder.clone()), Some(process))
             }
             Err(error) => {
-                (self.view.phase, self.view.answer) =
-                    (Phase::Done, Some(Answer::untested(&self.job, format!("{error:#}"))))
+                (self.view.phase, self.view.answer) = (
+                    Phase::Done,
+                    Some(Answer::untested(&self.job, format!("{error:#}"))),
+                )
             }
         }
     }
 
     fn follow(&mut self, avoid: Option<&str>) {
-        let Some(process) = &mut self.process else { return };
+        let Some(process) = &mut self.process else {
+            return;
+        };
         process.poll();
         let notes = &process.notes;
         // Time in the scheduler's queue does not count.
-        self.started = self.started.or_else(|| notes.get("started").map(|_| Instant::now()));
-        self.view.seconds = self.started.map_or(0, |started| started.elapsed().as_secs());
+        self.started = self
+            .started
+            .or_else(|| notes.get("started").map(|_| Instant::now()));
+        self.view.seconds = self
+            .started
+            .map_or(0, |started| started.elapsed().as_secs());
         self.view.phase = match notes.get("phase").as_deref() {
             Some("building") => Phase::Building,
             Some(_) => Phase::Running,
@@ -210,7 +270,12 @@ impl Entry {
             }
             _ => None,
         };
-        self.view.answer = Some(verdict::conclude(&self.job, &process.notes, &self.context, spoiled));
+        self.view.answer = Some(verdict::conclude(
+            &self.job,
+            &process.notes,
+            &self.context,
+            spoiled,
+        ));
         self.view.output = process.notes.transcript().into();
         self.close(Phase::Done);
     }

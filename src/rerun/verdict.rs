@@ -52,16 +52,26 @@ pub fn conclude(job: &Job, notes: &Notes, context: &Context, spoiled: Option<Str
     let mut run = observe(job, notes);
     let mut judge = Judge::new(&context.rules);
     let judgement = judge.judge(&run);
-    let is_same = judgement.signature().is_some_and(|signature| job.same.contains(&signature.id));
+    let is_same = judgement
+        .signature()
+        .is_some_and(|signature| job.same.contains(&signature.id));
     let obstacle = spoiled.or_else(|| obstacle(job, notes, &run, &judgement, is_same));
-    let mut answer = Answer { node: run.node.clone(), ..Answer::untested(job, obstacle.clone().unwrap_or_default()) };
+    let mut answer = Answer {
+        node: run.node.clone(),
+        ..Answer::untested(job, obstacle.clone().unwrap_or_default())
+    };
     if let Some(reason) = obstacle {
-        let outcome = if judgement.outcome() == Outcome::Pass || matches!(judgement, Judgement::NoVerdict(_)) {
+        let outcome = if judgement.outcome() == Outcome::Pass
+            || matches!(judgement, Judgement::NoVerdict(_))
+        {
             Outcome::NoVerdict
         } else {
             Outcome::Environment
         };
-        let outcome = if notes.get("ended").is_some_and(|stage| ["run", "built", "no-gpu"].contains(&stage.as_str())) {
+        let outcome = if notes
+            .get("ended")
+            .is_some_and(|stage| ["run", "built", "no-gpu"].contains(&stage.as_str()))
+        {
             outcome
         } else {
             Outcome::Environment
@@ -83,15 +93,33 @@ pub fn conclude(job: &Job, notes: &Notes, context: &Context, spoiled: Option<Str
             .filter(|_| !is_same)
             .map(|signature| format!("{}: {}", signature.outcome, signature.title));
         let elsewhere = moved.then(|| format!("asked for {}, but this is what ran", job.label()));
-        answer.reason = itertools::join(other.into_iter().chain(elsewhere).chain(job.caveats.iter().cloned()), "; ");
+        answer.reason = itertools::join(
+            other
+                .into_iter()
+                .chain(elsewhere)
+                .chain(job.caveats.iter().cloned()),
+            "; ",
+        );
         if is_same {
             run.instance_of.clone_from(&job.declared);
         }
     }
     answer.saved = job.rows_folder.as_ref().map(|folder| {
-        match job.source.path.as_ref().and_then(|path| path.canonicalize().ok()) {
-            Some(path) => run.source = pathdiff::diff_paths(&path, folder).unwrap_or(path).display().to_string(),
-            None => (run.source, run.source_text) = (job.source.name.clone(), job.source.text().into()),
+        match job
+            .source
+            .path
+            .as_ref()
+            .and_then(|path| path.canonicalize().ok())
+        {
+            Some(path) => {
+                run.source = pathdiff::diff_paths(&path, folder)
+                    .unwrap_or(path)
+                    .display()
+                    .to_string()
+            }
+            None => {
+                (run.source, run.source_text) = (job.source.name.clone(), job.source.text().into())
+            }
         }
         context
             .state
@@ -103,16 +131,35 @@ pub fn conclude(job: &Job, notes: &Notes, context: &Context, spoiled: Option<Str
 
 /// The facts, under the labels that were asked for.
 fn observe(job: &Job, notes: &Notes) -> Run {
-    let stage = if notes.status("run").is_some() { Stage::Run } else { Stage::Build };
-    let (status, gpu) = (notes.status(&stage.to_string()), Gpu::parse(&notes.stream("gpus.out")).unwrap_or_default());
+    let stage = if notes.status("run").is_some() {
+        Stage::Run
+    } else {
+        Stage::Build
+    };
+    let (status, gpu) = (
+        notes.status(&stage.to_string()),
+        Gpu::parse(&notes.stream("gpus.out")).unwrap_or_default(),
+    );
     let timed_out = notes.get(&format!("{stage}.timeout")).is_some();
-    let setup_failed = notes.get("ended").is_none_or(|ended| ended.starts_with("setup"));
-    let is_banner = notes.status("version").is_some_and(|(status, _)| status == 0);
+    let setup_failed = notes
+        .get("ended")
+        .is_none_or(|ended| ended.starts_with("setup"));
+    let is_banner = notes
+        .status("version")
+        .is_some_and(|(status, _)| status == 0);
     Run {
         node: notes.node().unwrap_or_default(),
-        env: if job.run.env.is_empty() { "b".into() } else { job.run.env.clone() },
+        env: if job.run.env.is_empty() {
+            "b".into()
+        } else {
+            job.run.env.clone()
+        },
         time: format!("{:.0}", jiff::Timestamp::now()),
-        banner: if is_banner { notes.stream("version.out").trim().into() } else { String::new() },
+        banner: if is_banner {
+            notes.stream("version.out").trim().into()
+        } else {
+            String::new()
+        },
         device: gpu.name,
         driver: gpu.driver,
         system: notes.get("system").unwrap_or_default(),
@@ -120,7 +167,11 @@ fn observe(job: &Job, notes: &Notes) -> Run {
         exit: status.map(|(status, _)| status).filter(|_| !timed_out),
         seconds: status.map(|(_, seconds)| seconds),
         timed_out,
-        build_log: if setup_failed { notes.stream("setup.log") } else { String::new() } + &notes.stream("build.err"),
+        build_log: if setup_failed {
+            notes.stream("setup.log")
+        } else {
+            String::new()
+        } + &notes.stream("build.err"),
         stdout: notes.stream("run.out"),
         stderr: notes.stream("run.err"),
         ..job.run.clone()
@@ -128,7 +179,13 @@ fn observe(job: &Job, notes: &Notes) -> Run {
 }
 
 /// Why the job says nothing about the compiler, if it does not.
-fn obstacle(job: &Job, notes: &Notes, run: &Run, judgement: &Judgement, is_same: bool) -> Option<String> {
+fn obstacle(
+    job: &Job,
+    notes: &Notes,
+    run: &Run,
+    judgement: &Judgement,
+    is_same: bool,
+) -> Option<String> {
     let last_words = |name: &str| {
         let log = notes.stream(name);
         let mut lines = log.lines().filter(|line| !line.trim().is_empty());
@@ -136,38 +193,59 @@ fn obstacle(job: &Job, notes: &Notes, run: &Run, judgement: &Judgement, is_same:
             .clone()
             .find(|line| text::regex!(r"(?i)error|cancel|unable|not found").is_match(line))
             .or(lines.next_back());
-        telling.map(|line| format!(": {}", text::clip(&text::one_line(line), 200))).unwrap_or_default()
+        telling
+            .map(|line| format!(": {}", text::clip(&text::one_line(line), 200)))
+            .unwrap_or_default()
     };
     let line = VerdictLine::of(run);
     let ended = notes.get("ended");
     Some(match (ended.as_deref(), judgement) {
-        (None, _) if notes.get("started").is_none() => format!("the job never started{}", last_words("launcher.log")),
-        (None, _) => format!("the job was ended before it finished{}", last_words("launcher.log")),
+        (None, _) if notes.get("started").is_none() => {
+            format!("the job never started{}", last_words("launcher.log"))
+        }
+        (None, _) => format!(
+            "the job was ended before it finished{}",
+            last_words("launcher.log")
+        ),
         (Some(ended), _) if ended.starts_with("setup ") => {
             format!("`{}` failed{}", &ended[6..], last_words("setup.log"))
         }
         (Some("no-gpu"), _) => {
-            format!("it builds, but no {} is visible on {}", job.run.gpu.replace("unknown", "GPU"), run.node)
+            format!(
+                "it builds, but no {} is visible on {}",
+                job.run.gpu.replace("unknown", "GPU"),
+                run.node
+            )
         }
         (Some("built"), _) => "it builds, but there is no run command".into(),
         _ if matches!(run.exit, Some(137 | 143)) && !line.is_present() && !is_same => {
             format!("it was killed from outside{}", last_words("launcher.log"))
         }
         (_, Judgement::NoVerdict(reason)) => (*reason).into(),
-        (_, Judgement::Signed(signature)) if signature.outcome == Outcome::Environment => signature.title.clone(),
+        (_, Judgement::Signed(signature)) if signature.outcome == Outcome::Environment => {
+            signature.title.clone()
+        }
         _ if run.last_stage() == Stage::Build && !is_same && !job.source.missing.is_empty() => {
             format!("{} is missing", text::list(&job.source.missing))
         }
-        _ if line.on_host && !run.on_host() && !(is_same && judgement.outcome() == Outcome::HostFallback) => {
+        _ if line.on_host
+            && !run.on_host()
+            && !(is_same && judgement.outcome() == Outcome::HostFallback) =>
+        {
             "it ran on the host, not on the GPU".into()
         }
-        (_, Judgement::Signed(signature)) if signature.outcome == Outcome::HostFallback && !is_same => {
+        (_, Judgement::Signed(signature))
+            if signature.outcome == Outcome::HostFallback && !is_same =>
+        {
             "it ran on the host, not on the GPU".into()
         }
         (_, Judgement::Pass) if job.needs_oracle => {
-            "it ran, but only the harness that reported it can tell whether the result is right".into()
+            "it ran, but only the harness that reported it can tell whether the result is right"
+                .into()
         }
-        (_, Judgement::Pass) if !run.on_host() && !line.on_device && notes.stream("trace.out").is_empty() => {
+        (_, Judgement::Pass)
+            if !run.on_host() && !line.on_device && notes.stream("trace.out").is_empty() =>
+        {
             "it passed, but neither the program nor a trace shows that the GPU ran it".into()
         }
         _ => return None,
@@ -176,7 +254,10 @@ fn obstacle(job: &Job, notes: &Notes, run: &Run, judgement: &Judgement, is_same:
 
 /// Puts the run into the cell of what really ran. Returns whether that is another.
 fn relabel(run: &mut Run, notes: &Notes) -> bool {
-    let (asked, real) = (run.toolchain(), probe::real_toolchain(&run.toolchain(), &run.banner));
+    let (asked, real) = (
+        run.toolchain(),
+        probe::real_toolchain(&run.toolchain(), &run.banner),
+    );
     (run.compiler, run.version) = (real.compiler.clone(), real.version.clone());
     // A build that fails never met the GPU.
     let other_gpu = Gpu::parse(&notes.stream("gpus.out"))

@@ -20,30 +20,51 @@ pub fn find(log: &str, at: usize) -> Option<Caret> {
     let mut after = log[at..].lines().take(5).map(lines::unwrapped);
     let deciding = after.next()?;
     let (source, marker) = if regex!(r"(?-u)^(?:Fatal )?Error:|^ftn-\d+").is_match(deciding) {
-        let mut before = log[..at].lines().rev().take(4).map(lines::unwrapped).filter(|line| !line.is_empty());
+        let mut before = log[..at]
+            .lines()
+            .rev()
+            .take(4)
+            .map(lines::unwrapped)
+            .filter(|line| !line.is_empty());
         let (marker, source) = before.next_tuple()?;
         is_marker(marker).then_some((source, marker))?
     } else {
-        let own = after.take_while(|line| !regex!(r"(?-u): (?:error|warning|note):").is_match(line));
+        let own =
+            after.take_while(|line| !regex!(r"(?-u): (?:error|warning|note):").is_match(line));
         own.tuple_windows().find(|(_, marker)| is_marker(marker))?
     };
     let column = marker.find(['^', '1'])?;
-    let sentinel = regex!(r"(?i-u)^(?:\s*\d*\s*\|)?\s*(?:#\s*pragma\s+|[!c*]\$)(?:omp|acc)x?(&?)").captures(source)?;
+    let sentinel = regex!(r"(?i-u)^(?:\s*\d*\s*\|)?\s*(?:#\s*pragma\s+|[!c*]\$)(?:omp|acc)x?(&?)")
+        .captures(source)?;
     let words = outer_words(source, sentinel.get(0)?.end());
     let leading = || {
         let opens = |word: &str| ["begin", "end", "declare", "cancellation"].contains(&word);
         let length = words.iter().take_while(|word| opens(&word.name)).count() + 1;
         // An unknown `end` directive follows from its unknown beginning.
-        words.iter().take(length).map(|word| &word.name).filter(|word| *word != "end").join(" ")
+        words
+            .iter()
+            .take(length)
+            .map(|word| &word.name)
+            .filter(|word| *word != "end")
+            .join(" ")
     };
     let is_continuation = !sentinel[1].is_empty();
     let at_caret = words.iter().find(|word| word.end > column).or(words.last());
     Some(Caret {
-        directive: (!is_continuation).then(leading).filter(|name| !name.is_empty()),
+        directive: (!is_continuation)
+            .then(leading)
+            .filter(|name| !name.is_empty()),
         clause: at_caret.map(|word| word.name.clone()),
-        modifier: at_caret.filter(|word| word.name_end < column).and_then(|word| word.modifier.clone()),
-        outline: (!is_continuation && !source.trim_end().ends_with(['&', '\\']))
-            .then(|| words.iter().map(|word| with_modifier(&word.name, word.modifier.as_deref())).unique().join(" ")),
+        modifier: at_caret
+            .filter(|word| word.name_end < column)
+            .and_then(|word| word.modifier.clone()),
+        outline: (!is_continuation && !source.trim_end().ends_with(['&', '\\'])).then(|| {
+            words
+                .iter()
+                .map(|word| with_modifier(&word.name, word.modifier.as_deref()))
+                .unique()
+                .join(" ")
+        }),
     })
 }
 
@@ -78,8 +99,15 @@ fn outer_words(source: &str, from: usize) -> Vec<Word> {
             "(" => depth += 1,
             ")" => depth = depth.saturating_sub(1),
             name if depth == 0 => {
-                let modifier = modifier.captures(&source[end..]).map(|found| found[1].to_lowercase());
-                words.push(Word { name: name.to_lowercase(), modifier, name_end: end, end });
+                let modifier = modifier
+                    .captures(&source[end..])
+                    .map(|found| found[1].to_lowercase());
+                words.push(Word {
+                    name: name.to_lowercase(),
+                    modifier,
+                    name_end: end,
+                    end,
+                });
             }
             _ => {}
         }

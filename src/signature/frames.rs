@@ -16,11 +16,22 @@ pub fn top_above(log: &str, at: usize) -> Option<String> {
 /// The pass that was running, by GCC's or LLVM's account.
 pub fn pass(log: &str) -> Option<String> {
     let named = regex!(r#"during (?:GIMPLE|RTL|IPA) pass: (\S+)|Running pass ['"]([^'"<\n]+)"#);
-    Some(named.captures_iter(log).last()?.iter().skip(1).flatten().next()?.as_str().into())
+    Some(
+        named
+            .captures_iter(log)
+            .last()?
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()?
+            .as_str()
+            .into(),
+    )
 }
 
 fn first_named<'a>(log: impl Iterator<Item = &'a str>) -> Option<String> {
-    log.filter_map(|line| function(lines::unwrapped(line))).find(|name| !is_plumbing(name))
+    log.filter_map(|line| function(lines::unwrapped(line)))
+        .find(|name| !is_plumbing(name))
 }
 
 fn function(line: &str) -> Option<String> {
@@ -44,7 +55,12 @@ fn function(line: &str) -> Option<String> {
         _ => name.split([' ', '+']).next()?,
     };
     // Clones that the optimiser made of one function are that function.
-    Some(name.trim_start_matches(['*', '&']).split('.').next()?.into())
+    Some(
+        name.trim_start_matches(['*', '&'])
+            .split('.')
+            .next()?
+            .into(),
+    )
 }
 
 fn is_plumbing(function: &str) -> bool {

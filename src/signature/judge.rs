@@ -31,7 +31,11 @@ impl Judgement {
     }
 
     pub fn signature(&self) -> Option<&Arc<Signature>> {
-        if let Self::Signed(signature) = self { Some(signature) } else { None }
+        if let Self::Signed(signature) = self {
+            Some(signature)
+        } else {
+            None
+        }
     }
 }
 
@@ -52,7 +56,11 @@ struct Message {
 
 impl<'r> Judge<'r> {
     pub fn new(rules: &'r Rules) -> Self {
-        Self { rules, cache: Cache::default(), decided_at: None }
+        Self {
+            rules,
+            cache: Cache::default(),
+            decided_at: None,
+        }
     }
 
     pub fn judge(&mut self, run: &Run) -> Judgement {
@@ -78,11 +86,16 @@ impl<'r> Judge<'r> {
         }
         let message = self.message(run);
         if run.timed_out {
-            let explains_it =
-                |message: &Message| matches!(message.signature.outcome, Outcome::Ice | Outcome::Environment);
-            return message
-                .filter(explains_it)
-                .map_or_else(|| plain(Outcome::Timeout, run), |message| self.accept(run, message));
+            let explains_it = |message: &Message| {
+                matches!(
+                    message.signature.outcome,
+                    Outcome::Ice | Outcome::Environment
+                )
+            };
+            return message.filter(explains_it).map_or_else(
+                || plain(Outcome::Timeout, run),
+                |message| self.accept(run, message),
+            );
         }
         match (message, signal.as_deref()) {
             (Some(message), signal)
@@ -94,9 +107,13 @@ impl<'r> Judge<'r> {
             }
             (_, Some("SIGKILL" | "SIGTERM")) => plain(Outcome::Environment, run),
             (_, Some(_)) => plain(Outcome::Ice, run),
-            _ if run.exit.is_none() => Judgement::NoVerdict("the row does not say how the build ended"),
+            _ if run.exit.is_none() => {
+                Judgement::NoVerdict("the row does not say how the build ended")
+            }
             _ if run.exit == Some(124) => plain(Outcome::Timeout, run),
-            _ => self.unknown_message(run, Outcome::Rejected).unwrap_or_else(|| plain(Outcome::Rejected, run)),
+            _ => self
+                .unknown_message(run, Outcome::Rejected)
+                .unwrap_or_else(|| plain(Outcome::Rejected, run)),
         }
     }
 
@@ -113,14 +130,20 @@ impl<'r> Judge<'r> {
                     plain(Outcome::WrongAnswer, run)
                 }
                 true => self.judge_pass(run, line),
-                false => match self.message(run).filter(|message| message.rank < Rank::Guess) {
+                false => match self
+                    .message(run)
+                    .filter(|message| message.rank < Rank::Guess)
+                {
                     Some(message) => self.accept(run, message),
                     None => Judgement::NoVerdict("the row does not say how the run ended"),
                 },
             };
         }
         let trusted = |message: &Message| match message.rank {
-            _ if run.timed_out => message.signature.outcome == Outcome::Environment && message.rank < Rank::Consequence,
+            _ if run.timed_out => {
+                message.signature.outcome == Outcome::Environment
+                    && message.rank < Rank::Consequence
+            }
             Rank::Guess => !line.failed && signal.is_none(),
             _ => true,
         };
@@ -128,24 +151,36 @@ impl<'r> Judge<'r> {
             return self.accept(run, message);
         }
         let judgement = match signal.as_deref() {
-            _ if run.timed_out || (run.exit == Some(124) && !line.is_present()) => plain(Outcome::Timeout, run),
+            _ if run.timed_out || (run.exit == Some(124) && !line.is_present()) => {
+                plain(Outcome::Timeout, run)
+            }
             Some("SIGALRM" | "SIGXCPU") => plain(Outcome::Timeout, run),
             Some("SIGKILL") => plain(Outcome::Environment, run),
             Some(_) => plain(Outcome::Crash, run),
             None if line.failed => plain(Outcome::WrongAnswer, run),
-            None => self.unknown_message(run, Outcome::RunError).unwrap_or_else(|| plain(Outcome::WrongAnswer, run)),
+            None => self
+                .unknown_message(run, Outcome::RunError)
+                .unwrap_or_else(|| plain(Outcome::WrongAnswer, run)),
         };
-        self.never_offloaded(run).map_or(judgement, Judgement::Signed)
+        self.never_offloaded(run)
+            .map_or(judgement, Judgement::Signed)
     }
 
     fn judge_pass(&mut self, run: &Run, line: VerdictLine) -> Judgement {
-        if run.on_host() || !(line.on_host || (!line.on_device && self.never_offloaded(run).is_some())) {
+        if run.on_host()
+            || !(line.on_host || (!line.on_device && self.never_offloaded(run).is_some()))
+        {
             return Judgement::Pass;
         }
-        match run.offload.map_or(line.must_offload, |offload| offload == Offload::Required) {
+        match run
+            .offload
+            .map_or(line.must_offload, |offload| offload == Offload::Required)
+        {
             true => plain(Outcome::HostFallback, run),
             false if line.on_host => Judgement::NoVerdict("it passed on the host, not on the GPU"),
-            false => Judgement::NoVerdict("it passed, but was not built for the GPU or not run on it"),
+            false => {
+                Judgement::NoVerdict("it passed, but was not built for the GPU or not run on it")
+            }
         }
     }
 
@@ -153,29 +188,50 @@ impl<'r> Judge<'r> {
         use Outcome::*;
         let (Oracle::Exact(stated) | Oracle::Coarse(stated)) = oracle;
         if matches!(stated, WrongAnswer | Timeout | HostFallback) {
-            let own_rule = self.message(run).filter(|message| message.signature.outcome == stated);
-            return own_rule.map_or_else(|| plain(stated, run), |message| self.accept(run, message));
+            let own_rule = self
+                .message(run)
+                .filter(|message| message.signature.outcome == stated);
+            return own_rule
+                .map_or_else(|| plain(stated, run), |message| self.accept(run, message));
         }
         let Some(message) = self.message(run) else {
-            let unknown = if stated == Crash { None } else { self.unknown_message(run, stated) };
+            let unknown = if stated == Crash {
+                None
+            } else {
+                self.unknown_message(run, stated)
+            };
             return unknown.unwrap_or_else(|| plain(stated, run));
         };
         let found = message.signature.outcome;
         let refines = matches!(
             (stated, found),
-            (Rejected, Unsupported | LinkError) | (Crash, RunError) | (RunError, Crash | Environment)
+            (Rejected, Unsupported | LinkError)
+                | (Crash, RunError)
+                | (RunError, Crash | Environment)
         );
-        if found == stated || (refines && matches!(oracle, Oracle::Coarse(_)) && message.rank < Rank::Guess) {
+        if found == stated
+            || (refines && matches!(oracle, Oracle::Coarse(_)) && message.rank < Rank::Guess)
+        {
             return self.accept(run, message);
         }
         self.decided_at = Some(message.at);
         let said = &message.signature;
-        let kind = if refines || stated == Environment || (run.last_stage() == Stage::Build && stated != Ice) {
+        let kind = if refines
+            || stated == Environment
+            || (run.last_stage() == Stage::Build && stated != Ice)
+        {
             said.kind
         } else {
             Kind::Symptom
         };
-        Judgement::Signed(Arc::new(Signature::new(stated, kind, &said.component, &said.id, &said.title, &said.rule)))
+        Judgement::Signed(Arc::new(Signature::new(
+            stated,
+            kind,
+            &said.component,
+            &said.id,
+            &said.title,
+            &said.rule,
+        )))
     }
 
     fn accept(&mut self, run: &Run, message: Message) -> Judgement {
@@ -190,7 +246,11 @@ impl<'r> Judge<'r> {
     }
 
     fn message(&mut self, run: &Run) -> Option<Message> {
-        let streams = run.streams().into_iter().enumerate().filter(|(_, log)| !log.is_empty());
+        let streams = run
+            .streams()
+            .into_iter()
+            .enumerate()
+            .filter(|(_, log)| !log.is_empty());
         let found = streams.filter_map(|(stream, log)| {
             let decision = self.rules.decide(
                 &text::clean(log),
@@ -210,19 +270,30 @@ impl<'r> Judge<'r> {
     /// The set-up problem that kept the program off the GPU, if the compiler or runtime named one.
     fn never_offloaded(&mut self, run: &Run) -> Option<Arc<Signature>> {
         let logs = [(&run.build_log, Stage::Build), (&run.stderr, Stage::Run)];
-        logs.into_iter().filter(|(log, _)| !log.is_empty() && !run.on_host()).find_map(|(log, stage)| {
-            Some(
-                self.rules
-                    .decide(&text::clean(log), stage, |rank| rank == Rank::NotOffloaded, &mut self.cache)?
-                    .signature,
-            )
-        })
+        logs.into_iter()
+            .filter(|(log, _)| !log.is_empty() && !run.on_host())
+            .find_map(|(log, stage)| {
+                Some(
+                    self.rules
+                        .decide(
+                            &text::clean(log),
+                            stage,
+                            |rank| rank == Rank::NotOffloaded,
+                            &mut self.cache,
+                        )?
+                        .signature,
+                )
+            })
     }
 
     /// The first line of the error stream that is not chatter. No rule knows it, so it joins no programs.
     fn unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Judgement> {
         // A compiler's words may be in any stream. A program's standard output is its result.
-        let streams = &run.streams()[..if run.last_stage() == Stage::Build { 3 } else { 1 }];
+        let streams = &run.streams()[..if run.last_stage() == Stage::Build {
+            3
+        } else {
+            1
+        }];
         let (stream, log) = streams.iter().find_position(|log| !log.trim().is_empty())?;
         let log = text::clean(log);
         let says_something = |line: &&str| {
@@ -232,7 +303,14 @@ impl<'r> Judge<'r> {
         let line = log.lines().find(says_something)?;
         self.decided_at = Some((stream, line.as_ptr().addr() - log.as_ptr().addr()));
         let title = mask::masked(lines::unwrapped(line), Names::Keep);
-        Some(Judgement::Signed(Arc::new(Signature::new(outcome, Kind::Symptom, "", &title, &title, "unknown-message"))))
+        Some(Judgement::Signed(Arc::new(Signature::new(
+            outcome,
+            Kind::Symptom,
+            "",
+            &title,
+            &title,
+            "unknown-message",
+        ))))
     }
 }
 
@@ -255,34 +333,69 @@ fn plain(outcome: Outcome, run: &Run) -> Judgement {
         (Outcome::Timeout, _, Stage::Run) => "timed out".into(),
         (Outcome::Crash, Some(signal), _) => signal,
         (_, Some(signal), stage) => format!("the {stage} was ended by {signal}"),
-        (Outcome::Environment, ..) if !run.remark.is_empty() => mask::masked(&text::one_line(&run.remark), Names::Keep),
+        (Outcome::Environment, ..) if !run.remark.is_empty() => {
+            mask::masked(&text::one_line(&run.remark), Names::Keep)
+        }
         _ => format!("{} with no message", outcome.in_words()),
     };
-    Judgement::Signed(Arc::new(Signature::new(outcome, Kind::Symptom, "", &title, &title, "how-it-ended")))
+    Judgement::Signed(Arc::new(Signature::new(
+        outcome,
+        Kind::Symptom,
+        "",
+        &title,
+        &title,
+        "how-it-ended",
+    )))
 }
 
 /// The judgement of one run, with its evidence.
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
     let mut judge = Judge::new(rules);
     let judgement = judge.judge(run);
-    let rule =
-        judgement.signature().and_then(|signature| rules.rules.iter().find(|rule| rule.written.name == signature.rule));
+    let rule = judgement.signature().and_then(|signature| {
+        rules
+            .rules
+            .iter()
+            .find(|rule| rule.written.name == signature.rule)
+    });
     let origin = rule.map_or("built-in", |rule| &rule.origin).into();
-    let shorten = |line: &str| text::clip(&line[..line.floor_char_boundary(2000)], 400).trim_end().to_owned();
+    let shorten = |line: &str| {
+        text::clip(&line[..line.floor_char_boundary(2000)], 400)
+            .trim_end()
+            .to_owned()
+    };
     let Some((stream, at)) = judge.decided_at else {
         let output = run.output();
         let output = text::clean(&output);
         let is_the_programs = |line: &&str| {
-            !rules.is_chatter(line) || text::regex!(r"RESULT|OMPVV_|STOP|^[^A-Za-z]*\d[^A-Za-z]*$").is_match(line)
+            !rules.is_chatter(line)
+                || text::regex!(r"RESULT|OMPVV_|STOP|^[^A-Za-z]*\d[^A-Za-z]*$").is_match(line)
         };
-        let last = output.lines().filter(is_the_programs).tail(8).map(shorten).collect_vec();
-        let line = last.iter().rfind(|line| line.contains("RESULT")).cloned().unwrap_or_default();
+        let last = output
+            .lines()
+            .filter(is_the_programs)
+            .tail(8)
+            .map(shorten)
+            .collect_vec();
+        let line = last
+            .iter()
+            .rfind(|line| line.contains("RESULT"))
+            .cloned()
+            .unwrap_or_default();
         let excerpt = match judgement.outcome() {
             _ if last.is_empty() => format!("(no message; the {})", run.ending()),
-            Outcome::Crash | Outcome::Timeout => format!("(the {}, after this)\n{}", run.ending(), last.join("\n")),
+            Outcome::Crash | Outcome::Timeout => {
+                format!("(the {}, after this)\n{}", run.ending(), last.join("\n"))
+            }
             _ => last.join("\n"),
         };
-        return Explanation { judgement, line, excerpt, origin, construct: None };
+        return Explanation {
+            judgement,
+            line,
+            excerpt,
+            origin,
+            construct: None,
+        };
     };
     let log = text::clean(run.streams()[stream]);
     // gfortran and Cray put the place and the source before the message.
@@ -291,8 +404,17 @@ pub fn explain(rules: &Rules, run: &Run) -> Explanation {
             || lines::is_echo(line)
             || text::regex!(r"(?-u):\d+:\d+:$|: In [a-z ]+ |^during |^\s+(?:\^|!\$)").is_match(line)
     };
-    let before = log[..at].lines().rev().take(5).take_while(leads_in).collect_vec();
-    let around = before.into_iter().rev().chain(log[at..].lines().take(200)).filter(|line| !line.trim().is_empty());
+    let before = log[..at]
+        .lines()
+        .rev()
+        .take(5)
+        .take_while(leads_in)
+        .collect_vec();
+    let around = before
+        .into_iter()
+        .rev()
+        .chain(log[at..].lines().take(200))
+        .filter(|line| !line.trim().is_empty());
     let caret = caret::find(&log, at);
     Explanation {
         judgement,

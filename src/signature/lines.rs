@@ -16,7 +16,10 @@ pub fn around(log: &str, at: usize) -> Range<usize> {
 /// A line without the rank, clock or stream label that a launcher or build system put before it.
 pub fn unwrapped(line: &str) -> &str {
     let line = &line[..line.floor_char_boundary(LONGEST)];
-    if !line.trim_start().starts_with(|c: char| c.is_ascii_digit() || matches!(c, '[' | 'B')) {
+    if !line
+        .trim_start()
+        .starts_with(|c: char| c.is_ascii_digit() || matches!(c, '[' | 'B'))
+    {
         return line;
     }
     let prefix = regex!(
@@ -37,25 +40,38 @@ pub fn unwrapped(line: &str) -> &str {
 pub fn push_without_place(line: &str, out: &mut String) {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     fn extension(path: &str) -> Option<&str> {
-        path.rsplit_once('.').map(|(_, end)| end).filter(|end| Lang::from_word(end).is_some() && !path.contains(' '))
+        path.rsplit_once('.')
+            .map(|(_, end)| end)
+            .filter(|end| Lang::from_word(end).is_some() && !path.contains(' '))
     }
     let leading = || {
         let (place, rest) = line.split_once(' ')?;
         let (place, column) = place.strip_suffix(':')?.rsplit_once(':')?;
         let (path, row) = place.rsplit_once(':')?;
-        Some(["t.", extension(path).filter(|_| is_number(row) && is_number(column))?, ":1:1: ", rest])
+        Some([
+            "t.",
+            extension(path).filter(|_| is_number(row) && is_number(column))?,
+            ":1:1: ",
+            rest,
+        ])
     };
     let trailing = || {
         let (rest, place) = line.strip_suffix(')')?.rsplit_once('(')?;
         let (path, row) = place.rsplit_once(':')?;
-        Some([rest, "(t.", extension(path).filter(|_| is_number(row.trim_start()))?, ": 1)"])
+        Some([
+            rest,
+            "(t.",
+            extension(path).filter(|_| is_number(row.trim_start()))?,
+            ": 1)",
+        ])
     };
     out.extend(leading().or_else(trailing).unwrap_or([line, "", "", ""]));
 }
 
 /// Whether a compiler is quoting the user's source here, as in `  12 | int x;`.
 pub fn is_echo(line: &str) -> bool {
-    line.trim_start_matches(|c: char| c == ' ' || c == '+' || c.is_ascii_digit()).starts_with('|')
+    line.trim_start_matches(|c: char| c == ' ' || c == '+' || c.is_ascii_digit())
+        .starts_with('|')
 }
 
 /// Whether the line is a warning, note or remark rather than an error.
@@ -64,9 +80,12 @@ pub fn is_notice(line: &str) -> bool {
     let severity = labels.find(|label| {
         let label = label.as_bytes();
         let ends = |word: &str| {
-            label.len() >= word.len() && label[label.len() - word.len()..].eq_ignore_ascii_case(word.as_bytes())
+            label.len() >= word.len()
+                && label[label.len() - word.len()..].eq_ignore_ascii_case(word.as_bytes())
         };
-        ["error", "warning", "note", "remark", "unimplemented"].into_iter().any(ends)
+        ["error", "warning", "note", "remark", "unimplemented"]
+            .into_iter()
+            .any(ends)
     });
     severity.is_some_and(|label| !label.ends_with(['r', 'R', 'd']))
 }

@@ -43,7 +43,14 @@ crate::model::words! {
 }
 
 impl Signature {
-    fn new(outcome: Outcome, kind: Kind, component: &str, identity: &str, title: &str, rule: &str) -> Self {
+    fn new(
+        outcome: Outcome,
+        kind: Kind,
+        component: &str,
+        identity: &str,
+        title: &str,
+        rule: &str,
+    ) -> Self {
         Self {
             id: text::sha256(format!("{outcome}\n{kind}\n{component}\n{identity}"))[..16].into(),
             outcome,

@@ -75,22 +75,42 @@ pub struct Rule {
 
 impl Rule {
     pub fn new(written: Written, origin: &str) -> Result<Self, String> {
-        if written.contains.is_empty() || written.contains.iter().any(|text| text.is_empty() || text.contains('\n')) {
+        if written.contains.is_empty()
+            || written
+                .contains
+                .iter()
+                .any(|text| text.is_empty() || text.contains('\n'))
+        {
             return Err("`contains` needs at least one piece of text, each within one line".into());
         }
         if !(1..=40).contains(&written.lines) {
             return Err("`lines` must be from 1 to 40".into());
         }
         if written.outcome > Outcome::Environment && written.rank != Rank::NotOffloaded {
-            return Err(format!("a rule cannot turn a failure into `{}`", written.outcome));
+            return Err(format!(
+                "a rule cannot turn a failure into `{}`",
+                written.outcome
+            ));
         }
         let title = Template::parse(&written.title)?;
-        let identity = written.identity.as_deref().map(Template::parse).transpose()?;
-        Ok(Self { written, origin: origin.into(), title, identity, regex: OnceLock::new() })
+        let identity = written
+            .identity
+            .as_deref()
+            .map(Template::parse)
+            .transpose()?;
+        Ok(Self {
+            written,
+            origin: origin.into(),
+            title,
+            identity,
+            regex: OnceLock::new(),
+        })
     }
 
     pub fn regex(&self) -> Result<&Regex, &regex::Error> {
-        self.regex.get_or_init(|| Regex::new(&self.written.pattern)).as_ref()
+        self.regex
+            .get_or_init(|| Regex::new(&self.written.pattern))
+            .as_ref()
     }
 
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
@@ -99,10 +119,20 @@ impl Rule {
 
     /// Compiles the pattern, and sees that it has the captures that the templates name.
     pub fn validate(&self) -> Result<(), String> {
-        let regex =
-            self.regex().map_err(|error| format!("bad pattern: {}", crate::text::one_line(&error.to_string())))?;
-        let defined = |name: &&str| regex.capture_names().flatten().any(|defined| defined == *name);
-        match self.templates().flat_map(Template::captures).find(|name| !defined(name)) {
+        let regex = self.regex().map_err(|error| {
+            format!("bad pattern: {}", crate::text::one_line(&error.to_string()))
+        })?;
+        let defined = |name: &&str| {
+            regex
+                .capture_names()
+                .flatten()
+                .any(|defined| defined == *name)
+        };
+        match self
+            .templates()
+            .flat_map(Template::captures)
+            .find(|name| !defined(name))
+        {
             Some(name) => Err(format!("the pattern has no capture named {name}")),
             None => Ok(()),
         }

@@ -25,8 +25,9 @@ macro_rules! built_in {
 }
 
 /// On one line the first rule wins, so the general grammar comes last.
-const BUILT_IN: [(&str, &str); 9] =
-    built_in!("system", "linkers", "amd", "cray", "nvidia", "intel", "llvm", "gcc", "general");
+const BUILT_IN: [(&str, &str); 9] = built_in!(
+    "system", "linkers", "amd", "cray", "nvidia", "intel", "llvm", "gcc", "general"
+);
 
 /// A site's or user's own rules.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,9 +87,14 @@ impl Rules {
 
     /// The built-in rules, with `files` before them. A rule replaces any later one of its name.
     pub fn with(files: &[RuleFile]) -> Result<Self, Problem> {
-        let own = files.iter().map(|file| (file.path.to_string_lossy(), file.text.as_str()));
-        let all = own.chain(BUILT_IN.map(|(name, text)| (format!("built-in {name}").into(), text))).collect_vec();
-        let (mut rules, mut chatter_patterns, mut to_check) = (IndexMap::new(), Vec::new(), Vec::new());
+        let own = files
+            .iter()
+            .map(|file| (file.path.to_string_lossy(), file.text.as_str()));
+        let all = own
+            .chain(BUILT_IN.map(|(name, text)| (format!("built-in {name}").into(), text)))
+            .collect_vec();
+        let (mut rules, mut chatter_patterns, mut to_check) =
+            (IndexMap::new(), Vec::new(), Vec::new());
         for (position, (origin, source)) in all.iter().enumerate() {
             let is_own = position < files.len();
             let problem = |offset: Option<usize>, cause: &str| {
@@ -98,13 +104,18 @@ impl Rules {
             let content: FileContent = toml::from_str(source)
                 .map_err(|error| problem(error.span().map(|span| span.start), error.message()))?;
             if is_own {
-                RegexSet::new(&content.chatter)
-                    .map_err(|error| problem(None, &format!("chatter: {}", text::one_line(&error.to_string()))))?;
+                RegexSet::new(&content.chatter).map_err(|error| {
+                    problem(
+                        None,
+                        &format!("chatter: {}", text::one_line(&error.to_string())),
+                    )
+                })?;
             }
             chatter_patterns.extend(content.chatter);
             for written in content.rule {
                 let (offset, name) = (written.span().start, written.get_ref().name.clone());
-                let mistake = |cause: String| problem(Some(offset), &format!("rule {name}: {cause}"));
+                let mistake =
+                    |cause: String| problem(Some(offset), &format!("rule {name}: {cause}"));
                 let rule = Rule::new(written.into_inner(), origin).map_err(mistake)?;
                 if is_own {
                     rule.validate().map_err(mistake)?;
@@ -115,10 +126,15 @@ impl Rules {
         }
         let mut by_trigger = IndexMap::<&str, Vec<usize>>::new();
         for (number, rule) in rules.values().enumerate() {
-            rule.written.contains.iter().for_each(|trigger| by_trigger.entry(trigger).or_default().push(number));
+            rule.written
+                .contains
+                .iter()
+                .for_each(|trigger| by_trigger.entry(trigger).or_default().push(number));
         }
-        let triggers =
-            AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(by_trigger.keys());
+        let triggers = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::DFA))
+            .prefilter(false)
+            .build(by_trigger.keys());
         let sources = all.iter().map(|(_, source)| *source).join("\n");
         let set = Self {
             triggers: triggers.map_err(|error| Problem::new(all[0].0.as_ref(), None, error))?,
@@ -129,8 +145,11 @@ impl Rules {
             digest: text::sha256(sources + env!("CARGO_PKG_VERSION"))[..12].into(),
         };
         for (name, mut problem) in to_check {
-            if let Some(cause) =
-                set.rules.iter().find(|rule| rule.written.name == name).and_then(|rule| set.failed_example(rule))
+            if let Some(cause) = set
+                .rules
+                .iter()
+                .find(|rule| rule.written.name == name)
+                .and_then(|rule| set.failed_example(rule))
             {
                 problem.cause += &cause;
                 return Err(problem);
@@ -143,22 +162,32 @@ impl Rules {
     pub(super) fn failed_example(&self, rule: &Rule) -> Option<String> {
         rule.written.examples.iter().find_map(|example| {
             let stage = rule.written.stage.unwrap_or(Stage::Run);
-            let wanted = |rank| (rank == Rank::NotOffloaded) == (rule.written.rank == Rank::NotOffloaded);
-            match self.decide(&text::clean(&example.text), stage, wanted, &mut Cache::default()) {
+            let wanted =
+                |rank| (rank == Rank::NotOffloaded) == (rule.written.rank == Rank::NotOffloaded);
+            match self.decide(
+                &text::clean(&example.text),
+                stage,
+                wanted,
+                &mut Cache::default(),
+            ) {
                 None => Some(format!("no rule matches the example {:?}", example.text)),
-                Some(found) if found.rule.written.name != rule.written.name => {
-                    Some(format!("rule {} takes the example {:?}", found.rule.written.name, example.text))
-                }
-                Some(found) if found.signature.title != example.title => {
-                    Some(format!("an example's title is {:?}, not {:?}", found.signature.title, example.title))
-                }
+                Some(found) if found.rule.written.name != rule.written.name => Some(format!(
+                    "rule {} takes the example {:?}",
+                    found.rule.written.name, example.text
+                )),
+                Some(found) if found.signature.title != example.title => Some(format!(
+                    "an example's title is {:?}, not {:?}",
+                    found.signature.title, example.title
+                )),
                 Some(_) => None,
             }
         })
     }
 
     pub(super) fn is_chatter(&self, line: &str) -> bool {
-        let set = self.chatter.get_or_init(|| RegexSet::new(&self.chatter_patterns).expect("checked on loading"));
+        let set = self
+            .chatter
+            .get_or_init(|| RegexSet::new(&self.chatter_patterns).expect("checked on loading"));
         line.trim().is_empty() || set.is_match(line)
     }
 
@@ -176,17 +205,27 @@ impl Rules {
         while let Some(first) = hits.next() {
             let span = lines::around(log, first.start());
             candidates.clear();
-            for hit in [first].into_iter().chain(std::iter::from_fn(|| hits.next_if(|hit| hit.start() < span.end))) {
+            for hit in [first].into_iter().chain(std::iter::from_fn(|| {
+                hits.next_if(|hit| hit.start() < span.end)
+            })) {
                 for &number in &self.rules_of_trigger[hit.pattern()] {
                     let rule = &self.rules[number].written;
-                    if wanted(rule.rank) && rule.stage.is_none_or(|only| only == stage) && !candidates.contains(&number)
+                    if wanted(rule.rank)
+                        && rule.stage.is_none_or(|only| only == stage)
+                        && !candidates.contains(&number)
                     {
                         candidates.push(number);
                     }
                 }
             }
-            let improves = |rule: &Rule| best.as_ref().is_none_or(|best| rule.written.rank < best.rule.written.rank);
-            if !candidates.iter().any(|&number| improves(&self.rules[number])) {
+            let improves = |rule: &Rule| {
+                best.as_ref()
+                    .is_none_or(|best| rule.written.rank < best.rule.written.rank)
+            };
+            if !candidates
+                .iter()
+                .any(|&number| improves(&self.rules[number]))
+            {
                 continue;
             }
             let line = lines::unwrapped(&log[span.clone()]);
@@ -197,12 +236,18 @@ impl Rules {
             let is_notice = lines::is_notice(line);
             let mut applicable = candidates.iter().filter(|&&number| {
                 let rule = &self.rules[number].written;
-                let is_chatter = || rule.rank == Rank::Guess && rule.component.is_empty() && self.is_chatter(line);
+                let is_chatter = || {
+                    rule.rank == Rank::Guess && rule.component.is_empty() && self.is_chatter(line)
+                };
                 (!is_notice || rule.notices) && !is_chatter()
             });
-            let owner = applicable.find_map(|&number| self.apply(number, log, span.start, line, cache));
+            let owner =
+                applicable.find_map(|&number| self.apply(number, log, span.start, line, cache));
             best = owner.filter(|owner| improves(owner.rule)).or(best);
-            if best.as_ref().is_some_and(|best| best.rule.written.rank == Rank::Crash) {
+            if best
+                .as_ref()
+                .is_some_and(|best| best.rule.written.rank == Rank::Crash)
+            {
                 break;
             }
         }
@@ -221,24 +266,44 @@ impl Rules {
         let window = &mut cache.window;
         window.clear();
         lines::push_without_place(line, window);
-        for next in log[line_start..].split('\n').take(rule.written.lines).skip(1) {
+        for next in log[line_start..]
+            .split('\n')
+            .take(rule.written.lines)
+            .skip(1)
+        {
             window.extend(["\n", lines::unwrapped(next)]);
         }
-        let decide = |signature| Decision { rule, line_start, signature };
+        let decide = |signature| Decision {
+            rule,
+            line_start,
+            signature,
+        };
         if let Some(signature) = known.by_text.get(window) {
             return signature.clone().map(decide);
         }
         let Some(captures) = rule.regex().ok()?.captures(window) else {
             return remember(&mut known.by_text, window.clone(), None).map(decide);
         };
-        let make = || Arc::new(signature(rule, &Match { log, line_start, captures: &captures }));
+        let make = || {
+            Arc::new(signature(
+                rule,
+                &Match {
+                    log,
+                    line_start,
+                    captures: &captures,
+                },
+            ))
+        };
         if rule.templates().any(Template::uses_context) {
             return Some(decide(make()));
         }
         let names = rule.templates().flat_map(Template::captures);
-        let captured = names.map(|name| captures.name(name).map_or("", |text| text.as_str())).join("\0");
+        let captured = names
+            .map(|name| captures.name(name).map_or("", |text| text.as_str()))
+            .join("\0");
         let signature = known.by_captures.get(&captured).cloned();
-        let signature = signature.unwrap_or_else(|| remember(&mut known.by_captures, captured, make()));
+        let signature =
+            signature.unwrap_or_else(|| remember(&mut known.by_captures, captured, make()));
         remember(&mut known.by_text, window.clone(), Some(signature)).map(decide)
     }
 }
@@ -254,12 +319,30 @@ fn remember<T: Clone>(known: &mut HashMap<String, T>, key: String, value: T) -> 
 fn signature(rule: &Rule, found: &Match) -> Signature {
     let written = &rule.written;
     let title = rule.title.render(found);
-    let identity = rule.identity.as_ref().map(|template| template.render(found));
+    let identity = rule
+        .identity
+        .as_ref()
+        .map(|template| template.render(found));
     let identity = identity.as_ref().unwrap_or(&title);
-    let kind = if identity.specific { written.kind } else { Kind::Symptom };
-    let sample = text::clip(lines::unwrapped(&found.log[lines::around(found.log, found.line_start)]), 400).into();
+    let kind = if identity.specific {
+        written.kind
+    } else {
+        Kind::Symptom
+    };
+    let sample = text::clip(
+        lines::unwrapped(&found.log[lines::around(found.log, found.line_start)]),
+        400,
+    )
+    .into();
     Signature {
         sample,
-        ..Signature::new(written.outcome, kind, &written.component, &identity.text, &title.text, &written.name)
+        ..Signature::new(
+            written.outcome,
+            kind,
+            &written.component,
+            &identity.text,
+            &title.text,
+            &written.name,
+        )
     }
 }

@@ -29,7 +29,9 @@ impl VerdictLine {
                 match line {
                     _ if before.ends_with("OMPVV_") => verdict.read_suite(&clean(line)),
                     // Nearly every row has this one.
-                    "RESULT ran_on_host=0 check=pass" => (verdict.on_device, verdict.passed) = (true, true),
+                    "RESULT ran_on_host=0 check=pass" => {
+                        (verdict.on_device, verdict.passed) = (true, true)
+                    }
                     _ => verdict.read_fields(&clean(line)),
                 }
             }
@@ -40,9 +42,18 @@ impl VerdictLine {
     fn read_fields(&mut self, line: &str) {
         let mut words = line.split_ascii_whitespace();
         while let Some(word) = words.next() {
-            let Some((key, value)) = word.split_once('=') else { continue };
+            let Some((key, value)) = word.split_once('=') else {
+                continue;
+            };
             // Fortran's list-directed output puts spaces before a value.
-            match (key, if value.is_empty() { words.next().unwrap_or("") } else { value }) {
+            match (
+                key,
+                if value.is_empty() {
+                    words.next().unwrap_or("")
+                } else {
+                    value
+                },
+            ) {
                 ("ran_on_host", "0") => self.on_device = true,
                 ("ran_on_host", "1") => (self.on_host, self.must_offload) = (true, true),
                 ("check", value) if value.eq_ignore_ascii_case("pass") => self.passed = true,

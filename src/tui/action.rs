@@ -188,7 +188,12 @@ impl Action {
     }
 
     /// The same for a grid.
-    pub fn moved_in_grid(self, (row, column): (usize, usize), rows: usize, columns: usize) -> Option<(usize, usize)> {
+    pub fn moved_in_grid(
+        self,
+        (row, column): (usize, usize),
+        rows: usize,
+        columns: usize,
+    ) -> Option<(usize, usize)> {
         match self {
             Self::Left => Some((row, column.saturating_sub(1))),
             Self::Right => Some((row, (column + 1).min(columns.saturating_sub(1)))),

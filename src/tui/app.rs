@@ -118,8 +118,14 @@ pub struct App {
 /// The user's theme and keymap, and the mistakes in them.
 pub fn load_style(context: &Context) -> (Theme, Keymap<Action>, Vec<Problem>) {
     let folder = context.options.user.config.as_deref();
-    let (theme, theme_problems) = Theme::load(context.settings.theme.as_deref().unwrap_or("default"), folder);
-    let (keymap, key_problems) = Keymap::load(context.settings.keymap.as_deref().unwrap_or("default"), folder);
+    let (theme, theme_problems) = Theme::load(
+        context.settings.theme.as_deref().unwrap_or("default"),
+        folder,
+    );
+    let (keymap, key_problems) = Keymap::load(
+        context.settings.keymap.as_deref().unwrap_or("default"),
+        folder,
+    );
     (theme, keymap, [theme_problems, key_problems].concat())
 }
 
@@ -133,12 +139,20 @@ impl App {
     ) -> Self {
         let (theme, keymap, style_problems) = style;
         let mut app = Self {
-            theme: if abilities.colour { theme } else { theme.without_colour() },
+            theme: if abilities.colour {
+                theme
+            } else {
+                theme.without_colour()
+            },
             list: List::resume(&memory.place),
             detail: Detail::default(),
             in_detail: false,
             overlays: Vec::new(),
-            status: context.state.notice.clone().map(|notice| (Role::Warning, notice)),
+            status: context
+                .state
+                .notice
+                .clone()
+                .map(|notice| (Role::Warning, notice)),
             counts: Counts::default(),
             loading: Some(0),
             jobs: Vec::new(),
@@ -160,9 +174,18 @@ impl App {
     }
 
     pub fn report_settings(&mut self) {
-        if let Some(problem) = self.context.problems.iter().chain(&self.style_problems).next() {
+        if let Some(problem) = self
+            .context
+            .problems
+            .iter()
+            .chain(&self.style_problems)
+            .next()
+        {
             let file = problem.file.file_name().unwrap_or_default().into();
-            self.warn(Problem { file, ..problem.clone() });
+            self.warn(Problem {
+                file,
+                ..problem.clone()
+            });
         }
     }
 
@@ -187,7 +210,10 @@ impl App {
 
     /// The first key for an action, or else how to reach it.
     pub fn key(&self, action: Action) -> String {
-        self.keymap.keys(action).next().unwrap_or_else(|| format!(":{action}"))
+        self.keymap
+            .keys(action)
+            .next()
+            .unwrap_or_else(|| format!(":{action}"))
     }
 
     /// Catches up with a campaign that has changed.
@@ -197,8 +223,14 @@ impl App {
             findings: campaign.count(View::All),
             to_review: campaign.count(View::ToReview),
             setup: campaign.count(View::Setup),
-            problems: campaign.problems(false).len() + self.context.problems.len() + self.style_problems.len(),
-            passed_over: if campaign.run_count() == 0 { campaign.passed_over().len() } else { 0 },
+            problems: campaign.problems(false).len()
+                + self.context.problems.len()
+                + self.style_problems.len(),
+            passed_over: if campaign.run_count() == 0 {
+                campaign.passed_over().len()
+            } else {
+                0
+            },
         };
         self.list.rebuild(campaign, true);
         // While the first rows pour in, the top row keeps changing, so nothing is selected unasked.
@@ -217,7 +249,10 @@ impl App {
 
     /// Asks for the detail pane's content if it is not what the pane has, or if `outdated`.
     pub fn update_detail(&mut self, outdated: bool) {
-        let request = self.detail.request_for(self.list.current().map(|finding| finding.id.as_str()), outdated);
+        let request = self.detail.request_for(
+            self.list.current().map(|finding| finding.id.as_str()),
+            outdated,
+        );
         self.effects.extend(request.map(Effect::Show));
     }
 }

@@ -43,10 +43,18 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHan
 }
 
 impl Backend {
-    pub fn start(context: &Arc<Context>, campaign: &Arc<RwLock<Campaign>>, post: &Post) -> Result<Self> {
+    pub fn start(
+        context: &Arc<Context>,
+        campaign: &Arc<RwLock<Campaign>>,
+        post: &Post,
+    ) -> Result<Self> {
         let (loader, wakes) = mpsc::channel();
         let (own, waker, files) = (post.clone(), loader.clone(), Loader::new(context.clone()));
-        spawn("loader", move || files.follow(&wakes, waker, &mut |event| _ = own.send(Message::Loaded(event))))?;
+        spawn("loader", move || {
+            files.follow(&wakes, waker, &mut |event| {
+                _ = own.send(Message::Loaded(event))
+            })
+        })?;
 
         let (readings, inbox) = mpsc::channel();
         let (own, desk) = (post.clone(), Desk::new(campaign.clone(), context.clone()));
@@ -87,7 +95,9 @@ fn read(mut desk: Desk, inbox: &mpsc::Receiver<(Reading, Arc<Context>)>, post: &
             desk.texts.context = context;
             match reading {
                 Reading::Show(request) => newest = Some(request),
-                Reading::LookUp(wanted) => _ = post.send(Message::LookedUp(desk.texts.look_up(wanted))),
+                Reading::LookUp(wanted) => {
+                    _ = post.send(Message::LookedUp(desk.texts.look_up(wanted)))
+                }
             }
         }
         if let Some(request) = newest {
@@ -99,7 +109,11 @@ fn read(mut desk: Desk, inbox: &mpsc::Receiver<(Reading, Arc<Context>)>, post: &
 fn run_jobs(inbox: &mpsc::Receiver<Option<JobCommand>>, post: &Post, waker: &mpsc::Sender<Wake>) {
     let (mut queue, mut told) = (Queue::default(), Vec::new());
     loop {
-        match inbox.recv_timeout(if queue.is_busy() { Duration::from_millis(150) } else { Duration::MAX }) {
+        match inbox.recv_timeout(if queue.is_busy() {
+            Duration::from_millis(150)
+        } else {
+            Duration::MAX
+        }) {
             Ok(Some(JobCommand::Add(jobs, context))) => {
                 context.approve_site_for(&jobs);
                 queue.add(jobs, &context);
@@ -112,15 +126,27 @@ fn run_jobs(inbox: &mpsc::Receiver<Option<JobCommand>>, post: &Post, waker: &mps
         queue.tick();
         told.resize(queue.views().count(), false);
         let mut news = Vec::new();
-        for job in queue.views().filter(|job| job.phase >= Phase::Done && !std::mem::replace(&mut told[job.id], true)) {
-            let saved = job.answer.as_ref().and_then(|answer| answer.saved.clone()?.ok());
-            saved.iter().flat_map(|file| file.ancestors()).for_each(|path| _ = waker.send(Wake::Changed(path.into())));
+        for job in queue
+            .views()
+            .filter(|job| job.phase >= Phase::Done && !std::mem::replace(&mut told[job.id], true))
+        {
+            let saved = job
+                .answer
+                .as_ref()
+                .and_then(|answer| answer.saved.clone()?.ok());
+            saved
+                .iter()
+                .flat_map(|file| file.ancestors())
+                .for_each(|path| _ = waker.send(Wake::Changed(path.into())));
             news.push(format!(
                 "{}: {}",
                 job.program,
-                queue.finished_series(job).map_or_else(|| job.describe(), |series| confirmation(&series).1)
+                queue
+                    .finished_series(job)
+                    .map_or_else(|| job.describe(), |series| confirmation(&series).1)
             ));
         }
-        post.send(Message::Jobs(queue.views().cloned().collect(), news)).ok();
+        post.send(Message::Jobs(queue.views().cloned().collect(), news))
+            .ok();
     }
 }

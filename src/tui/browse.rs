@@ -29,7 +29,9 @@ impl App {
     /// Returns whether it was one of the actions that mean the same everywhere.
     pub(super) fn act_anywhere(&mut self, action: Action, campaign: &Campaign) -> Result<bool> {
         match action {
-            Action::Palette => self.choose_action("Commands", &Action::VARIANTS[Action::TabMatrix as usize..]),
+            Action::Palette => {
+                self.choose_action("Commands", &Action::VARIANTS[Action::TabMatrix as usize..])
+            }
             Action::Help => {
                 let mut page = Page(
                     Action::VARIANTS[Action::OtherPane as usize..]
@@ -43,12 +45,17 @@ impl App {
                 self.show_text("Help", page);
             }
             Action::Problems => {
-                let page =
-                    page::problems(campaign, &[self.context.problems.clone(), self.style_problems.clone()].concat());
+                let page = page::problems(
+                    campaign,
+                    &[self.context.problems.clone(), self.style_problems.clone()].concat(),
+                );
                 self.show_text(
                     "Problems",
                     if page.0.is_empty() {
-                        Page::of(Role::Dim, "Everything was read, and every mark finds its finding.")
+                        Page::of(
+                            Role::Dim,
+                            "Everything was read, and every mark finds its finding.",
+                        )
                     } else {
                         page
                     },
@@ -57,7 +64,9 @@ impl App {
             Action::Jobs if !matches!(self.overlays.last(), Some(Overlay::Jobs(_))) => {
                 self.overlays.push(Overlay::Jobs(self.active_job()))
             }
-            Action::Refresh => self.effects.push(Effect::Reload(self.context.options.clone())),
+            Action::Refresh => self
+                .effects
+                .push(Effect::Reload(self.context.options.clone())),
             Action::Redraw => self.effects.push(Effect::Redraw),
             Action::Suspend => self.effects.push(Effect::Leave(Visit::Suspend, None)),
             Action::QuitNow => self.effects.push(Effect::Quit),
@@ -68,7 +77,8 @@ impl App {
 
     pub fn show_text(&mut self, title: &str, page: Page) {
         self.overlays.pop_if(|top| matches!(top, Overlay::Text(..)));
-        self.overlays.push(Overlay::Text(title.into(), Reader::new(page)));
+        self.overlays
+            .push(Overlay::Text(title.into(), Reader::new(page)));
     }
 
     pub(super) fn act_on_findings(&mut self, action: Action, campaign: &Campaign) -> Result<()> {
@@ -79,7 +89,9 @@ impl App {
         }
         let step_tab = |by: usize| Tab::VARIANTS[(tab as usize + by) % Tab::VARIANTS.len()];
         match action {
-            Action::Left | Action::PreviousTab => self.detail.wanted.tab = step_tab(Tab::VARIANTS.len() - 1),
+            Action::Left | Action::PreviousTab => {
+                self.detail.wanted.tab = step_tab(Tab::VARIANTS.len() - 1)
+            }
             Action::Right | Action::NextTab => self.detail.wanted.tab = step_tab(1),
             _ if (Action::TabMatrix..=Action::TabWhy).contains(&action) => {
                 self.detail.wanted.tab = Tab::VARIANTS[action as usize - Action::TabMatrix as usize]
@@ -88,10 +100,14 @@ impl App {
             Action::StepIn => self.step_in(campaign)?,
             Action::Back => self.step_back(campaign),
             Action::Filter if reads_text => self.search(),
-            Action::Filter => self.ask_live("Filter", &self.list.filter.clone(), |app, campaign, text| {
-                app.show_list(campaign, app.list.view, &text);
-                Ok(())
-            }),
+            Action::Filter => self.ask_live(
+                "Filter",
+                &self.list.filter.clone(),
+                |app, campaign, text| {
+                    app.show_list(campaign, app.list.view, &text);
+                    Ok(())
+                },
+            ),
             Action::Next | Action::Previous => ensure!(
                 self.list.go_to_unreviewed(action == Action::Previous),
                 "Nothing in this list is left to review."
@@ -110,7 +126,9 @@ impl App {
             }
             Action::Sort => self.choose(
                 "Sort by",
-                Sort::VARIANTS.iter().map(|&sort| (Line::new(Role::Plain, sort.to_string()), sort)),
+                Sort::VARIANTS
+                    .iter()
+                    .map(|&sort| (Line::new(Role::Plain, sort.to_string()), sort)),
                 |app, campaign, sort| {
                     app.list.sort = sort;
                     app.list.rebuild(campaign, false);
@@ -129,9 +147,16 @@ impl App {
             Action::SelectAll => self.list.toggle(0..self.list.rows.len()),
             Action::Overview => {
                 let overview = campaign.overview();
-                let first = overview.cells.iter().position(|cell| cell.counts.total() > 0).unwrap_or(0);
+                let first = overview
+                    .cells
+                    .iter()
+                    .position(|cell| cell.counts.total() > 0)
+                    .unwrap_or(0);
                 let columns = overview.targets.len().max(1);
-                self.overlays.push(Overlay::Overview(overview, (first / columns, first % columns)));
+                self.overlays.push(Overlay::Overview(
+                    overview,
+                    (first / columns, first % columns),
+                ));
             }
             Action::Baseline => self.ask_for_baseline(),
             Action::Pin => {
@@ -144,11 +169,21 @@ impl App {
                 self.pinned = Some(run);
             }
             Action::Diff => self.diff()?,
-            Action::Quit if self.jobs.iter().any(|job| job.phase < crate::rerun::Phase::Done) => {
-                self.ask("Jobs are running. Cancel them and quit? (y/n)", "", |app, _, reply| {
-                    app.effects.extend(reply.starts_with('y').then_some(Effect::Quit));
-                    Ok(())
-                });
+            Action::Quit
+                if self
+                    .jobs
+                    .iter()
+                    .any(|job| job.phase < crate::rerun::Phase::Done) =>
+            {
+                self.ask(
+                    "Jobs are running. Cancel them and quit? (y/n)",
+                    "",
+                    |app, _, reply| {
+                        app.effects
+                            .extend(reply.starts_with('y').then_some(Effect::Quit));
+                        Ok(())
+                    },
+                );
             }
             Action::Quit => self.effects.push(Effect::Quit),
             _ if (Action::Legal..=Action::Undo).contains(&action) => self.mark(action, campaign)?,
@@ -164,13 +199,23 @@ impl App {
     fn move_about(&mut self, action: Action) -> bool {
         let layout = self.layout();
         if !self.in_detail {
-            let row = action.moved(self.list.position(), self.list.rows.len(), layout.list_rows());
+            let row = action.moved(
+                self.list.position(),
+                self.list.rows.len(),
+                layout.list_rows(),
+            );
             // With nothing selected, a step lands where the cursor last was.
             let stays = self.list.cursor.is_none() && matches!(action, Action::Up | Action::Down);
-            return row.map(|row| self.list.go_to(if stays { self.list.position() } else { row })).is_some();
+            return row
+                .map(|row| {
+                    self.list
+                        .go_to(if stays { self.list.position() } else { row })
+                })
+                .is_some();
         }
         if self.detail.wanted.tab != Tab::Matrix {
-            let has_stops = self.detail.reader.search.is_some() || !matches!(action, Action::Next | Action::Previous);
+            let has_stops = self.detail.reader.search.is_some()
+                || !matches!(action, Action::Next | Action::Previous);
             return has_stops && self.detail.reader.act(action, layout.reader_size());
         }
         let place = self.detail.dossier.as_ref().zip(self.detail.cell());
@@ -193,8 +238,13 @@ impl App {
     fn step_in(&mut self, campaign: &Campaign) -> Result<()> {
         let row = self.list.row().context("No finding is selected.")?;
         if let (false, [first, _, ..]) = (self.in_detail, &row.0[..]) {
-            let filter = format!("{} signature:{}", self.list.filter, &first.signatures[0].id[..8]);
-            (self.list.is_folded, self.list.unfolded_from) = (false, Some(self.list.filter.clone()));
+            let filter = format!(
+                "{} signature:{}",
+                self.list.filter,
+                &first.signatures[0].id[..8]
+            );
+            (self.list.is_folded, self.list.unfolded_from) =
+                (false, Some(self.list.filter.clone()));
             self.show_list(campaign, self.list.view, filter.trim());
             return Ok(());
         }
@@ -221,11 +271,23 @@ impl App {
             let variant = focus
                 .variant
                 .as_ref()
-                .map(|variant| format!(" ({})", if variant.is_empty() { "as given" } else { variant }))
+                .map(|variant| {
+                    format!(
+                        " ({})",
+                        if variant.is_empty() {
+                            "as given"
+                        } else {
+                            variant
+                        }
+                    )
+                })
                 .unwrap_or_default();
             (
-                Line::new(Role::Plain, focus.program.clone().unwrap_or_default() + &variant)
-                    .with(Role::Dim, format!("  {legality}")),
+                Line::new(
+                    Role::Plain,
+                    focus.program.clone().unwrap_or_default() + &variant,
+                )
+                .with(Role::Dim, format!("  {legality}")),
                 focus.clone(),
             )
         };
@@ -252,7 +314,11 @@ impl App {
         self.list.is_folded |= before.is_some();
         self.show_list(
             campaign,
-            if self.list.filter.is_empty() { View::All } else { self.list.view },
+            if self.list.filter.is_empty() {
+                View::All
+            } else {
+                self.list.view
+            },
             &before.unwrap_or_default(),
         );
     }
@@ -263,30 +329,62 @@ impl App {
         };
         let views = View::VARIANTS.iter().map(|&view| {
             (
-                line(if view == View::All { "All findings" } else { view.name() }, campaign.count(view)),
+                line(
+                    if view == View::All {
+                        "All findings"
+                    } else {
+                        view.name()
+                    },
+                    campaign.count(view),
+                ),
                 (view, String::new()),
             )
         });
-        let saved = self.context.settings.filters.iter().chain(&self.memory.filters).map(|(name, filter)| {
-            let count = Query::parse(filter).map_or(0, |query| campaign.list(View::All, &query, Sort::default()).len());
-            (line(name, count).with(Role::Dim, format!("  {filter}")), (View::All, filter.clone()))
-        });
-        self.choose("Views", views.chain(saved).collect_vec(), |app, campaign, (view, filter)| {
-            app.list.selected = None;
-            app.show_list(campaign, view, &filter);
-            Ok(())
-        });
+        let saved = self
+            .context
+            .settings
+            .filters
+            .iter()
+            .chain(&self.memory.filters)
+            .map(|(name, filter)| {
+                let count = Query::parse(filter).map_or(0, |query| {
+                    campaign.list(View::All, &query, Sort::default()).len()
+                });
+                (
+                    line(name, count).with(Role::Dim, format!("  {filter}")),
+                    (View::All, filter.clone()),
+                )
+            });
+        self.choose(
+            "Views",
+            views.chain(saved).collect_vec(),
+            |app, campaign, (view, filter)| {
+                app.list.selected = None;
+                app.show_list(campaign, view, &filter);
+                Ok(())
+            },
+        );
     }
 
     pub(super) fn act_on_overview(&mut self, action: Action, campaign: &Campaign) {
-        let Some(Overlay::Overview(overview, cursor)) = self.overlays.last_mut() else { return };
-        *cursor = action.moved_in_grid(*cursor, overview.toolchains.len(), overview.targets.len()).unwrap_or(*cursor);
-        if let (Action::StepIn, Some(toolchain), Some((target, _))) =
-            (action, overview.toolchains.get(cursor.0), overview.targets.get(cursor.1))
-        {
+        let Some(Overlay::Overview(overview, cursor)) = self.overlays.last_mut() else {
+            return;
+        };
+        *cursor = action
+            .moved_in_grid(*cursor, overview.toolchains.len(), overview.targets.len())
+            .unwrap_or(*cursor);
+        if let (Action::StepIn, Some(toolchain), Some((target, _))) = (
+            action,
+            overview.toolchains.get(cursor.0),
+            overview.targets.get(cursor.1),
+        ) {
             let cell = &overview.cells[cursor.0 * overview.targets.len() + cursor.1];
             let (view, filter) = (
-                if cell.findings == 0 && cell.counts.environment > 0 { View::Setup } else { View::All },
+                if cell.findings == 0 && cell.counts.environment > 0 {
+                    View::Setup
+                } else {
+                    View::All
+                },
                 format!("compiler:\"{toolchain}\" gpu:\"{target}\""),
             );
             self.overlays.pop();
@@ -297,27 +395,53 @@ impl App {
     }
 
     fn ask_for_baseline(&mut self) {
-        let current = self.context.options.baseline.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
-        self.ask("Baseline (a path; empty for none)", &current, |app, _, path| {
-            let options = app.context.options.clone();
-            app.start(move |_| {
-                let path = Some(super::tasks::typed_path(&path)).filter(|_| !path.trim().is_empty());
-                let baseline = path
-                    .map(|path| path.canonicalize().with_context(|| format!("cannot open {}", path.display())))
-                    .transpose()?;
-                reply(|app, _| app.effects.push(Effect::Reload(Options { baseline, ..options })))
-            });
-            Ok(())
-        });
+        let current = self
+            .context
+            .options
+            .baseline
+            .as_ref()
+            .map(|path| path.display().to_string())
+            .unwrap_or_default();
+        self.ask(
+            "Baseline (a path; empty for none)",
+            &current,
+            |app, _, path| {
+                let options = app.context.options.clone();
+                app.start(move |_| {
+                    let path =
+                        Some(super::tasks::typed_path(&path)).filter(|_| !path.trim().is_empty());
+                    let baseline = path
+                        .map(|path| {
+                            path.canonicalize()
+                                .with_context(|| format!("cannot open {}", path.display()))
+                        })
+                        .transpose()?;
+                    reply(|app, _| {
+                        app.effects.push(Effect::Reload(Options {
+                            baseline,
+                            ..options
+                        }))
+                    })
+                });
+                Ok(())
+            },
+        );
     }
 
     pub fn dossier(&self) -> Result<&Arc<Dossier>> {
-        self.detail.dossier.as_ref().filter(|_| self.detail.is_current()).context("No finding is selected.")
+        self.detail
+            .dossier
+            .as_ref()
+            .filter(|_| self.detail.is_current())
+            .context("No finding is selected.")
     }
 
     /// The cell under the cursor, in the matrix that has the finding's failures.
     pub fn under_cursor(&self) -> Result<(&Arc<Dossier>, &Cell)> {
-        let (dossier, cell) = (self.dossier()?, self.detail.cell().context("This finding has no cells.")?);
+        let (dossier, cell) = (
+            self.dossier()?,
+            self.detail.cell().context("This finding has no cells.")?,
+        );
         Ok((dossier, dossier.failing_matrix().at(cell.row, cell.column)))
     }
 
@@ -332,11 +456,19 @@ impl App {
     fn diff(&mut self) -> Result<()> {
         let picked = self.list.picked();
         if let (None, [first, rest @ ..]) = (&self.pinned, &picked[..]) {
-            ensure!(rest.len() < 2, "Select two findings to diff, not {}.", picked.len());
-            let ids = [first, rest.first().or(self.list.current()).unwrap_or(first)].map(|finding| finding.id.clone());
+            ensure!(
+                rest.len() < 2,
+                "Select two findings to diff, not {}.",
+                picked.len()
+            );
+            let ids = [first, rest.first().or(self.list.current()).unwrap_or(first)]
+                .map(|finding| finding.id.clone());
             self.start(move |desk| {
                 let [a, b] = ids.map(|id| {
-                    desk.dossier(&id, &Focus::default())?.lead_run().cloned().context("no run of it could be read")
+                    desk.dossier(&id, &Focus::default())?
+                        .lead_run()
+                        .cloned()
+                        .context("no run of it could be read")
                 });
                 let sides = Arc::new((a?, b?));
                 reply(move |app, _| app.show_diff(sides, false))
@@ -350,7 +482,9 @@ impl App {
             (None, None) => {
                 let here = self.run_under_cursor()?;
                 let others = dossier.runs.iter().filter(|other| {
-                    other.part <= Part::Other && !std::ptr::eq(*other, here) && !other.run.output().is_empty()
+                    other.part <= Part::Other
+                        && !std::ptr::eq(*other, here)
+                        && !other.run.output().is_empty()
                 });
                 // From the failure, the most telling comparison is with something else; from anything else, with the failure.
                 let worth = |other: &&Evidence| {
@@ -367,7 +501,11 @@ impl App {
                         self.key(Action::Pin)
                     )
                 })?;
-                if other.part < here.part { (other, here) } else { (here, other) }
+                if other.part < here.part {
+                    (other, here)
+                } else {
+                    (here, other)
+                }
             }
         };
         let sides = Arc::new((sides.0.clone(), sides.1.clone()));
@@ -383,7 +521,13 @@ impl App {
             let reader = Reader::new(diff.page(width));
             reply(move |app, _| {
                 app.overlays.pop_if(|top| matches!(top, Overlay::Diff(_)));
-                app.overlays.push(Overlay::Diff(DiffView { sides, diff, is_raw, reader, width }));
+                app.overlays.push(Overlay::Diff(DiffView {
+                    sides,
+                    diff,
+                    is_raw,
+                    reader,
+                    width,
+                }));
             })
         });
     }

@@ -21,11 +21,18 @@ pub enum Route {
 impl Route {
     /// The first that is worth trying here.
     pub fn preferred() -> Self {
-        let is_set =
-            |names: &[&str]| names.iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+        let is_set = |names: &[&str]| {
+            names
+                .iter()
+                .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
+        };
         match () {
             () if is_set(&["TMUX"]) => Self::Tmux,
-            () if is_set(&["DISPLAY", "WAYLAND_DISPLAY"]) && !is_set(&["SSH_CONNECTION", "SSH_TTY"]) => Self::Desktop,
+            () if is_set(&["DISPLAY", "WAYLAND_DISPLAY"])
+                && !is_set(&["SSH_CONNECTION", "SSH_TTY"]) =>
+            {
+                Self::Desktop
+            }
             () => Self::Osc52,
         }
     }
@@ -52,7 +59,11 @@ impl Clipboard {
     pub fn copy(&mut self, text: &str) -> Route {
         match Route::preferred() {
             // `-w` also sets the outer terminal's clipboard, from tmux 3.2 on.
-            Route::Tmux if tmux(&["load-buffer", "-w", "-"], text) || tmux(&["load-buffer", "-"], text) => Route::Tmux,
+            Route::Tmux
+                if tmux(&["load-buffer", "-w", "-"], text) || tmux(&["load-buffer", "-"], text) =>
+            {
+                Route::Tmux
+            }
             Route::Desktop if self.desktop(text) => Route::Desktop,
             _ if text.len() > LONGEST_FOR_A_TERMINAL => Route::TooLong,
             _ => Route::Osc52,
@@ -65,14 +76,19 @@ impl Clipboard {
             let serve = move || {
                 let mut handle = arboard::Clipboard::new();
                 requests.into_iter().for_each(|(text, done)| {
-                    _ = done.send(handle.as_mut().is_ok_and(|handle| handle.set_text(text).is_ok()))
+                    _ = done.send(
+                        handle
+                            .as_mut()
+                            .is_ok_and(|handle| handle.set_text(text).is_ok()),
+                    )
                 });
             };
             std::thread::Builder::new().spawn(serve).ok();
             sender
         });
         let (done, result) = mpsc::channel();
-        requests.send((text.into(), done)).is_ok() && result.recv_timeout(Duration::from_secs(1)) == Ok(true)
+        requests.send((text.into(), done)).is_ok()
+            && result.recv_timeout(Duration::from_secs(1)) == Ok(true)
     }
 }
 
@@ -85,7 +101,10 @@ fn tmux(arguments: &[&str], text: &str) -> bool {
         .stderr(Stdio::null())
         .spawn();
     child.is_ok_and(|mut child| {
-        let written = child.stdin.take().is_some_and(|mut input| input.write_all(text.as_bytes()).is_ok());
+        let written = child
+            .stdin
+            .take()
+            .is_some_and(|mut input| input.write_all(text.as_bytes()).is_ok());
         child.wait().is_ok_and(|status| status.success()) && written
     })
 }

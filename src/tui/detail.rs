@@ -56,9 +56,11 @@ impl Detail {
         self.wanted.generation += u64::from(outdated);
         // The matrix is drawn from the dossier, so its cursor moves without a round trip.
         if self.wanted.tab == Tab::Matrix {
-            (self.asked.cell, self.shown.cell) = (self.wanted.cell.clone(), self.wanted.cell.clone());
+            (self.asked.cell, self.shown.cell) =
+                (self.wanted.cell.clone(), self.wanted.cell.clone());
         }
-        (std::mem::replace(&mut self.asked, self.wanted.clone()) != self.wanted).then(|| self.wanted.clone())
+        (std::mem::replace(&mut self.asked, self.wanted.clone()) != self.wanted)
+            .then(|| self.wanted.clone())
     }
 
     pub fn receive(&mut self, shown: Shown) {
@@ -70,49 +72,89 @@ impl Detail {
             && self.wanted.id == shown.request.id
             && self.wanted.focus == shown.request.focus
         {
-            self.wanted.cell = self.dossier.as_ref().zip(self.cell()).map(|(dossier, cell)| labels(dossier, cell));
+            self.wanted.cell = self
+                .dossier
+                .as_ref()
+                .zip(self.cell())
+                .map(|(dossier, cell)| labels(dossier, cell));
         }
-        let blamed = shown.page.0.iter().position(|line| line.is_stop).filter(|_| shown.request.tab == Tab::Program);
+        let blamed = shown
+            .page
+            .0
+            .iter()
+            .position(|line| line.is_stop)
+            .filter(|_| shown.request.tab == Tab::Program);
         if !is_same_text {
-            self.reader = Reader { top: blamed.unwrap_or(0).saturating_sub(5), ..Reader::default() };
+            self.reader = Reader {
+                top: blamed.unwrap_or(0).saturating_sub(5),
+                ..Reader::default()
+            };
         }
-        (self.reader.page, self.dossier, self.shown) = (Arc::new(shown.page), shown.dossier, shown.request);
+        (self.reader.page, self.dossier, self.shown) =
+            (Arc::new(shown.page), shown.dossier, shown.request);
     }
 
     /// Whether the pane shows the finding, program and tab that were asked for.
     pub fn is_current(&self) -> bool {
-        (&self.shown.id, &self.shown.focus, self.shown.tab) == (&self.wanted.id, &self.wanted.focus, self.wanted.tab)
+        (&self.shown.id, &self.shown.focus, self.shown.tab)
+            == (&self.wanted.id, &self.wanted.focus, self.wanted.tab)
     }
 
     pub fn cell(&self) -> Option<&Cell> {
-        cell_of(self.dossier.as_ref()?, self.wanted.cell.as_ref().filter(|_| self.wanted.id == self.shown.id))
+        cell_of(
+            self.dossier.as_ref()?,
+            self.wanted
+                .cell
+                .as_ref()
+                .filter(|_| self.wanted.id == self.shown.id),
+        )
     }
 
     pub fn move_to(&mut self, (row, column): (usize, usize)) {
-        self.wanted.cell = self.dossier.as_ref().map(|dossier| labels(dossier, dossier.matrix().at(row, column)));
+        self.wanted.cell = self
+            .dossier
+            .as_ref()
+            .map(|dossier| labels(dossier, dossier.matrix().at(row, column)));
     }
 }
 
 fn labels(dossier: &Dossier, cell: &Cell) -> (Toolchain, String) {
-    (dossier.matrix().toolchain(cell).clone(), dossier.matrix().target(cell).into())
+    (
+        dossier.matrix().toolchain(cell).clone(),
+        dossier.matrix().target(cell).into(),
+    )
 }
 
 /// The cell with these labels, or else the newest failing one.
 fn cell_of<'d>(dossier: &'d Dossier, wanted: Option<&(Toolchain, String)>) -> Option<&'d Cell> {
     let matrix = dossier.matrix();
     let named = wanted.and_then(|(toolchain, target)| {
-        matrix.cells.iter().find(|cell| matrix.toolchain(cell) == toolchain && matrix.target(cell) == target)
+        matrix
+            .cells
+            .iter()
+            .find(|cell| matrix.toolchain(cell) == toolchain && matrix.target(cell) == target)
     });
-    named.or_else(|| dossier.failing_matrix().choose(None, None).ok().map(|cell| matrix.at(cell.row, cell.column)))
+    named.or_else(|| {
+        dossier
+            .failing_matrix()
+            .choose(None, None)
+            .ok()
+            .map(|cell| matrix.at(cell.row, cell.column))
+    })
 }
 
 pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
     let cell = cell_of(dossier, request.cell.as_ref());
-    let run = cell.and_then(|cell| dossier.run_for(cell)).or(dossier.lead_run());
+    let run = cell
+        .and_then(|cell| dossier.run_for(cell))
+        .or(dossier.lead_run());
     let joined = |parts: Vec<Page>| {
         Page(
             itertools::Itertools::intersperse(
-                parts.into_iter().map(|part| part.0).filter(|lines| !lines.is_empty()),
+                parts
+                    .into_iter()
+                    .map(|part| part.0)
+                    .filter(|lines| !lines.is_empty()),
                 vec![Line::default()],
             )
             .flatten()
@@ -122,12 +164,20 @@ pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
     let page = match request.tab {
         // It goes below the matrix where there is room, and must not slow the cursor down.
         Tab::Matrix => {
-            let is_short =
-                |run: &&Evidence| dossier.source(&run.run.program).is_ok_and(|source| source.bytes.len() < 30_000);
-            return run.filter(is_short).map(|run| page::program(dossier, run)).unwrap_or_default();
+            let is_short = |run: &&Evidence| {
+                dossier
+                    .source(&run.run.program)
+                    .is_ok_and(|source| source.bytes.len() < 30_000)
+            };
+            return run
+                .filter(is_short)
+                .map(|run| page::program(dossier, run))
+                .unwrap_or_default();
         }
         Tab::Messages => page::messages(dossier),
-        Tab::Program => run.map(|run| page::program(dossier, run)).unwrap_or_default(),
+        Tab::Program => run
+            .map(|run| page::program(dossier, run))
+            .unwrap_or_default(),
         Tab::Evidence => joined(vec![
             page::evidence(dossier),
             page::controls(dossier, run.map_or(&dossier.lead, |run| &run.run.program)),
@@ -148,7 +198,10 @@ pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
         Tab::Why => page::why(dossier),
     };
     match request.tab {
-        Tab::Evidence if page.0.is_empty() => Page::of(Role::Dim, "No controls, experiments or curated evidence yet."),
+        Tab::Evidence if page.0.is_empty() => Page::of(
+            Role::Dim,
+            "No controls, experiments or curated evidence yet.",
+        ),
         _ if page.0.is_empty() => Page::of(Role::Warning, &dossier.problems.join("\n")),
         _ => page,
     }

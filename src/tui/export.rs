@@ -42,7 +42,11 @@ pub struct Export {
 
 impl Order {
     fn draft(&self, desk: &mut Desk) -> Result<Draft> {
-        Draft::new(Subject::choose(&self.choice, &mut |focus| desk.dossier(&self.id, focus))?, self.format, true)
+        Draft::new(
+            Subject::choose(&self.choice, &mut |focus| desk.dossier(&self.id, focus))?,
+            self.format,
+            true,
+        )
     }
 }
 
@@ -57,7 +61,11 @@ impl App {
         } else {
             "Recipe"
         };
-        let text = if action == Action::CopyCommands { recipe.commands() } else { recipe.script() };
+        let text = if action == Action::CopyCommands {
+            recipe.commands()
+        } else {
+            recipe.script()
+        };
         self.copy(what, format!("{id}.sh"), text);
         Ok(())
     }
@@ -73,7 +81,8 @@ impl App {
             );
             reply(move |app, _| {
                 app.tell(format!("{what} {}; {saved}", route.words()));
-                app.effects.extend((route == clipboard::Route::Osc52).then_some(Effect::Osc52(text)));
+                app.effects
+                    .extend((route == clipboard::Route::Osc52).then_some(Effect::Osc52(text)));
             })
         });
     }
@@ -85,10 +94,25 @@ impl App {
         }
         let (dossier, cell) = self.under_cursor()?;
         let matrix = dossier.failing_matrix();
-        let (toolchain, target) =
-            cell.shows_it.then(|| (matrix.toolchain(cell).to_string(), matrix.target(cell).to_owned())).unzip();
-        let choice = Choice { toolchain, target, program: dossier.study.focus.program.clone() };
-        self.preview(Order { id: dossier.finding().id.clone(), choice, format: None });
+        let (toolchain, target) = cell
+            .shows_it
+            .then(|| {
+                (
+                    matrix.toolchain(cell).to_string(),
+                    matrix.target(cell).to_owned(),
+                )
+            })
+            .unzip();
+        let choice = Choice {
+            toolchain,
+            target,
+            program: dossier.study.focus.program.clone(),
+        };
+        self.preview(Order {
+            id: dossier.finding().id.clone(),
+            choice,
+            format: None,
+        });
         Ok(())
     }
 
@@ -109,13 +133,18 @@ impl App {
 
     /// Brings an open preview up to date with new runs and marks.
     pub fn update_preview(&mut self) {
-        let Some(order) = self.open_export().map(|export| export.order.clone()) else { return };
+        let Some(order) = self.open_export().map(|export| export.order.clone()) else {
+            return;
+        };
         self.start_aside(move |desk| {
             let draft = Arc::new(order.draft(desk)?);
             reply(move |app, _| {
                 let is_same = |export: &&mut Export| {
-                    (&export.order.id, export.order.format, &export.order.choice.program)
-                        == (&order.id, order.format, &order.choice.program)
+                    (
+                        &export.order.id,
+                        export.order.format,
+                        &export.order.choice.program,
+                    ) == (&order.id, order.format, &order.choice.program)
                 };
                 if let Some(export) = app.open_export().filter(is_same) {
                     (export.reader.page, export.draft) = (Arc::new(preview_page(&draft)), draft);
@@ -125,91 +154,154 @@ impl App {
     }
 
     fn open_export(&mut self) -> Option<&mut Export> {
-        self.overlays
-            .iter_mut()
-            .find_map(|overlay| if let Overlay::Export(export) = overlay { Some(&mut **export) } else { None })
+        self.overlays.iter_mut().find_map(|overlay| {
+            if let Overlay::Export(export) = overlay {
+                Some(&mut **export)
+            } else {
+                None
+            }
+        })
     }
 
     fn export_selected(&mut self) {
-        let ids = self.list.picked().iter().map(|finding| finding.id.clone()).collect_vec();
-        self.ask(format!("Write {} bundles into", ids.len()), "reports", move |app, _, folder| {
-            let (ids, folder) = (ids.clone(), typed_path(&folder));
-            app.start_aside(move |desk| {
-                let mut save = |id: &String| {
-                    export::save(
-                        &Order { id: id.clone(), choice: Choice::default(), format: None }.draft(desk)?,
-                        &folder.join(id),
-                        false,
-                    )
-                };
-                let (saved, failed): (Vec<_>, Vec<_>) = ids.iter().map(&mut save).partition_result();
-                let mistake = failed
-                    .first()
-                    .map(|error| format!("; {} not written: {error:#}", failed.len()))
-                    .unwrap_or_default();
-                reply(move |app, _| {
-                    app.tell(format!("Wrote {} into {}{mistake}", text::count(saved.len(), "bundle"), folder.display()))
-                })
-            });
-            Ok(())
-        });
+        let ids = self
+            .list
+            .picked()
+            .iter()
+            .map(|finding| finding.id.clone())
+            .collect_vec();
+        self.ask(
+            format!("Write {} bundles into", ids.len()),
+            "reports",
+            move |app, _, folder| {
+                let (ids, folder) = (ids.clone(), typed_path(&folder));
+                app.start_aside(move |desk| {
+                    let mut save = |id: &String| {
+                        export::save(
+                            &Order {
+                                id: id.clone(),
+                                choice: Choice::default(),
+                                format: None,
+                            }
+                            .draft(desk)?,
+                            &folder.join(id),
+                            false,
+                        )
+                    };
+                    let (saved, failed): (Vec<_>, Vec<_>) =
+                        ids.iter().map(&mut save).partition_result();
+                    let mistake = failed
+                        .first()
+                        .map(|error| format!("; {} not written: {error:#}", failed.len()))
+                        .unwrap_or_default();
+                    reply(move |app, _| {
+                        app.tell(format!(
+                            "Wrote {} into {}{mistake}",
+                            text::count(saved.len(), "bundle"),
+                            folder.display()
+                        ))
+                    })
+                });
+                Ok(())
+            },
+        );
     }
 
     pub(super) fn act_on_export(&mut self, action: Action, campaign: &Campaign) -> Result<()> {
         let size = self.export_layout().0;
-        let Some(export) = self.open_export() else { return Ok(()) };
+        let Some(export) = self.open_export() else {
+            return Ok(());
+        };
         let (draft, order) = (export.draft.clone(), export.order.clone());
-        let chosen = Chosen::new(vec![order.id.clone()], Some(draft.subject.witness.pick.toolchain.compiler.clone()));
+        let chosen = Chosen::new(
+            vec![order.id.clone()],
+            Some(draft.subject.witness.pick.toolchain.compiler.clone()),
+        );
         match (action, export.point) {
             (Action::OtherPane, None) => {
-                export.point = draft.checklist.iter().position(|point| !point.open.is_empty()).or(Some(0))
+                export.point = draft
+                    .checklist
+                    .iter()
+                    .position(|point| !point.open.is_empty())
+                    .or(Some(0))
             }
             (Action::OtherPane, Some(_)) => export.point = None,
             (Action::StepIn, Some(point)) => self.remedy(
-                draft.checklist[point].remedy.context("There is nothing here for offtriage to do.")?,
+                draft.checklist[point]
+                    .remedy
+                    .context("There is nothing here for offtriage to do.")?,
                 &draft,
                 chosen,
             )?,
             (Action::StepIn, None) => self.choose_program("Lead with", move |app, _, focus| {
-                app.preview(Order { choice: Choice { program: focus.program, ..Choice::default() }, ..order.clone() });
+                app.preview(Order {
+                    choice: Choice {
+                        program: focus.program,
+                        ..Choice::default()
+                    },
+                    ..order.clone()
+                });
                 Ok(())
             })?,
             (Action::Format, _) => {
-                let formats =
-                    Format::VARIANTS.iter().map(|&format| (Line::new(Role::Plain, format.to_string()), format));
+                let formats = Format::VARIANTS
+                    .iter()
+                    .map(|&format| (Line::new(Role::Plain, format.to_string()), format));
                 self.choose("Format", formats, move |app, _, format| {
-                    app.preview(Order { format: Some(format), ..order.clone() });
+                    app.preview(Order {
+                        format: Some(format),
+                        ..order.clone()
+                    });
                     Ok(())
                 });
             }
-            (Action::Copy, _) => {
-                self.copy("Draft", format!("{}.{}", order.id, draft.format.extension()), draft.text.clone())
-            }
+            (Action::Copy, _) => self.copy(
+                "Draft",
+                format!("{}.{}", order.id, draft.format.extension()),
+                draft.text.clone(),
+            ),
             (Action::CopyCommands, _) => {
-                let (link, is_whole) = draft.link.clone().context("This tracker takes no prefilled link.")?;
+                let (link, is_whole) = draft
+                    .link
+                    .clone()
+                    .context("This tracker takes no prefilled link.")?;
                 self.copy(
-                    if is_whole { "Link" } else { "Link (too short for the draft, so paste that in)" },
+                    if is_whole {
+                        "Link"
+                    } else {
+                        "Link (too short for the draft, so paste that in)"
+                    },
                     format!("{}.link", order.id),
                     link,
                 );
             }
-            (Action::Save | Action::Edit, _) => {
-                self.ask("Write the bundle into", &format!("report-{}", order.id), move |app, _, folder| {
+            (Action::Save | Action::Edit, _) => self.ask(
+                "Write the bundle into",
+                &format!("report-{}", order.id),
+                move |app, _, folder| {
                     app.save_bundle(draft.clone(), &folder, action == Action::Edit);
                     Ok(())
-                })
-            }
+                },
+            ),
             (Action::Reported, _) => self.ask_for_reference(chosen),
             (Action::Undo, _) => self.mark(action, campaign)?,
             (Action::Filter, _) => self.search(),
-            (_, Some(point)) => export.point = action.moved(point, draft.checklist.len(), 5).or(Some(point)),
+            (_, Some(point)) => {
+                export.point = action
+                    .moved(point, draft.checklist.len(), 5)
+                    .or(Some(point))
+            }
             (_, None) => _ = export.reader.act(action, size),
         }
         Ok(())
     }
 
     fn remedy(&mut self, remedy: Remedy, draft: &Draft, chosen: Chosen) -> Result<()> {
-        let answer = |question: Question| Decision::new(marks::Action::Answer { question: question.to_string() });
+        let answer = |question: Question| {
+            Decision::new(marks::Action::Answer {
+                question: question.to_string(),
+            })
+        };
         let action = match remedy {
             Remedy::MarkLegal => {
                 self.decide_with_note(
@@ -229,7 +321,11 @@ impl App {
             Remedy::OnHost => Action::TryHost,
             Remedy::Trace => Action::TryDebug,
         };
-        self.ask_approval(jobs_for(&draft.subject.dossier, &draft.subject.cell, action)?);
+        self.ask_approval(jobs_for(
+            &draft.subject.dossier,
+            &draft.subject.cell,
+            action,
+        )?);
         Ok(())
     }
 
@@ -238,16 +334,23 @@ impl App {
         let folder = typed_path(folder);
         self.start(move |_| {
             let path = folder.join(draft.file_name());
-            let saved = if then_edit && path.exists() { None } else { Some(export::save(&draft, &folder, false)?) };
+            let saved = if then_edit && path.exists() {
+                None
+            } else {
+                Some(export::save(&draft, &folder, false)?)
+            };
             reply(move |app, _| {
-                let remark =
-                    saved.and_then(|(_, remark)| remark).map(|remark| format!(" ({remark})")).unwrap_or_default();
+                let remark = saved
+                    .and_then(|(_, remark)| remark)
+                    .map(|remark| format!(" ({remark})"))
+                    .unwrap_or_default();
                 app.tell(format!(
                     "The draft is {}{remark}. Once it is filed, {} records that.",
                     path.display(),
                     app.key(Action::Reported)
                 ));
-                app.effects.extend(then_edit.then_some(Effect::Leave(Visit::Editor(path), None)));
+                app.effects
+                    .extend(then_edit.then_some(Effect::Leave(Visit::Editor(path), None)));
             })
         });
     }
@@ -258,7 +361,11 @@ fn preview_page(draft: &Draft) -> Page {
     page.0.extend((!page.0.is_empty()).then(Line::default));
     draft.text.lines().for_each(|line| {
         page.text(
-            if line.contains("[MISSING") || line.contains("[CUT") { Role::Warning } else { Role::Plain },
+            if line.contains("[MISSING") || line.contains("[CUT") {
+                Role::Warning
+            } else {
+                Role::Plain
+            },
             "",
             &format!("{line}\n"),
         )

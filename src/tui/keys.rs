@@ -17,9 +17,15 @@ impl App {
 
     /// Pasted text goes into a field, and is never taken for commands.
     pub fn paste(&mut self, text: &str, campaign: &Campaign) {
-        if matches!(self.overlays.last(), Some(Overlay::Prompt(_) | Overlay::Menu(_))) {
+        if matches!(
+            self.overlays.last(),
+            Some(Overlay::Prompt(_) | Overlay::Menu(_))
+        ) {
             self.deferred.extend(
-                crate::text::one_line(text).chars().take(4000).map(|letter| KeyEvent::from(KeyCode::Char(letter))),
+                crate::text::one_line(text)
+                    .chars()
+                    .take(4000)
+                    .map(|letter| KeyEvent::from(KeyCode::Char(letter))),
             );
             self.take_keys(campaign);
         }
@@ -27,11 +33,10 @@ impl App {
 
     /// Handles the keys that have been typed, up to one that needs something which has yet to arrive.
     pub fn take_keys(&mut self, campaign: &Campaign) {
-        while let Some(key) = self
-            .deferred
-            .front()
-            .copied()
-            .filter(|&key| self.awaited == 0 && self.effects_are_done() && !self.needs_detail(key))
+        while let Some(key) =
+            self.deferred.front().copied().filter(|&key| {
+                self.awaited == 0 && self.effects_are_done() && !self.needs_detail(key)
+            })
         {
             self.deferred.pop_front();
             self.status = None;
@@ -44,31 +49,55 @@ impl App {
     }
 
     fn effects_are_done(&self) -> bool {
-        !self.effects.iter().any(|effect| matches!(effect, Effect::Record(..) | Effect::Leave(..) | Effect::Quit))
+        !self.effects.iter().any(|effect| {
+            matches!(
+                effect,
+                Effect::Record(..) | Effect::Leave(..) | Effect::Quit
+            )
+        })
     }
 
     fn needs_detail(&self, key: KeyEvent) -> bool {
         use Action::*;
         let for_the_list = |action| {
-            matches!(action, Up | Down | PageUp | PageDown | First | Last | Next | Previous | Select | Filter | Legal)
-                && !self.in_detail
+            matches!(
+                action,
+                Up | Down
+                    | PageUp
+                    | PageDown
+                    | First
+                    | Last
+                    | Next
+                    | Previous
+                    | Select
+                    | Filter
+                    | Legal
+            ) && !self.in_detail
         };
-        let action = self.keymap.action(&[&self.sequence[..], &[key.into()]].concat());
+        let action = self
+            .keymap
+            .action(&[&self.sequence[..], &[key.into()]].concat());
         !self.detail.is_current()
             && self.overlays.is_empty()
-            && action.is_some_and(|action| !for_the_list(action) && !matches!(action, Quit | Help | Suspend))
+            && action.is_some_and(|action| {
+                !for_the_list(action) && !matches!(action, Quit | Help | Suspend)
+            })
     }
 
     fn take_key(&mut self, key: KeyEvent, campaign: &Campaign) -> Result<()> {
-        let is_plain =
-            |key: KeyEvent| matches!(key.code, KeyCode::Char(_)) && (key.modifiers - KeyModifiers::SHIFT).is_empty();
+        let is_plain = |key: KeyEvent| {
+            matches!(key.code, KeyCode::Char(_)) && (key.modifiers - KeyModifiers::SHIFT).is_empty()
+        };
         // In a field, letters are text; other keys keep their meaning.
         let in_a_field = self.keymap.action(&[key.into()]).filter(|_| !is_plain(key));
         let is_back = key.code == KeyCode::Esc || in_a_field == Some(Action::Back);
         match self.overlays.last_mut() {
             Some(Overlay::Prompt(prompt)) => {
-                let (on_enter, on_change, text) =
-                    (prompt.on_enter.clone(), prompt.on_change.clone(), prompt.input.value().to_owned());
+                let (on_enter, on_change, text) = (
+                    prompt.on_enter.clone(),
+                    prompt.on_change.clone(),
+                    prompt.input.value().to_owned(),
+                );
                 if is_back || key.code == KeyCode::Enter {
                     self.overlays.pop();
                     return if is_back {
@@ -82,17 +111,31 @@ impl App {
                     .handle_event(&Event::Key(key))
                     .filter(|change| change.value)
                     .map(|_| prompt.input.value().to_owned());
-                changed.zip(on_change).map_or(Ok(()), |(text, (change, _))| change(self, campaign, text))
+                changed
+                    .zip(on_change)
+                    .map_or(Ok(()), |(text, (change, _))| change(self, campaign, text))
             }
             Some(Overlay::Menu(menu)) => {
-                let chosen = menu.matching().get(menu.cursor).map(|(_, then)| then.clone());
+                let chosen = menu
+                    .matching()
+                    .get(menu.cursor)
+                    .map(|(_, then)| then.clone());
                 if is_back || key.code == KeyCode::Enter {
                     self.overlays.pop();
-                    return chosen.filter(|_| !is_back).map_or(Ok(()), |then| then(self, campaign, ()));
+                    return chosen
+                        .filter(|_| !is_back)
+                        .map_or(Ok(()), |then| then(self, campaign, ()));
                 }
-                match in_a_field.and_then(|action| action.moved(menu.cursor, menu.matching().len(), 10)) {
+                match in_a_field
+                    .and_then(|action| action.moved(menu.cursor, menu.matching().len(), 10))
+                {
                     Some(cursor) => menu.cursor = cursor,
-                    None => menu.cursor = menu.input.handle_event(&Event::Key(key)).map_or(menu.cursor, |_| 0),
+                    None => {
+                        menu.cursor = menu
+                            .input
+                            .handle_event(&Event::Key(key))
+                            .map_or(menu.cursor, |_| 0)
+                    }
                 }
                 Ok(())
             }
@@ -105,7 +148,9 @@ impl App {
                     return Ok(());
                 }
                 let keys = std::mem::take(&mut self.sequence);
-                self.keymap.action(&keys).map_or(Ok(()), |action| self.act(action, campaign))
+                self.keymap
+                    .action(&keys)
+                    .map_or(Ok(()), |action| self.act(action, campaign))
             }
         }
     }
@@ -134,7 +179,12 @@ impl App {
     /// Searches the text in view.
     pub fn search(&mut self) {
         self.ask_live("Search", "", |app, _, text| {
-            let reader = app.overlays.iter_mut().rev().find_map(Overlay::reader).unwrap_or(&mut app.detail.reader);
+            let reader = app
+                .overlays
+                .iter_mut()
+                .rev()
+                .find_map(Overlay::reader)
+                .unwrap_or(&mut app.detail.reader);
             anyhow::ensure!(reader.look_for(&text), "not found");
             Ok(())
         });

@@ -45,8 +45,10 @@ impl List {
 
     pub fn set_filter(&mut self, filter: &str) {
         self.filter = filter.into();
-        self.filter_mistake =
-            Query::parse(filter).map(|query| self.query = query).err().map(|mistake| mistake.to_string());
+        self.filter_mistake = Query::parse(filter)
+            .map(|query| self.query = query)
+            .err()
+            .map(|mistake| mistake.to_string());
     }
 
     /// With `keep_selected`, the finding under the cursor stays in the list even if it no longer belongs there.
@@ -57,11 +59,16 @@ impl List {
         self.rows = if self.is_folded {
             fold(&findings).into_iter().map(Row).collect()
         } else {
-            findings.into_iter().map(|finding| Row(vec![finding])).collect()
+            findings
+                .into_iter()
+                .map(|finding| Row(vec![finding]))
+                .collect()
         };
         let selected = self.selected.as_ref().and_then(|id| campaign.by_id(id));
         self.cursor = selected.and_then(|selected| {
-            self.rows.iter().position(|row| row.0.iter().any(|finding| Arc::ptr_eq(finding, selected)))
+            self.rows
+                .iter()
+                .position(|row| row.0.iter().any(|finding| Arc::ptr_eq(finding, selected)))
         });
         match (self.cursor, selected) {
             (Some(row), _) => {
@@ -74,7 +81,10 @@ impl List {
                 self.last_row = row;
             }
             (None, Some(selected)) if keep_selected && was_listed => {
-                self.rows.insert(self.last_row.min(self.rows.len()), Row(vec![selected.clone()]));
+                self.rows.insert(
+                    self.last_row.min(self.rows.len()),
+                    Row(vec![selected.clone()]),
+                );
                 self.go_to(self.last_row);
             }
             _ if !keep_selected => self.go_to(0),
@@ -82,7 +92,12 @@ impl List {
         }
         // What is selected but out of sight would be marked unseen.
         if !self.picked.is_empty() {
-            let listed: HashSet<&String> = self.rows.iter().flat_map(|row| &row.0).map(|finding| &finding.id).collect();
+            let listed: HashSet<&String> = self
+                .rows
+                .iter()
+                .flat_map(|row| &row.0)
+                .map(|finding| &finding.id)
+                .collect();
             self.picked.retain(|id| listed.contains(id));
         }
     }
@@ -108,16 +123,28 @@ impl List {
 
     pub fn current(&self) -> Option<&Arc<Finding>> {
         let findings = &self.row()?.0;
-        findings.iter().find(|finding| Some(&finding.id) == self.selected.as_ref()).or(findings.first())
+        findings
+            .iter()
+            .find(|finding| Some(&finding.id) == self.selected.as_ref())
+            .or(findings.first())
     }
 
     pub fn picked(&self) -> Vec<Arc<Finding>> {
-        self.rows.iter().flat_map(|row| &row.0).filter(|finding| self.picked.contains(&finding.id)).cloned().collect()
+        self.rows
+            .iter()
+            .flat_map(|row| &row.0)
+            .filter(|finding| self.picked.contains(&finding.id))
+            .cloned()
+            .collect()
     }
 
     /// Selects these rows' findings, or unselects them if they all are.
     pub fn toggle(&mut self, rows: std::ops::Range<usize>) {
-        let ids: Vec<_> = self.rows[rows].iter().flat_map(|row| &row.0).map(|finding| finding.id.clone()).collect();
+        let ids: Vec<_> = self.rows[rows]
+            .iter()
+            .flat_map(|row| &row.0)
+            .map(|finding| finding.id.clone())
+            .collect();
         match ids.iter().all(|id| self.picked.contains(id)) {
             true => ids.iter().for_each(|id| _ = self.picked.remove(id)),
             false => self.picked.extend(ids),
@@ -127,17 +154,30 @@ impl List {
     /// Wraps around. Returns whether there is one.
     pub fn go_to_unreviewed(&mut self, backwards: bool) -> bool {
         let (count, start) = (self.rows.len(), self.position());
-        let mut order =
-            (1..=count).map(|step| if backwards { (start + count * 2 - step) % count } else { (start + step) % count });
+        let mut order = (1..=count).map(|step| {
+            if backwards {
+                (start + count * 2 - step) % count
+            } else {
+                (start + step) % count
+            }
+        });
         order
-            .find(|&row| self.rows[row].0.iter().any(|finding| finding.needs_review()))
+            .find(|&row| {
+                self.rows[row]
+                    .0
+                    .iter()
+                    .any(|finding| finding.needs_review())
+            })
             .map(|row| self.go_to(row))
             .is_some()
     }
 
     pub fn scroll_into_view(&mut self, height: usize) {
         let row = self.position();
-        self.top =
-            self.top.min(row).max((row + 1).saturating_sub(height.max(1))).min(self.rows.len().saturating_sub(height));
+        self.top = self
+            .top
+            .min(row)
+            .max((row + 1).saturating_sub(height.max(1)))
+            .min(self.rows.len().saturating_sub(height));
     }
 }

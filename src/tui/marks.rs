@@ -27,11 +27,18 @@ pub struct Chosen {
 
 impl Chosen {
     pub fn new(ids: Vec<String>, compiler: Option<String>) -> Self {
-        Self { ids, compiler, program: None }
+        Self {
+            ids,
+            compiler,
+            program: None,
+        }
     }
 
     pub fn of_program(self, program: &str) -> Self {
-        Self { program: Some(program.into()), ..self }
+        Self {
+            program: Some(program.into()),
+            ..self
+        }
     }
 }
 
@@ -56,11 +63,14 @@ impl App {
         let findings = self.chosen_findings()?;
         let (is_one, mut chosen) = (
             self.list.picked.is_empty(),
-            Chosen::new(findings.iter().map(|finding| finding.id.clone()).collect(), None),
+            Chosen::new(
+                findings.iter().map(|finding| finding.id.clone()).collect(),
+                None,
+            ),
         );
         if let (true, Ok((dossier, cell))) = (is_one, self.under_cursor()) {
-            chosen.compiler =
-                (findings[0].compilers.len() > 1).then(|| dossier.matrix().toolchain(cell).compiler.clone());
+            chosen.compiler = (findings[0].compilers.len() > 1)
+                .then(|| dossier.matrix().toolchain(cell).compiler.clone());
             chosen.program.clone_from(&dossier.study.focus.program);
         }
         Ok(chosen)
@@ -71,18 +81,36 @@ impl App {
             return self.undo(campaign);
         }
         let chosen = self.chosen()?;
-        let whose = chosen.compiler.as_ref().map(|compiler| format!(" for {compiler}")).unwrap_or_default();
+        let whose = chosen
+            .compiler
+            .as_ref()
+            .map(|compiler| format!(" for {compiler}"))
+            .unwrap_or_default();
         match action {
-            Action::Legal => return self.decide(campaign, &chosen, Decision::legality(Legality::Legal)),
-            Action::Unreviewed => return self.decide(campaign, &chosen, Decision::legality(Legality::Unreviewed)),
-            Action::Reopen => return self.decide(campaign, &chosen, Decision::status(Status::Open, "", "")),
-            Action::LegalWithNote => {
-                self.decide_with_note("Legal, because", chosen, Decision::legality(Legality::Legal))
+            Action::Legal => {
+                return self.decide(campaign, &chosen, Decision::legality(Legality::Legal));
             }
-            Action::Disputed => {
-                self.decide_with_note("Disputed, because", chosen, Decision::legality(Legality::Disputed))
+            Action::Unreviewed => {
+                return self.decide(campaign, &chosen, Decision::legality(Legality::Unreviewed));
             }
-            Action::Invalid => self.decide_with_note("Invalid, because", chosen, Decision::legality(Legality::Invalid)),
+            Action::Reopen => {
+                return self.decide(campaign, &chosen, Decision::status(Status::Open, "", ""));
+            }
+            Action::LegalWithNote => self.decide_with_note(
+                "Legal, because",
+                chosen,
+                Decision::legality(Legality::Legal),
+            ),
+            Action::Disputed => self.decide_with_note(
+                "Disputed, because",
+                chosen,
+                Decision::legality(Legality::Disputed),
+            ),
+            Action::Invalid => self.decide_with_note(
+                "Invalid, because",
+                chosen,
+                Decision::legality(Legality::Invalid),
+            ),
             Action::Ignored => self.decide_with_note(
                 &format!("Ignored{whose}, because"),
                 chosen,
@@ -90,31 +118,53 @@ impl App {
             ),
             Action::Reported => self.ask_for_reference(chosen),
             Action::Fixed => {
-                let shown = self.dossier().ok().filter(|dossier| chosen.ids == [dossier.finding().id.clone()]);
-                let compiler =
-                    chosen.compiler.as_ref().or(shown.and_then(|dossier| dossier.finding().compilers.first()));
-                let release =
-                    shown.zip(compiler).and_then(|(dossier, compiler)| dossier.matrix().trend(compiler).fixed_in);
-                self.ask(format!("Fixed{whose} in release"), &release.unwrap_or_default(), move |app, _, release| {
-                    ensure!(
-                        release.trim().is_empty() || release.contains(|c: char| c.is_ascii_digit()),
-                        "Not marked: a release is a version, such as 13.1."
-                    );
-                    app.decide_with_note("Note", chosen.clone(), Decision::status(Status::Fixed, &release, ""));
-                    Ok(())
-                });
+                let shown = self
+                    .dossier()
+                    .ok()
+                    .filter(|dossier| chosen.ids == [dossier.finding().id.clone()]);
+                let compiler = chosen
+                    .compiler
+                    .as_ref()
+                    .or(shown.and_then(|dossier| dossier.finding().compilers.first()));
+                let release = shown
+                    .zip(compiler)
+                    .and_then(|(dossier, compiler)| dossier.matrix().trend(compiler).fixed_in);
+                self.ask(
+                    format!("Fixed{whose} in release"),
+                    &release.unwrap_or_default(),
+                    move |app, _, release| {
+                        ensure!(
+                            release.trim().is_empty()
+                                || release.contains(|c: char| c.is_ascii_digit()),
+                            "Not marked: a release is a version, such as 13.1."
+                        );
+                        app.decide_with_note(
+                            "Note",
+                            chosen.clone(),
+                            Decision::status(Status::Fixed, &release, ""),
+                        );
+                        Ok(())
+                    },
+                );
             }
             Action::Settle => {
                 let values = [Legality::Legal, Legality::Invalid, Legality::Disputed]
                     .map(|value| (Line::new(Role::Plain, value.to_string()), value));
-                self.choose("Replace everybody's judgement with", values, move |app, _, value| {
-                    app.decide_with_note(
-                        "Settled, because",
-                        chosen.clone(),
-                        Decision { settles: true, ..Decision::legality(value) },
-                    );
-                    Ok(())
-                });
+                self.choose(
+                    "Replace everybody's judgement with",
+                    values,
+                    move |app, _, value| {
+                        app.decide_with_note(
+                            "Settled, because",
+                            chosen.clone(),
+                            Decision {
+                                settles: true,
+                                ..Decision::legality(value)
+                            },
+                        );
+                        Ok(())
+                    },
+                );
             }
             Action::Merge if chosen.ids.len() > 1 => self.decide_with_note(
                 &format!("Merge {} findings, because", chosen.ids.len()),
@@ -125,7 +175,11 @@ impl App {
                 let duplicates = self.dossier()?.study.duplicates.iter();
                 let items = duplicates
                     .map(|(other, reason)| {
-                        (Line::new(Role::Plain, &other.title).with(Role::Dim, format!("  {reason}")), other.id.clone())
+                        (
+                            Line::new(Role::Plain, &other.title)
+                                .with(Role::Dim, format!("  {reason}")),
+                            other.id.clone(),
+                        )
                     })
                     .collect_vec();
                 ensure!(
@@ -150,7 +204,11 @@ impl App {
                 self.choose_program("Split out", move |app, campaign, focus| {
                     app.decide(
                         campaign,
-                        &Chosen { ids: own.clone(), compiler: None, program: focus.program },
+                        &Chosen {
+                            ids: own.clone(),
+                            compiler: None,
+                            program: focus.program,
+                        },
                         Decision::new(marks::Action::Split),
                     )
                 })?;
@@ -161,14 +219,29 @@ impl App {
     }
 
     pub fn ask_for_reference(&mut self, chosen: Chosen) {
-        self.ask("Reported as (the tracker's reference)", "", move |app, campaign, reference| {
-            app.decide(campaign, &chosen, Decision::status(Status::Reported, "", &reference))
-        });
+        self.ask(
+            "Reported as (the tracker's reference)",
+            "",
+            move |app, campaign, reference| {
+                app.decide(
+                    campaign,
+                    &chosen,
+                    Decision::status(Status::Reported, "", &reference),
+                )
+            },
+        );
     }
 
     pub fn decide_with_note(&mut self, label: &str, chosen: Chosen, decision: Decision) {
         self.ask(label, "", move |app, campaign, note| {
-            app.decide(campaign, &chosen, Decision { note, ..decision.clone() })
+            app.decide(
+                campaign,
+                &chosen,
+                Decision {
+                    note,
+                    ..decision.clone()
+                },
+            )
         });
     }
 
@@ -177,39 +250,66 @@ impl App {
             .ids
             .iter()
             .map(|id| {
-                campaign.by_id(id).cloned().with_context(|| format!("Not marked: {id} is gone from the results."))
+                campaign
+                    .by_id(id)
+                    .cloned()
+                    .with_context(|| format!("Not marked: {id} is gone from the results."))
             })
             .try_collect()?;
-        let decision = Decision { compiler: chosen.compiler.clone(), program: chosen.program.clone(), ..decision };
+        let decision = Decision {
+            compiler: chosen.compiler.clone(),
+            program: chosen.program.clone(),
+            ..decision
+        };
         let plan = marking::plan(campaign, &self.context.state.writer, &findings, &decision)?;
         let subject = match (&findings[..], &decision.program) {
-            ([_], Some(program)) if matches!(decision.action, marks::Action::Legality { .. }) => program.clone(),
+            ([_], Some(program)) if matches!(decision.action, marks::Action::Legality { .. }) => {
+                program.clone()
+            }
             ([only], _) => text::clip(&only.title, 34).into(),
             _ => text::count(findings.len(), "finding"),
         };
-        let (selected, ids, to_review) = (self.list.selected.clone(), chosen.ids.clone(), self.counts.to_review);
-        let reviewed = findings.iter().filter(|finding| finding.needs_review()).count();
+        let (selected, ids, to_review) = (
+            self.list.selected.clone(),
+            chosen.ids.clone(),
+            self.counts.to_review,
+        );
+        let reviewed = findings
+            .iter()
+            .filter(|finding| finding.needs_review())
+            .count();
         let is_first = campaign.journal.entries.is_empty();
         self.save(plan, move |app, campaign, entry| {
             let now = ids.iter().filter_map(|id| campaign.by_id(id)).collect_vec();
             let remarks = [
                 now.iter()
                     .any(|finding| finding.review.people_disagree())
-                    .then(|| format!("A colleague disagrees; {} settles it.", app.key(Action::Settle))),
+                    .then(|| {
+                        format!(
+                            "A colleague disagrees; {} settles it.",
+                            app.key(Action::Settle)
+                        )
+                    }),
                 now.iter()
                     .any(|finding| finding.status == Status::Regressed)
                     .then(|| "It still fails on that release or a later one.".into()),
                 to_review
                     .checked_sub(app.counts.to_review + reviewed)
                     .filter(|&more| more > 0)
-                    .map(|more| format!("That also settles {}.", text::count(more, "other finding"))),
+                    .map(|more| {
+                        format!("That also settles {}.", text::count(more, "other finding"))
+                    }),
                 (is_first && app.context.state.is_on_scratch())
                     .then(|| "Scratch space may be purged: keep .offtriage in git.".into()),
             ];
             app.tell(format!(
                 "{subject}: {}. {}{} undoes it.",
                 entry.describe(),
-                remarks.iter().flatten().map(|remark| format!("{remark} ")).join(""),
+                remarks
+                    .iter()
+                    .flatten()
+                    .map(|remark| format!("{remark} "))
+                    .join(""),
                 app.key(Action::Undo)
             ));
             app.undo.push((entry, selected));
@@ -225,48 +325,71 @@ impl App {
         let selected = self.list.selected.clone();
         self.list.rebuild(campaign, false);
         if self.list.current().is_none_or(|now| {
-            Some(&now.id) != selected.as_ref() && !selected.iter().any(|id| now.merged_ids.contains(id))
+            Some(&now.id) != selected.as_ref()
+                && !selected.iter().any(|id| now.merged_ids.contains(id))
         }) {
             self.list.go_to(row);
         }
         let focus = self.detail.wanted.focus.program.as_deref();
-        if self
-            .list
-            .current()
-            .is_some_and(|finding| focus.is_some_and(|program| !campaign.program_names(finding).contains(&program)))
-        {
+        if self.list.current().is_some_and(|finding| {
+            focus.is_some_and(|program| !campaign.program_names(finding).contains(&program))
+        }) {
             self.detail.wanted.focus = Default::default();
         }
     }
 
     fn undo(&mut self, campaign: &Campaign) -> Result<()> {
         let writer = &self.context.state.writer;
-        let (last, selected) = match self.undo.iter().rfind(|(entry, _)| !campaign.journal.is_undone(entry)) {
+        let (last, selected) = match self
+            .undo
+            .iter()
+            .rfind(|(entry, _)| !campaign.journal.is_undone(entry))
+        {
             Some(last) => last.clone(),
             None => (
-                marking::last_own(campaign, writer, self.list.current().context("There is nothing to undo.")?)?,
+                marking::last_own(
+                    campaign,
+                    writer,
+                    self.list.current().context("There is nothing to undo.")?,
+                )?,
                 self.list.selected.clone(),
             ),
         };
-        self.save(marking::plan_undo(writer, &last), move |app, campaign, _| {
-            app.list.selected = selected;
-            app.move_on(campaign);
-            let what = match last.anchors.iter().map(|anchor| &anchor.title).unique().collect_vec()[..] {
-                [title] => text::clip(title, 50).into(),
-                ref titles => text::count(titles.len(), "finding"),
-            };
-            app.tell(format!("Undid \"{}\" on {what}.", last.describe()));
-        });
+        self.save(
+            marking::plan_undo(writer, &last),
+            move |app, campaign, _| {
+                app.list.selected = selected;
+                app.move_on(campaign);
+                let what = match last
+                    .anchors
+                    .iter()
+                    .map(|anchor| &anchor.title)
+                    .unique()
+                    .collect_vec()[..]
+                {
+                    [title] => text::clip(title, 50).into(),
+                    ref titles => text::count(titles.len(), "finding"),
+                };
+                app.tell(format!("Undid \"{}\" on {what}.", last.describe()));
+            },
+        );
         Ok(())
     }
 
     /// The screen hears of an entry only once it is on disk. `then` sees the campaign with the entry in it.
-    fn save(&mut self, plan: Plan, then: impl FnOnce(&mut App, &Campaign, Arc<marks::Entry>) + Send + 'static) {
+    fn save(
+        &mut self,
+        plan: Plan,
+        then: impl FnOnce(&mut App, &Campaign, Arc<marks::Entry>) + Send + 'static,
+    ) {
         self.start(move |desk| {
             let entry = plan.save(&mut desk.texts)?;
             reply(move |app, _| {
                 let saved = entry.clone();
-                app.effects.push(Effect::Record(entry, Box::new(move |app, campaign| then(app, campaign, saved))));
+                app.effects.push(Effect::Record(
+                    entry,
+                    Box::new(move |app, campaign| then(app, campaign, saved)),
+                ));
             })
         });
     }

@@ -34,20 +34,35 @@ pub struct Memory {
 impl Memory {
     /// The options' paths are absolute.
     pub fn load(options: &Options) -> Self {
-        let Some(folder) = &options.user.data else { return Self::default() };
+        let Some(folder) = &options.user.data else {
+            return Self::default();
+        };
         let files = (
-            folder.join(format!("places/{}.json", &text::sha256(format!("{:?}", options.paths))[..16])),
+            folder.join(format!(
+                "places/{}.json",
+                &text::sha256(format!("{:?}", options.paths))[..16]
+            )),
             folder.join("filters.json"),
         );
-        Self { place: read(&files.0), filters: read(&files.1), files: Some(files) }
+        Self {
+            place: read(&files.0),
+            filters: read(&files.1),
+            files: Some(files),
+        }
     }
 
     pub fn save(&self) {
-        let Some((place, filters)) = &self.files else { return };
+        let Some((place, filters)) = &self.files else {
+            return;
+        };
         write(place, &self.place);
         // Another sitting may have saved some meanwhile.
         let mut all: IndexMap<String, String> = read(filters);
-        if self.filters.iter().any(|(name, filter)| all.get(name) != Some(filter)) {
+        if self
+            .filters
+            .iter()
+            .any(|(name, filter)| all.get(name) != Some(filter))
+        {
             all.extend(self.filters.clone());
             write(filters, &all);
         }
@@ -55,7 +70,10 @@ impl Memory {
 }
 
 fn read<T: DeserializeOwned + Default>(path: &Path) -> T {
-    crate::watch::read_text(path).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    crate::watch::read_text(path)
+        .ok()
+        .and_then(|text| serde_json::from_str(&text).ok())
+        .unwrap_or_default()
 }
 
 /// Whole or not at all.
@@ -63,6 +81,7 @@ fn write(path: &Path, value: &impl Serialize) -> Option<()> {
     let folder = path.parent()?;
     std::fs::create_dir_all(folder).ok()?;
     let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
-    file.write_all(&serde_json::to_vec_pretty(value).ok()?).ok()?;
+    file.write_all(&serde_json::to_vec_pretty(value).ok()?)
+        .ok()?;
     file.persist(path).ok().map(drop)
 }

@@ -50,14 +50,20 @@ pub fn run(mut options: Options, is_demo: bool) -> Result<()> {
     let abilities = terminal::abilities()?;
     let demo = is_demo.then(demo::start).transpose()?;
     if let Some(folder) = &demo {
-        (options.paths, options.user.data) = (vec![folder.path().join("demo")], Some(folder.path().join("data")));
+        (options.paths, options.user.data) = (
+            vec![folder.path().join("demo")],
+            Some(folder.path().join("data")),
+        );
     }
     // The system reports changes by absolute path.
     for path in options.paths.iter_mut().chain(&mut options.baseline) {
         *path = std::path::absolute(&*path)?.components().collect();
     }
     let memory = Memory::load(&options);
-    options.baseline = options.baseline.or(memory.place.baseline.clone().filter(|path| path.exists()));
+    options.baseline =
+        options
+            .baseline
+            .or(memory.place.baseline.clone().filter(|path| path.exists()));
     let context = Arc::new(Context::open(options)?);
     let mut bench = Workbench::new(App::new(
         context.clone(),
@@ -67,10 +73,13 @@ pub fn run(mut options: Options, is_demo: bool) -> Result<()> {
         crossterm::terminal::size()?,
     ));
     let (post, inbox) = unbounded_channel();
-    let result = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let backend = Backend::start(&context, &bench.campaign, &post)?;
-        event_loop(&mut bench, &backend, &post, inbox).await
-    });
+    let result = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(async {
+            let backend = Backend::start(&context, &bench.campaign, &post)?;
+            event_loop(&mut bench, &backend, &post, inbox).await
+        });
     bench.memory().save();
     result
 }
@@ -81,16 +90,25 @@ async fn event_loop(
     post: &backend::Post,
     mut inbox: UnboundedReceiver<Message>,
 ) -> Result<()> {
-    let (mut hangup, mut terminate) = (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?);
-    let (mut interrupt, mut stop) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::from_raw(rustix::process::Signal::TSTP.as_raw()))?);
+    let (mut hangup, mut terminate) = (
+        signal(SignalKind::hangup())?,
+        signal(SignalKind::terminate())?,
+    );
+    let (mut interrupt, mut stop) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::from_raw(rustix::process::Signal::TSTP.as_raw()))?,
+    );
     let mut terminal = Terminal::open(post)?;
     let (mut remembered, mut remember_at, mut draw_at) = (bench.memory(), None, None);
     let mut woke = Instant::now();
     loop {
         let effects = bench.take_effects();
-        let (has_acted, visits) =
-            (!effects.is_empty(), effects.iter().any(|effect| matches!(effect, Effect::Leave(..))));
+        let (has_acted, visits) = (
+            !effects.is_empty(),
+            effects
+                .iter()
+                .any(|effect| matches!(effect, Effect::Leave(..))),
+        );
         if !carry_out(effects, bench, backend, &mut terminal)? {
             return Ok(());
         }
@@ -115,10 +133,18 @@ async fn event_loop(
                 app::reply(|_, _| ())
             });
         }
-        remember_at = remember_at.or((bench.memory() != remembered).then_some(now + REMEMBER_AFTER));
+        remember_at =
+            remember_at.or((bench.memory() != remembered).then_some(now + REMEMBER_AFTER));
         let again = (has_acted || !bench.app.effects.is_empty()).then_some(now);
-        let deadline =
-            [bench.next_deadline(), remember_at, draw_at.filter(|at| *at > now), again].into_iter().flatten().min();
+        let deadline = [
+            bench.next_deadline(),
+            remember_at,
+            draw_at.filter(|at| *at > now),
+            again,
+        ]
+        .into_iter()
+        .flatten()
+        .min();
         tokio::select! {
             biased;
             _ = hangup.recv() => return Ok(()),
@@ -140,13 +166,28 @@ async fn event_loop(
 }
 
 /// Returns whether to go on.
-fn carry_out(effects: Vec<Effect>, bench: &mut Workbench, backend: &Backend, terminal: &mut Terminal) -> Result<bool> {
+fn carry_out(
+    effects: Vec<Effect>,
+    bench: &mut Workbench,
+    backend: &Backend,
+    terminal: &mut Terminal,
+) -> Result<bool> {
     let app = &mut bench.app;
     for effect in effects {
         match effect {
-            Effect::Show(request) => _ = backend.readings.send((Reading::Show(request), app.context.clone())),
-            Effect::LookUp(wanted) => _ = backend.readings.send((Reading::LookUp(wanted), app.context.clone())),
-            Effect::Task(task, is_awaited) => _ = backend.tasks.send((task, is_awaited, app.context.clone())),
+            Effect::Show(request) => {
+                _ = backend
+                    .readings
+                    .send((Reading::Show(request), app.context.clone()))
+            }
+            Effect::LookUp(wanted) => {
+                _ = backend
+                    .readings
+                    .send((Reading::LookUp(wanted), app.context.clone()))
+            }
+            Effect::Task(task, is_awaited) => {
+                _ = backend.tasks.send((task, is_awaited, app.context.clone()))
+            }
             Effect::Jobs(command) => _ = backend.jobs.send(Some(command)),
             Effect::Reload(options) => _ = backend.loader.send(Wake::Reload(options)),
             Effect::Record(..) => app.effects.push(effect),
@@ -175,5 +216,8 @@ pub fn clipboard_route() -> String {
         clipboard::Route::Osc52 => "; GNOME Terminal and some others ignore that",
         _ => "",
     };
-    format!("text is {}, and always saved to a file too{advice}", clipboard::Route::preferred().words())
+    format!(
+        "text is {}, and always saved to a file too{advice}",
+        clipboard::Route::preferred().words()
+    )
 }

@@ -58,8 +58,12 @@ impl Menu {
         let (typed, matcher) = (self.input.value().to_lowercase(), SkimMatcherV2::default());
         let rank = |line: &Line| {
             let text = line.to_string().to_lowercase();
-            let loosely =
-                || typed.split_whitespace().all(|word| matcher.fuzzy_match(&text, word).is_some()).then_some(2);
+            let loosely = || {
+                typed
+                    .split_whitespace()
+                    .all(|word| matcher.fuzzy_match(&text, word).is_some())
+                    .then_some(2)
+            };
             if text.split_whitespace().any(|word| word == typed) {
                 Some(0)
             } else {
@@ -78,7 +82,9 @@ impl Menu {
 impl Overlay {
     pub fn reader(&mut self) -> Option<&mut Reader> {
         match self {
-            Self::Text(_, reader) | Self::Approval(_, reader) | Self::Diff(DiffView { reader, .. }) => Some(reader),
+            Self::Text(_, reader)
+            | Self::Approval(_, reader)
+            | Self::Diff(DiffView { reader, .. }) => Some(reader),
             Self::Export(export) => Some(&mut export.reader),
             _ => None,
         }
@@ -127,7 +133,9 @@ impl App {
             let then = then.clone();
             (
                 line,
-                Rc::new(move |app: &mut App, campaign: &Campaign, ()| then(app, campaign, value.clone())) as Then<()>,
+                Rc::new(move |app: &mut App, campaign: &Campaign, ()| {
+                    then(app, campaign, value.clone())
+                }) as Then<()>,
             )
         };
         self.overlays.push(Overlay::Menu(Menu {
@@ -139,8 +147,13 @@ impl App {
     }
 
     pub fn choose_action(&mut self, title: &str, actions: &[Action]) {
-        let items = actions.iter().map(|&action| (self.action_line(action), action)).collect_vec();
-        self.choose(title, items, |app, campaign, action| app.act(action, campaign));
+        let items = actions
+            .iter()
+            .map(|&action| (self.action_line(action), action))
+            .collect_vec();
+        self.choose(title, items, |app, campaign, action| {
+            app.act(action, campaign)
+        });
     }
 
     pub fn action_line(&self, action: Action) -> Line {

@@ -15,7 +15,10 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(page: Page) -> Self {
-        Self { page: Arc::new(page), ..Self::default() }
+        Self {
+            page: Arc::new(page),
+            ..Self::default()
+        }
     }
 
     /// The top line at which the last line is just in view.
@@ -39,10 +42,18 @@ impl Reader {
             rows += line.wrap(size.0).len();
             rows < size.1
         });
-        let moved = action.moved(self.top, self.last_top(size).max(self.top) + 1, in_view.count());
+        let moved = action.moved(
+            self.top,
+            self.last_top(size).max(self.top) + 1,
+            in_view.count(),
+        );
         let found = match action {
-            Action::Next => self.find(self.top + 1..self.page.0.len()).or_else(|| self.find(0..self.top + 1)),
-            Action::Previous => self.find((0..self.top).rev()).or_else(|| self.find((0..self.page.0.len()).rev())),
+            Action::Next => self
+                .find(self.top + 1..self.page.0.len())
+                .or_else(|| self.find(0..self.top + 1)),
+            Action::Previous => self
+                .find((0..self.top).rev())
+                .or_else(|| self.find((0..self.page.0.len()).rev())),
             _ => None,
         };
         self.top = moved.or(found).unwrap_or(self.top);
@@ -51,29 +62,49 @@ impl Reader {
 
     /// Matches while there is a search, else sections and changes.
     fn find(&self, mut numbers: impl Iterator<Item = usize>) -> Option<usize> {
-        let is_wanted =
-            |line: &Line| self.search.as_ref().map_or(line.is_stop, |search| search.is_match(&line.to_string()));
+        let is_wanted = |line: &Line| {
+            self.search
+                .as_ref()
+                .map_or(line.is_stop, |search| search.is_match(&line.to_string()))
+        };
         numbers.find(|&number| self.page.0.get(number).is_some_and(is_wanted))
     }
 
     /// Returns whether the text has it.
     pub fn look_for(&mut self, text: &str) -> bool {
-        self.search =
-            RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok().filter(|_| !text.is_empty());
-        let found = self.find((self.top..self.page.0.len()).chain(0..self.top)).filter(|_| !text.is_empty());
+        self.search = RegexBuilder::new(&regex::escape(text))
+            .case_insensitive(true)
+            .build()
+            .ok()
+            .filter(|_| !text.is_empty());
+        let found = self
+            .find((self.top..self.page.0.len()).chain(0..self.top))
+            .filter(|_| !text.is_empty());
         self.top = found.unwrap_or(self.top);
         found.is_some() || text.is_empty()
     }
 
     pub fn visible(&self, (width, height): (usize, usize)) -> Vec<Line> {
         let top = self.top.min(self.page.0.len().saturating_sub(1));
-        self.page.0.iter().skip(top).flat_map(|line| self.highlighted(line).wrap(width)).take(height).collect()
+        self.page
+            .0
+            .iter()
+            .skip(top)
+            .flat_map(|line| self.highlighted(line).wrap(width))
+            .take(height)
+            .collect()
     }
 
     fn highlighted(&self, line: &Line) -> Line {
         let (text, mut result, mut done) = (line.to_string(), Line::default(), 0);
-        for found in self.search.iter().flat_map(|search| search.find_iter(&text)) {
-            result = result.then(line.slice(done..found.start())).with(Role::Match, found.as_str());
+        for found in self
+            .search
+            .iter()
+            .flat_map(|search| search.find_iter(&text))
+        {
+            result = result
+                .then(line.slice(done..found.start()))
+                .with(Role::Match, found.as_str());
             done = found.end();
         }
         result.then(line.slice(done..text.len()))
@@ -81,6 +112,7 @@ impl Reader {
 
     /// Such as `41 of 300`, if not all of it is in view.
     pub fn position(&self, size: (usize, usize)) -> Option<String> {
-        (self.top > 0 || self.last_top(size) > 0).then(|| format!("line {} of {}", self.top + 1, self.page.0.len()))
+        (self.top > 0 || self.last_top(size) > 0)
+            .then(|| format!("line {} of {}", self.top + 1, self.page.0.len()))
     }
 }

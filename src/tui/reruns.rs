@@ -39,23 +39,39 @@ impl App {
             ),
             Cancel | CancelAll | Keep | Shell => self.act_on_job(action, self.active_job())?,
             Init => self.start(|desk| {
-                let (path, context) = (init::write_site_file(&desk.texts.context, false)?, desk.texts.context.clone());
+                let (path, context) = (
+                    init::write_site_file(&desk.texts.context, false)?,
+                    desk.texts.context.clone(),
+                );
                 reply(move |app, _| {
-                    app.effects
-                        .extend([Effect::Leave(Visit::Editor(path), None), Effect::Reload(context.options.clone())])
+                    app.effects.extend([
+                        Effect::Leave(Visit::Editor(path), None),
+                        Effect::Reload(context.options.clone()),
+                    ])
                 })
             }),
             Doctor => self.doctor(),
             RunFile => self.ask("Program to run", "", |app, _, path| {
                 app.start(move |desk| {
                     let column_for = |target| desk.campaign().column_for(target);
-                    let jobs = Job::for_file(&tasks::typed_path(&path), &desk.texts.context, column_for, None, None)?;
+                    let jobs = Job::for_file(
+                        &tasks::typed_path(&path),
+                        &desk.texts.context,
+                        column_for,
+                        None,
+                        None,
+                    )?;
                     reply(|app, _| app.ask_approval(jobs))
                 });
                 Ok(())
             }),
             Rerun | RerunFailing | Confirm if !self.list.picked.is_empty() => {
-                let ids = self.list.picked().iter().map(|finding| finding.id.clone()).collect_vec();
+                let ids = self
+                    .list
+                    .picked()
+                    .iter()
+                    .map(|finding| finding.id.clone())
+                    .collect_vec();
                 self.start(move |desk| {
                     let jobs: Vec<_> = ids
                         .iter()
@@ -82,7 +98,8 @@ impl App {
             let page = page::approval(&jobs, &context);
             reply(|app, _| {
                 app.deferred.clear();
-                app.overlays.push(Overlay::Approval(jobs, Reader::new(page)));
+                app.overlays
+                    .push(Overlay::Approval(jobs, Reader::new(page)));
             })
         });
     }
@@ -104,7 +121,8 @@ impl App {
                 self.key(Action::Jobs),
                 self.key(Action::Cancel)
             ));
-            self.effects.push(Effect::Jobs(JobCommand::Add(jobs, self.context.clone())));
+            self.effects
+                .push(Effect::Jobs(JobCommand::Add(jobs, self.context.clone())));
         }
         Ok(())
     }
@@ -113,14 +131,21 @@ impl App {
         let (dossier, cell) = self.under_cursor()?;
         let job = Job::for_cell(dossier, cell)?;
         self.start(move |desk| {
-            let path = desk.write_private(&format!("edited/{}", job.source.name), &job.source.bytes)?;
+            let path =
+                desk.write_private(&format!("edited/{}", job.source.name), &job.source.bytes)?;
             let edited = path.clone();
             let run_it = move |_: &mut Desk| {
                 let bytes = watch::read_whole(&edited, 8 << 20)?;
-                ensure!(bytes != job.source.bytes, "The copy is unchanged, so nothing was run.");
+                ensure!(
+                    bytes != job.source.bytes,
+                    "The copy is unchanged, so nothing was run."
+                );
                 reply(|app, _| app.ask_approval(vec![job.with_edited_source(bytes)]))
             };
-            reply(|app, _| app.effects.push(Effect::Leave(Visit::Editor(path), Some(Box::new(run_it)))))
+            reply(|app, _| {
+                app.effects
+                    .push(Effect::Leave(Visit::Editor(path), Some(Box::new(run_it))))
+            })
         });
         Ok(())
     }
@@ -129,12 +154,19 @@ impl App {
         self.tell("Checking this node…");
         self.start_aside(|desk| {
             let (context, mut page) = (&desk.texts.context, Page::default());
-            for check in doctor::survey(context).into_iter().chain([doctor::Check::new(
-                "clipboard",
-                true,
-                super::clipboard_route(),
-            )]) {
-                let (role, symbol) = if check.ok { (Role::Correct, "✓ ") } else { (Role::Fails, "✗ ") };
+            for check in doctor::survey(context)
+                .into_iter()
+                .chain([doctor::Check::new(
+                    "clipboard",
+                    true,
+                    super::clipboard_route(),
+                )])
+            {
+                let (role, symbol) = if check.ok {
+                    (Role::Correct, "✓ ")
+                } else {
+                    (Role::Fails, "✗ ")
+                };
                 page.line(
                     Line::new(role, symbol)
                         .with(Role::Heading, check.check)
@@ -143,12 +175,15 @@ impl App {
             }
             let jobs = doctor::trial_jobs(context);
             if !jobs.is_empty() {
-                page.heading("When you close this, each toolchain can be tried with a small program.");
+                page.heading(
+                    "When you close this, each toolchain can be tried with a small program.",
+                );
             }
             let approval = (!jobs.is_empty()).then(|| Reader::new(page::approval(&jobs, context)));
             reply(|app, _| {
                 app.status = None;
-                app.overlays.extend(approval.map(|reader| Overlay::Approval(jobs, reader)));
+                app.overlays
+                    .extend(approval.map(|reader| Overlay::Approval(jobs, reader)));
                 app.show_text("Doctor", page);
             })
         });
@@ -156,11 +191,16 @@ impl App {
 
     /// The first job that has yet to finish, or else the last.
     pub fn active_job(&self) -> usize {
-        self.jobs.iter().position(|job| job.phase < Phase::Done).unwrap_or(self.jobs.len().saturating_sub(1))
+        self.jobs
+            .iter()
+            .position(|job| job.phase < Phase::Done)
+            .unwrap_or(self.jobs.len().saturating_sub(1))
     }
 
     pub(super) fn act_on_jobs(&mut self, action: Action) -> Result<()> {
-        let Some(Overlay::Jobs(cursor)) = self.overlays.last_mut() else { return Ok(()) };
+        let Some(Overlay::Jobs(cursor)) = self.overlays.last_mut() else {
+            return Ok(());
+        };
         *cursor = action.moved(*cursor, self.jobs.len(), 5).unwrap_or(*cursor);
         let id = *cursor;
         self.act_on_job(action, id)
@@ -170,7 +210,9 @@ impl App {
         let job = self.jobs.get(id).context("There are no jobs.");
         match action {
             Action::Jobs => _ = self.overlays.pop(),
-            Action::Cancel => self.effects.push(Effect::Jobs(JobCommand::Cancel(Some(job?.id)))),
+            Action::Cancel => self
+                .effects
+                .push(Effect::Jobs(JobCommand::Cancel(Some(job?.id)))),
             Action::CancelAll => self.effects.push(Effect::Jobs(JobCommand::Cancel(None))),
             Action::StepIn => self.show_text("Output", Page::of(Role::Plain, &job?.output)),
             Action::Keep => {
@@ -184,9 +226,15 @@ impl App {
             }
             Action::Shell => {
                 let folder = job?.folder.clone().with_context(|| {
-                    format!("It has no folder now. {} runs it again and keeps one.", self.key(Action::Keep))
+                    format!(
+                        "It has no folder now. {} runs it again and keeps one.",
+                        self.key(Action::Keep)
+                    )
                 })?;
-                self.effects.extend([Effect::Jobs(JobCommand::Keep(id)), Effect::Leave(Visit::Shell(folder), None)]);
+                self.effects.extend([
+                    Effect::Jobs(JobCommand::Keep(id)),
+                    Effect::Leave(Visit::Shell(folder), None),
+                ]);
             }
             _ => {}
         }
@@ -194,7 +242,11 @@ impl App {
     }
 }
 
-pub fn jobs_for(dossier: &crate::workspace::Dossier, cell: &crate::campaign::Cell, action: Action) -> Result<Vec<Job>> {
+pub fn jobs_for(
+    dossier: &crate::workspace::Dossier,
+    cell: &crate::campaign::Cell,
+    action: Action,
+) -> Result<Vec<Job>> {
     match action {
         Action::RerunRow => Job::for_scope(dossier, cell, Scope::Row),
         Action::RerunFailing => Job::for_scope(dossier, cell, Scope::Failing),
@@ -209,5 +261,9 @@ pub fn jobs_for(dossier: &crate::workspace::Dossier, cell: &crate::campaign::Cel
 
 fn jobs_for_finding(desk: &mut Desk, id: &str, action: Action) -> Result<Vec<Job>> {
     let dossier = desk.dossier(id, &Focus::default())?;
-    jobs_for(&dossier, dossier.failing_matrix().choose(None, None)?, action)
+    jobs_for(
+        &dossier,
+        dossier.failing_matrix().choose(None, None)?,
+        action,
+    )
 }

@@ -25,7 +25,13 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(campaign: Arc<RwLock<Campaign>>, context: Arc<Context>) -> Self {
-        Self { campaign, texts: Texts::new(context), clipboard: Clipboard::default(), last: None, on_screen: None }
+        Self {
+            campaign,
+            texts: Texts::new(context),
+            clipboard: Clipboard::default(),
+            last: None,
+            on_screen: None,
+        }
     }
 
     /// Never hold this during I/O.
@@ -36,24 +42,34 @@ impl Desk {
     pub fn dossier(&mut self, id: &str, focus: &Focus) -> Result<Dossier> {
         let study = {
             let campaign = self.campaign();
-            campaign.study(campaign.by_id(id).context("The finding is gone from the results.")?, focus)
+            campaign.study(
+                campaign
+                    .by_id(id)
+                    .context("The finding is gone from the results.")?,
+                focus,
+            )
         };
         Ok(Dossier::load(study, &mut self.texts))
     }
 
     pub fn show(&mut self, request: Request) -> Shown {
         let is_same = |(last, _): &(Request, _)| {
-            (&last.id, &last.focus, last.generation) == (&request.id, &request.focus, request.generation)
+            (&last.id, &last.focus, last.generation)
+                == (&request.id, &request.focus, request.generation)
         };
         self.on_screen = self.last.as_ref().map(|(_, dossier)| dossier.clone());
-        self.last = self
-            .last
-            .take()
-            .filter(is_same)
-            .or_else(|| Some((request.clone(), Arc::new(self.dossier(&request.id, &request.focus).ok()?))));
+        self.last = self.last.take().filter(is_same).or_else(|| {
+            Some((
+                request.clone(),
+                Arc::new(self.dossier(&request.id, &request.focus).ok()?),
+            ))
+        });
         let dossier = self.last.as_ref().map(|(_, dossier)| dossier.clone());
         Shown {
-            page: dossier.as_ref().map(|dossier| tab_page(dossier, &request)).unwrap_or_default(),
+            page: dossier
+                .as_ref()
+                .map(|dossier| tab_page(dossier, &request))
+                .unwrap_or_default(),
             dossier,
             request,
         }
@@ -70,12 +86,20 @@ impl Desk {
 
 /// A path as one types it, with `~` for the home folder.
 pub fn typed_path(text: &str) -> PathBuf {
-    let in_home =
-        text.trim().strip_prefix("~/").zip(std::env::var_os("HOME")).map(|(rest, home)| Path::new(&home).join(rest));
+    let in_home = text
+        .trim()
+        .strip_prefix("~/")
+        .zip(std::env::var_os("HOME"))
+        .map(|(rest, home)| Path::new(&home).join(rest));
     in_home.unwrap_or_else(|| text.trim().into())
 }
 
 pub fn short_path(path: &Path) -> String {
-    let inside = std::env::var_os("HOME").filter(|home| home.len() > 1).and_then(|home| path.strip_prefix(home).ok());
-    inside.map_or_else(|| path.display().to_string(), |inside| format!("~/{}", inside.display()))
+    let inside = std::env::var_os("HOME")
+        .filter(|home| home.len() > 1)
+        .and_then(|home| path.strip_prefix(home).ok());
+    inside.map_or_else(
+        || path.display().to_string(),
+        |inside| format!("~/{}", inside.display()),
+    )
 }

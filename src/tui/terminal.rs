@@ -28,10 +28,18 @@ pub struct Terminal {
 
 pub fn abilities() -> Result<Abilities> {
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let is_usable =
-        io::stdin().is_terminal() && io::stdout().is_terminal() && variable("TERM").is_none_or(|term| term != "dumb");
-    ensure!(is_usable, "the workbench needs a terminal; in scripts use `offtriage list`, and over ssh give -t");
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default().to_lowercase();
+    let is_usable = io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && variable("TERM").is_none_or(|term| term != "dumb");
+    ensure!(
+        is_usable,
+        "the workbench needs a terminal; in scripts use `offtriage list`, and over ssh give -t"
+    );
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(variable)
+        .unwrap_or_default()
+        .to_lowercase();
     Ok(Abilities {
         colour: variable("NO_COLOR").is_none(),
         unicode: locale.contains("utf-8") || locale.contains("utf8"),
@@ -40,11 +48,22 @@ pub fn abilities() -> Result<Abilities> {
 
 fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
-    execute!(io::stdout(), terminal::EnterAlternateScreen, event::EnableBracketedPaste, cursor::Hide)
+    execute!(
+        io::stdout(),
+        terminal::EnterAlternateScreen,
+        event::EnableBracketedPaste,
+        cursor::Hide
+    )
 }
 
 fn give_back() {
-    execute!(io::stdout(), event::DisableBracketedPaste, terminal::LeaveAlternateScreen, cursor::Show).ok();
+    execute!(
+        io::stdout(),
+        event::DisableBracketedPaste,
+        terminal::LeaveAlternateScreen,
+        cursor::Show
+    )
+    .ok();
     terminal::disable_raw_mode().ok();
 }
 
@@ -56,10 +75,17 @@ impl Terminal {
                 give_back();
                 usual(panic);
             }
-            _ => _ = own.send(Message::Fatal(format!("a bug in offtriage; your marks are safe: {panic}"))),
+            _ => {
+                _ = own.send(Message::Fatal(format!(
+                    "a bug in offtriage; your marks are safe: {panic}"
+                )))
+            }
         }));
         take().context("cannot set up the terminal")?;
-        let terminal = Self { shown: Buffer::default(), input: Arc::default() };
+        let terminal = Self {
+            shown: Buffer::default(),
+            input: Arc::default(),
+        };
         let (input, post) = (terminal.input.clone(), post.clone());
         // This thread is never waited for: once the terminal is gone, reading may not return.
         spawn("input", move || {
@@ -68,10 +94,16 @@ impl Terminal {
                     std::thread::sleep(Duration::from_millis(30));
                 }
                 let _reading = input.0.lock();
-                match event::poll(Duration::from_millis(250)).and_then(|ready| ready.then(event::read).transpose()) {
+                match event::poll(Duration::from_millis(250))
+                    .and_then(|ready| ready.then(event::read).transpose())
+                {
                     Ok(Some(event)) => _ = post.send(Message::Input(event)),
                     Ok(None) => {}
-                    Err(error) => return drop(post.send(Message::Fatal(format!("the terminal is gone: {error}")))),
+                    Err(error) => {
+                        return drop(
+                            post.send(Message::Fatal(format!("the terminal is gone: {error}"))),
+                        );
+                    }
                 }
             }
         })?;
@@ -88,7 +120,9 @@ impl Terminal {
         repaint(std::mem::take(&mut self.shown), &frame, &mut bytes)?;
         queue!(bytes, terminal::EndSynchronizedUpdate)?;
         self.shown = frame;
-        io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())
+        io::stdout()
+            .write_all(&bytes)
+            .and_then(|()| io::stdout().flush())
     }
 
     pub fn forget_screen(&mut self) {
@@ -106,12 +140,15 @@ impl Terminal {
         give_back();
         let result = match visit {
             Visit::Suspend => kill_process(getpid(), Signal::STOP).map_err(anyhow::Error::from),
-            Visit::Editor(path) => {
-                run(Command::new("sh").args(["-c", "${VISUAL:-${EDITOR:-vi}} \"$1\"", "sh"]).arg(path))
-                    .context("the editor failed; set $EDITOR")
-            }
+            Visit::Editor(path) => run(Command::new("sh")
+                .args(["-c", "${VISUAL:-${EDITOR:-vi}} \"$1\"", "sh"])
+                .arg(path))
+            .context("the editor failed; set $EDITOR"),
             Visit::Shell(folder) => run(Command::new("sh")
-                .args(["-c", "echo 'Type exit to go back to offtriage.'; \"${SHELL:-sh}\"; :"])
+                .args([
+                    "-c",
+                    "echo 'Type exit to go back to offtriage.'; \"${SHELL:-sh}\"; :",
+                ])
                 .current_dir(folder)),
         };
         take()?;

@@ -69,14 +69,18 @@ impl Workbench {
         let campaign = shared.read().unwrap_or_else(PoisonError::into_inner);
         match message {
             Message::Loaded(event) => return self.backlog.push_back(event),
-            Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => app.press(key, &campaign),
+            Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
+                app.press(key, &campaign)
+            }
             Message::Input(event::Event::Resize(width, height)) => app.size = (width, height),
             Message::Input(event::Event::Paste(text)) => app.paste(&text, &campaign),
             Message::Input(_) | Message::Fatal(_) => {}
             Message::Shown(shown) => app.detail.receive(shown),
             Message::LookedUp(lookups) => {
                 self.is_looking_up = false;
-                return self.backlog.push_back(Event::Update(Update::Lookups(lookups)));
+                return self
+                    .backlog
+                    .push_back(Event::Update(Update::Lookups(lookups)));
             }
             Message::Done(result, was_awaited) => {
                 app.awaited -= usize::from(was_awaited);
@@ -116,16 +120,24 @@ impl Workbench {
     }
 
     fn catch_up(&mut self) {
-        for effect in self.app.effects.extract_if(.., |effect| matches!(effect, Effect::Record(..))).collect::<Vec<_>>()
+        for effect in self
+            .app
+            .effects
+            .extract_if(.., |effect| matches!(effect, Effect::Record(..)))
+            .collect::<Vec<_>>()
         {
-            let Effect::Record(entry, then) = effect else { continue };
+            let Effect::Record(entry, then) = effect else {
+                continue;
+            };
             self.saved.push(entry);
             self.after_saving.push(then);
             self.app.awaited += 1;
         }
         let shared = self.campaign.clone();
         // A background task may be reading it. Keys do not wait for that.
-        let Ok(mut campaign) = shared.try_write() else { return };
+        let Ok(mut campaign) = shared.try_write() else {
+            return;
+        };
         let started = Instant::now();
         while let Some(event) = self.backlog.pop_front_if(|_| started.elapsed() < SLICE) {
             self.apply(event, &mut campaign);
@@ -135,7 +147,11 @@ impl Workbench {
             let journal = campaign.journal.clone().with(self.saved.iter().cloned());
             campaign.apply(Update::Journal(journal));
         }
-        if has_saved || self.list_due.is_some_and(|due| due <= Instant::now() && self.phase != Phase::Changing) {
+        if has_saved
+            || self
+                .list_due
+                .is_some_and(|due| due <= Instant::now() && self.phase != Phase::Changing)
+        {
             self.refresh(&mut campaign);
         }
         for then in std::mem::take(&mut self.after_saving) {
@@ -153,7 +169,9 @@ impl Workbench {
 
     fn apply(&mut self, event: Event, campaign: &mut Campaign) {
         match (&event, self.phase) {
-            (Event::Progress(done, total), _) if *total > 20_000_000 || self.app.loading.is_some() => {
+            (Event::Progress(done, total), _)
+                if *total > 20_000_000 || self.app.loading.is_some() =>
+            {
                 self.app.loading = Some(done * 100 / (*total).max(1))
             }
             (Event::Context(context), _) if !Arc::ptr_eq(context, &self.app.context) => {
@@ -168,7 +186,9 @@ impl Workbench {
                     // The finding that the user left off at may be gone.
                     if self.app.list.has_lost_its_finding() {
                         self.app.list.go_to(0);
-                        self.app.status.take_if(|(_, text)| text == super::app::LOST);
+                        self.app
+                            .status
+                            .take_if(|(_, text)| text == super::app::LOST);
                     }
                 }
             }
@@ -187,24 +207,41 @@ impl Workbench {
         let started = Instant::now();
         campaign.refresh();
         self.app.campaign_changed(campaign);
-        let wanted =
-            if self.is_looking_up || self.phase != Phase::Settled { Vec::new() } else { campaign.lookups_wanted() };
+        let wanted = if self.is_looking_up || self.phase != Phase::Settled {
+            Vec::new()
+        } else {
+            campaign.lookups_wanted()
+        };
         if !wanted.is_empty() {
             self.is_looking_up = true;
             self.app.effects.push(Effect::LookUp(wanted));
         }
         // It rests for much longer than it took, so that few keys ever wait for it.
-        (self.list_due, self.list_rest) =
-            (None, Instant::now() + (started.elapsed() * 20).clamp(Duration::from_millis(100), Duration::from_secs(1)));
+        (self.list_due, self.list_rest) = (
+            None,
+            Instant::now()
+                + (started.elapsed() * 20)
+                    .clamp(Duration::from_millis(100), Duration::from_secs(1)),
+        );
         self.detail_due = self.detail_due.or(Some(self.detail_rest));
     }
 
     /// Where the user is now.
     pub fn memory(&self) -> Memory {
         let (list, mut memory) = (&self.app.list, self.app.memory.clone());
-        let (filter, selected, baseline) =
-            (list.filter.clone(), list.selected.clone(), self.app.context.options.baseline.clone());
-        memory.place = Place { view: list.view, sort: list.sort, folded: list.is_folded, filter, selected, baseline };
+        let (filter, selected, baseline) = (
+            list.filter.clone(),
+            list.selected.clone(),
+            self.app.context.options.baseline.clone(),
+        );
+        memory.place = Place {
+            view: list.view,
+            sort: list.sort,
+            folded: list.is_folded,
+            filter,
+            selected,
+            baseline,
+        };
         memory
     }
 }

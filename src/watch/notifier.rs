@@ -15,10 +15,15 @@ impl Notifier {
     pub fn new(on_change: impl Fn(PathBuf) + Send + 'static) -> Self {
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             // Our own reading raises access events.
-            let changes = event.into_iter().filter(|event| !matches!(event.kind, EventKind::Access(_)));
+            let changes = event
+                .into_iter()
+                .filter(|event| !matches!(event.kind, EventKind::Access(_)));
             changes.flat_map(|event| event.paths).for_each(&on_change);
         });
-        Self { watcher: watcher.ok(), folders: 0 }
+        Self {
+            watcher: watcher.ok(),
+            folders: 0,
+        }
     }
 
     pub fn watch(&mut self, folder: &Path) {

@@ -69,12 +69,16 @@ struct Seen {
 impl Tail {
     /// Whether what was read is still there. If not, the caller starts again with a new `Tail`.
     pub fn still_holds(&self, path: &Path) -> io::Result<bool> {
-        let Some(seen) = &self.seen else { return Ok(true) };
+        let Some(seen) = &self.seen else {
+            return Ok(true);
+        };
         let file = open(path)?;
         let now = file.metadata()?;
         let rewritten = now.len() == seen.size && (now.mtime(), now.mtime_nsec()) != seen.modified;
         let mut byte = [0];
-        let filled_in = self.hole.is_some_and(|at| file.read_exact_at(&mut byte, at).is_ok() && byte != [0]);
+        let filled_in = self
+            .hole
+            .is_some_and(|at| file.read_exact_at(&mut byte, at).is_ok() && byte != [0]);
         Ok(now.ino() == seen.inode
             && now.len() >= seen.length
             && !rewritten
@@ -93,7 +97,12 @@ impl Tail {
     }
 
     /// Hands over the new lines. A last line with no newline is held back unless `is_whole` takes it.
-    pub fn read(&mut self, path: &Path, is_whole: fn(&[u8]) -> bool, emit: &mut dyn FnMut(Piece)) -> io::Result<()> {
+    pub fn read(
+        &mut self,
+        path: &Path,
+        is_whole: fn(&[u8]) -> bool,
+        emit: &mut dyn FnMut(Piece),
+    ) -> io::Result<()> {
         let mut file = open(path)?;
         let metadata = file.metadata()?;
         let (size, packed) = (metadata.len(), is_gzip(path));
@@ -105,8 +114,11 @@ impl Tail {
             true => {
                 let mut stream = MultiGzDecoder::new(raw);
                 let most = RATIO_APPLIES_FROM.max(size.saturating_mul(WIDEST_RATIO));
-                io::copy(&mut (&mut stream).take(self.offset - self.member.1), &mut io::sink())
-                    .and_then(|_| self.split(&mut stream, most, is_whole, emit))
+                io::copy(
+                    &mut (&mut stream).take(self.offset - self.member.1),
+                    &mut io::sink(),
+                )
+                .and_then(|_| self.split(&mut stream, most, is_whole, emit))
             }
             false => self.split(&mut { raw }, u64::MAX, is_whole, &mut |piece| emit(piece)),
         };
@@ -118,7 +130,13 @@ impl Tail {
         }
         let length = if packed { size } else { self.offset };
         let modified = (metadata.mtime(), metadata.mtime_nsec());
-        self.seen = Some(Seen { inode: metadata.ino(), size, modified, length, ends: ends(&file, length)? });
+        self.seen = Some(Seen {
+            inode: metadata.ino(),
+            size,
+            modified,
+            length,
+            ends: ends(&file, length)?,
+        });
         result
     }
 
@@ -144,7 +162,9 @@ impl Tail {
             let fresh = carried.min(buffer.len());
             let first_end = memchr::memchr(b'\n', &buffer[fresh..]).map(|end| fresh + end);
             if first_end.unwrap_or(buffer.len()) > LONGEST_LINE {
-                emit(Piece::TooLong { line: self.newlines + 1 });
+                emit(Piece::TooLong {
+                    line: self.newlines + 1,
+                });
                 self.skipping_line = first_end.is_none();
                 self.offset += buffer.drain(..first_end.unwrap_or(buffer.len())).len() as u64;
             }
@@ -172,10 +192,19 @@ impl Tail {
 
     fn hand_over(&mut self, bytes: Vec<u8>, spent: Sender<Vec<u8>>, emit: &mut dyn FnMut(Piece)) {
         let (offset, first_line) = (self.offset, self.newlines + 1);
-        self.hole = self.hole.or_else(|| Some(offset + memchr::memchr(0, &bytes)? as u64));
+        self.hole = self
+            .hole
+            .or_else(|| Some(offset + memchr::memchr(0, &bytes)? as u64));
         self.offset += bytes.len() as u64;
-        self.newlines = self.newlines.saturating_add(memchr::memchr_iter(b'\n', &bytes).count() as u32);
-        emit(Piece::Lines(Chunk { bytes, offset, first_line, spent }));
+        self.newlines = self
+            .newlines
+            .saturating_add(memchr::memchr_iter(b'\n', &bytes).count() as u32);
+        emit(Piece::Lines(Chunk {
+            bytes,
+            offset,
+            first_line,
+            spent,
+        }));
     }
 }
 

@@ -123,7 +123,12 @@ impl Tree {
             {
                 children.insert(path.clone());
                 self.visit(path);
-            } else if let Some(root) = self.roots.iter().find(|root| root.starts_with(path)).cloned() {
+            } else if let Some(root) = self
+                .roots
+                .iter()
+                .find(|root| root.starts_with(path))
+                .cloned()
+            {
                 self.look_at(&root);
             }
         }
@@ -154,7 +159,9 @@ impl Tree {
         let is_root = self.roots.iter().any(|root| root == path);
         let metadata = match fs::metadata(path) {
             Ok(metadata) => metadata,
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => return self.forget(path),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+                return self.forget(path);
+            }
             Err(_) if !is_root && !(self.wants)(path) && !self.nodes.contains_key(path) => return,
             Err(error) => return self.refuse(path, &error),
         };
@@ -166,9 +173,17 @@ impl Tree {
         };
         let is_duplicate = self.is_reached_another_way(path, stamp);
         match self.nodes.get(path) {
-            Some(Node::File(known) | Node::Folder { stamp: known, settling: false, .. }) if *known == stamp => return,
+            Some(
+                Node::File(known)
+                | Node::Folder {
+                    stamp: known,
+                    settling: false,
+                    ..
+                },
+            ) if *known == stamp => return,
             Some(Node::Skipped(known))
-                if known.inode == stamp.inode && (is_duplicate || !(metadata.is_file() || metadata.is_dir())) =>
+                if known.inode == stamp.inode
+                    && (is_duplicate || !(metadata.is_file() || metadata.is_dir())) =>
             {
                 return;
             }
@@ -181,7 +196,8 @@ impl Tree {
         let wanted = is_root || (self.wants)(path);
         if is_duplicate || !(metadata.is_dir() || (metadata.is_file() && wanted)) {
             if wanted && !is_duplicate {
-                self.changes.push(Change::Unreadable(path.into(), "not a regular file".into()));
+                self.changes
+                    .push(Change::Unreadable(path.into(), "not a regular file".into()));
             }
             self.nodes.insert(path.into(), Node::Skipped(stamp));
             return;
@@ -198,8 +214,13 @@ impl Tree {
     }
 
     fn is_reached_another_way(&self, path: &Path, stamp: Stamp) -> bool {
-        let other = self.inodes.get(&stamp.inode).filter(|other| *other != path && self.nodes.contains_key(*other));
-        other.and_then(|other| fs::metadata(other).ok()).is_some_and(|other| (other.dev(), other.ino()) == stamp.inode)
+        let other = self
+            .inodes
+            .get(&stamp.inode)
+            .filter(|other| *other != path && self.nodes.contains_key(*other));
+        other
+            .and_then(|other| fs::metadata(other).ok())
+            .is_some_and(|other| (other.dev(), other.ino()) == stamp.inode)
     }
 
     fn list(&mut self, folder: &Path, stamp: Stamp) {
@@ -212,7 +233,8 @@ impl Tree {
         let mut children = BTreeSet::new();
         for entry in entries.flatten() {
             let (path, kind) = (entry.path(), entry.file_type().ok());
-            if !is_hidden(&path) && (kind.is_none_or(|kind| !kind.is_file()) || (self.wants)(&path)) {
+            if !is_hidden(&path) && (kind.is_none_or(|kind| !kind.is_file()) || (self.wants)(&path))
+            {
                 if kind.is_some_and(|kind| kind.is_symlink()) {
                     links.insert(path.clone());
                 }
@@ -220,14 +242,27 @@ impl Tree {
             }
         }
         let (before, settling) = match self.nodes.remove(folder) {
-            Some(Node::Folder { children, stamp: known, .. }) => (children, known != stamp),
+            Some(Node::Folder {
+                children,
+                stamp: known,
+                ..
+            }) => (children, known != stamp),
             _ => {
                 self.new_folders.push(folder.into());
                 (BTreeSet::new(), true)
             }
         };
-        self.nodes.insert(folder.into(), Node::Folder { stamp, children: children.clone(), settling });
-        before.difference(&children).for_each(|gone| self.forget(gone));
+        self.nodes.insert(
+            folder.into(),
+            Node::Folder {
+                stamp,
+                children: children.clone(),
+                settling,
+            },
+        );
+        before
+            .difference(&children)
+            .for_each(|gone| self.forget(gone));
         // Links go last, so that `latest` does not take the place of what it points to.
         for child in children.difference(&links).chain(&links) {
             if !self.nodes.contains_key(child) {
@@ -240,13 +275,16 @@ impl Tree {
         if !matches!(self.nodes.get(path), Some(Node::Unreadable)) {
             self.forget(path);
             self.nodes.insert(path.into(), Node::Unreadable);
-            self.changes.push(Change::Unreadable(path.into(), error.to_string()));
+            self.changes
+                .push(Change::Unreadable(path.into(), error.to_string()));
         }
     }
 
     fn forget(&mut self, path: &Path) {
         match self.nodes.remove(path) {
-            Some(Node::Folder { children, .. }) => children.iter().for_each(|child| self.forget(child)),
+            Some(Node::Folder { children, .. }) => {
+                children.iter().for_each(|child| self.forget(child))
+            }
             Some(_) => self.changes.push(Change::Gone(path.into())),
             None => {}
         }
@@ -254,7 +292,8 @@ impl Tree {
 }
 
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 #[cfg(test)]
@@ -262,13 +301,18 @@ mod tests {
     use super::*;
 
     fn tree(root: &Path) -> Tree {
-        Tree::new(vec![root.into()], Vec::new(), |path| path.extension().is_some_and(|e| e == "jsonl"))
+        Tree::new(vec![root.into()], Vec::new(), |path| {
+            path.extension().is_some_and(|e| e == "jsonl")
+        })
     }
 
     #[test]
     fn polling_alone_sees_new_grown_and_deleted_files() {
         let folder = tempfile::tempdir().unwrap();
-        let (root, file) = (folder.path().join("later"), folder.path().join("later/deep/a.jsonl"));
+        let (root, file) = (
+            folder.path().join("later"),
+            folder.path().join("later/deep/a.jsonl"),
+        );
         let mut tree = tree(&root);
         assert_eq!(tree.scan(), []);
         fs::create_dir_all(file.parent().unwrap()).unwrap();

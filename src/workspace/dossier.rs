@@ -56,38 +56,71 @@ impl Dossier {
     pub fn load(study: Study, texts: &mut Texts) -> Self {
         let context = texts.context.clone();
         let (mut loaded, mut problems, mut spent) = (Vec::new(), Vec::new(), 0);
-        texts.fetch(&study.picks.iter().map(|(pick, _)| pick).collect_vec(), &mut |number, run| match run {
-            Ok(mut run) => {
-                let ((pick, part), why) = (study.picks[number].clone(), signature::explain(&context.rules, &run));
-                spent += run.build_log.len() + run.stdout.len() + run.stderr.len();
-                for log in [&mut run.build_log, &mut run.stdout, &mut run.stderr]
-                    .into_iter()
-                    .filter(|log| spent > TEXT_BUDGET && log.len() > 8192)
-                {
-                    *log = format!(
-                        "{}\n[cut here: step into this program to read all of it]\n",
-                        &log[..log.floor_char_boundary(8192)]
+        texts.fetch(
+            &study.picks.iter().map(|(pick, _)| pick).collect_vec(),
+            &mut |number, run| match run {
+                Ok(mut run) => {
+                    let ((pick, part), why) = (
+                        study.picks[number].clone(),
+                        signature::explain(&context.rules, &run),
                     );
+                    spent += run.build_log.len() + run.stdout.len() + run.stderr.len();
+                    for log in [&mut run.build_log, &mut run.stdout, &mut run.stderr]
+                        .into_iter()
+                        .filter(|log| spent > TEXT_BUDGET && log.len() > 8192)
+                    {
+                        *log = format!(
+                            "{}\n[cut here: step into this program to read all of it]\n",
+                            &log[..log.floor_char_boundary(8192)]
+                        );
+                    }
+                    loaded.push((
+                        number,
+                        Evidence {
+                            pick,
+                            part,
+                            run,
+                            why,
+                            is_sample: false,
+                        },
+                    ));
                 }
-                loaded.push((number, Evidence { pick, part, run, why, is_sample: false }));
-            }
-            Err(problem) => problems.push(problem),
-        });
+                Err(problem) => problems.push(problem),
+            },
+        );
         loaded.sort_by_key(|(number, _)| *number);
         let declared = study.finding.declared.as_deref();
-        let samples = declared.into_iter().flat_map(|declared| samples(declared, &study.matrix, &context));
-        let runs = samples.chain(loaded.into_iter().map(|(_, evidence)| evidence)).collect_vec();
+        let samples = declared
+            .into_iter()
+            .flat_map(|declared| samples(declared, &study.matrix, &context));
+        let runs = samples
+            .chain(loaded.into_iter().map(|(_, evidence)| evidence))
+            .collect_vec();
 
-        let failing =
-            runs.iter().filter(|evidence| evidence.part == Part::Shows).unique_by(|evidence| &evidence.run.program);
-        let size = |evidence: &Evidence| match Source::locate(&evidence.run, &evidence.pick.file, context.source_root())
-        {
+        let failing = runs
+            .iter()
+            .filter(|evidence| evidence.part == Part::Shows)
+            .unique_by(|evidence| &evidence.run.program);
+        let size = |evidence: &Evidence| match Source::locate(
+            &evidence.run,
+            &evidence.pick.file,
+            context.source_root(),
+        ) {
             Some(path) => std::fs::metadata(path).ok().map(|facts| facts.len()),
             None => Some(evidence.run.source_text.len() as u64).filter(|&size| size > 0),
         };
-        let sizes: HashMap<_, _> =
-            failing.map(|evidence| (evidence.run.program.clone(), size(evidence).unwrap_or(u64::MAX))).collect();
-        let smallest = sizes.iter().min_by_key(|&(name, size)| (size, name)).map(|(name, _)| name.clone());
+        let sizes: HashMap<_, _> = failing
+            .map(|evidence| {
+                (
+                    evidence.run.program.clone(),
+                    size(evidence).unwrap_or(u64::MAX),
+                )
+            })
+            .collect();
+        let smallest = sizes
+            .iter()
+            .min_by_key(|&(name, size)| (size, name))
+            .map(|(name, _)| name.clone());
         let lead = study
             .focus
             .program
@@ -105,8 +138,16 @@ impl Dossier {
             sizes,
             sources: HashMap::default(),
         };
-        let chosen = dossier.matrix().cells.iter().filter_map(|cell| dossier.run_for(cell)).chain(dossier.lead_run());
-        let controls = dossier.runs.iter().filter(|evidence| evidence.part == Part::Control && !evidence.run.curated);
+        let chosen = dossier
+            .matrix()
+            .cells
+            .iter()
+            .filter_map(|cell| dossier.run_for(cell))
+            .chain(dossier.lead_run());
+        let controls = dossier
+            .runs
+            .iter()
+            .filter(|evidence| evidence.part == Part::Control && !evidence.run.curated);
         let wanted = chosen
             .sorted_by_key(|evidence| (evidence.part, evidence.run.rerun))
             .chain(controls)
@@ -114,7 +155,11 @@ impl Dossier {
         let load = |evidence: &Evidence| {
             (
                 evidence.run.program.clone(),
-                Source::load(&evidence.run, &evidence.pick.file, dossier.context.source_root()),
+                Source::load(
+                    &evidence.run,
+                    &evidence.pick.file,
+                    dossier.context.source_root(),
+                ),
             )
         };
         dossier.sources = wanted.map(load).collect();
@@ -131,16 +176,26 @@ impl Dossier {
 
     /// The matrix that has the finding's failures: the baseline's, for a finding that only the baseline has.
     pub fn failing_matrix(&self) -> &Matrix {
-        self.study.before.as_ref().filter(|_| self.finding().baseline_only).unwrap_or(&self.study.matrix)
+        self.study
+            .before
+            .as_ref()
+            .filter(|_| self.finding().baseline_only)
+            .unwrap_or(&self.study.matrix)
     }
 
     /// The runs of the finding's own programs in a cell, the most telling first.
     pub fn runs_in(&self, matrix: &Matrix, cell: &Cell, side: Side) -> Vec<&Evidence> {
-        let in_matrix = |evidence: &&Evidence| self.finding().declared.is_none() || evidence.run.program == self.lead;
+        let in_matrix = |evidence: &&Evidence| {
+            self.finding().declared.is_none() || evidence.run.program == self.lead
+        };
         let here = self.runs.iter().filter(|evidence| {
-            evidence.part <= Part::Other && evidence.pick.side == side && evidence.is_in(matrix, cell)
+            evidence.part <= Part::Other
+                && evidence.pick.side == side
+                && evidence.is_in(matrix, cell)
         });
-        here.filter(in_matrix).sorted_by_key(|evidence| self.rank(evidence)).collect()
+        here.filter(in_matrix)
+            .sorted_by_key(|evidence| self.rank(evidence))
+            .collect()
     }
 
     fn rank<'e>(&self, evidence: &'e Evidence) -> impl Ord + use<'e> {
@@ -161,23 +216,44 @@ impl Dossier {
 
     /// The run that stands for a cell.
     pub fn run_for(&self, cell: &Cell) -> Option<&Evidence> {
-        let side = if self.finding().baseline_only { Side::Baseline } else { Side::Current };
-        self.runs_in(self.failing_matrix(), cell, side).first().copied()
+        let side = if self.finding().baseline_only {
+            Side::Baseline
+        } else {
+            Side::Current
+        };
+        self.runs_in(self.failing_matrix(), cell, side)
+            .first()
+            .copied()
     }
 
     /// One program's run in the baseline and its run now, for the compiler and target of a cell.
     pub fn then_and_now(&self, cell: &Cell) -> Option<(&Evidence, &Evidence)> {
         let (matrix, before) = (self.matrix(), self.study.before.as_ref()?);
-        let then =
-            self.runs_in(before, before.counterpart(matrix.toolchain(cell), matrix.target(cell))?, Side::Baseline);
-        let now = self.runs_in(matrix, matrix.counterpart(matrix.toolchain(cell), matrix.target(cell))?, Side::Current);
-        let pairs = now.into_iter().cartesian_product(then).filter(|(now, then)| now.run.program == then.run.program);
-        pairs.min_by_key(|(now, then)| now.pick.signature == then.pick.signature).map(|(now, then)| (then, now))
+        let then = self.runs_in(
+            before,
+            before.counterpart(matrix.toolchain(cell), matrix.target(cell))?,
+            Side::Baseline,
+        );
+        let now = self.runs_in(
+            matrix,
+            matrix.counterpart(matrix.toolchain(cell), matrix.target(cell))?,
+            Side::Current,
+        );
+        let pairs = now
+            .into_iter()
+            .cartesian_product(then)
+            .filter(|(now, then)| now.run.program == then.run.program);
+        pairs
+            .min_by_key(|(now, then)| now.pick.signature == then.pick.signature)
+            .map(|(now, then)| (then, now))
     }
 
     /// A failing run of the lead program.
     pub fn lead_run(&self) -> Option<&Evidence> {
-        let own = self.runs.iter().filter(|evidence| evidence.run.program == self.lead && evidence.part <= Part::Other);
+        let own = self
+            .runs
+            .iter()
+            .filter(|evidence| evidence.run.program == self.lead && evidence.part <= Part::Other);
         own.min_by_key(|evidence| (evidence.part, evidence.run.on_host(), self.rank(evidence)))
     }
 
@@ -187,23 +263,38 @@ impl Dossier {
         let (matrix, own) = (self.failing_matrix(), self.run_for(cell));
         let evidence = own.or(self.lead_run()).ok_or_else(|| self.unreadable())?;
         let old = &evidence.run;
-        let commands = own.map(|own| own.run.clone()).filter(|own| !own.build.is_empty()).or_else(|| {
-            let (lang, model) = (old.lang.unwrap_or(Lang::C), old.model.unwrap_or(Model::Openmp));
-            self.context.site.commands(
-                matrix.toolchain(cell),
-                &matrix.targets[cell.column].0,
-                lang,
-                model,
-                &portable_flags(&old.build),
-            )
-        });
+        let commands = own
+            .map(|own| own.run.clone())
+            .filter(|own| !own.build.is_empty())
+            .or_else(|| {
+                let (lang, model) = (
+                    old.lang.unwrap_or(Lang::C),
+                    old.model.unwrap_or(Model::Openmp),
+                );
+                self.context.site.commands(
+                    matrix.toolchain(cell),
+                    &matrix.targets[cell.column].0,
+                    lang,
+                    model,
+                    &portable_flags(&old.build),
+                )
+            });
         let Run { compiler, version, gpu, mode, arch, setup, build, run, .. } = commands.ok_or_else(|| {
             anyhow!(
                 "{} has no recorded commands and is not in the site file; `offtriage init` starts one",
                 matrix.label(cell)
             )
         })?;
-        let Run { program, lang, model, control_of, variant, offload, expected, .. } = old.clone();
+        let Run {
+            program,
+            lang,
+            model,
+            control_of,
+            variant,
+            offload,
+            expected,
+            ..
+        } = old.clone();
         Ok((
             Run {
                 compiler,
@@ -228,7 +319,12 @@ impl Dossier {
     }
 
     fn unreadable(&self) -> anyhow::Error {
-        anyhow!("{}", self.problems.first().map_or("no run of this program could be read", String::as_str))
+        anyhow!(
+            "{}",
+            self.problems
+                .first()
+                .map_or("no run of this program could be read", String::as_str)
+        )
     }
 
     pub fn source(&self, program: &str) -> Result<&Source> {
@@ -241,7 +337,11 @@ impl Dossier {
     /// Each once, with the cells that show it. This finding's own come first.
     pub fn messages(&self) -> Vec<Message<'_>> {
         let matrix = self.failing_matrix();
-        let side = if self.finding().baseline_only { Side::Baseline } else { Side::Current };
+        let side = if self.finding().baseline_only {
+            Side::Baseline
+        } else {
+            Side::Current
+        };
         let mut messages: Vec<Message> = Vec::new();
         for cell in &matrix.cells {
             for evidence in self
@@ -249,7 +349,9 @@ impl Dossier {
                 .into_iter()
                 .filter(|evidence| !evidence.run.curated || evidence.is_sample)
             {
-                let Some(signature) = evidence.why.judgement.signature() else { continue };
+                let Some(signature) = evidence.why.judgement.signature() else {
+                    continue;
+                };
                 let state = match evidence.part {
                     Part::Shows => CellState::Fails,
                     _ if evidence.is_sample && cell.state == CellState::Correct => continue,
@@ -259,12 +361,21 @@ impl Dossier {
                 };
                 let same = |message: &&mut Message| {
                     message.state == state
-                        && message.example.why.judgement.signature().is_some_and(|own| own.id == signature.id)
+                        && message
+                            .example
+                            .why
+                            .judgement
+                            .signature()
+                            .is_some_and(|own| own.id == signature.id)
                 };
                 match messages.iter_mut().find(same) {
                     Some(message) if message.cells.contains(&matrix.label(cell)) => {}
                     Some(message) => message.cells.push(matrix.label(cell)),
-                    None => messages.push(Message { state, example: evidence, cells: vec![matrix.label(cell)] }),
+                    None => messages.push(Message {
+                        state,
+                        example: evidence,
+                        cells: vec![matrix.label(cell)],
+                    }),
                 }
             }
         }
@@ -273,7 +384,11 @@ impl Dossier {
     }
 
     pub fn controls(&self, program: &str) -> Vec<Control<'_>> {
-        if let Some(declared) = self.finding().declared.as_ref().filter(|declared| declared.program.program == program)
+        if let Some(declared) = self
+            .finding()
+            .declared
+            .as_ref()
+            .filter(|declared| declared.program.program == program)
         {
             let outcome = |state| match state {
                 CellState::Correct => Outcome::Pass,
@@ -283,24 +398,35 @@ impl Dossier {
             let control = |control: &crate::model::DeclaredControl| Control {
                 name: control.name.clone(),
                 description: control.description.clone(),
-                source: (!control.source_text.is_empty()).then(|| Source::of_text(&control.name, &control.source_text)),
-                results: control.results.iter().map(|(label, state)| (label.clone(), outcome(*state))).collect(),
+                source: (!control.source_text.is_empty())
+                    .then(|| Source::of_text(&control.name, &control.source_text)),
+                results: control
+                    .results
+                    .iter()
+                    .map(|(label, state)| (label.clone(), outcome(*state)))
+                    .collect(),
                 runs: Vec::new(),
             };
             return declared.controls.iter().map(control).collect();
         }
         let own = self.runs.iter().filter(|evidence| {
-            evidence.part == Part::Control && evidence.run.control_of == program && evidence.pick.side == Side::Current
+            evidence.part == Part::Control
+                && evidence.run.control_of == program
+                && evidence.pick.side == Side::Current
         });
-        let by_name =
-            own.into_group_map_by(|evidence| &evidence.run.program).into_iter().sorted_by_key(|(name, _)| *name);
+        let by_name = own
+            .into_group_map_by(|evidence| &evidence.run.program)
+            .into_iter()
+            .sorted_by_key(|(name, _)| *name);
         let controls = by_name.map(|(name, runs)| {
-            let in_order = self
-                .matrix()
-                .cells
-                .iter()
-                .flat_map(|cell| runs.iter().filter(|evidence| evidence.is_in(self.matrix(), cell)));
-            let results = in_order.map(|evidence| (evidence.label(), evidence.pick.outcome)).unique().collect();
+            let in_order = self.matrix().cells.iter().flat_map(|cell| {
+                runs.iter()
+                    .filter(|evidence| evidence.is_in(self.matrix(), cell))
+            });
+            let results = in_order
+                .map(|evidence| (evidence.label(), evidence.pick.outcome))
+                .unique()
+                .collect();
             Control {
                 source: self.source(name).ok().cloned(),
                 name: name.clone(),
@@ -313,7 +439,9 @@ impl Dossier {
     }
 
     pub fn experiments(&self) -> impl Iterator<Item = &Evidence> {
-        self.runs.iter().filter(|evidence| evidence.part == Part::Experiment && evidence.pick.side == Side::Current)
+        self.runs.iter().filter(|evidence| {
+            evidence.part == Part::Experiment && evidence.pick.side == Side::Current
+        })
     }
 }
 
@@ -330,8 +458,20 @@ impl Evidence {
 /// A run for each declared cell that applies, with the declared program and that cell's commands.
 fn samples(declared: &Declared, matrix: &Matrix, context: &Context) -> Vec<Evidence> {
     let sample = |cell: &crate::model::DeclaredCell| {
-        let (_, target) = matrix.targets.iter().find(|(target, _)| target.key() == cell.target.key())?;
-        let Run { program, source, source_text, lang, model, offload, expected, .. } = declared.program.clone();
+        let (_, target) = matrix
+            .targets
+            .iter()
+            .find(|(target, _)| target.key() == cell.target.key())?;
+        let Run {
+            program,
+            source,
+            source_text,
+            lang,
+            model,
+            offload,
+            expected,
+            ..
+        } = declared.program.clone();
         let run = Run {
             program,
             source,
@@ -359,7 +499,11 @@ fn samples(declared: &Declared, matrix: &Matrix, context: &Context) -> Vec<Evide
         };
         Some(Evidence {
             pick,
-            part: if cell.state == CellState::Fails { Part::Shows } else { Part::Other },
+            part: if cell.state == CellState::Fails {
+                Part::Shows
+            } else {
+                Part::Other
+            },
             run,
             why,
             is_sample: true,
@@ -371,7 +515,14 @@ fn samples(declared: &Declared, matrix: &Matrix, context: &Context) -> Vec<Evide
 /// The flags that say what the program is, rather than where it runs.
 fn portable_flags(build: &str) -> String {
     let portable = crate::text::regex!(r"^-(?:[DUI][\w./=+-]+|O\w*|std=[\w+]+|l\w+)$");
-    let flags =
-        shlex::split(build).unwrap_or_default().into_iter().filter(|flag| portable.is_match(flag)).collect_vec();
-    if flags.is_empty() { "-O2".into() } else { flags.join(" ") }
+    let flags = shlex::split(build)
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|flag| portable.is_match(flag))
+        .collect_vec();
+    if flags.is_empty() {
+        "-O2".into()
+    } else {
+        flags.join(" ")
+    }
 }

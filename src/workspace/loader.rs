@@ -35,7 +35,10 @@ impl Event {
         match self {
             Self::Update(update) => campaign.apply(update),
             Self::Context(context) => {
-                campaign.apply(Update::Setup(context.rules.digest.clone(), context.site.layout()));
+                campaign.apply(Update::Setup(
+                    context.rules.digest.clone(),
+                    context.site.layout(),
+                ));
                 campaign.set_baseline(context.options.baseline.is_some());
             }
             Self::Progress(..) | Self::Settled => {}
@@ -70,7 +73,9 @@ pub struct Loader {
 }
 
 fn inputs(roots: Vec<PathBuf>) -> Tree {
-    let mut tree = Tree::new(roots, Vec::new(), |path| !path.to_string_lossy().ends_with('~'));
+    let mut tree = Tree::new(roots, Vec::new(), |path| {
+        !path.to_string_lossy().ends_with('~')
+    });
     tree.scan();
     tree
 }
@@ -78,13 +83,24 @@ fn inputs(roots: Vec<PathBuf>) -> Tree {
 impl Loader {
     pub fn new(context: Arc<Context>) -> Self {
         let tree = |paths: &[PathBuf], others: &[PathBuf]| {
-            let reruns = paths.iter().flat_map(|path| context.state.rerun_folders(path));
+            let reruns = paths
+                .iter()
+                .flat_map(|path| context.state.rerun_folders(path));
             // A baseline inside the campaign's folder is not part of the campaign, nor the other way round.
-            let excluded = paths.iter().cartesian_product(others).filter_map(|(path, other)| {
-                let inside = other.canonicalize().ok()?.strip_prefix(path.canonicalize().ok()?).ok()?.to_owned();
-                (!inside.as_os_str().is_empty())
-                    .then(|| [vec![path.join(inside)], context.state.rerun_folders(other)].concat())
-            });
+            let excluded = paths
+                .iter()
+                .cartesian_product(others)
+                .filter_map(|(path, other)| {
+                    let inside = other
+                        .canonicalize()
+                        .ok()?
+                        .strip_prefix(path.canonicalize().ok()?)
+                        .ok()?
+                        .to_owned();
+                    (!inside.as_os_str().is_empty()).then(|| {
+                        [vec![path.join(inside)], context.state.rerun_folders(other)].concat()
+                    })
+                });
             Tree::new(
                 paths.iter().cloned().chain(reruns).unique().collect(),
                 excluded.flatten().collect(),
@@ -93,8 +109,15 @@ impl Loader {
         };
         let (paths, baseline) = (&context.options.paths, context.options.baseline.as_slice());
         Self {
-            results: [(Side::Current, tree(paths, baseline)), (Side::Baseline, tree(baseline, paths))],
-            marks: Tree::new(context.state.journal_folders(), Vec::new(), Journal::is_journal),
+            results: [
+                (Side::Current, tree(paths, baseline)),
+                (Side::Baseline, tree(baseline, paths)),
+            ],
+            marks: Tree::new(
+                context.state.journal_folders(),
+                Vec::new(),
+                Journal::is_journal,
+            ),
             inputs: None,
             files: HashMap::default(),
             unfinished: HashSet::default(),
@@ -119,16 +142,31 @@ impl Loader {
     }
 
     /// Loads, and then follows for as long as the program runs.
-    pub fn follow(mut self, wakes: &mpsc::Receiver<Wake>, waker: mpsc::Sender<Wake>, emit: &mut dyn FnMut(Event)) {
+    pub fn follow(
+        mut self,
+        wakes: &mpsc::Receiver<Wake>,
+        waker: mpsc::Sender<Wake>,
+        emit: &mut dyn FnMut(Event),
+    ) {
         let mut notifier = Notifier::new(move |path| _ = waker.send(Wake::Changed(path)));
-        let settings = self.context.config_folders().cartesian_product(["config.toml", "site.toml", "rules"]);
+        let settings =
+            self.context
+                .config_folders()
+                .cartesian_product(["config.toml", "site.toml", "rules"]);
         // Before loading, which may take long: an edit in the meantime must not be missed.
-        self.inputs = Some([settings.map(|(folder, name)| folder.join(name)).collect(), Vec::new()].map(inputs));
+        self.inputs = Some(
+            [
+                settings.map(|(folder, name)| folder.join(name)).collect(),
+                Vec::new(),
+            ]
+            .map(inputs),
+        );
         self.load(emit);
         let mut polled = Instant::now();
         loop {
             // What a folder gained between our listing and the watch raised no event.
-            let mut paths: HashSet<PathBuf> = self.trees().flat_map(Tree::take_new_folders).collect();
+            let mut paths: HashSet<PathBuf> =
+                self.trees().flat_map(Tree::take_new_folders).collect();
             paths.iter().for_each(|folder| notifier.watch(folder));
             let first = wakes.recv_timeout(if paths.is_empty() {
                 POLL.saturating_sub(polled.elapsed())
@@ -158,13 +196,20 @@ impl Loader {
     }
 
     fn trees(&mut self) -> impl Iterator<Item = &mut Tree> {
-        self.results.iter_mut().map(|(_, tree)| tree).chain([&mut self.marks]).chain(self.inputs.iter_mut().flatten())
+        self.results
+            .iter_mut()
+            .map(|(_, tree)| tree)
+            .chain([&mut self.marks])
+            .chain(self.inputs.iter_mut().flatten())
     }
 
     /// Looks at the paths that are said to have changed and, if `poll`, at those whose turn it is.
     pub fn catch_up(&mut self, paths: &HashSet<PathBuf>, poll: bool, emit: &mut dyn FnMut(Event)) {
         let look = |tree: &mut Tree| {
-            tree.check(paths).into_iter().chain(if poll { tree.poll() } else { Vec::new() }).collect_vec()
+            tree.check(paths)
+                .into_iter()
+                .chain(if poll { tree.poll() } else { Vec::new() })
+                .collect_vec()
         };
         if self.inputs.iter_mut().flatten().flat_map(look).count() > 0 {
             return self.reload(self.context.options.clone(), emit);
@@ -180,7 +225,9 @@ impl Loader {
             .collect_vec();
         for (side, change) in &changes {
             if let Change::Touched(path) = change {
-                self.files.entry((*side, path.clone())).and_modify(|file| file.waited = 0);
+                self.files
+                    .entry((*side, path.clone()))
+                    .and_modify(|file| file.waited = 0);
             }
         }
         if poll {
@@ -195,17 +242,29 @@ impl Loader {
     fn due_again(&mut self) -> Vec<(Side, Change)> {
         let mut due = Vec::new();
         self.unfinished.retain(|key| {
-            let Some(file) = self.files.get_mut(key) else { return false };
+            let Some(file) = self.files.get_mut(key) else {
+                return false;
+            };
             file.waited += 1;
-            due.extend(file.waited.is_power_of_two().then(|| (key.0, Change::Touched(key.1.clone()))));
+            due.extend(
+                file.waited
+                    .is_power_of_two()
+                    .then(|| (key.0, Change::Touched(key.1.clone()))),
+            );
             file.waited < LAST_RETRY
         });
         if !self.outdated.0.is_empty() && self.outdated.1.elapsed() > Duration::from_secs(20) {
-            let (folders, _) = std::mem::replace(&mut self.outdated, (HashSet::default(), Instant::now()));
-            let depends =
-                |path: &Path| formats::affects(path).is_none() && folders.iter().any(|folder| path.starts_with(folder));
+            let (folders, _) =
+                std::mem::replace(&mut self.outdated, (HashSet::default(), Instant::now()));
+            let depends = |path: &Path| {
+                formats::affects(path).is_none()
+                    && folders.iter().any(|folder| path.starts_with(folder))
+            };
             for (side, path) in self.files.keys().filter(|(_, path)| depends(path)) {
-                due.extend([(*side, Change::Gone(path.clone())), (*side, Change::Touched(path.clone()))]);
+                due.extend([
+                    (*side, Change::Gone(path.clone())),
+                    (*side, Change::Touched(path.clone())),
+                ]);
             }
         }
         due
@@ -213,15 +272,23 @@ impl Loader {
 
     fn reload(&mut self, options: Options, emit: &mut dyn FnMut(Event)) {
         let context = Arc::new(Context::load(options, Some(&self.context)));
-        let fresh = Self { next_id: self.next_id, inputs: self.inputs.take(), ..Self::new(context.clone()) };
+        let fresh = Self {
+            next_id: self.next_id,
+            inputs: self.inputs.take(),
+            ..Self::new(context.clone())
+        };
         let old = std::mem::replace(self, fresh);
         emit(Event::Context(context));
-        old.files.into_values().for_each(|file| emit(Event::Update(Update::Gone(file.id))));
+        old.files
+            .into_values()
+            .for_each(|file| emit(Event::Update(Update::Gone(file.id))));
         self.load(emit);
     }
 
     fn read_marks(&self, emit: &mut dyn FnMut(Event)) {
-        emit(Event::Update(Update::Journal(Journal::read(self.marks.roots()))));
+        emit(Event::Update(Update::Journal(Journal::read(
+            self.marks.roots(),
+        ))));
     }
 
     fn read(&mut self, changes: Vec<(Side, Change)>, declare: bool, emit: &mut dyn FnMut(Event)) {
@@ -230,27 +297,45 @@ impl Loader {
         // Making the readers finds the catalogs, whose findings have to be known before their rows.
         let prepare = |(side, change): (Side, Change)| match &change {
             Change::Touched(path) => {
-                let known = self.files.get(&(side, path.clone())).map_or(0, |file| file.tail.length());
-                let size = std::fs::metadata(path).map_or(0, |facts| facts.len()).saturating_sub(known);
-                (side, Some((Arc::new(context.formats.reader(path)), size)), change)
+                let known = self
+                    .files
+                    .get(&(side, path.clone()))
+                    .map_or(0, |file| file.tail.length());
+                let size = std::fs::metadata(path)
+                    .map_or(0, |facts| facts.len())
+                    .saturating_sub(known);
+                (
+                    side,
+                    Some((Arc::new(context.formats.reader(path)), size)),
+                    change,
+                )
             }
             _ => (side, None, change),
         };
         let changes = changes.into_iter().map(prepare).collect_vec();
         if declare || catalogs != context.formats.inputs() {
-            emit(Event::Update(Update::Declarations(context.formats.declarations(&context.options.paths))));
+            emit(Event::Update(Update::Declarations(
+                context.formats.declarations(&context.options.paths),
+            )));
         }
         if let Some([_, watched]) = &mut self.inputs
             && watched.roots() != context.formats.inputs()
         {
             *watched = inputs(context.formats.inputs());
         }
-        let total = changes.iter().flat_map(|(_, reader, _)| reader).map(|(_, size)| size).sum();
+        let total = changes
+            .iter()
+            .flat_map(|(_, reader, _)| reader)
+            .map(|(_, size)| size)
+            .sum();
         let mut done = 0;
         Parsers::run(&context.rules, total, emit, |parsers| {
             for (side, reader, change) in changes {
-                let (Change::Touched(path) | Change::Gone(path) | Change::Unreadable(path, _)) = &change;
-                self.outdated.0.extend(formats::affects(path).map(Path::to_owned));
+                let (Change::Touched(path) | Change::Gone(path) | Change::Unreadable(path, _)) =
+                    &change;
+                self.outdated
+                    .0
+                    .extend(formats::affects(path).map(Path::to_owned));
                 let key = (side, path.clone());
                 match (change, reader) {
                     (Change::Touched(_), Some((reader, size))) => {
@@ -265,10 +350,17 @@ impl Loader {
                         let id = self.open(&key, parsers).id;
                         parsers.update(Update::Read(
                             id,
-                            FileState { problem: Some(Problem::new(path, None, cause)), ..FileState::default() },
+                            FileState {
+                                problem: Some(Problem::new(path, None, cause)),
+                                ..FileState::default()
+                            },
                         ));
                     }
-                    _ => self.files.remove(&key).into_iter().for_each(|file| parsers.update(Update::Gone(file.id))),
+                    _ => self
+                        .files
+                        .remove(&key)
+                        .into_iter()
+                        .for_each(|file| parsers.update(Update::Gone(file.id))),
                 }
             }
         });
@@ -276,10 +368,17 @@ impl Loader {
 
     /// Starts a file afresh.
     fn open(&mut self, key: &(Side, PathBuf), parsers: &mut Parsers) -> &mut Followed {
-        self.files.remove(key).into_iter().for_each(|old| parsers.update(Update::Gone(old.id)));
+        self.files
+            .remove(key)
+            .into_iter()
+            .for_each(|old| parsers.update(Update::Gone(old.id)));
         self.next_id += 1;
         parsers.update(Update::Open(FileId(self.next_id), key.1.clone(), key.0));
-        self.files.entry(key.clone()).or_insert(Followed { id: FileId(self.next_id), tail: Tail::default(), waited: 0 })
+        self.files.entry(key.clone()).or_insert(Followed {
+            id: FileId(self.next_id),
+            tail: Tail::default(),
+            waited: 0,
+        })
     }
 
     fn read_file(
@@ -291,32 +390,52 @@ impl Loader {
     ) {
         let path = &key.1;
         let mut state = FileState {
-            modified: std::fs::metadata(path).and_then(|facts| facts.modified()).ok(),
+            modified: std::fs::metadata(path)
+                .and_then(|facts| facts.modified())
+                .ok(),
             ..FileState::default()
         };
         let (id, result) = match reader.shape() {
             Ok(Shape::Lines) => {
                 let file = match self.files.get_mut(&key) {
-                    Some(file) if file.tail.length() > 0 && file.tail.still_holds(path).unwrap_or(false) => file,
+                    Some(file)
+                        if file.tail.length() > 0
+                            && file.tail.still_holds(path).unwrap_or(false) =>
+                    {
+                        file
+                    }
                     Some(file) if file.tail.length() == 0 && file.tail.wants_retry() => file,
                     _ => self.open(&key, parsers),
                 };
                 let id = file.id;
-                let result = file.tail.read(path, formats::is_whole_line, &mut |piece| match piece {
-                    Piece::Lines(chunk) => {
-                        let event = progress(chunk.bytes.len() as u64);
-                        parsers.lines(id, reader, chunk);
-                        parsers.emit(event);
-                    }
-                    Piece::TooLong { line } => {
-                        let mut batch = BatchBuilder::new(id);
-                        batch.problem(line, format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
-                        parsers.update(Update::Rows(batch.finish()));
-                    }
-                });
-                let cut_short = result.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::UnexpectedEof);
+                let result =
+                    file.tail
+                        .read(path, formats::is_whole_line, &mut |piece| match piece {
+                            Piece::Lines(chunk) => {
+                                let event = progress(chunk.bytes.len() as u64);
+                                parsers.lines(id, reader, chunk);
+                                parsers.emit(event);
+                            }
+                            Piece::TooLong { line } => {
+                                let mut batch = BatchBuilder::new(id);
+                                batch.problem(
+                                    line,
+                                    format!(
+                                        "the line is longer than the limit of {} MiB",
+                                        LONGEST_LINE >> 20
+                                    ),
+                                );
+                                parsers.update(Update::Rows(batch.finish()));
+                            }
+                        });
+                let cut_short = result
+                    .as_ref()
+                    .is_err_and(|error| error.kind() == std::io::ErrorKind::UnexpectedEof);
                 let unfinished = file.tail.held_back.map(|line| {
-                    Refusal::Problem(Some(line), "the last line is unfinished; it is read once it is whole".into())
+                    Refusal::Problem(
+                        Some(line),
+                        "the last line is unfinished; it is read once it is whole".into(),
+                    )
                 });
                 state.provisional = file.waited < LAST_RETRY && (cut_short || unfinished.is_some());
                 if file.waited < LAST_RETRY && (cut_short || file.tail.wants_retry()) {
@@ -337,7 +456,9 @@ impl Loader {
         };
         match result {
             Ok(()) => {}
-            Err(Refusal::Problem(line, cause)) => state.problem = Some(Problem::new(path, line, cause)),
+            Err(Refusal::Problem(line, cause)) => {
+                state.problem = Some(Problem::new(path, line, cause))
+            }
             Err(Refusal::Unknown) => state.passed_over = Some(UNKNOWN_FORMAT),
             Err(Refusal::NotResults(reason)) => state.passed_over = Some(reason),
         }

@@ -30,7 +30,13 @@ pub struct Decision {
 
 impl Decision {
     pub fn new(action: Action) -> Self {
-        Self { action, note: String::new(), compiler: None, program: None, settles: false }
+        Self {
+            action,
+            note: String::new(),
+            compiler: None,
+            program: None,
+            settles: false,
+        }
     }
 
     pub fn legality(value: Legality) -> Self {
@@ -38,7 +44,11 @@ impl Decision {
     }
 
     pub fn status(value: Status, release: &str, reference: &str) -> Self {
-        Self::new(Action::Status { value, release: release.trim().into(), reference: reference.trim().into() })
+        Self::new(Action::Status {
+            value,
+            release: release.trim().into(),
+            reference: reference.trim().into(),
+        })
     }
 }
 
@@ -48,17 +58,32 @@ pub struct Plan {
     pending: Vec<(Anchor, Pick)>,
 }
 
-pub fn plan(campaign: &Campaign, writer: &Writer, findings: &[Arc<Finding>], decision: &Decision) -> Result<Plan> {
-    let mut plan = Plan { entry: Entry::new(writer, decision.action.clone(), &decision.note), pending: Vec::new() };
+pub fn plan(
+    campaign: &Campaign,
+    writer: &Writer,
+    findings: &[Arc<Finding>],
+    decision: &Decision,
+) -> Result<Plan> {
+    let mut plan = Plan {
+        entry: Entry::new(writer, decision.action.clone(), &decision.note),
+        pending: Vec::new(),
+    };
     ensure!(
-        decision.action != Action::Merge || findings.iter().unique_by(|finding| &finding.id).count() > 1,
+        decision.action != Action::Merge
+            || findings.iter().unique_by(|finding| &finding.id).count() > 1,
         "a merge needs two findings"
     );
     for finding in findings {
-        ensure!(finding.outcome.is_failure(), "{} is a set-up problem, not a finding, and takes no marks", finding.id);
+        ensure!(
+            finding.outcome.is_failure(),
+            "{} is a set-up problem, not a finding, and takes no marks",
+            finding.id
+        );
         let compilers = compilers(finding, decision)?;
-        let program =
-            decision.program.as_deref().filter(|_| matches!(decision.action, Action::Legality { .. } | Action::Split));
+        let program = decision
+            .program
+            .as_deref()
+            .filter(|_| matches!(decision.action, Action::Legality { .. } | Action::Split));
         let anchor = |compiler: &str| Anchor {
             title: finding.title.clone(),
             declared: String::new(),
@@ -76,7 +101,11 @@ pub fn plan(campaign: &Campaign, writer: &Writer, findings: &[Arc<Finding>], dec
             programs: Vec::new(),
         };
         let mut runs = campaign.anchor_runs(finding, program);
-        if let Some(declared) = finding.declared.as_ref().filter(|_| decision.action != Action::Split) {
+        if let Some(declared) = finding
+            .declared
+            .as_ref()
+            .filter(|_| decision.action != Action::Split)
+        {
             let judged = Judged {
                 name: declared.program.program.clone(),
                 source_hash: String::new(),
@@ -87,23 +116,52 @@ pub fn plan(campaign: &Campaign, writer: &Writer, findings: &[Arc<Finding>], dec
                 programs: vec![judged.clone()],
                 ..anchor(compiler)
             };
-            plan.entry.anchors.extend(compilers.iter().chain(compilers.is_empty().then_some(&String::new())).map(own));
+            plan.entry.anchors.extend(
+                compilers
+                    .iter()
+                    .chain(compilers.is_empty().then_some(&String::new()))
+                    .map(own),
+            );
             // Its instances follow it by name; what was merged into it needs anchors of its own.
             let is_merged = |run: &Pick| {
-                run.signature.as_ref().is_some_and(|own| finding.signatures.iter().any(|merged| merged.id == own.id))
+                run.signature
+                    .as_ref()
+                    .is_some_and(|own| finding.signatures.iter().any(|merged| merged.id == own.id))
             };
-            runs.retain(|run| is_merged(run) && !matches!(decision.action, Action::Legality { .. }));
+            runs.retain(|run| {
+                is_merged(run) && !matches!(decision.action, Action::Legality { .. })
+            });
         } else {
-            ensure!(!runs.is_empty(), "{} is not a program of {}", program.unwrap_or("that"), finding.id);
+            ensure!(
+                !runs.is_empty(),
+                "{} is not a program of {}",
+                program.unwrap_or("that"),
+                finding.id
+            );
         }
-        plan.entry.supersedes.extend(superseded(campaign, writer, finding, decision, &compilers, &runs)?);
-        let own = runs.into_iter().filter(|run| compilers.contains(&run.toolchain.compiler));
-        let templates: IndexMap<_, _> = compilers.iter().map(|compiler| (compiler, anchor(compiler))).collect();
-        plan.pending.extend(own.map(|run| (templates[&run.toolchain.compiler].clone(), run)));
+        plan.entry.supersedes.extend(superseded(
+            campaign, writer, finding, decision, &compilers, &runs,
+        )?);
+        let own = runs
+            .into_iter()
+            .filter(|run| compilers.contains(&run.toolchain.compiler));
+        let templates: IndexMap<_, _> = compilers
+            .iter()
+            .map(|compiler| (compiler, anchor(compiler)))
+            .collect();
+        plan.pending
+            .extend(own.map(|run| (templates[&run.toolchain.compiler].clone(), run)));
     }
     if let Action::Status { release, .. } = &decision.action {
-        let anchors = plan.entry.anchors.iter().chain(plan.pending.iter().map(|(anchor, _)| anchor));
-        let compilers = anchors.map(|anchor| &anchor.compiler).unique().collect_vec();
+        let anchors = plan
+            .entry
+            .anchors
+            .iter()
+            .chain(plan.pending.iter().map(|(anchor, _)| anchor));
+        let compilers = anchors
+            .map(|anchor| &anchor.compiler)
+            .unique()
+            .collect_vec();
         ensure!(
             release.is_empty() || compilers.len() < 2,
             "release {release} cannot belong to each of {}: mark one compiler's findings at a time",
@@ -116,7 +174,9 @@ pub fn plan(campaign: &Campaign, writer: &Writer, findings: &[Arc<Finding>], dec
 
 /// The compilers that a decision is for.
 fn compilers(finding: &Finding, decision: &Decision) -> Result<Vec<String>> {
-    let Action::Status { value, .. } = decision.action else { return Ok(finding.compilers.clone()) };
+    let Action::Status { value, .. } = decision.action else {
+        return Ok(finding.compilers.clone());
+    };
     let Some(label) = &decision.compiler else {
         ensure!(
             finding.compilers.len() < 2 || !matches!(value, Status::Fixed | Status::Reported),
@@ -135,7 +195,12 @@ fn compilers(finding: &Finding, decision: &Decision) -> Result<Vec<String>> {
     Ok(vec![
         named
             .with_context(|| {
-                format!("{} fails with {}, not with {}", finding.id, text::list(&finding.compilers), label.trim())
+                format!(
+                    "{} fails with {}, not with {}",
+                    finding.id,
+                    text::list(&finding.compilers),
+                    label.trim()
+                )
             })?
             .clone(),
     ])
@@ -158,10 +223,12 @@ fn superseded(
     };
     Ok(match &decision.action {
         Action::Legality { .. } => {
-            let programs = runs
-                .iter()
-                .map(|run| run.program.as_str())
-                .chain(finding.declared.iter().map(|declared| declared.program.program.as_str()));
+            let programs = runs.iter().map(|run| run.program.as_str()).chain(
+                finding
+                    .declared
+                    .iter()
+                    .map(|declared| declared.program.program.as_str()),
+            );
             let replaced = campaign
                 .judgements_of(programs)
                 .into_iter()
@@ -175,13 +242,16 @@ fn superseded(
             .flat_map(|status| status.standing.clone())
             .collect(),
         Action::Split => {
-            let is_alone =
-                finding.signatures.len() == 1 && (finding.programs == 1 || finding.signatures[0].kind == Kind::Symptom);
+            let is_alone = finding.signatures.len() == 1
+                && (finding.programs == 1 || finding.signatures[0].kind == Kind::Symptom);
             if is_alone && finding.declared.is_none() {
                 bail!("{} has only this program already", finding.id);
             }
             ensure!(
-                finding.declared.as_ref().is_none_or(|own| Some(&own.program.program) != decision.program.as_ref()),
+                finding
+                    .declared
+                    .as_ref()
+                    .is_none_or(|own| Some(&own.program.program) != decision.program.as_ref()),
                 "a declared finding keeps its own program"
             );
             standing(&Action::Merge)
@@ -194,18 +264,29 @@ fn superseded(
 /// Takes back one of the writer's own entries.
 pub fn plan_undo(writer: &Writer, entry: &Entry) -> Plan {
     Plan {
-        entry: Entry { supersedes: vec![entry.id.clone()], ..Entry::new(writer, Action::Undo, "") },
+        entry: Entry {
+            supersedes: vec![entry.id.clone()],
+            ..Entry::new(writer, Action::Undo, "")
+        },
         pending: Vec::new(),
     }
 }
 
 /// The writer's latest entry on a finding that has not been taken back.
 pub fn last_own(campaign: &Campaign, writer: &Writer, finding: &Finding) -> Result<Arc<Entry>> {
-    let history = campaign.history(finding).into_iter().map(|(entry, _)| entry);
-    let own = history.filter(|entry| entry.user == writer.user && !campaign.journal.is_undone(entry)).collect_vec();
+    let history = campaign
+        .history(finding)
+        .into_iter()
+        .map(|(entry, _)| entry);
+    let own = history
+        .filter(|entry| entry.user == writer.user && !campaign.journal.is_undone(entry))
+        .collect_vec();
     // Clocks differ between nodes, so what an entry supersedes says more than its time.
-    let last = own.iter().rfind(|entry| !own.iter().any(|later| later.supersedes.contains(&entry.id)));
-    last.cloned().with_context(|| format!("you have no mark on {} to undo", finding.id))
+    let last = own
+        .iter()
+        .rfind(|entry| !own.iter().any(|later| later.supersedes.contains(&entry.id)));
+    last.cloned()
+        .with_context(|| format!("you have no mark on {} to undo", finding.id))
 }
 
 impl Plan {
@@ -213,21 +294,29 @@ impl Plan {
     pub fn save(self, texts: &mut Texts) -> Result<Arc<Entry>> {
         let (Self { mut entry, pending }, context) = (self, texts.context.clone());
         let (mut found, mut failure) = (Vec::new(), None);
-        texts.fetch(&pending.iter().map(|(_, pick)| pick).collect_vec(), &mut |number, run| match run {
-            Ok(run) => {
-                let source_sha256 = Source::content(&run, &pending[number].1.file, context.source_root())
-                    .map(text::sha256)
-                    .unwrap_or_default();
-                let why = signature::explain(&context.rules, &run);
-                found.push((
-                    number,
-                    why.line,
-                    why.excerpt,
-                    Judged { name: run.program, source_hash: run.source_hash, source_sha256 },
-                ));
-            }
-            Err(cause) => failure = Some(cause),
-        });
+        texts.fetch(
+            &pending.iter().map(|(_, pick)| pick).collect_vec(),
+            &mut |number, run| match run {
+                Ok(run) => {
+                    let source_sha256 =
+                        Source::content(&run, &pending[number].1.file, context.source_root())
+                            .map(text::sha256)
+                            .unwrap_or_default();
+                    let why = signature::explain(&context.rules, &run);
+                    found.push((
+                        number,
+                        why.line,
+                        why.excerpt,
+                        Judged {
+                            name: run.program,
+                            source_hash: run.source_hash,
+                            source_sha256,
+                        },
+                    ));
+                }
+                Err(cause) => failure = Some(cause),
+            },
+        );
         if let Some(cause) = failure {
             return Err(anyhow!(cause).context("the mark was NOT saved"));
         }
@@ -235,11 +324,25 @@ impl Plan {
         let mut anchors = IndexMap::new();
         for (number, line, excerpt, judged) in found.into_iter().sorted_by_key(|found| found.0) {
             let (anchor, pick) = &pending[number];
-            let signature = pick.signature.as_ref().map(|signature| signature.id.clone()).unwrap_or_default();
-            let key = (&anchor.title, &anchor.compiler, signature.clone(), mask::masked(&line, Names::Mask));
+            let signature = pick
+                .signature
+                .as_ref()
+                .map(|signature| signature.id.clone())
+                .unwrap_or_default();
+            let key = (
+                &anchor.title,
+                &anchor.compiler,
+                signature.clone(),
+                mask::masked(&line, Names::Mask),
+            );
             anchors
                 .entry(key)
-                .or_insert_with(|| Anchor { signature, line, excerpt, ..anchor.clone() })
+                .or_insert_with(|| Anchor {
+                    signature,
+                    line,
+                    excerpt,
+                    ..anchor.clone()
+                })
                 .programs
                 .push(judged);
         }

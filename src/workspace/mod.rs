@@ -33,8 +33,11 @@ pub struct Workspace {
 impl Workspace {
     /// `progress` gets the bytes read and the bytes in all.
     pub fn open(context: Arc<Context>, progress: &mut dyn FnMut(u64, u64)) -> Self {
-        let mut workspace =
-            Self { texts: Texts::new(context.clone()), context: context.clone(), campaign: Campaign::default() };
+        let mut workspace = Self {
+            texts: Texts::new(context.clone()),
+            context: context.clone(),
+            campaign: Campaign::default(),
+        };
         Loader::new(context).load(&mut |event| match event {
             Event::Progress(done, total) => progress(done, total),
             event => event.apply(&mut workspace.campaign),
@@ -51,7 +54,8 @@ impl Workspace {
             if wanted.is_empty() {
                 return;
             }
-            self.campaign.apply(Update::Lookups(self.texts.look_up(wanted)));
+            self.campaign
+                .apply(Update::Lookups(self.texts.look_up(wanted)));
         }
     }
 
@@ -61,7 +65,8 @@ impl Workspace {
 
     /// Takes in an entry that has just been saved.
     pub fn record(&mut self, entry: Arc<Entry>) {
-        self.campaign.apply(Update::Journal(self.campaign.journal.clone().with([entry])));
+        self.campaign
+            .apply(Update::Journal(self.campaign.journal.clone().with([entry])));
         self.settle();
     }
 }

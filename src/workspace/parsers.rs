@@ -33,12 +33,19 @@ pub struct Parsers<'a> {
 
 impl Parsers<'_> {
     /// Runs `work`, and then waits for all that it started. With few `bytes`, or no threads to be had, it parses in place.
-    pub fn run(rules: &Rules, bytes: u64, emit: &mut dyn FnMut(Event), work: impl FnOnce(&mut Parsers)) {
+    pub fn run(
+        rules: &Rules,
+        bytes: u64,
+        emit: &mut dyn FnMut(Event),
+        work: impl FnOnce(&mut Parsers),
+    ) {
         let (sender, tasks) = mpsc::channel::<Task>();
         let tasks = Mutex::new(tasks);
         let serve = || {
             let mut judge = Judge::new(rules);
-            while let Some((file, reader, chunk, done)) = tasks.lock().ok().and_then(|tasks| tasks.recv().ok()) {
+            while let Some((file, reader, chunk, done)) =
+                tasks.lock().ok().and_then(|tasks| tasks.recv().ok())
+            {
                 done.send(parse(file, &reader, &chunk, &mut judge)).ok();
             }
         };
@@ -46,9 +53,13 @@ impl Parsers<'_> {
             let wanted = if bytes < 200_000 {
                 0
             } else {
-                thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+                thread::available_parallelism()
+                    .map_or(1, usize::from)
+                    .min(MOST_THREADS)
             };
-            let started = (0..wanted).filter(|_| thread::Builder::new().spawn_scoped(scope, serve).is_ok()).count();
+            let started = (0..wanted)
+                .filter(|_| thread::Builder::new().spawn_scoped(scope, serve).is_ok())
+                .count();
             let mut parsers = Parsers {
                 judge: Judge::new(rules),
                 workers: (started > 0).then_some(sender),
@@ -82,7 +93,9 @@ impl Parsers<'_> {
 
     pub fn document(&mut self, file: FileId, runs: Vec<(u32, Run)>) {
         let mut batch = BatchBuilder::new(file);
-        (0..).zip(runs).for_each(|(position, (line, run))| batch.add(&run, self.judge.judge(&run), line, position, 0));
+        (0..).zip(runs).for_each(|(position, (line, run))| {
+            batch.add(&run, self.judge.judge(&run), line, position, 0)
+        });
         self.update(Update::Rows(batch.finish()));
     }
 
@@ -94,7 +107,9 @@ impl Parsers<'_> {
                     (self.emit)(event);
                     continue;
                 }
-                Slot::Parsing(batch) if self.queue.len() >= pending => batch.recv().expect("parsers do not panic"),
+                Slot::Parsing(batch) if self.queue.len() >= pending => {
+                    batch.recv().expect("parsers do not panic")
+                }
                 Slot::Parsing(batch) => match batch.try_recv() {
                     Ok(batch) => batch,
                     Err(_) => return self.queue.push_front(Slot::Parsing(batch)),

@@ -20,8 +20,13 @@ pub struct Site {
 
 /// A row for GCC 12.2.0 on an H100, with these fields on top.
 pub fn row(program: &str, fields: &[Value]) -> Value {
-    let mut row = json!({"program": program, "compiler": "GCC", "version": "12.2.0", "gpu": "H100"});
-    row.as_object_mut().unwrap().extend(fields.iter().flat_map(|more| more.as_object().unwrap().clone()));
+    let mut row =
+        json!({"program": program, "compiler": "GCC", "version": "12.2.0", "gpu": "H100"});
+    row.as_object_mut().unwrap().extend(
+        fields
+            .iter()
+            .flat_map(|more| more.as_object().unwrap().clone()),
+    );
     row
 }
 
@@ -42,7 +47,16 @@ pub fn on(version: &str) -> Value {
 }
 
 pub fn gcc_version() -> String {
-    String::from_utf8(Command::new("gcc").arg("-dumpfullversion").output().unwrap().stdout).unwrap().trim().into()
+    String::from_utf8(
+        Command::new("gcc")
+            .arg("-dumpfullversion")
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap()
+    .trim()
+    .into()
 }
 
 /// Waits for something to become true, however long a busy machine needs.
@@ -56,10 +70,9 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// The live processes that work in or below a folder.
 pub fn processes_in(folder: &Path) -> Vec<String> {
-    let inside = fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter(|entry| fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(folder)));
+    let inside = fs::read_dir("/proc").unwrap().flatten().filter(|entry| {
+        fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(folder))
+    });
     inside
         .filter_map(|entry| fs::read_to_string(entry.path().join("comm")).ok())
         .map(|name| name.trim().into())
@@ -68,7 +81,9 @@ pub fn processes_in(folder: &Path) -> Vec<String> {
 
 impl Site {
     pub fn new() -> Self {
-        let site = Self { folder: tempfile::tempdir().unwrap() };
+        let site = Self {
+            folder: tempfile::tempdir().unwrap(),
+        };
         fs::create_dir(site.path(".offtriage")).unwrap();
         site
     }
@@ -105,8 +120,13 @@ impl Site {
 
     pub fn append(&self, name: &str, rows: &[Value]) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        let mut file = fs::File::options().append(true).create(true).open(self.path(name)).unwrap();
-        rows.iter().for_each(|row| file.write_all(format!("{row}\n").as_bytes()).unwrap());
+        let mut file = fs::File::options()
+            .append(true)
+            .create(true)
+            .open(self.path(name))
+            .unwrap();
+        rows.iter()
+            .for_each(|row| file.write_all(format!("{row}\n").as_bytes()).unwrap());
     }
 
     pub fn environment(&self) -> Vec<(&'static str, String)> {
@@ -139,8 +159,18 @@ impl Site {
     /// Standard output, if it exits with this status.
     pub fn expect(&self, status: i32, arguments: &str) -> String {
         let done = self.run(arguments);
-        assert_eq!(done.status.code(), Some(status), "{arguments}: {}", String::from_utf8_lossy(&done.stderr));
-        String::from_utf8(if status == 2 { done.stderr } else { done.stdout }).unwrap()
+        assert_eq!(
+            done.status.code(),
+            Some(status),
+            "{arguments}: {}",
+            String::from_utf8_lossy(&done.stderr)
+        );
+        String::from_utf8(if status == 2 {
+            done.stderr
+        } else {
+            done.stdout
+        })
+        .unwrap()
     }
 
     pub fn ok(&self, arguments: &str) -> String {
@@ -148,18 +178,33 @@ impl Site {
     }
 
     pub fn as_user(&self, user: &str, arguments: &str) {
-        assert!(self.command(arguments).env("USER", user).output().unwrap().status.success(), "{arguments}");
+        assert!(
+            self.command(arguments)
+                .env("USER", user)
+                .output()
+                .unwrap()
+                .status
+                .success(),
+            "{arguments}"
+        );
     }
 
     pub fn json(&self, arguments: &str) -> Vec<Value> {
-        self.ok(&format!("{arguments} --json")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.ok(&format!("{arguments} --json"))
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// One field of each object that a command prints.
     pub fn field(&self, arguments: &str, key: &str) -> Vec<String> {
         self.json(arguments)
             .iter()
-            .map(|object| object[key].as_str().map_or_else(|| object[key].to_string(), String::from))
+            .map(|object| {
+                object[key]
+                    .as_str()
+                    .map_or_else(|| object[key].to_string(), String::from)
+            })
             .collect()
     }
 
@@ -177,12 +222,20 @@ impl Site {
             .find(|cell| cell["toolchain"] == toolchain && cell["target"] == target)
             .unwrap();
         cell["state"].as_str().unwrap().to_owned()
-            + &cell["reason"].as_str().map(|reason| format!(" ({reason})")).unwrap_or_default()
+            + &cell["reason"]
+                .as_str()
+                .map(|reason| format!(" ({reason})"))
+                .unwrap_or_default()
     }
 
     /// The verdict of a rerun, and its reason.
     pub fn rerun(&self, arguments: &str) -> (String, String) {
-        let answer = self.json(&format!("rerun {arguments} results --yes")).remove(0);
-        (answer["verdict"].as_str().unwrap().into(), answer["reason"].as_str().unwrap().into())
+        let answer = self
+            .json(&format!("rerun {arguments} results --yes"))
+            .remove(0);
+        (
+            answer["verdict"].as_str().unwrap().into(),
+            answer["reason"].as_str().unwrap().into(),
+        )
     }
 }

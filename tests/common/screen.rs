@@ -19,8 +19,13 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(site: &Site, arguments: &str, variables: &[(&str, &str)]) -> Self {
-        let pair =
-            portable_pty::native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+        let pair = portable_pty::native_pty_system()
+            .openpty(PtySize {
+                rows: 24,
+                cols: 80,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(BINARY);
         command.args(shlex::split(arguments).unwrap());
         command.cwd(site.path(""));
@@ -53,7 +58,14 @@ impl Screen {
     }
 
     pub fn text(&self) -> String {
-        self.seen.lock().unwrap().0.screen().rows(0, 80).collect::<Vec<_>>().join("\n")
+        self.seen
+            .lock()
+            .unwrap()
+            .0
+            .screen()
+            .rows(0, 80)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub fn raw(&self) -> String {
@@ -67,7 +79,11 @@ impl Screen {
     pub fn wait_for(&self, text: &str) {
         let deadline = Instant::now() + Duration::from_secs(120);
         while !self.text().contains(text) {
-            assert!(Instant::now() < deadline, "never saw {text:?} in:\n{}", self.text());
+            assert!(
+                Instant::now() < deadline,
+                "never saw {text:?} in:\n{}",
+                self.text()
+            );
             std::thread::sleep(Duration::from_micros(500));
         }
     }
@@ -81,7 +97,9 @@ impl Screen {
     }
 
     pub fn is_stopped(&self) -> bool {
-        std::fs::read_to_string(format!("/proc/{}/stat", self.pid())).unwrap().contains(") T ")
+        std::fs::read_to_string(format!("/proc/{}/stat", self.pid()))
+            .unwrap()
+            .contains(") T ")
     }
 
     /// Whether it exits with status 0.
@@ -91,7 +109,9 @@ impl Screen {
     }
 
     pub fn was_given_back(&self) -> bool {
-        super::eventually("the usual screen", || !self.seen.lock().unwrap().0.screen().alternate_screen());
+        super::eventually("the usual screen", || {
+            !self.seen.lock().unwrap().0.screen().alternate_screen()
+        });
         !self.seen.lock().unwrap().0.screen().hide_cursor()
     }
 }

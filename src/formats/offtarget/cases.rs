@@ -53,7 +53,9 @@ impl Cases {
     pub fn load(root: &Path, entries: &[Entry], problems: &mut Vec<Problem>) -> Self {
         let mut cases = Self::default();
         let mut all_read = true;
-        for file in ["cases.json", "cases-site.json"].map(|name| root.join("data/vendor/checks").join(name)) {
+        for file in
+            ["cases.json", "cases-site.json"].map(|name| root.join("data/vendor/checks").join(name))
+        {
             let known = problems.len();
             let listed = read_json(&file, problems);
             if !listed.is_null() && !listed.is_array() {
@@ -61,13 +63,23 @@ impl Cases {
             }
             all_read &= problems.len() == known;
             for fields in listed.as_array().into_iter().flatten() {
-                cases.add(fields.clone(), &mut |cause| problems.push(Problem::new(&file, None, cause)));
+                cases.add(fields.clone(), &mut |cause| {
+                    problems.push(Problem::new(&file, None, cause))
+                });
             }
         }
         for entry in entries {
-            let naming = || cases.all.iter().enumerate().filter(|(_, case)| case.fields.text("finding") == entry.file);
-            let number =
-                naming().find(|(_, case)| case.id == entry.stem()).or(naming().next()).map(|(number, _)| number);
+            let naming = || {
+                cases
+                    .all
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, case)| case.fields.text("finding") == entry.file)
+            };
+            let number = naming()
+                .find(|(_, case)| case.id == entry.stem())
+                .or(naming().next())
+                .map(|(number, _)| number);
             let number = number.unwrap_or_else(|| {
                 let number = cases.add(derive(entry), &mut |_| ());
                 // Its real case may be in the broken file, and stricter.
@@ -88,17 +100,30 @@ impl Cases {
                     .iter()
                     .map(|key| fields.texts(key))
                     .find(|texts| !texts.is_empty());
-                let written = written.unwrap_or_else(|| default.iter().map(ToString::to_string).collect());
-                written.iter().map(|text| Pattern::parse(text)).collect::<Result<Vec<_>, _>>()
+                let written =
+                    written.unwrap_or_else(|| default.iter().map(ToString::to_string).collect());
+                written
+                    .iter()
+                    .map(|text| Pattern::parse(text))
+                    .collect::<Result<Vec<_>, _>>()
             };
-            Ok::<_, String>(Patterns { expect: read("expect", &["ok"])?, symptoms: read("symptom", &[])? })
+            Ok::<_, String>(Patterns {
+                expect: read("expect", &["ok"])?,
+                symptoms: read("symptom", &[])?,
+            })
         };
         let (repro, control) = (patterns(""), patterns("control_"));
         if let Some(cause) = repro.as_ref().err().or(control.as_ref().err()) {
             complain(format!("case {id}: {cause}"));
         }
         self.by_id.entry(id.clone()).or_insert(self.all.len());
-        self.all.push(Case { id, fields, finding: None, repro: repro.ok(), control: control.ok() });
+        self.all.push(Case {
+            id,
+            fields,
+            finding: None,
+            repro: repro.ok(),
+            control: control.ok(),
+        });
         self.all.len() - 1
     }
 
@@ -134,20 +159,36 @@ impl Case {
     }
 
     pub fn is_compile_timeout(&self) -> bool {
-        self.fields.texts("symptom").iter().any(|symptom| symptom == "hang")
+        self.fields
+            .texts("symptom")
+            .iter()
+            .any(|symptom| symptom == "hang")
     }
 
     /// The text that a correct run prints, if the case asks for plain text.
     pub fn expected_text(&self) -> &str {
-        self.fields["expect"].as_str().and_then(|expect| expect.strip_prefix("out:")).unwrap_or("")
+        self.fields["expect"]
+            .as_str()
+            .and_then(|expect| expect.strip_prefix("out:"))
+            .unwrap_or("")
     }
 
     pub fn classify(&self, row: &Value) -> Class {
         let obs = row["obs"].as_str().unwrap_or("");
-        let patterns = if row["variant"] == "control" { &self.control } else { &self.repro };
-        let any =
-            |patterns: &[Pattern]| patterns.iter().try_fold(false, |any, pattern| Some(any || pattern.matches(obs)?));
-        match patterns.as_ref().map(|patterns| (any(&patterns.expect), any(&patterns.symptoms))) {
+        let patterns = if row["variant"] == "control" {
+            &self.control
+        } else {
+            &self.repro
+        };
+        let any = |patterns: &[Pattern]| {
+            patterns
+                .iter()
+                .try_fold(false, |any, pattern| Some(any || pattern.matches(obs)?))
+        };
+        match patterns
+            .as_ref()
+            .map(|patterns| (any(&patterns.expect), any(&patterns.symptoms)))
+        {
             _ if obs.starts_with("NOT_APPLICABLE") => Class::NotApplicable,
             _ if obs.starts_with("HARNESS_ERROR") || obs.is_empty() => Class::HarnessError,
             Some((Some(true), _)) => Class::Pass,
@@ -164,18 +205,27 @@ impl Pattern {
         let regex = match kind {
             "ok" | "out" | "hang" | "runhang" => None,
             "outre" | "compile" | "crash" | "re" | "wrong" if argument.is_empty() => None,
-            "outre" | "compile" | "crash" | "re" | "wrong" => {
-                Some(Regex::new(&from_python(argument)).map_err(|error| format!("pattern {text:?}: {error}"))?)
-            }
+            "outre" | "compile" | "crash" | "re" | "wrong" => Some(
+                Regex::new(&from_python(argument))
+                    .map_err(|error| format!("pattern {text:?}: {error}"))?,
+            ),
             _ => return Err(format!("pattern {text:?} is of an unknown kind")),
         };
-        Ok(Self { kind: kind.into(), argument: argument.into(), regex })
+        Ok(Self {
+            kind: kind.into(),
+            argument: argument.into(),
+            regex,
+        })
     }
 
     /// None if the search gave up.
     fn matches(&self, obs: &str) -> Option<bool> {
         let (stage, body) = obs.split_once('\n').unwrap_or((obs, ""));
-        let found = |text: &str| self.regex.as_ref().map_or(Some(true), |regex| regex.is_match(text).ok());
+        let found = |text: &str| {
+            self.regex
+                .as_ref()
+                .map_or(Some(true), |regex| regex.is_match(text).ok())
+        };
         let at = |name: &str| stage.starts_with(name);
         Some(match self.kind.as_str() {
             "ok" => at("RUN_OK") && !body.contains("check=fail"),
@@ -200,5 +250,9 @@ fn from_python(pattern: &str) -> String {
         escaped @ (r"\ " | r"\<" | r"\>" | r"\'" | r#"\""#) => escaped[1..].into(),
         other => other.to_owned(),
     };
-    format!("(?s){}", crate::text::regex!(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\$").replace_all(pattern, translate))
+    format!(
+        "(?s){}",
+        crate::text::regex!(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\$")
+            .replace_all(pattern, translate)
+    )
 }

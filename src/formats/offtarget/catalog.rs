@@ -49,22 +49,28 @@ impl Catalog {
         let mut files = json!({"toolchains": read_yaml(&toolchains, problems), "machines": read_yaml(&root.join("catalog/machines.yaml"), problems)});
         keep_releases_as_written(
             &mut files["toolchains"],
-            watch::read_text(&toolchains).ok().and_then(|text| serde_saphyr::from_str(&text).ok()),
+            watch::read_text(&toolchains)
+                .ok()
+                .and_then(|text| serde_saphyr::from_str(&text).ok()),
         );
-        let in_home = std::env::var_os("HOME").map(|home| Path::new(&home).join(".config/offload/local.yaml"));
-        let overlays =
-            [std::env::var_os("OFFLOAD_LOCAL").map(PathBuf::from), Some(root.join("catalog/local.yaml")), in_home];
+        let in_home = std::env::var_os("HOME")
+            .map(|home| Path::new(&home).join(".config/offload/local.yaml"));
+        let overlays = [
+            std::env::var_os("OFFLOAD_LOCAL").map(PathBuf::from),
+            Some(root.join("catalog/local.yaml")),
+            in_home,
+        ];
         if let Some(path) = overlays.into_iter().flatten().find(|path| path.is_file()) {
             let overlay = read_yaml(&path, problems);
             for (name, patch) in overlay.as_object().into_iter().flatten() {
                 merge(&mut files[name.trim_end_matches(".yaml")], patch);
             }
-            let written: Option<HashMap<String, Releases>> =
-                watch::read_text(&path).ok().and_then(|text| serde_saphyr::from_str(&text).ok());
-            written
-                .into_iter()
-                .flatten()
-                .for_each(|(_, releases)| keep_releases_as_written(&mut files["toolchains"], Some(releases)));
+            let written: Option<HashMap<String, Releases>> = watch::read_text(&path)
+                .ok()
+                .and_then(|text| serde_saphyr::from_str(&text).ok());
+            written.into_iter().flatten().for_each(|(_, releases)| {
+                keep_releases_as_written(&mut files["toolchains"], Some(releases))
+            });
         }
         let mut columns = Vec::new();
         for (machine, fields) in files["machines"].entries("machines") {
@@ -84,7 +90,10 @@ impl Catalog {
                 });
             }
         }
-        Self { file: files["toolchains"].take(), columns }
+        Self {
+            file: files["toolchains"].take(),
+            columns,
+        }
     }
 
     pub fn toolchain(&self, id: &str) -> &Value {
@@ -96,22 +105,35 @@ impl Catalog {
     }
 
     pub fn base_of(&self, id: &str) -> String {
-        Some(self.toolchain(id).text("twin_of")).filter(|base| !base.is_empty()).unwrap_or(id.into())
+        Some(self.toolchain(id).text("twin_of"))
+            .filter(|base| !base.is_empty())
+            .unwrap_or(id.into())
     }
 
     /// The toolchains that have matrix rows: by family, then by release.
     pub fn bases(&self) -> Vec<&str> {
-        let bases = self.file.entries("toolchains").filter(|(_, toolchain)| toolchain.text("twin_of").is_empty());
+        let bases = self
+            .file
+            .entries("toolchains")
+            .filter(|(_, toolchain)| toolchain.text("twin_of").is_empty());
         let family_rank = |id: &&str| {
-            self.file.entries("families").position(|(family, _)| *family == self.toolchain(id).text("family"))
+            self.file
+                .entries("families")
+                .position(|(family, _)| *family == self.toolchain(id).text("family"))
         };
-        bases.map(|(id, _)| id.as_str()).sorted_by_key(family_rank).collect()
+        bases
+            .map(|(id, _)| id.as_str())
+            .sorted_by_key(family_rank)
+            .collect()
     }
 
     pub fn label(&self, id: &str) -> Toolchain {
         let base = self.base_of(id);
-        let (name, version) =
-            (self.family(&base).text("name"), self.toolchain(&base).first_text(&["site_version", "version"]));
+        let (name, version) = (
+            self.family(&base).text("name"),
+            self.toolchain(&base)
+                .first_text(&["site_version", "version"]),
+        );
         if !name.is_empty() {
             return Toolchain::new(&name, version.strip_prefix(&name).unwrap_or(&version));
         }
@@ -121,13 +143,21 @@ impl Catalog {
 
     /// `machine` may be empty. `mode` is a row key or a name; empty stands for the toolchain's lowest key.
     pub fn place(&self, id: &str, machine: &str, mode: &str) -> Place {
-        let machine = if machine.is_empty() { self.toolchain(id).text("machine") } else { machine.into() };
+        let machine = if machine.is_empty() {
+            self.toolchain(id).text("machine")
+        } else {
+            machine.into()
+        };
         let own_modes = self.toolchain(id).texts("modes");
         let fits = |column: &Column| match mode {
             "" => own_modes.is_empty() || own_modes.contains(&column.mode),
             mode => column.key == mode || column.mode == mode,
         };
-        let columns = self.columns.iter().enumerate().filter(|(_, column)| column.machine == machine && fits(column));
+        let columns = self
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| column.machine == machine && fits(column));
         let (toolchain, base) = (self.label(id), self.base_of(id));
         if let Some((number, column)) = columns.min_by_key(|(_, column)| &column.key) {
             return Place {
@@ -142,7 +172,11 @@ impl Catalog {
         let mode = ["copy", "unified", "managed"]
             .get(mode.parse().unwrap_or(if mode.is_empty() { 0 } else { 9 }))
             .unwrap_or(&mode);
-        let gpu = if machine.is_empty() { split_id(id).2 } else { &machine };
+        let gpu = if machine.is_empty() {
+            split_id(id).2
+        } else {
+            &machine
+        };
         Place {
             toolchain,
             base,
@@ -181,31 +215,61 @@ impl Catalog {
                 .filter(|&(lang, model)| self.builds(id, lang, model))
                 .collect(),
         };
-        let described = if self.columns.is_empty() { Vec::new() } else { self.bases() };
+        let described = if self.columns.is_empty() {
+            Vec::new()
+        } else {
+            self.bases()
+        };
         Layout {
             toolchains: described.into_iter().map(describe).collect(),
-            targets: self.columns.iter().map(|column| column.target.clone()).collect(),
+            targets: self
+                .columns
+                .iter()
+                .map(|column| column.target.clone())
+                .collect(),
         }
     }
 }
 
 /// The catalog's keys for a model and a language.
 pub fn keys(lang: Lang, model: Model) -> (&'static str, &'static str) {
-    (if model == Model::Openacc { "acc" } else { "omp" }, if lang == Lang::Fortran { "f90" } else { "c" })
+    (
+        if model == Model::Openacc {
+            "acc"
+        } else {
+            "omp"
+        },
+        if lang == Lang::Fortran { "f90" } else { "c" },
+    )
 }
 
 /// The family, release and machine in an id such as `cce19_g90`.
 fn split_id(id: &str) -> (&str, &str, &str) {
     let parts = regex!(r"^([A-Za-z]+)(.*?)(?:_([a-z]\w*))?$").captures(id);
-    let part = |number| parts.as_ref().and_then(|parts| parts.get(number)).map(|part| part.as_str());
-    (part(1).unwrap_or(id), part(2).unwrap_or(""), part(3).unwrap_or(""))
+    let part = |number| {
+        parts
+            .as_ref()
+            .and_then(|parts| parts.get(number))
+            .map(|part| part.as_str())
+    };
+    (
+        part(1).unwrap_or(id),
+        part(2).unwrap_or(""),
+        part(3).unwrap_or(""),
+    )
 }
 
 /// Mappings merge by key, other values replace, and null deletes.
 fn merge(base: &mut Value, patch: &Value) {
-    let (Some(old), Some(changes)) = (base.as_object_mut(), patch.as_object()) else { return base.clone_from(patch) };
+    let (Some(old), Some(changes)) = (base.as_object_mut(), patch.as_object()) else {
+        return base.clone_from(patch);
+    };
     for (key, change) in changes {
-        if change.is_null() { _ = old.shift_remove(key) } else { merge(old.entry(key).or_insert(Value::Null), change) }
+        if change.is_null() {
+            _ = old.shift_remove(key)
+        } else {
+            merge(old.entry(key).or_insert(Value::Null), change)
+        }
     }
 }
 
@@ -224,13 +288,18 @@ struct Release {
 /// Untyped YAML reads the release 25.10 as the number 25.1.
 fn keep_releases_as_written(file: &mut Value, written: Option<Releases>) {
     for (id, release) in written.into_iter().flat_map(|releases| releases.toolchains) {
-        let texts = release
-            .into_iter()
-            .flat_map(|release| [("version", release.version), ("site_version", release.site_version)]);
+        let texts = release.into_iter().flat_map(|release| {
+            [
+                ("version", release.version),
+                ("site_version", release.site_version),
+            ]
+        });
         for (key, text) in texts {
-            if let (Some(field), Some(text)) =
-                (file.get_mut("toolchains").and_then(|all| all.get_mut(&id)?.get_mut(key)), text)
-            {
+            if let (Some(field), Some(text)) = (
+                file.get_mut("toolchains")
+                    .and_then(|all| all.get_mut(&id)?.get_mut(key)),
+                text,
+            ) {
                 *field = text.into();
             }
         }

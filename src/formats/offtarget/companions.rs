@@ -24,7 +24,12 @@ impl Companions {
         let sources = [meta.texts("merged_from"), meta.texts("joined_from")].concat();
         let is_here = |name: &String| {
             folder
-                .with_file_name(name.trim_end_matches('/').rsplit('/').next().unwrap_or(name))
+                .with_file_name(
+                    name.trim_end_matches('/')
+                        .rsplit('/')
+                        .next()
+                        .unwrap_or(name),
+                )
                 .join("programs.jsonl")
                 .is_file()
         };
@@ -38,17 +43,28 @@ impl Companions {
                 .collect(),
             ..Self::default()
         };
-        let Some(gate) = folder.ancestors().take(6).map(|above| above.join("gate")).find(|gate| gate.is_dir()) else {
+        let Some(gate) = folder
+            .ancestors()
+            .take(6)
+            .map(|above| above.join("gate"))
+            .find(|gate| gate.is_dir())
+        else {
             return found;
         };
         let cell = |row: &serde_json::Value| {
-            row.text("cell").split_once('|').map(|(_, rest)| rest.to_owned()).unwrap_or_default()
+            row.text("cell")
+                .split_once('|')
+                .map(|(_, rest)| rest.to_owned())
+                .unwrap_or_default()
         };
         for row in read_rows(&gate.join("verdicts.jsonl")).0 {
             let missing = Some(row.texts("missing").join(", "))
                 .filter(|envs| !envs.is_empty())
                 .map(|envs| format!(", not tried in {envs}"));
-            found.verdicts.insert(cell(&row), row.text("verdict").replace('_', " ") + &missing.unwrap_or_default());
+            found.verdicts.insert(
+                cell(&row),
+                row.text("verdict").replace('_', " ") + &missing.unwrap_or_default(),
+            );
         }
         found.illegal = found
             .verdicts
@@ -57,7 +73,12 @@ impl Companions {
             .map(|(cell, _)| cell.clone())
             .collect();
         for campaign in super::checkout::files_in(&gate, "") {
-            found.illegal.extend(read_rows(&campaign.join("illegal.jsonl")).0.iter().map(cell));
+            found.illegal.extend(
+                read_rows(&campaign.join("illegal.jsonl"))
+                    .0
+                    .iter()
+                    .map(cell),
+            );
         }
         found
     }
@@ -65,7 +86,12 @@ impl Companions {
 
 /// The folder whose rows depend on this file.
 pub fn affects(file: &Path) -> Option<&Path> {
-    let in_gate = |levels| file.ancestors().nth(levels).filter(|gate| gate.ends_with("gate"))?.parent();
+    let in_gate = |levels| {
+        file.ancestors()
+            .nth(levels)
+            .filter(|gate| gate.ends_with("gate"))?
+            .parent()
+    };
     match file.file_name()?.to_str()? {
         "meta.json" | "hostcheck.jsonl" => file.parent(),
         "verdicts.jsonl" => in_gate(1),

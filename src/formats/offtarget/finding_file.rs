@@ -17,9 +17,15 @@ impl FindingFile {
             match (comment(line), inside) {
                 (Some("site:"), false) => inside = true,
                 (Some("end site"), true) => inside = false,
-                (Some(entry), true) => match (entry.strip_prefix("+ "), file.block.last_mut(), entry.split_once(':')) {
+                (Some(entry), true) => match (
+                    entry.strip_prefix("+ "),
+                    file.block.last_mut(),
+                    entry.split_once(':'),
+                ) {
                     (Some(more), Some((_, value)), _) => value.extend([" ", more]),
-                    (_, _, Some((key, value))) => file.block.push((key.into(), value.trim().into())),
+                    (_, _, Some((key, value))) => {
+                        file.block.push((key.into(), value.trim().into()))
+                    }
                     _ => {}
                 },
                 _ => file.program.extend([line, "\n"]),
@@ -29,7 +35,10 @@ impl FindingFile {
     }
 
     pub fn all(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.block.iter().filter(move |(found, _)| found == key).map(|(_, value)| value.as_str())
+        self.block
+            .iter()
+            .filter(move |(found, _)| found == key)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn get(&self, key: &str) -> &str {
@@ -38,7 +47,12 @@ impl FindingFile {
 
     /// The title in the leading comments, such as `# Finding (campaign): ...`.
     pub fn heading(&self) -> Option<&str> {
-        Some(comment(self.program.lines().next()?)?.strip_prefix("# ")?.split_once(": ")?.1)
+        Some(
+            comment(self.program.lines().next()?)?
+                .strip_prefix("# ")?
+                .split_once(": ")?
+                .1,
+        )
     }
 
     /// What a review's hash covers: no whole-line comments, trailing spaces or outer blank lines.
@@ -56,11 +70,16 @@ impl FindingFile {
 
 /// The value of a `! key: value` line.
 pub fn header_line<'t>(text: &'t str, key: &str) -> Option<&'t str> {
-    text.lines().filter_map(comment).find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim()))
+    text.lines()
+        .filter_map(comment)
+        .find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim()))
 }
 
 fn comment(line: &str) -> Option<&str> {
     let line = line.trim();
     let is_code = line.starts_with("!$");
-    line.strip_prefix('!').or(line.strip_prefix("//")).filter(|_| !is_code).map(str::trim)
+    line.strip_prefix('!')
+        .or(line.strip_prefix("//"))
+        .filter(|_| !is_code)
+        .map(str::trim)
 }

@@ -12,7 +12,9 @@ use super::{
 };
 use crate::{
     formats::json::Fields,
-    model::{CellState, Declared, DeclaredCell, DeclaredControl, Offload, Outcome, Problem, Run, Status},
+    model::{
+        CellState, Declared, DeclaredCell, DeclaredControl, Offload, Outcome, Problem, Run, Status,
+    },
     text::regex,
     watch,
 };
@@ -36,32 +38,52 @@ pub fn declare(checkout: &Checkout, outside: bool, problems: &mut Vec<Problem>) 
     let folder = checkout.root.join("data/findings");
     let evidence = Evidence::load(checkout);
     let citations = read_json(&checkout.root.join("site/inputs/citations.json"), problems);
-    let review_of =
-        |entry: &Entry| read_json(&folder.join(format!("reviews/{}.json", entry.name.replace('/', "--"))), problems);
+    let review_of = |entry: &Entry| {
+        read_json(
+            &folder.join(format!("reviews/{}.json", entry.name.replace('/', "--"))),
+            problems,
+        )
+    };
     let reviews = checkout.entries.iter().map(review_of).collect_vec();
     let newer = reviews.iter().any(|review| review.has("mechanical"));
     let mut read = |path: &Path| {
-        watch::read_text(path).map_err(|error| problems.push(Problem::new(path, None, error))).unwrap_or_default()
+        watch::read_text(path)
+            .map_err(|error| problems.push(Problem::new(path, None, error)))
+            .unwrap_or_default()
     };
     let files: HashMap<&str, _> = checkout
         .entries
         .iter()
-        .map(|entry| (entry.name.as_str(), FindingFile::parse(&read(&folder.join(&entry.file)))))
+        .map(|entry| {
+            (
+                entry.name.as_str(),
+                FindingFile::parse(&read(&folder.join(&entry.file))),
+            )
+        })
         .collect();
     let declare_one = |(entry, review): (&Entry, &Value)| {
         let (file, case) = (&files[entry.name.as_str()], checkout.cases.of(entry));
         let (cells, affected) = evidence.cells(entry, case, "repro");
         let (legality, legality_words) = legality::judge(review, &file.reviewed_text(), newer);
         let mut statuses = matrix::statuses(&cells, &affected);
-        let (disposition, why) = file.get("disposition").split_once(' ').unwrap_or((file.get("disposition"), ""));
+        let (disposition, why) = file
+            .get("disposition")
+            .split_once(' ')
+            .unwrap_or((file.get("disposition"), ""));
         for status in statuses.iter_mut().filter(|_| !disposition.is_empty()) {
             (status.status, status.words) = match disposition.trim_end_matches([':', ',', ';']) {
                 "mixed" => (Status::Open, format!("Mixed evidence: {why}")),
-                other => (Status::Ignored, format!("{}: {why}", other.replace('-', " "))),
+                other => (
+                    Status::Ignored,
+                    format!("{}: {why}", other.replace('-', " ")),
+                ),
             };
         }
-        let control_cells =
-            if case.fields.has("control") { evidence.cells(entry, case, "control").0 } else { Vec::new() };
+        let control_cells = if case.fields.has("control") {
+            evidence.cells(entry, case, "control").0
+        } else {
+            Vec::new()
+        };
         let results = control_cells
             .iter()
             .filter(|cell| cell.decided > 0)
@@ -78,8 +100,9 @@ pub fn declare(checkout: &Checkout, outside: bool, problems: &mut Vec<Problem>) 
                 results: results.clone(),
             }
         });
-        let same_as =
-            std::iter::successors(Some(file.get("same_as")), |name| files.get(name).map(|next| next.get("same_as")));
+        let same_as = std::iter::successors(Some(file.get("same_as")), |name| {
+            files.get(name).map(|next| next.get("same_as"))
+        });
         let reasons = review
             .items("readers")
             .iter()
@@ -87,11 +110,26 @@ pub fn declare(checkout: &Checkout, outside: bool, problems: &mut Vec<Problem>) 
             .filter(|text| !text.is_empty())
             .join("\n");
         let notes = [
-            ("Same issue as", same_as.take(20).take_while(|name| !name.is_empty()).last().unwrap_or("").into()),
+            (
+                "Same issue as",
+                same_as
+                    .take(20)
+                    .take_while(|name| !name.is_empty())
+                    .last()
+                    .unwrap_or("")
+                    .into(),
+            ),
             ("Found in", file.get("found_in").into()),
             ("Report", file.get("report").into()),
             ("The reviewers' reasons", reasons),
-            ("Publication", if file.get("hide") == "true" { "hidden upstream".into() } else { String::new() }),
+            (
+                "Publication",
+                if file.get("hide") == "true" {
+                    "hidden upstream".into()
+                } else {
+                    String::new()
+                },
+            ),
         ];
         let cite = |citation: &Value| match citation.text("quote") {
             quote if quote.is_empty() => citation_place(citation),
@@ -130,7 +168,12 @@ pub fn declare(checkout: &Checkout, outside: bool, problems: &mut Vec<Problem>) 
             outside,
         }
     };
-    checkout.entries.iter().zip(&reviews).map(declare_one).collect()
+    checkout
+        .entries
+        .iter()
+        .zip(&reviews)
+        .map(declare_one)
+        .collect()
 }
 
 fn citation_place(citation: &Value) -> String {
@@ -150,9 +193,11 @@ fn title(entry: &Entry, file: &FindingFile, cells: &[DeclaredCell]) -> String {
         .count();
     match file.get("title") {
         "" => file.heading().unwrap_or(entry.stem()).into(),
-        title if families > 1 => regex!(r"^(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang): ")
-            .replace(title, "")
-            .into(),
+        title if families > 1 => {
+            regex!(r"^(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang): ")
+                .replace(title, "")
+                .into()
+        }
         title => title.into(),
     }
 }
@@ -165,17 +210,28 @@ impl<'c> Evidence<'c> {
             .iter()
             .flat_map(|name| files_in(&checkout.root.join("data/vendor/checks").join(name), ""))
         {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             if name.contains(".jsonl") && !name.starts_with("versions") {
                 let (read, whole) = read_rows(&path);
                 rows.extend(read);
                 damaged.extend((!whole).then_some(name));
             }
         }
-        let (mut toolchains, mut columns) =
-            (catalog.bases().into_iter().map_into().collect_vec(), catalog.columns.clone());
+        let (mut toolchains, mut columns) = (
+            catalog.bases().into_iter().map_into().collect_vec(),
+            catalog.columns.clone(),
+        );
         if toolchains.is_empty() {
-            toolchains = rows.iter().map(|row| row.text("tc")).unique().sorted().collect();
+            toolchains = rows
+                .iter()
+                .map(|row| row.text("tc"))
+                .unique()
+                .sorted()
+                .collect();
         }
         if columns.is_empty() {
             let places = rows
@@ -195,7 +251,11 @@ impl<'c> Evidence<'c> {
         }
         Self {
             checkout,
-            by_case: rows.into_iter().into_group_map_by(|row| row.text("case")).into_iter().collect(),
+            by_case: rows
+                .into_iter()
+                .into_group_map_by(|row| row.text("case"))
+                .into_iter()
+                .collect(),
             damaged,
             toolchains,
             columns,
@@ -206,17 +266,24 @@ impl<'c> Evidence<'c> {
     fn cells(&self, entry: &Entry, case: &Case, variant: &str) -> (Vec<DeclaredCell>, Vec<String>) {
         let catalog = &self.checkout.catalog;
         let all = self.by_case.get(&case.id).into_iter().flatten();
-        let rows = all.filter(|row| row["variant"].as_str().unwrap_or("repro") == variant).collect_vec();
+        let rows = all
+            .filter(|row| row["variant"].as_str().unwrap_or("repro") == variant)
+            .collect_vec();
         let judge = Judge::new(catalog, case, &rows);
         let mut cells: Vec<DeclaredCell> = Vec::new();
         for (id, column) in self.toolchains.iter().cartesian_product(&self.columns) {
             let own = rows
                 .iter()
-                .filter(|row| row["tc"] == *id && row["machine"] == column.machine && row.text("mode") == column.key)
+                .filter(|row| {
+                    row["tc"] == *id
+                        && row["machine"] == column.machine
+                        && row.text("mode") == column.key
+                })
                 .copied()
                 .collect_vec();
             let described = !catalog.toolchain(id).is_null() && !column.arch.is_empty();
-            let applies = !described || (catalog.applies(id, column) && catalog.builds(id, entry.lang, case.model()));
+            let applies = !described
+                || (catalog.applies(id, column) && catalog.builds(id, entry.lang, case.model()));
             let (state, reason) = match judge.state(id, &own) {
                 _ if !applies => (CellState::NotApplicable, None),
                 (CellState::Correct, _) if self.may_have_lost_rows(column) => {
@@ -226,9 +293,18 @@ impl<'c> Evidence<'c> {
             };
             let decided = own
                 .iter()
-                .filter(|row| applies && !matches!(case.classify(row), Class::NotApplicable | Class::HarnessError))
+                .filter(|row| {
+                    applies
+                        && !matches!(
+                            case.classify(row),
+                            Class::NotApplicable | Class::HarnessError
+                        )
+                })
                 .collect_vec();
-            let failing = decided.iter().filter(|row| case.classify(row) != Class::Pass).collect_vec();
+            let failing = decided
+                .iter()
+                .filter(|row| case.classify(row) != Class::Pass)
+                .collect_vec();
             let mut cell = DeclaredCell {
                 toolchain: catalog.label(id),
                 target: column.target.clone(),
@@ -236,7 +312,12 @@ impl<'c> Evidence<'c> {
                 reason,
                 failed: failing.len() as u32,
                 decided: decided.len() as u32,
-                envs: decided.iter().map(|row| row.text("env")).sorted().dedup().collect(),
+                envs: decided
+                    .iter()
+                    .map(|row| row.text("env"))
+                    .sorted()
+                    .dedup()
+                    .collect(),
                 sample: None,
                 published: Vec::new(),
             };
@@ -247,31 +328,59 @@ impl<'c> Evidence<'c> {
                     .or(decided.first())
                     .map(|row| rows::check(self.checkout, row))
                     .unwrap_or_default();
-                (sample.compiler, sample.version) = (cell.toolchain.compiler.clone(), cell.toolchain.version.clone());
-                (sample.gpu, sample.mode, sample.arch) =
-                    (column.target.gpu.clone(), column.target.mode.clone(), column.arch.clone());
+                (sample.compiler, sample.version) = (
+                    cell.toolchain.compiler.clone(),
+                    cell.toolchain.version.clone(),
+                );
+                (sample.gpu, sample.mode, sample.arch) = (
+                    column.target.gpu.clone(),
+                    column.target.mode.clone(),
+                    column.arch.clone(),
+                );
                 if described {
-                    let commands =
-                        Commands { catalog, id, column, lang: entry.lang, model: case.model(), case: &case.fields };
+                    let commands = Commands {
+                        catalog,
+                        id,
+                        column,
+                        lang: entry.lang,
+                        model: case.model(),
+                        case: &case.fields,
+                    };
                     commands.fill(&mut sample, "");
                     cell.published = commands.published();
                 }
                 cell.sample = Some(Box::new(sample));
             }
             // Toolchains with one label, for different GPUs, share a row.
-            match cells.iter_mut().find(|known| known.toolchain == cell.toolchain && known.target == cell.target) {
-                Some(known) if known.state == CellState::NotApplicable || (known.decided == 0 && cell.decided > 0) => {
+            match cells
+                .iter_mut()
+                .find(|known| known.toolchain == cell.toolchain && known.target == cell.target)
+            {
+                Some(known)
+                    if known.state == CellState::NotApplicable
+                        || (known.decided == 0 && cell.decided > 0) =>
+                {
                     *known = cell
                 }
                 Some(_) => {}
                 None => cells.push(cell),
             }
         }
-        (cells, judge.affected.iter().map(|id| catalog.label(id).compiler).collect())
+        (
+            cells,
+            judge
+                .affected
+                .iter()
+                .map(|id| catalog.label(id).compiler)
+                .collect(),
+        )
     }
 
     fn may_have_lost_rows(&self, column: &Column) -> bool {
-        let names_no_machine = |name: &String| self.columns.iter().all(|any| !name.contains(&any.machine));
-        self.damaged.iter().any(|name| name.contains(&column.machine) || names_no_machine(name))
+        let names_no_machine =
+            |name: &String| self.columns.iter().all(|any| !name.contains(&any.machine));
+        self.damaged
+            .iter()
+            .any(|name| name.contains(&column.machine) || names_no_machine(name))
     }
 }

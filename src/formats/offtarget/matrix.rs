@@ -26,45 +26,77 @@ pub struct Judge<'c> {
 impl<'c> Judge<'c> {
     pub fn new(catalog: &Catalog, case: &'c Case, rows: &[&Value]) -> Self {
         let named = case.fields.texts("affected");
-        let mut affected =
-            named.iter().map(|entry| catalog.base_of(entry.split('@').next().unwrap_or(entry))).collect_vec();
+        let mut affected = named
+            .iter()
+            .map(|entry| catalog.base_of(entry.split('@').next().unwrap_or(entry)))
+            .collect_vec();
         for id in catalog.bases() {
             if affected.contains(&catalog.toolchain(id).text("regression_of")) {
                 affected.push(id.into());
             }
         }
-        let showing =
-            rows.iter().filter(|row| affected.contains(&row.text("tc")) && case.classify(row) == Class::Reproduced);
-        Self { case, known: showing.map(|row| signature(&row.text("obs"))).unique().collect(), affected }
+        let showing = rows.iter().filter(|row| {
+            affected.contains(&row.text("tc")) && case.classify(row) == Class::Reproduced
+        });
+        Self {
+            case,
+            known: showing
+                .map(|row| signature(&row.text("obs")))
+                .unique()
+                .collect(),
+            affected,
+        }
     }
 
     /// The state of one toolchain on one target, from its rows there.
     pub fn state(&self, id: &str, rows: &[&Value]) -> (CellState, Option<&'static str>) {
-        let classes = rows.iter().map(|row| (self.case.classify(row), *row)).collect_vec();
+        let classes = rows
+            .iter()
+            .map(|row| (self.case.classify(row), *row))
+            .collect_vec();
         let decided = classes
             .iter()
             .filter(|(class, _)| !matches!(class, Class::NotApplicable | Class::HarnessError))
             .collect_vec();
-        let distinct = decided.iter().map(|(class, _)| *class).unique().collect_vec();
+        let distinct = decided
+            .iter()
+            .map(|(class, _)| *class)
+            .unique()
+            .collect_vec();
         let unknown = |reason| (CellState::Unknown, Some(reason));
         match distinct[..] {
             [] if rows.is_empty() => unknown("not run"),
-            [] if classes.iter().all(|(class, _)| *class == Class::NotApplicable) => (CellState::NotApplicable, None),
+            [] if classes
+                .iter()
+                .all(|(class, _)| *class == Class::NotApplicable) =>
+            {
+                (CellState::NotApplicable, None)
+            }
             [] => unknown("no result"),
             _ if distinct.contains(&Class::Unreadable) => unknown(UNREADABLE),
             [Class::Pass] => (CellState::Correct, None),
             [Class::Other] => (CellState::FailsDifferently, None),
             [_] if self.affected.iter().any(|affected| affected == id) => (CellState::Fails, None),
-            [_] if self.known.is_empty() => unknown("fails, but no run of an affected compiler to compare with"),
-            [_] if self.known.contains(&signature(&decided[0].1.text("obs"))) => (CellState::Fails, None),
+            [_] if self.known.is_empty() => {
+                unknown("fails, but no run of an affected compiler to compare with")
+            }
+            [_] if self.known.contains(&signature(&decided[0].1.text("obs"))) => {
+                (CellState::Fails, None)
+            }
             [_] => (CellState::FailsDifferently, None),
             _ => {
                 // `d` repeats `a`, so they count as one environment.
-                let by_env =
-                    decided.iter().map(|(class, row)| (row.text("env").replace('d', "a"), *class)).into_group_map();
-                let unsteady =
-                    distinct.contains(&Class::Reproduced) && by_env.values().any(|classes| !classes.iter().all_equal());
-                unknown(if unsteady { "varies between runs" } else { "varies between environments" })
+                let by_env = decided
+                    .iter()
+                    .map(|(class, row)| (row.text("env").replace('d', "a"), *class))
+                    .into_group_map();
+                let unsteady = distinct.contains(&Class::Reproduced)
+                    && by_env.values().any(|classes| !classes.iter().all_equal());
+                unknown(if unsteady {
+                    "varies between runs"
+                } else {
+                    "varies between environments"
+                })
             }
         }
     }
@@ -74,7 +106,13 @@ impl<'c> Judge<'c> {
 fn signature(obs: &str) -> (&'static str, String) {
     let (stage, body) = obs.split_once('\n').unwrap_or((obs, ""));
     let mut lines = body.lines().filter(|line| !line.trim().is_empty());
-    let squeeze = |line: &str| text::one_line(line).to_lowercase().chars().take(120).collect();
+    let squeeze = |line: &str| {
+        text::one_line(line)
+            .to_lowercase()
+            .chars()
+            .take(120)
+            .collect()
+    };
     let normalise = |line: Option<&str>| {
         let kept = line
             .unwrap_or("")
@@ -86,20 +124,37 @@ fn signature(obs: &str) -> (&'static str, String) {
     if stage.starts_with("COMPILE_FAIL") {
         let class = match outcome::failed_build(body) {
             "ice" => "ice",
-            _ if regex!(r"(?i)undefined (?:symbol|reference)|\bld:|ld\.lld:|lld:|nvlink").is_match(body) => "link",
+            _ if regex!(r"(?i)undefined (?:symbol|reference)|\bld:|ld\.lld:|lld:|nvlink")
+                .is_match(body) =>
+            {
+                "link"
+            }
             _ => "reject",
         };
         let decides = |line: &&str| {
             regex!("(?i)error|-S-|-F-|fatal|internal|undefined|abort").is_match(line)
                 && !regex!(r"\d+ inform,").is_match(line)
         };
-        (class, normalise(lines.clone().find(decides).or(lines.next())))
+        (
+            class,
+            normalise(lines.clone().find(decides).or(lines.next())),
+        )
     } else if stage.contains("_TIMEOUT") {
-        (if stage.starts_with("RUN") { "run timeout" } else { "compile timeout" }, String::new())
+        (
+            if stage.starts_with("RUN") {
+                "run timeout"
+            } else {
+                "compile timeout"
+            },
+            String::new(),
+        )
     } else if stage.starts_with("RUN_FAIL") && stage.contains("signal=") {
         ("crash", normalise(lines.next()))
     } else {
-        ("wrong", squeeze(lines.rfind(|line| line.contains('=')).unwrap_or("")))
+        (
+            "wrong",
+            squeeze(lines.rfind(|line| line.contains('=')).unwrap_or("")),
+        )
     }
 }
 
@@ -111,20 +166,42 @@ pub fn statuses(cells: &[DeclaredCell], affected: &[String]) -> Vec<DeclaredStat
         .map(|cell| &cell.toolchain.compiler)
         .unique()
         .collect_vec();
-    let compilers = if showing.is_empty() { affected.iter().unique().collect() } else { showing };
+    let compilers = if showing.is_empty() {
+        affected.iter().unique().collect()
+    } else {
+        showing
+    };
     let status = |compiler: &String| {
-        let own = cells.iter().filter(|cell| cell.toolchain.compiler == *compiler).collect_vec();
-        let releases = own.chunk_by(|a, b| a.toolchain == b.toolchain).collect_vec();
+        let own = cells
+            .iter()
+            .filter(|cell| cell.toolchain.compiler == *compiler)
+            .collect_vec();
+        let releases = own
+            .chunk_by(|a, b| a.toolchain == b.toolchain)
+            .collect_vec();
         let entry = |status, words: String, fixed_in: &str| DeclaredStatus {
             compiler: compiler.clone(),
             status,
             words,
             fixed_in: fixed_in.into(),
         };
-        let Some(newest) = releases.iter().rposition(|row| row.iter().any(|cell| cell.state == CellState::Fails))
+        let Some(newest) = releases
+            .iter()
+            .rposition(|row| row.iter().any(|cell| cell.state == CellState::Fails))
         else {
-            let ran = own.iter().any(|cell| matches!(cell.state, CellState::Correct | CellState::FailsDifferently));
-            return entry(Status::Open, if ran { "Not reproduced in current runs" } else { "Not yet run" }.into(), "");
+            let ran = own
+                .iter()
+                .any(|cell| matches!(cell.state, CellState::Correct | CellState::FailsDifferently));
+            return entry(
+                Status::Open,
+                if ran {
+                    "Not reproduced in current runs"
+                } else {
+                    "Not yet run"
+                }
+                .into(),
+                "",
+            );
         };
         let failing = releases[newest]
             .iter()
@@ -132,15 +209,23 @@ pub fn statuses(cells: &[DeclaredCell], affected: &[String]) -> Vec<DeclaredStat
             .map(|cell| &cell.target)
             .collect_vec();
         let later = releases[newest + 1..].iter().map(|row| {
-            (&row[0].toolchain.version, row.iter().filter(|cell| failing.contains(&&cell.target)).collect_vec())
+            (
+                &row[0].toolchain.version,
+                row.iter()
+                    .filter(|cell| failing.contains(&&cell.target))
+                    .collect_vec(),
+            )
         });
         let later = later.collect_vec();
-        if let Some((release, _)) =
-            later.iter().find(|(_, there)| there.iter().any(|cell| cell.state == CellState::FailsDifferently))
-        {
+        if let Some((release, _)) = later.iter().find(|(_, there)| {
+            there
+                .iter()
+                .any(|cell| cell.state == CellState::FailsDifferently)
+        }) {
             entry(Status::Open, format!("Changed in {release}"), "")
-        } else if let Some((release, _)) =
-            later.iter().find(|(_, there)| there.iter().all(|cell| cell.state == CellState::Correct))
+        } else if let Some((release, _)) = later
+            .iter()
+            .find(|(_, there)| there.iter().all(|cell| cell.state == CellState::Correct))
         {
             entry(Status::Fixed, format!("Fixed in {release}"), release)
         } else {

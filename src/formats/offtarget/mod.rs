@@ -33,13 +33,23 @@ pub struct Shared(Mutex<HashMap<PathBuf, Option<Arc<Checkout>>>>);
 impl Shared {
     pub fn reader(&self, file: &Path) -> Reader {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let checkout = file.parent().and_then(|folder| checkout_of(folder, &mut known));
-        Reader { file: file.into(), checkout: checkout.unwrap_or_default(), companions: OnceLock::new() }
+        let checkout = file
+            .parent()
+            .and_then(|folder| checkout_of(folder, &mut known));
+        Reader {
+            file: file.into(),
+            checkout: checkout.unwrap_or_default(),
+            companions: OnceLock::new(),
+        }
     }
 
     fn checkouts(&self) -> Vec<Arc<Checkout>> {
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let all = known.values().flatten().cloned().sorted_by(|a, b| a.root.cmp(&b.root));
+        let all = known
+            .values()
+            .flatten()
+            .cloned()
+            .sorted_by(|a, b| a.root.cmp(&b.root));
         all.unique_by(|checkout| checkout.root.clone()).collect()
     }
 
@@ -67,26 +77,45 @@ impl Shared {
     }
 
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let folders =
-            ["catalog", "data/findings", "data/vendor/checks/results-compact", "data/vendor/checks/results-site"];
-        let files =
-            ["data/vendor/checks/cases.json", "data/vendor/checks/cases-site.json", "site/inputs/citations.json"];
+        let folders = [
+            "catalog",
+            "data/findings",
+            "data/vendor/checks/results-compact",
+            "data/vendor/checks/results-site",
+        ];
+        let files = [
+            "data/vendor/checks/cases.json",
+            "data/vendor/checks/cases-site.json",
+            "site/inputs/citations.json",
+        ];
         self.checkouts()
             .iter()
-            .flat_map(|checkout| folders.iter().chain(&files).map(|path| checkout.root.join(path)))
+            .flat_map(|checkout| {
+                folders
+                    .iter()
+                    .chain(&files)
+                    .map(|path| checkout.root.join(path))
+            })
             .collect()
     }
 }
 
-fn checkout_of(folder: &Path, known: &mut HashMap<PathBuf, Option<Arc<Checkout>>>) -> Option<Arc<Checkout>> {
+fn checkout_of(
+    folder: &Path,
+    known: &mut HashMap<PathBuf, Option<Arc<Checkout>>>,
+) -> Option<Arc<Checkout>> {
     if let Some(answer) = known.get(folder) {
         return answer.clone();
     }
-    let answer =
-        match ["catalog/toolchains.yaml", "data/findings/index.yaml"].iter().any(|file| folder.join(file).exists()) {
-            true => Some(Arc::new(Checkout::load(folder))),
-            false => folder.parent().and_then(|parent| checkout_of(parent, known)),
-        };
+    let answer = match ["catalog/toolchains.yaml", "data/findings/index.yaml"]
+        .iter()
+        .any(|file| folder.join(file).exists())
+    {
+        true => Some(Arc::new(Checkout::load(folder))),
+        false => folder
+            .parent()
+            .and_then(|parent| checkout_of(parent, known)),
+    };
     known.insert(folder.into(), answer.clone());
     answer
 }
@@ -110,11 +139,20 @@ impl Reader {
 
     /// Why the whole file is to be left alone, if it is.
     pub fn passes_over(&self) -> Option<&'static str> {
-        let inside = self.file.strip_prefix(&self.checkout.root).ok().filter(|_| self.checkout.exists());
-        let is_json = self.file.extension().is_some_and(|extension| extension == "json");
+        let inside = self
+            .file
+            .strip_prefix(&self.checkout.root)
+            .ok()
+            .filter(|_| self.checkout.exists());
+        let is_json = self
+            .file
+            .extension()
+            .is_some_and(|extension| extension == "json");
         if inside.is_some_and(|inside| inside.starts_with("data/vendor/checks/results")) {
             Some("check rows before packing; the packed copies count")
-        } else if inside.is_some_and(|inside| is_json && (inside.starts_with("data") || inside.starts_with("site"))) {
+        } else if inside.is_some_and(|inside| {
+            is_json && (inside.starts_with("data") || inside.starts_with("site"))
+        }) {
             Some("part of the checkout's curated findings")
         } else if self.file.ends_with("programs.jsonl") && self.companions().repeats_other_folders {
             Some("a merged fuzz folder; the folders that it repeats count")

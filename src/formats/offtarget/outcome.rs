@@ -15,7 +15,12 @@ pub fn from_harness<'w>(outcome: &'w str, reason: &str) -> &'w str {
         "wrong_answer" if starts(&["timeout"]) => "timeout",
         "wrong_answer" if starts(&["crash"]) => "crash",
         "wrong_answer"
-            if starts(&["exit_status", "no_result_line", "multiple_result_lines", "mandatory_failed_device"]) =>
+            if starts(&[
+                "exit_status",
+                "no_result_line",
+                "multiple_result_lines",
+                "mandatory_failed_device",
+            ]) =>
         {
             "run_error"
         }
@@ -61,7 +66,11 @@ pub fn failed_build(log: &str) -> &'static str {
     let crashed = regex!(
         r"(?i)internal compiler error|\bINTERNAL\b|Segmentation fault|PLEASE submit|Stack dump|LLVM ERROR|error in backend|Assertion.*failed|signal \d"
     );
-    if crashed.is_match(log) { "ice" } else { "rejected" }
+    if crashed.is_match(log) {
+        "ice"
+    } else {
+        "rejected"
+    }
 }
 
 /// For rows that hold facts and no verdict.
@@ -99,9 +108,8 @@ pub fn ours(word: &str) -> Option<Outcome> {
         "fell_back_to_host" => Outcome::HostFallback,
         "timeout" => Outcome::Timeout,
         "harness_error" | "compile_oom" => Outcome::Environment,
-        "skipped" | "not_applicable" | "capacity" | "completed" | "built" | "prerun_refused" | "blocked" => {
-            Outcome::NoVerdict
-        }
+        "skipped" | "not_applicable" | "capacity" | "completed" | "built" | "prerun_refused"
+        | "blocked" => Outcome::NoVerdict,
         _ => return None,
     })
 }
@@ -114,21 +122,35 @@ pub fn settle(run: &mut Run, word: &str, reason: &str) -> Result<Outcome, String
         "timeout" | "harness_error" => reason.contains("compile"),
         _ => false,
     };
-    let stage = *run.stage.get_or_insert(if at_build { Stage::Build } else { Stage::Run });
+    let stage = *run
+        .stage
+        .get_or_insert(if at_build { Stage::Build } else { Stage::Run });
     if stage == Stage::Build && run.build_log.is_empty() {
         run.build_log = std::mem::take(&mut run.stderr);
     }
     let first_try = reason.split("; ").next().unwrap_or(reason);
-    if let Some(found) = regex!(r"^crash: (?:signal )?(\w+)|^exit(?:_status:)? (-?\d+)").captures(first_try) {
-        run.signal = found.get(1).and_then(|signal| signal_name(signal.as_str())).unwrap_or_default();
-        run.exit = found.get(2).and_then(|status| status.as_str().parse().ok()).or(run.exit);
+    if let Some(found) =
+        regex!(r"^crash: (?:signal )?(\w+)|^exit(?:_status:)? (-?\d+)").captures(first_try)
+    {
+        run.signal = found
+            .get(1)
+            .and_then(|signal| signal_name(signal.as_str()))
+            .unwrap_or_default();
+        run.exit = found
+            .get(2)
+            .and_then(|status| status.as_str().parse().ok())
+            .or(run.exit);
     }
     // Some rows keep only the message that their reason quotes.
     let quoted = regex!(
         r"^(?:ice|not_implemented|link_undefined_symbol|diagnostic|error|ignored|environment|crash: \w+|exit \d+): (.+)"
     )
     .captures(first_try);
-    let log = if stage == Stage::Build { &mut run.build_log } else { &mut run.stderr };
+    let log = if stage == Stage::Build {
+        &mut run.build_log
+    } else {
+        &mut run.stderr
+    };
     if log.trim().is_empty() {
         *log = quoted
             .map_or(if stage == Stage::Build { reason } else { "" }, |quoted| {
@@ -136,9 +158,16 @@ pub fn settle(run: &mut Run, word: &str, reason: &str) -> Result<Outcome, String
             })
             .replace(" | ", "\n  ");
     }
-    let over_capacity = regex!("CRAY_ACC_ERROR - Large args not supported|Too many arguments in kmp_invoke_microtask");
-    if matches!(outcome, Outcome::Crash | Outcome::RunError | Outcome::Timeout)
-        && run.streams().iter().any(|text| over_capacity.is_match(text))
+    let over_capacity = regex!(
+        "CRAY_ACC_ERROR - Large args not supported|Too many arguments in kmp_invoke_microtask"
+    );
+    if matches!(
+        outcome,
+        Outcome::Crash | Outcome::RunError | Outcome::Timeout
+    ) && run
+        .streams()
+        .iter()
+        .any(|text| over_capacity.is_match(text))
     {
         outcome = Outcome::NoVerdict;
     }

@@ -14,7 +14,10 @@ pub fn draw(canvas: &mut Canvas) {
     let (app, whole) = (canvas.app, canvas.buffer.area);
     let width = usize::from(whole.width);
     canvas.put(whole, 0, &header(app, width));
-    let said = app.status.as_ref().map(|(role, words)| Line::new(*role, format!(" {words}")));
+    let said = app
+        .status
+        .as_ref()
+        .map(|(role, words)| Line::new(*role, format!(" {words}")));
     let mut lines: Vec<Line> = match app.overlays.last() {
         Some(Overlay::Prompt(prompt)) => {
             let mistake = app
@@ -25,7 +28,10 @@ pub fn draw(canvas: &mut Canvas) {
                 .map(|mistake| Line::new(Role::Warning, format!(" {mistake}")));
             // A question gets a line of its own.
             let (question, label) = if prompt.label.len() * 2 > width {
-                (Some(Line::new(Role::Heading, format!(" {}", prompt.label))), "")
+                (
+                    Some(Line::new(Role::Heading, format!(" {}", prompt.label))),
+                    "",
+                )
             } else {
                 (None, prompt.label.as_str())
             };
@@ -36,7 +42,9 @@ pub fn draw(canvas: &mut Canvas) {
                 .chain([field(label, &prompt.input, width)])
                 .collect()
         }
-        Some(Overlay::Menu(menu)) => vec![field("Type to narrow, Enter to choose", &menu.input, width)],
+        Some(Overlay::Menu(menu)) => {
+            vec![field("Type to narrow, Enter to choose", &menu.input, width)]
+        }
         Some(Overlay::Approval(..)) if said.is_none() => vec![
             Line::new(Role::Warning, " Run this? ")
                 .with(Role::Key, "y")
@@ -46,9 +54,17 @@ pub fn draw(canvas: &mut Canvas) {
         ],
         _ => said.map_or_else(|| vec![hints(app, width)], |line| line.wrap(width)),
     };
-    lines.drain(..lines.len().saturating_sub(usize::from(whole.height / 3).max(1)));
+    lines.drain(
+        ..lines
+            .len()
+            .saturating_sub(usize::from(whole.height / 3).max(1)),
+    );
     let height = (lines.len() as u16).min(whole.height);
-    let area = Rect { y: whole.height - height, height, ..whole };
+    let area = Rect {
+        y: whole.height - height,
+        height,
+        ..whole
+    };
     canvas.clear(area);
     canvas.put_all(area, &lines);
 }
@@ -56,33 +72,77 @@ pub fn draw(canvas: &mut Canvas) {
 fn header(app: &App, width: usize) -> Line {
     let (counts, options) = (&app.counts, &app.context.options);
     let name = |path: &std::path::PathBuf| {
-        text::clip(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy(), 16).into_owned()
+        text::clip(
+            &path
+                .file_name()
+                .unwrap_or(path.as_os_str())
+                .to_string_lossy(),
+            16,
+        )
+        .into_owned()
     };
-    let active = app.jobs.iter().filter(|job| job.phase < Phase::Done).count();
+    let active = app
+        .jobs
+        .iter()
+        .filter(|job| job.phase < Phase::Done)
+        .count();
     // Each with how much it matters: the least go first when there is no room.
     let mut parts: Vec<(u8, Role, String)> = [
         Some((0, Role::Heading, "offtriage".into())),
-        options.paths.first().map(|path| (3, Role::Plain, name(path) + if options.paths.len() > 1 { "…" } else { "" })),
-        options.baseline.as_ref().map(|path| (6, Role::Accent, format!("vs {}", name(path)))),
+        options.paths.first().map(|path| {
+            (
+                3,
+                Role::Plain,
+                name(path) + if options.paths.len() > 1 { "…" } else { "" },
+            )
+        }),
+        options
+            .baseline
+            .as_ref()
+            .map(|path| (6, Role::Accent, format!("vs {}", name(path)))),
         Some(
             app.loading
-                .map_or((1, Role::Correct, "live".into()), |percent| (9, Role::Warning, format!("reading {percent}%"))),
+                .map_or((1, Role::Correct, "live".into()), |percent| {
+                    (9, Role::Warning, format!("reading {percent}%"))
+                }),
         ),
         Some((2, Role::Plain, text::count(counts.runs, "run"))),
         Some((4, Role::Plain, text::count(counts.findings, "finding"))),
-        Some((7, Role::Plain, format!("{} to review", text::thousands(counts.to_review)))),
+        Some((
+            7,
+            Role::Plain,
+            format!("{} to review", text::thousands(counts.to_review)),
+        )),
         (counts.setup > 0).then(|| (5, Role::Unknown, format!("{} set-up", counts.setup))),
         (counts.problems > 0).then(|| {
-            (8, Role::Warning, format!("{} {}", app.key(Action::Problems), text::count(counts.problems, "problem")))
+            (
+                8,
+                Role::Warning,
+                format!(
+                    "{} {}",
+                    app.key(Action::Problems),
+                    text::count(counts.problems, "problem")
+                ),
+            )
         }),
-        (active > 0).then(|| (8, Role::Accent, format!("{} {}", app.key(Action::Jobs), text::count(active, "job")))),
+        (active > 0).then(|| {
+            (
+                8,
+                Role::Accent,
+                format!("{} {}", app.key(Action::Jobs), text::count(active, "job")),
+            )
+        }),
     ]
     .into_iter()
     .flatten()
     .collect();
     let help = Line::new(Role::Key, app.key(Action::Help)).with(Role::Dim, " help ");
     loop {
-        let line = parts.iter().fold(Line::default(), |line, (_, role, words)| line.with(*role, format!(" {words} ")));
+        let line = parts
+            .iter()
+            .fold(Line::default(), |line, (_, role, words)| {
+                line.with(*role, format!(" {words} "))
+            });
         match parts.iter().enumerate().min_by_key(|(_, part)| part.0) {
             Some((least, _)) if line.width() + help.width() > width => _ = parts.remove(least),
             _ => return line.padded(width.saturating_sub(help.width())).then(help),
@@ -91,10 +151,17 @@ fn header(app: &App, width: usize) -> Line {
 }
 
 fn field(label: &str, input: &Input, width: usize) -> Line {
-    let line = Line::new(Role::Heading, format!(" {label}{} ", if label.is_empty() { ">" } else { ":" }));
+    let line = Line::new(
+        Role::Heading,
+        format!(" {label}{} ", if label.is_empty() { ">" } else { ":" }),
+    );
     let letters: Vec<char> = input.value().chars().chain([' ']).collect();
-    let (cursor, start) =
-        (input.cursor(), (input.cursor() + 2).saturating_sub(width.saturating_sub(line.width())).min(input.cursor()));
+    let (cursor, start) = (
+        input.cursor(),
+        (input.cursor() + 2)
+            .saturating_sub(width.saturating_sub(line.width()))
+            .min(input.cursor()),
+    );
     let piece = |range: std::ops::Range<usize>| letters[range].iter().collect::<String>();
     line.with(Role::Plain, piece(start..cursor))
         .with(Role::Selected, piece(cursor..cursor + 1))
@@ -133,9 +200,13 @@ fn hints(app: &App, width: usize) -> Line {
         ],
         Some(Overlay::Overview(..)) => &[(StepIn, "list this cell's findings"), (Back, "back")],
         Some(_) => &[(Filter, "search"), (Next, "next"), (Back, "back")],
-        None if app.list.rows.is_empty() => {
-            &[(Filter, "filter"), (Views, "views"), (Overview, "overview"), (Problems, "problems"), (Quit, "quit")]
-        }
+        None if app.list.rows.is_empty() => &[
+            (Filter, "filter"),
+            (Views, "views"),
+            (Overview, "overview"),
+            (Problems, "problems"),
+            (Quit, "quit"),
+        ],
         None if !app.list.picked.is_empty() => &[
             (Legal, "legal"),
             (Disputed, "disputed"),
@@ -176,13 +247,28 @@ fn hints(app: &App, width: usize) -> Line {
     };
     let hints = wanted.iter().filter_map(|(action, words)| {
         Some(
-            Line::new(Role::Key, format!(" {}", app.keymap.keys(*action).next()?)).with(Role::Dim, format!(" {words}")),
+            Line::new(Role::Key, format!(" {}", app.keymap.keys(*action).next()?))
+                .with(Role::Dim, format!(" {words}")),
         )
     });
     let hints: Vec<_> = hints.collect();
     // One space between hints where two would push one of the first nine off.
-    let gap = if hints.iter().take(9).map(|hint| hint.width() + 1).sum::<usize>() <= width + 1 { " " } else { "" };
+    let gap = if hints
+        .iter()
+        .take(9)
+        .map(|hint| hint.width() + 1)
+        .sum::<usize>()
+        <= width + 1
+    {
+        " "
+    } else {
+        ""
+    };
     hints.into_iter().fold(Line::default(), |line, hint| {
-        if line.width() + hint.width() <= width { line.then(hint).with(Role::Plain, gap) } else { line }
+        if line.width() + hint.width() <= width {
+            line.then(hint).with(Role::Plain, gap)
+        } else {
+            line
+        }
     })
 }

@@ -16,7 +16,10 @@ struct Canvas<'a> {
 }
 
 pub fn frame(app: &App) -> Buffer {
-    let mut canvas = Canvas { app, buffer: Buffer::empty(Rect::new(0, 0, app.size.0, app.size.1)) };
+    let mut canvas = Canvas {
+        app,
+        buffer: Buffer::empty(Rect::new(0, 0, app.size.0, app.size.1)),
+    };
     let layout = app.layout();
     if !overlay::covers_all(app) {
         list::draw(&mut canvas, &layout);
@@ -25,7 +28,12 @@ pub fn frame(app: &App) -> Buffer {
     overlay::draw(&mut canvas, layout.body);
     bars::draw(&mut canvas);
     if !app.abilities.unicode {
-        for cell in canvas.buffer.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
+        for cell in canvas
+            .buffer
+            .content
+            .iter_mut()
+            .filter(|cell| !cell.symbol().is_ascii())
+        {
             cell.set_symbol(in_ascii(cell.symbol()));
         }
     }
@@ -33,8 +41,14 @@ pub fn frame(app: &App) -> Buffer {
 }
 
 fn in_ascii(symbol: &str) -> &'static str {
-    let pairs = ["✓+", "✗x", "≠~", "·.", "─-", "│|", "…~", "→>", "←<", "↑^", "↓v", "‘'", "’'", "“\"", "”\"", "§S"];
-    pairs.iter().find_map(|pair| pair.strip_prefix(symbol)).unwrap_or("?")
+    let pairs = [
+        "✓+", "✗x", "≠~", "·.", "─-", "│|", "…~", "→>", "←<", "↑^", "↓v", "‘'", "’'", "“\"", "”\"",
+        "§S",
+    ];
+    pairs
+        .iter()
+        .find_map(|pair| pair.strip_prefix(symbol))
+        .unwrap_or("?")
 }
 
 impl Canvas<'_> {
@@ -46,17 +60,36 @@ impl Canvas<'_> {
         }
         let (mut x, y) = (area.x, area.y + row as u16);
         for (role, text) in line.spans() {
-            x = self.buffer.set_stringn(x, y, text, usize::from(area.right() - x), self.app.theme.style(*role)).0;
+            x = self
+                .buffer
+                .set_stringn(
+                    x,
+                    y,
+                    text,
+                    usize::from(area.right() - x),
+                    self.app.theme.style(*role),
+                )
+                .0;
         }
     }
 
     fn put_all(&mut self, area: Rect, lines: &[Line]) {
-        lines.iter().enumerate().for_each(|(row, line)| self.put(area, row, line));
+        lines
+            .iter()
+            .enumerate()
+            .for_each(|(row, line)| self.put(area, row, line));
     }
 
     /// A row in one style, so that it reads as a bar.
     fn put_selected(&mut self, area: Rect, row: usize, line: &Line) {
-        self.put(area, row, &Line::new(Role::Selected, crate::text::pad(&line.to_string(), area.width.into())));
+        self.put(
+            area,
+            row,
+            &Line::new(
+                Role::Selected,
+                crate::text::pad(&line.to_string(), area.width.into()),
+            ),
+        );
     }
 
     fn clear(&mut self, area: Rect) {
@@ -69,10 +102,18 @@ impl Canvas<'_> {
     fn put_rule(&mut self, area: Rect, left: Line, right: &str) {
         let room = usize::from(area.width).saturating_sub(left.width() + 1);
         let right = Some(format!(" {right} "))
-            .filter(|text| !right.is_empty() && unicode_width::UnicodeWidthStr::width(text.as_str()) < room)
+            .filter(|text| {
+                !right.is_empty() && unicode_width::UnicodeWidthStr::width(text.as_str()) < room
+            })
             .unwrap_or_default();
         let rule = "─".repeat(room - unicode_width::UnicodeWidthStr::width(right.as_str()));
-        self.put(area, 0, &left.with(Role::Border, format!(" {rule}")).with(Role::Dim, right));
+        self.put(
+            area,
+            0,
+            &left
+                .with(Role::Border, format!(" {rule}"))
+                .with(Role::Dim, right),
+        );
     }
 }
 
