@@ -8,12 +8,12 @@ mod config;
 mod formats;
 mod marks;
 mod model;
-mod page;
 mod report;
 mod rerun;
 mod signature;
 mod text;
 mod tui;
+mod view;
 mod watch;
 mod workspace;
 

@@ -3,7 +3,7 @@
 use super::FileId;
 use crate::{
     model::{Lang, Model, Run, Target, Toolchain},
-    signature::{Judgement, Signature},
+    signature::{Classification, Signature},
 };
 use foldhash::{HashMap, HashMapExt};
 use std::{hash::BuildHasher, sync::Arc};
@@ -28,7 +28,7 @@ pub(super) struct Row {
     pub name_end: usize,
     pub setting: usize,
     pub verdict: Verdict,
-    pub version: Version,
+    pub version: SourceHash,
     pub line: u32,
     pub offset: u64,
     pub part: u16,
@@ -55,9 +55,9 @@ pub(super) struct Circumstances {
 
 /// Tells versions of one program's source apart. It is 0 where the row has no hash.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Version(u32);
+pub(super) struct SourceHash(u32);
 
-impl Version {
+impl SourceHash {
     pub fn of(hash: &str) -> Self {
         match hash {
             "" => Self(0),
@@ -98,13 +98,13 @@ impl BatchBuilder {
     }
 
     /// `offset` and `part` are whatever finds the run again in its file.
-    pub fn add(&mut self, run: &Run, judgement: Judgement, line: u32, offset: u64, part: u16) {
+    pub fn add(&mut self, run: &Run, judgement: Classification, line: u32, offset: u64, part: u16) {
         let setting = self.setting(run);
         let batch = &mut self.batch;
         let verdict = match judgement {
-            Judgement::Pass => Verdict::Pass,
-            Judgement::NoVerdict(_) => Verdict::None,
-            Judgement::Signed(signature) => {
+            Classification::Pass => Verdict::Pass,
+            Classification::NoVerdict(_) => Verdict::None,
+            Classification::Signed(signature) => {
                 Verdict::Signature(match self.signatures.get(&signature.id) {
                     Some(&known) if batch.signatures[known].title <= signature.title => known,
                     _ => {
@@ -126,7 +126,7 @@ impl BatchBuilder {
             name_end: batch.names.len(),
             setting,
             verdict,
-            version: Version::of(&run.source_hash),
+            version: SourceHash::of(&run.source_hash),
             line,
             offset,
             part,

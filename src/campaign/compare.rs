@@ -9,7 +9,7 @@ use crate::model::compare_releases;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-crate::model::words! {
+crate::model::string_enum! {
     /// A finding takes the first of these that any of its programs has.
     pub enum Change { Regression, New, Unchanged, Changed, NotRun, Gone }
 }

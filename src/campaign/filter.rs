@@ -23,7 +23,7 @@ struct Term {
     values: Vec<String>,
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     enum Field { Compiler, Gpu, Outcome, Lang, Model, Is, Change, Signature }
 }
 

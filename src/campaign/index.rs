@@ -2,7 +2,7 @@
 
 use super::{
     Campaign,
-    batch::{Batch, Circumstances, Verdict, Version},
+    batch::{Batch, Circumstances, SourceHash, Verdict},
     places::{Place, Places, Position},
 };
 use crate::{
@@ -60,7 +60,7 @@ pub struct Record {
     pub setting: SettingId,
     /// A signature, `PASS` or `NONE`.
     verdict: u32,
-    pub(super) version: Version,
+    pub(super) version: SourceHash,
     place: Place,
 }
 

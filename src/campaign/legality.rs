@@ -1,6 +1,6 @@
 //! Legality is about a program and one version of its source.
 
-use super::{Campaign, Finding, Side, batch::Version, index::ProgramId};
+use super::{Campaign, Finding, Side, batch::SourceHash, index::ProgramId};
 use crate::{
     marks::{Action, Anchor, Entry, Journal, Judged},
     model::{Legality, Outcome},
@@ -216,7 +216,7 @@ impl Campaign {
         let hashes = judgement
             .sources
             .iter()
-            .map(|was| Version::of(&was.source_hash))
+            .map(|was| SourceHash::of(&was.source_hash))
             .filter(|version| version.is_known())
             .collect_vec();
         let failing = self.index.records_of(program).filter(|record| {
@@ -230,7 +230,7 @@ impl Campaign {
                             || judgement
                                 .sources
                                 .iter()
-                                .any(|was| Version::of(&was.source_sha256) == record.version)
+                                .any(|was| SourceHash::of(&was.source_sha256) == record.version)
                     }
                     false => file_is(self.lookups.source_digest(program, side)),
                 },

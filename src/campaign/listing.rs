@@ -8,7 +8,7 @@ use crate::model::{Legality, Status, compare_releases};
 use itertools::Itertools;
 use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 
-crate::model::words! {
+crate::model::string_enum! {
     #[derive(Default)]
     pub enum View { #[default] All, ToReview, Regressions, Disputed, Ready, Reported, Fixed, Setup }
 }
@@ -50,7 +50,7 @@ impl View {
     }
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     #[derive(Default)]
     pub enum Sort { #[default] Priority, Programs, Change, Outcome, Compiler, Mark, Title }
 }

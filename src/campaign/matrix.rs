@@ -2,7 +2,7 @@
 
 use super::{
     Campaign, Finding, Side,
-    batch::Version,
+    batch::SourceHash,
     index::{ProgramId, Record, TargetId, ToolchainId, VariantId},
 };
 use crate::model::{CellState, Declared, Described, Outcome, Target, Toolchain, compare_releases};
@@ -187,7 +187,7 @@ impl Campaign {
         &'c self,
         finding: &Finding,
         program: ProgramId,
-        records: &mut Vec<((ToolchainId, TargetId), VariantId, Version, &'c Record)>,
+        records: &mut Vec<((ToolchainId, TargetId), VariantId, SourceHash, &'c Record)>,
         sums: &mut HashMap<(ToolchainId, TargetId), Sum>,
         counts: impl Fn(&Record) -> bool,
     ) {

@@ -27,7 +27,7 @@ pub use listing::{Sort, View, fold};
 pub use matrix::{Cell, Focus, Matrix};
 pub use overview::{Overview, OverviewCell};
 pub use placement::{Lookup, Lookups};
-pub use study::{Part, Study};
+pub use study::{RunRole, Study};
 
 use crate::{
     marks::Journal,

@@ -27,7 +27,7 @@ pub struct Study {
     pub before: Option<Matrix>,
     /// Each program, once for each of its variants.
     pub programs: Vec<(Focus, Legality)>,
-    pub picks: Vec<(Pick, Part)>,
+    pub picks: Vec<(Pick, RunRole)>,
     /// Not every run is among the picks.
     pub abridged: bool,
     /// Each entry, with whether it stands.
@@ -37,8 +37,8 @@ pub struct Study {
 
 /// What a run is to a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
-    Shows,
+pub enum RunRole {
+    Reproduces,
     /// Another run of one of its programs.
     Other,
     Control,
@@ -119,7 +119,7 @@ impl Campaign {
         finding: &Finding,
         programs: &[ProgramId],
         focus: &Focus,
-    ) -> (Vec<(Pick, Part)>, bool) {
+    ) -> (Vec<(Pick, RunRole)>, bool) {
         let (mut picks, mut seen, mut abridged) = (Vec::new(), HashSet::default(), false);
         let listed: HashSet<_> = programs.iter().copied().collect();
         let unlisted = self
@@ -142,8 +142,8 @@ impl Campaign {
             {
                 let setting = self.index.setting(record);
                 let part = match () {
-                    () if setting.is.experiment => Part::Experiment,
-                    () if record.program != program => Part::Control,
+                    () if setting.is.experiment => RunRole::Experiment,
+                    () if record.program != program => RunRole::Control,
                     () if focus
                         .variant
                         .as_ref()
@@ -151,18 +151,18 @@ impl Campaign {
                     {
                         continue;
                     }
-                    () if self.fails_so(finding, record) => Part::Shows,
-                    () => Part::Other,
+                    () if self.fails_so(finding, record) => RunRole::Reproduces,
+                    () => RunRole::Other,
                 };
                 let is_news =
                     seen.insert((record.setting, record.signature(), record.passed(), part))
                         && seen.len() < 1000;
-                let may_lead = part == Part::Shows
+                let may_lead = part == RunRole::Reproduces
                     && position < CANDIDATE_LEADS
                     && !std::mem::replace(&mut has_failure, true);
                 if is_news
                     || may_lead
-                    || part > Part::Other
+                    || part > RunRole::Other
                     || (position < WHOLE_PROGRAMS && number < 600)
                 {
                     picks.push((self.pick(record), part));

@@ -4,10 +4,10 @@ use super::{Answer, Call, args, load, output::notice};
 use crate::{
     campaign::{Campaign, Finding, Focus, Matrix, Query, Side, View, fold},
     model::{Problem, Run, Stage},
-    page::{self, Diff, Page, Role},
     signature::{self, Explanation},
     text,
-    workspace::{Evidence, Workspace},
+    view::{self, Diff, Page, Role},
+    workspace::{LoadedRun, Workspace},
 };
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -217,16 +217,16 @@ pub fn show(call: &mut Call, args: &args::Show) -> Result<Answer> {
         return Ok(Answer::Yes);
     }
     let mut page = Page::of(Role::Heading, &format!("{}  {}", finding.id, finding.title));
-    page.append(page::header(&dossier));
-    page.heading(page::sentence(&dossier));
+    page.append(view::header(&dossier));
+    page.heading(view::sentence(&dossier));
     page.append(
-        page::matrix_grid(dossier.matrix(), dossier.study.before.as_ref()).page(
+        view::matrix_grid(dossier.matrix(), dossier.study.before.as_ref()).page(
             None,
             usize::MAX,
             usize::MAX,
         ),
     );
-    page.line(page::legend(dossier.study.before.is_some()));
+    page.line(view::legend(dossier.study.before.is_some()));
     let unknown = dossier
         .matrix()
         .cells
@@ -245,14 +245,14 @@ pub fn show(call: &mut Call, args: &args::Show) -> Result<Answer> {
         .iter()
         .any(|(target, _)| target.gpu == crate::model::UNKNOWN)
     {
-        page.text(Role::Warning, "", page::HOW_TO_LABEL);
+        page.text(Role::Warning, "", view::HOW_TO_LABEL);
     }
     let programs = workspace.campaign.program_names(&finding);
     let lead = dossier
         .lead_run()
         .filter(|_| args.full || finding.declared.is_some());
     let parts = [
-        page::messages(&dossier),
+        view::messages(&dossier),
         if programs.len() > 1 {
             Page::of(
                 Role::Plain,
@@ -265,16 +265,16 @@ pub fn show(call: &mut Call, args: &args::Show) -> Result<Answer> {
         } else {
             Page::default()
         },
-        page::evidence(&dossier),
-        lead.map(|lead| page::program(&dossier, lead))
+        view::evidence(&dossier),
+        lead.map(|lead| view::program(&dossier, lead))
             .unwrap_or_default(),
-        page::controls(&dossier, &dossier.lead),
+        view::controls(&dossier, &dossier.lead),
         if args.full {
-            page::runs(&dossier)
+            view::runs(&dossier)
         } else {
             Page::default()
         },
-        page::history(&dossier),
+        view::history(&dossier),
     ];
     call.out.text(
         [page]
@@ -342,7 +342,7 @@ pub fn check(call: &mut Call, args: &args::Check) -> Result<Answer> {
 
 pub fn diff(call: &mut Call, args: &args::Diff) -> Result<Answer> {
     let mut workspace = call.open(&args.paths)?;
-    let mut side = |number: usize, handle: &String| -> Result<(Evidence, Option<Evidence>)> {
+    let mut side = |number: usize, handle: &String| -> Result<(LoadedRun, Option<LoadedRun>)> {
         let finding = workspace.campaign.find(handle)?.clone();
         let focus = focus(&workspace, &finding, Some(handle)).unwrap_or_default();
         let dossier = workspace.dossier(&finding, &focus);
@@ -414,7 +414,7 @@ pub fn explain(call: &mut Call, args: &args::Explain) -> Result<Answer> {
             || std::cmp::min_by_key(at(Stage::Build), at(Stage::Run), vagueness),
             at,
         );
-        (why.clone(), page::explanation(&why))
+        (why.clone(), view::explanation(&why))
     } else {
         let mut workspace = call.open(&args.paths)?;
         let dossier = workspace.dossier(
@@ -427,7 +427,7 @@ pub fn explain(call: &mut Call, args: &args::Explain) -> Result<Answer> {
                 .context("no run of it could be read")?
                 .why
                 .clone(),
-            page::why(&dossier),
+            view::why(&dossier),
         )
     };
     let own = explanation.judgement.signature();

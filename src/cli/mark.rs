@@ -5,7 +5,7 @@ use crate::{
     campaign::Finding,
     marks::{Action, Entry},
     model::{Legality, Status},
-    page,
+    view,
     workspace::{
         Workspace,
         marking::{self, Decision, Plan},
@@ -231,7 +231,7 @@ pub fn marks(call: &mut Call, args: &args::Marks) -> Result<Answer> {
             .join("; ");
         call.out.either(
             entry_object(entry, state),
-            format!("{}  ({titles})", page::entry_line(entry, state)),
+            format!("{}  ({titles})", view::entry_line(entry, state)),
         )?;
     }
     Ok(Answer::Yes)

@@ -5,8 +5,8 @@ use super::{
     output::{aside, notice},
 };
 use crate::{
-    page,
     report::{Choice, Draft, Recipe, Subject},
+    view,
     workspace::export,
 };
 use anyhow::{Context, Result};
@@ -105,10 +105,10 @@ pub fn report(call: &mut Call, args: &args::Report) -> Result<Answer> {
             }))?;
         } else if args.check {
             call.out.text(
-                page::checklist(&draft, &|remedy| remedy.command(&finding.id))
+                view::checklist(&draft, &|remedy| remedy.command(&finding.id))
                     .iter()
                     .join("")
-                    + &page::draft_notes(&draft).to_string(),
+                    + &view::draft_notes(&draft).to_string(),
             )?;
         } else if args.link {
             call.out.line(

@@ -179,7 +179,7 @@ pub fn doctor(call: &mut Call, args: &args::Doctor) -> Result<Answer> {
 
 /// Shows the commands, and asks unless `--yes` has answered.
 fn approve(jobs: &[Job], approval: &args::Approval, context: &Context) -> Result<()> {
-    aside(crate::page::approval(jobs, context));
+    aside(crate::view::approval(jobs, context));
     if !approval.yes {
         ensure!(
             std::io::stdin().is_terminal(),

@@ -3,9 +3,9 @@
 use super::{Answer, Call, args, look::finding_object};
 use crate::{
     campaign::{Campaign, Overview},
-    page::{self, Grid},
     report::prose,
     text,
+    view::{self, Grid},
 };
 use anyhow::Result;
 use itertools::Itertools;
@@ -23,9 +23,9 @@ pub fn summary(call: &mut Call, args: &args::Summary) -> Result<Answer> {
             .iter()
             .map(ToString::to_string)
             .collect_vec(),
-        overview.cells.iter().map(page::overview_cell).collect_vec(),
+        overview.cells.iter().map(view::overview_cell).collect_vec(),
     );
-    let mut sections = page::overview_facts(&overview);
+    let mut sections = view::overview_facts(&overview);
     if let problems @ 1.. = campaign.problems(true).len() {
         sections.push((
             "Could not be read",

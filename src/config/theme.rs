@@ -1,6 +1,6 @@
 //! Themes: a style for each role that text can have.
 
-use crate::{model::Problem, page::Role};
+use crate::{model::Problem, view::Role};
 use foldhash::HashMap;
 use ratatui::style::{Color, Modifier, Style};
 use std::path::Path;

@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
     model::Outcome::{self, *},
-    signature::{Judge, Rules},
+    signature::{Classifier, Rules},
 };
 use itertools::Itertools;
 use serde_json::json;
@@ -9,7 +9,7 @@ use serde_json::json;
 fn outcomes(runs: &[Run]) -> Vec<Outcome> {
     let rules = Rules::built_in();
     runs.iter()
-        .map(|run| Judge::new(&rules).judge(run).outcome())
+        .map(|run| Classifier::new(&rules).judge(run).outcome())
         .collect()
 }
 

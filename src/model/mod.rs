@@ -1,7 +1,7 @@
 //! Plain data that every other module shares. It knows nothing else.
 
 /// An enum whose variants are kebab-case words in text, JSON and TOML alike.
-macro_rules! words {
+macro_rules! string_enum {
     ($(#[$meta:meta])* $vis:vis enum $name:ident { $($body:tt)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::VariantArray)]
@@ -11,7 +11,7 @@ macro_rules! words {
         $vis enum $name { $($body)* }
     };
 }
-pub(crate) use words;
+pub(crate) use string_enum;
 
 mod declared;
 mod labels;
@@ -23,7 +23,7 @@ pub use run::*;
 
 use std::{fmt, path::PathBuf};
 
-words! {
+string_enum! {
     /// Failures come first, in the order in which they deserve a look.
     pub enum Outcome {
         WrongAnswer, Ice, RunError, Crash, Timeout, HostFallback, LinkError, Rejected, Unsupported,
@@ -55,7 +55,7 @@ impl Outcome {
     }
 }
 
-words! {
+string_enum! {
     pub enum CellState {
         Fails, FailsDifferently, Correct, Unknown,
         #[serde(rename = "n/a")]
@@ -64,12 +64,12 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     #[derive(Default)]
     pub enum Legality { #[default] Unreviewed, Legal, Disputed, Invalid }
 }
 
-words! {
+string_enum! {
     /// In order of precedence: a finding takes the first status that any of its compilers has.
     pub enum Status { Regressed, Open, Reported, Ignored, Fixed }
 }

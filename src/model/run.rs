@@ -71,15 +71,15 @@ pub enum Oracle {
     Coarse(Outcome),
 }
 
-words! {
+string_enum! {
     pub enum Stage { Build, Run }
 }
 
-words! {
+string_enum! {
     pub enum Offload { Required, Optional, None }
 }
 
-words! {
+string_enum! {
     pub enum Lang {
         Fortran, C,
         #[serde(rename = "c++")]
@@ -88,7 +88,7 @@ words! {
     }
 }
 
-words! {
+string_enum! {
     pub enum Model { Openmp, Openacc }
 }
 

@@ -8,7 +8,7 @@ use crate::{
 };
 use serde::Serialize;
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Question { Reduced, Expected, SelfCheck, Valid, Control, Searched, Publish, Workaround }
 }
 

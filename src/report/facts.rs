@@ -7,11 +7,11 @@ use super::{
     variations::{controls, experiments},
 };
 use crate::{
-    campaign::Part,
+    campaign::RunRole,
     model::{CellState, Lang, Legality, Outcome, Stage},
     signature::{Kind, VerdictLine},
     text::{self, regex},
-    workspace::Evidence,
+    workspace::LoadedRun,
 };
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -128,9 +128,9 @@ impl Facts {
         });
         let files = source.into_iter().flat_map(|source| source.all_files());
         let fixed_in = matrix.trend(&toolchain.compiler).fixed_in;
-        let passes = |own: &&Evidence| {
+        let passes = |own: &&LoadedRun| {
             own.pick.outcome == Outcome::Pass
-                && own.part == Part::Other
+                && own.part == RunRole::Other
                 && own.pick.target == subject.witness.pick.target
         };
         let fix = subject.dossier.runs.iter().filter(passes).find(|own| {
@@ -292,7 +292,7 @@ pub(super) fn cell_words(subject: &Subject, cell: &crate::campaign::Cell) -> Str
 pub(super) fn expected(subject: &Subject) -> Option<String> {
     let run = subject.run();
     let passing = subject.dossier.runs.iter().filter(|own| {
-        own.part == Part::Other
+        own.part == RunRole::Other
             && own.pick.outcome == Outcome::Pass
             && own.run.program == run.program
     });
@@ -337,7 +337,7 @@ pub(super) fn expected(subject: &Subject) -> Option<String> {
 pub(super) fn device_evidence(subject: &Subject) -> Option<String> {
     let (run, line) = (subject.run(), VerdictLine::of(subject.run()));
     let from_the_gpu = regex!(r"\bcu[A-Z]\w+|CUDA|HSA_STATUS|hip[A-Z]|by GPU|ZE_RESULT");
-    let launched = |trial: &&Evidence| {
+    let launched = |trial: &&LoadedRun| {
         trial.run.variant == "debug"
             && regex!(r"kernel .*: launch|Launching kernel|launch CUDA kernel|Execute kernel")
                 .is_match(&trial.run.output())
@@ -368,7 +368,7 @@ fn frequency(subject: &Subject) -> String {
     );
     let envs = runs
         .iter()
-        .filter(|own| own.part == Part::Shows)
+        .filter(|own| own.part == RunRole::Reproduces)
         .map(|own| own.run.env.as_str())
         .collect_vec();
     let ways = [

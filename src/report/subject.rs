@@ -2,11 +2,11 @@
 
 use super::Question;
 use crate::{
-    campaign::{Cell, Focus, Part, Side},
+    campaign::{Cell, Focus, RunRole, Side},
     marks::Action,
     model::{CellState, Run},
     text::regex,
-    workspace::{Dossier, Evidence, Source},
+    workspace::{Dossier, LoadedRun, Source},
 };
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -24,7 +24,7 @@ pub struct Subject {
     pub dossier: Dossier,
     pub cell: Cell,
     /// The run that is quoted: our own rerun if there is one, since that knows its node.
-    pub witness: Evidence,
+    pub witness: LoadedRun,
 }
 
 impl Subject {
@@ -62,7 +62,7 @@ impl Subject {
         let runs = dossier.runs_in(dossier.failing_matrix(), &cell, side);
         let rerun = runs
             .iter()
-            .filter(|own| own.run.rerun && own.part == Part::Shows)
+            .filter(|own| own.run.rerun && own.part == RunRole::Reproduces)
             .max_by_key(|own| &own.run.time);
         let witness = rerun.or(runs.first()).with_context(|| {
             format!(
@@ -86,7 +86,7 @@ impl Subject {
     }
 
     /// The latest experiment of each kind with this toolchain.
-    pub fn experiments(&self) -> Vec<&Evidence> {
+    pub fn experiments(&self) -> Vec<&LoadedRun> {
         let own = self
             .dossier
             .experiments()
@@ -110,7 +110,7 @@ impl Subject {
                 .dossier
                 .runs
                 .iter()
-                .any(|own| own.part <= Part::Other && own.run.variant == variant)
+                .any(|own| own.part <= RunRole::Other && own.run.variant == variant)
     }
 
     pub fn tried_on_host(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::facts::Facts;
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Format {
         Gcc, Llvm, Rocm, Nvidia, Cray, Intel, Markdown,
         OfftargetProblem, OfftargetDispute, OfftargetFixed, OfftargetMistake,

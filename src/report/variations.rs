@@ -7,7 +7,7 @@ use super::{
 use crate::{
     model::{Lang, Outcome},
     text::{self, regex},
-    workspace::Evidence,
+    workspace::LoadedRun,
 };
 use itertools::Itertools;
 use similar::{ChangeTag, TextDiff};
@@ -79,7 +79,7 @@ pub fn controls(subject: &Subject) -> Vec<Named> {
 }
 
 pub fn experiments(subject: &Subject) -> Vec<Named> {
-    let describe = |trial: &Evidence| {
+    let describe = |trial: &LoadedRun| {
         let what = match trial.run.variant.as_str() {
             "O0" => "At -O0".into(),
             "host" => "With offloading off".into(),

@@ -27,7 +27,7 @@ impl Job {
     }
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Confirmation { Confirmed, Nondeterministic, DependsOnEnvironment, NotReproduced, CouldNotTest }
 }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Experiment {
         #[strum(serialize = "O0")]
         O0,

@@ -1,12 +1,12 @@
 //! What to run for a cell, and the script that runs it.
 
 use crate::{
-    campaign::{Cell, Part},
+    campaign::{Cell, RunRole},
     config::{Launcher, Limits},
     model::{CellState, Lang, Model, Oracle, Outcome, Run, Stage, Target},
     signature::VerdictLine,
     text::{self, quote},
-    workspace::{Context, Dossier, Evidence, Source},
+    workspace::{Context, Dossier, LoadedRun, Source},
 };
 use anyhow::{Context as _, Result, bail, ensure};
 use itertools::Itertools;
@@ -132,7 +132,7 @@ impl Job {
         let failures = dossier
             .runs
             .iter()
-            .filter(|evidence| evidence.part == Part::Shows);
+            .filter(|evidence| evidence.part == RunRole::Reproduces);
         job.same = failures
             .clone()
             .filter_map(|evidence| Some(evidence.pick.signature.as_ref()?.id.clone()))
@@ -309,7 +309,7 @@ impl Job {
 }
 
 /// Whether nothing that a rerun can see says that the run was wrong.
-fn needs_oracle(evidence: &Evidence) -> bool {
+fn needs_oracle(evidence: &LoadedRun) -> bool {
     let run = &evidence.run;
     let stated = matches!(run.oracle, Some(Oracle::Exact(outcome) | Oracle::Coarse(outcome)) if outcome != Outcome::Pass);
     let shows_itself = run.exit.is_some_and(|status| status != 0)

@@ -16,4 +16,4 @@ pub use experiment::Experiment;
 pub use job::{Job, Scope};
 pub use preprocess::preprocess;
 pub use queue::{JobView, Phase, Queue};
-pub use verdict::{Answer, Verdict};
+pub use verdict::{JobResult, Verdict};

@@ -22,7 +22,7 @@ const JOB_ID_VARIABLES: [&str; 4] = ["SLURM_JOB_ID", "FLUX_JOB_ID", "PBS_JOBID",
 pub struct Process {
     child: Child,
     tag: String,
-    pub notes: Notes,
+    pub notes: JobDir,
     pub folder: PathBuf,
     cancel: Option<String>,
     /// When the script or its launcher exited.
@@ -31,7 +31,7 @@ pub struct Process {
 }
 
 /// The folder in which the script leaves its notes.
-pub struct Notes(pub PathBuf);
+pub struct JobDir(pub PathBuf);
 
 impl Process {
     /// The folders lie in the state, since a node's `/tmp` is its own.
@@ -91,7 +91,7 @@ impl Process {
         Ok(Self {
             child,
             tag,
-            notes: Notes(notes),
+            notes: JobDir(notes),
             folder,
             cancel,
             exited: None,
@@ -227,7 +227,7 @@ fn kill_tagged(tag: &str) -> usize {
         .count()
 }
 
-impl Notes {
+impl JobDir {
     pub fn get(&self, name: &str) -> Option<String> {
         Some(self.raw(name)?.trim_end().into())
     }

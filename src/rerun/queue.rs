@@ -1,6 +1,6 @@
 //! Jobs that wait, run and have finished.
 
-use super::{Answer, Job, process::Process, verdict};
+use super::{Job, JobResult, process::Process, verdict};
 use crate::workspace::Context;
 use std::{
     path::PathBuf,
@@ -13,7 +13,7 @@ const NOTES_DELAY: Duration = Duration::from_secs(8);
 /// For set-up lines and probes, on top of the stages' own limits.
 const SLACK_SECONDS: u64 = 300;
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Phase { Waiting, Queued, Preparing, Building, Running, Done, Cancelled }
 }
 
@@ -29,7 +29,7 @@ pub struct JobView {
     /// Since it started on its node.
     pub seconds: u64,
     pub output: Arc<str>,
-    pub answer: Option<Answer>,
+    pub answer: Option<JobResult>,
     /// Its build folder, while that exists.
     pub folder: Option<PathBuf>,
     pub keeps_folder: bool,
@@ -219,7 +219,7 @@ impl Entry {
             Err(error) => {
                 (self.view.phase, self.view.answer) = (
                     Phase::Done,
-                    Some(Answer::untested(&self.job, format!("{error:#}"))),
+                    Some(JobResult::untested(&self.job, format!("{error:#}"))),
                 )
             }
         }

@@ -3,23 +3,23 @@
 use super::{
     Job,
     probe::{self, Gpu},
-    process::Notes,
+    process::JobDir,
 };
 use crate::{
     formats,
     model::{Oracle, Outcome, Run, Stage},
-    signature::{Judge, Judgement, VerdictLine},
+    signature::{Classification, Classifier, VerdictLine},
     text,
     workspace::Context,
 };
 use std::path::PathBuf;
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Verdict { SameFailure, DifferentFailure, Passed, CouldNotTest }
 }
 
 #[derive(Clone, Debug)]
-pub struct Answer {
+pub struct JobResult {
     pub verdict: Verdict,
     /// The cell of what really ran.
     pub toolchain: String,
@@ -32,7 +32,7 @@ pub struct Answer {
     pub saved: Option<Result<PathBuf, String>>,
 }
 
-impl Answer {
+impl JobResult {
     pub fn untested(job: &Job, reason: String) -> Self {
         let (toolchain, target) = (job.run.toolchain().to_string(), job.target.clone());
         Self {
@@ -48,21 +48,26 @@ impl Answer {
 }
 
 /// `spoiled` says why the job is no evidence, if the queue knows of something.
-pub fn conclude(job: &Job, notes: &Notes, context: &Context, spoiled: Option<String>) -> Answer {
+pub fn conclude(
+    job: &Job,
+    notes: &JobDir,
+    context: &Context,
+    spoiled: Option<String>,
+) -> JobResult {
     let mut run = observe(job, notes);
-    let mut judge = Judge::new(&context.rules);
+    let mut judge = Classifier::new(&context.rules);
     let judgement = judge.judge(&run);
     let is_same = judgement
         .signature()
         .is_some_and(|signature| job.same.contains(&signature.id));
     let obstacle = spoiled.or_else(|| obstacle(job, notes, &run, &judgement, is_same));
-    let mut answer = Answer {
+    let mut answer = JobResult {
         node: run.node.clone(),
-        ..Answer::untested(job, obstacle.clone().unwrap_or_default())
+        ..JobResult::untested(job, obstacle.clone().unwrap_or_default())
     };
     if let Some(reason) = obstacle {
         let outcome = if judgement.outcome() == Outcome::Pass
-            || matches!(judgement, Judgement::NoVerdict(_))
+            || matches!(judgement, Classification::NoVerdict(_))
         {
             Outcome::NoVerdict
         } else {
@@ -130,7 +135,7 @@ pub fn conclude(job: &Job, notes: &Notes, context: &Context, spoiled: Option<Str
 }
 
 /// The facts, under the labels that were asked for.
-fn observe(job: &Job, notes: &Notes) -> Run {
+fn observe(job: &Job, notes: &JobDir) -> Run {
     let stage = if notes.status("run").is_some() {
         Stage::Run
     } else {
@@ -181,9 +186,9 @@ fn observe(job: &Job, notes: &Notes) -> Run {
 /// Why the job says nothing about the compiler, if it does not.
 fn obstacle(
     job: &Job,
-    notes: &Notes,
+    notes: &JobDir,
     run: &Run,
-    judgement: &Judgement,
+    judgement: &Classification,
     is_same: bool,
 ) -> Option<String> {
     let last_words = |name: &str| {
@@ -221,8 +226,8 @@ fn obstacle(
         _ if matches!(run.exit, Some(137 | 143)) && !line.is_present() && !is_same => {
             format!("it was killed from outside{}", last_words("launcher.log"))
         }
-        (_, Judgement::NoVerdict(reason)) => (*reason).into(),
-        (_, Judgement::Signed(signature)) if signature.outcome == Outcome::Environment => {
+        (_, Classification::NoVerdict(reason)) => (*reason).into(),
+        (_, Classification::Signed(signature)) if signature.outcome == Outcome::Environment => {
             signature.title.clone()
         }
         _ if run.last_stage() == Stage::Build && !is_same && !job.source.missing.is_empty() => {
@@ -234,16 +239,16 @@ fn obstacle(
         {
             "it ran on the host, not on the GPU".into()
         }
-        (_, Judgement::Signed(signature))
+        (_, Classification::Signed(signature))
             if signature.outcome == Outcome::HostFallback && !is_same =>
         {
             "it ran on the host, not on the GPU".into()
         }
-        (_, Judgement::Pass) if job.needs_oracle => {
+        (_, Classification::Pass) if job.needs_oracle => {
             "it ran, but only the harness that reported it can tell whether the result is right"
                 .into()
         }
-        (_, Judgement::Pass)
+        (_, Classification::Pass)
             if !run.on_host() && !line.on_device && notes.stream("trace.out").is_empty() =>
         {
             "it passed, but neither the program nor a trace shows that the GPU ran it".into()
@@ -253,7 +258,7 @@ fn obstacle(
 }
 
 /// Puts the run into the cell of what really ran. Returns whether that is another.
-fn relabel(run: &mut Run, notes: &Notes) -> bool {
+fn relabel(run: &mut Run, notes: &JobDir) -> bool {
     let (asked, real) = (
         run.toolchain(),
         probe::real_toolchain(&run.toolchain(), &run.banner),

@@ -14,14 +14,14 @@ use itertools::Itertools;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Judgement {
+pub enum Classification {
     Pass,
     NoVerdict(&'static str),
     /// A failure or a set-up problem.
     Signed(Arc<Signature>),
 }
 
-impl Judgement {
+impl Classification {
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Pass => Outcome::Pass,
@@ -40,7 +40,7 @@ impl Judgement {
 }
 
 /// Judges runs one after another, remembering the signatures that it has made.
-pub struct Judge<'r> {
+pub struct Classifier<'r> {
     rules: &'r Rules,
     cache: Cache,
     /// Where the last judgement found its message: a stream of the run, and a line's start in its clean text.
@@ -54,7 +54,7 @@ struct Message {
     at: (usize, usize),
 }
 
-impl<'r> Judge<'r> {
+impl<'r> Classifier<'r> {
     pub fn new(rules: &'r Rules) -> Self {
         Self {
             rules,
@@ -63,15 +63,15 @@ impl<'r> Judge<'r> {
         }
     }
 
-    pub fn judge(&mut self, run: &Run) -> Judgement {
+    pub fn judge(&mut self, run: &Run) -> Classification {
         self.decided_at = None;
         let line = VerdictLine::of(run);
         match run.oracle {
-            Some(Oracle::Coarse(Outcome::Pass)) => Judgement::Pass,
+            Some(Oracle::Coarse(Outcome::Pass)) => Classification::Pass,
             Some(Oracle::Exact(Outcome::Pass)) if line.failed => plain(Outcome::WrongAnswer, run),
             Some(Oracle::Exact(Outcome::Pass)) => self.judge_pass(run, line),
             Some(Oracle::Exact(Outcome::NoVerdict) | Oracle::Coarse(Outcome::NoVerdict)) => {
-                Judgement::NoVerdict("its harness gives none")
+                Classification::NoVerdict("its harness gives none")
             }
             Some(oracle) => self.judge_stated(run, oracle),
             None if run.last_stage() == Stage::Build => self.judge_build(run),
@@ -79,10 +79,10 @@ impl<'r> Judge<'r> {
         }
     }
 
-    fn judge_build(&mut self, run: &Run) -> Judgement {
+    fn judge_build(&mut self, run: &Run) -> Classification {
         let signal = signal_of(run);
         if run.exit == Some(0) && signal.is_none() && !run.timed_out {
-            return Judgement::NoVerdict("it was built, but not run");
+            return Classification::NoVerdict("it was built, but not run");
         }
         let message = self.message(run);
         if run.timed_out {
@@ -108,7 +108,7 @@ impl<'r> Judge<'r> {
             (_, Some("SIGKILL" | "SIGTERM")) => plain(Outcome::Environment, run),
             (_, Some(_)) => plain(Outcome::Ice, run),
             _ if run.exit.is_none() => {
-                Judgement::NoVerdict("the row does not say how the build ended")
+                Classification::NoVerdict("the row does not say how the build ended")
             }
             _ if run.exit == Some(124) => plain(Outcome::Timeout, run),
             _ => self
@@ -117,12 +117,12 @@ impl<'r> Judge<'r> {
         }
     }
 
-    fn judge_run(&mut self, run: &Run, line: VerdictLine) -> Judgement {
+    fn judge_run(&mut self, run: &Run, line: VerdictLine) -> Classification {
         // A test that got as far as its verdict may exit with any count of errors.
         let signal = signal_of(run).filter(|_| !run.signal.is_empty() || !line.failed);
         let exited_badly = run.exit.is_some_and(|status| status != 0);
         if line.skipped && !line.failed && signal.is_none() && !run.timed_out {
-            return Judgement::NoVerdict("the test skipped itself");
+            return Classification::NoVerdict("the test skipped itself");
         }
         if !(exited_badly || line.failed || run.timed_out || signal.is_some()) {
             return match run.exit.is_some() || line.passed {
@@ -135,7 +135,7 @@ impl<'r> Judge<'r> {
                     .filter(|message| message.rank < Rank::Guess)
                 {
                     Some(message) => self.accept(run, message),
-                    None => Judgement::NoVerdict("the row does not say how the run ended"),
+                    None => Classification::NoVerdict("the row does not say how the run ended"),
                 },
             };
         }
@@ -163,28 +163,30 @@ impl<'r> Judge<'r> {
                 .unwrap_or_else(|| plain(Outcome::WrongAnswer, run)),
         };
         self.never_offloaded(run)
-            .map_or(judgement, Judgement::Signed)
+            .map_or(judgement, Classification::Signed)
     }
 
-    fn judge_pass(&mut self, run: &Run, line: VerdictLine) -> Judgement {
+    fn judge_pass(&mut self, run: &Run, line: VerdictLine) -> Classification {
         if run.on_host()
             || !(line.on_host || (!line.on_device && self.never_offloaded(run).is_some()))
         {
-            return Judgement::Pass;
+            return Classification::Pass;
         }
         match run
             .offload
             .map_or(line.must_offload, |offload| offload == Offload::Required)
         {
             true => plain(Outcome::HostFallback, run),
-            false if line.on_host => Judgement::NoVerdict("it passed on the host, not on the GPU"),
-            false => {
-                Judgement::NoVerdict("it passed, but was not built for the GPU or not run on it")
+            false if line.on_host => {
+                Classification::NoVerdict("it passed on the host, not on the GPU")
             }
+            false => Classification::NoVerdict(
+                "it passed, but was not built for the GPU or not run on it",
+            ),
         }
     }
 
-    fn judge_stated(&mut self, run: &Run, oracle: Oracle) -> Judgement {
+    fn judge_stated(&mut self, run: &Run, oracle: Oracle) -> Classification {
         use Outcome::*;
         let (Oracle::Exact(stated) | Oracle::Coarse(stated)) = oracle;
         if matches!(stated, WrongAnswer | Timeout | HostFallback) {
@@ -224,7 +226,7 @@ impl<'r> Judge<'r> {
         } else {
             Kind::Symptom
         };
-        Judgement::Signed(Arc::new(Signature::new(
+        Classification::Signed(Arc::new(Signature::new(
             stated,
             kind,
             &said.component,
@@ -234,15 +236,15 @@ impl<'r> Judge<'r> {
         )))
     }
 
-    fn accept(&mut self, run: &Run, message: Message) -> Judgement {
+    fn accept(&mut self, run: &Run, message: Message) -> Classification {
         // A build that ignored the offload flag also lacks the offload runtime.
         if message.signature.outcome == Outcome::LinkError
             && let Some(setup) = self.never_offloaded(run)
         {
-            return Judgement::Signed(setup);
+            return Classification::Signed(setup);
         }
         self.decided_at = Some(message.at);
-        Judgement::Signed(message.signature)
+        Classification::Signed(message.signature)
     }
 
     fn message(&mut self, run: &Run) -> Option<Message> {
@@ -287,7 +289,7 @@ impl<'r> Judge<'r> {
     }
 
     /// The first line of the error stream that is not chatter. No rule knows it, so it joins no programs.
-    fn unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Judgement> {
+    fn unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Classification> {
         // A compiler's words may be in any stream. A program's standard output is its result.
         let streams = &run.streams()[..if run.last_stage() == Stage::Build {
             3
@@ -303,7 +305,7 @@ impl<'r> Judge<'r> {
         let line = log.lines().find(says_something)?;
         self.decided_at = Some((stream, line.as_ptr().addr() - log.as_ptr().addr()));
         let title = mask::masked(lines::unwrapped(line), Names::Keep);
-        Some(Judgement::Signed(Arc::new(Signature::new(
+        Some(Classification::Signed(Arc::new(Signature::new(
             outcome,
             Kind::Symptom,
             "",
@@ -325,7 +327,7 @@ fn signal_of(run: &Run) -> Option<String> {
 }
 
 /// A failure with no message: all that we know is how it ended.
-fn plain(outcome: Outcome, run: &Run) -> Judgement {
+fn plain(outcome: Outcome, run: &Run) -> Classification {
     let title = match (outcome, signal_of(run), run.last_stage()) {
         (Outcome::WrongAnswer, ..) => "wrong answer".into(),
         (Outcome::HostFallback, ..) => "ran on the host".into(),
@@ -338,7 +340,7 @@ fn plain(outcome: Outcome, run: &Run) -> Judgement {
         }
         _ => format!("{} with no message", outcome.in_words()),
     };
-    Judgement::Signed(Arc::new(Signature::new(
+    Classification::Signed(Arc::new(Signature::new(
         outcome,
         Kind::Symptom,
         "",
@@ -350,7 +352,7 @@ fn plain(outcome: Outcome, run: &Run) -> Judgement {
 
 /// The judgement of one run, with its evidence.
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
-    let mut judge = Judge::new(rules);
+    let mut judge = Classifier::new(rules);
     let judgement = judge.judge(run);
     let rule = judgement.signature().and_then(|signature| {
         rules

@@ -4,7 +4,7 @@ use crate::text::regex;
 use foldhash::HashSet;
 use std::{ops::Range, sync::LazyLock};
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Noise { Time, Path, Kernel, Address, Host, Name, Number }
 }
 

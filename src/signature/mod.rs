@@ -12,7 +12,7 @@ mod template;
 mod tests;
 mod verdict_line;
 
-pub use judge::{Judge, Judgement, explain};
+pub use judge::{Classification, Classifier, explain};
 pub use rule_set::{RuleFile, Rules};
 pub use verdict_line::VerdictLine;
 
@@ -33,7 +33,7 @@ pub struct Signature {
     pub sample: String,
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Kind {
         /// Names a defect, so it joins programs.
         Cause,
@@ -66,7 +66,7 @@ impl Signature {
 /// Why a run has its signature.
 #[derive(Clone, Debug)]
 pub struct Explanation {
-    pub judgement: Judgement,
+    pub judgement: Classification,
     /// The line that decided, or the closest thing to one. It may be empty.
     pub line: String,
     /// That line and those around it.

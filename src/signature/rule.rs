@@ -44,7 +44,7 @@ pub struct Example {
     pub title: String,
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     /// A line belongs to the first rule that matches it. The best rank decides; within it, the first line.
     #[derive(Default)]
     pub enum Rank {

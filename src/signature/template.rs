@@ -16,12 +16,12 @@ enum Piece {
     Context(Context),
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     /// What a capture loses on its way into a signature.
     enum Filter { Mask, Noise, Keep, Lower, Symbol, Feature, Signal, Base, Bare }
 }
 
-crate::model::words! {
+crate::model::string_enum! {
     /// Facts found in the lines around the one that matched.
     enum Context { Site, SiteAbove, Directive, Clause, Outline, Quoted, Above, Diagnostic }
 }

@@ -16,7 +16,7 @@ fn failure(stage: Stage, log: &str) -> Run {
 }
 
 fn signature(stage: Stage, log: &str) -> Signature {
-    (**Judge::new(&RULES)
+    (**Classifier::new(&RULES)
         .judge(&failure(stage, log))
         .signature()
         .unwrap())
@@ -164,7 +164,11 @@ fn outcomes_follow_the_design() {
         ),
     ];
     for (run, outcome) in cases {
-        assert_eq!(Judge::new(&RULES).judge(&run).outcome(), outcome, "{run:?}");
+        assert_eq!(
+            Classifier::new(&RULES).judge(&run).outcome(),
+            outcome,
+            "{run:?}"
+        );
     }
 }
 

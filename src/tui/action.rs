@@ -2,7 +2,7 @@
 
 use strum::EnumMessage;
 
-crate::model::words! {
+crate::model::string_enum! {
     #[derive(EnumMessage)]
     pub enum Action {
         /// Move up

@@ -13,9 +13,9 @@ use crate::{
     config::{Keymap, Press, Theme},
     marks::Entry,
     model::Problem,
-    page::Role,
     rerun::{Job, JobView},
-    workspace::{Context, Evidence, Options},
+    view::Role,
+    workspace::{Context, LoadedRun, Options},
 };
 use anyhow::Result;
 use crossterm::event::{Event, KeyEvent};
@@ -104,7 +104,7 @@ pub struct App {
     /// Percent, while a long read goes on.
     pub loading: Option<u64>,
     pub jobs: Vec<JobView>,
-    pub pinned: Option<Evidence>,
+    pub pinned: Option<LoadedRun>,
     /// This sitting's entries, for undo, each with the finding that was under the cursor.
     pub undo: Vec<(Arc<Entry>, Option<String>)>,
     pub memory: Memory,

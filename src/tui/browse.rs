@@ -9,10 +9,10 @@ use super::{
     reader::Reader,
 };
 use crate::{
-    campaign::{Campaign, Cell, Focus, Part, Query, Sort, View},
-    page::{self, Diff, Line, Page, Role},
+    campaign::{Campaign, Cell, Focus, Query, RunRole, Sort, View},
     text,
-    workspace::{Dossier, Evidence, Options},
+    view::{self, Diff, Line, Page, Role},
+    workspace::{Dossier, LoadedRun, Options},
 };
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -45,7 +45,7 @@ impl App {
                 self.show_text("Help", page);
             }
             Action::Problems => {
-                let page = page::problems(
+                let page = view::problems(
                     campaign,
                     &[self.context.problems.clone(), self.style_problems.clone()].concat(),
                 );
@@ -445,7 +445,7 @@ impl App {
         Ok((dossier, dossier.failing_matrix().at(cell.row, cell.column)))
     }
 
-    fn run_under_cursor(&self) -> Result<&Evidence> {
+    fn run_under_cursor(&self) -> Result<&LoadedRun> {
         let (dossier, cell) = self.under_cursor()?;
         dossier
             .run_for(cell)
@@ -482,12 +482,12 @@ impl App {
             (None, None) => {
                 let here = self.run_under_cursor()?;
                 let others = dossier.runs.iter().filter(|other| {
-                    other.part <= Part::Other
+                    other.part <= RunRole::Other
                         && !std::ptr::eq(*other, here)
                         && !other.run.output().is_empty()
                 });
                 // From the failure, the most telling comparison is with something else; from anything else, with the failure.
-                let worth = |other: &&Evidence| {
+                let worth = |other: &&LoadedRun| {
                     (
                         (other.part == here.part),
                         other.run.program != here.run.program,
@@ -514,7 +514,7 @@ impl App {
         Ok(())
     }
 
-    pub fn show_diff(&mut self, sides: Arc<(Evidence, Evidence)>, is_raw: bool) {
+    pub fn show_diff(&mut self, sides: Arc<(LoadedRun, LoadedRun)>, is_raw: bool) {
         let width = self.overlay_size().0;
         self.start(move |_| {
             let diff = Diff::of_runs(&sides.0, &sides.1, is_raw);

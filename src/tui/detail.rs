@@ -4,13 +4,13 @@ use super::reader::Reader;
 use crate::{
     campaign::{Cell, Focus},
     model::Toolchain,
-    page::{self, Line, Page, Role},
     report::Recipe,
-    workspace::{Dossier, Evidence},
+    view::{self, Line, Page, Role},
+    workspace::{Dossier, LoadedRun},
 };
 use std::sync::Arc;
 
-crate::model::words! {
+crate::model::string_enum! {
     #[derive(Default)]
     pub enum Tab { #[default] Matrix, Messages, Program, Evidence, Recipe, Runs, History, Why }
 }
@@ -164,23 +164,23 @@ pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
     let page = match request.tab {
         // It goes below the matrix where there is room, and must not slow the cursor down.
         Tab::Matrix => {
-            let is_short = |run: &&Evidence| {
+            let is_short = |run: &&LoadedRun| {
                 dossier
                     .source(&run.run.program)
                     .is_ok_and(|source| source.bytes.len() < 30_000)
             };
             return run
                 .filter(is_short)
-                .map(|run| page::program(dossier, run))
+                .map(|run| view::program(dossier, run))
                 .unwrap_or_default();
         }
-        Tab::Messages => page::messages(dossier),
+        Tab::Messages => view::messages(dossier),
         Tab::Program => run
-            .map(|run| page::program(dossier, run))
+            .map(|run| view::program(dossier, run))
             .unwrap_or_default(),
         Tab::Evidence => joined(vec![
-            page::evidence(dossier),
-            page::controls(dossier, run.map_or(&dossier.lead, |run| &run.run.program)),
+            view::evidence(dossier),
+            view::controls(dossier, run.map_or(&dossier.lead, |run| &run.run.program)),
         ]),
         Tab::Recipe => match cell.map(|cell| Recipe::new(dossier, cell)) {
             Some(Ok(recipe)) => {
@@ -193,9 +193,9 @@ pub fn tab_page(dossier: &Dossier, request: &Request) -> Page {
             Some(Err(error)) => Page::of(Role::Warning, &error.to_string()),
             None => Page::default(),
         },
-        Tab::Runs => page::runs(dossier),
-        Tab::History => joined(vec![page::header(dossier), page::history(dossier)]),
-        Tab::Why => page::why(dossier),
+        Tab::Runs => view::runs(dossier),
+        Tab::History => joined(vec![view::header(dossier), view::history(dossier)]),
+        Tab::Why => view::why(dossier),
     };
     match request.tab {
         Tab::Evidence if page.0.is_empty() => Page::of(

@@ -15,9 +15,9 @@ use crate::{
     campaign::Campaign,
     marks,
     model::Legality,
-    page::{self, Line, Page, Role},
     report::{Choice, Draft, Format, Question, Recipe, Remedy, Subject},
     text,
+    view::{self, Line, Page, Role},
     workspace::{export, marking::Decision},
 };
 use anyhow::{Context, Result};
@@ -357,7 +357,7 @@ impl App {
 }
 
 fn preview_page(draft: &Draft) -> Page {
-    let mut page = page::draft_notes(draft);
+    let mut page = view::draft_notes(draft);
     page.0.extend((!page.0.is_empty()).then(Line::default));
     draft.text.lines().for_each(|line| {
         page.text(

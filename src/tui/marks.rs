@@ -9,8 +9,8 @@ use crate::{
     campaign::{Campaign, Finding},
     marks,
     model::{Legality, Status},
-    page::{Line, Role},
     text,
+    view::{Line, Role},
     workspace::marking::{self, Decision, Plan},
 };
 use anyhow::{Context, Result, ensure};

@@ -3,9 +3,9 @@
 use super::{App, action::Action, export::Export, reader::Reader};
 use crate::{
     campaign::{Campaign, Overview},
-    page::{Diff, Line},
     rerun::Job,
-    workspace::Evidence,
+    view::{Diff, Line},
+    workspace::LoadedRun,
 };
 use anyhow::Result;
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
@@ -44,7 +44,7 @@ pub struct Menu {
 }
 
 pub struct DiffView {
-    pub sides: Arc<(Evidence, Evidence)>,
+    pub sides: Arc<(LoadedRun, LoadedRun)>,
     pub diff: Diff,
     pub is_raw: bool,
     pub reader: Reader,
@@ -157,7 +157,7 @@ impl App {
     }
 
     pub fn action_line(&self, action: Action) -> Line {
-        use crate::page::Role;
+        use crate::view::Role;
         let keys = self.keymap.keys(action).take(2).join(", ");
         Line::new(Role::Key, format!("{keys:15} "))
             .with(Role::Plain, action.description())

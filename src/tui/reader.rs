@@ -1,7 +1,7 @@
 //! A page that scrolls and can be searched.
 
 use super::action::Action;
-use crate::page::{Line, Page, Role};
+use crate::view::{Line, Page, Role};
 use regex::{Regex, RegexBuilder};
 use std::sync::Arc;
 

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     campaign::Focus,
-    page::{self, Line, Page, Role},
     rerun::{Experiment, Job, Phase, Scope, doctor, init},
+    view::{self, Line, Page, Role},
     watch,
 };
 use anyhow::{Context, Result, ensure};
@@ -95,7 +95,7 @@ impl App {
         self.deferred.clear();
         let context = self.context.clone();
         self.start(move |_| {
-            let page = page::approval(&jobs, &context);
+            let page = view::approval(&jobs, &context);
             reply(|app, _| {
                 app.deferred.clear();
                 app.overlays
@@ -179,7 +179,7 @@ impl App {
                     "When you close this, each toolchain can be tried with a small program.",
                 );
             }
-            let approval = (!jobs.is_empty()).then(|| Reader::new(page::approval(&jobs, context)));
+            let approval = (!jobs.is_empty()).then(|| Reader::new(view::approval(&jobs, context)));
             reply(|app, _| {
                 app.status = None;
                 app.overlays

@@ -3,9 +3,9 @@
 use super::{app::Abilities, tasks::Desk, *};
 use crate::{
     config::{Keymap, Press, Theme},
-    page::Role,
     rerun::{JobView, Phase},
     text::regex,
+    view::Role,
     workspace::{Loader, tests::sample},
 };
 use crossterm::event::{Event, KeyCode, KeyEvent};

@@ -2,7 +2,7 @@
 
 use super::{Context, Source, Texts};
 use crate::{
-    campaign::{Cell, Finding, Matrix, Part, Pick, Side, Study},
+    campaign::{Cell, Finding, Matrix, Pick, RunRole, Side, Study},
     model::{CellState, Declared, Lang, Model, Outcome, Run},
     signature::{self, Explanation},
 };
@@ -15,9 +15,9 @@ use std::sync::Arc;
 const TEXT_BUDGET: usize = 48 << 20;
 
 #[derive(Clone, Debug)]
-pub struct Evidence {
+pub struct LoadedRun {
     pub pick: Pick,
-    pub part: Part,
+    pub part: RunRole,
     pub run: Run,
     pub why: Explanation,
     /// It stands for a declared cell, and is no run of its own.
@@ -27,7 +27,7 @@ pub struct Evidence {
 /// A distinct thing that the finding's programs print.
 pub struct Message<'d> {
     pub state: CellState,
-    pub example: &'d Evidence,
+    pub example: &'d LoadedRun,
     pub cells: Vec<String>,
 }
 
@@ -37,13 +37,13 @@ pub struct Control<'d> {
     pub source: Option<Source>,
     /// Labels, each with what happens there.
     pub results: Vec<(String, Outcome)>,
-    pub runs: Vec<&'d Evidence>,
+    pub runs: Vec<&'d LoadedRun>,
 }
 
 pub struct Dossier {
     pub context: Arc<Context>,
     pub study: Study,
-    pub runs: Vec<Evidence>,
+    pub runs: Vec<LoadedRun>,
     /// The program that stands for the finding: the one stepped into, or else the smallest.
     pub lead: String,
     /// What could not be read.
@@ -76,7 +76,7 @@ impl Dossier {
                     }
                     loaded.push((
                         number,
-                        Evidence {
+                        LoadedRun {
                             pick,
                             part,
                             run,
@@ -99,9 +99,9 @@ impl Dossier {
 
         let failing = runs
             .iter()
-            .filter(|evidence| evidence.part == Part::Shows)
+            .filter(|evidence| evidence.part == RunRole::Reproduces)
             .unique_by(|evidence| &evidence.run.program);
-        let size = |evidence: &Evidence| match Source::locate(
+        let size = |evidence: &LoadedRun| match Source::locate(
             &evidence.run,
             &evidence.pick.file,
             context.source_root(),
@@ -147,12 +147,12 @@ impl Dossier {
         let controls = dossier
             .runs
             .iter()
-            .filter(|evidence| evidence.part == Part::Control && !evidence.run.curated);
+            .filter(|evidence| evidence.part == RunRole::Control && !evidence.run.curated);
         let wanted = chosen
             .sorted_by_key(|evidence| (evidence.part, evidence.run.rerun))
             .chain(controls)
             .unique_by(|evidence| &evidence.run.program);
-        let load = |evidence: &Evidence| {
+        let load = |evidence: &LoadedRun| {
             (
                 evidence.run.program.clone(),
                 Source::load(
@@ -184,12 +184,12 @@ impl Dossier {
     }
 
     /// The runs of the finding's own programs in a cell, the most telling first.
-    pub fn runs_in(&self, matrix: &Matrix, cell: &Cell, side: Side) -> Vec<&Evidence> {
-        let in_matrix = |evidence: &&Evidence| {
+    pub fn runs_in(&self, matrix: &Matrix, cell: &Cell, side: Side) -> Vec<&LoadedRun> {
+        let in_matrix = |evidence: &&LoadedRun| {
             self.finding().declared.is_none() || evidence.run.program == self.lead
         };
         let here = self.runs.iter().filter(|evidence| {
-            evidence.part <= Part::Other
+            evidence.part <= RunRole::Other
                 && evidence.pick.side == side
                 && evidence.is_in(matrix, cell)
         });
@@ -198,7 +198,7 @@ impl Dossier {
             .collect()
     }
 
-    fn rank<'e>(&self, evidence: &'e Evidence) -> impl Ord + use<'e> {
+    fn rank<'e>(&self, evidence: &'e LoadedRun) -> impl Ord + use<'e> {
         let run = &evidence.run;
         let outcome = evidence.why.judgement.outcome().max(Outcome::Unsupported);
         let undecided = !matches!(outcome, Outcome::Unsupported | Outcome::Pass);
@@ -215,7 +215,7 @@ impl Dossier {
     }
 
     /// The run that stands for a cell.
-    pub fn run_for(&self, cell: &Cell) -> Option<&Evidence> {
+    pub fn run_for(&self, cell: &Cell) -> Option<&LoadedRun> {
         let side = if self.finding().baseline_only {
             Side::Baseline
         } else {
@@ -227,7 +227,7 @@ impl Dossier {
     }
 
     /// One program's run in the baseline and its run now, for the compiler and target of a cell.
-    pub fn then_and_now(&self, cell: &Cell) -> Option<(&Evidence, &Evidence)> {
+    pub fn then_and_now(&self, cell: &Cell) -> Option<(&LoadedRun, &LoadedRun)> {
         let (matrix, before) = (self.matrix(), self.study.before.as_ref()?);
         let then = self.runs_in(
             before,
@@ -249,17 +249,16 @@ impl Dossier {
     }
 
     /// A failing run of the lead program.
-    pub fn lead_run(&self) -> Option<&Evidence> {
-        let own = self
-            .runs
-            .iter()
-            .filter(|evidence| evidence.run.program == self.lead && evidence.part <= Part::Other);
+    pub fn lead_run(&self) -> Option<&LoadedRun> {
+        let own = self.runs.iter().filter(|evidence| {
+            evidence.run.program == self.lead && evidence.part <= RunRole::Other
+        });
         own.min_by_key(|evidence| (evidence.part, evidence.run.on_host(), self.rank(evidence)))
     }
 
     /// A run with no results yet: the commands of the cell's own run or, if it has none, those of the site file.
     /// With it comes the run whose program it is.
-    pub fn commands_for(&self, cell: &Cell) -> Result<(Run, &Evidence)> {
+    pub fn commands_for(&self, cell: &Cell) -> Result<(Run, &LoadedRun)> {
         let (matrix, own) = (self.failing_matrix(), self.run_for(cell));
         let evidence = own.or(self.lead_run()).ok_or_else(|| self.unreadable())?;
         let old = &evidence.run;
@@ -353,7 +352,7 @@ impl Dossier {
                     continue;
                 };
                 let state = match evidence.part {
-                    Part::Shows => CellState::Fails,
+                    RunRole::Reproduces => CellState::Fails,
                     _ if evidence.is_sample && cell.state == CellState::Correct => continue,
                     _ if evidence.is_sample => cell.state,
                     _ if signature.outcome.is_failure() => CellState::FailsDifferently,
@@ -410,7 +409,7 @@ impl Dossier {
             return declared.controls.iter().map(control).collect();
         }
         let own = self.runs.iter().filter(|evidence| {
-            evidence.part == Part::Control
+            evidence.part == RunRole::Control
                 && evidence.run.control_of == program
                 && evidence.pick.side == Side::Current
         });
@@ -438,14 +437,14 @@ impl Dossier {
         controls.collect()
     }
 
-    pub fn experiments(&self) -> impl Iterator<Item = &Evidence> {
+    pub fn experiments(&self) -> impl Iterator<Item = &LoadedRun> {
         self.runs.iter().filter(|evidence| {
-            evidence.part == Part::Experiment && evidence.pick.side == Side::Current
+            evidence.part == RunRole::Experiment && evidence.pick.side == Side::Current
         })
     }
 }
 
-impl Evidence {
+impl LoadedRun {
     pub fn is_in(&self, matrix: &Matrix, cell: &Cell) -> bool {
         self.pick.toolchain == *matrix.toolchain(cell) && self.pick.target == matrix.target(cell)
     }
@@ -456,7 +455,7 @@ impl Evidence {
 }
 
 /// A run for each declared cell that applies, with the declared program and that cell's commands.
-fn samples(declared: &Declared, matrix: &Matrix, context: &Context) -> Vec<Evidence> {
+fn samples(declared: &Declared, matrix: &Matrix, context: &Context) -> Vec<LoadedRun> {
     let sample = |cell: &crate::model::DeclaredCell| {
         let (_, target) = matrix
             .targets
@@ -497,12 +496,12 @@ fn samples(declared: &Declared, matrix: &Matrix, context: &Context) -> Vec<Evide
             outcome: why.judgement.outcome(),
             signature: why.judgement.signature().cloned(),
         };
-        Some(Evidence {
+        Some(LoadedRun {
             pick,
             part: if cell.state == CellState::Fails {
-                Part::Shows
+                RunRole::Reproduces
             } else {
-                Part::Other
+                RunRole::Other
             },
             run,
             why,

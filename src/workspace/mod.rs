@@ -12,7 +12,7 @@ pub mod tests;
 mod texts;
 
 pub use context::{Context, Options};
-pub use dossier::{Control, Dossier, Evidence, Message};
+pub use dossier::{Control, Dossier, LoadedRun, Message};
 pub use loader::{Event, Loader, Wake};
 pub use source::Source;
 pub use texts::Texts;

@@ -5,7 +5,7 @@ use crate::{
     campaign::{Batch, BatchBuilder, FileId, Update},
     formats::{Reader, Refusal, Rows},
     model::Run,
-    signature::{Judge, Rules},
+    signature::{Classifier, Rules},
     watch::Chunk,
 };
 use std::{
@@ -25,7 +25,7 @@ enum Slot {
 }
 
 pub struct Parsers<'a> {
-    judge: Judge<'a>,
+    judge: Classifier<'a>,
     workers: Option<mpsc::Sender<Task>>,
     queue: VecDeque<Slot>,
     emit: &'a mut dyn FnMut(Event),
@@ -42,7 +42,7 @@ impl Parsers<'_> {
         let (sender, tasks) = mpsc::channel::<Task>();
         let tasks = Mutex::new(tasks);
         let serve = || {
-            let mut judge = Judge::new(rules);
+            let mut judge = Classifier::new(rules);
             while let Some((file, reader, chunk, done)) =
                 tasks.lock().ok().and_then(|tasks| tasks.recv().ok())
             {
@@ -61,7 +61,7 @@ impl Parsers<'_> {
                 .filter(|_| thread::Builder::new().spawn_scoped(scope, serve).is_ok())
                 .count();
             let mut parsers = Parsers {
-                judge: Judge::new(rules),
+                judge: Classifier::new(rules),
                 workers: (started > 0).then_some(sender),
                 queue: VecDeque::new(),
                 emit,
@@ -120,7 +120,7 @@ impl Parsers<'_> {
     }
 }
 
-fn parse(file: FileId, reader: &Reader, chunk: &Chunk, judge: &mut Judge) -> Batch {
+fn parse(file: FileId, reader: &Reader, chunk: &Chunk, judge: &mut Classifier) -> Batch {
     let (mut batch, mut rows, mut start) = (BatchBuilder::new(file), Rows::default(), 0);
     let ends = memchr::memchr_iter(b'\n', &chunk.bytes).chain([chunk.bytes.len()]);
     for (line, end) in (chunk.first_line..=u32::MAX).zip(ends) {

@@ -283,7 +283,7 @@ fn mangled_input_never_panics() {
         let text = String::from_utf8_lossy(&line);
         let mut examine = |run: &crate::model::Run| {
             judged += 1;
-            crate::page::explanation(&crate::signature::explain(&context.rules, run))
+            crate::view::explanation(&crate::signature::explain(&context.rules, run))
                 .0
                 .iter()
                 .for_each(|line| _ = line.wrap(20));

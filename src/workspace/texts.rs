@@ -7,7 +7,7 @@ use crate::{
     marks::Anchor,
     model::{Outcome, Run, Stage},
     signature::{
-        Judge,
+        Classifier,
         mask::{self, Names},
     },
     text,
@@ -42,7 +42,7 @@ impl Texts {
     /// Calls `take` with the position of each pick and its run, in no particular order.
     pub fn fetch(&mut self, picks: &[&Pick], take: &mut dyn FnMut(usize, Result<Run, String>)) {
         let context = self.context.clone();
-        let mut judge = Judge::new(&context.rules);
+        let mut judge = Classifier::new(&context.rules);
         for (file, numbers) in (0..picks.len()).into_group_map_by(|&number| &picks[number].file) {
             let reader = context.formats.reader(file);
             let mut waiting: HashMap<u64, Vec<usize>> = numbers
@@ -169,7 +169,7 @@ impl Texts {
             stderr: anchor.excerpt.clone(),
             ..Run::default()
         };
-        Judge::new(&self.context.rules)
+        Classifier::new(&self.context.rules)
             .judge(&run)
             .signature()
             .map(|signature| signature.id.clone())

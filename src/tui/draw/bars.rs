@@ -2,10 +2,10 @@
 
 use super::Canvas;
 use crate::{
-    page::{Line, Role},
     rerun::Phase,
     text,
     tui::{App, action::Action, detail::Tab, overlay::Overlay},
+    view::{Line, Role},
 };
 use ratatui::layout::Rect;
 use tui_input::Input;

@@ -2,8 +2,8 @@
 
 use super::{Canvas, below, layout::Layout, size};
 use crate::{
-    page::{self, Line, Page, Role},
     tui::{App, detail::Tab},
+    view::{self, Line, Page, Role},
     workspace::Dossier,
 };
 use itertools::Itertools;
@@ -78,7 +78,7 @@ fn matrix_tab(app: &App, dossier: &Dossier, (width, height): (usize, usize)) -> 
         dossier.study.before.as_ref(),
         dossier.finding(),
     );
-    let grid = page::matrix_grid(dossier.matrix(), before);
+    let grid = view::matrix_grid(dossier.matrix(), before);
     let focus = dossier
         .study
         .focus
@@ -92,18 +92,18 @@ fn matrix_tab(app: &App, dossier: &Dossier, (width, height): (usize, usize)) -> 
         Line::new(Role::Accent, format!("{focus}: "))
     };
     let sentence = wrapped(Page(vec![
-        narrowed.with(Role::Plain, page::sentence(dossier)),
+        narrowed.with(Role::Plain, view::sentence(dossier)),
     ]));
     let about_cell = cell
-        .map(|cell| wrapped(page::cell_detail(dossier, cell)))
+        .map(|cell| wrapped(view::cell_detail(dossier, cell)))
         .unwrap_or_default();
     let title = wrapped(Page::of(Role::Heading, &finding.title));
-    let mut facts = page::header(dossier);
+    let mut facts = view::header(dossier);
     // On a small screen, only what the list does not already say.
     let is_small = height < grid.height() + 16;
     facts
         .0
-        .retain(|line| !is_small || page::says_something(line));
+        .retain(|line| !is_small || view::says_something(line));
     let facts = wrapped(facts);
 
     let lengths = [
@@ -157,7 +157,7 @@ fn matrix_tab(app: &App, dossier: &Dossier, (width, height): (usize, usize)) -> 
         title,
         sentence,
         grid,
-        vec![page::legend(before.is_some())],
+        vec![view::legend(before.is_some())],
         about_cell,
         facts,
     ]

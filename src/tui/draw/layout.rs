@@ -2,8 +2,8 @@
 
 use super::{below, size};
 use crate::{
-    page,
     tui::{App, detail::Tab, overlay::Overlay, reader::Reader},
+    view,
 };
 use ratatui::layout::Rect;
 
@@ -54,7 +54,7 @@ impl App {
             };
         }
         let grid = self.detail.dossier.as_ref().map_or(5, |dossier| {
-            page::matrix_grid(dossier.matrix(), None).height().min(100) as u16
+            view::matrix_grid(dossier.matrix(), None).height().min(100) as u16
         });
         // The matrix comes with its tabs, a sentence, a legend, and a few lines on the cell.
         let rows = match self.detail.wanted.tab {

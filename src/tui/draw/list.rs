@@ -4,9 +4,9 @@ use super::{Canvas, below, layout::Layout};
 use crate::{
     campaign::{Change, Finding, Sort, View},
     model::Status,
-    page::{Line, Page, Role},
     text::{self, pad},
     tui::{App, action::Action, list::Row},
+    view::{Line, Page, Role},
 };
 use itertools::Itertools;
 

@@ -7,7 +7,7 @@ mod list;
 mod overlay;
 
 use super::App;
-use crate::page::{Line, Role};
+use crate::view::{Line, Role};
 use ratatui::{buffer::Buffer, layout::Rect, style::Style};
 
 struct Canvas<'a> {

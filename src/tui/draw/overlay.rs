@@ -3,7 +3,6 @@
 use super::{Canvas, below, size};
 use crate::{
     campaign::Overview,
-    page::{self, Grid, Line, Page, Role},
     report::Remedy,
     rerun::{Phase, Verdict, confirmation},
     text,
@@ -14,6 +13,7 @@ use crate::{
         overlay::{Menu, Overlay},
         reader::Reader,
     },
+    view::{self, Grid, Line, Page, Role},
 };
 use itertools::Itertools;
 use ratatui::layout::Rect;
@@ -152,7 +152,7 @@ fn export(canvas: &mut Canvas, body: Rect, export: &Export) {
     };
     // Only the point under the cursor is unfolded, so that all sixteen show.
     let inside = below(area, 1);
-    let points = page::checklist(draft, &|own| {
+    let points = view::checklist(draft, &|own| {
         format!("{}: {}", canvas.app.key(Action::StepIn), remedy(own))
     });
     let lines_of = |(number, point): (usize, &Page)| match export.point == Some(number) {
@@ -290,7 +290,7 @@ fn overview(canvas: &mut Canvas, body: Rect, overview: &Overview, cursor: (usize
             .map(ToString::to_string)
             .collect(),
         &overview.targets,
-        overview.cells.iter().map(page::overview_cell).collect(),
+        overview.cells.iter().map(view::overview_cell).collect(),
     );
     let mut lines = grid.page(Some(cursor), width, (height / 2).max(3)).0;
     if let Some(cell) = overview
@@ -306,7 +306,7 @@ fn overview(canvas: &mut Canvas, body: Rect, overview: &Overview, cursor: (usize
             ),
         ));
     }
-    let sections = page::overview_facts(overview);
+    let sections = view::overview_facts(overview);
     let each = height.saturating_sub(lines.len() + 4) / sections.len().saturating_sub(1).max(1);
     for (number, (title, items)) in sections.into_iter().enumerate() {
         lines.push(Line::new(Role::Heading, title));

@@ -2,15 +2,15 @@
 
 use super::{Line, Page, Role, matrix, short_time};
 use crate::{
-    campaign::{Cell, Change, Finding, Part, Side},
+    campaign::{Cell, Change, Finding, RunRole, Side},
     marks::Entry,
     model::{CellState, Status},
     signature::{
-        Explanation, Judgement, Kind,
+        Classification, Explanation, Kind,
         mask::{self, Names},
     },
     text,
-    workspace::{Dossier, Evidence},
+    workspace::{Dossier, LoadedRun},
 };
 use itertools::Itertools;
 
@@ -276,7 +276,7 @@ pub fn cell_detail(dossier: &Dossier, cell: &Cell) -> Page {
     {
         Some((
             Explanation {
-                judgement: Judgement::NoVerdict(reason),
+                judgement: Classification::NoVerdict(reason),
                 ..
             },
             own,
@@ -382,8 +382,8 @@ pub fn evidence(dossier: &Dossier) -> Page {
         if position == 0 {
             page.heading("Experiments, which never count in the matrix");
         }
-        let is_same = |own: &Evidence| {
-            own.part == Part::Shows
+        let is_same = |own: &LoadedRun| {
+            own.part == RunRole::Reproduces
                 && own
                     .pick
                     .signature
@@ -476,7 +476,7 @@ pub fn explanation(why: &Explanation) -> Page {
         |name: &str, line: Line| page.line(Line::new(Role::Dim, format!("{name:11}")).then(line));
     let outcome = why.judgement.outcome();
     fact("Outcome", Line::new(Role::of(outcome), outcome.to_string()));
-    if let Judgement::NoVerdict(reason) = why.judgement {
+    if let Classification::NoVerdict(reason) = why.judgement {
         fact("Because", Line::new(Role::Plain, reason));
     }
     let Some(signature) = why.judgement.signature() else {
@@ -530,7 +530,7 @@ pub fn why(dossier: &Dossier) -> Page {
     let own = dossier
         .runs
         .iter()
-        .filter(|own| own.part == Part::Shows)
+        .filter(|own| own.part == RunRole::Reproduces)
         .unique_by(|own| own.pick.signature.as_ref().map(|signature| &signature.id));
     if finding.declared.is_some() {
         page.text(Role::Plain, "", "Its curators declared this finding: its cells are theirs, and campaign runs join it by their index of programs.");

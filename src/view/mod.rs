@@ -23,7 +23,7 @@ use crate::{model::Outcome, text};
 use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
-crate::model::words! {
+crate::model::string_enum! {
     pub enum Role {
         Plain, Dim, Heading, Accent, Border, Selected, Cursor, Key, Warning, Match,
         Fails, Differs, Correct, Unknown,

@@ -2,7 +2,7 @@
 
 use super::{Line, Page, Role, short_time};
 use crate::{
-    campaign::{Part, Side},
+    campaign::{RunRole, Side},
     workspace::Dossier,
 };
 use itertools::Itertools;
@@ -23,7 +23,7 @@ pub fn runs(dossier: &Dossier) -> Page {
     for evidence in dossier.runs.iter().filter(|evidence| !evidence.is_sample) {
         let (pick, run) = (&evidence.pick, &evidence.run);
         let tags = [
-            (evidence.part == Part::Control, "control"),
+            (evidence.part == RunRole::Control, "control"),
             (run.experiment, "experiment"),
             (run.rerun, "rerun"),
             (pick.side == Side::Baseline, "baseline"),

@@ -4,7 +4,7 @@ use super::{Line, Page, Role};
 use crate::{
     signature::mask::{self, Names},
     text::{self, regex},
-    workspace::Evidence,
+    workspace::LoadedRun,
 };
 use itertools::{EitherOrBoth, Itertools};
 use similar::{Algorithm, DiffTag};
@@ -39,8 +39,8 @@ struct Text {
 
 impl Diff {
     /// Shows the text as it was printed if `raw`, else with placeholders. Either way noise is no change.
-    pub fn of_runs(a: &Evidence, b: &Evidence, raw: bool) -> Self {
-        let lines = |evidence: &Evidence| {
+    pub fn of_runs(a: &LoadedRun, b: &LoadedRun, raw: bool) -> Self {
+        let lines = |evidence: &LoadedRun| {
             let output = format!("{}\n({})", evidence.run.output(), evidence.run.ending());
             let line = |line: &str| {
                 let line = &line[..line.floor_char_boundary(600)];

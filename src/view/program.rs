@@ -4,12 +4,12 @@ use super::{Line, Page, Role};
 use crate::{
     model::Lang,
     text::{self, regex},
-    workspace::{Dossier, Evidence},
+    workspace::{Dossier, LoadedRun},
 };
 use itertools::Itertools;
 
 /// The program of `evidence`, with the line that its message blames.
-pub fn program(dossier: &Dossier, evidence: &Evidence) -> Page {
+pub fn program(dossier: &Dossier, evidence: &LoadedRun) -> Page {
     let source = match dossier.source(&evidence.run.program) {
         Ok(source) => source,
         Err(error) => return Page::of(Role::Warning, &error.to_string()),
@@ -40,7 +40,7 @@ pub fn program(dossier: &Dossier, evidence: &Evidence) -> Page {
     page
 }
 
-fn blamed_line(evidence: &Evidence, name: &str) -> Option<usize> {
+fn blamed_line(evidence: &LoadedRun, name: &str) -> Option<usize> {
     let place = regex::Regex::new(&format!(
         r#"{}"?(?:: ?|, [Ll]ine (?:= )?|\(| LINE |\n.*\n\s*Line: )(\d+)"#,
         regex::escape(name)
