@@ -1,23 +1,30 @@
 //! A terminal workbench for triaging GPU-offload compiler bugs.
 //!
-//! Its interface is its commands and file formats, so the library offers only [`main`].
+//! The product is the `offtriage` program, so this library offers only [`main`].
+//! `docs/architecture.md` maps the code.
 
 mod campaign;
 mod cli;
 mod config;
+mod exec;
+mod findings;
 mod formats;
+mod index;
 mod marks;
 mod model;
 mod report;
 mod rerun;
 mod signature;
+mod source;
+#[cfg(test)]
+mod testing;
 mod text;
+mod toolchain;
 mod tui;
 mod view;
 mod watch;
-mod workspace;
 
-/// Runs `offtriage` with the process's arguments.
+/// Runs the command that the program's arguments name.
 pub fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -1,10 +1,13 @@
-//! Text from results, made safe to show and easy to fit.
+//! Helpers for text that comes from results: making it safe to show, fitting it to a width, and
+//! wording counts and lists.
 
 use itertools::Itertools;
-use regex::Regex;
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// File systems allow 255 bytes, and callers add to the name.
+const LONGEST_FILE_NAME: usize = 120;
 
 /// A regular expression that is part of the program, compiled on first use.
 macro_rules! regex {
@@ -17,24 +20,48 @@ macro_rules! regex {
 }
 pub(crate) use regex;
 
+/// Reads optional text where absent and empty come to the same, such as in a label.
+pub trait OrEmpty {
+    fn or_empty(&self) -> &str;
+}
+
+impl OrEmpty for Option<String> {
+    fn or_empty(&self) -> &str {
+        self.as_deref().unwrap_or_default()
+    }
+}
+
+/// The text, unless it is empty.
+pub fn non_empty(text: impl Into<String>) -> Option<String> {
+    let text = text.into();
+    if text.is_empty() { None } else { Some(text) }
+}
+
 /// Drops escape sequences, control codes and direction overrides. Tabs and newlines stay.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    // No early exit, so that the scan is vectorised: almost all text is clean.
-    let suspect = text.bytes().fold(false, |any, b| {
-        any | (b < 0x20 && b != b'\n' && b != b'\t') | (b >= 0x7f)
-    });
-    if !suspect {
+    // Almost all text is clean. The loop has no early exit, so that the compiler vectorises it.
+    let mut is_suspect = false;
+    for byte in text.bytes() {
+        let is_control = byte < b' ' && byte != b'\n' && byte != b'\t';
+        is_suspect |= is_control | (byte > b'~');
+    }
+    if !is_suspect {
         return text.into();
     }
-    let controls: &Regex = regex!(
-        r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][A-Z0-9]|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}--\n\t]"
+
+    let controls = regex!(
+        r"(?x)
+            (?:\x1b\[|\x9b) [0-?]* [\x20-/]* [@-~]     # colours and cursor movements
+            | \x1b\] [^\x07\x1b\n]* (?:\x07|\x1b\\)    # titles, links and the clipboard
+            | \x1b[()][A-Z0-9]                         # character sets
+            | [\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}--\n\t]"
     );
     controls.replace_all(text, "")
 }
 
 /// Clean text with all its white space as single spaces.
 pub fn one_line(text: &str) -> String {
-    itertools::join(clean(text).split_whitespace(), " ")
+    clean(text).split_whitespace().join(" ")
 }
 
 /// At most `width` columns, ending in an ellipsis if it was cut.
@@ -42,39 +69,54 @@ pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return text.into();
     }
-    let mut used = 1;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= width
-    };
-    text.chars()
-        .take_while(fits)
-        .chain((width > 0).then_some('…'))
-        .collect::<String>()
-        .into()
+    if width == 0 {
+        return "".into();
+    }
+
+    let mut clipped = String::new();
+    let mut used = 0;
+    for character in text.chars() {
+        used += character.width().unwrap_or(0);
+        if used >= width {
+            break;
+        }
+        clipped.push(character);
+    }
+
+    clipped.push('…');
+    clipped.into()
+}
+
+/// At most the first `bytes` bytes, without splitting a character.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// About the last `bytes` bytes, without splitting a character.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    let start = text.len().saturating_sub(bytes);
+    &text[text.floor_char_boundary(start)..]
 }
 
 /// Exactly `width` columns.
 pub fn pad(text: &str, width: usize) -> String {
     let text = clip(text, width);
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+    let spaces = " ".repeat(width.saturating_sub(text.width()));
+    format!("{text}{spaces}")
 }
 
 /// `50,212`.
 pub fn thousands(number: usize) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    if number < 1000 {
+        return number.to_string();
     }
+    format!("{},{:03}", thousands(number / 1000), number % 1000)
 }
 
 /// `1 run`, `2 runs`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        thousands(number),
-        if number == 1 { "" } else { "s" }
-    )
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", thousands(number))
 }
 
 /// `a, b and c`.
@@ -82,45 +124,64 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
     match items {
         [] => String::new(),
         [only] => only.as_ref().into(),
-        [rest @ .., last] => format!(
-            "{} and {}",
-            itertools::join(rest.iter().map(AsRef::as_ref), ", "),
-            last.as_ref()
-        ),
+        [rest @ .., last] => {
+            let rest = rest.iter().map(AsRef::as_ref).join(", ");
+            format!("{rest} and {}", last.as_ref())
+        }
     }
 }
 
-/// `GCC 12.2.0 on H100, H200; GCC 11.3.0 on H100`, from cells' labels.
+/// `GCC 12.2.0 on H100, H200; GCC 11.3.0 on H100`, from cells' labels in the matrix's order.
 pub fn cells(labels: &[impl AsRef<str>]) -> String {
-    let cells = labels
-        .iter()
-        .map(|label| {
-            label
-                .as_ref()
-                .split_once(", ")
-                .unwrap_or((label.as_ref(), ""))
-        })
-        .collect_vec();
-    let rows = cells
-        .chunk_by(|a, b| a.0 == b.0)
-        .map(|row| (row[0].0, row.iter().map(|cell| cell.1).join(", ")))
-        .collect_vec();
-    let alike = rows
-        .chunk_by(|a, b| a.1 == b.1)
-        .map(|rows| (rows.iter().map(|row| row.0).join(", "), &rows[0].1));
-    alike
-        .map(|(toolchains, targets)| {
-            if targets.is_empty() {
-                toolchains
-            } else {
-                format!("{toolchains} on {targets}")
-            }
-        })
-        .join("; ")
+    struct Row<'a> {
+        toolchain: &'a str,
+        targets: Vec<&'a str>,
+    }
+
+    let mut rows: Vec<Row> = Vec::new();
+    for label in labels {
+        let label = label.as_ref();
+        let (toolchain, target) = label.split_once(", ").unwrap_or((label, ""));
+        match rows.last_mut() {
+            Some(row) if row.toolchain == toolchain => row.targets.push(target),
+            _ => rows.push(Row {
+                toolchain,
+                targets: vec![target],
+            }),
+        }
+    }
+
+    let mut phrases = Vec::new();
+    for alike in rows.chunk_by(|a, b| a.targets == b.targets) {
+        let toolchains = alike.iter().map(|row| row.toolchain).join(", ");
+        let targets = alike[0].targets.join(", ");
+        if targets.is_empty() {
+            phrases.push(toolchains);
+        } else {
+            phrases.push(format!("{toolchains} on {targets}"));
+        }
+    }
+    phrases.join("; ")
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+/// What follows the last slash.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The number, from 1, of the line that holds the byte at `offset`.
+pub fn line_number(text: &str, offset: usize) -> u32 {
+    let before = &text.as_bytes()[..offset];
+    memchr::memchr_iter(b'\n', before).count() as u32 + 1
+}
+
+/// Where `part` starts in `text`, of which it has to be a slice.
+pub fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
 }
 
 /// A file name that needs no quoting in a shell, and is neither hidden nor taken for an option.
@@ -128,17 +189,15 @@ pub fn file_name(text: &str) -> String {
     let safe = regex!(r"[^A-Za-z0-9._+-]").replace_all(text, "_");
     let safe = safe.trim_start_matches(['-', '.']);
     if safe.is_empty() {
-        "_".into()
-    } else {
-        safe[safe.len().saturating_sub(120)..].into()
+        return "_".into();
     }
+    tail(safe, LONGEST_FILE_NAME).into()
 }
 
 /// One shell word.
 pub fn quote(text: &str) -> String {
-    shlex::try_quote(&text.replace('\0', ""))
-        .map(Cow::into_owned)
-        .unwrap_or_default()
+    let text = text.replace('\0', "");
+    shlex::try_quote(&text).unwrap_or_default().into_owned()
 }
 
 #[cfg(test)]
@@ -147,36 +206,11 @@ mod tests {
 
     #[test]
     fn control_codes_go_and_text_stays() {
-        assert_eq!(
-            clean("a\x1b[01;31m\x1b[Kb\x1b]52;c;aGk=\x07c\u{9b}2J\td\r\n‘é’\u{202e}"),
-            "abc\td\n‘é’"
-        );
-        assert_eq!(
-            clean("\x1b]never closed\nerror: x"),
-            "]never closed\nerror: x"
-        );
-    }
+        let coloured = "a\x1b[01;31m\x1b[Kb\x1b]52;c;aGk=\x07c\u{9b}2J\td\r\n‘é’\u{202e}";
+        assert_eq!(clean(coloured), "abc\td\n‘é’");
 
-    /// They are compiled on first use, so a mistake in a rare one would otherwise reach a user.
-    #[test]
-    fn every_built_in_pattern_compiles() {
-        let literal = Regex::new(r##"(?s)regex!\(\s*(?:r#"(.*?)"#|r?"(.*?)")"##).unwrap();
-        let folders = std::fs::read_dir("src").unwrap().chain(
-            ["src/formats", "src/tui"]
-                .into_iter()
-                .flat_map(|folder| std::fs::read_dir(folder).unwrap()),
-        );
-        let files = folders
-            .flat_map(|folder| std::fs::read_dir(folder.unwrap().path()))
-            .flatten();
-        let sources: String = files
-            .flat_map(|file| std::fs::read_to_string(file.unwrap().path()))
-            .collect();
-        let patterns = literal
-            .captures_iter(&sources)
-            .map(|found| found.get(1).or(found.get(2)).unwrap().as_str());
-        let compiled: Vec<Regex> = patterns.map(Regex::new).try_collect().unwrap();
-        assert!(compiled.len() > 100);
+        let unclosed = "\x1b]never closed\nerror: x";
+        assert_eq!(clean(unclosed), "]never closed\nerror: x");
     }
 
     #[test]

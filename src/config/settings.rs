@@ -1,7 +1,9 @@
-//! `config.toml`, of the user and of a campaign's folder. It holds no commands.
+//! `config.toml`, of the user and of a campaign's state folder. It holds no commands.
 
-use crate::{formats::Label, model::Problem, watch};
+use super::{Label, parse_toml};
+use crate::{model::Problem, text, watch};
 use indexmap::IndexMap;
+use regex::Regex;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
@@ -13,12 +15,14 @@ pub struct Settings {
     pub source_root: Option<PathBuf>,
     /// Saved queries, by name.
     pub filters: IndexMap<String, String>,
-    pub label: Vec<Label>,
+    #[serde(rename = "label")]
+    pub labels: Vec<Label>,
     /// Patterns for more text that must not leave the site.
     pub scrub: Vec<String>,
     pub rerun: Option<Limits>,
 }
 
+/// How many reruns may go at once, and for how long.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Limits {
@@ -42,38 +46,33 @@ impl Default for Limits {
 impl Settings {
     /// Paths in the file are relative to `base`.
     pub fn read(path: &Path, base: &Path) -> Result<Self, Problem> {
-        let Some(text) = watch::read_small(path)? else {
+        let Some(content) = watch::read_optional_text(path)? else {
             return Ok(Self::default());
         };
-        let mut settings: Self = super::parse(path, &text)?;
-        settings
-            .label
-            .iter_mut()
-            .map(|label| &mut label.path)
-            .chain(&mut settings.source_root)
-            .for_each(|path| *path = base.join(&*path));
-        if let Some(error) = settings
-            .scrub
-            .iter()
-            .find_map(|pattern| regex::Regex::new(pattern).err())
-        {
-            return Err(Problem::new(
-                path,
-                None,
-                format!("scrub: {}", crate::text::one_line(&error.to_string())),
-            ));
+        let mut settings: Self = parse_toml(path, &content)?;
+
+        settings.source_root = settings.source_root.map(|root| base.join(root));
+        for label in &mut settings.labels {
+            label.path = base.join(&label.path);
+        }
+
+        for pattern in &settings.scrub {
+            if let Err(error) = Regex::new(pattern) {
+                let cause = text::one_line(&error.to_string());
+                return Err(Problem::new(path, None, format!("scrub: {cause}")));
+            }
         }
         Ok(settings)
     }
 
-    /// Our values win; lists are joined.
+    /// Combines two files. Our values win, and lists are joined.
     pub fn over(self, other: Self) -> Self {
         Self {
             theme: self.theme.or(other.theme),
             keymap: self.keymap.or(other.keymap),
             source_root: self.source_root.or(other.source_root),
             filters: other.filters.into_iter().chain(self.filters).collect(),
-            label: [self.label, other.label].concat(),
+            labels: [self.labels, other.labels].concat(),
             scrub: [self.scrub, other.scrub].concat(),
             rerun: self.rerun.or(other.rerun),
         }

@@ -1,23 +1,35 @@
-//! `site.toml`: the toolchains and targets that can be used here.
+//! `site.toml`: the toolchains and targets that can be used here, and their commands.
 
+use super::{Launcher, parse_toml};
 use crate::{
-    model::{Described, Lang, Layout, Model, Problem, Run, Target, Toolchain},
-    text, watch,
+    model::{
+        Commands, Lang, Layout, LayoutRow, Platform, Problem, Program, ProgramKind, Run, Target,
+        Toolchain,
+    },
+    text::{self, non_empty},
+    toolchain, watch,
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
-use strum::VariantArray;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Site {
-    pub toolchain: Vec<SiteToolchain>,
-    pub target: Vec<SiteTarget>,
-    /// The file, and a digest of its place and content by which it is approved.
+    #[serde(rename = "toolchain")]
+    pub toolchains: Vec<SiteToolchain>,
+    #[serde(rename = "target")]
+    pub targets: Vec<SiteTarget>,
     #[serde(skip)]
-    pub file: Option<(PathBuf, String)>,
+    pub file: Option<SiteFile>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SiteFile {
+    pub path: PathBuf,
+    /// A digest of its path and content, by which it is approved.
+    pub digest: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -30,7 +42,7 @@ pub struct SiteToolchain {
     drivers: IndexMap<Lang, String>,
     /// By model, or by `model/language`.
     flags: IndexMap<String, String>,
-    /// Labels; all targets if absent.
+    /// The labels of the targets that it serves. Without them it serves all.
     targets: Option<Vec<String>>,
 }
 
@@ -52,179 +64,183 @@ pub struct SiteTarget {
     other_node: Option<String>,
 }
 
-/// The user's templates for running a script on a GPU node.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Launcher {
-    /// With `{script}`. It has to wait for the job.
-    pub command: String,
-    /// With `{job}`.
-    pub cancel: Option<String>,
-    /// Options that keep a job off `{node}`. They go before the script.
-    pub other_node: Option<String>,
+/// A toolchain with one of the targets that it serves.
+#[derive(Clone, Copy)]
+pub struct SiteCell<'s> {
+    pub toolchain: &'s SiteToolchain,
+    pub target: &'s SiteTarget,
 }
 
 impl Site {
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
-        let Some(text) = watch::read_small(path)? else {
+        let Some(content) = watch::read_optional_text(path)? else {
             return Ok(None);
         };
-        let site: Self = super::parse(path, &text)?;
-        let mistake = |cause: String| Err(Problem::new(path, None, cause));
-        for toolchain in &site.toolchain {
-            let is_key =
-                |key: &&String| kinds().any(|(lang, model)| flag_keys(lang, model).contains(key));
-            if let Some(key) = toolchain.flags.keys().find(|key| !is_key(key)) {
-                return mistake(format!(
-                    "{}: flags.{key} is not a model, such as openmp, or a model and language, such as \"openacc/fortran\"",
-                    toolchain.label()
+
+        let mut site: Self = parse_toml(path, &content)?;
+        site.validate()
+            .map_err(|cause| Problem::new(path, None, cause))?;
+        site.file = Some(SiteFile {
+            path: path.into(),
+            digest: text::sha256(format!("{}\n{content}", path.display())),
+        });
+        Ok(Some(site))
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let known_keys = ProgramKind::all().flat_map(flag_keys).collect_vec();
+        for toolchain in &self.toolchains {
+            let label = toolchain.label();
+            if let Some(key) = toolchain.flags.keys().find(|key| !known_keys.contains(key)) {
+                return Err(format!(
+                    "{label}: flags.{key} is not a model, such as openmp, \
+                     or a model and language, such as \"openacc/fortran\""
                 ));
             }
-            if let Some(name) = toolchain
-                .targets
-                .iter()
-                .flatten()
-                .find(|name| !site.target.iter().any(|target| target.is_called(name)))
+            for name in toolchain.targets.iter().flatten() {
+                if !self.targets.iter().any(|target| target.is_called(name)) {
+                    return Err(format!("{label}: no [[target]] is called {name:?}"));
+                }
+            }
+        }
+
+        for target in &self.targets {
+            if let Some(launcher) = &target.launcher
+                && !launcher.contains("{script}")
             {
-                return mistake(format!(
-                    "{}: no [[target]] is called {name:?}",
-                    toolchain.label()
-                ));
+                return Err(format!("{}: the launcher lacks {{script}}", target.label()));
             }
         }
-        if let Some(target) = site.target.iter().find(|target| {
-            target
-                .launcher
-                .as_ref()
-                .is_some_and(|launcher| !launcher.contains("{script}"))
-        }) {
-            return mistake(format!("{}: the launcher lacks {{script}}", target.label()));
-        }
-        Ok(Some(Self {
-            file: Some((
-                path.into(),
-                text::sha256(format!("{}\n{text}", path.display())),
-            )),
-            ..site
-        }))
+        Ok(())
     }
 
     /// Every toolchain with every target that it serves.
-    pub fn cells(&self) -> impl Iterator<Item = (&SiteToolchain, &SiteTarget)> {
-        let serves = |(toolchain, target): &(&SiteToolchain, &SiteTarget)| {
-            toolchain
-                .targets
-                .as_ref()
-                .is_none_or(|names| names.iter().any(|name| target.is_called(name)))
-        };
-        self.toolchain
-            .iter()
-            .cartesian_product(&self.target)
-            .filter(serves)
+    pub fn cells(&self) -> impl Iterator<Item = SiteCell<'_>> {
+        itertools::iproduct!(&self.toolchains, &self.targets)
+            .filter(|(toolchain, target)| toolchain.serves(target))
+            .map(|(toolchain, target)| SiteCell { toolchain, target })
     }
 
     pub fn layout(&self) -> Layout {
-        let describe = |toolchain: &SiteToolchain| Described {
-            toolchain: toolchain.label(),
-            targets: self
-                .cells()
-                .filter(|(own, _)| *own == toolchain)
-                .map(|(_, target)| target.label())
-                .collect(),
-            builds: kinds()
-                .filter(|&(lang, model)| toolchain.command(lang, model).is_some())
-                .collect(),
-        };
-        Layout {
-            toolchains: self.toolchain.iter().map(describe).collect(),
-            targets: self.target.iter().map(SiteTarget::label).collect(),
+        let mut rows = Vec::new();
+        for toolchain in &self.toolchains {
+            let served = self
+                .targets
+                .iter()
+                .filter(|target| toolchain.serves(target));
+            let builds = ProgramKind::all().filter(|&kind| toolchain.command(kind).is_some());
+            rows.push(LayoutRow {
+                toolchain: toolchain.label(),
+                targets: served.map(SiteTarget::label).collect(),
+                builds: builds.collect(),
+            });
         }
+
+        let targets = self.targets.iter().map(SiteTarget::label).collect();
+        Layout { rows, targets }
     }
 
     /// A target that names no mode stands for every mode of its GPU.
     pub fn target(&self, wanted: &Target) -> Option<&SiteTarget> {
-        let fitting = self.target.iter().filter(|target| {
-            target.gpu.eq_ignore_ascii_case(&wanted.gpu)
-                && (target.mode.is_empty() || target.label().mode == wanted.mode)
-        });
-        fitting.max_by_key(|target| target.mode.len())
+        self.targets
+            .iter()
+            .filter(|target| target.gpu.eq_ignore_ascii_case(&wanted.gpu))
+            .filter(|target| target.mode.is_empty() || target.label().mode == wanted.mode)
+            .max_by_key(|target| target.mode.len())
     }
 
-    /// A run with the labels and commands for this cell, if the site can build that kind of program there.
-    pub fn commands(
+    /// A run with the labels and commands of a cell, if the site can build such a program there.
+    pub fn plan_run(
         &self,
         toolchain: &Toolchain,
         target: &Target,
-        lang: Lang,
-        model: Model,
+        kind: ProgramKind,
         more_flags: &str,
     ) -> Option<Run> {
-        let place = self.target(target)?;
-        let (own, _) = self
-            .cells()
-            .find(|(own, there)| own.label().key() == toolchain.key() && *there == place)?;
-        let for_target = place
-            .flags
-            .iter()
-            .find(|(compiler, _)| compiler.eq_ignore_ascii_case(&own.compiler))
-            .map_or("", |(_, flags)| flags);
-        let (libraries, options): (Vec<_>, Vec<_>) = more_flags
-            .split_whitespace()
-            .partition(|flag| flag.starts_with("-l"));
-        let parts = [
-            &own.command(lang, model)?,
-            for_target,
-            &options.join(" "),
-            "{source} -o repro",
-            &libraries.join(" "),
-        ]
-        .map(String::from);
-        let fill = |text: &str| {
-            text.replace("{arch}", &place.arch)
-                .replace("{cc}", place.arch.trim_start_matches("sm_"))
-        };
+        let site_target = self.target(target)?;
+        let cell = self.cells().find(|cell| {
+            cell.toolchain.label().key() == toolchain.key() && cell.target == site_target
+        })?;
+
         Some(Run {
-            compiler: own.compiler.clone(),
-            version: own.version.clone(),
-            gpu: target.gpu.clone(),
-            mode: target.mode.clone(),
-            arch: place.arch.clone(),
-            lang: Some(lang),
-            model: Some(model),
-            setup: own.setup.iter().map(|line| fill(line)).collect(),
-            build: fill(&parts.iter().filter(|part| !part.is_empty()).join(" ")),
-            run: place
-                .env
-                .iter()
-                .map(|(name, value)| format!("{name}={} ", text::quote(value)))
-                .join("")
-                + "./repro",
+            program: Program {
+                lang: Some(kind.lang),
+                model: Some(kind.model),
+                ..Program::default()
+            },
+            platform: Platform {
+                compiler: cell.toolchain.compiler.clone(),
+                version: non_empty(&cell.toolchain.version),
+                gpu: non_empty(&target.gpu),
+                mode: non_empty(&target.mode),
+                arch: non_empty(&site_target.arch),
+                ..Platform::default()
+            },
+            commands: cell.commands(kind, more_flags)?,
             ..Run::default()
         })
     }
 }
 
-fn kinds() -> impl Iterator<Item = (Lang, Model)> {
-    Lang::VARIANTS
-        .iter()
-        .copied()
-        .cartesian_product(Model::VARIANTS.iter().copied())
-}
+impl SiteCell<'_> {
+    fn commands(self, kind: ProgramKind, more_flags: &str) -> Option<Commands> {
+        let Self { toolchain, target } = self;
+        let is_library = |flag: &&str| flag.starts_with("-l");
+        let compiler = toolchain.command(kind)?;
 
-fn flag_keys(lang: Lang, model: Model) -> [String; 2] {
-    [format!("{model}/{lang}"), model.to_string()]
+        // A linker takes from a library only what the files before it need.
+        let mut words = vec![compiler.as_str()];
+        words.extend(target.flags_for(&toolchain.compiler));
+        words.extend(
+            more_flags
+                .split_whitespace()
+                .filter(|flag| !is_library(flag)),
+        );
+        words.push("{source} -o repro");
+        words.extend(more_flags.split_whitespace().filter(is_library));
+        words.retain(|word| !word.is_empty());
+
+        let mut run = String::new();
+        for (name, value) in &target.env {
+            run += &format!("{name}={} ", text::quote(value));
+        }
+
+        Some(Commands {
+            setup: toolchain
+                .setup
+                .iter()
+                .map(|line| target.fill(line))
+                .collect(),
+            build: Some(target.fill(&words.join(" "))),
+            run: Some(run + "./repro"),
+            variant: None,
+        })
+    }
 }
 
 impl SiteToolchain {
     pub fn label(&self) -> Toolchain {
-        Toolchain::new(&self.compiler, &self.version)
+        toolchain::named(&self.compiler, &self.version)
     }
 
-    fn command(&self, lang: Lang, model: Model) -> Option<String> {
-        let flags = flag_keys(lang, model)
-            .iter()
-            .find_map(|key| self.flags.get(key))?;
-        Some(format!("{} {flags}", self.drivers.get(&lang)?))
+    fn serves(&self, target: &SiteTarget) -> bool {
+        match &self.targets {
+            Some(names) => names.iter().any(|name| target.is_called(name)),
+            None => true,
+        }
     }
+
+    /// The driver and its flags, if it builds that kind of program.
+    fn command(&self, kind: ProgramKind) -> Option<String> {
+        let driver = self.drivers.get(&kind.lang)?;
+        let flags = flag_keys(kind).iter().find_map(|key| self.flags.get(key))?;
+        Some(format!("{driver} {flags}"))
+    }
+}
+
+/// The keys that may hold the flags for a kind of program, the more specific first.
+fn flag_keys(ProgramKind { lang, model }: ProgramKind) -> [String; 2] {
+    [format!("{model}/{lang}"), model.to_string()]
 }
 
 impl SiteTarget {
@@ -232,30 +248,31 @@ impl SiteTarget {
         Target::new(&self.gpu, &self.mode)
     }
 
-    fn is_called(&self, name: &str) -> bool {
-        [&self.gpu, &self.label().to_string()]
-            .iter()
-            .any(|own| own.eq_ignore_ascii_case(name))
+    pub fn launcher(&self) -> Option<Launcher> {
+        let written = Launcher {
+            command: self.launcher.clone()?,
+            cancel: self.cancel.clone(),
+            other_node: self.other_node.clone(),
+        };
+        Some(written.with_defaults())
     }
 
-    /// Slurm's and Flux's own commands fill in what the user left out.
-    pub fn launcher(&self) -> Option<Launcher> {
-        let command = self.launcher.clone()?;
-        let (cancel, other_node) = match command
-            .split_whitespace()
-            .next()
-            .and_then(|program| program.rsplit('/').next())
-        {
-            Some("srun" | "sbatch") => (Some("scancel {job}"), Some("--exclude={node}")),
-            Some("flux") => (Some("flux cancel {job}"), Some("--requires=-host:{node}")),
-            Some("qsub") => (Some("qdel {job}"), None),
-            Some("bsub") => (Some("bkill {job}"), None),
-            _ => (None, None),
-        };
-        Some(Launcher {
-            command,
-            cancel: self.cancel.clone().or(cancel.map(Into::into)),
-            other_node: self.other_node.clone().or(other_node.map(Into::into)),
-        })
+    fn is_called(&self, name: &str) -> bool {
+        self.gpu.eq_ignore_ascii_case(name) || self.label().to_string().eq_ignore_ascii_case(name)
+    }
+
+    fn flags_for(&self, compiler: &str) -> Option<&str> {
+        let (_, flags) = self
+            .flags
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(compiler))?;
+        Some(flags)
+    }
+
+    /// Puts the GPU's architecture, and its compute capability, into a command.
+    fn fill(&self, template: &str) -> String {
+        template
+            .replace("{arch}", &self.arch)
+            .replace("{cc}", self.arch.trim_start_matches("sm_"))
     }
 }

@@ -1,73 +1,109 @@
-//! JSON as Python and shell scripts write it.
+//! JSON as Python and shell scripts write it: repairing it, saying what is wrong with it, and
+//! reading its fields leniently.
 
-use crate::text::regex;
-use serde_json::{Value, error::Category};
+use crate::text::{self, non_empty, regex};
+use regex::Captures;
+use serde_json::Value;
 
-/// Strict JSON from a line with a byte-order mark, stray bytes, `NaN`, lone surrogates or raw control codes in strings.
+/// The length of an escape such as `\ud800`.
+const UNICODE_ESCAPE_LENGTH: usize = 6;
+
+/// How much of a line that is no JSON is quoted.
+const QUOTED_COLUMNS: usize = 40;
+
+/// Makes strict JSON of text with a byte-order mark, stray bytes, `NaN`, lone surrogates or raw
+/// control codes in strings.
 pub fn repair(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
-    let tokens = regex!(r#"(?s)"(?:[^"\\]|\\.)*"|-?Infinity|NaN"#);
+    let text = text.trim_start_matches('\u{feff}');
+
+    let string_or_non_number = regex!(r#"(?s)"(?:[^"\\]|\\.)*"|-?Infinity|NaN"#);
+    let repair_token = |token: &Captures| {
+        if token[0].starts_with('"') {
+            repair_string(&token[0])
+        } else {
+            "null".into()
+        }
+    };
+    string_or_non_number.replace_all(text, repair_token).into()
+}
+
+fn repair_string(string: &str) -> String {
     let escapes = regex!(
-        r"(?si)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\ud[89a-f][0-9a-f]{2}|\\.|[\x01-\x09\x0b-\x1f]"
+        r"(?six) \\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}    # a surrogate pair, which stays
+               | \\ud[89a-f][0-9a-f]{2}                       # half of one
+               | \\.                                          # any other escape, which stays
+               | [\x01-\x09\x0b-\x1f]                         # a raw control code"
     );
-    let escape = |found: &regex::Captures| match found[0].as_bytes() {
+    let repair_escape = |found: &Captures| match found[0].as_bytes() {
         [control] => format!("\\u{control:04x}"),
-        lone if lone.len() == 6 => "\\ufffd".into(),
+        half if half.len() == UNICODE_ESCAPE_LENGTH => "\\ufffd".into(),
         _ => found[0].into(),
     };
-    let token = |found: &regex::Captures| match found.get(0).map_or("", |token| token.as_str()) {
-        string if string.starts_with('"') => escapes.replace_all(string, escape).into_owned(),
-        _ => "null".into(),
-    };
-    tokens
-        .replace_all(text.trim_start_matches('\u{feff}'), token)
-        .into()
+    escapes.replace_all(string, repair_escape).into_owned()
 }
 
 /// Why one line is not JSON.
 pub fn describe(line: &str, error: &serde_json::Error) -> String {
-    match error.classify() {
-        _ if error.to_string().starts_with("recursion") => {
-            "nested deeper than the limit of 128 levels".into()
-        }
-        _ if regex!(r"^\s*(?:\{\s*$|\[\s*(?:\{|$))").is_match(line) => {
-            "rows have to be one to a line, as `jq -c` writes them, unless the file is named .json"
-                .into()
-        }
-        _ if !line.trim_start().starts_with('{') => {
-            format!("not a JSON object: {}", crate::text::clip(line.trim(), 40))
-        }
-        Category::Eof => "the line ends before its JSON object does".into(),
-        _ => format!(
+    let opens_a_document = regex!(r"^\s*(?:\{\s*$|\[\s*(?:\{|$))").is_match(line);
+
+    if error.to_string().starts_with("recursion") {
+        "nested deeper than the limit of 128 levels".into()
+    } else if opens_a_document {
+        "rows have to be one to a line, as `jq -c` writes them, unless the file is named .json"
+            .into()
+    } else if !line.trim_start().starts_with('{') {
+        format!(
+            "not a JSON object: {}",
+            text::clip(line.trim(), QUOTED_COLUMNS)
+        )
+    } else if error.is_eof() {
+        "the line ends before its JSON object does".into()
+    } else {
+        format!(
             "not valid JSON: {}, at column {}",
             without_place(error),
             error.column()
-        ),
+        )
     }
 }
 
+/// An error's message, without the line and column that serde_json adds.
 pub fn without_place(error: &serde_json::Error) -> String {
     regex!(r" at line \d+ column \d+$")
         .replace(&error.to_string(), "")
         .into()
 }
 
-/// Lenient access to an object's fields: what is absent, null or of another shape is empty.
+/// Lenient access to an object's fields. What is absent, null or of another shape is empty.
 pub trait Fields {
     fn text(&self, key: &str) -> String;
-    fn int(&self, key: &str) -> Option<i64>;
+
     /// A list of scalars, or one of them alone.
     fn texts(&self, key: &str) -> Vec<String>;
+
     fn items(&self, key: &str) -> &[Value];
+
     fn entries(&self, key: &str) -> impl Iterator<Item = (&String, &Value)>;
+
     fn has(&self, key: &str) -> bool;
 
+    fn has_all(&self, keys: &[&str]) -> bool {
+        keys.iter().all(|key| self.has(key))
+    }
+
+    /// None where `text` is empty.
+    fn optional(&self, key: &str) -> Option<String> {
+        non_empty(self.text(key))
+    }
+
     /// The first of several fields that is not empty.
-    fn first_text(&self, keys: &[&str]) -> String {
-        keys.iter()
-            .map(|key| self.text(key))
-            .find(|text| !text.is_empty())
-            .unwrap_or_default()
+    fn first_of(&self, keys: &[&str]) -> Option<String> {
+        keys.iter().find_map(|key| self.optional(key))
+    }
+
+    fn int(&self, key: &str) -> Option<i64> {
+        self.text(key).trim().parse().ok()
     }
 }
 
@@ -76,19 +112,12 @@ impl Fields for Value {
         scalar(&self[key])
     }
 
-    fn int(&self, key: &str) -> Option<i64> {
-        self.text(key).trim().parse().ok()
-    }
-
     fn texts(&self, key: &str) -> Vec<String> {
-        let values = self[key]
-            .as_array()
-            .map_or(std::slice::from_ref(&self[key]), Vec::as_slice);
-        values
-            .iter()
-            .map(scalar)
-            .filter(|text| !text.is_empty())
-            .collect()
+        let values = match &self[key] {
+            Value::Array(values) => values,
+            value => std::slice::from_ref(value),
+        };
+        values.iter().map(scalar).filter_map(non_empty).collect()
     }
 
     fn items(&self, key: &str) -> &[Value] {
@@ -104,6 +133,7 @@ impl Fields for Value {
     }
 }
 
+/// A string, number or boolean as text. Anything else is empty.
 pub fn scalar(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),

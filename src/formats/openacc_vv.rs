@@ -1,90 +1,91 @@
-//! OpenACC V&V's report. Verdicts come from its summary, one a subtest, checked against the attempt that it names.
+//! OpenACC V&V's report.
+//!
+//! Its summary has a verdict for each subtest. Each verdict is checked against the attempt that it
+//! names, because the suite takes some crashes for passes.
 
-use super::{json::Fields, suites};
+use super::{
+    ParseError,
+    document::{self, DocumentParser, NumberedRun},
+    file::Candidate,
+    format::{Format, Framing, Parser},
+    json::Fields,
+};
 use crate::{
-    model::{Lang, Model, Oracle, Outcome, Run, Stage, UNKNOWN, signal_name},
-    text::regex,
+    model::{
+        Lang, Model, Observation, Oracle, Outcome, Platform, Program, Run, Stage, Toolchain,
+        UNKNOWN, signal_name,
+    },
+    text::{non_empty, regex},
+    toolchain,
 };
 use foldhash::HashMap;
 use serde::de::Error;
 use serde_json::Value;
 
-pub fn read(text: &str) -> serde_json::Result<Vec<(u32, Run)>> {
-    let report: Value = serde_json::from_str(text)?;
-    if !report["summary"].is_object() {
+const TIMEOUT_MESSAGE: &str = "Failed to complete within timeout";
+
+/// The exit status has one bit for each failed subtest. With fewer subtests than this the top bit
+/// is free, so a status above 128 can only be a signal.
+const STATUS_BITS: i64 = 8;
+
+pub struct OpenAccVv;
+
+impl Format for OpenAccVv {
+    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
+        let has_sections = candidate.has_key("configs")? && candidate.has_key("testsuites")?;
+        Ok(has_sections || candidate.has_key("CCFlags")?)
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::Document
+    }
+
+    fn parser(&self, _: &Candidate) -> Box<dyn Parser> {
+        Box::new(DocumentParser {
+            read: |report| document::read_wrapped(report, read_report),
+        })
+    }
+}
+
+struct Report {
+    root: Value,
+    /// By configuration, the toolchain that its diagnostics name.
+    announced: HashMap<String, Toolchain>,
+}
+
+/// One source file's place in the summary.
+struct TestFile<'r> {
+    name: &'r str,
+    config_id: &'r str,
+    system_id: &'r str,
+    suite_id: &'r str,
+}
+
+fn read_report(text: &str) -> serde_json::Result<Vec<NumberedRun>> {
+    let root: Value = serde_json::from_str(text)?;
+    if !root["summary"].is_object() {
         return Err(serde_json::Error::custom("the report has no summary"));
     }
-    let by_id = |list: &str, id: &str| {
-        report
-            .items(list)
-            .iter()
-            .find(|item| item.text("id") == id)
-            .unwrap_or(&Value::Null)
+    let report = Report {
+        announced: announced_toolchains(&root),
+        root,
     };
-    let banners = banners(&report);
+
     let mut runs = Vec::new();
-    for (config_id, _) in report.entries("summary") {
-        for (system_id, suites) in report["summary"].entries(config_id) {
-            for (suite_id, files) in suites.as_object().into_iter().flatten() {
-                for (file, _) in files.as_object().into_iter().flatten() {
-                    let lang = Lang::of_file(file);
-                    let key = if lang == Some(Lang::Fortran) {
-                        "FC"
-                    } else if lang == Some(Lang::Cxx) {
-                        "CPP"
-                    } else {
-                        "CC"
+    let summary = &report.root["summary"];
+    for (config_id, systems) in report.root.entries("summary") {
+        for (system_id, suites) in summary.entries(config_id) {
+            for (suite_id, files) in systems.entries(system_id) {
+                for (name, _) in suites.entries(suite_id) {
+                    let file = TestFile {
+                        name,
+                        config_id,
+                        system_id,
+                        suite_id,
                     };
-                    let unnamed = (
-                        suites::compiler_of(&by_id("configs", config_id).text(key)),
-                        UNKNOWN.into(),
-                    );
-                    let same_compiler = |(compiler, _): &&(String, String)| {
-                        *compiler == unnamed.0 || ["cc", "CC", "ftn"].contains(&&*unnamed.0)
-                    };
-                    let (compiler, version) = banners
-                        .get(config_id)
-                        .filter(same_compiler)
-                        .unwrap_or(&unnamed);
-                    let (system, source) = (
-                        by_id("systems", system_id),
-                        &by_id("testsuites", suite_id)[file],
-                    );
-                    for (number, verdict) in files.entries(file) {
-                        let mut run = Run {
-                            program: format!("{file}:T{number}"),
-                            source: file.clone(),
-                            source_text: source["tests"][number].text("content"),
-                            source_is_part: true,
-                            lang,
-                            model: Some(Model::Openacc),
-                            compiler: compiler.clone(),
-                            version: version.clone(),
-                            node: system.text("node"),
-                            system: format!(
-                                "{} {}",
-                                system.text("machine"),
-                                system.text("release")
-                            )
-                            .trim()
-                            .into(),
-                            oracle: Some(Oracle::Exact(Outcome::NoVerdict)),
-                            remark: format!("the suite's verdict: {}", verdict.text("result")),
-                            ..Run::default()
-                        };
-                        let index = verdict
-                            .int("run_index")
-                            .and_then(|index| usize::try_from(index).ok());
-                        let attempt = index
-                            .and_then(|index| report["runs"][file].get(index))
-                            .unwrap_or(&Value::Null);
-                        judge(
-                            &mut run,
-                            &verdict.text("result"),
-                            attempt,
-                            source.int("num tests").unwrap_or(0),
-                        );
-                        runs.push((1, run));
+                    for (number, verdict) in files.entries(name) {
+                        let run = report.subtest(&file, number, verdict);
+                        runs.push(NumberedRun { line: 1, run });
                     }
                 }
             }
@@ -93,74 +94,140 @@ pub fn read(text: &str) -> serde_json::Result<Vec<(u32, Run)>> {
     Ok(runs)
 }
 
-/// The compiler and release of each configuration whose diagnostics print a banner.
-fn banners(report: &Value) -> HashMap<String, (String, String)> {
-    let banner =
-        regex!(r"Cray (?:Fortran|C\+*) ?: Version ([\d.]+)|NV(?:FORTRAN|C\+*)/\S+ Linux ([\d.]+)");
-    let compilations = report
-        .entries("runs")
-        .flat_map(|(file, _)| report["runs"].items(file))
-        .map(|attempt| &attempt["compilation"]);
-    let named = compilations.filter_map(|compilation| {
-        let found = banner.captures(compilation["errors"].as_str()?)?;
-        let (compiler, version) = found
-            .get(1)
-            .map(|version| ("CCE", version))
-            .or(found.get(2).map(|version| ("NVHPC", version)))?;
-        Some((
-            compilation.text("config"),
-            (compiler.into(), version.as_str().into()),
-        ))
-    });
-    named.collect()
+fn announced_toolchains(root: &Value) -> HashMap<String, Toolchain> {
+    let mut announced = HashMap::default();
+    for (file, _) in root.entries("runs") {
+        for attempt in root["runs"].items(file) {
+            let compilation = &attempt["compilation"];
+            if let Some(found) = toolchain::from_diagnostics(&compilation.text("errors")) {
+                announced.insert(compilation.text("config"), found);
+            }
+        }
+    }
+    announced
 }
 
-fn judge(run: &mut Run, verdict: &str, attempt: &Value, subtests: i64) {
-    let (compilation, runtime) = (&attempt["compilation"], &attempt["runtime"]);
-    if let Some(command) = regex!(r"^(.*) -o \S+ (\S+)\s*$").captures(&compilation.text("command"))
-    {
-        (run.build, run.run, run.source) = (
-            format!("{} {{source}} -o repro", &command[1]),
-            "./repro".into(),
-            command[2].into(),
-        );
+impl Report {
+    fn subtest(&self, file: &TestFile, number: &str, verdict: &Value) -> Run {
+        let source = &self.by_id("testsuites", file.suite_id)[file.name];
+        let mut run = Run {
+            program: Program {
+                name: format!("{}:T{number}", file.name),
+                source: non_empty(file.name),
+                source_text: source["tests"][number].optional("content"),
+                source_is_part: true,
+                lang: Lang::of_file(file.name),
+                model: Some(Model::Openacc),
+                ..Program::default()
+            },
+            platform: self.platform(file),
+            ..Run::default()
+        };
+
+        let attempt = self.attempt(file, verdict).unwrap_or(&Value::Null);
+        let command = attempt["compilation"].text("command");
+        if let Some(parts) = regex!(r"^(.*) -o \S+ (\S+)\s*$").captures(&command) {
+            run.commands.build = Some(format!("{} {{source}} -o repro", &parts[1]));
+            run.commands.run = Some("./repro".into());
+            run.program.source = Some(parts[2].into());
+        }
+
+        let subtests = source.int("num tests").unwrap_or(0);
+        run.observation = observation(&verdict.text("result"), attempt, subtests);
+        run
     }
-    run.build_log = compilation.text("errors") + &compilation.text("output");
-    if verdict == "Compilation Failure" {
-        (run.stage, run.exit, run.oracle) = (
-            Some(Stage::Build),
-            compilation
-                .int("result")
-                .filter(|&status| status != 0)
-                .or(Some(1)),
-            None,
-        );
-        run.timed_out = run.build_log.contains("Failed to complete within timeout");
-        return;
+
+    fn attempt(&self, file: &TestFile, verdict: &Value) -> Option<&Value> {
+        let index = usize::try_from(verdict.int("run_index")?).ok()?;
+        self.root["runs"][file.name].get(index)
     }
-    (run.stage, run.exit, run.stdout, run.stderr) = (
-        Some(Stage::Run),
-        runtime.int("result"),
-        runtime.text("output"),
-        runtime.text("errors"),
-    );
-    run.seconds = runtime["runtime"].as_f64();
-    run.timed_out = run.stderr.contains("Failed to complete within timeout");
-    // The exit status is a mask of failed subtests, and the suite applies it to signals too.
-    let signal = match run.exit {
-        Some(status @ ..0) => Some(-status),
-        Some(status @ 129..160) if subtests < 8 => Some(status - 128),
-        _ => None,
+
+    fn platform(&self, file: &TestFile) -> Platform {
+        let driver_key = match Lang::of_file(file.name) {
+            Some(Lang::Fortran) => "FC",
+            Some(Lang::Cxx) => "CPP",
+            Some(Lang::C) | None => "CC",
+        };
+        let driver = self.by_id("configs", file.config_id).text(driver_key);
+        let compiler = toolchain::compiler_of_driver(&driver);
+
+        // One configuration may use another vendor's compiler for each language.
+        let used = match self.announced.get(file.config_id) {
+            Some(named) if named.compiler == compiler || toolchain::is_wrapper(&compiler) => {
+                named.clone()
+            }
+            _ => Toolchain {
+                compiler,
+                version: UNKNOWN.into(),
+            },
+        };
+
+        let system = self.by_id("systems", file.system_id);
+        let description = format!("{} {}", system.text("machine"), system.text("release"));
+        Platform {
+            compiler: used.compiler,
+            version: Some(used.version),
+            node: system.optional("node"),
+            system: non_empty(description.trim()),
+            ..Platform::default()
+        }
+    }
+
+    fn by_id(&self, list: &str, id: &str) -> &Value {
+        let mut items = self.root.items(list).iter();
+        items
+            .find(|item| item.text("id") == id)
+            .unwrap_or(&Value::Null)
+    }
+}
+
+fn observation(verdict: &str, attempt: &Value, subtests: i64) -> Observation {
+    let compilation = &attempt["compilation"];
+    let mut seen = Observation {
+        build_log: compilation.text("errors") + &compilation.text("output"),
+        remark: Some(format!("the suite's verdict: {verdict}")),
+        ..Observation::default()
     };
-    run.signal = signal
-        .filter(|_| !run.timed_out)
-        .and_then(|number| signal_name(&number.to_string()))
-        .unwrap_or_default();
-    run.oracle = match verdict {
-        "Pass" | "Runtime Failure" | "Runtime Error" if run.timed_out || signal.is_some() => None,
+
+    if verdict == "Compilation Failure" {
+        seen.stage = Some(Stage::Build);
+        seen.exit = compilation
+            .int("result")
+            .filter(|&status| status != 0)
+            .or(Some(1));
+        seen.timed_out = seen.build_log.contains(TIMEOUT_MESSAGE);
+        return seen;
+    }
+
+    let runtime = &attempt["runtime"];
+    seen.stage = Some(Stage::Run);
+    seen.exit = runtime.int("result");
+    seen.stdout = runtime.text("output");
+    seen.stderr = runtime.text("errors");
+    seen.seconds = runtime["runtime"].as_f64();
+    seen.timed_out = seen.stderr.contains(TIMEOUT_MESSAGE);
+    if !seen.timed_out {
+        seen.signal = seen
+            .exit
+            .and_then(|status| signal_in_status(status, subtests));
+    }
+
+    // The suite reads a signal as a mask of failed subtests, so its verdict is then worthless.
+    let was_cut_short = seen.timed_out || seen.signal.is_some();
+    seen.oracle = match verdict {
+        "Pass" | "Runtime Failure" | "Runtime Error" if was_cut_short => None,
         "Pass" => Some(Oracle::Exact(Outcome::Pass)),
         "Runtime Failure" => Some(Oracle::Exact(Outcome::WrongAnswer)),
         "Runtime Error" => Some(Oracle::Coarse(Outcome::RunError)),
         _ => Some(Oracle::Exact(Outcome::NoVerdict)),
     };
+    seen
+}
+
+fn signal_in_status(status: i64, subtests: i64) -> Option<String> {
+    match status {
+        ..0 => signal_name(&status.to_string()),
+        129..160 if subtests < STATUS_BITS => signal_name(&(status - 128).to_string()),
+        _ => None,
+    }
 }

@@ -1,82 +1,137 @@
-//! OpenMP_VV's `results.json`: an array with one record per test and compiler.
+//! OpenMP_VV's `results.json`: an array with one record for each test and compiler.
 
-use super::{json::Fields, suites};
+use super::{
+    ParseError,
+    document::{self, DocumentParser, LineCounter, NumberedRun},
+    file::Candidate,
+    format::{Format, Framing, Parser},
+    json::Fields,
+};
 use crate::{
-    model::{Lang, Model, Oracle, Outcome, Run, Stage, UNKNOWN},
-    text::{self, regex},
+    model::{
+        Commands, Lang, Model, Observation, Oracle, Outcome, Platform, Program, Run, Stage, UNKNOWN,
+    },
+    text::{self, OrEmpty, regex},
+    toolchain,
 };
 use itertools::Itertools;
 use serde_json::{Value, value::RawValue};
 
-pub fn read(report: &str) -> serde_json::Result<Vec<(u32, Run)>> {
-    let (mut line, mut counted) = (1, 0);
-    let records: Vec<&RawValue> = serde_json::from_str(report)?;
-    let read_record = |record: &RawValue| {
-        let start = record.get().as_ptr().addr() - report.as_ptr().addr();
-        line += report[counted..start].matches('\n').count() as u32;
-        counted = start;
-        Ok((line, run(&serde_json::from_str(record.get())?)))
-    };
-    records.into_iter().map(read_record).collect()
+pub struct OpenMpVv;
+
+impl Format for OpenMpVv {
+    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
+        Ok(candidate.has_key("Compiler name")? || candidate.has_key("Binary path")?)
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::Document
+    }
+
+    fn parser(&self, _: &Candidate) -> Box<dyn Parser> {
+        Box::new(DocumentParser {
+            read: |report| document::read_wrapped(report, read_records),
+        })
+    }
 }
 
-fn run(record: &Value) -> Run {
-    let (name, path) = (
-        text::one_line(&record.text("Compiler name")),
-        record.first_text(&["Test path", "Test name"]),
-    );
-    let (driver, probe) = name.split_once(' ').unwrap_or((&name, ""));
-    let command = record.text("Compiler command");
-    let mut run = Run {
-        program: path
-            .trim_start_matches("./")
-            .trim_start_matches("tests/")
-            .into(),
-        lang: Lang::of_file(&path),
-        model: Some(Model::Openmp),
-        source: path,
-        compiler: suites::compiler_of(driver),
-        version: regex!(r"\d+(?:\.\d+)*")
-            .find(probe)
-            .map_or(UNKNOWN, |version| version.as_str())
-            .into(),
-        // One report mixes systems. Until the user names their GPUs, each has a column of its own.
-        mode: record.text("Test system"),
-        node: record.text("Test system"),
-        time: record.first_text(&["Runtime starting date", "Compiler starting date"]),
-        build: if command.is_empty() {
-            command
-        } else {
-            format!("{command} {{source}} -o repro")
+fn read_records(report: &str) -> serde_json::Result<Vec<NumberedRun>> {
+    let records: Vec<&RawValue> = serde_json::from_str(report)?;
+
+    let mut lines = LineCounter::new(report);
+    let mut runs = Vec::new();
+    for record in records {
+        runs.push(NumberedRun {
+            line: lines.line_of(record.get()),
+            run: read_record(&serde_json::from_str(record.get())?),
+        });
+    }
+    Ok(runs)
+}
+
+fn read_record(record: &Value) -> Run {
+    let path = record.first_of(&["Test path", "Test name"]);
+    let name = path
+        .or_empty()
+        .trim_start_matches("./")
+        .trim_start_matches("tests/");
+    let command = record.optional("Compiler command");
+
+    Run {
+        program: Program {
+            name: name.into(),
+            lang: Lang::of_file(path.or_empty()),
+            model: Some(Model::Openmp),
+            source: path,
+            ..Program::default()
         },
-        run: "./repro".into(),
-        build_log: record.text("Compiler output"),
-        stage: Some(Stage::Build),
+        platform: platform(record),
+        commands: Commands {
+            build: command.map(|command| format!("{command} {{source}} -o repro")),
+            run: Some("./repro".into()),
+            ..Commands::default()
+        },
+        observation: observation(record),
         ..Run::default()
+    }
+}
+
+fn platform(record: &Value) -> Platform {
+    // The name is the driver, followed by what it answered when asked for its version.
+    let name = text::one_line(&record.text("Compiler name"));
+    let (driver, answer) = name.split_once(' ').unwrap_or((&name, ""));
+    let release = regex!(r"\d+(?:\.\d+)*").find(answer);
+
+    Platform {
+        compiler: toolchain::compiler_of_driver(driver),
+        version: Some(release.map_or(UNKNOWN, |found| found.as_str()).into()),
+        // One report mixes systems. Until the user names their GPUs, each has a column of its own.
+        mode: record.optional("Test system"),
+        node: record.optional("Test system"),
+        ..Platform::default()
+    }
+}
+
+fn observation(record: &Value) -> Observation {
+    let mut seen = Observation {
+        stage: Some(Stage::Build),
+        build_log: record.text("Compiler output"),
+        time: record.first_of(&["Runtime starting date", "Compiler starting date"]),
+        ..Observation::default()
     };
+
     // After a failed compile, older reports also call the run a failure.
-    let result = record.text("Runtime result");
-    let failed_to_build = record.text("Compiler result") == "FAIL";
-    if failed_to_build || result.is_empty() {
-        run.exit = Some(failed_to_build.into());
-        return run;
+    if record.text("Compiler result") == "FAIL" {
+        seen.exit = Some(1);
+    } else if let Some(result) = record.optional("Runtime result") {
+        read_execution(
+            &mut seen,
+            &result,
+            &text::clean(&record.text("Runtime output")),
+        );
+    } else {
+        seen.exit = Some(0);
     }
-    let output = record.text("Runtime output");
-    let output = text::clean(&output);
-    let status = regex!(r"(?:PASS|FAIL|TIMEOUT|SKIPPED)\. exit code: (-?\d+)").captures(&output);
-    let wrapper =
+    seen
+}
+
+/// The suite's script prints lines of its own around the program's output.
+fn read_execution(seen: &mut Observation, result: &str, output: &str) {
+    let status = regex!(r"(?:PASS|FAIL|TIMEOUT|SKIPPED)\. exit code: (-?\d+)").captures(output);
+    let of_script =
         regex!(r"^\s*running: |^\S+\.o:\s*$|^\S+: (?:PASS|FAIL|SKIPPED)\b.*exit code|^\s*$");
-    run.stage = Some(Stage::Run);
-    run.exit = status.and_then(|status| status[1].parse().ok());
-    run.timed_out = output.contains("TEST HAS TIMEOUT");
-    run.stdout = output
+
+    seen.stage = Some(Stage::Run);
+    seen.exit = status.and_then(|status| status[1].parse().ok());
+    seen.timed_out = output.contains("TEST HAS TIMEOUT");
+    seen.stdout = output
         .lines()
-        .filter(|line| !wrapper.is_match(line))
+        .filter(|line| !of_script.is_match(line))
         .join("\n");
-    match result.as_str() {
-        "PASS" => run.oracle = Some(Oracle::Exact(Outcome::Pass)),
-        "FAIL" => run.exit = run.exit.filter(|&status| status != 0).or(Some(1)),
-        _ => run.oracle = Some(Oracle::Exact(Outcome::NoVerdict)),
+
+    match result {
+        "PASS" => seen.oracle = Some(Oracle::Exact(Outcome::Pass)),
+        "FAIL" => seen.exit = seen.exit.filter(|&status| status != 0).or(Some(1)),
+        _ => seen.oracle = Some(Oracle::Exact(Outcome::NoVerdict)),
     }
-    run
 }

@@ -1,52 +1,68 @@
-//! The usual spellings of a date.
+//! Reads the usual spellings of a date.
 
+use crate::text::{self, regex};
 use jiff::{Timestamp, civil::DateTime, fmt::rfc2822};
 
-/// RFC 3339 in UTC, or without a zone if the text names none. None if it is unknown or ambiguous, like `01/02/2026`.
-pub fn normalise(text: &str) -> Option<String> {
-    let text = text.trim();
-    if let Ok(number) = text.parse::<f64>()
-        && number > 1e8
+/// A number above this is seconds since 1970, and one above the next is milliseconds.
+const EARLIEST_SECONDS: f64 = 1e8;
+const EARLIEST_MILLISECONDS: f64 = 1e11;
+
+/// What `date` prints in common locales, without the zone.
+const DATE_LAYOUTS: [&str; 4] = [
+    "%a %b %d %H:%M:%S %Y",
+    "%a %b %d %I:%M:%S %p %Y",
+    "%a %d %b %Y %I:%M:%S %p",
+    "%a %d %b %Y %H:%M:%S",
+];
+
+/// RFC 3339 in UTC, or without a zone if the text names none.
+///
+/// None if the spelling is unknown, or is ambiguous like `01/02/2026`.
+pub fn normalise_time(time: &str) -> Option<String> {
+    let time = time.trim();
+    if let Ok(number) = time.parse::<f64>()
+        && number > EARLIEST_SECONDS
     {
-        let seconds = if number > 1e11 {
-            number / 1000.0
-        } else {
-            number
-        };
-        return Some(Timestamp::from_second(seconds as i64).ok()?.to_string());
+        return from_epoch(number);
     }
-    let iso = text
+
+    let iso = time
         .replace('/', "-")
         .replace(" UTC", "Z")
         .replace(" +", "+")
         .replace(" -", "-");
-    if let Ok(instant) = iso
-        .parse::<Timestamp>()
-        .or_else(|_| rfc2822::parse(text).map(|zoned| zoned.timestamp()))
-    {
-        return Some(format!("{instant:.0}"));
+    if let Ok(instant) = iso.parse::<Timestamp>() {
+        Some(format!("{instant:.0}"))
+    } else if let Ok(zoned) = rfc2822::parse(time) {
+        Some(format!("{:.0}", zoned.timestamp()))
+    } else if let Ok(local) = iso.parse::<DateTime>() {
+        Some(format!("{local:.0}"))
+    } else {
+        from_date_command(time)
     }
-    if let Ok(local) = iso.parse::<DateTime>() {
-        return Some(format!("{local:.0}"));
-    }
-    // What `date` prints. Zone abbreviations other than UTC are ambiguous, so they stay as they are.
-    let zone = crate::text::regex!(r" (?:UTC|GMT|[A-Z]{1,3}T)\b").find(text);
-    let rest = crate::text::one_line(&text.replacen(zone.map_or("", |zone| zone.as_str()), "", 1));
-    let layouts = [
-        "%a %b %d %H:%M:%S %Y",
-        "%a %b %d %I:%M:%S %p %Y",
-        "%a %d %b %Y %I:%M:%S %p",
-        "%a %d %b %Y %H:%M:%S",
-    ];
-    let local = layouts
+}
+
+fn from_epoch(number: f64) -> Option<String> {
+    let seconds = if number > EARLIEST_MILLISECONDS {
+        number / 1000.0
+    } else {
+        number
+    };
+    Some(Timestamp::from_second(seconds as i64).ok()?.to_string())
+}
+
+fn from_date_command(time: &str) -> Option<String> {
+    let zone = regex!(r" (?:UTC|GMT|[A-Z]{1,3}T)\b")
+        .find(time)
+        .map_or("", |zone| zone.as_str());
+    let rest = text::one_line(&time.replacen(zone, "", 1));
+    let local = DATE_LAYOUTS
         .iter()
         .find_map(|layout| DateTime::strptime(layout, &rest).ok())?;
-    let zone = zone.map_or("", |zone| {
-        if matches!(zone.as_str(), " UTC" | " GMT") {
-            "Z"
-        } else {
-            zone.as_str()
-        }
-    });
-    Some(format!("{local}{zone}"))
+
+    // Other zones' abbreviations are ambiguous, so they stay as they are.
+    match zone {
+        " UTC" | " GMT" => Some(format!("{local}Z")),
+        zone => Some(format!("{local}{zone}")),
+    }
 }

@@ -1,15 +1,26 @@
-//! One line of the journal. This is a released format: see `docs/review.md`.
+//! One line of the journal.
+//!
+//! This is a released format, so no serialized name may change. `docs/state.md` describes it.
 
-use super::Writer;
-use crate::model::{Legality, Outcome, Status};
+use crate::{
+    config::{StateDir, Writer},
+    model::{Legality, Outcome, Status},
+    text,
+};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-/// One step of one person. A step that covers many findings is still one line, so it is saved whole or not at all.
+const ID_LENGTH: usize = 20;
+
+/// One step of one person.
+///
+/// A step that covers many findings is still one line, so it is saved whole or not at all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    pub v: u32,
+    #[serde(rename = "v")]
+    pub format: u32,
     pub id: String,
     /// For people to read. Nodes' clocks differ, so it decides nothing.
     pub time: String,
@@ -40,13 +51,13 @@ pub enum Action {
         /// The fixing release.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         release: String,
-        /// Free text: where it was reported.
+        /// Free text that says where it was reported.
         #[serde(default, skip_serializing_if = "String::is_empty")]
         reference: String,
     },
     Merge,
     Split,
-    /// To a question of the report checklist. The answer is the note.
+    /// Answers a question of the report checklist. The answer is the entry's note.
     Answer {
         question: String,
     },
@@ -59,9 +70,9 @@ pub enum Action {
 pub struct Anchor {
     /// The finding's title at the time, for people.
     pub title: String,
-    /// The name of a declared finding, which takes the place of the signature.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub declared: String,
+    /// The name of a curated finding, which takes the place of the signature.
+    #[serde(rename = "declared", default, skip_serializing_if = "String::is_empty")]
+    pub curated: String,
     pub compiler: String,
     /// The newest release that failed at the time.
     #[serde(default)]
@@ -69,16 +80,18 @@ pub struct Anchor {
     pub outcome: Outcome,
     #[serde(default)]
     pub signature: String,
-    /// The line that decided, and the lines around it.
+    /// The line that decided the signature.
     #[serde(default)]
     pub line: String,
+    /// That line and those around it.
     #[serde(default)]
     pub excerpt: String,
-    pub programs: Vec<Judged>,
+    pub programs: Vec<AnchoredProgram>,
 }
 
+/// A program, in the version that the person saw.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Judged {
+pub struct AnchoredProgram {
     pub name: String,
     /// As the row gave it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -88,22 +101,26 @@ pub struct Judged {
     pub source_sha256: String,
 }
 
+impl Action {
+    /// Legality is about programs. Every other action is about a finding.
+    pub fn is_legality(&self) -> bool {
+        matches!(self, Self::Legality { .. })
+    }
+}
+
 impl Entry {
     pub fn new(writer: &Writer, action: Action, note: &str) -> Self {
+        let Writer { user, host } = writer.clone();
         let now = jiff::Timestamp::now();
-        let unique = format!(
-            "{} {} {} {now} {}",
-            writer.user,
-            writer.host,
-            std::process::id(),
-            fastrand::u64(..)
-        );
+        let process = std::process::id();
+        let unique = format!("{user} {host} {process} {now} {}", fastrand::u64(..));
+
         Self {
-            v: FORMAT_VERSION,
-            id: crate::text::sha256(unique)[..20].into(),
+            format: FORMAT_VERSION,
+            id: text::sha256(unique)[..ID_LENGTH].into(),
             time: format!("{now:.3}"),
-            user: writer.user.clone(),
-            host: writer.host.clone(),
+            user,
+            host,
             action,
             note: note.trim().into(),
             supersedes: Vec::new(),
@@ -112,26 +129,52 @@ impl Entry {
         }
     }
 
-    pub fn programs(&self) -> impl Iterator<Item = &Judged> {
+    /// Appends it to the writer's journal, and returns once it is on disk.
+    pub fn save(&self, state: &StateDir) -> Result<()> {
+        let line = serde_json::to_string(self)?;
+        state
+            .append(&state.path.join("marks"), &line)
+            .context("the mark was NOT saved")?;
+        Ok(())
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = &AnchoredProgram> {
         self.anchors.iter().flat_map(|anchor| &anchor.programs)
+    }
+
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        self.supersedes.contains(&earlier.id)
+    }
+
+    /// Orders entries for showing, the oldest first by their writers' clocks.
+    pub fn compare_by_time(&self, other: &Self) -> std::cmp::Ordering {
+        self.time
+            .cmp(&other.time)
+            .then_with(|| self.id.cmp(&other.id))
     }
 
     /// Such as "fixed in 13.1".
     pub fn describe(&self) -> String {
         match &self.action {
             Action::Legality { value } => value.to_string(),
-            Action::Status { value, release, .. } if !release.is_empty() => {
-                format!("{value} in {release}")
-            }
             Action::Status {
-                value, reference, ..
-            } if !reference.is_empty() => format!("{value} as {reference}"),
-            Action::Status { value, .. } => value.to_string(),
+                value,
+                release,
+                reference,
+            } => {
+                if !release.is_empty() {
+                    format!("{value} in {release}")
+                } else if !reference.is_empty() {
+                    format!("{value} as {reference}")
+                } else {
+                    value.to_string()
+                }
+            }
             Action::Merge => "merged".into(),
-            Action::Split => format!(
-                "split out {}",
-                self.programs().next().map_or("", |program| &program.name)
-            ),
+            Action::Split => {
+                let name = self.programs().next().map_or("", |program| &program.name);
+                format!("split out {name}")
+            }
             Action::Answer { question } => format!("answered \"{question}\""),
             Action::Undo => "undo".into(),
         }

@@ -4,111 +4,46 @@ use super::{Action, Entry, entry::FORMAT_VERSION};
 use crate::{model::Problem, watch};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use serde::Deserialize;
 use std::{
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-const LARGEST: u64 = 1 << 30;
+const LARGEST_FILE: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Journal {
     /// Oldest first, by their writers' clocks.
     pub entries: Vec<Arc<Entry>>,
     pub problems: Vec<Problem>,
+    /// The ids of the entries that have been taken back.
     undone: HashSet<String>,
 }
 
 impl Journal {
-    /// Reads every journal in these folders.
+    /// Reads every writer's file in these folders.
     pub fn read(folders: &[PathBuf]) -> Self {
         let mut journal = Self::default();
         for folder in folders {
-            let files = match std::fs::read_dir(folder) {
-                Ok(files) => files
-                    .flatten()
-                    .map(|file| file.path())
-                    .filter(|file| Self::is_journal(file))
-                    .sorted(),
-                Err(error) => {
-                    journal.problems.extend(folder.exists().then(|| {
-                        Problem::new(folder, None, format!("these marks are missing: {error}"))
-                    }));
-                    continue;
-                }
-            };
-            for file in files {
-                match watch::read_whole(&file, LARGEST) {
-                    Ok(bytes) => journal.parse(&file, &bytes),
-                    Err(error) => journal.problems.push(Problem::new(
-                        file,
-                        None,
-                        format!("these marks are missing: {error}"),
-                    )),
-                }
-            }
+            journal.read_folder(folder);
         }
-        journal.with([])
+
+        journal.put_in_order();
+        journal
+    }
+
+    /// The journal with further entries, which may be in it already.
+    pub fn with(mut self, more: impl IntoIterator<Item = Arc<Entry>>) -> Self {
+        self.entries.extend(more);
+        self.put_in_order();
+        self
     }
 
     pub fn is_journal(path: &Path) -> bool {
         path.extension()
             .is_some_and(|extension| extension == "jsonl")
-    }
-
-    pub fn parse(&mut self, file: &Path, bytes: &[u8]) {
-        #[derive(serde::Deserialize)]
-        struct Versioned {
-            v: u32,
-        }
-        for (number, line) in (1..).zip(
-            String::from_utf8_lossy(bytes)
-                .trim_start_matches('\u{feff}')
-                .lines(),
-        ) {
-            let cause = match (serde_json::from_str(line), serde_json::from_str(line)) {
-                _ if line.trim().is_empty() => continue,
-                (Ok(Versioned { v }), _) if v > FORMAT_VERSION => {
-                    format!(
-                        "an entry of format {v}, from a newer offtriage: it is kept, but not shown"
-                    )
-                }
-                (_, Ok(entry)) => {
-                    self.entries.push(Arc::new(entry));
-                    continue;
-                }
-                (_, Err(error)) if error.is_data() => {
-                    format!("an entry that cannot be read ({error}): it is kept, but not shown")
-                }
-                _ => "a torn entry, which its writer never saw saved".into(),
-            };
-            self.problems.push(Problem::new(file, Some(number), cause));
-        }
-    }
-
-    pub fn with(mut self, more: impl IntoIterator<Item = Arc<Entry>>) -> Self {
-        self.entries.extend(more);
-        self.entries
-            .sort_by(|a, b| (&a.time, &a.id).cmp(&(&b.time, &b.id)));
-        self.entries.dedup_by(|a, b| a.id == b.id);
-        let owners: HashMap<_, _> = self
-            .entries
-            .iter()
-            .map(|entry| (&entry.id, &entry.user))
-            .collect();
-        let undos = self
-            .entries
-            .iter()
-            .filter(|entry| entry.action == Action::Undo);
-        self.undone = undos
-            .flat_map(|undo| {
-                undo.supersedes
-                    .iter()
-                    .filter(|id| owners.get(id) == Some(&&undo.user))
-            })
-            .cloned()
-            .collect();
-        self
     }
 
     pub fn is_undone(&self, entry: &Entry) -> bool {
@@ -121,4 +56,93 @@ impl Journal {
             .iter()
             .filter(|entry| entry.action != Action::Undo && !self.is_undone(entry))
     }
+
+    fn read_folder(&mut self, folder: &Path) {
+        let listing = match fs::read_dir(folder) {
+            Ok(listing) => listing,
+            Err(error) => {
+                if folder.exists() {
+                    self.note_unreadable(folder, &error);
+                }
+                return;
+            }
+        };
+
+        let files = listing.flatten().map(|entry| entry.path());
+        for file in files.filter(|file| Self::is_journal(file)).sorted() {
+            match watch::read_whole(&file, LARGEST_FILE) {
+                Ok(bytes) => self.parse(&file, &bytes),
+                Err(error) => self.note_unreadable(&file, &error),
+            }
+        }
+    }
+
+    fn note_unreadable(&mut self, path: &Path, error: &io::Error) {
+        let cause = format!("these marks are missing: {error}");
+        self.problems.push(Problem::new(path, None, cause));
+    }
+
+    /// Adds one file's entries and problems, without putting them in order.
+    pub fn parse(&mut self, file: &Path, bytes: &[u8]) {
+        let content = String::from_utf8_lossy(bytes);
+        for (number, line) in (1..).zip(content.trim_start_matches('\u{feff}').lines()) {
+            if line.trim().is_empty() {
+                continue;
+            }
+            match parse_entry(line) {
+                Ok(entry) => self.entries.push(Arc::new(entry)),
+                Err(cause) => self.problems.push(Problem::new(file, Some(number), cause)),
+            }
+        }
+    }
+
+    fn put_in_order(&mut self) {
+        self.entries.sort_by(|a, b| a.compare_by_time(b));
+        self.entries.dedup_by(|a, b| a.id == b.id);
+
+        let owners: HashMap<&String, &String> = self
+            .entries
+            .iter()
+            .map(|entry| (&entry.id, &entry.user))
+            .collect();
+
+        // People can only take back their own entries.
+        self.undone.clear();
+        for undo in self
+            .entries
+            .iter()
+            .filter(|entry| entry.action == Action::Undo)
+        {
+            for id in &undo.supersedes {
+                if owners.get(id) == Some(&&undo.user) {
+                    self.undone.insert(id.clone());
+                }
+            }
+        }
+    }
+}
+
+fn parse_entry(line: &str) -> Result<Entry, String> {
+    /// The one field that every format has.
+    #[derive(Deserialize)]
+    struct Versioned {
+        #[serde(rename = "v")]
+        format: u32,
+    }
+
+    if let Ok(Versioned { format }) = serde_json::from_str(line)
+        && format > FORMAT_VERSION
+    {
+        return Err(format!(
+            "an entry of format {format}, from a newer offtriage: it is kept, but not shown"
+        ));
+    }
+
+    serde_json::from_str(line).map_err(|error| {
+        if error.is_data() {
+            format!("an entry that cannot be read ({error}): it is kept, but not shown")
+        } else {
+            "a torn entry, which its writer never saw saved".into()
+        }
+    })
 }

@@ -1,11 +1,10 @@
-//! People's judgements: the journal, and the folder that holds it.
+//! The journal of people's marks.
+//!
+//! Each writer appends entries to a file of their own, and reading merges all the files. Which
+//! finding an entry belongs to is worked out later, in `findings`.
 
 mod entry;
 mod journal;
-mod state_dir;
-#[cfg(test)]
-mod tests;
 
-pub use entry::{Action, Anchor, Entry, Judged};
+pub use entry::{Action, Anchor, AnchoredProgram, Entry};
 pub use journal::Journal;
-pub use state_dir::{StateDir, Writer};

@@ -1,39 +1,33 @@
 //! Toolchains and targets: the rows and columns of a matrix.
 
-use super::{Lang, Model};
+use super::ProgramKind;
 use itertools::Itertools;
-use std::{cmp::Ordering, fmt};
+use std::fmt;
 
 /// The label of a GPU or release that the results do not name.
 pub const UNKNOWN: &str = "unknown";
+
+/// The target of runs with offloading off.
 pub const HOST: &str = "host";
 
+/// A compiler and its release. `toolchain::named` makes one, with the vendor's own spelling.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Toolchain {
     pub compiler: String,
+    /// The part of the label after the compiler, which may be nothing.
     pub version: String,
 }
 
 impl Toolchain {
-    pub fn new(compiler: &str, version: &str) -> Self {
-        const SPELLINGS: [&str; 7] = ["AFAR", "CCE", "Clang", "Flang", "GCC", "Intel", "NVHPC"];
-        let compiler = tidy(compiler);
-        let known = SPELLINGS
-            .iter()
-            .find(|name| name.eq_ignore_ascii_case(&compiler));
-        Self {
-            compiler: known.map_or(compiler, ToString::to_string),
-            version: tidy(version),
-        }
-    }
-
     pub fn has_release(&self) -> bool {
         !self.version.is_empty() && self.version != UNKNOWN
     }
 
-    /// Equal for spellings that differ only in letter case.
-    pub fn key(&self) -> (String, String) {
-        (self.compiler.to_lowercase(), self.version.to_lowercase())
+    pub fn key(&self) -> LabelKey {
+        LabelKey {
+            name: self.compiler.to_lowercase(),
+            detail: self.version.to_lowercase(),
+        }
     }
 }
 
@@ -43,32 +37,36 @@ impl fmt::Display for Toolchain {
     }
 }
 
+/// A GPU and a memory mode.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
     pub gpu: String,
+    /// The part of the label after the GPU, which may be nothing.
     pub mode: String,
 }
 
 impl Target {
     pub fn new(gpu: &str, mode: &str) -> Self {
-        let gpu = match tidy(gpu) {
-            gpu if gpu.is_empty() => UNKNOWN.into(),
-            gpu if gpu.eq_ignore_ascii_case(HOST) => HOST.into(),
-            gpu => gpu,
-        };
-        Self {
-            gpu,
-            mode: tidy(mode).to_lowercase(),
+        let mut gpu = gpu.split_whitespace().join(" ");
+        if gpu.is_empty() {
+            gpu = UNKNOWN.into();
+        } else if gpu.eq_ignore_ascii_case(HOST) {
+            gpu = HOST.into();
         }
+
+        let mode = mode.split_whitespace().join(" ").to_lowercase();
+        Self { gpu, mode }
     }
 
     pub fn is_host(&self) -> bool {
         self.gpu == HOST
     }
 
-    /// Equal for spellings that differ only in letter case.
-    pub fn key(&self) -> (String, String) {
-        (self.gpu.to_lowercase(), self.mode.clone())
+    pub fn key(&self) -> LabelKey {
+        LabelKey {
+            name: self.gpu.to_lowercase(),
+            detail: self.mode.clone(),
+        }
     }
 }
 
@@ -78,70 +76,24 @@ impl fmt::Display for Target {
     }
 }
 
+/// A label in lower case, so that spellings which differ only in case are equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LabelKey {
+    name: String,
+    detail: String,
+}
+
 /// The toolchains and targets that a catalog or site file describes, in its order.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    pub toolchains: Vec<Described>,
+    pub rows: Vec<LayoutRow>,
     pub targets: Vec<Target>,
 }
 
+/// A described toolchain, where it runs and what it builds.
 #[derive(Clone, Debug)]
-pub struct Described {
+pub struct LayoutRow {
     pub toolchain: Toolchain,
     pub targets: Vec<Target>,
-    pub builds: Vec<(Lang, Model)>,
-}
-
-/// Orders releases as versions: 9.5 is before 12.2, 13 equals 13.0.0, and 13.1-rc1 is before 13.1.
-pub fn compare_releases(a: &str, b: &str) -> Ordering {
-    fn parts(release: &str) -> (Vec<u64>, bool, String) {
-        let release = release.trim().to_lowercase();
-        let from_digit = release.trim_start_matches(|c: char| !c.is_ascii_digit());
-        let end = from_digit
-            .find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(from_digit.len());
-        let (dotted, suffix) = from_digit.split_at(end);
-        let mut numbers = dotted
-            .split('.')
-            .filter_map(|n| n.parse().ok())
-            .collect_vec();
-        while numbers.last() == Some(&0) {
-            numbers.pop();
-        }
-        let is_final = !["rc", "alpha", "beta", "pre"]
-            .iter()
-            .any(|tag| suffix.contains(tag));
-        (
-            numbers,
-            is_final,
-            if from_digit.is_empty() {
-                release.clone()
-            } else {
-                suffix.into()
-            },
-        )
-    }
-    parts(a).cmp(&parts(b))
-}
-
-fn tidy(label: &str) -> String {
-    label.split_whitespace().join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn releases_sort_as_versions() {
-        let sorted = [
-            "unknown", "9.5.0", "12.2.0", "13.1-rc1", "13.1", "v13.2", "25.9", "25.11",
-        ];
-        assert!(
-            sorted
-                .windows(2)
-                .all(|pair| compare_releases(pair[0], pair[1]).is_lt())
-        );
-        assert!(compare_releases("13", "13.0.0").is_eq());
-    }
+    pub builds: Vec<ProgramKind>,
 }

@@ -1,9 +1,11 @@
-//! Plain data that every other module shares. It knows nothing else.
+//! Plain data that every other folder shares: a run, its labels, its build commands, and the
+//! words for outcomes and marks. Nothing here reads a file or knows a vendor.
 
-/// An enum whose variants are kebab-case words in text, JSON and TOML alike.
+/// Declares an enum whose variants are kebab-case words in text, JSON and TOML alike.
 macro_rules! string_enum {
     ($(#[$meta:meta])* $vis:vis enum $name:ident { $($body:tt)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::VariantArray)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -13,92 +15,28 @@ macro_rules! string_enum {
 }
 pub(crate) use string_enum;
 
-mod declared;
+mod build;
+mod curated;
 mod labels;
+mod language;
+mod outcome;
+mod problem;
+mod release;
 mod run;
+mod signal;
 
-pub use declared::*;
-pub use labels::*;
-pub use run::*;
-
-use std::{fmt, path::PathBuf};
-
-string_enum! {
-    /// Failures come first, in the order in which they deserve a look.
-    pub enum Outcome {
-        WrongAnswer, Ice, RunError, Crash, Timeout, HostFallback, LinkError, Rejected, Unsupported,
-        Environment, NoVerdict, Pass,
-    }
-}
-
-impl Outcome {
-    pub fn is_failure(self) -> bool {
-        self < Self::Environment
-    }
-
-    /// The kind of failure, as a bug report would name it.
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Self::WrongAnswer => "wrong result",
-            Self::Ice => "compiler crash",
-            Self::RunError => "run-time error",
-            Self::Crash => "run-time crash",
-            Self::Timeout => "time-out",
-            Self::HostFallback => "host fallback",
-            Self::LinkError => "link error",
-            Self::Rejected => "rejected code",
-            Self::Unsupported => "unsupported feature",
-            Self::Environment => "set-up problem",
-            Self::NoVerdict => "no verdict",
-            Self::Pass => "pass",
-        }
-    }
-}
-
-string_enum! {
-    pub enum CellState {
-        Fails, FailsDifferently, Correct, Unknown,
-        #[serde(rename = "n/a")]
-        #[strum(serialize = "n/a")]
-        NotApplicable,
-    }
-}
-
-string_enum! {
-    #[derive(Default)]
-    pub enum Legality { #[default] Unreviewed, Legal, Disputed, Invalid }
-}
-
-string_enum! {
-    /// In order of precedence: a finding takes the first status that any of its compilers has.
-    pub enum Status { Regressed, Open, Reported, Ignored, Fixed }
-}
-
-/// Something that could not be read.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Problem {
-    pub file: PathBuf,
-    pub line: Option<u32>,
-    pub cause: String,
-}
-
-impl Problem {
-    pub fn new(file: impl Into<PathBuf>, line: Option<u32>, cause: impl ToString) -> Self {
-        Self {
-            file: file.into(),
-            line,
-            cause: cause.to_string(),
-        }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "{}:{line}: {}", self.file.display(), self.cause),
-            None => write!(f, "{}: {}", self.file.display(), self.cause),
-        }
-    }
-}
-
-impl std::error::Error for Problem {}
+pub use build::{Build, BuildCommand, Word};
+pub use curated::{
+    ControlResult, CuratedCell, CuratedControl, CuratedFinding, CuratedNote, CuratedStatus,
+    Curation,
+};
+pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
+pub use language::{Lang, Model, ProgramKind};
+pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
+pub use problem::Problem;
+pub use release::{compare_releases, may_be_release};
+pub use run::{
+    Commands, Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run,
+    Stage,
+};
+pub use signal::signal_name;

@@ -1,65 +1,261 @@
-//! One build and execution of a program, with all its text.
+//! One build and execution of a program: what was run, where, how, and what happened.
+//!
+//! A run holds facts. Its outcome is worked out from them in `signature`.
 
-use super::{HOST, Outcome, Target, Toolchain};
+use super::{HOST, Lang, Model, Outcome, Target, signal_name};
+use crate::text::OrEmpty;
+use itertools::Itertools;
+use std::ops::Range;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
-    pub program: String,
-    /// Relative to the folder of the file that holds the run.
-    pub source: String,
+    pub program: Program,
+    pub platform: Platform,
+    pub commands: Commands,
+    pub observation: Observation,
+    pub origin: Origin,
+}
+
+impl Run {
+    /// A run of which nothing is known but that a stage failed and printed this.
+    pub fn failing_with(stage: Stage, log: String) -> Self {
+        let observation = Observation {
+            stage: Some(stage),
+            exit: Some(1),
+            stderr: log,
+            ..Observation::default()
+        };
+        Self {
+            observation,
+            ..Self::default()
+        }
+    }
+
+    pub fn on_host(&self) -> bool {
+        self.platform
+            .gpu
+            .or_empty()
+            .trim()
+            .eq_ignore_ascii_case(HOST)
+    }
+
+    /// The stage that the row names, or else the last one that printed anything.
+    pub fn last_stage(&self) -> Stage {
+        let seen = &self.observation;
+        if let Some(stage) = seen.stage {
+            return stage;
+        }
+
+        let only_built =
+            !seen.build_log.is_empty() && seen.stdout.is_empty() && seen.stderr.is_empty();
+        if only_built && seen.exit != Some(0) {
+            Stage::Build
+        } else {
+            Stage::Run
+        }
+    }
+
+    /// What the last stage printed. The stream most likely to hold an error comes first.
+    pub fn streams(&self) -> [&str; 3] {
+        let seen = &self.observation;
+        match self.last_stage() {
+            Stage::Build => [&seen.build_log, &seen.stderr, &seen.stdout],
+            Stage::Run => [&seen.stderr, &seen.stdout, ""],
+        }
+    }
+
+    /// What the last stage printed, in reading order.
+    pub fn output(&self) -> String {
+        self.streams()
+            .into_iter()
+            .rev()
+            .filter(|text| !text.trim().is_empty())
+            .map(|text| text.trim_matches('\n'))
+            .join("\n")
+    }
+
+    /// How the last stage ended, such as "run ended with SIGSEGV".
+    pub fn ending(&self) -> String {
+        let stage = self.last_stage();
+        let seen = &self.observation;
+        if seen.timed_out {
+            return format!("{stage} timed out");
+        }
+        if let Some(signal) = &seen.signal {
+            return format!("{stage} ended with {signal}");
+        }
+        let Some(status) = seen.exit else {
+            return format!("{stage} ended; no exit status was recorded");
+        };
+
+        // Python reports a signal as its negated number. -1 is too often a plain error.
+        match signal_name(&status.to_string()) {
+            Some(signal) if status < -1 => format!("{stage} ended with {signal}"),
+            _ => format!("{stage} ended with exit status {status}"),
+        }
+    }
+}
+
+/// What was built.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    pub name: String,
+    /// The source's path, relative to the folder of the file that holds the run.
+    pub source: Option<String>,
     /// The source itself, where the results hold it.
-    pub source_text: String,
+    pub source_text: Option<String>,
     /// `source_text` is only the part of the source that holds this test.
     pub source_is_part: bool,
-    pub source_hash: String,
+    pub source_hash: Option<String>,
+    /// Further files that the build needs.
     pub files: Vec<String>,
     pub lang: Option<Lang>,
     pub model: Option<Model>,
-    pub control_of: String,
-    pub variant: String,
-    /// A triager's trial: shown beside a finding, and never counted in its matrix.
-    pub experiment: bool,
+    /// The program of which this is a one-change control.
+    pub control_of: Option<String>,
     pub offload: Option<Offload>,
+    /// Text that a correct run prints.
+    pub expected: Option<String>,
+}
 
+/// The compiler, the GPU and the machine, as the results spell them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Platform {
     pub compiler: String,
-    pub version: String,
-    pub gpu: String,
-    pub arch: String,
-    pub mode: String,
-    pub node: String,
-    pub env: String,
-    pub time: String,
+    pub version: Option<String>,
+    pub gpu: Option<String>,
+    pub arch: Option<String>,
+    pub mode: Option<String>,
+    pub node: Option<String>,
     /// The compiler's own version output.
-    pub banner: String,
+    pub banner: Option<String>,
     /// The GPU's full product name.
-    pub device: String,
-    pub driver: String,
-    pub system: String,
+    pub device: Option<String>,
+    /// The version of the GPU's driver.
+    pub driver: Option<String>,
+    /// The operating system.
+    pub system: Option<String>,
+}
 
+impl Platform {
+    pub fn target(&self) -> Target {
+        Target::new(self.gpu.or_empty(), self.mode.or_empty())
+    }
+}
+
+/// The shell lines that built and ran the program. `{source}` stands for the source file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Commands {
     pub setup: Vec<String>,
-    pub build: String,
-    pub run: String,
+    pub build: Option<String>,
+    pub run: Option<String>,
+    /// A label for flags other than the usual ones, such as `O0`.
+    pub variant: Option<String>,
+}
 
+impl Commands {
+    /// Empty if there is no build command.
+    pub fn build_line(&self, source_name: &str) -> String {
+        self.build.or_empty().replace("{source}", source_name)
+    }
+
+    /// Empty if there is no run command.
+    pub fn run_line(&self, source_name: &str) -> String {
+        self.run.or_empty().replace("{source}", source_name)
+    }
+
+    /// All of them, as one would type them.
+    pub fn lines(&self, source_name: &str) -> Vec<String> {
+        let mut lines = self.setup.clone();
+        lines.push(self.build_line(source_name));
+        lines.push(self.run_line(source_name));
+        lines.retain(|line| !line.is_empty());
+        lines
+    }
+}
+
+/// One of the outputs of a run.
+pub struct Log<'r> {
+    pub name: &'static str,
+    pub text: &'r str,
+}
+
+impl Observation {
+    /// All that was printed, whatever the stage.
+    pub fn logs(&self) -> [Log<'_>; 3] {
+        [
+            Log {
+                name: "build log",
+                text: &self.build_log,
+            },
+            Log {
+                name: "stdout",
+                text: &self.stdout,
+            },
+            Log {
+                name: "stderr",
+                text: &self.stderr,
+            },
+        ]
+    }
+}
+
+/// What happened.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observation {
+    /// The last stage reached. The next four fields say how it ended.
     pub stage: Option<Stage>,
     pub exit: Option<i64>,
-    pub signal: String,
+    pub signal: Option<String>,
     pub timed_out: bool,
     pub seconds: Option<f64>,
     pub build_log: String,
     pub stdout: String,
     pub stderr: String,
     pub oracle: Option<Oracle>,
-    /// Text that a correct run prints.
-    pub expected: String,
     /// What the harness says about the run, for people.
-    pub remark: String,
+    pub remark: Option<String>,
+    pub time: Option<String>,
+    pub environment: Option<Environment>,
+}
 
-    /// The name of the declared finding that this failure is an instance of.
-    pub instance_of: String,
-    /// A declared finding's cells already count this run.
-    pub curated: bool,
+/// Who made the run, and what it counts for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin {
     /// We ran it ourselves.
-    pub rerun: bool,
+    pub is_rerun: bool,
+    /// It is shown beside a finding, and never counted in its matrix.
+    pub is_experiment: bool,
+    /// A curated finding's cells already count this run.
+    pub is_curated: bool,
+    /// The name of the curated finding that this failure is an instance of.
+    pub instance_of: Option<String>,
+}
+
+/// How a run differs from the original run of its cell. Rows give it as a letter.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+pub enum Environment {
+    #[strum(serialize = "a")]
+    Original,
+    #[strum(serialize = "b")]
+    OtherFolder,
+    #[strum(serialize = "c")]
+    OtherNode,
+    #[strum(serialize = "d")]
+    Repeat,
+    /// A harness's own word.
+    #[strum(default)]
+    Other(String),
+}
+
+impl Environment {
+    /// None for empty text.
+    pub fn from_word(word: &str) -> Option<Self> {
+        if word.is_empty() {
+            return None;
+        }
+        word.parse().ok()
+    }
 }
 
 /// A harness's own verdict.
@@ -67,168 +263,42 @@ pub struct Run {
 pub enum Oracle {
     /// It stands, unless it is a pass that the program's own verdict line contradicts.
     Exact(Outcome),
-    /// It has weighed the verdict line already, but has fewer words than we do: the text may refine it.
+    /// The harness has weighed the verdict line already, but has fewer outcomes than we do.
+    /// The run's text may refine it.
     Coarse(Outcome),
 }
 
-string_enum! {
-    pub enum Stage { Build, Run }
-}
-
-string_enum! {
-    pub enum Offload { Required, Optional, None }
-}
-
-string_enum! {
-    pub enum Lang {
-        Fortran, C,
-        #[serde(rename = "c++")]
-        #[strum(serialize = "c++")]
-        Cxx,
-    }
-}
-
-string_enum! {
-    pub enum Model { Openmp, Openacc }
-}
-
-impl Lang {
-    /// From a language's name or a file extension.
-    pub fn from_word(word: &str) -> Option<Self> {
-        let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
-        if is(&["fortran", "f90", "f", "f95", "f03", "f08", "f77", "for"]) {
-            Some(Self::Fortran)
-        } else if is(&["c"]) {
-            Some(Self::C)
-        } else {
-            is(&["c++", "cpp", "cxx", "cc"]).then_some(Self::Cxx)
-        }
-    }
-
-    pub fn of_file(name: &str) -> Option<Self> {
-        Self::from_word(name.rsplit_once('.')?.1)
-    }
-
-    pub fn name(self) -> &'static str {
+impl Oracle {
+    pub fn outcome(self) -> Outcome {
         match self {
-            Self::Fortran => "Fortran",
-            Self::C => "C",
-            Self::Cxx => "C++",
-        }
-    }
-
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Fortran => "f90",
-            Self::C => "c",
-            Self::Cxx => "cpp",
+            Self::Exact(outcome) | Self::Coarse(outcome) => outcome,
         }
     }
 }
 
-impl Model {
-    pub fn from_word(word: &str) -> Option<Self> {
-        let is = |names: [&str; 2]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
-        if is(["openmp", "omp"]) {
-            Some(Self::Openmp)
-        } else {
-            is(["openacc", "acc"]).then_some(Self::Openacc)
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Openmp => "OpenMP",
-            Self::Openacc => "OpenACC",
-        }
+string_enum! {
+    pub enum Stage {
+        Build,
+        Run,
     }
 }
 
-impl Run {
-    pub fn toolchain(&self) -> Toolchain {
-        Toolchain::new(&self.compiler, &self.version)
-    }
-
-    pub fn target(&self) -> Target {
-        Target::new(&self.gpu, &self.mode)
-    }
-
-    pub fn on_host(&self) -> bool {
-        self.gpu.trim().eq_ignore_ascii_case(HOST)
-    }
-
-    /// The stage that the row names, or else the last one that printed anything.
-    pub fn last_stage(&self) -> Stage {
-        let only_built =
-            !self.build_log.is_empty() && self.stdout.is_empty() && self.stderr.is_empty();
-        self.stage.unwrap_or(if only_built && self.exit != Some(0) {
-            Stage::Build
-        } else {
-            Stage::Run
-        })
-    }
-
-    /// What the last stage printed, the stream most likely to hold an error first.
-    pub fn streams(&self) -> [&str; 3] {
-        match self.last_stage() {
-            Stage::Build => [&self.build_log, &self.stderr, &self.stdout],
-            Stage::Run => [&self.stderr, &self.stdout, ""],
-        }
-    }
-
-    /// What the last stage printed, in reading order.
-    pub fn output(&self) -> String {
-        let printed = self
-            .streams()
-            .into_iter()
-            .rev()
-            .filter(|text| !text.trim().is_empty());
-        printed
-            .map(|text| text.trim_matches('\n'))
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
-
-    /// How the last stage ended, such as "run ended with SIGSEGV".
-    pub fn ending(&self) -> String {
-        let stage = self.last_stage();
-        match self.exit {
-            _ if self.timed_out => format!("{stage} timed out"),
-            _ if !self.signal.is_empty() => format!("{stage} ended with {}", self.signal),
-            Some(status @ ..=-2) if let Some(signal) = signal_name(&status.to_string()) => {
-                format!("{stage} ended with {signal}")
-            }
-            Some(status) => format!("{stage} ended with exit status {status}"),
-            None => format!("{stage} ended; no exit status was recorded"),
-        }
+string_enum! {
+    /// Whether a program has to run on the GPU for a pass to count.
+    pub enum Offload {
+        Required,
+        Optional,
+        None,
     }
 }
 
-/// `SIGSEGV`, from `11`, `-11`, `segv` or `Segmentation fault`. None for no signal.
-pub fn signal_name(spelling: &str) -> Option<String> {
-    const SIGNALS: [(&str, &str, &str); 14] = [
-        ("1", "HUP", "HANGUP"),
-        ("2", "INT", "INTERRUPT"),
-        ("3", "QUIT", "QUIT"),
-        ("4", "ILL", "ILLEGAL INSTRUCTION"),
-        ("5", "TRAP", "TRACE/BREAKPOINT TRAP"),
-        ("6", "ABRT", "ABORTED"),
-        ("7", "BUS", "BUS ERROR"),
-        ("8", "FPE", "FLOATING POINT EXCEPTION"),
-        ("9", "KILL", "KILLED"),
-        ("11", "SEGV", "SEGMENTATION FAULT"),
-        ("13", "PIPE", "BROKEN PIPE"),
-        ("14", "ALRM", "ALARM CLOCK"),
-        ("15", "TERM", "TERMINATED"),
-        ("24", "XCPU", "CPU TIME LIMIT EXCEEDED"),
-    ];
-    let upper = spelling.trim().to_uppercase();
-    let word = upper.trim_start_matches('-').trim_start_matches("SIG");
-    if matches!(word, "" | "0" | "NONE" | "FALSE") {
-        return None;
-    }
-    let known = SIGNALS
-        .iter()
-        .find(|(number, name, text)| [*number, name, text].contains(&word));
-    Some(format!("SIG{}", known.map_or(word, |signal| signal.1)))
+/// Where a run lies in its file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// The line to show a person, from 1.
+    pub line: u32,
+    /// The record that holds the run: the bytes of the unpacked file that can be parsed alone.
+    pub bytes: Range<u64>,
+    /// Which of the record's runs it is, from 0.
+    pub part: u32,
 }

@@ -1,210 +1,150 @@
-//! A folder with the draft and all that it refers to. Every file is scrubbed.
+//! A bundle: a folder with the draft and all that it refers to. Every file in it is scrubbed.
 
-use super::{Draft, recipe};
+use super::{Draft, Format, preprocess, recipe, repro_script};
 use crate::{
-    model::{Outcome, Run},
-    signature::mask::{self, Names},
-    text::{self, quote},
+    model::Run,
+    source::SourceFile,
+    text::{self, OrEmpty},
 };
 use anyhow::{Context, Result, ensure};
-use itertools::Itertools;
-use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+use indexmap::IndexMap;
+use std::{fs, io, os::unix::fs::PermissionsExt, path::Path};
 
-/// Nothing in `folder` is overwritten unless `overwrite`. Returns the files' names.
-pub fn write_bundle(
-    draft: &Draft,
-    preprocessed: Option<String>,
-    folder: &Path,
-    overwrite: bool,
-) -> Result<Vec<String>> {
-    let files = contents(draft, preprocessed);
-    if let Some((name, _)) = files.iter().find(|(name, _)| {
-        folder.join(name).symlink_metadata().is_ok()
-            || name.starts_with("draft") && has_draft(folder)
-    }) {
-        ensure!(
-            overwrite,
-            "{} has a bundle or a {name} already; choose another folder, or overwrite it with --force",
-            folder.display()
-        );
+const SCRIPT: &str = "repro.sh";
+
+pub struct Bundle {
+    pub files: Vec<String>,
+    /// What the bundle should have had and lacks.
+    pub remark: Option<String>,
+}
+
+/// What to do about files that are in the folder already.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Existing {
+    Refuse,
+    Overwrite,
+}
+
+pub fn write_bundle(draft: &Draft, folder: &Path, existing: Existing) -> Result<Bundle> {
+    let mut contents = Contents::of(draft);
+    let mut remark = None;
+    match preprocess::if_wanted(&draft.subject) {
+        Some(Ok(preprocessed)) => contents.add_log("preprocessed.i", &preprocessed),
+        Some(Err(error)) => remark = Some(format!("no preprocessed source: {error}")),
+        None => {}
     }
-    for (name, bytes) in &files {
-        let path = folder.join(name);
-        let write = || {
-            fs::create_dir_all(path.with_file_name(""))?;
-            fs::write(&path, bytes)?;
-            if name == "repro.sh" {
-                fs::set_permissions(&path, fs::Permissions::from_mode(0o755))
-            } else {
-                Ok(())
-            }
+
+    if existing == Existing::Refuse {
+        for name in contents.files.keys() {
+            ensure!(
+                !is_taken(folder, name),
+                "{} has a bundle or a {name} already; choose another folder, or overwrite it \
+                 with --force",
+                folder.display()
+            );
+        }
+    }
+
+    for (name, bytes) in &contents.files {
+        write_file(folder, name, bytes)
+            .with_context(|| format!("cannot write {}", folder.join(name).display()))?;
+    }
+    Ok(Bundle {
+        files: contents.files.into_keys().collect(),
+        remark,
+    })
+}
+
+/// A draft in another format also counts, since the two would contradict each other.
+fn is_taken(folder: &Path, name: &str) -> bool {
+    let has_draft = Format::all().any(|format| folder.join(format.file_name()).exists());
+    folder.join(name).symlink_metadata().is_ok() || (name.starts_with("draft") && has_draft)
+}
+
+fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
+    let path = folder.join(name);
+    fs::create_dir_all(path.parent().unwrap_or(folder))?;
+    fs::write(&path, bytes)?;
+
+    if name == SCRIPT {
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
+    }
+    Ok(())
+}
+
+struct Contents<'d> {
+    draft: &'d Draft,
+    files: IndexMap<String, Vec<u8>>,
+}
+
+impl<'d> Contents<'d> {
+    fn of(draft: &'d Draft) -> Self {
+        let subject = &draft.subject;
+        let mut contents = Self {
+            draft,
+            files: IndexMap::new(),
         };
-        write().with_context(|| format!("cannot write {}", path.display()))?;
+
+        contents.add(draft.format.file_name(), draft.text.clone());
+        contents.add(SCRIPT.into(), repro_script::of(draft));
+        if subject.source().is_none() {
+            contents.add("src/.keep".into(), "");
+        }
+        if let Some(link) = &draft.link {
+            contents.add("link.txt".into(), format!("{}\n", link.address));
+        }
+
+        for file in subject.source().iter().flat_map(|source| source.files()) {
+            contents.add_source("src", file);
+        }
+        for source in subject.controls().iter().flat_map(|own| &own.source) {
+            contents.add_source("controls", &source.main);
+        }
+
+        contents.add_log("logs/failure.log", &transcript(subject.run()));
+        for experiment in subject.experiments() {
+            let variant = experiment.run.commands.variant.or_empty();
+            let cell = experiment.label().replace(", ", "-");
+            let name = text::file_name(&format!("{variant}-{cell}"));
+            contents.add_log(&format!("logs/{name}.log"), &transcript(&experiment.run));
+        }
+        contents
     }
-    Ok(files.into_iter().map(|(name, _)| name).collect())
+
+    /// A source with nothing to scrub keeps its very bytes, whatever its encoding.
+    fn add_source(&mut self, folder: &str, file: &SourceFile) {
+        let scrubber = &self.draft.scrubber;
+        let name = scrubber.scrub(&format!("{folder}/{}", file.name));
+
+        let scrubbed = scrubber.scrub(&file.text());
+        if scrubbed == file.text() {
+            self.add(name, file.bytes.clone());
+        } else {
+            self.add(name, scrubbed);
+        }
+    }
+
+    fn add_log(&mut self, name: &str, log: &str) {
+        let scrubber = &self.draft.scrubber;
+        self.add(scrubber.scrub(name), scrubber.scrub(&text::clean(log)));
+    }
+
+    /// The first file of a name is the one that stays.
+    fn add(&mut self, name: String, bytes: impl Into<Vec<u8>>) {
+        self.files.entry(name).or_insert(bytes.into());
+    }
 }
 
-fn has_draft(folder: &Path) -> bool {
-    ["draft.md", "draft.txt"]
-        .iter()
-        .any(|name| folder.join(name).exists())
-}
-
-fn contents(draft: &Draft, preprocessed: Option<String>) -> Vec<(String, Vec<u8>)> {
-    let (subject, scrubber) = (&draft.subject, &draft.scrubber);
-    let controls = subject.dossier.controls(&subject.run().program);
-    let own = subject
-        .source()
-        .into_iter()
-        .flat_map(|source| source.all_files())
-        .map(|(name, bytes)| (format!("src/{name}"), bytes));
-    let controls = controls
-        .iter()
-        .filter_map(|control| control.source.as_ref())
-        .map(|source| (format!("controls/{}", source.name), source.bytes.as_slice()));
-    let sources = own.chain(controls).map(|(name, bytes)| {
-        let text = String::from_utf8_lossy(bytes);
-        let scrubbed = scrubber.scrub(&text);
-        (
-            name,
-            if scrubbed == text {
-                bytes.to_vec()
-            } else {
-                scrubbed.into()
-            },
-        )
-    });
-    let trials = subject.experiments().into_iter().map(|trial| {
-        (
-            format!(
-                "logs/{}.log",
-                text::file_name(&format!(
-                    "{}-{}",
-                    trial.run.variant,
-                    trial.label().replace(", ", "-")
-                ))
-            ),
-            &trial.run,
-        )
-    });
-    let logs = [("logs/failure.log".to_owned(), subject.run())]
-        .into_iter()
-        .chain(trials)
-        .map(|(name, run)| (name, transcript(run)));
-    let texts = logs
-        .chain(preprocessed.map(|text| ("preprocessed.i".into(), text)))
-        .map(|(name, text)| (name, scrubber.scrub(&text::clean(&text)).into()));
-    let link = draft
-        .link
-        .iter()
-        .map(|(link, _)| ("link.txt".into(), format!("{link}\n").into()));
-    let finished = [
-        (draft.file_name(), draft.text.clone().into()),
-        ("repro.sh".into(), script(draft).into()),
-        ("src/.keep".into(), Vec::new()),
-    ];
-    let has_source = subject.source().is_some();
-    let all = finished
-        .into_iter()
-        .filter(|(name, _)| name != "src/.keep" || !has_source)
-        .chain(link)
-        .chain(
-            sources
-                .chain(texts)
-                .map(|(name, bytes)| (scrubber.scrub(&name), bytes)),
-        );
-    all.unique_by(|(name, _): &(String, _)| name.clone())
-        .collect()
-}
-
+/// The commands, what they printed, and how they ended.
 fn transcript(run: &Run) -> String {
-    let parts = [
-        ("build log", &run.build_log),
-        ("stdout", &run.stdout),
-        ("stderr", &run.stderr),
-    ];
-    let printed = parts
-        .iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(name, text)| format!("--- {name} ---\n{}\n", text.trim_end()))
-        .join("");
-    format!(
-        "{}\n{printed}--- the {} ---\n",
-        recipe::command_lines(run, &recipe::expected_name(run)).join("\n"),
-        run.ending()
-    )
-}
+    let commands = run.commands.lines(&recipe::likely_source_name(run));
+    let mut transcript = format!("{}\n", commands.join("\n"));
 
-fn script(draft: &Draft) -> String {
-    let (subject, limits) = (&draft.subject, draft.subject.dossier.context.limits());
-    let (run, outcome) = (subject.run(), subject.witness.pick.outcome);
-    let name = subject
-        .source()
-        .map_or_else(|| recipe::expected_name(run), |source| source.name.clone());
-    let word = |text: &str| quote(&draft.scrubber.scrub(&text::clean(text)));
-    let is_silently_wrong = outcome == Outcome::WrongAnswer
-        && run.exit.is_none_or(|status| status == 0)
-        && !crate::signature::VerdictLine::of(run).failed;
-    let values = [
-        ("source", name.clone()),
-        ("build", run.build.replace("{source}", &name)),
-        ("run", run.run.replace("{source}", &name)),
-        ("build_seconds", limits.build_seconds.to_string()),
-        ("run_seconds", limits.run_seconds.to_string()),
-        ("wants_gpu", if run.on_host() { "" } else { "yes" }.into()),
-        ("stage", run.last_stage().to_string()),
-        ("outcome", outcome.to_string()),
-        ("message", steady_part(&subject.witness.why.line)),
-        ("expected", run.expected.clone()),
-        (
-            "wrong_output",
-            if is_silently_wrong {
-                Some(run.stdout.trim())
-                    .filter(|text| !text.is_empty())
-                    .unwrap_or("(not recorded)")
-                    .into()
-            } else {
-                String::new()
-            },
-        ),
-    ];
-    let values = values
-        .iter()
-        .map(|(key, value)| format!("repro_{key}={}", word(value)))
-        .join("\n");
-    let setup = run.setup.iter().map(|line| word(line)).join(" ");
-    let variables = text::regex!(r"^\$(\w+)$");
-    let folders = draft
-        .replaced
-        .iter()
-        .filter_map(|(_, placeholder)| variables.captures(placeholder))
-        .filter(|found| &found[1] != "HOME");
-    let defaults = folders
-        .map(|found| format!("export {0}=\"${{{0}:-$HOME}}\"\n", &found[1]))
-        .join("");
-    format!(
-        "#!/bin/bash\n# {}\n{defaults}{values}\nrepro_setup=({setup})\n\n{}",
-        text::one_line(&draft.title),
-        include_str!("repro.sh")
-    )
-}
+    for log in run.observation.logs() {
+        if !log.text.is_empty() {
+            transcript += &format!("--- {} ---\n{}\n", log.name, log.text.trim_end());
+        }
+    }
 
-/// The longest stretch of a message that is the same in every run and every locale.
-fn steady_part(line: &str) -> String {
-    let mut ends = vec![0];
-    ends.extend(
-        mask::noise(line, Names::Mask)
-            .into_iter()
-            .flat_map(|(range, _)| [range.start, range.end]),
-    );
-    ends.push(line.len());
-    let stretches = ends
-        .into_iter()
-        .tuples()
-        .flat_map(|(start, end)| line[start..end].split(['‘', '’', '\'', '`', '…']));
-    stretches
-        .map(|text| text.trim_matches([' ', ':', ',']))
-        .max_by_key(|text| text.len())
-        .unwrap_or("")
-        .into()
+    transcript + &format!("--- the {} ---\n", run.ending())
 }

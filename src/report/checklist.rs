@@ -1,30 +1,24 @@
-//! Sixteen things that a maintainer would otherwise have to ask for.
+//! The readiness checklist: sixteen things that a maintainer would otherwise have to ask for.
 
-use super::{Subject, facts};
+use super::{Question, Scrubbing, Subject, claims, construct};
 use crate::{
-    model::{Legality, Outcome, Stage, Status},
+    model::{Legality, Outcome, Status, UNKNOWN},
+    rerun::Variation,
     signature::VerdictLine,
-    text::regex,
+    text::{OrEmpty, regex},
 };
 use serde::Serialize;
 
-crate::model::string_enum! {
-    pub enum Question { Reduced, Expected, SelfCheck, Valid, Control, Searched, Publish, Workaround }
-}
-
-impl Question {
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::Reduced => "Is the program reduced, and the very file that failed?",
-            Self::Expected => "What does a correct run print?",
-            Self::SelfCheck => "Does the program check its own result?",
-            Self::Valid => "Why is the program valid, and by which section of the specification?",
-            Self::Control => "Is there a nearly identical program that works?",
-            Self::Searched => "Was the tracker searched, and the newest release tried?",
-            Self::Publish => "May the source be published?",
-            Self::Workaround => "Is there a workaround?",
-        }
-    }
+#[derive(Clone, Debug, Serialize)]
+pub struct Point {
+    #[serde(rename = "point")]
+    pub number: usize,
+    pub title: &'static str,
+    /// What is lacking. It is empty once the point is met.
+    pub open: Vec<String>,
+    /// What would close the first lack that has a remedy.
+    #[serde(skip)]
+    pub remedy: Option<Remedy>,
 }
 
 /// What closes a point.
@@ -39,277 +33,318 @@ pub enum Remedy {
     Answer(Question),
 }
 
-impl Remedy {
-    pub fn command(self, id: &str) -> String {
-        match self {
-            Self::Rerun => format!("offtriage rerun {id}"),
-            Self::Confirm => format!("offtriage rerun {id} --confirm"),
-            Self::AtO0 => format!("offtriage rerun {id} --experiment O0"),
-            Self::OnHost => format!("offtriage rerun {id} --experiment host"),
-            Self::Trace => format!("offtriage rerun {id} --experiment debug"),
-            Self::MarkLegal => format!("offtriage mark {id} legal --note TEXT"),
-            Self::Answer(question) => format!("offtriage answer {id} {question} TEXT"),
+pub fn points(subject: &Subject, scrubbing: Scrubbing) -> Vec<Point> {
+    let mut points = vec![
+        compiler_version(subject),
+        platform(subject),
+        exact_commands(subject),
+        modules_and_variables(subject),
+        complete_source(subject),
+        expected_and_observed(subject),
+        telling_title(subject),
+        ran_on_the_device(subject),
+        repeated(subject),
+        where_it_passes(subject),
+        debug_trace(subject),
+        valid_program(subject),
+        control(subject),
+        not_the_setup(subject),
+        one_new_problem(subject),
+        fit_to_publish(subject, scrubbing),
+    ];
+
+    for (number, point) in (1..).zip(&mut points) {
+        point.number = number;
+    }
+    points
+}
+
+/// Reasons not to send the draft at all.
+pub fn warnings(subject: &Subject) -> Vec<String> {
+    let mut warnings = Vec::new();
+
+    let legality = subject.legality();
+    if legality != Legality::Legal {
+        warnings.push(format!("the program is {legality}"));
+    }
+    if let Some(status) = earlier_report(subject) {
+        warnings.push(format!("it is already {status}"));
+    }
+    if looks_like_setup(subject) {
+        warnings.push("it looks like a set-up problem, not a compiler bug".into());
+    }
+    warnings
+}
+
+impl Point {
+    fn new(title: &'static str) -> Self {
+        Self {
+            number: 0,
+            title,
+            open: Vec::new(),
+            remedy: None,
+        }
+    }
+
+    pub fn is_met(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    fn lacks(&mut self, what: &str, remedy: Remedy) {
+        self.open.push(what.into());
+        self.remedy.get_or_insert(remedy);
+    }
+
+    fn lacks_without_remedy(&mut self, what: &str) {
+        self.open.push(what.into());
+    }
+
+    /// The answer "no" leaves the point open, except that a program may well have no control.
+    fn asks(&mut self, question: Question, subject: &Subject) {
+        let is_settled = subject.answer(question).is_some_and(|answer| {
+            let is_no = regex!(r"(?i)^(?:n|no|not yet)\b").is_match(answer);
+            !is_no || question == Question::Control
+        });
+
+        if !is_settled {
+            self.lacks(question.text(), Remedy::Answer(question));
         }
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Point {
-    pub point: usize,
-    pub title: &'static str,
-    /// What is lacking. Empty once the point is met.
-    pub open: Vec<String>,
-    #[serde(skip)]
-    pub remedy: Option<Remedy>,
+impl Remedy {
+    pub fn command(self, finding: &str) -> String {
+        match self {
+            Self::Rerun => format!("offtriage rerun {finding}"),
+            Self::Confirm => format!("offtriage rerun {finding} --confirm"),
+            Self::AtO0 => format!("offtriage rerun {finding} --experiment O0"),
+            Self::OnHost => format!("offtriage rerun {finding} --experiment host"),
+            Self::Trace => format!("offtriage rerun {finding} --experiment debug"),
+            Self::MarkLegal => format!("offtriage mark {finding} legal --note TEXT"),
+            Self::Answer(question) => format!("offtriage answer {finding} {question} TEXT"),
+        }
+    }
 }
 
-/// A lack: whether it applies, what it is, and what closes it.
-type Lack<'t> = (bool, &'t str, Option<Remedy>);
+fn compiler_version(subject: &Subject) -> Point {
+    let mut point = Point::new("Compiler version");
+    if subject.run().platform.banner.is_none() {
+        point.lacks(
+            "the compiler's full version output (such as gcc -v) is missing",
+            Remedy::Rerun,
+        );
+    }
+    point
+}
 
-pub fn points(subject: &Subject, was_scrubbed: bool) -> Vec<Point> {
-    use Remedy::*;
-    let (run, outcome, source) = (
-        subject.run(),
-        subject.witness.pick.outcome,
-        subject.source(),
-    );
-    let (ran, on_gpu) = (run.last_stage() == Stage::Run, !run.on_host());
-    // "No" leaves a point open, except where there may be nothing to have.
-    let ask = |question: Question| {
-        let refused = |answer: &str| {
-            question != Question::Control && regex!(r"(?i)^(?:n|no|not yet)\b").is_match(answer)
-        };
-        (
-            subject.answer(question).is_none_or(refused),
-            question.text(),
-            Some(Answer(question)),
-        )
-    };
-    let ask_if =
-        |needed: bool, question| (needed && ask(question).0, ask(question).1, ask(question).2);
-    let has_level = regex!(r"\s-(?:O\w*|fast)\b").is_match(&run.build);
-    let at_o0 = subject.tried("O0") || run.build.contains(" -O0");
-    let edited = source
-        .is_some_and(|source| !run.source_hash.is_empty() && !source.has_hash(&run.source_hash))
-        && subject.dossier.finding().declared.is_none();
-    let lacks: [(&str, &[Lack]); 16] = [
-        (
-            "Compiler version",
-            &[(
-                run.banner.is_empty(),
-                "the compiler's full version output (such as gcc -v) is missing",
-                Some(Rerun),
-            )],
-        ),
-        (
-            "GPU, driver and system",
-            &[
-                (
-                    on_gpu && ["", "unknown"].contains(&run.gpu.as_str()),
-                    "the GPU model is missing",
-                    Some(Rerun),
-                ),
-                (
-                    on_gpu && ran && run.driver.is_empty(),
-                    "the driver version is missing",
-                    Some(Rerun),
-                ),
-                (
-                    run.system.is_empty(),
-                    "the operating system is missing",
-                    Some(Rerun),
-                ),
-            ],
-        ),
-        (
-            "Exact commands",
-            &[
-                (
-                    run.build.is_empty() || (ran && run.run.is_empty()),
-                    "the commands are missing",
-                    None,
-                ),
-                (
-                    !has_level && !at_o0,
-                    "no optimisation level is stated: was -O0 meant?",
-                    Some(AtO0),
-                ),
-            ],
-        ),
-        (
-            "Modules and variables",
-            &[(
-                !run.rerun && run.setup.is_empty() && !run.run.contains('='),
-                "the row names no modules or variables",
-                Some(Rerun),
-            )],
-        ),
-        (
-            "Complete source",
-            &[
-                (
-                    source.is_none_or(|source| source.is_part || !source.missing.is_empty()),
-                    "the source, or a file that it needs, is missing; try --source-root DIR",
-                    None,
-                ),
-                (
-                    edited,
-                    "the source does not match the hash of the one that failed",
-                    Some(Rerun),
-                ),
-                ask(Question::Reduced),
-            ],
-        ),
-        (
-            "Expected and observed",
-            &[
-                ask_if(facts::expected(subject).is_none(), Question::Expected),
-                (
-                    run.exit.is_none() && run.signal.is_empty() && !run.timed_out,
-                    "the exit status is missing",
-                    Some(Rerun),
-                ),
-            ],
-        ),
-        (
-            "A telling title",
-            &[(
-                subject.construct().is_none() && subject.dossier.finding().declared.is_none(),
-                "no construct could be found for the title",
-                None,
-            )],
-        ),
-        (
-            "It ran on the device",
-            &[
-                (
-                    facts::device_evidence(subject).is_none(),
-                    "nothing shows that it ran on the device",
-                    Some(Trace),
-                ),
-                ask_if(
-                    ran && !VerdictLine::of(run).is_present()
-                        && source
-                            .is_none_or(|source| !regex!("check=|OMPVV_").is_match(&source.text())),
-                    Question::SelfCheck,
-                ),
-            ],
-        ),
-        (
-            "Rerun, n of m",
-            &[(
-                subject.cell.decided < 2,
-                "it has been run only once",
-                Some(Confirm),
-            )],
-        ),
-        (
-            "Where it passes and fails",
-            &[
-                (!at_o0, "it has not been tried at -O0", Some(AtO0)),
-                (
-                    on_gpu && !subject.tried_on_host(),
-                    "it has not been tried with offloading off",
-                    Some(OnHost),
-                ),
-            ],
-        ),
-        (
-            "Debug trace",
-            &[(
-                ran && on_gpu && !subject.tried("debug"),
-                "there is no trace with the runtime's debug variable (such as GOMP_DEBUG=1)",
-                Some(Trace),
-            )],
-        ),
-        (
-            "The program is valid",
-            &[
-                (
-                    facts::program_legality(subject) != Legality::Legal,
-                    "the program is not marked legal: check its data clauses, races and initial values",
-                    Some(MarkLegal),
-                ),
-                ask_if(facts::legality_argument(subject).is_none(), Question::Valid),
-            ],
-        ),
-        (
-            "A control",
-            &[ask_if(
-                subject.dossier.controls(&run.program).is_empty(),
-                Question::Control,
-            )],
-        ),
-        (
-            "Not a set-up problem",
-            &[(
-                looks_like_setup(subject),
-                "it looks like a set-up problem or a limit of this machine",
-                None,
-            )],
-        ),
-        (
-            "One new problem",
-            &[
-                (!outcome.is_failure(), "this cell does not fail", None),
-                (
-                    already_reported(subject).is_some(),
-                    "it has been reported already",
-                    None,
-                ),
-                ask(Question::Searched),
-            ],
-        ),
-        (
-            "Fit to publish",
-            &[
-                (
-                    !was_scrubbed,
-                    "names and paths have not been scrubbed",
-                    None,
-                ),
-                ask(Question::Publish),
-            ],
-        ),
-    ];
-    let point = |(number, (title, lacks)): (usize, (&'static str, &[Lack]))| {
-        let open = lacks.iter().filter(|lack| lack.0);
-        Point {
-            point: number + 1,
-            title,
-            open: open.clone().map(|lack| lack.1.into()).collect(),
-            remedy: open.filter_map(|lack| lack.2).next(),
-        }
-    };
-    lacks.into_iter().enumerate().map(point).collect()
+fn platform(subject: &Subject) -> Point {
+    let platform = &subject.run().platform;
+    let mut point = Point::new("GPU, driver and system");
+
+    if matches!(platform.gpu.as_deref(), None | Some(UNKNOWN)) {
+        point.lacks("the GPU model is missing", Remedy::Rerun);
+    }
+    if subject.ran_on_gpu() && platform.driver.is_none() {
+        point.lacks("the driver version is missing", Remedy::Rerun);
+    }
+    if platform.system.is_none() {
+        point.lacks("the operating system is missing", Remedy::Rerun);
+    }
+    point
+}
+
+fn exact_commands(subject: &Subject) -> Point {
+    let commands = &subject.run().commands;
+    let mut point = Point::new("Exact commands");
+
+    let lacks_run_command = subject.was_run() && commands.run.is_none();
+    if commands.build.is_none() || lacks_run_command {
+        point.lacks_without_remedy("the commands are missing");
+    }
+    if claims::optimisation_level(subject.run()).is_none() && !tried_at_o0(subject) {
+        point.lacks(
+            "no optimisation level is stated: was -O0 meant?",
+            Remedy::AtO0,
+        );
+    }
+    point
+}
+
+fn modules_and_variables(subject: &Subject) -> Point {
+    let run = subject.run();
+    let mut point = Point::new("Modules and variables");
+
+    let sets_variables = run.commands.run.or_empty().contains('=');
+    if !run.origin.is_rerun && run.commands.setup.is_empty() && !sets_variables {
+        point.lacks("the row names no modules or variables", Remedy::Rerun);
+    }
+    point
+}
+
+fn complete_source(subject: &Subject) -> Point {
+    let source = subject.source();
+    let mut point = Point::new("Complete source");
+
+    if source.is_none_or(|source| source.is_part || !source.missing.is_empty()) {
+        point.lacks_without_remedy(
+            "the source, or a file that it needs, is missing; try --source-root DIR",
+        );
+    }
+
+    if let Some(source) = source
+        && let Some(hash) = &subject.run().program.source_hash
+        && !source.has_hash(hash)
+        && !subject.finding().is_curated()
+    {
+        point.lacks(
+            "the source does not match the hash of the one that failed",
+            Remedy::Rerun,
+        );
+    }
+
+    point.asks(Question::Reduced, subject);
+    point
+}
+
+fn expected_and_observed(subject: &Subject) -> Point {
+    let observation = &subject.run().observation;
+    let mut point = Point::new("Expected and observed");
+
+    if claims::expected(subject).is_none() {
+        point.asks(Question::Expected, subject);
+    }
+    if observation.exit.is_none() && observation.signal.is_none() && !observation.timed_out {
+        point.lacks("the exit status is missing", Remedy::Rerun);
+    }
+    point
+}
+
+fn telling_title(subject: &Subject) -> Point {
+    let mut point = Point::new("A telling title");
+    if construct::of(subject).is_none() && !subject.finding().is_curated() {
+        point.lacks_without_remedy("no construct could be found for the title");
+    }
+    point
+}
+
+fn ran_on_the_device(subject: &Subject) -> Point {
+    let mut point = Point::new("It ran on the device");
+    if claims::device_evidence(subject).is_none() {
+        point.lacks("nothing shows that it ran on the device", Remedy::Trace);
+    }
+
+    let self_check = regex!("check=|OMPVV_");
+    let checks_itself = VerdictLine::of(subject.run()).is_present()
+        || subject
+            .source()
+            .is_some_and(|source| self_check.is_match(&source.main.text()));
+    if subject.was_run() && !checks_itself {
+        point.asks(Question::SelfCheck, subject);
+    }
+    point
+}
+
+fn repeated(subject: &Subject) -> Point {
+    let mut point = Point::new("Rerun, n of m");
+    if subject.cell.decided <= 1 {
+        point.lacks("it has been run only once", Remedy::Confirm);
+    }
+    point
+}
+
+fn where_it_passes(subject: &Subject) -> Point {
+    let mut point = Point::new("Where it passes and fails");
+    if !tried_at_o0(subject) {
+        point.lacks("it has not been tried at -O0", Remedy::AtO0);
+    }
+    if !subject.run().on_host() && !subject.tried_on_host() {
+        point.lacks("it has not been tried with offloading off", Remedy::OnHost);
+    }
+    point
+}
+
+fn debug_trace(subject: &Subject) -> Point {
+    let mut point = Point::new("Debug trace");
+    if subject.ran_on_gpu() && !subject.tried(Variation::Debug) {
+        point.lacks(
+            "there is no trace with the runtime's debug variable (such as GOMP_DEBUG=1)",
+            Remedy::Trace,
+        );
+    }
+    point
+}
+
+fn valid_program(subject: &Subject) -> Point {
+    let mut point = Point::new("The program is valid");
+    if subject.legality() != Legality::Legal {
+        point.lacks(
+            "the program is not marked legal: check its data clauses, races and initial values",
+            Remedy::MarkLegal,
+        );
+    }
+    if claims::legality_argument(subject).is_none() {
+        point.asks(Question::Valid, subject);
+    }
+    point
+}
+
+fn control(subject: &Subject) -> Point {
+    let mut point = Point::new("A control");
+    if subject.controls().is_empty() {
+        point.asks(Question::Control, subject);
+    }
+    point
+}
+
+fn not_the_setup(subject: &Subject) -> Point {
+    let mut point = Point::new("Not a set-up problem");
+    if looks_like_setup(subject) {
+        point.lacks_without_remedy("it looks like a set-up problem or a limit of this machine");
+    }
+    point
+}
+
+fn one_new_problem(subject: &Subject) -> Point {
+    let mut point = Point::new("One new problem");
+    if !subject.quoted.outcome().is_failure() {
+        point.lacks_without_remedy("this cell does not fail");
+    }
+    if earlier_report(subject).is_some() {
+        point.lacks_without_remedy("it has been reported already");
+    }
+
+    point.asks(Question::Searched, subject);
+    point
+}
+
+fn fit_to_publish(subject: &Subject, scrubbing: Scrubbing) -> Point {
+    let mut point = Point::new("Fit to publish");
+    if scrubbing == Scrubbing::Off {
+        point.lacks_without_remedy("names and paths have not been scrubbed");
+    }
+
+    point.asks(Question::Publish, subject);
+    point
+}
+
+fn tried_at_o0(subject: &Subject) -> bool {
+    subject.tried(Variation::O0) || subject.run().commands.build.or_empty().contains(" -O0")
 }
 
 fn looks_like_setup(subject: &Subject) -> bool {
-    let signs = regex!(
-        r"(?i)command not found|no (?:\S+ )?device|device not found|launch timed out|DUE TO TIME LIMIT|out of memory|No space left"
-    );
-    subject.witness.pick.outcome == Outcome::Environment || signs.is_match(&subject.run().output())
+    let signs = regex!(concat!(
+        r"(?i)command not found|no (?:\S+ )?device|device not found|launch timed out",
+        r"|DUE TO TIME LIMIT|out of memory|No space left",
+    ));
+    subject.quoted.outcome() == Outcome::Environment || signs.is_match(&subject.run().output())
 }
 
-fn already_reported(subject: &Subject) -> Option<&str> {
-    let mut own = subject
-        .dossier
+/// This compiler's status in words, if it is `reported`.
+fn earlier_report(subject: &Subject) -> Option<&str> {
+    subject
         .finding()
         .statuses
         .iter()
-        .filter(|status| status.compiler == subject.witness.pick.toolchain.compiler);
-    own.find(|status| status.status == Status::Reported)
-        .map(|status| status.words.as_str())
-}
-
-pub fn warnings(subject: &Subject) -> Vec<String> {
-    let legality =
-        Some(facts::program_legality(subject)).filter(|&legality| legality != Legality::Legal);
-    let warnings = [
-        legality.map(|legality| format!("the program is {legality}")),
-        already_reported(subject).map(|words| format!("it is already {words}")),
-        looks_like_setup(subject)
-            .then(|| "it looks like a set-up problem, not a compiler bug".into()),
-    ];
-    warnings.into_iter().flatten().collect()
+        .find(|own| own.compiler == subject.compiler() && own.status == Status::Reported)
+        .map(|own| own.words.as_str())
 }

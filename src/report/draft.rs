@@ -1,78 +1,70 @@
-//! A subject's facts, scrubbed and rendered for one tracker.
+//! A bug report draft: a subject's facts, scrubbed and rendered for one tracker.
 
-use super::{Format, Point, Subject, checklist, facts::Facts, markup, scrub::Scrubber};
-use crate::{text, watch};
-use anyhow::{Result, anyhow};
+use super::{
+    Format, Point, Subject, checklist,
+    facts::Facts,
+    link::{self, Link},
+    scrub::{Exposure, Replacement, Scrubber},
+    templates::Templates,
+};
+use crate::text;
+use anyhow::Result;
 use itertools::Itertools;
-use minijinja::{Environment, UndefinedBehavior, syntax::SyntaxConfig, value::Serde};
 use serde_json::Value;
 
-const TEMPLATES: [(&str, &str); 5] = [
-    ("plain", include_str!("templates/plain.j2")),
-    ("markdown", include_str!("templates/markdown.j2")),
-    ("parts", include_str!("templates/parts.j2")),
-    ("rocm", include_str!("templates/rocm.j2")),
-    ("offtarget", include_str!("templates/offtarget.j2")),
-];
-
-/// Starts a field of an issue form. No clean text has it.
-const FIELD: char = '\u{1}';
+/// Texts are not cut shorter than about this, even if the draft is then too long.
+const SHORTEST_CUT: usize = 200;
 
 pub struct Draft {
     pub subject: Subject,
     pub format: Format,
     pub title: String,
     pub text: String,
-    /// With whether the whole draft is in it.
-    pub link: Option<(String, bool)>,
+    pub link: Option<Link>,
     pub checklist: Vec<Point>,
     pub warnings: Vec<String>,
-    /// What was scrubbed, and its placeholder.
-    pub replaced: Vec<(String, String)>,
+    /// What was scrubbed from the text.
+    pub replaced: Vec<Replacement>,
     pub(super) scrubber: Scrubber,
+}
+
+/// Whether names, paths and secrets are replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scrubbing {
+    On,
+    Off,
 }
 
 impl Draft {
     /// The format defaults to that of the compiler's tracker.
-    pub fn new(subject: Subject, format: Option<Format>, scrub: bool) -> Result<Self> {
-        let format = format
-            .unwrap_or_else(|| Format::for_compiler(&subject.witness.pick.toolchain.compiler));
-        let mut fields = serde_json::to_value(Facts::of(&subject, format))?;
-        let mut said = String::new();
-        each_text(&mut fields, &mut |text| said.extend([text.as_str(), "\n"]));
-        let scrubber = if scrub {
-            learn(&subject, &said)
-        } else {
-            Scrubber::default()
-        };
-        each_text(&mut fields, &mut |text| {
-            *text = scrubber.scrub(&text::clean(text))
-        });
-        let facts: Facts = serde_json::from_value(fields)?;
+    pub fn new(subject: Subject, format: Option<Format>, scrubbing: Scrubbing) -> Result<Self> {
+        let format = format.unwrap_or_else(|| Format::for_compiler(subject.compiler()));
+        let facts = Facts::of(&subject, format);
 
-        let mut longest = format.limit();
-        let mut rendered = render(&subject, format, &facts)?;
-        while rendered.chars().count() > format.limit() && longest > 200 {
-            longest = longest * 2 / 3;
-            let mut fields = serde_json::to_value(&facts)?;
-            each_text(&mut fields, &mut |text| cut(text, longest));
-            rendered = render(&subject, format, &serde_json::from_value(fields)?)?;
+        let scrubber = match scrubbing {
+            Scrubbing::On => learn_scrubber(&subject, &facts)?,
+            Scrubbing::Off => Scrubber::default(),
+        };
+        let mut facts = edit_texts(&facts, |text| *text = scrubber.scrub(&text::clean(text)))?;
+        if let Some(title) = &format.tracker.title {
+            facts.title = title.replace("{finding}", &facts.finding);
         }
-        let form = rendered
-            .split(FIELD)
-            .skip(1)
-            .filter_map(|field| field.split_once('\n'))
-            .map(|(id, value)| (id, value.trim()))
-            .collect_vec();
-        let text = rendered.replace(FIELD, "### ");
-        // The title, and Bugzilla's other fields, come before the first blank line and have places of their own.
-        let body = text
-            .split_once("\n\n")
-            .map_or(text.as_str(), |(_, body)| body);
+
+        // The longest texts are cut shorter and shorter, until the tracker would take the draft.
+        let templates = Templates::load(format, &subject.detail.context)?;
+        let limit = format.tracker.limit;
+        let mut longest = limit;
+        let mut rendered = templates.render(&facts)?;
+        while rendered.length() > limit && longest > SHORTEST_CUT {
+            longest = longest * 2 / 3;
+            rendered = templates.render(&edit_texts(&facts, |text| cut(text, longest))?)?;
+        }
+
+        let text = rendered.text();
         Ok(Self {
-            title: format.title(&facts),
-            link: format.link(&facts, body, &form),
-            checklist: checklist::points(&subject, scrub),
+            link: link::prefilled(format, &facts, &text, rendered.form_fields()),
+            title: facts.title,
+            checklist: checklist::points(&subject, scrubbing),
             warnings: checklist::warnings(&subject),
             replaced: scrubber.used_in(&text),
             subject,
@@ -82,153 +74,117 @@ impl Draft {
         })
     }
 
-    pub fn is_ready(&self) -> bool {
-        self.checklist.iter().all(|point| point.open.is_empty())
+    pub fn open_points(&self) -> usize {
+        self.checklist
+            .iter()
+            .filter(|point| !point.is_met())
+            .count()
     }
 
-    pub fn file_name(&self) -> String {
-        format!("draft.{}", self.format.extension())
+    pub fn is_ready(&self) -> bool {
+        self.open_points() == 0
     }
 }
 
-fn each_text(value: &mut Value, change: &mut dyn FnMut(&mut String)) {
+/// Changes every text in the facts. It goes through JSON, so that no new field can be forgotten.
+fn edit_texts(facts: &Facts, mut edit: impl FnMut(&mut String)) -> Result<Facts> {
+    let mut fields = serde_json::to_value(facts)?;
+    visit_texts(&mut fields, &mut edit);
+    Ok(serde_json::from_value(fields)?)
+}
+
+fn visit_texts(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
     match value {
-        Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
-        Value::Object(fields) => fields
-            .values_mut()
-            .for_each(|field| each_text(field, change)),
+        Value::String(text) => visit(text),
+        Value::Array(items) => {
+            for item in items {
+                visit_texts(item, visit);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                visit_texts(field, visit);
+            }
+        }
         _ => {}
     }
 }
 
-/// Keeps both ends: a log's first error and its verdict.
+/// Keeps both ends, since a log has its first error at one and its verdict at the other.
 fn cut(text: &mut String, longest: usize) {
-    if text.len() > longest {
-        let middle = text.floor_char_boundary(longest * 2 / 3)
-            ..text.floor_char_boundary(text.len() - longest / 3);
-        let note = format!(
-            "\n[CUT: {} bytes are left out here to fit the tracker's limit; the bundle has the whole]\n",
-            text::thousands(middle.len())
-        );
-        text.replace_range(middle, &note);
+    if text.len() <= longest {
+        return;
     }
+
+    let start = text.floor_char_boundary(longest * 2 / 3);
+    let end = text.floor_char_boundary(text.len() - longest / 3);
+    let bytes = text::thousands(end - start);
+    let note = format!(
+        "\n[CUT: {bytes} bytes are left out here to fit the tracker's limit; \
+         the bundle has the whole]\n"
+    );
+    text.replace_range(start..end, &note);
 }
 
-/// Learns from the draft's facts and from all that its bundle may hold.
-fn learn(subject: &Subject, said: &str) -> Scrubber {
-    let (dossier, context) = (&subject.dossier, &subject.dossier.context);
-    let controls = dossier.controls(&subject.run().program);
-    let sources = subject.source().into_iter().chain(
-        controls
-            .iter()
-            .filter_map(|control| control.source.as_ref()),
+/// Learns from the draft's facts, and from all that its bundle may hold.
+fn learn_scrubber(subject: &Subject, facts: &Facts) -> Result<Scrubber> {
+    let context = &subject.detail.context;
+    let runs = subject
+        .detail
+        .runs
+        .iter()
+        .map(|loaded| &loaded.run)
+        .collect_vec();
+
+    let mut stated = String::new();
+    edit_texts(facts, |text| stated += &format!("{text}\n"))?;
+    let sources = all_sources(subject);
+    let results_file = std::path::absolute(&*subject.quoted.reference.file).unwrap_or_default();
+    let mut texts = vec![stated, sources.clone(), results_file.display().to_string()];
+
+    let mut run_texts: Vec<&str> = Vec::new();
+    for run in &runs {
+        run_texts.extend(run.program.source.as_deref());
+        run_texts.extend(run.commands.build.as_deref());
+        run_texts.extend(run.commands.run.as_deref());
+        run_texts.extend(run.platform.banner.as_deref());
+        run_texts.extend(run.observation.logs().map(|log| log.text));
+        run_texts.extend(run.commands.setup.iter().map(String::as_str));
+    }
+    texts.extend(
+        run_texts
+            .into_iter()
+            .unique()
+            .map(|text| text::clean(text).into()),
     );
-    let sources = sources
-        .flat_map(|source| source.all_files())
-        .map(|(_, bytes)| String::from_utf8_lossy(bytes))
-        .join("\n");
-    let runs = dossier.runs.iter().map(|evidence| &evidence.run);
-    let of_runs = runs.clone().flat_map(|run| {
-        [
-            &run.source,
-            &run.build,
-            &run.run,
-            &run.banner,
-            &run.build_log,
-            &run.stdout,
-            &run.stderr,
-        ]
-        .into_iter()
-        .chain(&run.setup)
-    });
-    let cleaned = of_runs.unique().map(|text| text::clean(text)).collect_vec();
-    let place = std::path::absolute(&*subject.witness.pick.file)
-        .unwrap_or_default()
-        .display()
-        .to_string();
-    let texts = [said, &sources, &place]
-        .into_iter()
-        .chain(cleaned.iter().map(AsRef::as_ref))
+
+    let mut nodes = runs
+        .iter()
+        .filter_map(|run| run.platform.node.clone())
         .collect_vec();
-    let nodes = runs
-        .map(|run| run.node.as_str())
-        .chain([context.state.writer.host.as_str()])
-        .unique()
-        .collect_vec();
-    Scrubber::learn(
-        &texts,
-        &sources,
-        &context.state.writer.user,
-        std::env::var("HOME").ok().as_deref(),
-        &nodes,
-        &context.settings.scrub,
-    )
+    nodes.push(context.state.writer.host.clone());
+
+    Ok(Scrubber::learn(&Exposure {
+        texts,
+        sources,
+        user: context.state.writer.user.clone(),
+        home: std::env::var("HOME").ok(),
+        nodes,
+        site_patterns: context.settings.scrub.clone(),
+    }))
 }
 
-fn render(subject: &Subject, format: Format, facts: &Facts) -> Result<String> {
-    let mut templates = Environment::new();
-    templates.set_syntax(
-        SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
-    templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    templates.add_filter("fence", |text: &str, language: Option<&str>| {
-        markup::fence(text, language)
-    });
-    templates.add_filter("code", |text: &str| markup::code(text));
-    templates.add_filter("prose", |text: &str| markup::prose(text));
-    templates.add_filter("wrap", |text: &str| {
-        textwrap::fill(
-            text,
-            textwrap::Options::new(76)
-                .break_words(false)
-                .word_splitter(textwrap::WordSplitter::NoHyphenation),
-        )
-    });
-    templates.add_function("field", |id: &str| format!("{FIELD}{id}"));
-    let own = |name: &str| {
-        subject
-            .dossier
-            .context
-            .config_folders()
-            .map(|folder| folder.join(format!("templates/{name}.j2")))
-            .find(|path| path.exists())
-    };
-    let mut load = |name: &str, built_in: &str| -> Result<String> {
-        let path = own(name);
-        let source = path
-            .as_ref()
-            .map_or(Ok(built_in.into()), |path| watch::read_text(path))?
-            .replace("\r\n", "\n");
-        let origin = path.map_or(name.into(), |path| path.display().to_string());
-        templates
-            .add_template_owned(name.to_owned(), source)
-            .map_err(|error| anyhow!("{origin}: {error}"))?;
-        Ok(origin)
-    };
-    for (name, built_in) in TEMPLATES {
-        load(name, built_in)?;
-    }
-    let name = if own(&format.to_string()).is_some() {
-        format.to_string()
-    } else {
-        format.template().into()
-    };
-    let origin = if name == format.template() {
-        own(&name).map_or(name.clone(), |path| path.display().to_string())
-    } else {
-        load(&name, "")?
-    };
-    let titled = Facts {
-        title: format.title(facts),
-        ..facts.clone()
-    };
-    templates
-        .get_template(&name)
-        .and_then(|template| template.render(Serde(&titled)))
-        .map_err(|error| anyhow!("{origin}: {error}"))
+/// The text of the program and of its controls.
+fn all_sources(subject: &Subject) -> String {
+    let controls = subject.controls();
+    let control_sources = controls
+        .iter()
+        .filter_map(|control| control.source.as_ref());
+    subject
+        .source()
+        .into_iter()
+        .chain(control_sources)
+        .flat_map(|source| source.files())
+        .map(|file| file.text())
+        .join("\n")
 }

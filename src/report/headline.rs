@@ -1,85 +1,137 @@
 //! A draft's title and opening sentences.
 
-use super::{Format, Question, Subject, facts::cell_words};
+use super::{Format, Question, Subject, claims, construct};
 use crate::{
-    model::{CellState, Lang, Model, Outcome, Stage},
+    findings::Cell,
+    model::{CellState, Lang, Model, Outcome},
+    signature::Signature,
     text::{self, regex},
+    toolchain,
 };
 use itertools::Itertools;
 
+const LONGEST_TITLE: usize = 200;
+
 pub fn title(subject: &Subject, format: Format) -> String {
-    let (run, pick) = (subject.run(), &subject.witness.pick);
-    let trend = subject
-        .dossier
-        .failing_matrix()
-        .trend(&pick.toolchain.compiler);
-    let majors = subject
-        .releases(CellState::Fails)
-        .iter()
-        .filter_map(|release| release.split('.').next().map(String::from))
-        .dedup()
-        .join("/");
-    let regression = trend
-        .regressed
-        .filter(|_| format == Format::Gcc)
-        .map(|_| format!("[{majors} Regression] "));
-    let front_end =
-        (format == Format::Llvm && run.lang == Some(Lang::Fortran)).then_some("[Flang]".to_owned());
-    let tags = regression
-        .into_iter()
-        .chain(front_end)
-        .chain(run.model.map(|model| format!("[{}]", model.name())))
-        .join("");
-    let place = match (run.last_stage(), run.on_host()) {
-        (_, true) => "with offloading off".into(),
-        (Stage::Build, _) => format!("when offloading to {}", pick.target),
-        (Stage::Run, _) => format!("on {}", pick.target),
+    let title = format!("{} {}", tags(subject, format), title_body(subject));
+    text::clip(&text::one_line(&title), LONGEST_TITLE).into()
+}
+
+/// Such as `[12/13 Regression] [OpenMP]`.
+fn tags(subject: &Subject, format: Format) -> String {
+    let program = &subject.run().program;
+    let mut tags = String::new();
+
+    let trend = subject.matrix().trend(subject.compiler());
+    if format.tracker.tags_regressions && trend.regression.is_some() {
+        let releases = subject.failing_releases();
+        let majors = releases
+            .iter()
+            .filter_map(|release| release.split('.').next())
+            .dedup()
+            .join("/");
+        tags += &format!("[{majors} Regression] ");
+    }
+
+    if let Some(tag) = &format.tracker.fortran_tag
+        && program.lang == Some(Lang::Fortran)
+    {
+        tags += tag;
+    }
+    if let Some(model) = program.model {
+        tags += &format!("[{}]", model.name());
+    }
+    tags
+}
+
+fn title_body(subject: &Subject) -> String {
+    let outcome = subject.quoted.outcome();
+    let failure = outcome.in_words();
+    let place = place(subject);
+    if let Some(curated) = &subject.finding().curated {
+        return format!("{} ({failure} {place})", curated.title);
+    }
+
+    let construct = construct::of(subject).unwrap_or(subject.program().into());
+    let Some(signature) = telling_signature(subject) else {
+        return format!("{construct}: {failure} {place}");
     };
-    let said = pick.signature.as_ref().filter(|signature| {
-        (signature.rule != "how-it-ended" || pick.outcome == Outcome::Crash)
-            && signature.title != pick.outcome.in_words()
-    });
-    let body = match (
-        &subject.dossier.finding().declared,
-        subject.construct().unwrap_or_else(|| run.program.clone()),
-        said,
-    ) {
-        (Some(declared), ..) => format!("{} ({} {place})", declared.title, pick.outcome.in_words()),
-        (_, construct, Some(said))
-            if pick.outcome == Outcome::Ice && said.rule == "gcc-ice-site" =>
-        {
-            format!("{construct}: ICE in {} {place}", said.title)
-        }
-        (_, construct, Some(said)) => {
-            let message = said
-                .title
-                .strip_prefix(&format!("{construct}: "))
-                .unwrap_or(&said.title)
-                .trim_end_matches(": compiler crash");
-            format!(
-                "{construct}: {} {place}: {}",
-                pick.outcome.in_words(),
-                regex!(r"<[a-z]+>").replace_all(message, "...")
-            )
-        }
-        (_, construct, None) => format!("{construct}: {} {place}", pick.outcome.in_words()),
-    };
-    text::clip(text::one_line(&format!("{tags} {body}")).trim(), 200).into()
+    if outcome == Outcome::Ice && toolchain::is_crash_site_rule(&signature.rule) {
+        return format!("{construct}: ICE in {} {place}", signature.title);
+    }
+
+    let message = signature
+        .title
+        .strip_prefix(&format!("{construct}: "))
+        .unwrap_or(&signature.title)
+        .trim_end_matches(": compiler crash");
+    let message = regex!(r"<[a-z]+>").replace_all(message, "...");
+    format!("{construct}: {failure} {place}: {message}")
+}
+
+fn place(subject: &Subject) -> String {
+    let target = &subject.quoted.reference.target;
+    if subject.run().on_host() {
+        "with offloading off".into()
+    } else if subject.was_run() {
+        format!("on {target}")
+    } else {
+        format!("when offloading to {target}")
+    }
+}
+
+/// The signature, if it says more than the outcome does.
+fn telling_signature(subject: &Subject) -> Option<&Signature> {
+    let signature = subject.quoted.signature()?;
+    let outcome = subject.quoted.outcome();
+
+    // A crash that printed nothing still has the name of its signal to tell.
+    let is_telling = signature.has_message() || outcome == Outcome::Crash;
+    (is_telling && signature.title != outcome.in_words()).then_some(signature)
 }
 
 pub fn summary(subject: &Subject) -> String {
-    let (run, pick, matrix) = (
-        subject.run(),
-        &subject.witness.pick,
-        subject.dossier.failing_matrix(),
-    );
-    let what = match pick.outcome {
+    let mut sentences = Vec::new();
+    if let Some(curated) = &subject.finding().curated {
+        sentences.extend(text::non_empty(&curated.summary));
+    }
+    sentences.push(what_happens(subject));
+
+    let trend = subject.matrix().trend(subject.compiler());
+    if let Some(regression) = trend.regression {
+        sentences.push(format!(
+            "This is a regression: {} works and {} does not.",
+            regression.works, regression.fails
+        ));
+    }
+    if let Some(release) = trend.fixed_in {
+        sentences.push(format!("It passes with {release}."));
+    }
+
+    if let Some(newest) = newest_cell_tried(subject)
+        && newest.state == CellState::FailsDifferently
+    {
+        let toolchain = subject.matrix().toolchain(newest);
+        let state = claims::cell_words(subject, newest);
+        sentences.push(format!("{toolchain}, the newest release tried, {state}."));
+    }
+
+    if let Some(answer) = subject.answer(Question::Searched) {
+        sentences.push(format!(
+            "Searched the tracker and tried the newest release: {answer}."
+        ));
+    }
+    sentences.join(" ")
+}
+
+fn what_happens(subject: &Subject) -> String {
+    let what = match subject.quoted.outcome() {
         Outcome::WrongAnswer => "builds, but computes a wrong result",
         Outcome::Ice => "crashes the compiler",
         Outcome::RunError => "builds, but stops with a run-time error",
         Outcome::Crash => "builds, but crashes when it runs",
-        Outcome::Timeout if run.last_stage() == Stage::Build => "does not finish compiling",
-        Outcome::Timeout => "builds, but does not finish running",
+        Outcome::Timeout if subject.was_run() => "builds, but does not finish running",
+        Outcome::Timeout => "does not finish compiling",
         Outcome::HostFallback => "runs on the host instead of the GPU",
         Outcome::LinkError => "does not link",
         Outcome::Rejected => "is rejected",
@@ -87,49 +139,25 @@ pub fn summary(subject: &Subject) -> String {
         Outcome::Pass => "passes",
         Outcome::Environment | Outcome::NoVerdict => "could not be tested",
     };
-    let kind = run
-        .model
-        .map(Model::name)
-        .into_iter()
-        .chain(run.lang.map(Lang::name))
-        .chain(["program"])
-        .join(" ");
-    let trend = matrix.trend(&pick.toolchain.compiler);
-    let newest = matrix.cells.iter().rfind(|cell| {
-        cell.column == subject.cell.column
-            && cell.decided > 0
-            && matrix.toolchain(cell).compiler == pick.toolchain.compiler
-    });
-    let sentences = [
-        subject
-            .dossier
-            .finding()
-            .declared
-            .as_ref()
-            .map(|declared| declared.summary.clone())
-            .filter(|summary| !summary.is_empty()),
-        Some(format!(
-            "With {} for {}, the {kind} below {what}.",
-            pick.toolchain, pick.target
-        )),
-        trend.regressed.map(|(fails, works)| {
-            format!("This is a regression: {works} works and {fails} does not.")
-        }),
-        trend
-            .fixed_in
-            .map(|release| format!("It passes with {release}.")),
-        newest
-            .filter(|cell| cell.state == CellState::FailsDifferently)
-            .map(|cell| {
-                format!(
-                    "{}, the newest release tried, {}.",
-                    matrix.toolchain(cell),
-                    cell_words(subject, cell)
-                )
-            }),
-        subject
-            .answer(Question::Searched)
-            .map(|answer| format!("Searched the tracker and tried the newest release: {answer}.")),
+
+    let program = &subject.run().program;
+    let kind = [
+        program.model.map(Model::name),
+        program.lang.map(Lang::name),
+        Some("program"),
     ];
-    sentences.into_iter().flatten().join(" ")
+    let kind = kind.into_iter().flatten().join(" ");
+
+    let toolchain = subject.quoted.toolchain();
+    let target = &subject.quoted.reference.target;
+    format!("With {toolchain} for {target}, the {kind} below {what}.")
+}
+
+fn newest_cell_tried(subject: &Subject) -> Option<&Cell> {
+    let matrix = subject.matrix();
+    matrix
+        .cells
+        .iter()
+        .filter(|cell| cell.column == subject.cell.column && cell.decided > 0)
+        .rfind(|cell| matrix.toolchain(cell).compiler == subject.compiler())
 }

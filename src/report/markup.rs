@@ -1,51 +1,49 @@
-//! Keeps text from results as text in Markdown.
+//! Keeps text from results as plain text in Markdown.
 
 use crate::text::{self, regex};
 
-fn backticks(text: &str, at_least: usize) -> String {
-    "`".repeat(
-        text.split(|c| c != '`')
-            .map(|run| run.len() + 1)
-            .max()
-            .unwrap_or(0)
-            .max(at_least),
-    )
-}
+const SHORTEST_FENCE: usize = 3;
 
 /// A fenced block that nothing inside can end.
 pub fn fence(text: &str, language: Option<&str>) -> String {
-    let fence = backticks(text, 3);
-    format!(
-        "{fence}{}\n{}\n{fence}",
-        language.unwrap_or("text"),
-        text.trim_end_matches('\n')
-    )
+    let fence = "`".repeat(backticks_to_enclose(text).max(SHORTEST_FENCE));
+    let language = language.unwrap_or("text");
+    let text = text.trim_end_matches('\n');
+    format!("{fence}{language}\n{text}\n{fence}")
 }
 
 /// One line as code. It is also safe in a table.
 pub fn code(text: &str) -> String {
     let line = text::one_line(text).replace('|', "\\|");
-    let ticks = backticks(&line, 1);
-    if ticks.len() > 1 {
-        format!("{ticks} {line} {ticks}")
-    } else {
-        format!("`{line}`")
+    if !line.contains('`') {
+        return format!("`{line}`");
     }
+
+    let backticks = "`".repeat(backticks_to_enclose(&line));
+    format!("{backticks} {line} {backticks}")
 }
 
 /// One paragraph in which nothing is markup, a link or a mention.
 pub fn prose(text: &str) -> String {
     let special = regex!(r"[@\\`*<>|~$]|\b_|_\b|\][(:]|&\w+;|#\d|GH-\d|://|^www\.|^[#+=-]");
-    let line = text::one_line(text);
-    let words = line
-        .split(' ')
-        .enumerate()
-        .map(|(position, word)| match special.is_match(word) {
-            true if position > 0 && word == "-" => word.into(),
-            true => code(word),
-            false => word.into(),
-        });
-    itertools::join(words, " ")
+
+    let mut words = Vec::new();
+    for word in text::one_line(text).split(' ') {
+        // A dash starts a list only at the start of a line.
+        let is_harmless_dash = word == "-" && !words.is_empty();
+        if special.is_match(word) && !is_harmless_dash {
+            words.push(code(word));
+        } else {
+            words.push(word.into());
+        }
+    }
+    words.join(" ")
+}
+
+/// One more than the longest row of backticks in the text.
+fn backticks_to_enclose(text: &str) -> usize {
+    let rows = text.split(|c| c != '`');
+    rows.map(str::len).max().unwrap_or(0) + 1
 }
 
 #[cfg(test)]

@@ -1,21 +1,33 @@
 //! Recipes, bug report drafts and their bundles. Nothing is ever sent from here.
+//!
+//! A `Subject` is the run to report. Its `Facts` are scrubbed and put through the template of a
+//! `Format`, which gives a `Draft`. A bundle is a draft with the files that it refers to.
 
+mod bugzilla;
 mod bundle;
 mod checklist;
+mod claims;
+mod construct;
 mod draft;
 mod facts;
+mod format;
 mod headline;
+mod link;
 mod markup;
+mod preprocess;
+mod question;
 mod recipe;
+mod repro_script;
 mod scrub;
 mod subject;
-mod tracker;
+mod templates;
 mod variations;
 
-pub use bundle::write_bundle;
-pub use checklist::{Point, Question, Remedy};
-pub use draft::Draft;
+pub use bundle::{Existing, write_bundle};
+pub use checklist::{Point, Remedy};
+pub use draft::{Draft, Scrubbing};
+pub use format::Format;
 pub use markup::prose;
+pub use question::Question;
 pub use recipe::Recipe;
 pub use subject::{Choice, Subject};
-pub use tracker::Format;

@@ -1,164 +1,167 @@
-//! A script that stands alone, for pasting into a shell.
+//! A recipe: a script that repeats a failure and stands alone, for pasting into a shell.
 
 use crate::{
-    campaign::Cell,
-    model::Run,
+    campaign::FindingDetail,
+    findings::Cell,
+    model::{Lang, Run},
+    source::{Source, SourceFile},
     text::{self, quote},
-    workspace::{Dossier, Source},
 };
 use anyhow::Result;
 use base64::Engine;
 use itertools::Itertools;
 
+/// The line width that the `base64` command itself uses.
+const BASE64_WIDTH: usize = 76;
+
 pub struct Recipe {
+    /// Why the source is not in it, or not all of it.
+    pub gap: Option<String>,
     heading: String,
     run: Run,
     source: Option<Source>,
     source_name: String,
+    /// The commands as a finding's curators give them.
     published: Vec<String>,
-    /// Why the source is not in it, or not all of it.
-    pub gap: Option<String>,
 }
 
 impl Recipe {
-    pub fn new(dossier: &Dossier, cell: &Cell) -> Result<Self> {
-        let (matrix, (run, evidence)) = (dossier.failing_matrix(), dossier.commands_for(cell)?);
-        let source = dossier.source(&run.program);
-        let gap = match &source {
-            Ok(source) if source.is_part => Some(
-                "the report holds only part of the source; --source-root DIR can find all of it"
-                    .into(),
-            ),
-            Ok(source) => (!source.missing.is_empty())
-                .then(|| format!("{} could not be found", text::list(&source.missing))),
-            Err(error) => Some(error.to_string()),
+    pub fn new(detail: &FindingDetail, cell: &Cell) -> Result<Self> {
+        let matrix = detail.failing_matrix();
+        let planned = detail.plan_run(cell)?;
+        let program = &planned.run.program.name;
+
+        let source = detail.source(program);
+        let source_name = match &source {
+            Ok(source) => source.main.name.clone(),
+            Err(_) => likely_source_name(&planned.original.run),
         };
-        let curated = dossier
+
+        let published = detail
             .finding()
-            .declared
-            .iter()
-            .filter(|declared| declared.program.program == run.program)
-            .flat_map(|declared| &declared.cells);
-        let mut here = curated.filter(|own| {
-            own.toolchain == *matrix.toolchain(cell) && own.target == matrix.targets[cell.column].0
-        });
+            .curated_for(program)
+            .and_then(|curated| curated.cell(matrix.toolchain(cell), matrix.target(cell)))
+            .map(|curated_cell| curated_cell.published.clone());
+        let heading = format!("{program} with {}: {}", matrix.label(cell), cell.summary());
+
         Ok(Self {
-            heading: text::one_line(&format!(
-                "{} with {}: {}",
-                run.program,
-                matrix.label(cell),
-                cell.summary()
-            )),
-            source_name: source.as_ref().map_or_else(
-                |_| expected_name(&evidence.run),
-                |source| source.name.clone(),
-            ),
+            gap: gap_in(&source),
+            heading: text::one_line(&heading),
             source: source.ok().filter(|source| !source.is_part).cloned(),
-            published: here
-                .next()
-                .map(|own| own.published.clone())
-                .unwrap_or_default(),
-            run,
-            gap,
+            source_name,
+            published: published.unwrap_or_default(),
+            run: planned.run,
         })
     }
 
     /// The command lines alone, as one would publish them.
     pub fn commands(&self) -> String {
-        let own = command_lines(&self.run, &self.source_name);
-        text::clean(
-            &(if self.published.is_empty() {
-                &own
-            } else {
-                &self.published
-            })
-            .join("\n"),
-        )
-        .into_owned()
-            + "\n"
+        let lines = if self.published.is_empty() {
+            self.run.commands.lines(&self.source_name)
+        } else {
+            self.published.clone()
+        };
+        format!("{}\n", text::clean(&lines.join("\n")))
     }
 
-    /// A subshell, so that pasting it changes nothing in the user's shell. It works in a new folder.
+    /// It works in a new folder and in a subshell, so that pasting it changes nothing of the user's.
     pub fn script(&self) -> String {
-        let name = text::file_name(self.run.program.rsplit('/').next().unwrap_or(""));
-        let mut lines = vec!["(".to_owned(), format!(": {}", quote(&self.heading))];
-        lines.extend(
-            self.gap
-                .iter()
-                .map(|gap| format!("echo {} >&2", quote(&text::one_line(gap)))),
-        );
+        let mut lines = vec![format!(": {}", quote(&self.heading))];
+        if let Some(gap) = &self.gap {
+            lines.push(format!("echo {} >&2", quote(&text::one_line(gap))));
+        }
+
+        let name = text::file_name(text::base_name(&self.run.program.name));
         lines.push(format!(
             "repro_dir=$(mktemp -d ./repro-{name}.XXXXXX) && cd \"$repro_dir\" || exit"
         ));
         match &self.source {
-            Some(source) => lines.extend(
-                source
-                    .all_files()
-                    .map(|(name, bytes)| here_document(name, bytes)),
-            ),
+            Some(source) => lines.extend(source.files().map(writing_lines)),
             None => lines.push(format!("cp ../{} . || exit", self.source_name)),
         }
-        lines.extend(self.run.setup.iter().cloned());
-        lines.push(self.run.build.replace("{source}", &self.source_name));
-        if !self.run.run.is_empty() {
-            lines.extend([
-                "[ $? = 0 ] || exit".into(),
-                self.run.run.replace("{source}", &self.source_name),
-            ]);
+
+        let commands = &self.run.commands;
+        lines.extend(commands.setup.iter().cloned());
+        lines.push(commands.build_line(&self.source_name));
+        if commands.run.is_some() {
+            lines.push("[ $? = 0 ] || exit".into());
+            lines.push(commands.run_line(&self.source_name));
         }
-        text::clean(&lines.join("\n")).into_owned() + "\n)\n"
+
+        format!("(\n{}\n)\n", text::clean(&lines.join("\n")))
     }
 }
 
-pub(super) fn command_lines(run: &Run, source_name: &str) -> Vec<String> {
-    let commands = [&run.build, &run.run].map(|command| command.replace("{source}", source_name));
-    run.setup
-        .iter()
-        .cloned()
-        .chain(commands)
-        .filter(|line| !line.is_empty())
-        .collect()
-}
-
 /// What a source that we could not find is likely to be called.
-pub(super) fn expected_name(run: &Run) -> String {
-    let name = if run.source.is_empty() {
-        &run.program
-    } else {
-        &run.source
-    };
-    let name = text::file_name(name.rsplit('/').next().unwrap_or(name));
-    match (crate::model::Lang::of_file(&name), run.lang) {
-        (None, Some(lang)) => format!("{name}.{}", lang.extension()),
+pub(super) fn likely_source_name(run: &Run) -> String {
+    let path = run.program.source.as_ref().unwrap_or(&run.program.name);
+    let name = text::file_name(text::base_name(path));
+
+    match run.program.lang {
+        Some(lang) if Lang::of_file(&name).is_none() => format!("{name}.{}", lang.extension()),
         _ => name,
     }
 }
 
-/// Shell lines that write these very bytes. `name` needs no quoting.
-fn here_document(name: &str, bytes: &[u8]) -> String {
-    let folder = name
-        .rsplit_once('/')
-        .map(|(folder, _)| format!("mkdir -p {folder}\n"))
-        .unwrap_or_default();
-    // Control codes must not reach a terminal, and would not survive one.
-    let Some(text) = str::from_utf8(bytes)
-        .ok()
-        .filter(|text| text::clean(text) == *text && !text.is_empty())
-    else {
-        let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
-        let lines = encoded
-            .as_bytes()
-            .chunks(76)
-            .map(String::from_utf8_lossy)
-            .join("\n");
-        return format!("{folder}base64 -d >{name} <<'END_OF_FILE'\n{lines}\nEND_OF_FILE");
+fn gap_in(source: &Result<&Source>) -> Option<String> {
+    let source = match source {
+        Ok(source) => source,
+        Err(error) => return Some(error.to_string()),
     };
+
+    if source.is_part {
+        Some(
+            "the report holds only part of the source; --source-root DIR can find all of it".into(),
+        )
+    } else if !source.missing.is_empty() {
+        Some(format!(
+            "{} could not be found",
+            text::list(&source.missing)
+        ))
+    } else {
+        None
+    }
+}
+
+/// Shell lines that write the very bytes of a file. A source's name never needs quoting.
+fn writing_lines(file: &SourceFile) -> String {
+    let mut lines = String::new();
+    if let Some((folder, _)) = file.name.rsplit_once('/') {
+        lines += &format!("mkdir -p {folder}\n");
+    }
+
+    // Control codes must not reach a terminal, and would not survive one.
+    lines += &match str::from_utf8(&file.bytes) {
+        Ok(text) if !text.is_empty() && text::clean(text) == text => {
+            here_document(&file.name, text)
+        }
+        _ => encoded_here_document(file),
+    };
+    lines
+}
+
+fn here_document(name: &str, text: &str) -> String {
     let mut end = String::from("END_OF_FILE");
     while text.contains(&end) {
         end.push('_');
     }
-    match text.ends_with('\n') {
-        true => format!("{folder}cat >{name} <<'{end}'\n{text}{end}"),
-        false => format!("{folder}head -c -1 >{name} <<'{end}'\n{text}\n{end}"),
+
+    if text.ends_with('\n') {
+        format!("cat >{name} <<'{end}'\n{text}{end}")
+    } else {
+        format!("head -c -1 >{name} <<'{end}'\n{text}\n{end}")
     }
+}
+
+fn encoded_here_document(file: &SourceFile) -> String {
+    let encoded = base64::engine::general_purpose::STANDARD.encode(&file.bytes);
+    let lines = encoded
+        .as_bytes()
+        .chunks(BASE64_WIDTH)
+        .map(String::from_utf8_lossy)
+        .join("\n");
+    format!(
+        "base64 -d >{} <<'END_OF_FILE'\n{lines}\nEND_OF_FILE",
+        file.name
+    )
 }

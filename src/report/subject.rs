@@ -1,15 +1,24 @@
 //! What a report is about: one program, failing with one compiler in one cell.
 
-use super::Question;
+use super::{Question, recipe};
 use crate::{
-    campaign::{Cell, Focus, RunRole, Side},
+    campaign::{Control, FindingDetail, LoadedRun},
+    findings::{Cell, EntryState, Finding, Focus, Matrix, RunRole},
     marks::Action,
-    model::{CellState, Run},
-    text::regex,
-    workspace::{Dossier, LoadedRun, Source},
+    model::{CellState, Legality, Outcome, Run, Stage},
+    rerun::Variation,
+    source::Source,
 };
 use anyhow::{Context, Result};
 use itertools::Itertools;
+
+pub struct Subject {
+    /// It is narrowed to the program, so that no claim rests on another program.
+    pub detail: FindingDetail,
+    pub cell: Cell,
+    /// The run that the report quotes. Our own rerun is preferred, since it knows its node.
+    pub quoted: LoadedRun,
+}
 
 /// What the user picked. The rest defaults to the newest failing cell and its smallest program.
 #[derive(Clone, Debug, Default)]
@@ -19,219 +28,193 @@ pub struct Choice {
     pub program: Option<String>,
 }
 
-pub struct Subject {
-    /// Narrowed to the program, so that no claim rests on another.
-    pub dossier: Dossier,
-    pub cell: Cell,
-    /// The run that is quoted: our own rerun if there is one, since that knows its node.
-    pub witness: LoadedRun,
-}
-
 impl Subject {
+    /// `load` gives the finding's detail under a focus.
     pub fn choose(
         choice: &Choice,
-        load: &mut dyn FnMut(&Focus) -> Result<Dossier>,
+        mut load: impl FnMut(&Focus) -> Result<FindingDetail>,
     ) -> Result<Self> {
-        let mut dossier = load(&Focus {
-            program: choice.program.clone(),
-            variant: None,
-        })?;
-        let pick = |dossier: &Dossier| {
-            dossier
-                .failing_matrix()
-                .choose(choice.toolchain.as_deref(), choice.target.as_deref())
-                .cloned()
-        };
-        let cell = pick(&dossier)?;
-        let program = dossier
-            .run_for(&cell)
-            .or(dossier.lead_run())
-            .map(|evidence| evidence.run.program.clone());
-        if dossier.study.focus.program.is_none() && dossier.finding().programs > 1 {
-            dossier = load(&Focus {
-                program,
-                variant: None,
-            })?;
+        let mut detail = load(&Focus::on(choice.program.clone()))?;
+        let mut cell = choice.cell_of(&detail)?;
+
+        if detail.summary.focus.program.is_none() && detail.finding().program_count > 1 {
+            let run = detail.run_for(&cell).or(detail.representative_run());
+            detail = load(&Focus::on(run.map(|run| run.program().to_owned())))?;
+            cell = choice.cell_of(&detail)?;
         }
-        let cell = pick(&dossier)?;
-        let side = if dossier.finding().baseline_only {
-            Side::Baseline
-        } else {
-            Side::Current
-        };
-        let runs = dossier.runs_in(dossier.failing_matrix(), &cell, side);
-        let rerun = runs
+
+        let runs = detail.runs_in(&cell, detail.finding().side);
+        let latest_rerun = runs
             .iter()
-            .filter(|own| own.run.rerun && own.part == RunRole::Reproduces)
-            .max_by_key(|own| &own.run.time);
-        let witness = rerun.or(runs.first()).with_context(|| {
-            format!(
-                "{} has no run to report",
-                dossier.failing_matrix().label(&cell)
-            )
-        })?;
+            .filter(|loaded| loaded.run.origin.is_rerun && loaded.role == RunRole::Reproduces)
+            .max_by_key(|loaded| &loaded.run.observation.time);
+        let quoted = latest_rerun
+            .or(runs.first())
+            .copied()
+            .cloned()
+            .with_context(|| {
+                format!(
+                    "{} has no run to report",
+                    detail.failing_matrix().label(&cell)
+                )
+            })?;
+
         Ok(Self {
-            witness: (*witness).clone(),
+            detail,
             cell,
-            dossier,
+            quoted,
         })
     }
 
     pub fn run(&self) -> &Run {
-        &self.witness.run
+        &self.quoted.run
+    }
+
+    pub fn finding(&self) -> &Finding {
+        self.detail.finding()
+    }
+
+    pub fn matrix(&self) -> &Matrix {
+        self.detail.failing_matrix()
+    }
+
+    pub fn program(&self) -> &str {
+        self.quoted.program()
+    }
+
+    pub fn compiler(&self) -> &str {
+        &self.quoted.toolchain().compiler
     }
 
     pub fn source(&self) -> Option<&Source> {
-        self.dossier.source(&self.run().program).ok()
+        self.detail.source(self.program()).ok()
     }
 
-    /// The latest experiment of each kind with this toolchain.
+    pub fn source_name(&self) -> String {
+        match self.source() {
+            Some(source) => source.main.name.clone(),
+            None => recipe::likely_source_name(self.run()),
+        }
+    }
+
+    pub fn controls(&self) -> Vec<Control<'_>> {
+        self.detail.controls(self.program())
+    }
+
+    /// Whether it got past the build.
+    pub fn was_run(&self) -> bool {
+        self.run().last_stage() == Stage::Run
+    }
+
+    pub fn ran_on_gpu(&self) -> bool {
+        self.was_run() && !self.run().on_host()
+    }
+
+    /// The runs of the finding's own programs that pass.
+    pub fn passing_runs(&self) -> impl Iterator<Item = &LoadedRun> {
+        self.detail
+            .runs
+            .iter()
+            .filter(|run| run.role == RunRole::Other && run.outcome() == Outcome::Pass)
+    }
+
+    /// The latest experiment of each kind with this compiler.
     pub fn experiments(&self) -> Vec<&LoadedRun> {
-        let own = self
-            .dossier
+        self.detail
             .experiments()
-            .filter(|trial| trial.pick.toolchain.compiler == self.witness.pick.toolchain.compiler);
-        let latest_first = own
-            .filter(|trial| {
-                trial.pick.outcome.is_failure() || trial.pick.outcome == crate::model::Outcome::Pass
+            .filter(|experiment| experiment.toolchain().compiler == self.compiler())
+            .filter(|experiment| experiment.outcome().is_decided())
+            .sorted_by(|a, b| b.run.observation.time.cmp(&a.run.observation.time))
+            .unique_by(|&latest| {
+                (
+                    &latest.run.commands.variant,
+                    latest.program(),
+                    latest.label(),
+                )
             })
-            .sorted_by(|a, b| b.run.time.cmp(&a.run.time));
-        latest_first
-            .unique_by(|trial| (&trial.run.variant, &trial.run.program, trial.label()))
-            .sorted_by_key(|trial| &trial.run.variant)
+            .sorted_by_key(|experiment| &experiment.run.commands.variant)
             .collect()
     }
 
-    pub fn tried(&self, variant: &str) -> bool {
-        self.experiments()
-            .iter()
-            .any(|trial| trial.run.variant == variant)
-            || self
-                .dossier
-                .runs
-                .iter()
-                .any(|own| own.part <= RunRole::Other && own.run.variant == variant)
+    /// Whether an experiment, or the campaign itself, has a run with this variation.
+    pub fn tried(&self, variation: Variation) -> bool {
+        let own_runs = self.detail.runs.iter().filter(|run| run.role.is_own());
+        own_runs
+            .chain(self.experiments())
+            .any(|loaded| Variation::of(&loaded.run) == Some(variation))
     }
 
     pub fn tried_on_host(&self) -> bool {
-        let matrix = self.dossier.matrix();
-        self.tried("host")
-            || matrix.cells.iter().any(|cell| {
-                cell.row == self.cell.row
-                    && matrix.targets[cell.column].0.is_host()
-                    && cell.decided > 0
-            })
+        let matrix = self.detail.matrix();
+        let has_host_verdict = matrix
+            .cells
+            .iter()
+            .filter(|cell| cell.row == self.cell.row)
+            .any(|cell| matrix.target(cell).is_host() && cell.decided > 0);
+        has_host_verdict || self.tried(Variation::Host)
     }
 
+    /// The latest answer that stands.
     pub fn answer(&self, question: Question) -> Option<&str> {
         let asked = Action::Answer {
             question: question.to_string(),
         };
-        let mut standing = self
-            .dossier
-            .study
+        let latest = self
+            .detail
+            .summary
             .history
             .iter()
-            .filter(|(entry, state)| entry.action == asked && state.is_empty());
-        standing
-            .next_back()
-            .map(|(entry, _)| entry.note.as_str())
-            .filter(|note| !note.is_empty())
+            .rfind(|item| item.entry.action == asked && item.state == EntryState::Standing)?;
+
+        let answer = latest.entry.note.as_str();
+        (!answer.is_empty()).then_some(answer)
     }
 
-    /// This compiler's releases whose cell on the reported target is in this state.
-    pub fn releases(&self, state: CellState) -> Vec<String> {
-        let matrix = self.dossier.failing_matrix();
-        let own = |cell: &&Cell| {
-            matrix.toolchain(cell).compiler == self.witness.pick.toolchain.compiler
-                && matrix.toolchain(cell).has_release()
-        };
-        let fits = |cell: &&Cell| match state {
-            CellState::Fails => cell.shows_it,
-            _ => {
-                cell.state == state
-                    && cell.column == self.cell.column
-                    && !matrix
-                        .cells
-                        .iter()
-                        .any(|other| other.row == cell.row && other.shows_it)
-            }
-        };
+    /// The reported program's own legality. A finding is legal as soon as any of its programs is.
+    pub fn legality(&self) -> Legality {
+        let programs = &self.detail.summary.programs;
+        match programs.iter().find(|own| own.name == self.program()) {
+            Some(own) if !self.finding().is_curated() => own.legality,
+            _ => self.finding().legality(),
+        }
+    }
+
+    /// This compiler's releases that show the finding on any target.
+    pub fn failing_releases(&self) -> Vec<String> {
+        self.releases_where(|cell| cell.reproduces)
+    }
+
+    /// This compiler's releases that pass on the reported target, and show the finding nowhere.
+    pub fn working_releases(&self) -> Vec<String> {
+        self.releases_where(|cell| {
+            let fails_elsewhere = self
+                .matrix()
+                .row(cell.row)
+                .iter()
+                .any(|other| other.reproduces);
+            cell.state == CellState::Correct && cell.column == self.cell.column && !fails_elsewhere
+        })
+    }
+
+    fn releases_where(&self, fits: impl Fn(&Cell) -> bool) -> Vec<String> {
+        let matrix = self.matrix();
         matrix
             .cells
             .iter()
-            .filter(own)
-            .filter(fits)
-            .map(|cell| matrix.toolchain(cell).version.clone())
+            .filter(|cell| fits(cell))
+            .map(|cell| matrix.toolchain(cell))
+            .filter(|toolchain| toolchain.compiler == self.compiler() && toolchain.has_release())
+            .map(|toolchain| toolchain.version.clone())
             .dedup()
             .collect()
     }
+}
 
-    /// What the program exercises: what the compiler points at, else the words of its directives that its control lacks
-    /// or that most programs do.
-    pub fn construct(&self) -> Option<String> {
-        const COMMON: &str = "target teams distribute parallel for do loop map copy copyin copyout end data num_gangs serial kernels routine seq declare shared private num_threads num_teams thread_limit";
-        let words = |source: &Source| {
-            let text = regex!(r"\([^()]*(?:\([^()]*\)[^()]*)*\)|//.*|/\*.*")
-                .replace_all(&source.text(), " ")
-                .to_lowercase();
-            let directives =
-                regex!(r"(?m)^\s*(?:#\s*pragma\s+|[!c*]\$)(?:omp|acc)&?(.*)").captures_iter(&text);
-            directives
-                .map(|found| {
-                    found[1]
-                        .split([' ', ','])
-                        .filter(|word| crate::signature::mask::is_language_word(word))
-                        .map(String::from)
-                        .collect_vec()
-                })
-                .collect_vec()
-        };
-        let directives = self.source().map(words).unwrap_or_default();
-        let controls = self.dossier.controls(&self.run().program);
-        let in_control = controls
-            .iter()
-            .filter_map(|control| control.source.as_ref())
-            .take(1)
-            .flat_map(words)
-            .flatten()
-            .collect_vec();
-        let distinct = directives
-            .iter()
-            .flatten()
-            .unique()
-            .filter(|word| !in_control.is_empty() && !in_control.contains(word))
-            .take(2)
-            .join(" ");
-        let uncommon = directives
-            .iter()
-            .flatten()
-            .unique()
-            .filter(|word| !COMMON.split(' ').any(|common| common == *word))
-            .take(3)
-            .join(" ");
-        // With nothing unusual in its directives, the program's name may say more.
-        let is_name = |word: &&String| {
-            regex!("^(?:target|teams|distribute|parallel|for|do|loop|serial|kernels)$")
-                .is_match(word)
-        };
-        let names = directives
-            .iter()
-            .map(|words| words.iter().take_while(is_name).join(" "));
-        let longest = names
-            .filter(|name| !name.is_empty())
-            .max_by_key(String::len)
-            .map(|name| format!("{name} in {}", self.run().program));
-        let pointed_at = self
-            .witness
-            .why
-            .construct
-            .clone()
-            .filter(|word| !COMMON.split(' ').any(|common| common == word));
-        pointed_at
-            .into_iter()
-            .chain([distinct, uncommon])
-            .chain(longest)
-            .find(|words| !words.is_empty())
+impl Choice {
+    fn cell_of(&self, detail: &FindingDetail) -> Result<Cell> {
+        let matrix = detail.failing_matrix();
+        matrix
+            .choose(self.toolchain.as_deref(), self.target.as_deref())
+            .cloned()
     }
 }

@@ -1,104 +1,161 @@
-//! The same cell in four environments, and what their verdicts say together.
+//! Confirms a failure by running its cell in four environments, and weighs their verdicts.
 
-use super::{Job, JobView, Verdict};
+use super::{Job, JobResult, JobView, Verdict};
+use crate::{
+    exec::SeriesId,
+    model::{Environment, string_enum},
+};
 use itertools::Itertools;
 
-impl Job {
-    /// As it was, repeated, in another build folder and, where the launcher can give one, on another node.
-    pub fn in_four_environments(self) -> Vec<Self> {
-        let series = Some(fastrand::u64(..));
-        let has_other_node = self
-            .launcher
-            .as_ref()
-            .is_some_and(|launcher| launcher.other_node.is_some());
-        let in_env = |env: &str| Self {
-            run: crate::model::Run {
-                env: env.into(),
-                ..self.run.clone()
-            },
-            series,
-            ..self.clone()
-        };
-        ["a", "d", "b", "c"]
-            .into_iter()
-            .filter(|&env| env != "c" || has_other_node)
-            .map(in_env)
-            .collect()
+/// In the order in which they run.
+const ENVIRONMENTS: [Environment; 4] = [
+    Environment::Original,
+    Environment::Repeat,
+    Environment::OtherFolder,
+    Environment::OtherNode,
+];
+
+string_enum! {
+    pub enum Confirmation {
+        Confirmed,
+        Nondeterministic,
+        DependsOnEnvironment,
+        NotReproduced,
+        CouldNotTest,
     }
 }
 
-crate::model::string_enum! {
-    pub enum Confirmation { Confirmed, Nondeterministic, DependsOnEnvironment, NotReproduced, CouldNotTest }
+/// Another node is left out if the launcher cannot give one.
+pub fn series(mut job: Job) -> Vec<Job> {
+    job.series = Some(SeriesId::fresh());
+    let launcher = job.launcher.as_ref();
+    let can_avoid_a_node = launcher.is_some_and(|launcher| launcher.other_node.is_some());
+
+    let mut jobs = Vec::new();
+    for environment in ENVIRONMENTS {
+        if environment != Environment::OtherNode || can_avoid_a_node {
+            job.run.observation.environment = Some(environment);
+            jobs.push(job.clone());
+        }
+    }
+    jobs
 }
 
-/// The answer of a finished series, and a sentence that says it.
-pub fn confirmation(series: &[&JobView]) -> (Confirmation, String) {
-    let decided = series
-        .iter()
-        .filter_map(|job| {
-            Some((
-                job.env.as_str(),
-                job.answer
-                    .as_ref()
-                    .filter(|answer| answer.verdict != Verdict::CouldNotTest)?,
-            ))
-        })
-        .collect_vec();
-    let same = |env: &str| {
-        decided
+/// What the jobs of a finished series say together.
+pub struct SeriesResult {
+    pub confirmation: Confirmation,
+    pub sentence: String,
+}
+
+impl SeriesResult {
+    /// The result of a job's series, once that has run to its end.
+    pub fn of(job: &JobView, all_jobs: &[JobView]) -> Option<Self> {
+        let id = job.series?;
+        let series = all_jobs
             .iter()
-            .find(|(own, _)| *own == env)
-            .map(|(_, answer)| answer.verdict == Verdict::SameFailure)
-    };
-    let failures = decided
-        .iter()
-        .filter(|(_, answer)| answer.verdict == Verdict::SameFailure)
-        .count();
-    let (result, words) = match failures {
-        _ if decided.is_empty() => (Confirmation::CouldNotTest, "could not test"),
-        0 => (Confirmation::NotReproduced, "not reproduced"),
-        _ if failures == decided.len() => (Confirmation::Confirmed, "confirmed"),
-        _ if same("a")
-            .zip(same("d"))
-            .is_some_and(|(first, again)| first != again) =>
-        {
-            (Confirmation::Nondeterministic, "nondeterministic")
+            .filter(|other| other.series == Some(id))
+            .collect_vec();
+        series.last()?.result.as_ref()?;
+
+        let tested = Tested { series };
+        let confirmation = tested.confirmation();
+        Some(Self {
+            confirmation,
+            sentence: tested.sentence(confirmation),
+        })
+    }
+
+    /// The same, but only for the job that ends its series.
+    pub fn ended_by(job: &JobView, all_jobs: &[JobView]) -> Option<Self> {
+        let last = all_jobs.iter().rfind(|other| other.series == job.series)?;
+        if last.id == job.id {
+            Self::of(job, all_jobs)
+        } else {
+            None
         }
-        _ => (
-            Confirmation::DependsOnEnvironment,
-            "depends on the environment",
-        ),
-    };
-    let names = [
-        ("a", "as it was"),
-        ("d", "repeated"),
-        ("b", "in another folder"),
-        ("c", "on another node"),
-    ];
-    let untried = names
-        .iter()
-        .filter(|(env, _)| same(env).is_none())
-        .map(|(_, name)| name)
-        .join(", ");
-    let cells = decided
-        .iter()
-        .map(|(_, answer)| format!("{}, {}", answer.toolchain, answer.target))
-        .unique()
-        .join(" and ");
-    let counted = if decided.is_empty() {
-        String::new()
-    } else {
-        format!(" ({failures} of {} on {cells})", decided.len())
-    };
-    (
-        result,
-        format!(
-            "{words}{counted}{}{untried}",
-            if untried.is_empty() {
-                ""
-            } else {
-                "; not tried: "
-            }
-        ),
-    )
+    }
+}
+
+/// The jobs of a series, of which only those that could be tested count.
+struct Tested<'j> {
+    series: Vec<&'j JobView>,
+}
+
+impl Tested<'_> {
+    fn results(&self) -> impl Iterator<Item = &JobResult> {
+        self.series.iter().filter_map(|job| result_if_tested(job))
+    }
+
+    fn failures(&self) -> usize {
+        self.results()
+            .filter(|result| result.verdict == Verdict::SameFailure)
+            .count()
+    }
+
+    /// None if that environment was not tested.
+    fn fails_in(&self, environment: &Environment) -> Option<bool> {
+        let mut jobs = self.series.iter();
+        let job = jobs.find(|job| job.environment.as_ref() == Some(environment))?;
+        Some(result_if_tested(job)?.verdict == Verdict::SameFailure)
+    }
+
+    fn confirmation(&self) -> Confirmation {
+        let tested = self.results().count();
+        let first = self.fails_in(&Environment::Original);
+        let again = self.fails_in(&Environment::Repeat);
+
+        if tested == 0 {
+            Confirmation::CouldNotTest
+        } else if self.failures() == 0 {
+            Confirmation::NotReproduced
+        } else if self.failures() == tested {
+            Confirmation::Confirmed
+        } else if first.is_some() && again.is_some() && first != again {
+            Confirmation::Nondeterministic
+        } else {
+            Confirmation::DependsOnEnvironment
+        }
+    }
+
+    fn sentence(&self, confirmation: Confirmation) -> String {
+        let mut sentence = String::from(match confirmation {
+            Confirmation::Confirmed => "confirmed",
+            Confirmation::Nondeterministic => "nondeterministic",
+            Confirmation::DependsOnEnvironment => "depends on the environment",
+            Confirmation::NotReproduced => "not reproduced",
+            Confirmation::CouldNotTest => "could not test",
+        });
+
+        let tested = self.results().count();
+        if tested > 0 {
+            let cells = self.results().map(JobResult::cell).unique().join(" and ");
+            sentence += &format!(" ({} of {tested} on {cells})", self.failures());
+        }
+
+        let untried = ENVIRONMENTS
+            .iter()
+            .filter(|environment| self.fails_in(environment).is_none())
+            .map(in_words)
+            .join(", ");
+        if !untried.is_empty() {
+            sentence += &format!("; not tried: {untried}");
+        }
+        sentence
+    }
+}
+
+fn result_if_tested(job: &JobView) -> Option<&JobResult> {
+    job.result
+        .as_ref()
+        .filter(|result| result.verdict != Verdict::CouldNotTest)
+}
+
+fn in_words(environment: &Environment) -> &str {
+    match environment {
+        Environment::Original => "as it was",
+        Environment::Repeat => "repeated",
+        Environment::OtherFolder => "in another folder",
+        Environment::OtherNode => "on another node",
+        Environment::Other(word) => word,
+    }
 }

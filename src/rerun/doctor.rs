@@ -1,152 +1,198 @@
-//! What works on this node, and how to mend what does not.
+//! Checks what works on this node, and says how to mend what does not.
 
 use super::{Job, init};
 use crate::{
-    model::{Lang, Model},
-    workspace::{Context, Source},
+    campaign::Context,
+    config::{FileSystem, Site, SiteCell, StateDir},
+    exec::node,
+    model::{Lang, Model, ProgramKind},
+    source::Source,
 };
+use itertools::Itertools;
 use rustix::fs::Access;
+use serde::Serialize;
+use std::fmt;
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Check {
-    pub check: String,
-    pub ok: bool,
+    #[serde(rename = "check")]
+    pub name: String,
+    #[serde(rename = "ok")]
+    pub is_ok: bool,
     /// What was found and, if that is not enough, what to do.
     pub detail: String,
 }
 
 impl Check {
-    pub fn new(check: &str, ok: bool, detail: impl ToString) -> Self {
+    pub fn ok(name: &str, detail: impl ToString) -> Self {
         Self {
-            check: check.into(),
-            ok,
+            name: name.into(),
+            is_ok: true,
             detail: detail.to_string(),
         }
+    }
+
+    pub fn to_mend(name: &str, detail: impl ToString) -> Self {
+        Self {
+            is_ok: false,
+            ..Self::ok(name, detail)
+        }
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let verdict = if self.is_ok { "ok" } else { "MEND" };
+        write!(f, "{verdict:4} {}: {}", self.name, self.detail)
     }
 }
 
 /// The checks that run no command from a site file.
 pub fn survey(context: &Context) -> Vec<Check> {
-    let (state, site) = (&context.state, &context.site);
-    let mut checks: Vec<_> = context
-        .problems
-        .iter()
-        .map(|problem| Check::new("settings", false, problem))
-        .collect();
-    let existing = state
-        .path
-        .join("marks")
-        .ancestors()
-        .find(|folder| folder.exists())
-        .map(ToOwned::to_owned)
-        .unwrap_or_default();
-    checks.push(match (rustix::fs::access(&existing, Access::WRITE_OK), &state.notice) {
-        (Err(error), _) => Check::new(
-            "marks",
-            false,
-            format!(
-                "{} cannot be written ({error}); ask for group write access, or use --state DIR",
-                existing.display()
-            ),
-        ),
-        (_, Some(notice)) => Check::new("marks", false, notice),
-        _ => Check::new("marks", true, format!("can be written to {}", state.path.display())),
-    });
-    let kind = match state.file_system() {
-        Some(0x6969) => {
-            "NFS: rows from other nodes are found by polling, and may take a minute to show"
-        }
-        Some(0x0BD0_0BD0) => "Lustre: rows from other nodes are found by polling",
-        Some(0x4750_4653) => "GPFS: rows from other nodes are found by polling",
-        _ => "local, or of a kind that we do not know; launchers need one that the GPU nodes share",
-    };
-    checks.push(Check::new("file system", true, kind));
-    if state.is_on_scratch() {
-        checks.push(Check::new("scratch space", false, state.scratch_warning()));
+    let Context { state, site, .. } = context;
+    let mut checks = Vec::new();
+    for problem in &context.problems {
+        checks.push(Check::to_mend("settings", problem));
     }
-    let has_launcher = site.target.iter().any(|target| target.launcher().is_some());
-    checks.push(match init::local_gpu() {
-        Some(gpu) => Check::new("GPU", true, format!("{} {} {}", gpu.name, gpu.arch, gpu.driver)),
-        None if has_launcher => Check::new("GPU", true, "none on this node; jobs go through a launcher"),
-        None => Check::new(
-            "GPU",
-            false,
-            "none on this node; give a target a launcher in the site file. Build failures can be rerun without one",
-        ),
-    });
-    for (target, launcher) in site
-        .target
-        .iter()
-        .filter_map(|target| Some((target.label(), target.launcher()?)))
-    {
-        let program = launcher.command.split_whitespace().next().unwrap_or("");
-        let found = init::on_path(program).map(|path| path.display().to_string());
-        checks.push(Check::new(
-            &format!("launcher for {target}"),
-            found.is_some(),
-            found.unwrap_or(format!(
-                "{program} is not on PATH; load its module, or mend the site file"
-            )),
-        ));
+
+    checks.push(check_marks(state));
+    checks.push(check_file_system(state));
+    if let Some(warning) = state.scratch_warning() {
+        checks.push(Check::to_mend("scratch space", warning));
     }
-    let modules = ["$MODULESHOME/init/bash", "/usr/share/lmod/lmod/init/bash"]
-        .map(|file| format!("[ -r \"{file}\" ]"))
-        .join(" || ");
-    let has_modules = init::ask(&format!(
-        "(type module || {modules}) >/dev/null 2>&1 && echo yes"
-    )) == "yes";
-    checks.push(Check::new(
-        "modules",
-        true,
-        if has_modules {
-            "`module` works in jobs"
-        } else {
-            "none found; set-up lines that load modules will fail"
-        },
-    ));
-    if site.toolchain.is_empty() {
-        let found = itertools::join(
-            init::local_compilers()
-                .iter()
-                .map(|(toolchain, _)| toolchain),
-            ", ",
-        );
-        checks.push(Check::new(
+
+    checks.push(check_gpu(site));
+    checks.extend(check_launchers(site));
+    checks.push(check_modules());
+    if site.toolchains.is_empty() {
+        let on_path = init::local_compilers()
+            .iter()
+            .map(|found| &found.toolchain)
+            .join(", ");
+        let advice = "none describes a toolchain; `offtriage init` writes one";
+        checks.push(Check::to_mend(
             "site file",
-            false,
-            format!("none describes a toolchain; `offtriage init` writes one. On PATH: {found}"),
+            format!("{advice}. On PATH: {on_path}"),
         ));
     }
     checks
 }
 
-/// A small offload program for each toolchain on each target.
-pub fn trial_jobs(context: &Context) -> Vec<Job> {
-    let trial = |(toolchain, target): (_, _)| {
-        let kinds = [
-            (Lang::C, "hello.c", include_str!("hello.c")),
-            (Lang::Fortran, "hello.f90", include_str!("hello.f90")),
-        ];
-        kinds.into_iter().find_map(|(lang, name, text)| {
-            let run = context
-                .site
-                .commands(&toolchain, &target, lang, Model::Openmp, "-O2")?;
-            Some(Job::new(
-                crate::model::Run {
-                    program: name.into(),
-                    ..run
-                },
-                Source::of_text(name, text),
-                target.to_string(),
-                None,
-                context,
-            ))
-        })
+fn check_marks(state: &StateDir) -> Check {
+    let marks = state.path.join("marks");
+    let existing = marks
+        .ancestors()
+        .find(|folder| folder.exists())
+        .unwrap_or(&marks);
+
+    if let Err(error) = rustix::fs::access(existing, Access::WRITE_OK) {
+        let advice = "ask for group write access, or use --state DIR";
+        let folder = existing.display();
+        Check::to_mend(
+            "marks",
+            format!("{folder} cannot be written ({error}); {advice}"),
+        )
+    } else if let Some(notice) = &state.notice {
+        Check::to_mend("marks", notice)
+    } else {
+        Check::ok(
+            "marks",
+            format!("can be written to {}", state.path.display()),
+        )
+    }
+}
+
+fn check_file_system(state: &StateDir) -> Check {
+    let polling = "rows from other nodes are found by polling";
+    let detail = match state.file_system() {
+        FileSystem::Nfs => format!("NFS: {polling}, and may take a minute to show"),
+        FileSystem::Lustre => format!("Lustre: {polling}"),
+        FileSystem::Gpfs => format!("GPFS: {polling}"),
+        FileSystem::Other => "local, or of a kind that we do not know; \
+                              launchers need one that the GPU nodes share"
+            .into(),
     };
-    context
+    Check::ok("file system", detail)
+}
+
+fn check_gpu(site: &Site) -> Check {
+    if let Some(gpu) = node::gpu() {
+        Check::ok("GPU", format!("{} {} {}", gpu.name, gpu.arch, gpu.driver))
+    } else if site
+        .targets
+        .iter()
+        .any(|target| target.launcher().is_some())
+    {
+        Check::ok("GPU", "none on this node; jobs go through a launcher")
+    } else {
+        Check::to_mend(
+            "GPU",
+            "none on this node; give a target a launcher in the site file. \
+             Build failures can be rerun without one",
+        )
+    }
+}
+
+fn check_launchers(site: &Site) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for target in &site.targets {
+        let Some(launcher) = target.launcher() else {
+            continue;
+        };
+
+        let name = format!("launcher for {}", target.label());
+        let program = launcher
+            .command
+            .split_whitespace()
+            .next()
+            .unwrap_or_default();
+        checks.push(match node::find_on_path(program) {
+            Some(path) => Check::ok(&name, path.display()),
+            None => Check::to_mend(
+                &name,
+                format!("{program} is not on PATH; load its module, or mend the site file"),
+            ),
+        });
+    }
+    checks
+}
+
+fn check_modules() -> Check {
+    let question = r#"(type module || [ -r "$MODULESHOME/init/bash" ] ||
+        [ -r /usr/share/lmod/lmod/init/bash ]) >/dev/null 2>&1 && echo yes"#;
+
+    if node::ask(question) == "yes" {
+        Check::ok("modules", "`module` works in jobs")
+    } else {
+        Check::ok(
+            "modules",
+            "none found; set-up lines that load modules will fail",
+        )
+    }
+}
+
+/// A small offload program for each toolchain on each target, in C or else in Fortran.
+pub fn trial_jobs(context: &Context) -> Vec<Job> {
+    let in_c = Source::of_text("hello.c", include_str!("hello.c"));
+    let in_fortran = Source::of_text("hello.f90", include_str!("hello.f90"));
+
+    let job_for = |cell| {
+        trial_job(cell, Lang::C, &in_c, context)
+            .or_else(|| trial_job(cell, Lang::Fortran, &in_fortran, context))
+    };
+    context.site.cells().filter_map(job_for).collect()
+}
+
+fn trial_job(cell: SiteCell, lang: Lang, source: &Source, context: &Context) -> Option<Job> {
+    let target = cell.target.label();
+    let kind = ProgramKind {
+        lang,
+        model: Model::Openmp,
+    };
+
+    let mut run = context
         .site
-        .cells()
-        .map(|(toolchain, target)| (toolchain.label(), target.label()))
-        .filter_map(trial)
-        .collect()
+        .plan_run(&cell.toolchain.label(), &target, kind, "-O2")?;
+    run.program.name.clone_from(&source.main.name);
+    Some(Job::new(run, source.clone(), target.to_string(), context))
 }

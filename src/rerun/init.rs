@@ -1,100 +1,37 @@
-//! A first site file, from what this node has.
+//! Writes a first site file, from the compilers and the GPU that this node has.
 
-use super::probe::{self, Gpu};
+use super::approval;
 use crate::{
-    model::{Toolchain, compare_releases},
-    workspace::Context,
+    campaign::Context,
+    exec::{Gpu, node},
+    model::{Lang, Toolchain, compare_releases},
+    text::regex,
+    toolchain, watch,
 };
 use anyhow::{Context as _, Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use std::{
-    path::PathBuf,
-    process::{Command, Stdio},
-};
+use std::{fs, path::PathBuf};
 
-pub fn on_path(program: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())
+/// Whose site file to write.
+#[derive(Clone, Copy)]
+pub enum Owner {
+    /// The user's own, for every campaign.
+    User,
+    /// That of the state folder, which colleagues share.
+    Folder,
 }
 
-/// What a shell line prints, within a time limit.
-pub fn ask(line: &str) -> String {
-    let done = Command::new("timeout")
-        .args(["20", "bash", "-c", line])
-        .stdin(Stdio::null())
-        .output();
-    done.map(|done| {
-        String::from_utf8_lossy(&[done.stdout, done.stderr].concat())
-            .trim()
-            .into()
-    })
-    .unwrap_or_default()
-}
-
-pub fn local_gpu() -> Option<Gpu> {
-    let script = include_str!("job.sh");
-    Gpu::parse(&ask(&format!(
-        "{}\n_ot_gpus",
-        script.split("\ntrap ").next().unwrap_or(script)
-    )))
-}
-
-/// The compilers on `PATH`, each with its driver for each language.
-pub fn local_compilers() -> Vec<(Toolchain, IndexMap<&'static str, String>)> {
-    let drivers = crate::text::regex!(
-        r"^(?:(gcc|clang|amdclang|nvc|craycc|icx)|(g\+\+|clang\+\+|amdclang\+\+|nvc\+\+|crayCC|icpx)|(gfortran|flang|flang-new|amdflang|nvfortran|ftn|ifx))(?:-\d+)?$"
-    );
-    let folders = std::env::var_os("PATH")
-        .map(|path| std::env::split_paths(&path).collect_vec())
-        .unwrap_or_default();
-    let names = folders
-        .iter()
-        .flat_map(std::fs::read_dir)
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.file_name().into_string().ok());
-    let mut found = IndexMap::<Toolchain, IndexMap<_, _>>::new();
-    for name in names
-        .filter(|name| drivers.is_match(name))
-        .sorted_by_key(|name| (name.len(), name.clone()))
-        .dedup()
-    {
-        let lang = drivers
-            .captures(&name)
-            .and_then(|groups| groups.iter().skip(1).position(|group| group.is_some()));
-        if let Some((toolchain, lang)) =
-            probe::toolchain_of(&ask(&format!("{name} --version"))).zip(lang)
-        {
-            found
-                .entry(toolchain)
-                .or_default()
-                .entry(["c", "c++", "fortran"][lang])
-                .or_insert(name);
-        }
-    }
-    found
-        .into_iter()
-        .sorted_by(|(a, _), (b, _)| {
-            a.compiler
-                .cmp(&b.compiler)
-                .then(compare_releases(&a.version, &b.version))
-        })
-        .collect()
-}
-
-/// Writes the user's own site file if `for_user`, else the folder's. It never overwrites one.
-pub fn write_site_file(context: &Context, for_user: bool) -> Result<PathBuf> {
-    let folder = if for_user {
-        context
+/// It never overwrites one.
+pub fn write_site_file(context: &Context, owner: Owner) -> Result<PathBuf> {
+    let folder = match owner {
+        Owner::User => context
             .options
             .user
             .config
             .as_ref()
-            .context("HOME is not set")?
-    } else {
-        &context.state.path
+            .context("HOME is not set")?,
+        Owner::Folder => &context.state.path,
     };
     let path = folder.join("site.toml");
     ensure!(
@@ -102,70 +39,179 @@ pub fn write_site_file(context: &Context, for_user: bool) -> Result<PathBuf> {
         "{} is there already; move it away to start afresh",
         path.display()
     );
+
     let text = site_file();
-    if for_user {
-        std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text))
-    } else {
-        context.state.write_shared(&path, &text)
-    }
-    .with_context(|| format!("cannot write {}", path.display()))?;
+    let written = match owner {
+        Owner::User => fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)),
+        Owner::Folder => context.state.write_shared(&path, &text),
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+
     // The user has asked for this very text.
-    Context::load(context.options.clone(), None).approve_site_at(&path);
+    if matches!(owner, Owner::Folder) {
+        approval::approve_site_file(&Context::load(context.options.clone(), None));
+    }
     Ok(path)
+}
+
+pub(super) struct LocalCompiler {
+    pub toolchain: Toolchain,
+    drivers: IndexMap<Lang, String>,
+}
+
+/// The compilers on `PATH`. Of several drivers for one language, the shortest name is taken.
+pub(super) fn local_compilers() -> Vec<LocalCompiler> {
+    let names = node::path_folders()
+        .iter()
+        .flat_map(|folder| watch::files_in(folder))
+        .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()))
+        .sorted_by(|a, b| a.len().cmp(&b.len()).then(a.cmp(b)))
+        .dedup();
+
+    let mut found = IndexMap::<Toolchain, IndexMap<Lang, String>>::new();
+    for name in names {
+        if let Some(lang) = language_of_driver(&name)
+            && let Some(toolchain) =
+                toolchain::from_banner(&node::ask(&format!("{name} --version")))
+        {
+            found
+                .entry(toolchain)
+                .or_default()
+                .entry(lang)
+                .or_insert(name);
+        }
+    }
+
+    found.sort_by(|a, _, b, _| {
+        a.compiler
+            .cmp(&b.compiler)
+            .then(compare_releases(&a.version, &b.version))
+    });
+    found
+        .into_iter()
+        .map(|(toolchain, drivers)| LocalCompiler { toolchain, drivers })
+        .collect()
+}
+
+/// For a driver's name, perhaps with a release as in `gfortran-12`.
+fn language_of_driver(name: &str) -> Option<Lang> {
+    let plain = regex!(r"-\d+$").replace(name, "");
+    let mut known = toolchain::compilers().flat_map(|compiler| &compiler.site.drivers);
+    let (lang, _) = known.find(|(_, drivers)| drivers.iter().any(|driver| *driver == plain))?;
+    Some(*lang)
 }
 
 fn site_file() -> String {
     let mut text = String::from(include_str!("site-head.toml"));
-    for (toolchain, drivers) in local_compilers() {
-        let flags = match toolchain.compiler.as_str() {
-            "GCC" => r#"openmp = "-fopenmp", openacc = "-fopenacc""#,
-            "NVHPC" => r#"openmp = "-mp", openacc = "-acc""#,
-            "CCE" => r#"openmp = "-fopenmp", "openacc/fortran" = "-h acc""#,
-            "Intel" => r#"openmp = "-fiopenmp""#,
-            _ => r#"openmp = "-fopenmp""#,
-        };
-        let drivers = drivers
-            .iter()
-            .map(|(lang, driver)| format!("{lang:?} = {driver:?}"))
-            .join(", ");
-        let Toolchain { compiler, version } = toolchain;
-        text += &format!(
-            "\n[[toolchain]]\ncompiler = {compiler:?}\nversion = {version:?}\nsetup = []\ndrivers = {{ {drivers} }}\nflags = {{ {flags} }}\n"
-        );
+    for compiler in local_compilers() {
+        text += &toolchain_table(&compiler);
     }
-    text += "\n[[target]]\ngpu = \"host\"\nflags = { GCC = \"-foffload=disable\" }\nenv = { OMP_TARGET_OFFLOAD = \"disabled\", ACC_DEVICE_TYPE = \"host\" }\n";
-    let found = local_gpu();
-    let gpu = found.clone().unwrap_or(Gpu {
+
+    text += &host_table();
+    text + &gpu_table()
+}
+
+fn toolchain_table(found: &LocalCompiler) -> String {
+    let Toolchain { compiler, version } = &found.toolchain;
+    let drivers = found
+        .drivers
+        .iter()
+        .map(|(lang, driver)| format!("\"{lang}\" = {driver:?}"))
+        .join(", ");
+    let flags = toolchain::compiler_or_fallback(compiler)
+        .site
+        .flags
+        .iter()
+        .map(|(key, flags)| assignment(key, flags))
+        .join(", ");
+
+    format!(
+        "
+[[toolchain]]
+compiler = {compiler:?}
+version = {version:?}
+setup = []
+drivers = {{ {drivers} }}
+flags = {{ {flags} }}
+"
+    )
+}
+
+fn host_table() -> String {
+    let flags = toolchain::compilers()
+        .filter_map(|compiler| Some(assignment(&compiler.name, compiler.host_flag.as_ref()?)))
+        .join(", ");
+
+    format!(
+        r#"
+[[target]]
+gpu = "host"
+flags = {{ {flags} }}
+env = {{ OMP_TARGET_OFFLOAD = "disabled", ACC_DEVICE_TYPE = "host" }}
+"#
+    )
+}
+
+/// This node's GPU or, if it has none, an example in comments.
+fn gpu_table() -> String {
+    let launcher = match node::find_on_path("flux") {
+        Some(_) => r#"launcher = "flux run -n1 -g1 -t 10m {script}""#,
+        None => r#"launcher = "srun -n1 --gpus=1 -t 10 {script}""#,
+    };
+    if let Some(gpu) = node::gpu() {
+        return format!("\n{}# {launcher}\n", target_table(&gpu));
+    }
+
+    let example = Gpu {
         name: "H100".into(),
         arch: "sm_90".into(),
         driver: String::new(),
-    });
-    let flags = match gpu.arch.starts_with("gfx") {
-        true => {
-            r#"GCC = "-foffload=amdgcn-amdhsa -foffload-options=amdgcn-amdhsa=-march={arch}", AFAR = "--offload-arch={arch}""#
-        }
-        false => {
-            r#"GCC = "-foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80", NVHPC = "-mp=gpu -gpu=cc{cc}""#
-        }
     };
-    let launcher = if on_path("flux").is_some() {
-        "flux run -n1 -g1 -t 10m {script}"
-    } else {
-        "srun -n1 --gpus=1 -t 10 {script}"
-    };
-    let target = format!(
-        "[[target]]\ngpu = {:?}\narch = {:?}\nflags = {{ {flags}, Clang = \"--offload-arch={{arch}}\" }}\nenv = {{ OMP_TARGET_OFFLOAD = \"mandatory\" }}\n",
+    let mut text =
+        String::from("\n# No GPU is visible on this node. Describe one that your scheduler has:\n");
+    for line in target_table(&example).lines().chain([launcher]) {
+        text += &format!("# {line}\n");
+    }
+    text
+}
+
+fn target_table(gpu: &Gpu) -> String {
+    // For a GPU that no compiler has flags for, the user gets the commonest ones to edit.
+    let mut flags = gpu_flags(&gpu.arch);
+    if flags.is_empty() {
+        flags = gpu_flags("sm_");
+    }
+
+    format!(
+        r#"[[target]]
+gpu = {:?}
+arch = {:?}
+flags = {{ {flags} }}
+env = {{ OMP_TARGET_OFFLOAD = "mandatory" }}
+"#,
         gpu.label(),
         gpu.arch
-    );
-    match found {
-        Some(_) => text + &format!("\n{target}# launcher = {launcher:?}\n"),
-        None => {
-            text + "\n# No GPU is visible on this node. Describe one that your scheduler has:\n"
-                + &format!("{target}launcher = {launcher:?}")
-                    .lines()
-                    .map(|line| format!("# {line}\n"))
-                    .join("")
+    )
+}
+
+/// Each compiler's flags for an architecture.
+fn gpu_flags(arch: &str) -> String {
+    let mut assignments = Vec::new();
+    for compiler in toolchain::compilers() {
+        for (start, flags) in &compiler.site.gpu_flags {
+            if arch.starts_with(start) {
+                assignments.push(assignment(&compiler.name, flags));
+            }
         }
+    }
+    assignments.join(", ")
+}
+
+/// One entry of a TOML table.
+fn assignment(key: &str, value: &str) -> String {
+    if key.chars().all(char::is_alphanumeric) {
+        format!("{key} = {value:?}")
+    } else {
+        format!("{key:?} = {value:?}")
     }
 }

@@ -1,19 +1,21 @@
-//! Scripts, processes and launchers. A rerun's result is a row, which comes back through the watcher.
+//! Runs a finding's programs again, and says whether they fail as before.
+//!
+//! A `Job` is planned from a finding, approved by the user, and run by `exec`. Its result is saved
+//! as a row, which comes back into the campaign like any other.
 
+pub mod approval;
 mod confirm;
 pub mod doctor;
 mod experiment;
 pub mod init;
 mod job;
-mod preprocess;
-mod probe;
-mod process;
-mod queue;
+mod plan;
+mod reruns;
 mod verdict;
 
-pub use confirm::confirmation;
-pub use experiment::Experiment;
-pub use job::{Job, Scope};
-pub use preprocess::preprocess;
-pub use queue::{JobView, Phase, Queue};
+pub use confirm::{Confirmation, SeriesResult};
+pub use experiment::{Experiment, Variation};
+pub use job::Job;
+pub use plan::{CellFilter, RerunKind, jobs_for_file, plan};
+pub use reruns::{JobView, Reruns};
 pub use verdict::{JobResult, Verdict};

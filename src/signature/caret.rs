@@ -1,8 +1,11 @@
-//! The directive or clause that a diagnostic's caret points at.
+//! Finds the directive or clause that a diagnostic's caret points at.
 
 use super::lines;
 use crate::text::regex;
 use itertools::Itertools;
+
+/// How many lines from the message the quoted source and its caret may be.
+const REACH: usize = 4;
 
 pub struct Caret {
     /// Such as `allocate` or `declare mapper`. None on a continuation line.
@@ -15,81 +18,117 @@ pub struct Caret {
     pub outline: Option<String>,
 }
 
-/// Looks around the deciding line, which starts at `at`: gfortran and Cray quote the source first, the others after.
-pub fn find(log: &str, at: usize) -> Option<Caret> {
-    let mut after = log[at..].lines().take(5).map(lines::unwrapped);
-    let deciding = after.next()?;
-    let (source, marker) = if regex!(r"(?-u)^(?:Fatal )?Error:|^ftn-\d+").is_match(deciding) {
-        let mut before = log[..at]
-            .lines()
-            .rev()
-            .take(4)
-            .map(lines::unwrapped)
-            .filter(|line| !line.is_empty());
-        let (marker, source) = before.next_tuple()?;
-        is_marker(marker).then_some((source, marker))?
-    } else {
-        let own =
-            after.take_while(|line| !regex!(r"(?-u): (?:error|warning|note):").is_match(line));
-        own.tuple_windows().find(|(_, marker)| is_marker(marker))?
-    };
-    let column = marker.find(['^', '1'])?;
+/// A line of source that a compiler has quoted.
+struct Quotation<'a> {
+    source: &'a str,
+    caret_column: usize,
+}
+
+/// A word of a directive, outside parentheses.
+struct Word {
+    name: String,
+    modifier: Option<String>,
+    /// The column at which its name ends.
+    name_end: usize,
+    /// The column at which its arguments end.
+    end: usize,
+}
+
+/// Looks around the message whose line starts at `line_start`.
+pub fn find(log: &str, line_start: usize) -> Option<Caret> {
+    let Quotation {
+        source,
+        caret_column,
+    } = quotation(log, line_start)?;
     let sentinel = regex!(r"(?i-u)^(?:\s*\d*\s*\|)?\s*(?:#\s*pragma\s+|[!c*]\$)(?:omp|acc)x?(&?)")
         .captures(source)?;
     let words = outer_words(source, sentinel.get(0)?.end());
-    let leading = || {
-        let opens = |word: &str| ["begin", "end", "declare", "cancellation"].contains(&word);
-        let length = words.iter().take_while(|word| opens(&word.name)).count() + 1;
-        // An unknown `end` directive follows from its unknown beginning.
-        words
-            .iter()
-            .take(length)
-            .map(|word| &word.name)
-            .filter(|word| *word != "end")
-            .join(" ")
+    let mut caret = Caret {
+        directive: None,
+        clause: None,
+        modifier: None,
+        outline: None,
     };
+
+    let word_at_caret = words.iter().find(|word| word.end > caret_column);
+    if let Some(word) = word_at_caret.or(words.last()) {
+        caret.clause = Some(word.name.clone());
+        if word.name_end < caret_column {
+            caret.modifier.clone_from(&word.modifier);
+        }
+    }
+
     let is_continuation = !sentinel[1].is_empty();
-    let at_caret = words.iter().find(|word| word.end > column).or(words.last());
-    Some(Caret {
-        directive: (!is_continuation)
-            .then(leading)
-            .filter(|name| !name.is_empty()),
-        clause: at_caret.map(|word| word.name.clone()),
-        modifier: at_caret
-            .filter(|word| word.name_end < column)
-            .and_then(|word| word.modifier.clone()),
-        outline: (!is_continuation && !source.trim_end().ends_with(['&', '\\'])).then(|| {
-            words
-                .iter()
-                .map(|word| with_modifier(&word.name, word.modifier.as_deref()))
-                .unique()
-                .join(" ")
-        }),
+    if !is_continuation {
+        caret.directive = directive_name(&words);
+        if !source.trim_end().ends_with(['&', '\\']) {
+            caret.outline = Some(outline(&words));
+        }
+    }
+    Some(caret)
+}
+
+/// Such as `map(present)`.
+pub fn with_modifier(clause: &str, modifier: Option<&str>) -> String {
+    match modifier {
+        Some(modifier) => format!("{clause}({modifier})"),
+        None => clause.into(),
+    }
+}
+
+/// Some Fortran compilers quote the source before their message. The others quote it after.
+fn quotation(log: &str, line_start: usize) -> Option<Quotation<'_>> {
+    let mut after = log[line_start..].lines().map(lines::unwrapped);
+    let message = after.next()?;
+
+    let source;
+    let marker;
+    if regex!(r"(?-u)^(?:Fatal )?Error:|^ftn-\d+").is_match(message) {
+        let before = log[..line_start].lines().rev().take(REACH);
+        let mut before = before.map(lines::unwrapped).filter(|line| !line.is_empty());
+        marker = before.next().filter(|line| is_marker(line))?;
+        source = before.next()?;
+    } else {
+        let next_message = regex!(r"(?-u): (?:error|warning|note):");
+        let own_lines = after
+            .take(REACH)
+            .take_while(|line| !next_message.is_match(line));
+        [source, marker] = own_lines
+            .array_windows()
+            .find(|[_, line]| is_marker(line))?;
+    }
+
+    let caret_column = marker.find(['^', '1'])?;
+    Some(Quotation {
+        source,
+        caret_column,
     })
 }
 
-pub fn with_modifier(clause: &str, modifier: Option<&str>) -> String {
-    modifier.map_or(clause.into(), |modifier| format!("{clause}({modifier})"))
-}
-
+/// Whether a line holds only the caret, or the `1` that Fortran compilers print in its place.
 fn is_marker(line: &str) -> bool {
     regex!(r"(?-u)^\s*\|?[\s~]*[\^1][\s~^12]*$").is_match(line)
 }
 
-/// A word outside parentheses.
-struct Word {
-    name: String,
-    modifier: Option<String>,
-    /// The columns at which it ends, and at which its arguments do.
-    name_end: usize,
-    end: usize,
+fn directive_name(words: &[Word]) -> Option<String> {
+    let needs_more =
+        |word: &&Word| ["begin", "end", "declare", "cancellation"].contains(&word.name.as_str());
+    let length = words.iter().take_while(needs_more).count() + 1;
+
+    // An unknown `end` directive follows from its unknown beginning, so they share a name.
+    let names = words.iter().take(length).map(|word| &word.name);
+    crate::text::non_empty(names.filter(|name| *name != "end").join(" "))
+}
+
+fn outline(words: &[Word]) -> String {
+    words
+        .iter()
+        .map(|word| with_modifier(&word.name, word.modifier.as_deref()))
+        .unique()
+        .join(" ")
 }
 
 fn outer_words(source: &str, from: usize) -> Vec<Word> {
-    let modifier = regex!(
-        r"(?ix-u)^\s*\(\s*
-        (always|close|present|iterator|mapper|self|task|inscan|conditional|strict|allocator|align|ancestor|device_num)\s*[,:(]"
-    );
     let mut words: Vec<Word> = Vec::new();
     let mut depth = 0_usize;
     for token in regex!(r"(?-u)[A-Za-z_]\w*|[()]|!|//").find_iter(&source[from..]) {
@@ -98,22 +137,28 @@ fn outer_words(source: &str, from: usize) -> Vec<Word> {
             "!" | "//" if depth == 0 => break,
             "(" => depth += 1,
             ")" => depth = depth.saturating_sub(1),
-            name if depth == 0 => {
-                let modifier = modifier
-                    .captures(&source[end..])
-                    .map(|found| found[1].to_lowercase());
-                words.push(Word {
-                    name: name.to_lowercase(),
-                    modifier,
-                    name_end: end,
-                    end,
-                });
-            }
+            name if depth == 0 => words.push(Word {
+                name: name.to_lowercase(),
+                modifier: opening_modifier(&source[end..]),
+                name_end: end,
+                end,
+            }),
             _ => {}
         }
+
         if let Some(last) = words.last_mut() {
             last.end = end;
         }
     }
     words
+}
+
+fn opening_modifier(arguments: &str) -> Option<String> {
+    let modifier = regex!(
+        r"(?ix-u)^\s*\(\s*
+        ( always | close | present | iterator | mapper | self | task | inscan | conditional
+        | strict | allocator | align | ancestor | device_num )
+        \s*[,:(]"
+    );
+    Some(modifier.captures(arguments)?[1].to_lowercase())
 }

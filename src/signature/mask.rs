@@ -1,14 +1,48 @@
-//! Tells noise from identity, word by word.
+//! Finds the noise in a message: the words that differ between two runs of one defect, such as
+//! paths, addresses and the program's own names.
 
-use crate::text::regex;
-use foldhash::HashSet;
-use std::{ops::Range, sync::LazyLock};
+use super::vocabulary::{is_feature, is_runtime_name};
+use crate::text::{self, regex};
+use itertools::Itertools;
+use std::ops::Range;
 
-crate::model::string_enum! {
-    pub enum Noise { Time, Path, Kernel, Address, Host, Name, Number }
+/// How many bytes before a word may say what kind of word it is.
+const INTRODUCTION: usize = 24;
+
+const LONGEST_ERROR_CODE: usize = 10;
+
+/// Hexadecimal digits without `0x` are an address from this length on.
+const SHORTEST_BARE_ADDRESS: usize = 8;
+
+/// What compilers put into the names of the kernels that they make.
+const KERNEL_MARKS: [&str; 6] = [
+    "__omp_offloading_",
+    "._omp_fn.",
+    "$_omp_fn$",
+    "$ck_L",
+    "nvkernel_",
+    ".omp_outlined",
+];
+
+/// A stretch of a line that is noise.
+pub struct Noise {
+    pub range: Range<usize>,
+    pub kind: NoiseKind,
 }
 
-impl Noise {
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum NoiseKind {
+    Time,
+    Path,
+    Kernel,
+    Address,
+    Host,
+    Name,
+    Number,
+}
+
+impl NoiseKind {
     pub fn placeholder(self) -> &'static str {
         match self {
             Self::Time => "<time>",
@@ -35,200 +69,197 @@ pub enum Names {
 pub fn masked(line: &str, names: Names) -> String {
     let mut result = String::with_capacity(line.len());
     let mut copied = 0;
-    for (range, kind) in noise(line, names) {
+    for Noise { range, kind } in noise(line, names) {
         result.push_str(&line[copied..range.start]);
         result.push_str(kind.placeholder());
         copied = range.end;
     }
     result.push_str(&line[copied..]);
-    itertools::join(
-        result
-            .replace(['‘', '’', '`', '“', '”'], "'")
-            .split_whitespace(),
-        " ",
-    )
+
+    let plainly_quoted = result.replace(['‘', '’', '`', '“', '”'], "'");
+    plainly_quoted.split_whitespace().join(" ")
 }
 
-/// The stretches of one line that are noise, in order.
-pub fn noise(line: &str, names: Names) -> Vec<(Range<usize>, Noise)> {
-    let token = regex!(
-        r#"(?x)
-        (?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ])?[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?
-        | (?:<[a-z]+>|[A-Z]:)?[A-Za-z0-9_$.+~@/\\\x{a1}-\x{2017}-]+(?::[0-9]+)*"#
+/// The noise of one line, in order.
+pub fn noise(line: &str, names: Names) -> Vec<Noise> {
+    let tokens = regex!(
+        r"(?x)
+          (?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ])?           # a time, perhaps after a date
+          [0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?
+          (?:Z|[+-][0-9]{2}:?[0-9]{2})?
+        | (?:<[a-z]+>|[A-Z]:)?                           # a word, or a path with its line
+          [A-Za-z0-9_$.+~@/\\\x{a1}-\x{2017}-]+
+          (?::[0-9]+)*"
     );
-    let mut found = Vec::new();
-    let mut quoted = if names == Names::Mask {
-        quoted_names(line)
-    } else {
-        Vec::new()
-    }
-    .into_iter()
-    .peekable();
-    for token in token.find_iter(line) {
-        while let Some(name) = quoted.next_if(|name| name.start <= token.start()) {
-            found.push((name, Noise::Name));
+    let quoted = match names {
+        Names::Mask => quoted_names(line),
+        Names::Keep => Vec::new(),
+    };
+
+    let mut quoted = quoted.into_iter().peekable();
+    let mut found: Vec<Noise> = Vec::new();
+    for token in tokens.find_iter(line) {
+        while let Some(name) = quoted.next_if(|name| name.range.start <= token.start()) {
+            found.push(name);
         }
-        if found
+        let is_inside_quotes = found
             .last()
-            .is_some_and(|(last, _): &(Range<usize>, _)| last.end > token.start())
-        {
+            .is_some_and(|last| last.range.end > token.start());
+        if is_inside_quotes {
             continue;
         }
-        let end = quoted
-            .peek()
-            .map_or(token.end(), |name| name.start.min(token.end()));
-        let word = line[token.start()..end].trim_end_matches(['.', '-']);
-        classify(word, token.start(), &line[..token.start()], &mut found);
+
+        let next_name = quoted.peek().map_or(line.len(), |name| name.range.start);
+        let word = line[token.start()..token.end().min(next_name)].trim_end_matches(['.', '-']);
+        add_noise_of_word(word, &line[..token.start()], &mut found);
     }
-    found.extend(quoted.map(|name| (name, Noise::Name)));
+
+    found.extend(quoted);
     found
 }
 
-fn classify(word: &str, start: usize, before: &str, found: &mut Vec<(Range<usize>, Noise)>) {
-    let whole = start..start + word.len();
+/// `before` is all of the line up to the word.
+fn add_noise_of_word(word: &str, before: &str, found: &mut Vec<Noise>) {
+    let start = before.len();
+    let whole = |kind| Noise {
+        range: start..start + word.len(),
+        kind,
+    };
+
     if is_path(word) {
-        return found.push((whole, Noise::Path));
+        found.push(whole(NoiseKind::Path));
+    } else if KERNEL_MARKS.iter().any(|mark| word.contains(mark)) {
+        found.push(whole(NoiseKind::Kernel));
+    } else if !word.bytes().any(|byte| byte.is_ascii_digit()) {
+        // A plain word is part of the message.
+    } else if regex!(r"(?-u)^(?:[\d-]{10}[T ])?\d{1,2}:\d\d:\d\d").is_match(word) {
+        found.push(whole(NoiseKind::Time));
+    } else if is_meaningful_number(word, before) {
+        // It tells one defect from another.
+    } else if is_node_name(word) {
+        found.push(whole(NoiseKind::Host));
+    } else {
+        add_numbers(word, start, found);
     }
-    if [
-        "__omp_offloading_",
-        "._omp_fn.",
-        "$_omp_fn$",
-        "$ck_L",
-        "nvkernel_",
-        ".omp_outlined",
-    ]
-    .iter()
-    .any(|part| word.contains(part))
-    {
-        return found.push((whole, Noise::Kernel));
-    }
-    if !word.bytes().any(|b| b.is_ascii_digit()) {
-        return;
-    }
-    if regex!(r"(?-u)^(?:[\d-]{10}[T ])?\d{1,2}:\d\d:\d\d").is_match(word) {
-        return found.push((whole, Noise::Time));
-    }
-    // Codes are identity: `error 700`, `code: 0x1016`, `ftn-7991`, `#5633`.
-    let label =
-        before[before.floor_char_boundary(before.len().saturating_sub(24))..].to_lowercase();
-    let is_code = regex!(
-        r"(?-u)(?:\b(?:error|errno|err|code|status|signal|severe|rc|returns|openmp|openacc|fortran)[ :=(#]*|#)$"
-    )
-    .is_match(&label);
-    if (is_code && word.len() <= 10)
-        || regex!(r"(?-u)^(?:(?:ftn|CC|lib|ifx|icx)-\d+|[A-Z+]+-[A-Z]-\d+)").is_match(word)
-    {
-        return;
-    }
-    if regex!(r"(?-u)^(?:[a-z]{2,}-?\d{4,}|nid\d+|node-?\d+)(?:\.[a-z.]+)?(?::\d+)*$")
-        .is_match(word)
-        && !word.starts_with("gfx")
-    {
-        return found.push((whole, Noise::Host));
-    }
-    if regex!(r"(?-u)^\d+-bit").is_match(word) {
-        return;
-    }
-    // A number that is part of a name, as in `fort2`, `sm_80` or `i128`, stays.
-    for piece in regex!(
-        r"(?-u)0x[0-9a-fA-F]+|\d+(?:\.\d+)*(?:[eE][+-]?\d+)?[A-Za-z0-9_]*|[A-Za-z_$][A-Za-z0-9_$]*"
-    )
-    .find_iter(word)
-    {
-        let text = piece.as_str();
-        let is_hex = text.len() >= 8
-            && text.bytes().all(|b| b.is_ascii_hexdigit())
-            && text.bytes().any(|b| b.is_ascii_digit());
-        let is_decimal = text.bytes().all(|b| b.is_ascii_digit());
-        let kind = if text.starts_with("0x") || (is_hex && !is_decimal) {
-            Noise::Address
-        } else if text.starts_with(|c: char| c.is_ascii_digit()) {
-            Noise::Number
+}
+
+/// Such as the last word of `error 700`, `code: 0x1016`, `ftn-7991`, `#5633` or `a 128-bit`.
+fn is_meaningful_number(word: &str, before: &str) -> bool {
+    let announces_code = regex!(
+        r"(?x-u)(?:
+            \b(?:error|errno|err|code|status|signal|severe|rc|returns|openmp|openacc|fortran)
+            [\x20:=(\#]*
+          | \#
+        )$"
+    );
+    let introduction = text::tail(before, INTRODUCTION).to_lowercase();
+    let is_announced = word.len() <= LONGEST_ERROR_CODE && announces_code.is_match(&introduction);
+
+    let stands_alone = regex!(r"(?-u)^(?:(?:ftn|CC|lib|ifx|icx)-\d+|[A-Z+]+-[A-Z]-\d+|\d+-bit)");
+    is_announced || stands_alone.is_match(word)
+}
+
+fn is_node_name(word: &str) -> bool {
+    let node = regex!(r"(?-u)^(?:[a-z]{2,}-?\d{4,}|nid\d+|node-?\d+)(?:\.[a-z.]+)?(?::\d+)*$");
+    node.is_match(word) && !word.starts_with("gfx")
+}
+
+/// A number that is part of a name, as in `fort2`, `sm_80` or `i128`, is no noise.
+fn add_numbers(word: &str, start: usize, found: &mut Vec<Noise>) {
+    let pieces = regex!(
+        r"(?x-u) 0x[0-9a-fA-F]+
+        | \d+ (?:\.\d+)* (?:[eE][+-]?\d+)? [A-Za-z0-9_]*
+        | [A-Za-z_$][A-Za-z0-9_$]*"
+    );
+
+    for piece in pieces.find_iter(word) {
+        let kind = if is_address(piece.as_str()) {
+            NoiseKind::Address
+        } else if piece.as_str().starts_with(|c: char| c.is_ascii_digit()) {
+            NoiseKind::Number
         } else {
             continue;
         };
-        let sign = usize::from(piece.start() == 1 && word.starts_with('-'));
-        found.push((start + piece.start() - sign..start + piece.end(), kind));
+
+        let has_sign = piece.start() == 1 && word.starts_with('-');
+        let from = if has_sign { 0 } else { piece.start() };
+        found.push(Noise {
+            range: start + from..start + piece.end(),
+            kind,
+        });
     }
+}
+
+fn is_address(piece: &str) -> bool {
+    let digits = piece.bytes().filter(u8::is_ascii_digit).count();
+    let mixes_digits_and_letters = digits > 0 && digits < piece.len();
+    let is_bare_address = piece.len() >= SHORTEST_BARE_ADDRESS
+        && mixes_digits_and_letters
+        && piece.bytes().all(|byte| byte.is_ascii_hexdigit());
+
+    piece.starts_with("0x") || is_bare_address
 }
 
 fn is_path(word: &str) -> bool {
     if !word.contains(['/', '\\', '.']) {
         return false;
     }
-    let file = regex!(
-        r"(?i-u)[\w+@-]\.(?:c|cc|cpp|cxx|cu|h|hpp|inc|def|f|for|f77|f90|f95|f03|f08|fh|fpp|mod|o|obj|s|ll|bc|ptx|cubin|img|out|exe|x|run)(?::\d+)*$"
+
+    let file_name = regex!(
+        r"(?ix-u)[\w+@-]\.
+        (?: c|cc|cpp|cxx|cu|h|hpp|inc|def|f|for|f77|f90|f95|f03|f08|fh|fpp|mod
+          | o|obj|s|ll|bc|ptx|cubin|img|out|exe|x|run )
+        (?::\d+)*$"
     );
-    // `and/or` and `I/O` are words.
-    file.is_match(word)
-        || regex!(r"(?-u)^(?:<[a-z]+>|[A-Z]:|\.{1,2}|~|\$\w+)?[/\\][\w.]|\w/[\w.+-]+/\w")
-            .is_match(word)
+    // One slash inside a word is not enough: `and/or` and `I/O` are words.
+    let folders = regex!(r"(?-u)^(?:<[a-z]+>|[A-Z]:|\.{1,2}|~|\$\w+)?[/\\][\w.]|\w/[\w.+-]+/\w");
+    file_name.is_match(word) || folders.is_match(word)
 }
 
-/// The insides of quotes that hold something of the user's.
-fn quoted_names(line: &str) -> Vec<Range<usize>> {
+/// The insides of the quotes that hold something of the user's.
+fn quoted_names(line: &str) -> Vec<Noise> {
     let quotes = regex!(
-        r#"(?:^|[^A-Za-z0-9])(?:‘([^’]{1,300})’|['`]([^']{1,300})'|"([^"]{1,300})"|“([^”]{1,300})”)"#
+        r#"(?x)(?:^|[^A-Za-z0-9])
+        (?: ‘([^’]{1,300})’ | ['`]([^']{1,300})' | "([^"]{1,300})" | “([^”]{1,300})” )"#
     );
-    let insides = quotes
-        .captures_iter(line)
-        .filter_map(|found| found.iter().skip(1).flatten().next());
-    insides
-        .filter(|inside| is_users(inside.as_str(), &line[..inside.start()]))
-        .map(|inside| inside.range())
-        .collect()
+
+    let mut names = Vec::new();
+    for found in quotes.captures_iter(line) {
+        if let Some(inside) = found.iter().skip(1).flatten().next()
+            && is_users(inside.as_str(), &line[..inside.start()])
+        {
+            names.push(Noise {
+                range: inside.range(),
+                kind: NoiseKind::Name,
+            });
+        }
+    }
+    names
 }
 
 fn is_users(quoted: &str, before: &str) -> bool {
     if is_runtime_name(quoted) || is_path(quoted) || quoted.starts_with(['#', '!', '-']) {
         return false;
     }
-    let before = &before[before.floor_char_boundary(before.len().saturating_sub(24))..];
-    let introduced = regex!(
-        r"(?i)(?:variable|symbol|item|object|array|function|procedure|subroutine|module|argument|member|component|named) \W$"
+
+    let introduction = text::tail(before, INTRODUCTION);
+    let announces_name = regex!(
+        r"(?ix)(?: variable | symbol | item | object | array | function | procedure | subroutine
+                 | module | argument | member | component | named )\x20\W$"
     );
-    if introduced.is_match(before) {
+    if announces_name.is_match(introduction) {
         return true;
     }
-    if regex!(r"(?i)(?:instruction|intrinsic|opcode) \W$").is_match(before) {
+    if regex!(r"(?i)(?:instruction|intrinsic|opcode) \W$").is_match(introduction) {
         return false;
     }
-    let words = quoted.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let mut words = words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
+
     let is_sentence = quoted.split(' ').count() > 2
         && quoted
             .chars()
             .all(|c| c.is_alphabetic() || " ,.".contains(c));
-    !is_sentence && words.any(|word| !is_feature(word))
-}
-
-pub fn is_language_word(word: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> =
-        LazyLock::new(|| vocabulary(include_str!("rules/language-words.txt")).collect());
-    WORDS.contains(word.to_lowercase().as_str())
-}
-
-/// Whether a word names something of OpenMP, OpenACC or a base language, rather than something of the user's.
-pub fn is_feature(word: &str) -> bool {
-    is_language_word(word) || is_runtime_name(word)
-}
-
-/// Whether a symbol belongs to a runtime library or was made by the compiler.
-pub fn is_runtime_name(symbol: &str) -> bool {
-    static NAMES: LazyLock<Vec<&str>> =
-        LazyLock::new(|| vocabulary(include_str!("rules/runtime-names.txt")).collect());
-    let is_module_procedure = symbol.contains("_MOD_")
-        && !symbol.starts_with("__omp_lib")
-        && !symbol.starts_with("__openacc");
-    !is_module_procedure
-        && NAMES.iter().any(|name| match name.strip_suffix('*') {
-            Some(prefix) => symbol.starts_with(prefix),
-            None => symbol == *name,
-        })
-}
-
-fn vocabulary(file: &str) -> impl Iterator<Item = &str> {
-    file.lines()
-        .filter(|line| !line.starts_with('#'))
-        .flat_map(str::split_whitespace)
+    let mut identifiers = quoted
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
+    !is_sentence && identifiers.any(|word| !is_feature(word))
 }

@@ -1,22 +1,65 @@
-//! A run's text in; its outcome, signature and title out. What vendors print is data, in `rules/`.
+//! Classifies a run: its text goes in, and its outcome, signature and title come out.
+//!
+//! `Classifier` weighs how the run ended against what it printed. What each vendor's tools print
+//! is data, in `rules/`, and `docs/signatures.md` explains how to write a rule.
 
 mod caret;
+mod classifier;
+mod ending;
+mod explanation;
 mod frames;
-mod judge;
 mod lines;
 pub mod mask;
 mod rule;
 mod rule_set;
+mod search;
 mod template;
 #[cfg(test)]
 mod tests;
 mod verdict_line;
+mod vocabulary;
 
-pub use judge::{Classification, Classifier, explain};
+pub use classifier::Classifier;
+pub use ending::TIMEOUT_STATUS;
+pub use explanation::{Explanation, LONGEST_SHOWN_LINE, explain, explain_log};
 pub use rule_set::{RuleFile, Rules};
 pub use verdict_line::VerdictLine;
+pub use vocabulary::{is_feature, is_language_word};
 
-use crate::{model::Outcome, text};
+use crate::{
+    model::{Outcome, string_enum},
+    text,
+};
+use std::sync::Arc;
+
+const ID_LENGTH: usize = 16;
+const LONGEST_TITLE: usize = 240;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Classification {
+    Pass,
+    /// With the reason, for people.
+    NoVerdict(&'static str),
+    /// A failure or a set-up problem.
+    Signed(Arc<Signature>),
+}
+
+impl Classification {
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Pass => Outcome::Pass,
+            Self::NoVerdict(_) => Outcome::NoVerdict,
+            Self::Signed(signature) => signature.outcome,
+        }
+    }
+
+    pub fn signature(&self) -> Option<&Arc<Signature>> {
+        match self {
+            Self::Signed(signature) => Some(signature),
+            Self::Pass | Self::NoVerdict(_) => None,
+        }
+    }
+}
 
 /// What a failure says, without the noise of that run and that program.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,21 +71,27 @@ pub struct Signature {
     /// The tool or library that printed it, where that is known.
     pub component: String,
     pub title: String,
+    /// The name of the rule that made it.
     pub rule: String,
     /// One of the lines that gave it, for searching.
     pub sample: String,
 }
 
-crate::model::string_enum! {
+string_enum! {
     pub enum Kind {
-        /// Names a defect, so it joins programs.
+        /// The message names a defect, so all programs that print it are one finding.
         Cause,
-        /// Unrelated defects print the same, so it never joins programs.
+        /// Unrelated defects print the same, so each program is a finding of its own.
         Symptom,
     }
 }
 
 impl Signature {
+    /// Whether the run printed an error message. If not, the signature says only how it ended.
+    pub fn has_message(&self) -> bool {
+        self.rule != ending::RULE
+    }
+    /// `identity` is the text that two messages must share to be the same.
     fn new(
         outcome: Outcome,
         kind: Kind,
@@ -51,28 +100,21 @@ impl Signature {
         title: &str,
         rule: &str,
     ) -> Self {
+        let digest = text::sha256(format!("{outcome}\n{kind}\n{component}\n{identity}"));
         Self {
-            id: text::sha256(format!("{outcome}\n{kind}\n{component}\n{identity}"))[..16].into(),
+            id: digest[..ID_LENGTH].into(),
             outcome,
             kind,
             component: component.into(),
-            title: text::clip(title, 240).into(),
+            title: text::clip(title, LONGEST_TITLE).into(),
             rule: rule.into(),
             sample: String::new(),
         }
     }
 }
 
-/// Why a run has its signature.
-#[derive(Clone, Debug)]
-pub struct Explanation {
-    pub judgement: Classification,
-    /// The line that decided, or the closest thing to one. It may be empty.
-    pub line: String,
-    /// That line and those around it.
-    pub excerpt: String,
-    /// The file that the rule came from.
-    pub origin: String,
-    /// The directive or clause that the compiler points at.
-    pub construct: Option<String>,
+/// The classification of a failure that no rule describes. `rule` says how we came by the title.
+fn symptom(outcome: Outcome, title: &str, rule: &str) -> Classification {
+    let signature = Signature::new(outcome, Kind::Symptom, "", title, title, rule);
+    Classification::Signed(Arc::new(signature))
 }

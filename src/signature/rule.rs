@@ -1,20 +1,38 @@
-//! One rule, as it is written and as it is run.
+//! One signature rule, as it is written in a file and as it is run.
 
 use super::{Kind, template::Template};
-use crate::model::{Outcome, Stage};
+use crate::{
+    model::{Outcome, Stage, string_enum},
+    text,
+};
+use itertools::Itertools;
 use regex::Regex;
 use serde::Deserialize;
 use std::sync::OnceLock;
 
+const MOST_LINES: usize = 40;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub spec: RuleSpec,
+    /// The file that it came from.
+    pub origin: String,
+    pub title: Template,
+    pub identity: Option<Template>,
+    /// Compiled on first use, so that start-up does not pay for vendors that are absent.
+    regex: OnceLock<Result<Regex, regex::Error>>,
+}
+
+/// A `[[rule]]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Written {
+pub struct RuleSpec {
     pub name: String,
     /// The rule is tried only on lines that hold one of these.
     pub contains: Vec<String>,
     pub pattern: String,
     /// How many lines the pattern sees, from that one on.
-    #[serde(default = "one")]
+    #[serde(default = "one_line")]
     pub lines: usize,
     pub stage: Option<Stage>,
     #[serde(default)]
@@ -33,7 +51,7 @@ pub struct Written {
     pub examples: Vec<Example>,
 }
 
-fn one() -> usize {
+fn one_line() -> usize {
     1
 }
 
@@ -44,72 +62,54 @@ pub struct Example {
     pub title: String,
 }
 
-crate::model::string_enum! {
-    /// A line belongs to the first rule that matches it. The best rank decides; within it, the first line.
+string_enum! {
+    /// How much a line tells. Of a log's lines the best rank decides, and within it the first line.
     #[derive(Default)]
     pub enum Rank {
-        /// A crash site, or a kill, outranks the diagnostics before it.
+        /// A crash site, or a kill. It outranks the diagnostics before it.
         Crash,
-        /// So does a crash that says no more than that.
+        /// A crash that does not say where it happened.
         Banner,
         #[default]
         Error,
-        /// Usually follows from another line.
+        /// It usually follows from another line.
         Consequence,
-        /// Looks like an error, from a tool that we do not know.
+        /// It looks like an error, from a tool that we do not know.
         Guess,
-        /// Never decides. It says that the program was not built for, or run on, a device.
+        /// It never decides. It says that the program was not built for, or run on, a device.
         NotOffloaded,
     }
 }
 
-#[derive(Debug)]
-pub struct Rule {
-    pub written: Written,
-    pub origin: String,
-    pub title: Template,
-    pub identity: Option<Template>,
-    /// Compiled on first use, so that start-up does not pay for vendors that are absent.
-    regex: OnceLock<Result<Regex, regex::Error>>,
-}
-
 impl Rule {
-    pub fn new(written: Written, origin: &str) -> Result<Self, String> {
-        if written.contains.is_empty()
-            || written
-                .contains
-                .iter()
-                .any(|text| text.is_empty() || text.contains('\n'))
-        {
+    pub fn new(spec: RuleSpec, origin: &str) -> Result<Self, String> {
+        let is_usable = |trigger: &String| !trigger.is_empty() && !trigger.contains('\n');
+        if spec.contains.is_empty() || !spec.contains.iter().all(is_usable) {
             return Err("`contains` needs at least one piece of text, each within one line".into());
         }
-        if !(1..=40).contains(&written.lines) {
-            return Err("`lines` must be from 1 to 40".into());
+        if !(1..=MOST_LINES).contains(&spec.lines) {
+            return Err(format!("`lines` must be from 1 to {MOST_LINES}"));
         }
-        if written.outcome > Outcome::Environment && written.rank != Rank::NotOffloaded {
+        let hides_failure = matches!(spec.outcome, Outcome::Pass | Outcome::NoVerdict);
+        if hides_failure && spec.rank != Rank::NotOffloaded {
             return Err(format!(
                 "a rule cannot turn a failure into `{}`",
-                written.outcome
+                spec.outcome
             ));
         }
-        let title = Template::parse(&written.title)?;
-        let identity = written
-            .identity
-            .as_deref()
-            .map(Template::parse)
-            .transpose()?;
+
         Ok(Self {
-            written,
+            title: Template::parse(&spec.title)?,
+            identity: spec.identity.as_deref().map(Template::parse).transpose()?,
+            spec,
             origin: origin.into(),
-            title,
-            identity,
             regex: OnceLock::new(),
         })
     }
 
     pub fn regex(&self) -> Result<&Regex, &regex::Error> {
         self.regex
-            .get_or_init(|| Regex::new(&self.written.pattern))
+            .get_or_init(|| Regex::new(&self.spec.pattern))
             .as_ref()
     }
 
@@ -117,24 +117,17 @@ impl Rule {
         [&self.title].into_iter().chain(&self.identity)
     }
 
-    /// Compiles the pattern, and sees that it has the captures that the templates name.
+    /// Compiles the pattern, and checks that it has the captures that the templates name.
     pub fn validate(&self) -> Result<(), String> {
-        let regex = self.regex().map_err(|error| {
-            format!("bad pattern: {}", crate::text::one_line(&error.to_string()))
-        })?;
-        let defined = |name: &&str| {
-            regex
-                .capture_names()
-                .flatten()
-                .any(|defined| defined == *name)
-        };
-        match self
-            .templates()
-            .flat_map(Template::captures)
-            .find(|name| !defined(name))
-        {
-            Some(name) => Err(format!("the pattern has no capture named {name}")),
-            None => Ok(()),
+        let regex = self
+            .regex()
+            .map_err(|error| format!("bad pattern: {}", text::one_line(&error.to_string())))?;
+
+        for name in self.templates().flat_map(Template::captures) {
+            if !regex.capture_names().contains(&Some(name)) {
+                return Err(format!("the pattern has no capture named {name}"));
+            }
         }
+        Ok(())
     }
 }

@@ -1,42 +1,100 @@
-//! A rule's title: text with `{capture}` and `{capture:filter}` in it.
+//! A rule's title: text with `{capture}`, `{capture:filter}` and `{context}` in it.
 
 use super::{
     caret, frames, lines,
     mask::{self, Names},
+    vocabulary::{is_feature, is_language_word, is_runtime_name},
 };
-use crate::{model::signal_name, text::regex};
+use crate::{
+    model::{signal_name, string_enum},
+    text::{self, regex},
+};
+use regex::Captures;
+
+/// How far above a message `{diagnostic}` looks.
+const LINES_ABOVE: usize = 60;
+
+/// A message about one of the user's names is only a symptom, unless it has more words than this.
+const FEW_WORDS: usize = 5;
 
 #[derive(Clone, Debug)]
-pub struct Template(Vec<Piece>);
+pub struct Template {
+    pieces: Vec<Piece>,
+}
 
 #[derive(Clone, Debug)]
 enum Piece {
     Text(String),
-    Capture(String, Filter),
+    Capture { name: String, filter: Filter },
     Context(Context),
 }
 
-crate::model::string_enum! {
-    /// What a capture loses on its way into a signature.
-    enum Filter { Mask, Noise, Keep, Lower, Symbol, Feature, Signal, Base, Bare }
+string_enum! {
+    /// What a capture loses on its way into a signature. `docs/signatures.md` describes each.
+    enum Filter {
+        Mask,
+        Noise,
+        Keep,
+        Lower,
+        Symbol,
+        Feature,
+        Signal,
+        Base,
+        Bare,
+    }
 }
 
-crate::model::string_enum! {
+string_enum! {
     /// Facts found in the lines around the one that matched.
-    enum Context { Site, SiteAbove, Directive, Clause, Outline, Quoted, Above, Diagnostic }
+    enum Context {
+        Site,
+        SiteAbove,
+        Directive,
+        Clause,
+        Outline,
+        Quoted,
+        Above,
+        Diagnostic,
+    }
 }
 
 /// What a rule matched.
 pub struct Match<'a> {
     pub log: &'a str,
     pub line_start: usize,
-    pub captures: &'a regex::Captures<'a>,
+    pub captures: &'a Captures<'a>,
+}
+
+impl Match<'_> {
+    pub fn line(&self) -> &str {
+        &self.log[lines::around(self.log, self.line_start)]
+    }
+
+    pub fn capture(&self, name: &str) -> &str {
+        self.captures.name(name).map_or("", |found| found.as_str())
+    }
 }
 
 pub struct Rendered {
     pub text: String,
     /// False if something that should name the cause is missing or is the user's own.
-    pub specific: bool,
+    pub is_specific: bool,
+}
+
+impl Rendered {
+    fn specific(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            is_specific: true,
+        }
+    }
+
+    fn vague(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            is_specific: false,
+        }
+    }
 }
 
 impl Template {
@@ -45,90 +103,107 @@ impl Template {
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('{') {
             let (field, after) = after.split_once('}').ok_or("a { is never closed")?;
-            let (name, filter) = field.split_once(':').unwrap_or((field, "mask"));
-            let filter = filter
-                .parse()
-                .map_err(|_| format!("{{{field}}} has an unknown filter"))?;
             pieces.push(Piece::Text(before.into()));
-            pieces.push(
-                name.parse()
-                    .map_or_else(|_| Piece::Capture(name.into(), filter), Piece::Context),
-            );
+            pieces.push(parse_field(field)?);
             rest = after;
         }
+
         pieces.push(Piece::Text(rest.into()));
-        Ok(Self(pieces))
+        Ok(Self { pieces })
     }
 
+    /// The names of the captures that it uses.
     pub fn captures(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|piece| {
-            if let Piece::Capture(name, _) = piece {
-                Some(name.as_str())
-            } else {
-                None
-            }
+        self.pieces.iter().filter_map(|piece| match piece {
+            Piece::Capture { name, .. } => Some(name.as_str()),
+            _ => None,
         })
     }
 
     /// Whether the result depends on more than the captures.
     pub fn uses_context(&self) -> bool {
-        self.0
+        self.pieces
             .iter()
             .any(|piece| matches!(piece, Piece::Context(_)))
     }
 
     pub fn render(&self, found: &Match) -> Rendered {
-        let mut result = Rendered {
-            text: String::new(),
-            specific: true,
-        };
-        for piece in &self.0 {
-            let (text, specific) = match piece {
-                Piece::Text(text) => (text.clone(), true),
-                Piece::Capture(name, filter) => {
-                    filter.apply(found.captures.name(name).map_or("", |m| m.as_str().trim()))
-                }
-                Piece::Context(context) => context.find(found),
+        let mut whole = Rendered::specific("");
+        for piece in &self.pieces {
+            let part = match piece {
+                Piece::Text(text) => Rendered::specific(text),
+                Piece::Capture { name, filter } => filter.apply(found.capture(name).trim()),
+                Piece::Context(context) => context.render(found),
             };
-            result.text += &text;
-            result.specific &= specific;
+            whole.text += &part.text;
+            whole.is_specific &= part.is_specific;
         }
-        let text = crate::text::one_line(&result.text);
-        // A message that opens with the leading word need not be given it twice.
-        let repeats = text
-            .split_once(": ")
-            .filter(|(lead, message)| message.starts_with(&format!("'{lead}'")));
-        result.text = repeats
-            .map_or(text.as_str(), |(_, message)| message)
-            .trim_matches([' ', ':', '.', ','])
-            .into();
-        result
+
+        whole.text = tidy(&text::one_line(&whole.text)).into();
+        whole
     }
 }
 
+fn parse_field(field: &str) -> Result<Piece, String> {
+    let (name, filter) = field.split_once(':').unwrap_or((field, "mask"));
+    let filter = filter
+        .parse()
+        .map_err(|_| format!("{{{field}}} has an unknown filter"))?;
+
+    Ok(match name.parse() {
+        Ok(context) => Piece::Context(context),
+        Err(_) => Piece::Capture {
+            name: name.into(),
+            filter,
+        },
+    })
+}
+
+/// Drops stray punctuation, and a leading word that the message itself opens with.
+fn tidy(title: &str) -> &str {
+    let title = match title.split_once(": ") {
+        Some((word, message)) if message.starts_with(&format!("'{word}'")) => message,
+        _ => title,
+    };
+    title.trim_matches([' ', ':', '.', ','])
+}
+
 impl Filter {
-    fn apply(self, text: &str) -> (String, bool) {
+    fn apply(self, captured: &str) -> Rendered {
         let text = match self {
-            Self::Mask => mask::masked(&without_advice(text).replace(" at (1)", ""), Names::Mask),
-            Self::Noise => mask::masked(text, Names::Keep),
-            Self::Keep => text.replace(['‘', '’', '`'], "'"),
-            Self::Lower => mask::masked(text, Names::Keep).to_lowercase(),
-            Self::Signal => signal_name(text).unwrap_or_default(),
-            Self::Base => text.rsplit(['/', '\\']).next().unwrap_or(text).into(),
-            Self::Bare => mask::masked(&without_bare_names(text), Names::Mask),
-            Self::Symbol => match text.split(['@', '(']).next().unwrap_or(text) {
-                name if mask::is_runtime_name(name) && !name.starts_with("__omp_offloading") => {
-                    name.into()
+            Self::Mask => mask::masked(
+                &without_advice(captured).replace(" at (1)", ""),
+                Names::Mask,
+            ),
+            Self::Noise => mask::masked(captured, Names::Keep),
+            Self::Keep => captured.replace(['‘', '’', '`'], "'"),
+            Self::Lower => mask::masked(captured, Names::Keep).to_lowercase(),
+            Self::Signal => signal_name(captured).unwrap_or_default(),
+            Self::Base => captured
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or(captured)
+                .into(),
+            Self::Bare => mask::masked(&without_bare_names(captured), Names::Mask),
+            Self::Symbol => {
+                let name = captured.split(['@', '(']).next().unwrap_or(captured);
+                if !is_runtime_name(name) || name.starts_with("__omp_offloading") {
+                    return Rendered::vague("a symbol of the program");
                 }
-                _ => return ("a symbol of the program".into(), false),
-            },
-            Self::Feature if mask::is_feature(text) => text.into(),
-            Self::Feature => return (String::new(), false),
+                name.into()
+            }
+            Self::Feature if is_feature(captured) => captured.into(),
+            Self::Feature => return Rendered::vague(""),
         };
-        // A few words around the user's own identifier, such as "'x' undeclared", say nothing of the cause.
-        let specific =
-            !text.contains("<name>") || text.split(' ').count() > 5 || text.split('\'').count() > 3;
-        (text, specific)
+
+        // A few words around the user's own name, such as "'x' undeclared", name no cause.
+        let is_short = text.split(' ').count() <= FEW_WORDS;
+        let quotes_one_thing = text.matches('\'').count() <= 2;
+        if text.contains("<name>") && is_short && quotes_one_thing {
+            Rendered::vague(text)
+        } else {
+            Rendered::specific(text)
+        }
     }
 }
 
@@ -137,69 +212,83 @@ fn without_advice(message: &str) -> &str {
     let advice = regex!(
         r"[;,] did you mean .*| \(first use in this function\).*| \[-[Wf][^\]]*\]$|, try -f.*"
     );
-    &message[..advice
+    let end = advice
         .find(message)
-        .map_or(message.len(), |found| found.start())]
+        .map_or(message.len(), |found| found.start());
+    &message[..end]
 }
 
-/// For compilers that do not quote identifiers: `Symbol, x, has ...` and `... - x`.
+/// For compilers that do not quote names, as in `Symbol, x, has ...` and `... - x`.
 fn without_bare_names(message: &str) -> String {
     let bare = regex!(
-        r"(, | - |: |\bidentifier |\b(?:variable|symbol|array|procedure|function|module|for) )([a-z_][\w$%]*)(\([^)]*\))?(,|\.?$)"
+        r"(?x)
+        (?<before> ,\x20 | \x20-\x20 | :\x20
+                 | \b(?:identifier|variable|symbol|array|procedure|function|module|for)\x20 )
+        (?<name> [a-z_][\w$%]* )
+        (?: \([^)]*\) )?
+        (?<after> , | \.?$ )"
     );
-    let replace = |found: &regex::Captures| {
-        let keep = mask::is_runtime_name(&found[2])
-            || (mask::is_language_word(&found[2]) && ![", ", " - "].contains(&&found[1]));
-        if keep {
+
+    let replace = |found: &Captures| {
+        let before = &found["before"];
+        let name = &found["name"];
+        let is_set_apart = before == ", " || before == " - ";
+        if is_runtime_name(name) || (is_language_word(name) && !is_set_apart) {
             found[0].into()
         } else {
-            format!("{}<name>{}", &found[1], &found[4])
+            format!("{before}<name>{}", &found["after"])
         }
     };
     bare.replace_all(message, replace).into()
 }
 
 impl Context {
-    fn find(self, found: &Match) -> (String, bool) {
-        let caret = || caret::find(found.log, found.line_start);
-        let above = || {
-            found.log[..found.line_start]
-                .lines()
-                .rev()
-                .take(60)
-                .map(lines::unwrapped)
-        };
-        let named = match self {
-            Self::Site => frames::top(found.log, found.line_start),
-            Self::SiteAbove => frames::top_above(found.log, found.line_start),
-            Self::Directive => caret().and_then(|caret| caret.directive),
-            Self::Clause => caret().and_then(|caret| {
-                let clause = caret.clause.filter(|word| mask::is_language_word(word))?;
+    fn render(self, found: &Match) -> Rendered {
+        if let Some(text) = self.find(found) {
+            return Rendered::specific(text);
+        }
+
+        // A pass is better than nothing, but one pass holds many unrelated defects.
+        if self == Self::Site
+            && let Some(pass) = frames::running_pass(found.log)
+        {
+            return Rendered::vague(format!("pass {pass}"));
+        }
+        Rendered::vague("")
+    }
+
+    fn find(self, found: &Match) -> Option<String> {
+        let Match {
+            log, line_start, ..
+        } = *found;
+        let mut above = log[..line_start]
+            .lines()
+            .rev()
+            .take(LINES_ABOVE)
+            .map(lines::unwrapped);
+
+        match self {
+            Self::Site => frames::top_below(log, line_start),
+            Self::SiteAbove => frames::top_above(log, line_start),
+            Self::Directive => caret::find(log, line_start)?.directive,
+            Self::Outline => caret::find(log, line_start)?.outline,
+            Self::Clause => {
+                let caret = caret::find(log, line_start)?;
+                let clause = caret.clause.filter(|word| is_language_word(word))?;
                 Some(caret::with_modifier(&clause, caret.modifier.as_deref()))
-            }),
-            Self::Outline => caret().and_then(|caret| caret.outline),
-            Self::Quoted => {
-                let line = &found.log[lines::around(found.log, found.line_start)];
-                let last = regex!(r"[‘']([a-z_]+)[’']").captures_iter(line).last();
-                last.map(|word| word[1].to_owned())
-                    .filter(|word| mask::is_feature(word))
             }
-            Self::Above => above().next().map(|line| mask::masked(line, Names::Keep)),
-            Self::Diagnostic => above().find_map(|line| {
-                let message = regex!(r"error: (?:loc\(.*?\): )?(.+)").captures(line)?;
-                Some(mask::masked(&message[1], Names::Mask))
-            }),
-        };
-        match (named, self) {
-            (Some(name), _) => (name, true),
-            // One pass holds many unrelated defects.
-            (None, Self::Site) => (
-                frames::pass(found.log)
-                    .map(|pass| format!("pass {pass}"))
-                    .unwrap_or_default(),
-                false,
-            ),
-            (None, _) => (String::new(), false),
+            Self::Quoted => {
+                let last = regex!(r"[‘']([a-z_]+)[’']")
+                    .captures_iter(found.line())
+                    .last()?;
+                is_feature(&last[1]).then(|| last[1].into())
+            }
+            Self::Above => Some(mask::masked(above.next()?, Names::Keep)),
+            Self::Diagnostic => {
+                let diagnostic = regex!(r"error: (?:loc\(.*?\): )?(.+)");
+                let nearest = above.find_map(|line| diagnostic.captures(line))?;
+                Some(mask::masked(&nearest[1], Names::Mask))
+            }
         }
     }
 }

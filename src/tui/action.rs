@@ -1,8 +1,10 @@
-//! Everything that a key or the palette can do. The doc comments are the help text.
+//! Everything that a key or the palette can do. The doc comments are the help text, and
+//! help lists the actions in this order.
 
-use strum::EnumMessage;
+use crate::model::string_enum;
+use strum::{EnumMessage, VariantArray};
 
-crate::model::string_enum! {
+string_enum! {
     #[derive(EnumMessage)]
     pub enum Action {
         /// Move up
@@ -170,34 +172,17 @@ crate::model::string_enum! {
 
 impl Action {
     pub fn description(self) -> &'static str {
-        self.get_documentation().unwrap_or("")
+        self.get_documentation().unwrap_or_default()
     }
 
-    /// Where it takes a cursor or a scroll position that ranges over `length` items, if it is a movement.
-    pub fn moved(self, position: usize, length: usize, page: usize) -> Option<usize> {
-        let wanted = match self {
-            Self::Up => position.saturating_sub(1),
-            Self::Down => position + 1,
-            Self::PageUp => position.saturating_sub(page.max(1)),
-            Self::PageDown => position + page.max(1),
-            Self::First => 0,
-            Self::Last => length,
-            _ => return None,
-        };
-        Some(wanted.min(length.saturating_sub(1)))
+    /// The movements come last, since everybody knows them.
+    pub fn for_help() -> impl Iterator<Item = Self> {
+        let (movements, others) = Self::VARIANTS.split_at(Self::OtherPane as usize);
+        others.iter().chain(movements).copied()
     }
 
-    /// The same for a grid.
-    pub fn moved_in_grid(
-        self,
-        (row, column): (usize, usize),
-        rows: usize,
-        columns: usize,
-    ) -> Option<(usize, usize)> {
-        match self {
-            Self::Left => Some((row, column.saturating_sub(1))),
-            Self::Right => Some((row, (column + 1).min(columns.saturating_sub(1)))),
-            _ => Some((self.moved(row, rows, 5)?, column)),
-        }
+    /// All but those that only move the cursor or the focus.
+    pub fn for_palette() -> &'static [Self] {
+        &Self::VARIANTS[Self::TabMatrix as usize..]
     }
 }

@@ -1,262 +1,202 @@
-//! The screen's state, and what can happen to it. Nothing here does I/O: that is asked for as an `Effect`.
+//! The screen's state: its panes, and the little that they share.
 
 use super::{
     action::Action,
-    detail::{Detail, Request, Shown},
-    list::List,
-    memory::Memory,
-    overlay::Overlay,
-    tasks::Desk,
+    background::Task,
+    effect::Effect,
+    keymap::Press,
+    memory::{Memory, Place},
+    panes::{DetailPane, ListPane, Menu, MenuItem, Overlay, Prompt, Purpose},
+    style::Style,
+    terminal::Abilities,
+    update::{SavedEntry, UndoStep},
 };
 use crate::{
-    campaign::{Campaign, Lookup, Lookups, View},
-    config::{Keymap, Press, Theme},
-    marks::Entry,
+    campaign::{Context, LoadedRun},
     model::Problem,
-    rerun::{Job, JobView},
+    rerun::JobView,
     view::Role,
-    workspace::{Context, LoadedRun, Options},
 };
-use anyhow::Result;
-use crossterm::event::{Event, KeyEvent};
-use std::{collections::VecDeque, path::PathBuf, sync::Arc};
-
-pub const LOST: &str = "The selected finding is gone from the results. Move to another.";
-
-/// What a background task hands back: a change to the screen's state.
-pub type Reply = Box<dyn FnOnce(&mut App, &Campaign) + Send>;
-pub type Task = Box<dyn FnOnce(&mut Desk) -> Result<Reply> + Send>;
-
-pub enum Message {
-    Input(Event),
-    Loaded(crate::workspace::Event),
-    Shown(Shown),
-    LookedUp(Lookups),
-    /// With whether keys were waiting for it.
-    Done(Result<Reply>, bool),
-    Jobs(Vec<JobView>, Vec<String>),
-    /// The terminal is gone, or a thread has panicked.
-    Fatal(String),
-}
-
-pub enum Effect {
-    /// The newest replaces one that waits.
-    Show(Request),
-    /// With whether keys wait for it.
-    Task(Task, bool),
-    LookUp(Vec<Lookup>),
-    Jobs(JobCommand),
-    /// Take in an entry that is now on disk, and then carry on.
-    Record(Arc<Entry>, Reply),
-    Reload(Options),
-    /// Ask the terminal to put this on the user's clipboard.
-    Osc52(String),
-    /// Give the terminal to another program, and then run the task.
-    Leave(Visit, Option<Task>),
-    Redraw,
-    Quit,
-}
-
-pub enum JobCommand {
-    Add(Vec<Job>, Arc<Context>),
-    Cancel(Option<usize>),
-    Keep(usize),
-}
-
-pub enum Visit {
-    Editor(PathBuf),
-    Shell(PathBuf),
-    Suspend,
-}
-
-/// How the terminal can be drawn on.
-#[derive(Clone, Copy)]
-pub struct Abilities {
-    pub colour: bool,
-    pub unicode: bool,
-}
-
-#[derive(Default)]
-pub struct Counts {
-    pub runs: usize,
-    pub findings: usize,
-    pub to_review: usize,
-    pub setup: usize,
-    pub problems: usize,
-    pub passed_over: usize,
-}
+use crossterm::event::KeyEvent;
+use ratatui::layout::Rect;
+use std::{collections::VecDeque, fmt::Display, sync::Arc};
 
 pub struct App {
     pub context: Arc<Context>,
+    pub style: Style,
     pub abilities: Abilities,
-    pub keymap: Keymap<Action>,
-    pub theme: Theme,
-    pub style_problems: Vec<Problem>,
-    pub size: (u16, u16),
-    pub list: List,
-    pub detail: Detail,
-    pub in_detail: bool,
+    pub screen: Rect,
+
+    pub list: ListPane,
+    pub detail: DetailPane,
+    pub active_pane: Pane,
     /// The last is on top.
     pub overlays: Vec<Overlay>,
-    /// Shown until the next key.
-    pub status: Option<(Role, String)>,
-    pub counts: Counts,
-    /// Percent, while a long read goes on.
+    /// It shows until the next key.
+    pub notice: Option<Notice>,
+    pub totals: Totals,
+    /// In percent, while a long read goes on.
     pub loading: Option<u64>,
+
     pub jobs: Vec<JobView>,
+    /// The run that the next diff compares with.
     pub pinned: Option<LoadedRun>,
-    /// This sitting's entries, for undo, each with the finding that was under the cursor.
-    pub undo: Vec<(Arc<Entry>, Option<String>)>,
+    /// This sitting's entries, the oldest first.
+    pub undo_steps: Vec<UndoStep>,
+    /// Entries that are on disk, which the campaign has yet to take in.
+    pub just_saved: Vec<SavedEntry>,
     pub memory: Memory,
-    pub(super) sequence: Vec<Press>,
-    /// Keys typed ahead of a result that they depend on.
-    pub(super) deferred: VecDeque<KeyEvent>,
-    pub(super) awaited: usize,
-    pub(super) effects: Vec<Effect>,
+
+    pub keys: KeyQueue,
+    pub effects: Vec<Effect>,
 }
 
-/// The user's theme and keymap, and the mistakes in them.
-pub fn load_style(context: &Context) -> (Theme, Keymap<Action>, Vec<Problem>) {
-    let folder = context.options.user.config.as_deref();
-    let (theme, theme_problems) = Theme::load(
-        context.settings.theme.as_deref().unwrap_or("default"),
-        folder,
-    );
-    let (keymap, key_problems) = Keymap::load(
-        context.settings.keymap.as_deref().unwrap_or("default"),
-        folder,
-    );
-    (theme, keymap, [theme_problems, key_problems].concat())
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pane {
+    List,
+    Detail,
+}
+
+pub struct Notice {
+    pub role: Role,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Totals {
+    pub runs: usize,
+    pub findings: usize,
+    pub to_review: usize,
+    pub setup_problems: usize,
+    pub problems: usize,
+    /// Counted only while there are no runs.
+    pub passed_over: usize,
+}
+
+#[derive(Default)]
+pub struct KeyQueue {
+    /// Keys that were typed ahead of a result that they may depend on.
+    pub waiting: VecDeque<KeyEvent>,
+    /// The start of a sequence such as `g g`.
+    pub sequence: Vec<Press>,
+    /// How many tasks the keys are waiting for.
+    pub awaited_tasks: usize,
 }
 
 impl App {
     pub fn new(
         context: Arc<Context>,
-        style: (Theme, Keymap<Action>, Vec<Problem>),
+        mut style: Style,
         memory: Memory,
         abilities: Abilities,
-        size: (u16, u16),
+        screen: Rect,
     ) -> Self {
-        let (theme, keymap, style_problems) = style;
+        if !abilities.has_colour {
+            style.theme.remove_colour();
+        }
+
         let mut app = Self {
-            theme: if abilities.colour {
-                theme
-            } else {
-                theme.without_colour()
-            },
-            list: List::resume(&memory.place),
-            detail: Detail::default(),
-            in_detail: false,
+            list: ListPane::resume(&memory.place),
+            detail: DetailPane::default(),
+            active_pane: Pane::List,
             overlays: Vec::new(),
-            status: context
-                .state
-                .notice
-                .clone()
-                .map(|notice| (Role::Warning, notice)),
-            counts: Counts::default(),
+            notice: None,
+            totals: Totals::default(),
             loading: Some(0),
             jobs: Vec::new(),
             pinned: None,
-            undo: Vec::new(),
-            sequence: Vec::new(),
-            deferred: VecDeque::new(),
-            awaited: 0,
+            undo_steps: Vec::new(),
+            just_saved: Vec::new(),
+            keys: KeyQueue::default(),
             effects: Vec::new(),
             context,
+            style,
             abilities,
-            keymap,
-            style_problems,
-            size,
+            screen,
             memory,
         };
-        app.report_settings();
+
+        if let Some(remark) = app.context.state.notice.clone() {
+            app.warn(remark);
+        }
+        app.warn_of_settings();
         app
     }
 
-    pub fn report_settings(&mut self) {
-        if let Some(problem) = self
-            .context
-            .problems
-            .iter()
-            .chain(&self.style_problems)
-            .next()
-        {
-            let file = problem.file.file_name().unwrap_or_default().into();
-            self.warn(Problem {
-                file,
-                ..problem.clone()
-            });
+    pub fn settings_problems(&self) -> impl Iterator<Item = &Problem> {
+        self.context.problems.iter().chain(self.style.problems())
+    }
+
+    pub fn warn_of_settings(&mut self) {
+        let Some(mut problem) = self.settings_problems().next().cloned() else {
+            return;
+        };
+
+        // The footer has no room for a whole path.
+        problem.file = problem.file.file_name().unwrap_or_default().into();
+        self.warn(problem);
+    }
+
+    pub fn tell(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice {
+            role: Role::Accent,
+            text: text.into(),
+        });
+    }
+
+    pub fn warn(&mut self, cause: impl Display) {
+        self.notice = Some(Notice {
+            role: Role::Warning,
+            text: format!("{cause:#}"),
+        });
+    }
+
+    /// Opens a prompt, with `text` already typed.
+    pub fn ask(&mut self, label: impl Into<String>, text: &str, purpose: Purpose) {
+        let prompt = Prompt {
+            label: label.into(),
+            input: text.into(),
+            purpose,
+        };
+        self.overlays.push(Overlay::Prompt(Box::new(prompt)));
+    }
+
+    pub fn choose(&mut self, title: &'static str, items: Vec<MenuItem>) {
+        self.overlays.push(Overlay::Menu(Menu::new(title, items)));
+    }
+
+    pub fn start(&mut self, task: Task) {
+        if task.holds_keys() {
+            self.keys.awaited_tasks += 1;
         }
+        self.effects.push(Effect::Task(task));
     }
 
-    pub fn tell(&mut self, text: impl ToString) {
-        self.status = Some((Role::Accent, text.to_string()));
-    }
-
-    pub fn warn(&mut self, text: impl std::fmt::Display) {
-        self.status = Some((Role::Warning, format!("{text:#}")));
-    }
-
-    /// Runs a task in the background. Keys wait for it, since they may build on its result.
-    pub fn start(&mut self, task: impl FnOnce(&mut Desk) -> Result<Reply> + Send + 'static) {
-        self.awaited += 1;
-        self.effects.push(Effect::Task(Box::new(task), true));
-    }
-
-    /// The same, but keys go on.
-    pub fn start_aside(&mut self, task: impl FnOnce(&mut Desk) -> Result<Reply> + Send + 'static) {
-        self.effects.push(Effect::Task(Box::new(task), false));
-    }
-
-    /// The first key for an action, or else how to reach it.
+    /// The first key for an action, or else how to reach it through the palette.
     pub fn key(&self, action: Action) -> String {
-        self.keymap
+        self.style
+            .keymap
             .keys(action)
             .next()
             .unwrap_or_else(|| format!(":{action}"))
     }
 
-    /// Catches up with a campaign that has changed.
-    pub fn campaign_changed(&mut self, campaign: &Campaign) {
-        self.counts = Counts {
-            runs: campaign.run_count(),
-            findings: campaign.count(View::All),
-            to_review: campaign.count(View::ToReview),
-            setup: campaign.count(View::Setup),
-            problems: campaign.problems(false).len()
-                + self.context.problems.len()
-                + self.style_problems.len(),
-            passed_over: if campaign.run_count() == 0 {
-                campaign.passed_over().len()
-            } else {
-                0
-            },
+    /// Whether the keys scroll the text of a tab.
+    pub fn is_reading_tab(&self) -> bool {
+        self.active_pane == Pane::Detail && self.detail.shows_text()
+    }
+
+    /// With the place where the user is now.
+    pub fn memory_now(&self) -> Memory {
+        let mut memory = self.memory.clone();
+        memory.place = Place {
+            view: self.list.view,
+            sort: self.list.sort,
+            folded: self.list.is_folded,
+            filter: self.list.filter.clone(),
+            selected: self.list.current_id.clone(),
+            baseline: self.context.options.baseline.clone(),
         };
-        self.list.rebuild(campaign, true);
-        // While the first rows pour in, the top row keeps changing, so nothing is selected unasked.
-        if self.list.selected.is_none() && self.loading.is_none() {
-            self.list.go_to(0);
-        }
-        if self.list.has_lost_its_finding() && self.loading.is_none() && self.status.is_none() {
-            self.warn(LOST);
-        }
-        for overlay in &mut self.overlays {
-            if let Overlay::Overview(overview, _) = overlay {
-                *overview = campaign.overview();
-            }
-        }
+        memory
     }
-
-    /// Asks for the detail pane's content if it is not what the pane has, or if `outdated`.
-    pub fn update_detail(&mut self, outdated: bool) {
-        let request = self.detail.request_for(
-            self.list.current().map(|finding| finding.id.as_str()),
-            outdated,
-        );
-        self.effects.extend(request.map(Effect::Show));
-    }
-}
-
-pub fn reply(change: impl FnOnce(&mut App, &Campaign) + Send + 'static) -> Result<Reply> {
-    Ok(Box::new(change))
 }

@@ -1,32 +1,72 @@
 //! The built-in sample, in a scratch folder that goes when the demo ends.
 
+use super::background::spawn;
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
-use std::{fs::File, io::Write, time::Duration};
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::PathBuf,
+    thread,
+    time::Duration,
+};
+use tempfile::TempDir;
 
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-results");
 
-/// The H200's rows arrive over the first minute or so.
-pub fn start() -> Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new()
-        .prefix("offtriage-demo-")
-        .tempdir()?;
-    let results = folder.path().join("demo");
-    std::fs::create_dir_all(results.join(".offtriage"))?;
-    SAMPLE.extract(&results)?;
-    let late = SAMPLE
-        .files()
-        .filter(|file| file.path().to_string_lossy().ends_with("h200.jsonl"));
-    let late: Vec<_> = late
-        .map(|file| Ok((File::create(results.join(file.path()))?, file.contents())))
-        .collect::<std::io::Result<_>>()?;
-    super::backend::spawn("demo", move || {
-        for (mut file, rows) in late {
-            for row in rows.split_inclusive(|&byte| byte == b'\n') {
-                std::thread::sleep(Duration::from_millis(200));
-                file.write_all(row).ok();
+/// The rows of these files arrive one by one, over the first minute or so.
+const LATE_FILES: &str = "h200.jsonl";
+const ROW_PERIOD: Duration = Duration::from_millis(200);
+
+pub struct Demo {
+    folder: TempDir,
+}
+
+struct LateFile {
+    file: File,
+    rows: &'static [u8],
+}
+
+impl Demo {
+    pub fn start() -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("offtriage-demo-")
+            .tempdir()?;
+        let demo = Self { folder };
+        let results = demo.results();
+
+        // Its own state folder keeps the demo's marks out of any folder above it.
+        fs::create_dir_all(results.join(".offtriage"))?;
+        SAMPLE.extract(&results)?;
+
+        let mut late_files = Vec::new();
+        for sample in SAMPLE.files() {
+            if sample.path().to_string_lossy().ends_with(LATE_FILES) {
+                let file = File::create(results.join(sample.path()))?;
+                late_files.push(LateFile {
+                    file,
+                    rows: sample.contents(),
+                });
             }
         }
-    })?;
-    Ok(folder)
+        spawn("demo", move || write_slowly(late_files))?;
+        Ok(demo)
+    }
+
+    pub fn results(&self) -> PathBuf {
+        self.folder.path().join("demo")
+    }
+
+    pub fn user_data(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+}
+
+fn write_slowly(late_files: Vec<LateFile>) {
+    for mut late in late_files {
+        for row in late.rows.split_inclusive(|&byte| byte == b'\n') {
+            thread::sleep(ROW_PERIOD);
+            late.file.write_all(row).ok();
+        }
+    }
 }

@@ -1,16 +1,32 @@
-//! Where the user left off in a campaign, and their saved filters. Losing either costs nothing else.
+//! Where the user left off in a campaign, and their saved filters.
+//!
+//! Losing either costs nothing else, so a file that cannot be read or written is passed over.
 
 use crate::{
-    campaign::{Sort, View},
-    text,
-    workspace::Options,
+    campaign::Options,
+    findings::{Sort, View},
+    text, watch,
 };
+use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
+    fs,
     io::Write,
     path::{Path, PathBuf},
 };
+use tempfile::NamedTempFile;
+
+/// How much of the paths' digest names a place's file.
+const NAME_LENGTH: usize = 16;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    pub place: Place,
+    /// By their names.
+    pub filters: IndexMap<String, String>,
+    files: Option<MemoryFiles>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,69 +35,66 @@ pub struct Place {
     pub sort: Sort,
     pub folded: bool,
     pub filter: String,
+    /// The id under the cursor.
     pub selected: Option<String>,
     pub baseline: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Memory {
-    pub place: Place,
-    pub filters: IndexMap<String, String>,
-    /// For the place, and for the filters.
-    files: Option<(PathBuf, PathBuf)>,
+#[derive(Clone, Debug, PartialEq)]
+struct MemoryFiles {
+    place: PathBuf,
+    filters: PathBuf,
 }
 
 impl Memory {
-    /// The options' paths are absolute.
+    /// The options' paths have to be absolute, since they tell one campaign from another.
     pub fn load(options: &Options) -> Self {
         let Some(folder) = &options.user.data else {
             return Self::default();
         };
-        let files = (
-            folder.join(format!(
-                "places/{}.json",
-                &text::sha256(format!("{:?}", options.paths))[..16]
-            )),
-            folder.join("filters.json"),
-        );
+
+        let digest = text::sha256(format!("{:?}", options.paths));
+        let files = MemoryFiles {
+            place: folder.join(format!("places/{}.json", &digest[..NAME_LENGTH])),
+            filters: folder.join("filters.json"),
+        };
         Self {
-            place: read(&files.0),
-            filters: read(&files.1),
+            place: read(&files.place),
+            filters: read(&files.filters),
             files: Some(files),
         }
     }
 
     pub fn save(&self) {
-        let Some((place, filters)) = &self.files else {
+        let Some(files) = &self.files else {
             return;
         };
-        write(place, &self.place);
-        // Another sitting may have saved some meanwhile.
-        let mut all: IndexMap<String, String> = read(filters);
-        if self
-            .filters
-            .iter()
-            .any(|(name, filter)| all.get(name) != Some(filter))
-        {
-            all.extend(self.filters.clone());
-            write(filters, &all);
+        write(&files.place, &self.place).ok();
+
+        // Another sitting may have saved some filters meanwhile.
+        let stored: IndexMap<String, String> = read(&files.filters);
+        let mut all = stored.clone();
+        all.extend(self.filters.clone());
+        if all != stored {
+            write(&files.filters, &all).ok();
         }
     }
 }
 
 fn read<T: DeserializeOwned + Default>(path: &Path) -> T {
-    crate::watch::read_text(path)
-        .ok()
-        .and_then(|text| serde_json::from_str(&text).ok())
-        .unwrap_or_default()
+    let Ok(content) = watch::read_text(path) else {
+        return T::default();
+    };
+    serde_json::from_str(&content).unwrap_or_default()
 }
 
 /// Whole or not at all.
-fn write(path: &Path, value: &impl Serialize) -> Option<()> {
-    let folder = path.parent()?;
-    std::fs::create_dir_all(folder).ok()?;
-    let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
-    file.write_all(&serde_json::to_vec_pretty(value).ok()?)
-        .ok()?;
-    file.persist(path).ok().map(drop)
+fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    let folder = path.parent().context("no folder")?;
+    fs::create_dir_all(folder)?;
+
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(&serde_json::to_vec_pretty(value)?)?;
+    file.persist(path)?;
+    Ok(())
 }

@@ -1,6 +1,10 @@
-//! Turns one frame into the next in few bytes.
+//! Turns one frame into the next in few bytes, for slow links.
 
-use crossterm::{cursor::MoveTo, queue, terminal};
+use crossterm::{
+    cursor::MoveTo,
+    queue,
+    terminal::{Clear, ClearType},
+};
 use itertools::Itertools;
 use ratatui::{
     backend::{Backend, CrosstermBackend},
@@ -12,83 +16,117 @@ use unicode_width::UnicodeWidthStr;
 /// Up to this many unchanged cells cost less to write again than to jump over.
 const SHORT_GAP: u16 = 6;
 
+/// A private-use character. A cell that we believe to hold it counts as changed.
+const OUTDATED: char = '\u{e000}';
+
 pub fn repaint(mut shown: Buffer, frame: &Buffer, bytes: &mut Vec<u8>) -> io::Result<()> {
     if frame.area != shown.area {
         shown = Buffer::empty(frame.area);
-        queue!(bytes, terminal::Clear(terminal::ClearType::All))?;
+        queue!(bytes, Clear(ClearType::All))?;
     }
-    let width = frame.area.width;
+
     for y in 0..frame.area.height {
-        let last = (0..width).rfind(|&x| frame[(x, y)] != Cell::EMPTY);
-        let end = last.map_or(0, |x| x + frame[(x, y)].symbol().width().max(1) as u16);
-        if (end..width).any(|x| shown[(x, y)] != Cell::EMPTY) {
-            queue!(
-                bytes,
-                MoveTo(end, y),
-                terminal::Clear(terminal::ClearType::UntilNewLine)
-            )?;
-            (end..width).for_each(|x| shown[(x, y)].reset());
-        }
-        let changed = (0..width)
-            .filter(|&x| shown[(x, y)] != frame[(x, y)])
-            .collect_vec();
-        for (from, to) in changed
-            .into_iter()
-            .tuple_windows()
-            .filter(|(from, to)| to - from <= SHORT_GAP + 1)
-        {
-            // A stand-in that makes these cells count as changed.
-            (from + 1..to).for_each(|x| _ = shown[(x, y)].set_char('\u{e000}'));
-        }
+        clear_end_of_row(&mut shown, frame, y, bytes)?;
+        bridge_short_gaps(&mut shown, frame, y);
     }
     CrosstermBackend::new(bytes).draw(shown.diff(frame).into_iter())
+}
+
+/// One short sequence clears all that lies past the row's new end.
+fn clear_end_of_row(
+    shown: &mut Buffer,
+    frame: &Buffer,
+    y: u16,
+    bytes: &mut Vec<u8>,
+) -> io::Result<()> {
+    let width = frame.area.width;
+    let end = match (0..width).rfind(|&x| frame[(x, y)] != Cell::EMPTY) {
+        Some(x) => x + frame[(x, y)].symbol().width().max(1) as u16,
+        None => 0,
+    };
+
+    if (end..width).any(|x| shown[(x, y)] != Cell::EMPTY) {
+        queue!(bytes, MoveTo(end, y), Clear(ClearType::UntilNewLine))?;
+        for x in end..width {
+            shown[(x, y)].reset();
+        }
+    }
+    Ok(())
+}
+
+fn bridge_short_gaps(shown: &mut Buffer, frame: &Buffer, y: u16) {
+    let changed = (0..frame.area.width)
+        .filter(|&x| shown[(x, y)] != frame[(x, y)])
+        .collect_vec();
+
+    for (before, after) in changed.into_iter().tuple_windows() {
+        let gap = before + 1..after;
+        if gap.end - gap.start <= SHORT_GAP {
+            for x in gap {
+                shown[(x, y)].set_char(OUTDATED);
+            }
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::seeded;
+    use proptest::{collection::vec, prelude::*};
     use ratatui::{layout::Rect, style::Style};
 
-    #[test]
-    fn a_terminal_shows_each_frame_whatever_came_before() {
-        let (mut random, area) = (fastrand::Rng::with_seed(3), Rect::new(0, 0, 30, 4));
-        let (mut shown, mut screen) = (
-            Buffer::default(),
-            vt100::Parser::new(4.try_into().unwrap(), 30.try_into().unwrap(), 0),
-        );
-        for _ in 0..2000 {
-            let mut frame = Buffer::empty(area);
-            let lines = [(); 4].map(|()| {
-                (0..random.usize(..16))
-                    .map(|_| ["a", "b", " ", "✓", "漢"][random.usize(..5)])
-                    .join("")
-            });
-            for (y, line) in (0..).zip(&lines) {
-                frame.set_string(
-                    0,
-                    y,
-                    line,
-                    if random.bool() {
-                        Style::new().red()
-                    } else {
-                        Style::new()
-                    },
-                );
-            }
+    const AREA: Rect = Rect::new(0, 0, 30, 4);
+
+    #[derive(Clone, Debug)]
+    struct Row {
+        text: String,
+        is_red: bool,
+    }
+
+    fn any_frame() -> impl Strategy<Value = Vec<Row>> {
+        let row = ("[ab ✓漢]{0,15}", any::<bool>()).prop_map(|(text, is_red)| Row { text, is_red });
+        vec(row, usize::from(AREA.height))
+    }
+
+    fn paint(rows: &[Row]) -> Buffer {
+        let mut frame = Buffer::empty(AREA);
+        for (y, row) in (0..).zip(rows) {
+            let style = if row.is_red {
+                Style::new().red()
+            } else {
+                Style::new()
+            };
+            frame.set_string(0, y, &row.text, style);
+        }
+        frame
+    }
+
+    fn check_frames(frames: &[Vec<Row>]) {
+        let height = AREA.height.try_into().unwrap();
+        let width = AREA.width.try_into().unwrap();
+        let mut terminal = vt100::Parser::new(height, width, 0);
+
+        let mut shown = Buffer::default();
+        for rows in frames {
+            let frame = paint(rows);
             let mut bytes = Vec::new();
-            repaint(
-                std::mem::replace(&mut shown, frame.clone()),
-                &frame,
-                &mut bytes,
-            )
-            .unwrap();
-            screen.process(&bytes);
-            let rows = screen
-                .screen()
-                .rows(0, 30)
-                .map(|row| row.trim_end().to_owned())
-                .collect_vec();
-            assert_eq!(rows, lines.map(|line| line.trim_end().to_owned()));
+            repaint(shown, &frame, &mut bytes).unwrap();
+            terminal.process(&bytes);
+            shown = frame;
+
+            for (seen, row) in terminal.screen().rows(0, AREA.width).zip(rows) {
+                assert_eq!(seen.trim_end(), row.text.trim_end());
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn a_terminal_shows_each_frame_whatever_came_before(frames in vec(any_frame(), 2..12)) {
+            check_frames(&frames);
         }
     }
 }

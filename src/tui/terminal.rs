@@ -1,49 +1,154 @@
-//! The one place that owns the terminal, and gives it back.
+//! The one place that owns the terminal. It gives it back on exit, on a panic, and for as long as
+//! another program runs.
 
 use super::{
-    app::{Abilities, Message, Visit},
-    backend::{Post, spawn},
+    background::{Post, spawn},
+    effect::{ExternalCommand, Message},
     repaint::repaint,
 };
 use anyhow::{Context, Result, ensure};
 use crossterm::{clipboard::CopyToClipboard, cursor, event, execute, queue, terminal};
-use ratatui::buffer::Buffer;
+use ratatui::{buffer::Buffer, layout::Rect};
 use rustix::process::{Signal, getpid, kill_process};
 use std::{
     io::{self, IsTerminal, Write},
+    mem, panic,
     process::Command,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
+    thread,
     time::Duration,
 };
+
+/// How often the input thread looks whether it is to pause, and whether it may go on.
+const INPUT_PATIENCE: Duration = Duration::from_millis(250);
+const PAUSE_PERIOD: Duration = Duration::from_millis(30);
+
+const EDITOR_SCRIPT: &str = r#"${VISUAL:-${EDITOR:-vi}} "$1""#;
+
+/// It ends well whatever the user's last command did.
+const SHELL_SCRIPT: &str = r#"echo 'Type exit to go back to offtriage.'; "${SHELL:-sh}"; :"#;
 
 pub struct Terminal {
     /// What is on the screen, so that only differences are sent.
     shown: Buffer,
-    /// The input thread holds the lock while it reads, and stays away while the flag is set.
-    input: Arc<(Mutex<()>, AtomicBool)>,
+    input: Arc<InputControl>,
 }
 
-pub fn abilities() -> Result<Abilities> {
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let is_usable = io::stdin().is_terminal()
-        && io::stdout().is_terminal()
-        && variable("TERM").is_none_or(|term| term != "dumb");
-    ensure!(
-        is_usable,
-        "the workbench needs a terminal; in scripts use `offtriage list`, and over ssh give -t"
-    );
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .into_iter()
-        .find_map(variable)
-        .unwrap_or_default()
-        .to_lowercase();
-    Ok(Abilities {
-        colour: variable("NO_COLOR").is_none(),
-        unicode: locale.contains("utf-8") || locale.contains("utf8"),
-    })
+/// Keeps the input thread from taking keys that are meant for another program.
+#[derive(Default)]
+struct InputControl {
+    is_paused: AtomicBool,
+    /// The thread holds this while it reads.
+    reading: Mutex<()>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub has_colour: bool,
+    pub has_unicode: bool,
+}
+
+impl Abilities {
+    /// Fails if there is no terminal to draw on.
+    pub fn of_terminal() -> Result<Self> {
+        let is_dumb = variable("TERM").is_some_and(|name| name == "dumb");
+        ensure!(
+            io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb,
+            "the workbench needs a terminal; in scripts use `offtriage list`, and over ssh give -t"
+        );
+
+        let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+            .into_iter()
+            .find_map(variable);
+        let locale = locale.unwrap_or_default().to_lowercase();
+        Ok(Self {
+            has_colour: variable("NO_COLOR").is_none(),
+            has_unicode: locale.contains("utf-8") || locale.contains("utf8"),
+        })
+    }
+}
+
+/// An environment variable, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn area() -> io::Result<Rect> {
+    let (width, height) = terminal::size()?;
+    Ok(Rect::new(0, 0, width, height))
+}
+
+impl Terminal {
+    pub fn open(post: &Post) -> Result<Self> {
+        catch_panics(post.clone());
+        take().context("cannot set up the terminal")?;
+        let terminal = Self {
+            shown: Buffer::default(),
+            input: Arc::default(),
+        };
+
+        // This thread is never waited for: once the terminal is gone, reading may not return.
+        let input = terminal.input.clone();
+        let post = post.clone();
+        spawn("input", move || {
+            if let Err(error) = read_input(&input, &post) {
+                post.send(Message::Fatal(format!("the terminal is gone: {error}")))
+                    .ok();
+            }
+        })?;
+        Ok(terminal)
+    }
+
+    /// Writes nothing if nothing has changed.
+    pub fn draw(&mut self, frame: Buffer) -> io::Result<()> {
+        if frame == self.shown {
+            return Ok(());
+        }
+
+        let mut bytes = Vec::new();
+        queue!(bytes, terminal::BeginSynchronizedUpdate)?;
+        repaint(mem::take(&mut self.shown), &frame, &mut bytes)?;
+        queue!(bytes, terminal::EndSynchronizedUpdate)?;
+        self.shown = frame;
+
+        io::stdout().write_all(&bytes)?;
+        io::stdout().flush()
+    }
+
+    /// The next frame is then drawn whole.
+    pub fn forget_screen(&mut self) {
+        self.shown = Buffer::default();
+    }
+
+    pub fn copy(&self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    /// Lends the terminal out until the other program ends, or until we are continued.
+    pub fn lend(&mut self, command: &ExternalCommand) -> Result<()> {
+        self.input.is_paused.store(true, Ordering::Release);
+        drop(self.input.reading.lock());
+        give_back();
+
+        let result = run(command);
+
+        take()?;
+        self.forget_screen();
+        self.input.is_paused.store(false, Ordering::Release);
+        result
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        // After a panic, the hook has given it back already.
+        if !thread::panicking() {
+            give_back();
+        }
+    }
 }
 
 fn take() -> io::Result<()> {
@@ -67,107 +172,50 @@ fn give_back() {
     terminal::disable_raw_mode().ok();
 }
 
-impl Terminal {
-    pub fn open(post: &Post) -> Result<Self> {
-        let (usual, own) = (std::panic::take_hook(), post.clone());
-        std::panic::set_hook(Box::new(move |panic| match std::thread::current().name() {
-            Some("main") => {
-                give_back();
-                usual(panic);
-            }
-            _ => {
-                _ = own.send(Message::Fatal(format!(
-                    "a bug in offtriage; your marks are safe: {panic}"
-                )))
-            }
-        }));
-        take().context("cannot set up the terminal")?;
-        let terminal = Self {
-            shown: Buffer::default(),
-            input: Arc::default(),
-        };
-        let (input, post) = (terminal.input.clone(), post.clone());
-        // This thread is never waited for: once the terminal is gone, reading may not return.
-        spawn("input", move || {
-            loop {
-                while input.1.load(Ordering::Acquire) {
-                    std::thread::sleep(Duration::from_millis(30));
-                }
-                let _reading = input.0.lock();
-                match event::poll(Duration::from_millis(250))
-                    .and_then(|ready| ready.then(event::read).transpose())
-                {
-                    Ok(Some(event)) => _ = post.send(Message::Input(event)),
-                    Ok(None) => {}
-                    Err(error) => {
-                        return drop(
-                            post.send(Message::Fatal(format!("the terminal is gone: {error}"))),
-                        );
-                    }
-                }
-            }
-        })?;
-        Ok(terminal)
-    }
-
-    /// Writes nothing if nothing has changed.
-    pub fn draw(&mut self, frame: Buffer) -> io::Result<()> {
-        if frame == self.shown {
-            return Ok(());
+/// A panic in a background thread ends the main loop, which then cleans up as usual.
+fn catch_panics(post: Post) {
+    let usual_hook = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if thread::current().name() == Some("main") {
+            give_back();
+            usual_hook(panic);
+        } else {
+            let cause = format!("a bug in offtriage; your marks are safe: {panic}");
+            post.send(Message::Fatal(cause)).ok();
         }
-        let mut bytes = Vec::new();
-        queue!(bytes, terminal::BeginSynchronizedUpdate)?;
-        repaint(std::mem::take(&mut self.shown), &frame, &mut bytes)?;
-        queue!(bytes, terminal::EndSynchronizedUpdate)?;
-        self.shown = frame;
-        io::stdout()
-            .write_all(&bytes)
-            .and_then(|()| io::stdout().flush())
-    }
+    }));
+}
 
-    pub fn forget_screen(&mut self) {
-        self.shown = Buffer::default();
-    }
+fn read_input(control: &InputControl, post: &Post) -> io::Result<()> {
+    loop {
+        while control.is_paused.load(Ordering::Acquire) {
+            thread::sleep(PAUSE_PERIOD);
+        }
 
-    pub fn copy(&self, text: &str) -> io::Result<()> {
-        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
-    }
-
-    /// Lends the terminal out until the other program ends, or until we are continued.
-    pub fn visit(&mut self, visit: &Visit) -> Result<()> {
-        self.input.1.store(true, Ordering::Release);
-        drop(self.input.0.lock());
-        give_back();
-        let result = match visit {
-            Visit::Suspend => kill_process(getpid(), Signal::STOP).map_err(anyhow::Error::from),
-            Visit::Editor(path) => run(Command::new("sh")
-                .args(["-c", "${VISUAL:-${EDITOR:-vi}} \"$1\"", "sh"])
-                .arg(path))
-            .context("the editor failed; set $EDITOR"),
-            Visit::Shell(folder) => run(Command::new("sh")
-                .args([
-                    "-c",
-                    "echo 'Type exit to go back to offtriage.'; \"${SHELL:-sh}\"; :",
-                ])
-                .current_dir(folder)),
-        };
-        take()?;
-        self.forget_screen();
-        self.input.1.store(false, Ordering::Release);
-        result
+        let _reading = control.reading.lock();
+        if event::poll(INPUT_PATIENCE)? {
+            post.send(Message::Input(event::read()?)).ok();
+        }
     }
 }
 
-fn run(command: &mut Command) -> Result<()> {
+fn run(command: &ExternalCommand) -> Result<()> {
+    let mut shell = Command::new("sh");
+    match command {
+        ExternalCommand::Suspend => Ok(kill_process(getpid(), Signal::STOP)?),
+        ExternalCommand::Editor(path) => {
+            shell.args(["-c", EDITOR_SCRIPT, "sh"]).arg(path);
+            wait_for(shell).context("the editor failed; set $EDITOR")
+        }
+        ExternalCommand::Shell(folder) => {
+            shell.args(["-c", SHELL_SCRIPT]).current_dir(folder);
+            wait_for(shell)
+        }
+    }
+}
+
+fn wait_for(mut command: Command) -> Result<()> {
     let status = command.status()?;
     ensure!(status.success(), "{status}");
     Ok(())
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            give_back();
-        }
-    }
 }

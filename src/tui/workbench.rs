@@ -1,247 +1,208 @@
-//! The screen's state and the campaign behind it, kept in step. It knows no terminal and no threads.
+//! Keeps the screen's state and the campaign behind it in step. It knows no terminal and starts
+//! no thread, so tests drive it directly.
 
 use super::{
     App,
-    app::{Effect, Message, Reply},
-    memory::{Memory, Place},
+    effect::{Effect, Message},
+    update,
 };
-use crate::{
-    campaign::{Campaign, Update},
-    marks::Entry,
-    workspace::Event,
-};
+use crate::campaign::{Campaign, Event, Phase};
 use crossterm::event::{self, KeyEventKind};
+use ratatui::layout::Rect;
 use std::{
     collections::VecDeque,
-    sync::{Arc, PoisonError, RwLock},
+    mem,
+    sync::{Arc, PoisonError, RwLock, RwLockReadGuard},
     time::{Duration, Instant},
 };
 
-/// How long updates may be applied for before keys get a turn.
+/// How long events may be applied for before keys get a turn.
 const SLICE: Duration = Duration::from_millis(3);
+
+/// How soon to come back to events that have had to wait.
+const RETRY: Duration = Duration::from_millis(1);
+
 /// The detail pane reads files, so arriving rows renew it no more often than this.
-const DETAIL_PERIOD: Duration = Duration::from_millis(700);
+const DETAIL_REST: Duration = Duration::from_millis(700);
+
+/// The list rests this many times as long as its renewal took, so that few keys wait for one.
+const LIST_REST_FACTOR: u32 = 20;
+const SHORTEST_LIST_REST: Duration = Duration::from_millis(100);
+const LONGEST_LIST_REST: Duration = Duration::from_secs(1);
+
+/// After the first load, a read of fewer bytes is over too soon to be worth showing.
+const LONG_READ: u64 = 20_000_000;
 
 pub struct Workbench {
     pub app: App,
-    pub campaign: Arc<RwLock<Campaign>>,
+    pub campaign: SharedCampaign,
+    /// Events that the campaign has yet to take in.
     backlog: VecDeque<Event>,
-    /// Our own entries: a journal that was read before one was saved must not take it off the screen.
-    saved: Vec<Arc<Entry>>,
-    after_saving: Vec<Reply>,
-    phase: Phase,
-    is_looking_up: bool,
-    /// When the list, and the detail pane, are next to catch up with the campaign.
-    list_due: Option<Instant>,
-    detail_due: Option<Instant>,
-    list_rest: Instant,
-    detail_rest: Instant,
+    list_renewal: Renewal,
+    detail_renewal: Renewal,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    FirstLoad,
-    Settled,
-    /// Files are being replaced, so the findings in between are not worth showing.
-    Changing,
+/// Only the screen's thread changes the campaign. Background threads read it.
+#[derive(Clone)]
+pub struct SharedCampaign {
+    lock: Arc<RwLock<Campaign>>,
+}
+
+impl SharedCampaign {
+    /// Never hold this during I/O.
+    pub fn read(&self) -> RwLockReadGuard<'_, Campaign> {
+        self.lock.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// When a pane is next to catch up with the campaign.
+struct Renewal {
+    is_wanted: bool,
+    not_before: Instant,
 }
 
 impl Workbench {
     pub fn new(app: App) -> Self {
-        let now = Instant::now();
+        let lock = Arc::new(RwLock::new(Campaign::new(app.context.clone())));
         Self {
-            phase: Phase::FirstLoad,
-            campaign: Arc::default(),
-            backlog: VecDeque::new(),
-            saved: Vec::new(),
-            after_saving: Vec::new(),
-            is_looking_up: false,
-            list_due: None,
-            detail_due: None,
-            list_rest: now,
-            detail_rest: now,
             app,
+            campaign: SharedCampaign { lock },
+            backlog: VecDeque::new(),
+            list_renewal: Renewal::after(Duration::ZERO),
+            detail_renewal: Renewal::after(Duration::ZERO),
         }
     }
 
     pub fn handle(&mut self, message: Message) {
-        let (shared, app) = (self.campaign.clone(), &mut self.app);
-        let campaign = shared.read().unwrap_or_else(PoisonError::into_inner);
+        let app = &mut self.app;
+        let campaign = self.campaign.read();
+
         match message {
-            Message::Loaded(event) => return self.backlog.push_back(event),
+            Message::Campaign(event) => return self.backlog.push_back(event),
             Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
-                app.press(key, &campaign)
+                update::press(app, key)
             }
-            Message::Input(event::Event::Resize(width, height)) => app.size = (width, height),
-            Message::Input(event::Event::Paste(text)) => app.paste(&text, &campaign),
+            Message::Input(event::Event::Resize(width, height)) => {
+                app.screen = Rect::new(0, 0, width, height)
+            }
+            Message::Input(event::Event::Paste(text)) => update::paste(app, &text),
             Message::Input(_) | Message::Fatal(_) => {}
-            Message::Shown(shown) => app.detail.receive(shown),
-            Message::LookedUp(lookups) => {
-                self.is_looking_up = false;
-                return self
-                    .backlog
-                    .push_back(Event::Update(Update::Lookups(lookups)));
+            Message::Detail(content) => app.detail.receive(content),
+            Message::TaskDone { result, held_keys } => {
+                app.keys.awaited_tasks -= usize::from(held_keys);
+                update::finish_task(app, result);
             }
-            Message::Done(result, was_awaited) => {
-                app.awaited -= usize::from(was_awaited);
-                match result {
-                    Ok(change) => change(app, &campaign),
-                    Err(error) => {
-                        app.deferred.clear();
-                        app.warn(error);
-                    }
+            Message::Jobs { views, news } => {
+                app.jobs = views;
+                if let Some(news) = news {
+                    app.tell(news);
                 }
             }
-            Message::Jobs(jobs, news) => {
-                app.jobs = jobs;
-                news.last().into_iter().for_each(|news| app.tell(news));
-            }
         }
-        app.update_detail(false);
-        app.take_keys(&campaign);
+        update::take_keys(app, &campaign);
     }
 
     /// The effects for the outside world to carry out.
     pub fn take_effects(&mut self) -> Vec<Effect> {
-        self.catch_up();
-        std::mem::take(&mut self.app.effects)
+        // A background thread may be reading the campaign, and keys must not wait for that.
+        let lock = self.campaign.lock.clone();
+        if let Ok(mut campaign) = lock.try_write() {
+            self.catch_up(&mut campaign);
+        }
+        mem::take(&mut self.app.effects)
     }
 
-    /// When `take_effects` has work to do although no message comes.
+    /// When `take_effects` will have work to do although no message comes.
     pub fn next_deadline(&self) -> Option<Instant> {
-        let is_behind = !self.backlog.is_empty() || !self.after_saving.is_empty();
-        let list_due = self.list_due.filter(|_| self.phase != Phase::Changing);
-        is_behind
-            .then(|| Instant::now() + Duration::from_millis(1))
-            .into_iter()
-            .chain(list_due)
-            .chain(self.detail_due)
-            .min()
+        let mut deadlines = Vec::from_iter(self.detail_renewal.deadline());
+        if self.campaign.read().phase != Phase::Replacing {
+            deadlines.extend(self.list_renewal.deadline());
+        }
+        if !self.backlog.is_empty() || !self.app.just_saved.is_empty() {
+            deadlines.push(Instant::now() + RETRY);
+        }
+        deadlines.into_iter().min()
     }
 
-    fn catch_up(&mut self) {
-        for effect in self
-            .app
-            .effects
-            .extract_if(.., |effect| matches!(effect, Effect::Record(..)))
-            .collect::<Vec<_>>()
-        {
-            let Effect::Record(entry, then) = effect else {
-                continue;
-            };
-            self.saved.push(entry);
-            self.after_saving.push(then);
-            self.app.awaited += 1;
-        }
-        let shared = self.campaign.clone();
-        // A background task may be reading it. Keys do not wait for that.
-        let Ok(mut campaign) = shared.try_write() else {
-            return;
-        };
+    fn catch_up(&mut self, campaign: &mut Campaign) {
         let started = Instant::now();
-        while let Some(event) = self.backlog.pop_front_if(|_| started.elapsed() < SLICE) {
-            self.apply(event, &mut campaign);
-        }
-        let has_saved = !self.after_saving.is_empty();
-        if has_saved {
-            let journal = campaign.journal.clone().with(self.saved.iter().cloned());
-            campaign.apply(Update::Journal(journal));
-        }
-        if has_saved
-            || self
-                .list_due
-                .is_some_and(|due| due <= Instant::now() && self.phase != Phase::Changing)
+        while started.elapsed() < SLICE
+            && let Some(event) = self.backlog.pop_front()
         {
-            self.refresh(&mut campaign);
+            self.apply(event, campaign);
         }
-        for then in std::mem::take(&mut self.after_saving) {
-            self.app.awaited -= 1;
-            then(&mut self.app, &campaign);
+
+        // The user's own marks show at once.
+        let just_saved = mem::take(&mut self.app.just_saved);
+        let has_saved = !just_saved.is_empty();
+        for saved in &just_saved {
+            campaign.record(saved.entry.clone());
         }
-        if has_saved || self.detail_due.is_some_and(|due| due <= Instant::now()) {
-            (self.detail_due, self.detail_rest) = (None, Instant::now() + DETAIL_PERIOD);
-            self.app.update_detail(true);
-            self.app.update_preview();
+
+        if has_saved || (self.list_renewal.is_due() && campaign.phase != Phase::Replacing) {
+            self.renew_list(campaign);
         }
-        self.app.update_detail(false);
-        self.app.take_keys(&campaign);
+        for saved in just_saved {
+            update::after_saving(&mut self.app, campaign, saved);
+        }
+
+        if has_saved || self.detail_renewal.is_due() {
+            self.detail_renewal = Renewal::after(DETAIL_REST);
+            update::renew_detail(&mut self.app);
+        }
+        update::take_keys(&mut self.app, campaign);
     }
 
     fn apply(&mut self, event: Event, campaign: &mut Campaign) {
-        match (&event, self.phase) {
-            (Event::Progress(done, total), _)
-                if *total > 20_000_000 || self.app.loading.is_some() =>
-            {
-                self.app.loading = Some(done * 100 / (*total).max(1))
+        let app = &mut self.app;
+        match &event {
+            Event::Progress(progress) if progress.total > LONG_READ || app.loading.is_some() => {
+                app.loading = Some(progress.percent());
             }
-            (Event::Context(context), _) if !Arc::ptr_eq(context, &self.app.context) => {
-                self.app.context = context.clone();
-                self.app.report_settings();
+            Event::Context(context) if !Arc::ptr_eq(context, &app.context) => {
+                app.context = context.clone();
+                app.warn_of_settings();
             }
-            (Event::Update(Update::Gone(_)), Phase::Settled) => self.phase = Phase::Changing,
-            (Event::Settled, phase) => {
-                (self.phase, self.app.loading) = (Phase::Settled, None);
-                if phase == Phase::FirstLoad {
-                    self.refresh(campaign);
-                    // The finding that the user left off at may be gone.
-                    if self.app.list.has_lost_its_finding() {
-                        self.app.list.go_to(0);
-                        self.app
-                            .status
-                            .take_if(|(_, text)| text == super::app::LOST);
-                    }
-                }
-            }
+            Event::Settled => app.loading = None,
             _ => {}
         }
-        match event {
-            Event::Update(Update::Journal(journal)) => {
-                campaign.apply(Update::Journal(journal.with(self.saved.iter().cloned())))
-            }
-            event => event.apply(campaign),
+
+        let was_first_load = campaign.phase == Phase::FirstLoad;
+        campaign.apply(event);
+        if was_first_load && campaign.phase == Phase::Settled {
+            self.renew_list(campaign);
+            update::after_first_load(&mut self.app);
         }
-        self.list_due = self.list_due.or(Some(self.list_rest));
+        self.list_renewal.is_wanted = true;
     }
 
-    fn refresh(&mut self, campaign: &mut Campaign) {
+    fn renew_list(&mut self, campaign: &mut Campaign) {
         let started = Instant::now();
-        campaign.refresh();
-        self.app.campaign_changed(campaign);
-        let wanted = if self.is_looking_up || self.phase != Phase::Settled {
-            Vec::new()
-        } else {
-            campaign.lookups_wanted()
-        };
-        if !wanted.is_empty() {
-            self.is_looking_up = true;
-            self.app.effects.push(Effect::LookUp(wanted));
+        let lookups = campaign.refresh();
+        if !lookups.is_empty() {
+            self.app.effects.push(Effect::LookUp(lookups));
         }
-        // It rests for much longer than it took, so that few keys ever wait for it.
-        (self.list_due, self.list_rest) = (
-            None,
-            Instant::now()
-                + (started.elapsed() * 20)
-                    .clamp(Duration::from_millis(100), Duration::from_secs(1)),
-        );
-        self.detail_due = self.detail_due.or(Some(self.detail_rest));
+        update::renew_list(&mut self.app, &campaign.triage);
+
+        let rest = started.elapsed() * LIST_REST_FACTOR;
+        self.list_renewal = Renewal::after(rest.clamp(SHORTEST_LIST_REST, LONGEST_LIST_REST));
+        self.detail_renewal.is_wanted = true;
+    }
+}
+
+impl Renewal {
+    fn after(rest: Duration) -> Self {
+        Self {
+            is_wanted: false,
+            not_before: Instant::now() + rest,
+        }
     }
 
-    /// Where the user is now.
-    pub fn memory(&self) -> Memory {
-        let (list, mut memory) = (&self.app.list, self.app.memory.clone());
-        let (filter, selected, baseline) = (
-            list.filter.clone(),
-            list.selected.clone(),
-            self.app.context.options.baseline.clone(),
-        );
-        memory.place = Place {
-            view: list.view,
-            sort: list.sort,
-            folded: list.is_folded,
-            filter,
-            selected,
-            baseline,
-        };
-        memory
+    fn deadline(&self) -> Option<Instant> {
+        self.is_wanted.then_some(self.not_before)
+    }
+
+    fn is_due(&self) -> bool {
+        self.is_wanted && self.not_before <= Instant::now()
     }
 }

@@ -1,79 +1,78 @@
 //! Every run of a finding, with all that it printed.
 
-use super::{Line, Page, Role, short_time};
+use super::{Line, Page, Role, messages::reading_problems, short_time};
 use crate::{
-    campaign::{RunRole, Side},
-    workspace::Dossier,
+    campaign::{FindingDetail, LoadedRun},
+    findings::RunRole,
+    index::Side,
+    text::OrEmpty,
 };
-use itertools::Itertools;
 
-pub fn runs(dossier: &Dossier) -> Page {
-    let mut page = Page::default();
-    dossier
-        .problems
-        .iter()
-        .for_each(|problem| page.text(Role::Warning, "", problem));
-    if dossier.study.abridged {
-        page.text(
-            Role::Dim,
-            "",
-            "These are some of its runs. Step into a program to see all of that one's.",
-        );
+pub fn runs(detail: &FindingDetail) -> Page {
+    let mut page = reading_problems(detail);
+    if detail.summary.is_abridged {
+        let advice = "These are some of its runs. Step into a program to see all of that one's.";
+        page.text(Role::Dim, advice);
     }
-    for evidence in dossier.runs.iter().filter(|evidence| !evidence.is_sample) {
-        let (pick, run) = (&evidence.pick, &evidence.run);
-        let tags = [
-            (evidence.part == RunRole::Control, "control"),
-            (run.experiment, "experiment"),
-            (run.rerun, "rerun"),
-            (pick.side == Side::Baseline, "baseline"),
-        ];
-        let tags = tags
-            .iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, tag)| format!(" [{tag}]"))
-            .join("");
-        page.section(
-            Line::new(Role::of(pick.outcome), format!("{} ", pick.outcome))
-                .with(Role::Heading, evidence.label())
-                .with(Role::Plain, format!("  {} {}", run.program, run.variant))
-                .with(Role::Accent, tags),
-        );
-        let facts = [
-            run.ending(),
-            run.seconds
-                .map(|seconds| format!("{seconds:.2} s"))
-                .unwrap_or_default(),
-            if run.env.is_empty() {
-                String::new()
-            } else {
-                format!("env {}", run.env)
-            },
-            run.node.clone(),
-            short_time(&run.time),
-            run.remark.clone(),
-            format!(
-                "{}:{}",
-                pick.file.file_name().unwrap_or_default().display(),
-                pick.line
-            ),
-        ];
-        page.text(
-            Role::Dim,
-            "  ",
-            &facts.iter().filter(|fact| !fact.is_empty()).join(" · "),
-        );
-        for (name, text) in [
-            ("build log", &run.build_log),
-            ("stdout", &run.stdout),
-            ("stderr", &run.stderr),
-        ]
-        .into_iter()
-        .filter(|(_, text)| !text.trim().is_empty())
-        {
-            page.text(Role::Dim, "  ", &format!("{name}:"));
-            page.text(Role::Plain, "    ", text.trim_matches('\n'));
+
+    for loaded in detail.runs.iter().filter(|loaded| !loaded.is_sample) {
+        page.section(heading(loaded));
+        page.indented(Role::Dim, &facts(loaded).join(" · "));
+
+        for log in loaded.run.observation.logs() {
+            if !log.text.trim().is_empty() {
+                page.indented(Role::Dim, &format!("{}:", log.name));
+                page.prefixed("    ", Role::Plain, log.text.trim_matches('\n'));
+            }
         }
     }
     page
+}
+
+fn heading(loaded: &LoadedRun) -> Line {
+    let outcome = loaded.outcome();
+    let variant = loaded.run.commands.variant.or_empty();
+
+    let mut line = Line::new(Role::of(outcome), format!("{outcome} "));
+    line.push(Role::Heading, loaded.label());
+    line.push(Role::Plain, format!("  {} {variant}", loaded.program()));
+
+    if loaded.role == RunRole::Control {
+        line.push(Role::Accent, " [control]");
+    }
+    if loaded.run.origin.is_experiment {
+        line.push(Role::Accent, " [experiment]");
+    }
+    if loaded.run.origin.is_rerun {
+        line.push(Role::Accent, " [rerun]");
+    }
+    if loaded.reference.side == Side::Baseline {
+        line.push(Role::Accent, " [baseline]");
+    }
+    line
+}
+
+fn facts(loaded: &LoadedRun) -> Vec<String> {
+    let observation = &loaded.run.observation;
+    let mut facts = vec![loaded.run.ending()];
+
+    if let Some(seconds) = observation.seconds {
+        facts.push(format!("{seconds:.2} s"));
+    }
+    if let Some(environment) = &observation.environment {
+        facts.push(format!("env {environment}"));
+    }
+    facts.extend(loaded.run.platform.node.clone());
+    facts.extend(observation.time.as_deref().map(short_time));
+    facts.extend(observation.remark.clone());
+
+    let file = loaded.reference.file.file_name().unwrap_or_default();
+    facts.push(format!(
+        "{}:{}",
+        file.display(),
+        loaded.reference.position.line
+    ));
+
+    facts.retain(|fact| !fact.is_empty());
+    facts
 }

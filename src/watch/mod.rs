@@ -1,34 +1,24 @@
-//! Finds files, notices changes and hands over new bytes. It does not know what rows mean.
+//! Finds files, notices changes and hands over new bytes. It does not know what the bytes mean.
+//!
+//! `Tree` says which files have changed, `Tail` reads what a file has gained, and `Fetcher` reads
+//! an old stretch again. A file whose name ends in `.gz` is unpacked on the way.
 
 mod fetch;
+mod lines;
 mod notifier;
+mod read;
 mod tail;
 mod tree;
 
-pub use fetch::{Fetcher, read_small, read_text, read_whole};
+pub use fetch::Fetcher;
+pub use lines::{Chunk, Piece};
 pub use notifier::Notifier;
-pub use tail::{Chunk, Piece, Tail};
+pub use read::{files_in, read_first_line, read_optional_text, read_text, read_whole};
+pub use tail::Tail;
 pub use tree::{Change, Tree};
 
-use std::{fs::File, io, os::unix::fs::OpenOptionsExt, path::Path};
-
+/// The limit for one line of a results file.
 pub const LONGEST_LINE: usize = 32 << 20;
+
+/// The limit for a file that has to be read whole.
 pub const LARGEST_DOCUMENT: u64 = 128 << 20;
-
-fn is_gzip(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-}
-
-/// Opens a regular file. A pipe or device is refused without blocking on it.
-fn open(path: &Path) -> io::Result<File> {
-    let file = File::options()
-        .read(true)
-        .custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32)
-        .open(path)?;
-    if file.metadata()?.is_file() {
-        Ok(file)
-    } else {
-        Err(io::Error::other("not a regular file"))
-    }
-}

@@ -1,4 +1,5 @@
-//! The system's own change events: a shortcut for local writes. Polling is the safety net, so failures here are fine.
+//! The system's own change events. They are a shortcut for local writes: rows from other nodes
+//! raise none and are found by polling, so a failure here costs only a little delay.
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use std::path::{Path, PathBuf};
@@ -8,30 +9,37 @@ const MOST_FOLDERS: usize = 2000;
 
 pub struct Notifier {
     watcher: Option<RecommendedWatcher>,
-    folders: usize,
+    watched_folders: usize,
 }
 
 impl Notifier {
     pub fn new(on_change: impl Fn(PathBuf) + Send + 'static) -> Self {
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            let Ok(event) = event else {
+                return;
+            };
+
             // Our own reading raises access events.
-            let changes = event
-                .into_iter()
-                .filter(|event| !matches!(event.kind, EventKind::Access(_)));
-            changes.flat_map(|event| event.paths).for_each(&on_change);
+            if matches!(event.kind, EventKind::Access(_)) {
+                return;
+            }
+            for path in event.paths {
+                on_change(path);
+            }
         });
+
         Self {
             watcher: watcher.ok(),
-            folders: 0,
+            watched_folders: 0,
         }
     }
 
     pub fn watch(&mut self, folder: &Path) {
         if let Some(watcher) = &mut self.watcher
-            && self.folders < MOST_FOLDERS
+            && self.watched_folders < MOST_FOLDERS
             && watcher.watch(folder, RecursiveMode::NonRecursive).is_ok()
         {
-            self.folders += 1;
+            self.watched_folders += 1;
         }
     }
 }

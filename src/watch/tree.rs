@@ -1,68 +1,104 @@
-//! The files under some roots, polled within a budget of file system calls.
+//! The files under some roots, and what has changed among them.
+//!
+//! A shared file system makes every call costly, so a poll looks only at the paths that changed
+//! lately and at a few of the quiet ones.
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use std::{
     collections::{BTreeSet, VecDeque},
-    fs, io,
+    fs::{self, Metadata},
+    io, mem,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 /// How many recently changed paths are looked at on every poll, and for how long.
-const HOT: usize = 60;
-const COOLS_AFTER: Duration = Duration::from_secs(300);
+const MOST_BUSY_PATHS: usize = 60;
+const BUSY_FOR: Duration = Duration::from_secs(300);
+
 /// How many of the others are looked at on one poll, and how often a round of them may start.
-const QUIET_PER_POLL: usize = 120;
+const QUIET_PATHS_PER_POLL: usize = 120;
 const QUIET_ROUND: Duration = Duration::from_secs(8);
-
-#[derive(Debug, PartialEq)]
-pub enum Change {
-    /// It is new, or its size, time or inode differs.
-    Touched(PathBuf),
-    Gone(PathBuf),
-    Unreadable(PathBuf, String),
-}
-
-/// Compared only for difference: a remote file system's clock is not ours.
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    inode: (u64, u64),
-    size: u64,
-    modified: (i64, i64),
-    mode: u32,
-}
-
-enum Node {
-    File(Stamp),
-    /// `settling`: an entry added within the same clock tick as our listing would not change the stamp.
-    Folder {
-        stamp: Stamp,
-        children: BTreeSet<PathBuf>,
-        settling: bool,
-    },
-    /// A second way to a folder that we have, or something that is no regular file.
-    Skipped(Stamp),
-    Unreadable,
-}
 
 pub struct Tree {
     roots: Vec<PathBuf>,
     excluded: Vec<PathBuf>,
     wants: fn(&Path) -> bool,
     nodes: HashMap<PathBuf, Node>,
-    /// The inodes that we have, so that links neither loop nor count a file twice.
-    inodes: HashMap<(u64, u64), PathBuf>,
-    hot: IndexMap<PathBuf, Instant>,
+    /// The path by which we have each inode, so that links neither loop nor count a file twice.
+    inodes: HashMap<Inode, PathBuf>,
+    /// The paths that changed lately, with when we saw that.
+    busy: IndexMap<PathBuf, Instant>,
+    /// The paths that the present round has yet to look at.
     quiet: VecDeque<PathBuf>,
     round_started: Instant,
     changes: Vec<Change>,
     new_folders: Vec<PathBuf>,
 }
 
+#[derive(Debug, PartialEq)]
+pub enum Change {
+    /// It is new, or its size, time or inode differs.
+    Touched(PathBuf),
+    Gone(PathBuf),
+    Unreadable {
+        path: PathBuf,
+        cause: String,
+    },
+}
+
+impl Change {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Touched(path) | Self::Gone(path) | Self::Unreadable { path, .. } => path,
+        }
+    }
+}
+
+enum Node {
+    File(Stamp),
+    Folder {
+        stamp: Stamp,
+        children: BTreeSet<PathBuf>,
+        /// It is to be listed once more: an entry that was added within the same clock tick as
+        /// our listing would not change the stamp.
+        is_settling: bool,
+    },
+    /// A second way to something that we have, or something that is no regular file.
+    Skipped(Stamp),
+    Unreadable,
+}
+
+/// Compared only for difference, since a remote file system's clock is not ours.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    inode: Inode,
+    size: u64,
+    modified: Option<SystemTime>,
+    mode: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Inode {
+    device: u64,
+    number: u64,
+}
+
+/// What lies at a path now.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    File,
+    Folder,
+    /// A pipe, a socket or a device.
+    Special,
+    /// A file or folder that we have by another path.
+    Duplicate,
+}
+
 impl Tree {
-    /// A root may be missing for now. `wants` picks files by name; a root that is a file is always taken.
+    /// `wants` picks files by name. A root that is a file is always taken, and may be missing.
     pub fn new(roots: Vec<PathBuf>, excluded: Vec<PathBuf>, wants: fn(&Path) -> bool) -> Self {
         Self {
             roots,
@@ -70,7 +106,7 @@ impl Tree {
             wants,
             nodes: HashMap::default(),
             inodes: HashMap::default(),
-            hot: IndexMap::new(),
+            busy: IndexMap::new(),
             quiet: VecDeque::new(),
             round_started: Instant::now(),
             changes: Vec::new(),
@@ -84,38 +120,48 @@ impl Tree {
 
     /// Looks at everything.
     pub fn scan(&mut self) -> Vec<Change> {
-        let known: BTreeSet<_> = self.nodes.keys().cloned().collect();
+        let known: BTreeSet<PathBuf> = self.nodes.keys().cloned().collect();
         for path in self.roots.clone().iter().chain(&known) {
-            self.look_at(path);
+            self.revisit(path);
         }
+
         // Those written last are the likeliest to be written next.
-        let modified = |path: &PathBuf| match self.nodes.get(path) {
-            Some(Node::File(stamp) | Node::Folder { stamp, .. }) => stamp.modified,
-            _ => (0, 0),
-        };
-        self.hot.sort_by_cached_key(|path, _| modified(path));
-        self.finish()
+        self.busy
+            .sort_by_cached_key(|path, _| match self.nodes.get(path) {
+                Some(Node::File(stamp) | Node::Folder { stamp, .. }) => stamp.modified,
+                _ => None,
+            });
+
+        self.take_changes()
     }
 
     /// Looks at the roots, at what changed lately, and at the next few quiet paths.
     pub fn poll(&mut self) -> Vec<Change> {
-        self.hot.retain(|_, since| since.elapsed() < COOLS_AFTER);
+        self.busy.retain(|_, since| since.elapsed() < BUSY_FOR);
         if self.quiet.is_empty() && self.round_started.elapsed() >= QUIET_ROUND {
             self.quiet = self.nodes.keys().cloned().collect();
             self.round_started = Instant::now();
         }
-        let quiet = self.quiet.drain(..self.quiet.len().min(QUIET_PER_POLL));
-        let roots = self.roots.iter().take(HOT).cloned();
-        let due: HashSet<_> = roots.chain(self.hot.keys().cloned()).chain(quiet).collect();
-        due.iter().for_each(|path| self.look_at(path));
-        self.finish()
+
+        let mut due = HashSet::default();
+        due.extend(self.roots.iter().take(MOST_BUSY_PATHS).cloned());
+        due.extend(self.busy.keys().cloned());
+        due.extend(
+            self.quiet
+                .drain(..self.quiet.len().min(QUIET_PATHS_PER_POLL)),
+        );
+
+        for path in &due {
+            self.revisit(path);
+        }
+        self.take_changes()
     }
 
     /// Looks at paths that the system told us about, if they are ours.
     pub fn check<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<Change> {
         for path in paths {
-            if self.nodes.contains_key(path) || self.roots.contains(path) {
-                self.look_at(path);
+            if self.is_known(path) {
+                self.visit(path);
             } else if let Some(parent) = path.parent()
                 && let Some(Node::Folder { children, .. }) = self.nodes.get_mut(parent)
                 && !is_hidden(path)
@@ -123,31 +169,35 @@ impl Tree {
             {
                 children.insert(path.clone());
                 self.visit(path);
-            } else if let Some(root) = self
-                .roots
-                .iter()
-                .find(|root| root.starts_with(path))
-                .cloned()
-            {
-                self.look_at(&root);
+            } else if let Some(root) = self.roots.iter().find(|root| root.starts_with(path)) {
+                self.visit(&root.clone());
             }
         }
-        self.finish()
+        self.take_changes()
     }
 
     /// The folders found since the last call.
     pub fn take_new_folders(&mut self) -> Vec<PathBuf> {
-        std::mem::take(&mut self.new_folders)
+        mem::take(&mut self.new_folders)
     }
 
-    fn finish(&mut self) -> Vec<Change> {
-        self.hot.drain(..self.hot.len().saturating_sub(HOT));
-        std::mem::take(&mut self.changes)
+    fn take_changes(&mut self) -> Vec<Change> {
+        let surplus = self.busy.len().saturating_sub(MOST_BUSY_PATHS);
+        self.busy.drain(..surplus);
+        mem::take(&mut self.changes)
+    }
+
+    fn is_root(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| root == path)
+    }
+
+    fn is_known(&self, path: &Path) -> bool {
+        self.nodes.contains_key(path) || self.is_root(path)
     }
 
     /// Visits a path unless it went with its folder in the meantime.
-    fn look_at(&mut self, path: &PathBuf) {
-        if self.nodes.contains_key(path) || self.roots.contains(path) {
+    fn revisit(&mut self, path: &Path) {
+        if self.is_known(path) {
             self.visit(path);
         }
     }
@@ -156,113 +206,109 @@ impl Tree {
         if self.excluded.iter().any(|excluded| excluded == path) {
             return;
         }
-        let is_root = self.roots.iter().any(|root| root == path);
         let metadata = match fs::metadata(path) {
             Ok(metadata) => metadata,
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
-                return self.forget(path);
-            }
-            Err(_) if !is_root && !(self.wants)(path) && !self.nodes.contains_key(path) => return,
-            Err(error) => return self.refuse(path, &error),
+            Err(error) => return self.note_missing(path, &error),
         };
-        let stamp = Stamp {
-            inode: (metadata.dev(), metadata.ino()),
-            size: metadata.len(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            mode: metadata.mode(),
-        };
-        let is_duplicate = self.is_reached_another_way(path, stamp);
-        match self.nodes.get(path) {
-            Some(
-                Node::File(known)
-                | Node::Folder {
-                    stamp: known,
-                    settling: false,
-                    ..
-                },
-            ) if *known == stamp => return,
-            Some(Node::Skipped(known))
-                if known.inode == stamp.inode
-                    && (is_duplicate || !(metadata.is_file() || metadata.is_dir())) =>
-            {
-                return;
-            }
-            Some(Node::File(_)) if metadata.is_file() && !is_duplicate => {}
-            Some(Node::Folder { .. }) if metadata.is_dir() && !is_duplicate => {}
-            Some(Node::Unreadable) if metadata.is_dir() && fs::read_dir(path).is_err() => return,
-            Some(_) => self.forget(path),
-            None => {}
-        }
-        let wanted = is_root || (self.wants)(path);
-        if is_duplicate || !(metadata.is_dir() || (metadata.is_file() && wanted)) {
-            if wanted && !is_duplicate {
-                self.changes
-                    .push(Change::Unreadable(path.into(), "not a regular file".into()));
-            }
-            self.nodes.insert(path.into(), Node::Skipped(stamp));
+
+        let stamp = Stamp::of(&metadata);
+        let kind = self.kind_of(path, &metadata);
+        if self.is_unchanged(path, stamp, kind) {
             return;
         }
-        self.inodes.insert(stamp.inode, path.into());
-        self.hot.swap_remove(path);
-        self.hot.insert(path.into(), Instant::now());
-        if metadata.is_dir() {
+
+        match (self.nodes.get(path), kind) {
+            (Some(Node::File(_)), Kind::File) | (Some(Node::Folder { .. }), Kind::Folder) => {}
+            _ => self.forget(path),
+        }
+
+        let is_wanted = self.is_root(path) || (self.wants)(path);
+        if kind == Kind::Folder {
+            self.note_busy(path, stamp);
             self.list(path, stamp);
-        } else {
+        } else if kind == Kind::File && is_wanted {
+            self.note_busy(path, stamp);
             self.nodes.insert(path.into(), Node::File(stamp));
             self.changes.push(Change::Touched(path.into()));
+        } else {
+            if kind == Kind::Special && is_wanted {
+                self.report_unreadable(path, "not a regular file");
+            }
+            self.nodes.insert(path.into(), Node::Skipped(stamp));
         }
     }
 
-    fn is_reached_another_way(&self, path: &Path, stamp: Stamp) -> bool {
-        let other = self
-            .inodes
-            .get(&stamp.inode)
-            .filter(|other| *other != path && self.nodes.contains_key(*other));
-        other
-            .and_then(|other| fs::metadata(other).ok())
-            .is_some_and(|other| (other.dev(), other.ino()) == stamp.inode)
+    fn kind_of(&self, path: &Path, metadata: &Metadata) -> Kind {
+        let inode = Inode::of(metadata);
+        if let Some(other) = self.inodes.get(&inode)
+            && other != path
+            && self.nodes.contains_key(other)
+            && fs::metadata(other).is_ok_and(|other| Inode::of(&other) == inode)
+        {
+            Kind::Duplicate
+        } else if metadata.is_dir() {
+            Kind::Folder
+        } else if metadata.is_file() {
+            Kind::File
+        } else {
+            Kind::Special
+        }
+    }
+
+    fn is_unchanged(&self, path: &Path, now: Stamp, kind: Kind) -> bool {
+        match self.nodes.get(path) {
+            Some(Node::File(stamp)) => *stamp == now,
+            Some(Node::Folder {
+                stamp, is_settling, ..
+            }) => *stamp == now && !is_settling,
+            Some(Node::Skipped(stamp)) => {
+                stamp.inode == now.inode && matches!(kind, Kind::Duplicate | Kind::Special)
+            }
+            Some(Node::Unreadable) => kind == Kind::Folder && fs::read_dir(path).is_err(),
+            None => false,
+        }
+    }
+
+    fn note_busy(&mut self, path: &Path, stamp: Stamp) {
+        self.inodes.insert(stamp.inode, path.into());
+        self.busy.swap_remove(path);
+        self.busy.insert(path.into(), Instant::now());
+    }
+
+    fn note_missing(&mut self, path: &Path, error: &io::Error) {
+        let is_deleted = error.kind() == io::ErrorKind::NotFound && !path.is_symlink();
+        if is_deleted {
+            self.forget(path);
+        } else if self.is_known(path) || (self.wants)(path) {
+            self.note_unreadable(path, error);
+        }
     }
 
     fn list(&mut self, folder: &Path, stamp: Stamp) {
         let entries = match fs::read_dir(folder) {
             Ok(entries) => entries,
-            Err(error) => return self.refuse(folder, &error),
+            Err(error) => return self.note_unreadable(folder, &error),
         };
-        // The entry's type comes with the listing, so files that we do not want cost no call.
-        let mut links = BTreeSet::new();
+
+        // An entry's type comes with the listing, so files that we do not want cost no call.
         let mut children = BTreeSet::new();
+        let mut links = BTreeSet::new();
         for entry in entries.flatten() {
-            let (path, kind) = (entry.path(), entry.file_type().ok());
-            if !is_hidden(&path) && (kind.is_none_or(|kind| !kind.is_file()) || (self.wants)(&path))
-            {
-                if kind.is_some_and(|kind| kind.is_symlink()) {
-                    links.insert(path.clone());
-                }
-                children.insert(path);
+            let path = entry.path();
+            let file_type = entry.file_type().ok();
+            let is_file = file_type.is_some_and(|file_type| file_type.is_file());
+            if is_hidden(&path) || (is_file && !(self.wants)(&path)) {
+                continue;
             }
+
+            if file_type.is_some_and(|file_type| file_type.is_symlink()) {
+                links.insert(path.clone());
+            }
+            children.insert(path);
         }
-        let (before, settling) = match self.nodes.remove(folder) {
-            Some(Node::Folder {
-                children,
-                stamp: known,
-                ..
-            }) => (children, known != stamp),
-            _ => {
-                self.new_folders.push(folder.into());
-                (BTreeSet::new(), true)
-            }
-        };
-        self.nodes.insert(
-            folder.into(),
-            Node::Folder {
-                stamp,
-                children: children.clone(),
-                settling,
-            },
-        );
-        before
-            .difference(&children)
-            .for_each(|gone| self.forget(gone));
+
+        self.replace_children(folder, stamp, &children);
+
         // Links go last, so that `latest` does not take the place of what it points to.
         for child in children.difference(&links).chain(&links) {
             if !self.nodes.contains_key(child) {
@@ -271,22 +317,75 @@ impl Tree {
         }
     }
 
-    fn refuse(&mut self, path: &Path, error: &io::Error) {
-        if !matches!(self.nodes.get(path), Some(Node::Unreadable)) {
-            self.forget(path);
-            self.nodes.insert(path.into(), Node::Unreadable);
-            self.changes
-                .push(Change::Unreadable(path.into(), error.to_string()));
+    fn replace_children(&mut self, folder: &Path, stamp: Stamp, children: &BTreeSet<PathBuf>) {
+        let mut is_settling = true;
+        if let Some(Node::Folder {
+            stamp: old_stamp,
+            children: old_children,
+            ..
+        }) = self.nodes.remove(folder)
+        {
+            is_settling = old_stamp != stamp;
+            for gone in old_children.difference(children) {
+                self.forget(gone);
+            }
+        } else {
+            self.new_folders.push(folder.into());
         }
+
+        let node = Node::Folder {
+            stamp,
+            children: children.clone(),
+            is_settling,
+        };
+        self.nodes.insert(folder.into(), node);
+    }
+
+    fn note_unreadable(&mut self, path: &Path, error: &io::Error) {
+        if matches!(self.nodes.get(path), Some(Node::Unreadable)) {
+            return;
+        }
+        self.forget(path);
+        self.nodes.insert(path.into(), Node::Unreadable);
+        self.report_unreadable(path, &error.to_string());
+    }
+
+    fn report_unreadable(&mut self, path: &Path, cause: &str) {
+        self.changes.push(Change::Unreadable {
+            path: path.into(),
+            cause: cause.into(),
+        });
     }
 
     fn forget(&mut self, path: &Path) {
         match self.nodes.remove(path) {
             Some(Node::Folder { children, .. }) => {
-                children.iter().for_each(|child| self.forget(child))
+                for child in &children {
+                    self.forget(child);
+                }
             }
             Some(_) => self.changes.push(Change::Gone(path.into())),
             None => {}
+        }
+    }
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            inode: Inode::of(metadata),
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            mode: metadata.mode(),
+        }
+    }
+}
+
+impl Inode {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            device: metadata.dev(),
+            number: metadata.ino(),
         }
     }
 }
@@ -299,28 +398,28 @@ fn is_hidden(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::os::unix::fs::symlink;
 
     fn tree(root: &Path) -> Tree {
-        Tree::new(vec![root.into()], Vec::new(), |path| {
-            path.extension().is_some_and(|e| e == "jsonl")
-        })
+        let is_jsonl = |path: &Path| path.extension() == Some("jsonl".as_ref());
+        Tree::new(vec![root.into()], Vec::new(), is_jsonl)
     }
 
     #[test]
     fn polling_alone_sees_new_grown_and_deleted_files() {
         let folder = tempfile::tempdir().unwrap();
-        let (root, file) = (
-            folder.path().join("later"),
-            folder.path().join("later/deep/a.jsonl"),
-        );
+        let root = folder.path().join("later");
+        let file = root.join("deep/a.jsonl");
         let mut tree = tree(&root);
         assert_eq!(tree.scan(), []);
+
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         for content in ["1\n", "1\n2\n"] {
             fs::write(&file, content).unwrap();
             assert_eq!(tree.poll(), [Change::Touched(file.clone())]);
             assert_eq!(tree.poll(), []);
         }
+
         fs::remove_dir_all(&root).unwrap();
         assert_eq!(tree.poll(), [Change::Gone(file)]);
     }
@@ -330,8 +429,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("z.jsonl");
         fs::write(&file, "").unwrap();
-        std::os::unix::fs::symlink(&file, folder.path().join("latest.jsonl")).unwrap();
-        std::os::unix::fs::symlink(folder.path(), folder.path().join("loop")).unwrap();
+        symlink(&file, folder.path().join("latest.jsonl")).unwrap();
+        symlink(folder.path(), folder.path().join("loop")).unwrap();
+
         assert_eq!(tree(folder.path()).scan(), [Change::Touched(file)]);
     }
 }

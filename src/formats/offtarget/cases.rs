@@ -1,13 +1,16 @@
-//! Check cases: what counts as correct for a finding, and what as its symptom.
+//! Check cases: what counts as correct for a finding, and what counts as its symptom.
 
-use super::checkout::{Entry, read_json};
+use super::{
+    checkout::IndexEntry,
+    files::read_json,
+    pattern::{Obs, Pattern},
+};
 use crate::{
     formats::json::Fields,
     model::{Model, Problem},
 };
-use fancy_regex::Regex;
 use foldhash::HashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::path::Path;
 
 #[derive(Default)]
@@ -20,24 +23,19 @@ pub struct Cases {
 pub struct Case {
     pub id: String,
     pub fields: Value,
-    /// The name of the finding whose matrix this case gives, if it gives one.
-    pub finding: Option<String>,
-    /// None if they could not be read.
-    repro: Option<Patterns>,
-    control: Option<Patterns>,
+    /// Whether a finding's matrix is made from this case's rows.
+    pub has_finding: bool,
+    /// The patterns for the reproducer and for its control, or why they could not be read.
+    repro: Result<Patterns, String>,
+    control: Result<Patterns, String>,
 }
 
 struct Patterns {
-    expect: Vec<Pattern>,
+    expected: Vec<Pattern>,
     symptoms: Vec<Pattern>,
 }
 
-struct Pattern {
-    kind: String,
-    argument: String,
-    regex: Option<Regex>,
-}
-
+/// What a case makes of one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     NotApplicable,
@@ -49,111 +47,125 @@ pub enum Class {
     Unreadable,
 }
 
+impl Class {
+    /// Whether the program got as far as showing anything.
+    pub fn is_decided(self) -> bool {
+        !matches!(self, Self::NotApplicable | Self::HarnessError)
+    }
+}
+
 impl Cases {
-    pub fn load(root: &Path, entries: &[Entry], problems: &mut Vec<Problem>) -> Self {
+    pub fn load(root: &Path, entries: &[IndexEntry], problems: &mut Vec<Problem>) -> Self {
         let mut cases = Self::default();
-        let mut all_read = true;
-        for file in
-            ["cases.json", "cases-site.json"].map(|name| root.join("data/vendor/checks").join(name))
-        {
-            let known = problems.len();
-            let listed = read_json(&file, problems);
-            if !listed.is_null() && !listed.is_array() {
-                problems.push(Problem::new(&file, None, "not a list of cases"));
-            }
-            all_read &= problems.len() == known;
-            for fields in listed.as_array().into_iter().flatten() {
-                cases.add(fields.clone(), &mut |cause| {
-                    problems.push(Problem::new(&file, None, cause))
-                });
+        let mut all_files_read = true;
+        for name in ["cases.json", "cases-site.json"] {
+            let file = root.join("data/vendor/checks").join(name);
+            let problems_before = problems.len();
+            let listed = read_list(&file, problems);
+            all_files_read &= problems.len() == problems_before;
+
+            for case in listed.into_iter().map(Case::new) {
+                if let Some(cause) = case.mistake() {
+                    problems.push(Problem::new(
+                        &file,
+                        None,
+                        format!("case {}: {cause}", case.id),
+                    ));
+                }
+                cases.add(case);
             }
         }
+
         for entry in entries {
-            let naming = || {
-                cases
-                    .all
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, case)| case.fields.text("finding") == entry.file)
-            };
-            let number = naming()
-                .find(|(_, case)| case.id == entry.stem())
-                .or(naming().next())
-                .map(|(number, _)| number);
-            let number = number.unwrap_or_else(|| {
-                let number = cases.add(derive(entry), &mut |_| ());
-                // Its real case may be in the broken file, and stricter.
-                cases.all[number].repro.take_if(|_| !all_read);
-                number
+            let position = cases.written_for(entry).unwrap_or_else(|| {
+                let mut derived = Case::new(derive_fields(entry));
+                if !all_files_read {
+                    derived.repro = Err("its real case may be in the broken file".into());
+                }
+                cases.add(derived)
             });
-            cases.all[number].finding = Some(entry.name.clone());
-            cases.by_finding.insert(entry.name.clone(), number);
+            cases.all[position].has_finding = true;
+            cases.by_finding.insert(entry.name.clone(), position);
         }
         cases
     }
 
-    fn add(&mut self, fields: Value, complain: &mut dyn FnMut(String)) -> usize {
-        let id = fields.text("id");
-        let patterns = |prefix: &str| {
-            let read = |key: &str, default: &[&str]| {
-                let written = [format!("{prefix}{key}"), key.into()]
-                    .iter()
-                    .map(|key| fields.texts(key))
-                    .find(|texts| !texts.is_empty());
-                let written =
-                    written.unwrap_or_else(|| default.iter().map(ToString::to_string).collect());
-                written
-                    .iter()
-                    .map(|text| Pattern::parse(text))
-                    .collect::<Result<Vec<_>, _>>()
-            };
-            Ok::<_, String>(Patterns {
-                expect: read("expect", &["ok"])?,
-                symptoms: read("symptom", &[])?,
-            })
-        };
-        let (repro, control) = (patterns(""), patterns("control_"));
-        if let Some(cause) = repro.as_ref().err().or(control.as_ref().err()) {
-            complain(format!("case {id}: {cause}"));
-        }
-        self.by_id.entry(id.clone()).or_insert(self.all.len());
-        self.all.push(Case {
-            id,
-            fields,
-            finding: None,
-            repro: repro.ok(),
-            control: control.ok(),
-        });
-        self.all.len() - 1
-    }
-
     pub fn get(&self, id: &str) -> Option<&Case> {
-        self.by_id.get(id).map(|&number| &self.all[number])
+        self.by_id.get(id).map(|&position| &self.all[position])
     }
 
-    pub fn of(&self, entry: &Entry) -> &Case {
+    pub fn of(&self, entry: &IndexEntry) -> &Case {
         &self.all[self.by_finding[&entry.name]]
+    }
+
+    fn add(&mut self, case: Case) -> usize {
+        let position = self.all.len();
+        self.by_id.entry(case.id.clone()).or_insert(position);
+        self.all.push(case);
+        position
+    }
+
+    /// Of the cases that name a finding, the one called after it, or else the first.
+    fn written_for(&self, entry: &IndexEntry) -> Option<usize> {
+        let names_it = |case: &Case| case.fields.text("finding") == entry.file;
+        let called_after_it = self
+            .all
+            .iter()
+            .position(|case| names_it(case) && case.id == entry.stem());
+        called_after_it.or_else(|| self.all.iter().position(names_it))
     }
 }
 
-fn derive(entry: &Entry) -> Value {
-    let expected = entry.fields.text("expected");
-    json!({
-        "id": format!("site-{}", entry.name.replace('/', "--")),
-        "finding": entry.file,
-        "affected": entry.fields["toolchains"],
-        "expect": if expected.is_empty() { "ok".into() } else { format!("out:{expected}") },
-        "model": if entry.stem().split('-').any(|word| word == "acc") { "acc" } else { "omp" },
-        "symptom": match entry.fields.text("outcome").as_str() {
-            "rejected" | "ice" => "compile:.",
-            "crash" | "run_error" => "crash:",
-            "timeout" => "runhang",
-            _ => "wrong",
-        },
-    })
+fn read_list(file: &Path, problems: &mut Vec<Problem>) -> Vec<Value> {
+    match read_json(file, problems) {
+        Value::Array(cases) => cases,
+        Value::Null => Vec::new(),
+        _ => {
+            problems.push(Problem::new(file, None, "not a list of cases"));
+            Vec::new()
+        }
+    }
+}
+
+/// The case that upstream makes up for a finding that has none.
+fn derive_fields(entry: &IndexEntry) -> Value {
+    let expect = match entry.fields.optional("expected") {
+        Some(text) => format!("out:{text}"),
+        None => "ok".into(),
+    };
+    let symptom = match entry.fields.text("outcome").as_str() {
+        "rejected" | "ice" => "compile:.",
+        "crash" | "run_error" => "crash:",
+        "timeout" => "runhang",
+        _ => "wrong",
+    };
+    let is_openacc = entry.stem().split('-').any(|word| word == "acc");
+
+    let mut fields = Value::Null;
+    fields["id"] = format!("site-{}", entry.flat_name()).into();
+    fields["finding"] = entry.file.as_str().into();
+    fields["affected"] = entry.fields["toolchains"].clone();
+    fields["expect"] = expect.into();
+    fields["model"] = if is_openacc { "acc" } else { "omp" }.into();
+    fields["symptom"] = symptom.into();
+    fields
 }
 
 impl Case {
+    fn new(fields: Value) -> Self {
+        Self {
+            id: fields.text("id"),
+            has_finding: false,
+            repro: Patterns::read(&fields, ""),
+            control: Patterns::read(&fields, "control_"),
+            fields,
+        }
+    }
+
+    fn mistake(&self) -> Option<&String> {
+        self.repro.as_ref().err().or(self.control.as_ref().err())
+    }
+
     pub fn model(&self) -> Model {
         Model::from_word(&self.fields.text("model")).unwrap_or(Model::Openmp)
     }
@@ -166,93 +178,70 @@ impl Case {
     }
 
     /// The text that a correct run prints, if the case asks for plain text.
-    pub fn expected_text(&self) -> &str {
-        self.fields["expect"]
-            .as_str()
-            .and_then(|expect| expect.strip_prefix("out:"))
-            .unwrap_or("")
+    pub fn expected_text(&self) -> Option<&str> {
+        self.fields["expect"].as_str()?.strip_prefix("out:")
     }
 
     pub fn classify(&self, row: &Value) -> Class {
-        let obs = row["obs"].as_str().unwrap_or("");
+        let obs = Obs::of(row);
+        if obs.ended_with("NOT_APPLICABLE") {
+            return Class::NotApplicable;
+        }
+        if obs.ended_with("HARNESS_ERROR") || obs.whole.is_empty() {
+            return Class::HarnessError;
+        }
+
         let patterns = if row["variant"] == "control" {
             &self.control
         } else {
             &self.repro
         };
-        let any = |patterns: &[Pattern]| {
-            patterns
-                .iter()
-                .try_fold(false, |any, pattern| Some(any || pattern.matches(obs)?))
-        };
-        match patterns
+        let class = patterns
             .as_ref()
-            .map(|patterns| (any(&patterns.expect), any(&patterns.symptoms)))
-        {
-            _ if obs.starts_with("NOT_APPLICABLE") => Class::NotApplicable,
-            _ if obs.starts_with("HARNESS_ERROR") || obs.is_empty() => Class::HarnessError,
-            Some((Some(true), _)) => Class::Pass,
-            Some((Some(false), Some(true))) => Class::Reproduced,
-            Some((Some(false), Some(false))) => Class::Other,
-            _ => Class::Unreadable,
+            .ok()
+            .and_then(|patterns| patterns.classify(obs));
+        class.unwrap_or(Class::Unreadable)
+    }
+}
+
+impl Patterns {
+    /// A key with the prefix comes before the same key without it.
+    fn read(fields: &Value, prefix: &str) -> Result<Self, String> {
+        let written = |key: &str| {
+            let own = fields.texts(&format!("{prefix}{key}"));
+            if own.is_empty() {
+                fields.texts(key)
+            } else {
+                own
+            }
+        };
+        let parse_all = |texts: Vec<String>| -> Result<Vec<Pattern>, String> {
+            texts.iter().map(|text| Pattern::parse(text)).collect()
+        };
+
+        let mut expected = written("expect");
+        if expected.is_empty() {
+            expected.push("ok".into());
         }
-    }
-}
-
-impl Pattern {
-    fn parse(text: &str) -> Result<Self, String> {
-        let (kind, argument) = text.split_once(':').unwrap_or((text, ""));
-        let regex = match kind {
-            "ok" | "out" | "hang" | "runhang" => None,
-            "outre" | "compile" | "crash" | "re" | "wrong" if argument.is_empty() => None,
-            "outre" | "compile" | "crash" | "re" | "wrong" => Some(
-                Regex::new(&from_python(argument))
-                    .map_err(|error| format!("pattern {text:?}: {error}"))?,
-            ),
-            _ => return Err(format!("pattern {text:?} is of an unknown kind")),
-        };
         Ok(Self {
-            kind: kind.into(),
-            argument: argument.into(),
-            regex,
+            expected: parse_all(expected)?,
+            symptoms: parse_all(written("symptom"))?,
         })
     }
 
-    /// None if the search gave up.
-    fn matches(&self, obs: &str) -> Option<bool> {
-        let (stage, body) = obs.split_once('\n').unwrap_or((obs, ""));
-        let found = |text: &str| {
-            self.regex
-                .as_ref()
-                .map_or(Some(true), |regex| regex.is_match(text).ok())
-        };
-        let at = |name: &str| stage.starts_with(name);
-        Some(match self.kind.as_str() {
-            "ok" => at("RUN_OK") && !body.contains("check=fail"),
-            "out" => at("RUN_OK") && body.contains(&self.argument),
-            "outre" => at("RUN_OK") && found(body)?,
-            "compile" => at("COMPILE_FAIL") && found(body)?,
-            "crash" => at("RUN_FAIL") && (self.argument == "." || found(body)?),
-            "hang" => at("COMPILE_TIMEOUT"),
-            "runhang" => at("RUN_TIMEOUT"),
-            "re" => found(obs)?,
-            _ => (at("RUN_OK") || (at("RUN_FAIL") && !stage.contains("signal="))) && found(obs)?,
-        })
-    }
-}
+    /// None if a search gave up.
+    fn classify(&self, obs: Obs) -> Option<Class> {
+        for pattern in &self.expected {
+            if pattern.matches(obs)? {
+                return Some(Class::Pass);
+            }
+        }
+        for pattern in &self.symptoms {
+            if pattern.matches(obs)? {
+                return Some(Class::Reproduced);
+            }
+        }
 
-/// Python's `$` also matches before a final newline, its `\Z` is the end, and it lets any punctuation be escaped.
-fn from_python(pattern: &str) -> String {
-    let multi_line = crate::text::regex!(r"\(\?[a-z]*m").is_match(pattern);
-    let translate = |token: &regex::Captures| match &token[0] {
-        "$" if !multi_line => r"(?=\n?\z)".into(),
-        r"\Z" => r"\z".into(),
-        escaped @ (r"\ " | r"\<" | r"\>" | r"\'" | r#"\""#) => escaped[1..].into(),
-        other => other.to_owned(),
-    };
-    format!(
-        "(?s){}",
-        crate::text::regex!(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\$")
-            .replace_all(pattern, translate)
-    )
+        Some(Class::Other)
+    }
 }

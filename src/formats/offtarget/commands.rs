@@ -1,213 +1,217 @@
 //! The commands that the catalog gives for a toolchain on a target.
 
-use super::catalog::{self, Catalog, Column};
+use super::catalog::{Catalog, Column, lang_key, model_key};
 use crate::{
     formats::json::{Fields, scalar},
-    model::{Lang, Model, Run},
+    model::{Commands, Lang, Model, ProgramKind},
     text::{self, regex},
 };
 use itertools::Itertools;
 use serde_json::Value;
 use std::{cmp::Reverse, path::Path};
 
-pub struct Commands<'c> {
+/// One cell of the catalog, with the kind of program to build there.
+pub struct CatalogCell<'c> {
     pub catalog: &'c Catalog,
-    /// A toolchain that is no twin.
-    pub id: &'c str,
+    /// The id of a toolchain that is no twin.
+    pub base: &'c str,
     pub column: &'c Column,
-    pub lang: Lang,
-    pub model: Model,
+    pub kind: ProgramKind,
     /// The check case, which may add flags and variables. Null for other rows.
     pub case: &'c Value,
 }
 
-impl Commands<'_> {
-    /// The lines of the finding's page.
-    pub fn published(&self) -> Vec<String> {
-        let (catalog, id) = (self.catalog, self.id);
-        let rewrites = catalog
-            .family(id)
-            .entries("site_public")
-            .map(|(from, to)| (self.expand(id, from), self.expand(id, &scalar(to))));
-        let rewrites = rewrites
-            .sorted_by_key(|(from, _)| Reverse(from.len()))
-            .collect_vec();
-        let public = |line: String| {
-            rewrites
-                .iter()
-                .fold(line, |line, (from, to)| line.replace(from, to))
-        };
-        let mut lines = self
-            .prelude(id)
-            .into_iter()
-            .filter(|line| !line.contains("/etc/profile"))
-            .collect_vec();
-        let libraries = catalog.toolchain(id)["env"].text("LD_LIBRARY_PATH");
-        if catalog.family(id)["site_runtime_env"] == true && !libraries.is_empty() {
-            lines.push(public(format!(
-                "export LD_LIBRARY_PATH={}",
-                self.expand(id, &libraries)
-            )));
+impl CatalogCell<'_> {
+    /// The lines of the finding's page, which name nothing of the curators' site.
+    pub fn published_lines(&self) -> Vec<String> {
+        let id = self.base;
+        let mut lines = self.prelude(id);
+        lines.retain(|line| !line.contains("/etc/profile"));
+
+        if self.catalog.family(id)["site_runtime_env"] == true
+            && let Some(folders) = self.catalog.toolchain(id)["env"].optional("LD_LIBRARY_PATH")
+        {
+            let export = format!("export LD_LIBRARY_PATH={}", self.expand(id, &folders));
+            lines.push(self.make_public(export));
         }
-        let flags = regex!(r" -L/usr/lib/gcc/\S+")
-            .replace_all(&self.flags(id), "")
-            .into_owned();
-        lines.push(public(format!(
-            "{} {flags} repro.{} -o repro",
-            self.driver(id),
-            self.lang.extension()
-        )));
+
+        let flags = self.flags(id);
+        let flags = regex!(r" -L/usr/lib/gcc/\S+").replace_all(&flags, "");
+        let extension = self.kind.lang.extension();
+        let build = format!("{} {flags} repro.{extension} -o repro", self.driver(id));
+        lines.push(self.make_public(build));
+
         lines.push(self.run_line(&Value::Null));
         lines
     }
 
-    /// Fills in all that a real run needs. `flags` are a row's own, if it has any.
-    pub fn fill(&self, run: &mut Run, flags: &str) {
-        let mut twins = self.catalog.file.entries("toolchains");
-        let twin = twins.find(|(_, twin)| {
-            twin.text("twin_of") == self.id && twin.text("machine") == self.column.machine
-        });
-        let id = twin.map_or(self.id, |(id, _)| id);
-        if self.driver(id).is_empty() {
+    /// Fills in all that a real run needs. `own_flags` take the place of the catalog's.
+    pub fn fill(&self, commands: &mut Commands, own_flags: Option<&str>) {
+        let id = self.installed_id();
+        let driver = self.driver(id);
+        if driver.is_empty() {
             return;
         }
-        let exports = self
+
+        commands.setup = self.prelude(id);
+        for (name, value) in self.catalog.toolchain(id).entries("env") {
+            let value = self.expand(id, &scalar(value));
+            commands.setup.push(format!("export {name}={value}"));
+        }
+
+        let flags = own_flags.map_or_else(|| self.flags(id), Into::into);
+        commands.build = Some(format!("{driver} {flags} {{source}} -o repro"));
+        commands.run = Some(self.run_line(self.case));
+    }
+
+    /// The toolchain's twin on this machine, if it has one.
+    fn installed_id(&self) -> &str {
+        for (id, twin) in self.catalog.file.entries("toolchains") {
+            if twin.text("twin_of") == self.base && twin.text("machine") == self.column.machine {
+                return id;
+            }
+        }
+        self.base
+    }
+
+    /// Replaces the site's paths with their public names, the longest path first.
+    fn make_public(&self, mut line: String) -> String {
+        let id = self.base;
+        let rewrites = self
             .catalog
-            .toolchain(id)
-            .entries("env")
-            .map(|(name, value)| format!("export {name}={}", self.expand(id, &scalar(value))));
-        run.setup = self.prelude(id).into_iter().chain(exports).collect();
-        let flags = if flags.is_empty() {
-            self.flags(id)
-        } else {
-            flags.into()
-        };
-        run.build = format!("{} {flags} {{source}} -o repro", self.driver(id));
-        run.run = self.run_line(self.case);
+            .family(id)
+            .entries("site_public")
+            .map(|(path, name)| [self.expand(id, path), self.expand(id, &scalar(name))])
+            .sorted_by_key(|[path, _]| Reverse(path.len()));
+
+        for [path, name] in rewrites {
+            line = line.replace(&path, &name);
+        }
+        line
     }
 
     /// The toolchain's own value, or else its family's.
     fn setting(&self, id: &str, key: &str) -> String {
-        let own = self.catalog.toolchain(id);
-        self.expand(
-            id,
-            &if own.has(key) {
-                own.text(key)
-            } else {
-                self.catalog.family(id).text(key)
-            },
-        )
+        let toolchain = self.catalog.toolchain(id);
+        let owner = if toolchain.has(key) {
+            toolchain
+        } else {
+            self.catalog.family(id)
+        };
+        self.expand(id, &owner.text(key))
     }
 
     fn prelude(&self, id: &str) -> Vec<String> {
-        self.setting(id, "prelude")
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(Into::into)
-            .collect()
+        let prelude = self.setting(id, "prelude");
+        let lines = prelude.lines().filter(|line| !line.trim().is_empty());
+        lines.map(Into::into).collect()
     }
 
     fn driver(&self, id: &str) -> String {
-        self.setting(
-            id,
-            if self.lang == Lang::Fortran {
-                "fc"
-            } else {
-                "cc"
-            },
-        )
+        match self.kind.lang {
+            Lang::Fortran => self.setting(id, "fc"),
+            Lang::C | Lang::Cxx => self.setting(id, "cc"),
+        }
     }
 
     fn flags(&self, id: &str) -> String {
-        let (toolchain, family, mode) = (
-            self.catalog.toolchain(id),
-            self.catalog.family(id),
-            &self.column.fields,
-        );
-        let (model, lang) = catalog::keys(self.lang, self.model);
+        let toolchain = self.catalog.toolchain(id);
+        let family = self.catalog.family(id);
+
+        let model = model_key(self.kind.model);
+        let lang = lang_key(self.kind.lang);
         let owner = if toolchain["flags"][model].has(lang) {
             toolchain
         } else {
             family
         };
-        let kind = family.text("kind");
-        let for_mode = if mode["vendor_flags"].has(&kind) {
-            mode["vendor_flags"].text(&kind)
+        let mut flags = vec![self.expand(id, &owner["flags"][model].text(lang))];
+
+        let mode = &self.column.fields;
+        let vendor = family.text("kind");
+        if mode["vendor_flags"].has(&vendor) {
+            flags.push(mode["vendor_flags"].text(&vendor));
         } else {
-            mode.text("flags")
-        };
-        let for_case = ["all", &toolchain.text("family"), self.id]
+            flags.push(mode.text("flags"));
+        }
+
+        for key in ["all", &toolchain.text("family"), self.base]
             .into_iter()
             .unique()
-            .flat_map(|key| self.case["flags"].texts(key))
-            .collect_vec();
-        let level = if self.case.has("opt") {
-            self.case.text("opt")
+        {
+            flags.extend(self.case["flags"].texts(key));
+        }
+        if self.case.has("opt") {
+            flags.push(self.case.text("opt"));
         } else {
-            "-O2".into()
-        };
-        let all = [self.expand(id, &owner["flags"][model].text(lang)), for_mode]
-            .into_iter()
-            .chain(for_case)
-            .chain([level]);
-        all.filter(|flags| !flags.is_empty()).join(" ")
+            flags.push("-O2".into());
+        }
+
+        flags.retain(|flag| !flag.is_empty());
+        flags.join(" ")
     }
 
     fn run_line(&self, case: &Value) -> String {
-        let assign =
-            |(name, value): (&String, &Value)| format!("{name}={}", text::quote(&scalar(value)));
-        let mandatory =
-            (self.model == Model::Openmp).then(|| "OMP_TARGET_OFFLOAD=mandatory".into());
-        let own = case.entries("run_env").map(assign);
-        self.column
-            .fields
-            .entries("env")
-            .map(assign)
-            .chain(mandatory)
-            .chain(own)
-            .chain(["./repro".into()])
-            .join(" ")
+        let mut words = assignments(&self.column.fields, "env");
+        if self.kind.model == Model::Openmp {
+            words.push("OMP_TARGET_OFFLOAD=mandatory".into());
+        }
+        words.extend(assignments(case, "run_env"));
+        words.push("./repro".into());
+        words.join(" ")
     }
 
+    /// Fills in the `{placeholders}` of the catalog's texts. An unknown one stays as it is.
     fn expand(&self, id: &str, template: &str) -> String {
-        if !template.contains('{') {
-            return template.into();
-        }
-        let (toolchain, family, arch) = (
-            self.catalog.toolchain(id),
-            self.catalog.family(id),
-            &self.column.arch,
-        );
-        let install = &toolchain["install"];
-        let overridden = Some(install.text("env"))
-            .filter(|name| !name.is_empty())
-            .and_then(|name| std::env::var(name).ok());
-        let root = overridden.unwrap_or_else(|| install.text("default"));
-        let above = |levels| {
-            Path::new(&root)
-                .ancestors()
-                .nth(levels)
-                .unwrap_or(Path::new(""))
-                .display()
-                .to_string()
+        let fill = |found: &regex::Captures| {
+            self.placeholder(id, &found[1])
+                .unwrap_or_else(|| found[0].into())
         };
-        let target = family
-            .entries("offload_targets")
-            .find(|(start, _)| arch.starts_with(*start))
-            .map(|(_, target)| scalar(target))
-            .unwrap_or_default();
-        let value = |found: &regex::Captures| match &found[1] {
-            "root" => root.clone(),
-            "root_dir" => above(1),
-            "root_grandparent" => above(2),
-            "arch" => arch.clone(),
-            "cc" => arch.trim_start_matches("sm_").into(),
-            "target" => target.clone(),
-            "latomic" => family["latomic"].text(&target),
+        regex!(r"\{(\w+)\}").replace_all(template, fill).into()
+    }
+
+    fn placeholder(&self, id: &str, name: &str) -> Option<String> {
+        let toolchain = self.catalog.toolchain(id);
+        let above_root = |levels| {
+            let root = self.install_root(id);
+            let folder = Path::new(&root).ancestors().nth(levels);
+            folder.unwrap_or(Path::new("")).display().to_string()
+        };
+
+        Some(match name {
+            "root" => self.install_root(id),
+            "root_dir" => above_root(1),
+            "root_grandparent" => above_root(2),
+            "arch" => self.column.arch.clone(),
+            "cc" => self.column.arch.trim_start_matches("sm_").into(),
+            "target" => self.offload_target(id),
+            "latomic" => self.catalog.family(id)["latomic"].text(&self.offload_target(id)),
             "var" => toolchain.text("site_root_var"),
             module if toolchain["modules"].has(module) => toolchain["modules"].text(module),
-            _ => found[0].into(),
-        };
-        regex!(r"\{(\w+)\}").replace_all(template, value).into()
+            _ => return None,
+        })
     }
+
+    /// Where the toolchain is installed. A variable that the catalog names may move it.
+    fn install_root(&self, id: &str) -> String {
+        let install = &self.catalog.toolchain(id)["install"];
+        let moved = install
+            .optional("env")
+            .and_then(|name| std::env::var(name).ok());
+        moved.unwrap_or_else(|| install.text("default"))
+    }
+
+    fn offload_target(&self, id: &str) -> String {
+        let mut targets = self.catalog.family(id).entries("offload_targets");
+        let found = targets.find(|(start, _)| self.column.arch.starts_with(*start));
+        found.map(|(_, target)| scalar(target)).unwrap_or_default()
+    }
+}
+
+/// The variables under a key, as shell words.
+fn assignments(fields: &Value, key: &str) -> Vec<String> {
+    fields
+        .entries(key)
+        .map(|(name, value)| format!("{name}={}", text::quote(&scalar(value))))
+        .collect()
 }

@@ -1,101 +1,102 @@
-//! Files beside the rows that change their meaning: a fuzz folder's settings, and the gate's verdicts.
+//! Files beside the rows that change their meaning: a fuzz folder's settings, and the verdicts of
+//! the gate, which is upstream's step that confirms a failure.
 
-use super::checkout::{read_json, read_rows};
-use crate::formats::json::Fields;
+use super::files::{read_json, read_rows};
+use crate::{formats::json::Fields, text, watch};
 use foldhash::{HashMap, HashSet};
+use serde_json::Value;
 use std::path::Path;
+
+/// How many folders above the rows the `gate` folder may be.
+const GATE_REACH: usize = 6;
 
 #[derive(Default)]
 pub struct Companions {
     /// The memory mode of a fuzz folder, as a row key.
     pub fuzz_mode: String,
     pub repeats_other_folders: bool,
-    /// A later check on the host, by seed.
+    /// By seed, what a later check on the host says of a fuzz program.
     pub validity: HashMap<String, String>,
     /// By the gate's name for a cell, without its kind.
     pub verdicts: HashMap<String, String>,
+    /// The cells whose programs the gate has found illegal.
     pub illegal: HashSet<String>,
 }
 
 impl Companions {
     pub fn load(file: &Path) -> Self {
         let folder = file.parent().unwrap_or(file);
-        let meta = read_json(&folder.join("meta.json"), &mut Vec::new());
-        let sources = [meta.texts("merged_from"), meta.texts("joined_from")].concat();
-        let is_here = |name: &String| {
-            folder
-                .with_file_name(
-                    name.trim_end_matches('/')
-                        .rsplit('/')
-                        .next()
-                        .unwrap_or(name),
-                )
-                .join("programs.jsonl")
-                .is_file()
-        };
-        let mut found = Self {
-            fuzz_mode: meta["sessions"][0].int("xnack").unwrap_or(1).to_string(),
-            repeats_other_folders: !sources.is_empty() && sources.iter().all(is_here),
-            validity: read_rows(&folder.join("hostcheck.jsonl"))
-                .0
-                .iter()
-                .map(|row| (row.text("seed"), row.text("validity")))
-                .collect(),
-            ..Self::default()
-        };
-        let Some(gate) = folder
+        let mut companions = Self::default();
+        companions.read_fuzz_folder(folder);
+
+        let mut gates = folder
             .ancestors()
-            .take(6)
-            .map(|above| above.join("gate"))
-            .find(|gate| gate.is_dir())
-        else {
-            return found;
-        };
-        let cell = |row: &serde_json::Value| {
-            row.text("cell")
-                .split_once('|')
-                .map(|(_, rest)| rest.to_owned())
-                .unwrap_or_default()
-        };
-        for row in read_rows(&gate.join("verdicts.jsonl")).0 {
-            let missing = Some(row.texts("missing").join(", "))
-                .filter(|envs| !envs.is_empty())
-                .map(|envs| format!(", not tried in {envs}"));
-            found.verdicts.insert(
-                cell(&row),
-                row.text("verdict").replace('_', " ") + &missing.unwrap_or_default(),
-            );
+            .take(GATE_REACH)
+            .map(|above| above.join("gate"));
+        if let Some(gate) = gates.find(|gate| gate.is_dir()) {
+            companions.read_gate(&gate);
         }
-        found.illegal = found
-            .verdicts
-            .iter()
-            .filter(|(_, verdict)| verdict.starts_with("illegal"))
-            .map(|(cell, _)| cell.clone())
-            .collect();
-        for campaign in super::checkout::files_in(&gate, "") {
-            found.illegal.extend(
-                read_rows(&campaign.join("illegal.jsonl"))
-                    .0
-                    .iter()
-                    .map(cell),
-            );
+        companions
+    }
+
+    fn read_fuzz_folder(&mut self, folder: &Path) {
+        let meta = read_json(&folder.join("meta.json"), &mut Vec::new());
+        self.fuzz_mode = meta["sessions"][0].int("xnack").unwrap_or(1).to_string();
+
+        let sources = [meta.texts("merged_from"), meta.texts("joined_from")].concat();
+        let is_here = |source: &String| {
+            let sibling = folder.with_file_name(text::base_name(source.trim_end_matches('/')));
+            sibling.join("programs.jsonl").is_file()
+        };
+        self.repeats_other_folders = !sources.is_empty() && sources.iter().all(is_here);
+
+        for row in read_rows(&folder.join("hostcheck.jsonl")).rows {
+            self.validity.insert(row.text("seed"), row.text("validity"));
         }
-        found
+    }
+
+    fn read_gate(&mut self, gate: &Path) {
+        for row in read_rows(&gate.join("verdicts.jsonl")).rows {
+            let mut verdict = row.text("verdict").replace('_', " ");
+            let missing = row.texts("missing");
+            if !missing.is_empty() {
+                verdict += &format!(", not tried in {}", missing.join(", "));
+            }
+            self.verdicts.insert(cell_without_kind(&row), verdict);
+        }
+
+        for (cell, verdict) in &self.verdicts {
+            if verdict.starts_with("illegal") {
+                self.illegal.insert(cell.clone());
+            }
+        }
+        for campaign in watch::files_in(gate) {
+            let rows = read_rows(&campaign.join("illegal.jsonl")).rows;
+            self.illegal.extend(rows.iter().map(cell_without_kind));
+        }
     }
 }
 
-/// The folder whose rows depend on this file.
-pub fn affects(file: &Path) -> Option<&Path> {
-    let in_gate = |levels| {
-        file.ancestors()
-            .nth(levels)
-            .filter(|gate| gate.ends_with("gate"))?
-            .parent()
+fn cell_without_kind(row: &Value) -> String {
+    match row.text("cell").split_once('|') {
+        Some((_, rest)) => rest.into(),
+        None => String::new(),
+    }
+}
+
+/// The folder whose results have to be read again when this file changes.
+pub fn affected_folder(file: &Path) -> Option<&Path> {
+    let folder = file.parent()?;
+    let gate = match file.file_name()?.to_str()? {
+        "meta.json" | "hostcheck.jsonl" => return Some(folder),
+        "verdicts.jsonl" => folder,
+        "illegal.jsonl" => folder.parent()?,
+        _ => return None,
     };
-    match file.file_name()?.to_str()? {
-        "meta.json" | "hostcheck.jsonl" => file.parent(),
-        "verdicts.jsonl" => in_gate(1),
-        "illegal.jsonl" => in_gate(2),
-        _ => None,
+
+    if gate.ends_with("gate") {
+        gate.parent()
+    } else {
+        None
     }
 }

@@ -6,80 +6,89 @@ use itertools::Itertools;
 pub struct FindingFile {
     /// The file without the block.
     pub program: String,
-    block: Vec<(String, String)>,
+    block: Vec<BlockEntry>,
+}
+
+struct BlockEntry {
+    key: String,
+    value: String,
 }
 
 impl FindingFile {
     pub fn parse(text: &str) -> Self {
         let mut file = Self::default();
-        let mut inside = false;
+        let mut in_block = false;
         for line in text.lines() {
-            match (comment(line), inside) {
-                (Some("site:"), false) => inside = true,
-                (Some("end site"), true) => inside = false,
-                (Some(entry), true) => match (
-                    entry.strip_prefix("+ "),
-                    file.block.last_mut(),
-                    entry.split_once(':'),
-                ) {
-                    (Some(more), Some((_, value)), _) => value.extend([" ", more]),
-                    (_, _, Some((key, value))) => {
-                        file.block.push((key.into(), value.trim().into()))
-                    }
-                    _ => {}
-                },
+            match comment(line) {
+                Some("site:") if !in_block => in_block = true,
+                Some("end site") if in_block => in_block = false,
+                Some(entry) if in_block => file.read_block_line(entry),
                 _ => file.program.extend([line, "\n"]),
             }
         }
         file
     }
 
+    /// A line is `key: value`, or `+ more` for more of the last value.
+    fn read_block_line(&mut self, line: &str) {
+        if let Some(more) = line.strip_prefix("+ ")
+            && let Some(last) = self.block.last_mut()
+        {
+            last.value.extend([" ", more]);
+        } else if let Some((key, value)) = line.split_once(':') {
+            self.block.push(BlockEntry {
+                key: key.into(),
+                value: value.trim().into(),
+            });
+        }
+    }
+
+    /// Every value of a key of the block.
     pub fn all(&self, key: &str) -> impl Iterator<Item = &str> {
         self.block
             .iter()
-            .filter(move |(found, _)| found == key)
-            .map(|(_, value)| value.as_str())
+            .filter(move |entry| entry.key == key)
+            .map(|entry| entry.value.as_str())
     }
 
-    pub fn get(&self, key: &str) -> &str {
-        self.all(key).next().unwrap_or("")
+    /// The first value of a key, unless it is empty.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.all(key).next().filter(|value| !value.is_empty())
     }
 
     /// The title in the leading comments, such as `# Finding (campaign): ...`.
     pub fn heading(&self) -> Option<&str> {
-        Some(
-            comment(self.program.lines().next()?)?
-                .strip_prefix("# ")?
-                .split_once(": ")?
-                .1,
-        )
+        let first_line = comment(self.program.lines().next()?)?;
+        let (_, title) = first_line.strip_prefix("# ")?.split_once(": ")?;
+        Some(title)
     }
 
     /// What a review's hash covers: no whole-line comments, trailing spaces or outer blank lines.
     pub fn reviewed_text(&self) -> String {
-        self.program
+        let code = self
+            .program
             .lines()
             .filter(|line| comment(line).is_none())
             .map(str::trim_end)
-            .join("\n")
-            .trim_matches('\n')
-            .to_owned()
-            + "\n"
+            .join("\n");
+        format!("{}\n", code.trim_matches('\n'))
     }
 }
 
 /// The value of a `! key: value` line.
 pub fn header_line<'t>(text: &'t str, key: &str) -> Option<&'t str> {
-    text.lines()
-        .filter_map(comment)
-        .find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim()))
+    let mut comments = text.lines().filter_map(comment);
+    let value = comments.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    Some(value.trim())
 }
 
+/// The text of a whole-line comment. A Fortran directive is no comment.
 fn comment(line: &str) -> Option<&str> {
     let line = line.trim();
-    let is_code = line.starts_with("!$");
-    line.strip_prefix('!')
-        .or(line.strip_prefix("//"))
-        .filter(|_| !is_code)
-        .map(str::trim)
+    if line.starts_with("!$") {
+        return None;
+    }
+
+    let text = line.strip_prefix('!').or(line.strip_prefix("//"))?;
+    Some(text.trim())
 }

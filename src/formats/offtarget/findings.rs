@@ -1,386 +1,231 @@
-//! Turns a checkout's curated findings into declared ones.
+//! Puts together a checkout's curated findings from its index, files, reviews and check rows.
 
 use super::{
-    cases::{Case, Class},
-    catalog::Column,
-    checkout::{Checkout, Entry, files_in, read_json, read_rows},
-    commands::Commands,
+    cases::Case,
+    checkout::{Checkout, IndexEntry},
+    evidence::{CheckRows, Subject},
+    files::read_json,
     finding_file::FindingFile,
-    legality,
-    matrix::{self, Judge},
-    outcome, rows,
+    legality::{self, Generation},
+    status,
 };
 use crate::{
     formats::json::Fields,
     model::{
-        CellState, Declared, DeclaredCell, DeclaredControl, Offload, Outcome, Problem, Run, Status,
+        CellState, ControlResult, CuratedCell, CuratedControl, CuratedFinding, CuratedNote,
+        Offload, Outcome, Problem, Program,
     },
-    text::regex,
+    text::{self, non_empty, regex},
     watch,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// The packed check rows: the only source of a finding's matrix.
-struct Evidence<'c> {
+/// How far `same_as` is followed, since findings may name each other in a circle.
+const LONGEST_CHAIN: usize = 20;
+
+/// All that the findings are made from.
+struct Materials<'c> {
     checkout: &'c Checkout,
-    by_case: HashMap<String, Vec<Value>>,
-    /// The names of the files that could not be read whole.
-    damaged: Vec<String>,
-    /// The catalog's toolchains and columns or, without a catalog, those of the rows.
-    toolchains: Vec<String>,
-    columns: Vec<Column>,
+    /// `data/findings`.
+    folder: PathBuf,
+    is_outside: bool,
+    check_rows: CheckRows<'c>,
+    citations: Value,
+    generation: Generation,
+    /// Both by the finding's name.
+    reviews: HashMap<&'c str, Value>,
+    files: HashMap<&'c str, FindingFile>,
 }
 
-pub fn declare(checkout: &Checkout, outside: bool, problems: &mut Vec<Problem>) -> Vec<Declared> {
-    let folder = checkout.root.join("data/findings");
-    let evidence = Evidence::load(checkout);
-    let citations = read_json(&checkout.root.join("site/inputs/citations.json"), problems);
-    let review_of = |entry: &Entry| {
-        read_json(
-            &folder.join(format!("reviews/{}.json", entry.name.replace('/', "--"))),
-            problems,
-        )
-    };
-    let reviews = checkout.entries.iter().map(review_of).collect_vec();
-    let newer = reviews.iter().any(|review| review.has("mechanical"));
-    let mut read = |path: &Path| {
-        watch::read_text(path)
-            .map_err(|error| problems.push(Problem::new(path, None, error)))
-            .unwrap_or_default()
-    };
-    let files: HashMap<&str, _> = checkout
-        .entries
-        .iter()
-        .map(|entry| {
-            (
-                entry.name.as_str(),
-                FindingFile::parse(&read(&folder.join(&entry.file))),
-            )
-        })
-        .collect();
-    let declare_one = |(entry, review): (&Entry, &Value)| {
-        let (file, case) = (&files[entry.name.as_str()], checkout.cases.of(entry));
-        let (cells, affected) = evidence.cells(entry, case, "repro");
-        let (legality, legality_words) = legality::judge(review, &file.reviewed_text(), newer);
-        let mut statuses = matrix::statuses(&cells, &affected);
-        let (disposition, why) = file
-            .get("disposition")
-            .split_once(' ')
-            .unwrap_or((file.get("disposition"), ""));
-        for status in statuses.iter_mut().filter(|_| !disposition.is_empty()) {
-            (status.status, status.words) = match disposition.trim_end_matches([':', ',', ';']) {
-                "mixed" => (Status::Open, format!("Mixed evidence: {why}")),
-                other => (
-                    Status::Ignored,
-                    format!("{}: {why}", other.replace('-', " ")),
-                ),
-            };
-        }
-        let control_cells = if case.fields.has("control") {
-            evidence.cells(entry, case, "control").0
-        } else {
-            Vec::new()
-        };
-        let results = control_cells
-            .iter()
-            .filter(|cell| cell.decided > 0)
-            .map(|cell| (cell.toolchain.to_string(), cell.state))
-            .unique()
-            .collect_vec();
-        let controls = file.all("control").map(|line| {
-            let (path, description) = line.split_once(' ').unwrap_or((line, ""));
-            let name = path.rsplit('/').next().unwrap_or(path).into();
-            DeclaredControl {
-                name,
-                description: description.into(),
-                source_text: read(&folder.join(path)),
-                results: results.clone(),
-            }
-        });
-        let same_as = std::iter::successors(Some(file.get("same_as")), |name| {
-            files.get(name).map(|next| next.get("same_as"))
-        });
-        let reasons = review
-            .items("readers")
-            .iter()
-            .map(|reader| reader.text("reasoning"))
-            .filter(|text| !text.is_empty())
-            .join("\n");
-        let notes = [
-            (
-                "Same issue as",
-                same_as
-                    .take(20)
-                    .take_while(|name| !name.is_empty())
-                    .last()
-                    .unwrap_or("")
-                    .into(),
-            ),
-            ("Found in", file.get("found_in").into()),
-            ("Report", file.get("report").into()),
-            ("The reviewers' reasons", reasons),
-            (
-                "Publication",
-                if file.get("hide") == "true" {
-                    "hidden upstream".into()
-                } else {
-                    String::new()
-                },
-            ),
-        ];
-        let cite = |citation: &Value| match citation.text("quote") {
-            quote if quote.is_empty() => citation_place(citation),
-            quote => format!("{}: \"{quote}\"", citation_place(citation)),
-        };
-        Declared {
-            name: entry.name.clone(),
-            title: title(entry, file, &cells),
-            summary: file.get("summary").into(),
-            outcome: outcome::ours(&entry.fields.text("outcome"))
-                .filter(|outcome| outcome.is_failure())
-                .unwrap_or(Outcome::WrongAnswer),
-            file: folder.join(&entry.file),
-            program: Run {
-                program: case.id.clone(),
-                source: folder.join(&entry.file).display().to_string(),
-                source_text: file.program.clone(),
-                lang: Some(entry.lang),
-                model: Some(case.model()),
-                offload: Some(Offload::Required),
-                expected: case.expected_text().into(),
-                ..Run::default()
-            },
-            legality,
-            legality_words,
-            statuses,
-            controls: controls.collect(),
-            citations: citations.items(&entry.file).iter().map(cite).collect(),
-            workaround: file.get("workaround").into(),
-            notes: notes
-                .into_iter()
-                .filter(|(_, text)| !text.is_empty())
-                .map(|(heading, text)| (heading.into(), text))
-                .collect(),
-            cells,
-            outside,
-        }
-    };
+/// `opened` are the paths that the user asked for.
+pub fn read(
+    checkout: &Checkout,
+    opened: &[PathBuf],
+    problems: &mut Vec<Problem>,
+) -> Vec<CuratedFinding> {
+    let materials = Materials::load(checkout, opened, problems);
     checkout
         .entries
         .iter()
-        .zip(&reviews)
-        .map(declare_one)
+        .map(|entry| materials.finding(entry, problems))
         .collect()
 }
 
-fn citation_place(citation: &Value) -> String {
-    let (text, version) = (citation.text("text"), citation.text("version"));
-    match text.find('§') {
-        Some(section) if !version.is_empty() => format!("{version} {}", &text[section..]),
-        _ => text,
-    }
-}
+impl<'c> Materials<'c> {
+    fn load(checkout: &'c Checkout, opened: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
+        let folder = checkout.root.join("data/findings");
+        let mut opened = opened.iter().flat_map(std::path::absolute);
+        let citations = read_json(&checkout.root.join("site/inputs/citations.json"), problems);
 
-fn title(entry: &Entry, file: &FindingFile, cells: &[DeclaredCell]) -> String {
-    let families = cells
-        .iter()
-        .filter(|cell| cell.state == CellState::Fails)
-        .map(|cell| &cell.toolchain.compiler)
-        .unique()
-        .count();
-    match file.get("title") {
-        "" => file.heading().unwrap_or(entry.stem()).into(),
-        title if families > 1 => {
-            regex!(r"^(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang): ")
-                .replace(title, "")
-                .into()
+        let mut reviews = HashMap::default();
+        for entry in &checkout.entries {
+            let path = folder.join(format!("reviews/{}.json", entry.flat_name()));
+            reviews.insert(entry.name.as_str(), read_json(&path, problems));
         }
-        title => title.into(),
-    }
-}
 
-impl<'c> Evidence<'c> {
-    fn load(checkout: &'c Checkout) -> Self {
-        let catalog = &checkout.catalog;
-        let (mut rows, mut damaged) = (Vec::new(), Vec::new());
-        for path in ["results-compact", "results-site"]
-            .iter()
-            .flat_map(|name| files_in(&checkout.root.join("data/vendor/checks").join(name), ""))
-        {
-            let name = path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            if name.contains(".jsonl") && !name.starts_with("versions") {
-                let (read, whole) = read_rows(&path);
-                rows.extend(read);
-                damaged.extend((!whole).then_some(name));
-            }
+        let mut files = HashMap::default();
+        for entry in &checkout.entries {
+            let text = read_source(&folder.join(&entry.file), problems);
+            files.insert(entry.name.as_str(), FindingFile::parse(&text));
         }
-        let (mut toolchains, mut columns) = (
-            catalog.bases().into_iter().map_into().collect_vec(),
-            catalog.columns.clone(),
-        );
-        if toolchains.is_empty() {
-            toolchains = rows
-                .iter()
-                .map(|row| row.text("tc"))
-                .unique()
-                .sorted()
-                .collect();
-        }
-        if columns.is_empty() {
-            let places = rows
-                .iter()
-                .map(|row| (row.text("machine"), row.text("mode")))
-                .filter(|(_, key)| !key.is_empty())
-                .unique()
-                .sorted();
-            columns = places
-                .map(|(machine, key)| Column {
-                    target: catalog.place("", &machine, &key).target,
-                    machine,
-                    key,
-                    ..Column::default()
-                })
-                .collect();
-        }
+
         Self {
             checkout,
-            by_case: rows
-                .into_iter()
-                .into_group_map_by(|row| row.text("case"))
-                .into_iter()
-                .collect(),
-            damaged,
-            toolchains,
-            columns,
+            is_outside: !opened.any(|path| folder.starts_with(path)),
+            folder,
+            check_rows: CheckRows::load(checkout),
+            citations,
+            generation: Generation::of(reviews.values()),
+            reviews,
+            files,
         }
     }
 
-    /// The cells in row order, and the compilers that the case says are affected.
-    fn cells(&self, entry: &Entry, case: &Case, variant: &str) -> (Vec<DeclaredCell>, Vec<String>) {
-        let catalog = &self.checkout.catalog;
-        let all = self.by_case.get(&case.id).into_iter().flatten();
-        let rows = all
-            .filter(|row| row["variant"].as_str().unwrap_or("repro") == variant)
-            .collect_vec();
-        let judge = Judge::new(catalog, case, &rows);
-        let mut cells: Vec<DeclaredCell> = Vec::new();
-        for (id, column) in self.toolchains.iter().cartesian_product(&self.columns) {
-            let own = rows
-                .iter()
-                .filter(|row| {
-                    row["tc"] == *id
-                        && row["machine"] == column.machine
-                        && row.text("mode") == column.key
-                })
-                .copied()
-                .collect_vec();
-            let described = !catalog.toolchain(id).is_null() && !column.arch.is_empty();
-            let applies = !described
-                || (catalog.applies(id, column) && catalog.builds(id, entry.lang, case.model()));
-            let (state, reason) = match judge.state(id, &own) {
-                _ if !applies => (CellState::NotApplicable, None),
-                (CellState::Correct, _) if self.may_have_lost_rows(column) => {
-                    (CellState::Unknown, Some(matrix::UNREADABLE))
-                }
-                state => state,
-            };
-            let decided = own
-                .iter()
-                .filter(|row| {
-                    applies
-                        && !matches!(
-                            case.classify(row),
-                            Class::NotApplicable | Class::HarnessError
-                        )
-                })
-                .collect_vec();
-            let failing = decided
-                .iter()
-                .filter(|row| case.classify(row) != Class::Pass)
-                .collect_vec();
-            let mut cell = DeclaredCell {
-                toolchain: catalog.label(id),
-                target: column.target.clone(),
-                state,
-                reason,
-                failed: failing.len() as u32,
-                decided: decided.len() as u32,
-                envs: decided
-                    .iter()
-                    .map(|row| row.text("env"))
-                    .sorted()
-                    .dedup()
-                    .collect(),
-                sample: None,
-                published: Vec::new(),
-            };
-            if state != CellState::NotApplicable {
-                let mut sample = failing
-                    .first()
-                    .copied()
-                    .or(decided.first())
-                    .map(|row| rows::check(self.checkout, row))
-                    .unwrap_or_default();
-                (sample.compiler, sample.version) = (
-                    cell.toolchain.compiler.clone(),
-                    cell.toolchain.version.clone(),
-                );
-                (sample.gpu, sample.mode, sample.arch) = (
-                    column.target.gpu.clone(),
-                    column.target.mode.clone(),
-                    column.arch.clone(),
-                );
-                if described {
-                    let commands = Commands {
-                        catalog,
-                        id,
-                        column,
-                        lang: entry.lang,
-                        model: case.model(),
-                        case: &case.fields,
-                    };
-                    commands.fill(&mut sample, "");
-                    cell.published = commands.published();
-                }
-                cell.sample = Some(Box::new(sample));
-            }
-            // Toolchains with one label, for different GPUs, share a row.
-            match cells
-                .iter_mut()
-                .find(|known| known.toolchain == cell.toolchain && known.target == cell.target)
-            {
-                Some(known)
-                    if known.state == CellState::NotApplicable
-                        || (known.decided == 0 && cell.decided > 0) =>
-                {
-                    *known = cell
-                }
-                Some(_) => {}
-                None => cells.push(cell),
-            }
-        }
-        (
+    fn finding(&self, entry: &IndexEntry, problems: &mut Vec<Problem>) -> CuratedFinding {
+        let file = &self.files[entry.name.as_str()];
+        let review = &self.reviews[entry.name.as_str()];
+        let case = self.checkout.cases.of(entry);
+        let path = self.folder.join(&entry.file);
+
+        let cells = self.check_rows.cells(entry, Subject::Reproducer);
+        let affected = self.check_rows.affected_compilers(case);
+        let ruling = legality::read(review, &file.reviewed_text(), self.generation);
+        let outcome = entry
+            .outcome()
+            .ours()
+            .filter(|outcome| outcome.is_failure());
+
+        CuratedFinding {
+            name: entry.name.clone(),
+            title: title(entry, file, &cells),
+            summary: file.get("summary").unwrap_or_default().into(),
+            outcome: outcome.unwrap_or(Outcome::WrongAnswer),
+            program: reproducer(entry, case, file, &path),
+            file: path,
+            legality: ruling.legality,
+            legality_words: ruling.words,
+            statuses: status::statuses(&cells, &affected, file.get("disposition")),
+            controls: self.controls(entry, file, problems),
+            citations: self.citations.items(&entry.file).iter().map(cite).collect(),
+            workaround: file.get("workaround").unwrap_or_default().into(),
+            notes: self.notes(file, review),
             cells,
-            judge
-                .affected
-                .iter()
-                .map(|id| catalog.label(id).compiler)
-                .collect(),
-        )
+            is_outside: self.is_outside,
+        }
     }
 
-    fn may_have_lost_rows(&self, column: &Column) -> bool {
-        let names_no_machine =
-            |name: &String| self.columns.iter().all(|any| !name.contains(&any.machine));
-        self.damaged
-            .iter()
-            .any(|name| name.contains(&column.machine) || names_no_machine(name))
+    fn controls(
+        &self,
+        entry: &IndexEntry,
+        file: &FindingFile,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<CuratedControl> {
+        let mut results = Vec::new();
+        if self.checkout.cases.of(entry).fields.has("control") {
+            for cell in self.check_rows.cells(entry, Subject::Control) {
+                let result = ControlResult {
+                    toolchain: cell.toolchain,
+                    state: cell.state,
+                };
+                if cell.decided > 0 && !results.contains(&result) {
+                    results.push(result);
+                }
+            }
+        }
+
+        let mut controls = Vec::new();
+        for line in file.all("control") {
+            let (path, description) = line.split_once(' ').unwrap_or((line, ""));
+            controls.push(CuratedControl {
+                name: text::base_name(path).into(),
+                description: description.into(),
+                source_text: non_empty(read_source(&self.folder.join(path), problems)),
+                results: results.clone(),
+            });
+        }
+        controls
+    }
+
+    fn notes(&self, file: &FindingFile, review: &Value) -> Vec<CuratedNote> {
+        let mut notes = Vec::new();
+        let mut add = |heading: &str, text: Option<&str>| {
+            if let Some(text) = text {
+                notes.push(CuratedNote {
+                    heading: heading.into(),
+                    text: text.into(),
+                });
+            }
+        };
+
+        let next_in_chain = |name: &&str| self.files.get(*name)?.get("same_as");
+        let chain = std::iter::successors(file.get("same_as"), next_in_chain);
+        add("Same issue as", chain.take(LONGEST_CHAIN).last());
+        add("Found in", file.get("found_in"));
+        add("Report", file.get("report"));
+
+        let readers = review.items("readers").iter();
+        let reasons = readers
+            .filter_map(|reader| reader.optional("reasoning"))
+            .join("\n");
+        add("The reviewers' reasons", non_empty(reasons).as_deref());
+
+        if file.get("hide") == Some("true") {
+            add("Publication", Some("hidden upstream"));
+        }
+        notes
+    }
+}
+
+/// Empty if the file cannot be read.
+fn read_source(path: &Path, problems: &mut Vec<Problem>) -> String {
+    watch::read_text(path).unwrap_or_else(|error| {
+        problems.push(Problem::new(path, None, error));
+        String::new()
+    })
+}
+
+fn reproducer(entry: &IndexEntry, case: &Case, file: &FindingFile, path: &Path) -> Program {
+    Program {
+        name: case.id.clone(),
+        source: Some(path.display().to_string()),
+        source_text: non_empty(&file.program),
+        lang: Some(entry.lang),
+        model: Some(case.model()),
+        offload: Some(Offload::Required),
+        expected: case.expected_text().and_then(non_empty),
+        ..Program::default()
+    }
+}
+
+fn title(entry: &IndexEntry, file: &FindingFile, cells: &[CuratedCell]) -> String {
+    let Some(title) = file.get("title") else {
+        return file.heading().unwrap_or(entry.stem()).into();
+    };
+
+    // Upstream's titles start with one driver, which misleads once several compilers fail.
+    let failing = cells.iter().filter(|cell| cell.state == CellState::Fails);
+    if failing.map(|cell| &cell.toolchain.compiler).all_equal() {
+        return title.into();
+    }
+    let driver =
+        regex!(r"^(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang): ");
+    driver.replace(title, "").into()
+}
+
+/// Such as `OpenMP 5.2 §5.8.3: "..."`.
+fn cite(citation: &Value) -> String {
+    let mut cited = citation.text("text");
+    if let Some(version) = citation.optional("version")
+        && let Some(section) = cited.find('§')
+    {
+        cited = format!("{version} {}", &cited[section..]);
+    }
+
+    match citation.optional("quote") {
+        Some(quote) => format!("{cited}: \"{quote}\""),
+        None => cited,
     }
 }

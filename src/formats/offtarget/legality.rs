@@ -3,42 +3,72 @@
 use crate::{formats::json::Fields, model::Legality, text};
 use serde_json::Value;
 
-/// `record` is null if there is none. `newer` tells the two generations of checkouts apart.
-pub fn judge(record: &Value, reviewed_text: &str, newer: bool) -> (Legality, String) {
-    let by_rules = record["mechanical"].has("program_sha") && record["ruling"].is_null();
-    let hash = if by_rules {
-        record["mechanical"].text("program_sha")
-    } else {
-        record.text("program_sha")
-    };
-    let (verdict, why) = match (record.is_object(), newer) {
-        (true, _) if hash == text::sha256(reviewed_text) => {
-            (record.text("verdict"), record.text("why"))
+pub struct Ruling {
+    pub legality: Legality,
+    /// Upstream's verdict, and its reason.
+    pub words: String,
+}
+
+/// How a checkout's programs were reviewed. The two use different words for "not reviewed".
+#[derive(Clone, Copy)]
+pub enum Generation {
+    Readers,
+    RulesEngine,
+}
+
+impl Generation {
+    pub fn of<'r>(mut reviews: impl Iterator<Item = &'r Value>) -> Self {
+        if reviews.any(|review| review.has("mechanical")) {
+            Self::RulesEngine
+        } else {
+            Self::Readers
         }
-        (true, true) => (
-            "open".into(),
-            "the program changed since it was checked".into(),
-        ),
-        (true, false) => (
-            "unconfirmed".into(),
-            "the program changed since its review".into(),
-        ),
-        (false, true) => ("open".into(), "not yet checked".into()),
-        (false, false) => ("unconfirmed".into(), "no independent review yet".into()),
+    }
+}
+
+/// `review` is null if there is none. It counts only if it is of this very text.
+pub fn read(review: &Value, reviewed_text: &str, generation: Generation) -> Ruling {
+    if !review.is_object() {
+        return match generation {
+            Generation::RulesEngine => ruling("open", "not yet checked"),
+            Generation::Readers => ruling("unconfirmed", "no independent review yet"),
+        };
+    }
+
+    let is_by_rules = review["mechanical"].has("program_sha") && review["ruling"].is_null();
+    let record = if is_by_rules {
+        &review["mechanical"]
+    } else {
+        review
     };
-    let (legality, words) = match verdict.as_str() {
-        "confirmed" => (Legality::Legal, "independently confirmed"),
-        "ruled" => (Legality::Legal, "settled by a maintainer's ruling"),
-        "checked" => (
+    if record.text("program_sha") != text::sha256(reviewed_text) {
+        return match generation {
+            Generation::RulesEngine => ruling("open", "the program changed since it was checked"),
+            Generation::Readers => ruling("unconfirmed", "the program changed since its review"),
+        };
+    }
+
+    ruling(&review.text("verdict"), &review.text("why"))
+}
+
+fn ruling(verdict: &str, why: &str) -> Ruling {
+    let means = |legality, words: &str| Ruling {
+        legality,
+        words: format!("{words}. {why}"),
+    };
+
+    match verdict {
+        "confirmed" => means(Legality::Legal, "independently confirmed"),
+        "ruled" => means(Legality::Legal, "settled by a maintainer's ruling"),
+        "checked" => means(
             Legality::Legal,
             "checked by the rules engine and another compiler family",
         ),
-        "supported" => (Legality::Legal, "supported by outside evidence"),
-        "contested" => (Legality::Disputed, "contested"),
-        "refuted" => (Legality::Invalid, "refuted by the rules engine"),
-        "unconfirmed" => (Legality::Unreviewed, "not independently confirmed"),
-        "open" => (Legality::Unreviewed, "not yet settled"),
-        other => (Legality::Unreviewed, other),
-    };
-    (legality, format!("{words}. {why}"))
+        "supported" => means(Legality::Legal, "supported by outside evidence"),
+        "contested" => means(Legality::Disputed, "contested"),
+        "refuted" => means(Legality::Invalid, "refuted by the rules engine"),
+        "unconfirmed" => means(Legality::Unreviewed, "not independently confirmed"),
+        "open" => means(Legality::Unreviewed, "not yet settled"),
+        other => means(Legality::Unreviewed, other),
+    }
 }

@@ -1,21 +1,27 @@
 //! An OffTarget checkout: its catalogs, its curated findings and every dialect of its rows.
+//!
+//! "Upstream" in this folder means OffTarget's own tools, whose pages we have to agree with.
 
 mod cases;
 mod catalog;
 mod checkout;
 mod commands;
 mod companions;
+mod evidence;
+mod files;
 mod finding_file;
 mod findings;
 mod legality;
 mod matrix;
 mod outcome;
+mod pattern;
 mod rows;
+mod status;
 
-pub use companions::affects;
+pub use companions::affected_folder;
 
-use super::Refusal;
-use crate::model::{Declarations, Run};
+use super::ParseError;
+use crate::model::{Curation, Run};
 use checkout::Checkout;
 use companions::Companions;
 use foldhash::HashMap;
@@ -23,141 +29,139 @@ use itertools::Itertools;
 use serde_json::Value;
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-/// The checkout, if any, that each folder seen so far lies in.
-#[derive(Default)]
-pub struct Shared(Mutex<HashMap<PathBuf, Option<Arc<Checkout>>>>);
+/// A folder that has one of these is a checkout.
+const MARKERS: [&str; 2] = ["catalog/toolchains.yaml", "data/findings/index.yaml"];
 
-impl Shared {
-    pub fn reader(&self, file: &Path) -> Reader {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+/// What a checkout's curated findings are made from.
+const CURATION_INPUTS: [&str; 7] = [
+    "catalog",
+    "data/findings",
+    "data/vendor/checks/results-compact",
+    "data/vendor/checks/results-site",
+    "data/vendor/checks/cases.json",
+    "data/vendor/checks/cases-site.json",
+    "site/inputs/citations.json",
+];
+
+/// The checkout, if any, that a folder lies in.
+type ByFolder = HashMap<PathBuf, Option<Arc<Checkout>>>;
+
+/// The checkouts around the files seen so far.
+#[derive(Default)]
+pub struct Checkouts {
+    by_folder: Mutex<ByFolder>,
+}
+
+impl Checkouts {
+    pub fn context_of(&self, file: &Path) -> Arc<FileContext> {
         let checkout = file
             .parent()
-            .and_then(|folder| checkout_of(folder, &mut known));
-        Reader {
+            .and_then(|folder| checkout_around(folder, &mut self.lock()));
+        Arc::new(FileContext {
             file: file.into(),
             checkout: checkout.unwrap_or_default(),
             companions: OnceLock::new(),
-        }
+        })
     }
 
-    fn checkouts(&self) -> Vec<Arc<Checkout>> {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let all = known
-            .values()
-            .flatten()
-            .cloned()
-            .sorted_by(|a, b| a.root.cmp(&b.root));
-        all.unique_by(|checkout| checkout.root.clone()).collect()
-    }
+    pub fn curation(&self, opened: &[PathBuf]) -> Curation {
+        let mut curation = Curation::default();
+        for checkout in self.all() {
+            let layout = checkout.catalog.layout();
+            curation.layout.rows.extend(layout.rows);
+            curation.layout.targets.extend(layout.targets);
+            curation.problems.extend(checkout.problems.iter().cloned());
 
-    pub fn declarations(&self, opened: &[PathBuf]) -> Declarations {
-        let mut all = Declarations::default();
-        for checkout in self.checkouts() {
-            let outside = !opened
-                .iter()
-                .flat_map(std::path::absolute)
-                .any(|path| checkout.root.join("data/findings").starts_with(path));
-            let (layout, mut problems) = (checkout.catalog.layout(), checkout.problems.clone());
-            let declared = findings::declare(&checkout, outside, &mut problems);
-            // Two copies of one checkout declare the same names.
-            all.findings = all
-                .findings
-                .into_iter()
-                .chain(declared.into_iter().map(Arc::new))
-                .unique_by(|f| f.name.clone())
-                .collect();
-            all.layout.toolchains.extend(layout.toolchains);
-            all.layout.targets.extend(layout.targets);
-            all.problems.extend(problems);
+            let findings = findings::read(&checkout, opened, &mut curation.problems);
+            curation.findings.extend(findings.into_iter().map(Arc::new));
         }
-        all
+
+        // Two copies of one checkout have the same findings.
+        let findings = curation.findings.into_iter();
+        curation.findings = findings.unique_by(|finding| finding.name.clone()).collect();
+        curation
     }
 
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let folders = [
-            "catalog",
-            "data/findings",
-            "data/vendor/checks/results-compact",
-            "data/vendor/checks/results-site",
-        ];
-        let files = [
-            "data/vendor/checks/cases.json",
-            "data/vendor/checks/cases-site.json",
-            "site/inputs/citations.json",
-        ];
-        self.checkouts()
-            .iter()
-            .flat_map(|checkout| {
-                folders
-                    .iter()
-                    .chain(&files)
-                    .map(|path| checkout.root.join(path))
-            })
-            .collect()
+        let mut inputs = Vec::new();
+        for checkout in self.all() {
+            inputs.extend(CURATION_INPUTS.map(|input| checkout.root.join(input)));
+        }
+        inputs
+    }
+
+    fn all(&self) -> Vec<Arc<Checkout>> {
+        let mut all = self.lock().values().flatten().cloned().collect_vec();
+        all.sort_by(|a, b| a.root.cmp(&b.root));
+        all.dedup_by(|a, b| a.root == b.root);
+        all
+    }
+
+    fn lock(&self) -> MutexGuard<'_, ByFolder> {
+        self.by_folder
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn checkout_of(
-    folder: &Path,
-    known: &mut HashMap<PathBuf, Option<Arc<Checkout>>>,
-) -> Option<Arc<Checkout>> {
-    if let Some(answer) = known.get(folder) {
-        return answer.clone();
+fn checkout_around(folder: &Path, known: &mut ByFolder) -> Option<Arc<Checkout>> {
+    if let Some(checkout) = known.get(folder) {
+        return checkout.clone();
     }
-    let answer = match ["catalog/toolchains.yaml", "data/findings/index.yaml"]
-        .iter()
-        .any(|file| folder.join(file).exists())
-    {
-        true => Some(Arc::new(Checkout::load(folder))),
-        false => folder
+
+    let checkout = if MARKERS.iter().any(|file| folder.join(file).exists()) {
+        Some(Arc::new(Checkout::load(folder)))
+    } else {
+        folder
             .parent()
-            .and_then(|parent| checkout_of(parent, known)),
+            .and_then(|parent| checkout_around(parent, known))
     };
-    known.insert(folder.into(), answer.clone());
-    answer
+    known.insert(folder.into(), checkout.clone());
+    checkout
 }
 
-/// What is needed to read the rows of one file.
-pub struct Reader {
+/// What the rows of one file depend on.
+pub struct FileContext {
     file: PathBuf,
     /// Empty for results that lie in no checkout.
     checkout: Arc<Checkout>,
     companions: OnceLock<Companions>,
 }
 
-impl Reader {
-    pub fn row(&self, row: &Value) -> Result<Vec<Run>, Refusal> {
+impl FileContext {
+    pub fn read_row(&self, row: &Value) -> Result<Vec<Run>, ParseError> {
         rows::read(self, row)
+    }
+
+    /// Why the whole file is to be left alone, if it is.
+    pub fn reason_to_pass_over(&self) -> Option<&'static str> {
+        if self.checkout.exists()
+            && let Ok(inside) = self.file.strip_prefix(&self.checkout.root)
+        {
+            if inside.starts_with("data/vendor/checks/results") {
+                return Some("check rows before packing; the packed copies count");
+            }
+            let is_json = inside.extension().is_some_and(|ending| ending == "json");
+            if is_json && (inside.starts_with("data") || inside.starts_with("site")) {
+                return Some("part of the checkout's curated findings");
+            }
+        }
+
+        if self.file.ends_with("programs.jsonl") && self.companions().repeats_other_folders {
+            return Some("a merged fuzz folder; the folders that it repeats count");
+        }
+        None
     }
 
     fn companions(&self) -> &Companions {
         self.companions.get_or_init(|| Companions::load(&self.file))
     }
 
-    /// Why the whole file is to be left alone, if it is.
-    pub fn passes_over(&self) -> Option<&'static str> {
-        let inside = self
-            .file
-            .strip_prefix(&self.checkout.root)
-            .ok()
-            .filter(|_| self.checkout.exists());
-        let is_json = self
-            .file
-            .extension()
-            .is_some_and(|extension| extension == "json");
-        if inside.is_some_and(|inside| inside.starts_with("data/vendor/checks/results")) {
-            Some("check rows before packing; the packed copies count")
-        } else if inside.is_some_and(|inside| {
-            is_json && (inside.starts_with("data") || inside.starts_with("site"))
-        }) {
-            Some("part of the checkout's curated findings")
-        } else if self.file.ends_with("programs.jsonl") && self.companions().repeats_other_folders {
-            Some("a merged fuzz folder; the folders that it repeats count")
-        } else {
-            None
-        }
+    fn folder_name(&self) -> String {
+        let name = self.file.parent().and_then(Path::file_name);
+        name.unwrap_or_default().to_string_lossy().into()
     }
 }

@@ -1,178 +1,259 @@
-//! Upstream's words for how a run ended, mapped to ours.
+//! Upstream's words for how a run ended, and what they mean in ours.
+//!
+//! Each dialect of rows has its own words. They are first brought to one `UpstreamOutcome`.
 
 use crate::{
     model::{Oracle, Outcome, Run, Stage, signal_name},
-    signature::VerdictLine,
-    text::regex,
+    signature::{TIMEOUT_STATUS, VerdictLine},
+    text::{non_empty, regex},
 };
 
-/// The harness files crashes and hangs under `wrong_answer`, and compiler crashes under `rejected`.
-pub fn from_harness<'w>(outcome: &'w str, reason: &str) -> &'w str {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| reason.starts_with(prefix));
-    match outcome {
-        "rejected" if starts(&["ice:"]) => "ice",
-        "wrong_answer" | "harness_error" if starts(&["compile_timeout"]) => "timeout",
-        "wrong_answer" if starts(&["timeout"]) => "timeout",
-        "wrong_answer" if starts(&["crash"]) => "crash",
-        "wrong_answer"
-            if starts(&[
-                "exit_status",
-                "no_result_line",
-                "multiple_result_lines",
-                "mandatory_failed_device",
-            ]) =>
+#[derive(Clone, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum UpstreamOutcome {
+    CorrectOnDevice,
+    Unobservable,
+    Rejected,
+    Ice,
+    AcceptedIgnored,
+    WrongAnswer,
+    Crash,
+    RunError,
+    FellBackToHost,
+    Timeout,
+    HarnessError,
+    CompileOom,
+    Skipped,
+    NotApplicable,
+    Capacity,
+    Completed,
+    Built,
+    PrerunRefused,
+    Blocked,
+    /// A word that we do not know.
+    #[strum(default)]
+    Other(String),
+}
+
+impl UpstreamOutcome {
+    /// The harness files crashes and hangs under `wrong_answer`, and compiler crashes under
+    /// `rejected`. Its reason tells them apart.
+    pub fn from_harness(word: &str, reason: &str) -> Self {
+        let starts = |prefix: &str| reason.starts_with(prefix);
+        let run_errors = [
+            "exit_status",
+            "no_result_line",
+            "multiple_result_lines",
+            "mandatory_failed_device",
+        ];
+
+        match Self::from(word) {
+            Self::Rejected if starts("ice:") => Self::Ice,
+            Self::WrongAnswer | Self::HarnessError if starts("compile_timeout") => Self::Timeout,
+            Self::WrongAnswer if starts("timeout") => Self::Timeout,
+            Self::WrongAnswer if starts("crash") => Self::Crash,
+            Self::WrongAnswer if run_errors.into_iter().any(starts) => Self::RunError,
+            other => other,
+        }
+    }
+
+    /// From the class of a fuzz or stress row, or of a class probe.
+    pub fn from_class(class: &str, reason: &str) -> Self {
+        match class {
+            "agree" | "probe_rejected" | "pass" => Self::CorrectOnDevice,
+            "compile_reject" => Self::Rejected,
+            "wrong_code" | "probe_accepted" | "wrong" => Self::WrongAnswer,
+            "host_fallback" | "host" => Self::FellBackToHost,
+            "run_timeout" | "compile_timeout" => Self::Timeout,
+            "run_error" if reason.starts_with("crash") => Self::Crash,
+            "exit" | "device_not_found" | "host_only" => Self::RunError,
+            other => other.into(),
+        }
+    }
+
+    /// From a row of an outside test suite, which upstream calls a baseline.
+    pub fn from_baseline(status: &str, stage: Stage, reason: &str, log: &str) -> Self {
+        let is_build = stage == Stage::Build;
+
+        if status == "pass" {
+            Self::CorrectOnDevice
+        } else if status == "harness_error" {
+            Self::HarnessError
+        } else if is_build && reason.starts_with("ice") {
+            Self::Ice
+        } else if is_build && reason.starts_with("compile_failed") {
+            Self::of_unexplained_build(log)
+        } else if regex!("^(?:compile.|run.)?timeout").is_match(reason) {
+            Self::Timeout
+        } else if is_build {
+            Self::Rejected
+        } else if reason.starts_with("crash") {
+            Self::Crash
+        } else {
+            Self::RunError
+        }
+    }
+
+    /// A baseline's build in which the harness found no diagnostic.
+    fn of_unexplained_build(log: &str) -> Self {
+        let crash_signs = [
+            "Segmentation fault",
+            "PLEASE submit a bug report",
+            "INTERNAL COMPILER ERROR",
+            "verification of lowering",
+            "failed to create the LLVM module",
+        ];
+
+        if crash_signs.iter().any(|sign| log.contains(sign)) {
+            Self::Ice
+        } else if regex!("(?i)undefined (?:symbol|reference)").is_match(log) {
+            Self::Rejected
+        } else {
+            Self::HarnessError
+        }
+    }
+
+    pub fn of_failed_build(log: &str) -> Self {
+        let crash = regex!(concat!(
+            r"(?i)internal compiler error|\bINTERNAL\b|Segmentation fault|PLEASE submit|",
+            r"Stack dump|LLVM ERROR|error in backend|Assertion.*failed|signal \d",
+        ));
+        if crash.is_match(log) {
+            Self::Ice
+        } else {
+            Self::Rejected
+        }
+    }
+
+    /// For rows that hold facts and no verdict.
+    pub fn of_execution(run: &Run) -> Self {
+        let seen = &run.observation;
+        if seen.timed_out {
+            return Self::Timeout;
+        }
+        match seen.exit {
+            Some(0) => {}
+            Some(TIMEOUT_STATUS) => return Self::Timeout,
+            Some(..0) => return Self::Crash,
+            Some(_) => return Self::RunError,
+            None => return Self::Completed,
+        }
+
+        let verdict = VerdictLine::of(run);
+        if verdict.failed {
+            Self::WrongAnswer
+        } else if verdict.passed && verdict.on_host {
+            Self::FellBackToHost
+        } else if verdict.passed {
+            Self::CorrectOnDevice
+        } else if regex!(r"(?i)\b(?:fail|mismatch|wrong)").is_match(&seen.stdout) {
+            Self::WrongAnswer
+        } else {
+            Self::Completed
+        }
+    }
+
+    pub fn ours(&self) -> Option<Outcome> {
+        Some(match self {
+            Self::CorrectOnDevice | Self::Unobservable => Outcome::Pass,
+            Self::Rejected => Outcome::Rejected,
+            Self::Ice => Outcome::Ice,
+            Self::AcceptedIgnored => Outcome::Unsupported,
+            Self::WrongAnswer => Outcome::WrongAnswer,
+            Self::Crash => Outcome::Crash,
+            Self::RunError => Outcome::RunError,
+            Self::FellBackToHost => Outcome::HostFallback,
+            Self::Timeout => Outcome::Timeout,
+            Self::HarnessError | Self::CompileOom => Outcome::Environment,
+            Self::Skipped
+            | Self::NotApplicable
+            | Self::Capacity
+            | Self::Completed
+            | Self::Built
+            | Self::PrerunRefused
+            | Self::Blocked => Outcome::NoVerdict,
+            Self::Other(_) => return None,
+        })
+    }
+
+    /// Gives a run this verdict, and what `reason` says of how it ended.
+    ///
+    /// The run's text is in `build_log` if it is known to be the compiler's, and else in `stderr`.
+    pub fn apply(&self, run: &mut Run, reason: &str) -> Result<Outcome, String> {
+        let Some(mut outcome) = self.ours() else {
+            return Err(format!("unknown outcome {:?}", self.to_string()));
+        };
+
+        let seen = &mut run.observation;
+        let stage = *seen.stage.get_or_insert(self.stage(reason));
+        if stage == Stage::Build && seen.build_log.is_empty() {
+            seen.build_log = std::mem::take(&mut seen.stderr);
+        }
+        read_reason(run, reason);
+
+        if matches!(
+            outcome,
+            Outcome::Crash | Outcome::RunError | Outcome::Timeout
+        ) && is_over_capacity(run)
         {
-            "run_error"
+            outcome = Outcome::NoVerdict;
         }
-        other => other,
-    }
-}
 
-/// The classes of fuzz and stress rows, and of class probes.
-pub fn from_class<'w>(class: &'w str, reason: &str) -> &'w str {
-    match class {
-        "agree" | "probe_rejected" | "pass" => "correct_on_device",
-        "compile_reject" => "rejected",
-        "wrong_code" | "probe_accepted" | "wrong" => "wrong_answer",
-        "host_fallback" | "host" => "fell_back_to_host",
-        "run_timeout" | "compile_timeout" => "timeout",
-        "run_error" if reason.starts_with("crash") => "crash",
-        "exit" | "device_not_found" | "host_only" => "run_error",
-        other => other,
+        let seen = &mut run.observation;
+        seen.timed_out |= outcome == Outcome::Timeout;
+        seen.remark = non_empty(reason);
+        seen.oracle = Some(Oracle::Coarse(outcome));
+        Ok(outcome)
     }
-}
 
-pub fn from_baseline(status: &str, stage: &str, reason: &str, log: &str) -> &'static str {
-    let crashed = regex!(
-        "Segmentation fault|PLEASE submit a bug report|INTERNAL COMPILER ERROR|verification of lowering|failed to create the LLVM module"
-    );
-    match (status, stage) {
-        ("pass", _) => "correct_on_device",
-        ("harness_error", _) => "harness_error",
-        (_, "compile") if reason.starts_with("ice") => "ice",
-        (_, "compile") if reason.starts_with("compile_failed") => match log {
-            _ if crashed.is_match(log) => "ice",
-            _ if regex!("(?i)undefined (?:symbol|reference)").is_match(log) => "rejected",
-            _ => "harness_error",
-        },
-        _ if regex!("^(?:compile.|run.)?timeout").is_match(reason) => "timeout",
-        (_, "compile") => "rejected",
-        _ if reason.starts_with("crash") => "crash",
-        _ => "run_error",
-    }
-}
-
-pub fn failed_build(log: &str) -> &'static str {
-    let crashed = regex!(
-        r"(?i)internal compiler error|\bINTERNAL\b|Segmentation fault|PLEASE submit|Stack dump|LLVM ERROR|error in backend|Assertion.*failed|signal \d"
-    );
-    if crashed.is_match(log) {
-        "ice"
-    } else {
-        "rejected"
-    }
-}
-
-/// For rows that hold facts and no verdict.
-pub fn probed_run(run: &Run) -> &'static str {
-    let line = VerdictLine::of(run);
-    match run.exit {
-        _ if run.timed_out => "timeout",
-        Some(124) => "timeout",
-        Some(..=-1) => "crash",
-        Some(1..) => "run_error",
-        None => "completed",
-        _ if line.failed => "wrong_answer",
-        _ if line.passed => {
-            if line.on_host {
-                "fell_back_to_host"
-            } else {
-                "correct_on_device"
+    fn stage(&self, reason: &str) -> Stage {
+        match self {
+            Self::Rejected | Self::Ice | Self::AcceptedIgnored | Self::CompileOom | Self::Built => {
+                Stage::Build
             }
+            Self::Timeout | Self::HarnessError if reason.contains("compile") => Stage::Build,
+            _ => Stage::Run,
         }
-        _ if regex!(r"(?i)\b(?:fail|mismatch|wrong)").is_match(&run.stdout) => "wrong_answer",
-        _ => "completed",
     }
 }
 
-/// None for a word that upstream did not have when this was written.
-pub fn ours(word: &str) -> Option<Outcome> {
-    Some(match word {
-        "correct_on_device" | "unobservable" => Outcome::Pass,
-        "rejected" => Outcome::Rejected,
-        "ice" => Outcome::Ice,
-        "accepted_ignored" => Outcome::Unsupported,
-        "wrong_answer" => Outcome::WrongAnswer,
-        "crash" => Outcome::Crash,
-        "run_error" => Outcome::RunError,
-        "fell_back_to_host" => Outcome::HostFallback,
-        "timeout" => Outcome::Timeout,
-        "harness_error" | "compile_oom" => Outcome::Environment,
-        "skipped" | "not_applicable" | "capacity" | "completed" | "built" | "prerun_refused"
-        | "blocked" => Outcome::NoVerdict,
-        _ => return None,
-    })
-}
-
-/// Gives a run its verdict. Its text, so far, is in `build_log` if that is known to be the compiler's, else in `stderr`.
-pub fn settle(run: &mut Run, word: &str, reason: &str) -> Result<Outcome, String> {
-    let mut outcome = ours(word).ok_or_else(|| format!("unknown outcome {word:?}"))?;
-    let at_build = match word {
-        "rejected" | "ice" | "accepted_ignored" | "compile_oom" | "built" => true,
-        "timeout" | "harness_error" => reason.contains("compile"),
-        _ => false,
-    };
-    let stage = *run
-        .stage
-        .get_or_insert(if at_build { Stage::Build } else { Stage::Run });
-    if stage == Stage::Build && run.build_log.is_empty() {
-        run.build_log = std::mem::take(&mut run.stderr);
-    }
+/// Takes the signal or exit status from a reason, and the message if the row kept no other.
+fn read_reason(run: &mut Run, reason: &str) {
+    let stage = run.last_stage();
+    let seen = &mut run.observation;
     let first_try = reason.split("; ").next().unwrap_or(reason);
-    if let Some(found) =
-        regex!(r"^crash: (?:signal )?(\w+)|^exit(?:_status:)? (-?\d+)").captures(first_try)
-    {
-        run.signal = found
-            .get(1)
-            .and_then(|signal| signal_name(signal.as_str()))
-            .unwrap_or_default();
-        run.exit = found
-            .get(2)
-            .and_then(|status| status.as_str().parse().ok())
-            .or(run.exit);
+
+    if let Some(found) = regex!(r"^crash: (?:signal )?(\w+)").captures(first_try) {
+        seen.signal = signal_name(&found[1]);
+    } else if let Some(found) = regex!(r"^exit(?:_status:)? (-?\d+)").captures(first_try) {
+        seen.signal = None;
+        seen.exit = found[1].parse().ok().or(seen.exit);
     }
-    // Some rows keep only the message that their reason quotes.
-    let quoted = regex!(
-        r"^(?:ice|not_implemented|link_undefined_symbol|diagnostic|error|ignored|environment|crash: \w+|exit \d+): (.+)"
-    )
-    .captures(first_try);
-    let log = if stage == Stage::Build {
-        &mut run.build_log
-    } else {
-        &mut run.stderr
+
+    let quotes_message = regex!(concat!(
+        r"^(?:ice|not_implemented|link_undefined_symbol|diagnostic|error|ignored|environment|",
+        r"crash: \w+|exit \d+): (.+)",
+    ));
+    let quoted = quotes_message.captures(first_try);
+    let message = match &quoted {
+        Some(found) => &found[1],
+        None if stage == Stage::Build => reason,
+        None => "",
+    };
+
+    let log = match stage {
+        Stage::Build => &mut seen.build_log,
+        Stage::Run => &mut seen.stderr,
     };
     if log.trim().is_empty() {
-        *log = quoted
-            .map_or(if stage == Stage::Build { reason } else { "" }, |quoted| {
-                quoted.get(1).map_or("", |text| text.as_str())
-            })
-            .replace(" | ", "\n  ");
+        *log = message.replace(" | ", "\n  ");
     }
-    let over_capacity = regex!(
+}
+
+/// Whether a stress program went past a limit that its runtime states. Upstream counts no bug.
+fn is_over_capacity(run: &Run) -> bool {
+    let limits = regex!(
         "CRAY_ACC_ERROR - Large args not supported|Too many arguments in kmp_invoke_microtask"
     );
-    if matches!(
-        outcome,
-        Outcome::Crash | Outcome::RunError | Outcome::Timeout
-    ) && run
-        .streams()
-        .iter()
-        .any(|text| over_capacity.is_match(text))
-    {
-        outcome = Outcome::NoVerdict;
-    }
-    run.timed_out |= outcome == Outcome::Timeout;
-    run.remark = reason.into();
-    run.oracle = Some(Oracle::Coarse(outcome));
-    Ok(outcome)
+    run.streams().iter().any(|text| limits.is_match(text))
 }

@@ -1,0 +1,209 @@
+//! What was opened, and the settings, site file and rules that apply to it.
+
+use crate::{
+    config::{Limits, Settings, Site, StateDir, UserDirs},
+    formats::Formats,
+    model::Problem,
+    signature::{RuleFile, Rules},
+    text, watch,
+};
+use anyhow::{Context as _, Result};
+use itertools::Itertools;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    slice,
+};
+
+/// What the user asked for on the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub state: Option<PathBuf>,
+    pub source_root: Option<PathBuf>,
+    pub user: UserDirs,
+}
+
+pub struct Context {
+    pub options: Options,
+    pub state: StateDir,
+    pub settings: Settings,
+    pub site: Site,
+    pub rules: Rules,
+    pub formats: Formats,
+    /// Mistakes in the files that these came from.
+    pub problems: Vec<Problem>,
+    rule_files: Vec<RuleFile>,
+}
+
+impl Context {
+    /// Fails if a path that the user gave does not exist.
+    pub fn open(options: Options) -> Result<Self> {
+        for path in itertools::chain!(&options.paths, &options.baseline, &options.source_root) {
+            fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
+        }
+
+        Ok(Self::load(options, None))
+    }
+
+    /// Where a file has a mistake, what `previous` had from it stays in use.
+    pub fn load(options: Options, previous: Option<&Self>) -> Self {
+        let opened = options
+            .paths
+            .iter()
+            .chain(&options.baseline)
+            .cloned()
+            .collect_vec();
+        let state = StateDir::locate(options.state.as_deref(), &opened, &options.user);
+
+        let mut files = ConfigFiles {
+            user_folder: options.user.config.as_deref(),
+            state_folder: &state.path,
+            previous,
+            problems: Vec::new(),
+        };
+        let settings = files.settings();
+        let site = files.site();
+        let rule_files = files.rule_files();
+
+        let mut problems = files.problems;
+        let rules = Rules::with(&rule_files).unwrap_or_else(|mistake| {
+            problems.push(mistake);
+            Rules::built_in()
+        });
+
+        Self {
+            formats: Formats::new(settings.labels.clone()),
+            options,
+            state,
+            settings,
+            site,
+            rules,
+            problems,
+            rule_files,
+        }
+    }
+
+    /// The folders that hold settings, rules and templates. The user's own comes first.
+    pub fn config_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.options.user.config.iter().chain([&self.state.path])
+    }
+
+    pub fn source_root(&self) -> Option<&Path> {
+        let asked_for = self.options.source_root.as_deref();
+        asked_for.or(self.settings.source_root.as_deref())
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.settings.rerun.unwrap_or_default()
+    }
+
+    /// A folder for files that are the user's alone, such as recipes that they have copied.
+    pub fn private_folder(&self) -> PathBuf {
+        match &self.options.user.data {
+            Some(folder) => folder.clone(),
+            None => {
+                let user = text::file_name(&self.state.writer.user);
+                self.state.path.join("work").join(user)
+            }
+        }
+    }
+}
+
+/// Reads the files of the user's config folder and of the state folder.
+struct ConfigFiles<'a> {
+    user_folder: Option<&'a Path>,
+    state_folder: &'a Path,
+    previous: Option<&'a Context>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> ConfigFiles<'a> {
+    fn folders(&self) -> Vec<&'a Path> {
+        self.user_folder
+            .into_iter()
+            .chain([self.state_folder])
+            .collect()
+    }
+
+    /// The user's own settings win over the folder's.
+    fn settings(&mut self) -> Settings {
+        let mut settings = Settings::default();
+        let mut has_mistake = false;
+        for folder in self.folders() {
+            // Paths in the state's file are relative to the results, which lie beside it.
+            let base = match folder.parent() {
+                Some(results) if folder == self.state_folder => results,
+                _ => folder,
+            };
+            match Settings::read(&folder.join("config.toml"), base) {
+                Ok(read) => settings = settings.over(read),
+                Err(mistake) => {
+                    self.problems.push(mistake);
+                    has_mistake = true;
+                }
+            }
+        }
+
+        match self.previous {
+            Some(previous) if has_mistake => previous.settings.clone(),
+            _ => settings,
+        }
+    }
+
+    /// The folder's site file, or else the user's own.
+    fn site(&mut self) -> Site {
+        for folder in self.folders().into_iter().rev() {
+            match Site::read(&folder.join("site.toml")) {
+                Ok(None) => {}
+                Ok(Some(site)) => return site,
+                Err(mistake) => {
+                    self.problems.push(mistake);
+                    return self
+                        .previous
+                        .map(|old| old.site.clone())
+                        .unwrap_or_default();
+                }
+            }
+        }
+
+        Site::default()
+    }
+
+    fn rule_files(&mut self) -> Vec<RuleFile> {
+        let is_toml = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        };
+        let paths = self
+            .folders()
+            .into_iter()
+            .flat_map(|folder| watch::files_in(&folder.join("rules")))
+            .filter(is_toml);
+
+        let mut files = Vec::new();
+        for path in paths {
+            match read_rule_file(&path) {
+                Ok(file) => files.push(file),
+                Err(mistake) => {
+                    self.problems.push(mistake);
+                    let mut old_files = self.previous.iter().flat_map(|old| &old.rule_files);
+                    files.extend(old_files.find(|file| file.path == path).cloned());
+                }
+            }
+        }
+        files
+    }
+}
+
+/// Each file is checked alone, so that a mistake in one leaves the others in use.
+fn read_rule_file(path: &Path) -> Result<RuleFile, Problem> {
+    let text = watch::read_text(path).map_err(|error| Problem::new(path, None, error))?;
+    let file = RuleFile {
+        path: path.into(),
+        text,
+    };
+    Rules::with(slice::from_ref(&file))?;
+    Ok(file)
+}

@@ -1,0 +1,185 @@
+//! Reads the runs and sources that a finding's summary names.
+
+use super::{FindingDetail, LoadedRun};
+use crate::{
+    campaign::{Context, RunReader, SourceSearch},
+    findings::{FindingSummary, Matrix, RunRole},
+    index::{RunRef, Side},
+    model::{CellState, CuratedCell, CuratedFinding, Observation, Position, Program},
+    signature, text,
+};
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::{collections::BTreeMap, sync::Arc};
+
+/// Past this much text, further runs keep only the start of each log.
+const TEXT_BUDGET: usize = 48 << 20;
+const KEPT_OF_A_LOG: usize = 8192;
+
+impl FindingDetail {
+    pub fn load(summary: FindingSummary, reader: &mut RunReader) -> Self {
+        let mut detail = Self {
+            context: reader.context.clone(),
+            summary,
+            runs: Vec::new(),
+            representative: String::new(),
+            problems: Vec::new(),
+            sizes: HashMap::default(),
+            sources: HashMap::default(),
+        };
+
+        detail.add_samples();
+        detail.read_runs(reader);
+        detail.choose_representative();
+        detail.read_sources();
+        detail
+    }
+
+    /// Adds a run for each of the curators' cells that applies.
+    fn add_samples(&mut self) {
+        let Some(curated) = &self.summary.finding.curated else {
+            return;
+        };
+        for cell in &curated.cells {
+            self.runs
+                .extend(sample(curated, cell, &self.summary.matrix, &self.context));
+        }
+    }
+
+    fn read_runs(&mut self, reader: &mut RunReader) {
+        let chosen = &self.summary.runs;
+        let references = chosen.iter().map(|run| &run.reference).collect_vec();
+        let mut in_order = BTreeMap::new();
+        let mut text_read = 0;
+
+        reader.fetch(&references, |number, run| match run {
+            Ok(mut run) => {
+                let explanation = signature::explain(&self.context.rules, &run);
+                let seen = &mut run.observation;
+                text_read += seen.build_log.len() + seen.stdout.len() + seen.stderr.len();
+                if text_read > TEXT_BUDGET {
+                    shorten_logs(seen);
+                }
+
+                let loaded = LoadedRun {
+                    reference: chosen[number].reference.clone(),
+                    role: chosen[number].role,
+                    run,
+                    explanation,
+                    is_sample: false,
+                };
+                in_order.insert(number, loaded);
+            }
+            Err(problem) if self.problems.contains(&problem) => {}
+            Err(problem) => self.problems.push(problem),
+        });
+
+        self.runs.extend(in_order.into_values());
+    }
+
+    fn choose_representative(&mut self) {
+        let mut sizes = HashMap::default();
+        for loaded in self.failures().unique_by(|loaded| loaded.program()) {
+            let size = self.search_for(loaded).size().unwrap_or(u64::MAX);
+            sizes.insert(loaded.program().to_owned(), size);
+        }
+
+        let in_focus = self.summary.focus.program.as_ref();
+        let curated = self
+            .finding()
+            .curated_program()
+            .map(|program| &program.name);
+        let smallest = sizes.keys().min_by_key(|&name| (sizes[name], name));
+        self.representative = in_focus
+            .or(curated)
+            .or(smallest)
+            .cloned()
+            .unwrap_or_default();
+        self.sizes = sizes;
+    }
+
+    /// Reads the source of each program that stands for a cell, and of each control.
+    fn read_sources(&mut self) {
+        let cells = self.matrix().cells.iter();
+        let standing_for_cells = cells
+            .filter_map(|cell| self.run_for(cell))
+            .chain(self.representative_run())
+            .sorted_by_key(|loaded| (loaded.role, loaded.run.origin.is_rerun));
+        let controls = self
+            .runs
+            .iter()
+            .filter(|loaded| loaded.role == RunRole::Control && !loaded.run.origin.is_curated);
+
+        let mut sources = HashMap::default();
+        for loaded in standing_for_cells
+            .chain(controls)
+            .unique_by(|loaded| loaded.program())
+        {
+            let source = self
+                .search_for(loaded)
+                .load()
+                .map_err(|error| error.to_string());
+            sources.insert(loaded.program().to_owned(), source);
+        }
+        self.sources = sources;
+    }
+
+    fn search_for<'a>(&'a self, loaded: &'a LoadedRun) -> SourceSearch<'a> {
+        SourceSearch::new(&loaded.run, &loaded.reference.file, &self.context)
+    }
+}
+
+fn shorten_logs(seen: &mut Observation) {
+    for log in [&mut seen.build_log, &mut seen.stdout, &mut seen.stderr] {
+        if log.len() > KEPT_OF_A_LOG {
+            let start = text::head(log, KEPT_OF_A_LOG);
+            *log = format!("{start}\n[cut here: step into this program to read all of it]\n");
+        }
+    }
+}
+
+/// A run with the curated program, and with that cell's commands and output.
+fn sample(
+    curated: &CuratedFinding,
+    cell: &CuratedCell,
+    matrix: &Matrix,
+    context: &Context,
+) -> Option<LoadedRun> {
+    let column = matrix
+        .columns
+        .iter()
+        .find(|column| column.target.key() == cell.target.key())?;
+    let mut run = *cell.sample.clone()?;
+    run.program = Program {
+        control_of: run.program.control_of,
+        ..curated.program.clone()
+    };
+
+    let explanation = signature::explain(&context.rules, &run);
+    let reference = RunRef {
+        file: Arc::new(curated.file.clone()),
+        position: Position {
+            line: 1,
+            ..Position::default()
+        },
+        program: run.program.name.clone(),
+        variant: None,
+        toolchain: cell.toolchain.clone(),
+        target: column.label.clone(),
+        side: Side::Current,
+        outcome: explanation.classification.outcome(),
+        signature: explanation.classification.signature().cloned(),
+    };
+
+    let role = match cell.state {
+        CellState::Fails => RunRole::Reproduces,
+        _ => RunRole::Other,
+    };
+    Some(LoadedRun {
+        reference,
+        role,
+        run,
+        explanation,
+        is_sample: true,
+    })
+}

@@ -1,0 +1,52 @@
+//! A run with all its text, and with what it is to a finding.
+
+use crate::{
+    findings::{Cell, Matrix, RunRole},
+    index::RunRef,
+    model::{Outcome, Run, Toolchain},
+    signature::{Explanation, Signature},
+};
+
+#[derive(Clone, Debug)]
+pub struct LoadedRun {
+    pub reference: RunRef,
+    pub role: RunRole,
+    pub run: Run,
+    pub explanation: Explanation,
+    /// It stands for a curated cell, and is no run of its own.
+    pub is_sample: bool,
+}
+
+impl LoadedRun {
+    pub fn program(&self) -> &str {
+        &self.run.program.name
+    }
+
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.reference.toolchain
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.reference.outcome
+    }
+
+    pub fn signature(&self) -> Option<&Signature> {
+        self.reference.signature.as_deref()
+    }
+
+    /// Whether both fail, and with one signature.
+    pub fn fails_like(&self, other: &Self) -> bool {
+        let id = self.reference.signature_id();
+        id.is_some() && id == other.reference.signature_id()
+    }
+
+    /// The label of its cell, such as `GCC 12.2.0, H100`.
+    pub fn label(&self) -> String {
+        format!("{}, {}", self.toolchain(), self.reference.target)
+    }
+
+    pub fn is_in(&self, matrix: &Matrix, cell: &Cell) -> bool {
+        self.toolchain() == matrix.toolchain(cell)
+            && self.reference.target == matrix.target_label(cell)
+    }
+}

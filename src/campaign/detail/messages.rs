@@ -1,0 +1,67 @@
+//! The distinct things that a finding's programs print, each with the cells that show it.
+
+use super::{FindingDetail, LoadedRun};
+use crate::{
+    findings::{Cell, RunRole},
+    model::CellState,
+};
+
+pub struct Message<'d> {
+    /// Whether it is this finding's own failure, another one, or a set-up problem.
+    pub state: CellState,
+    pub example: &'d LoadedRun,
+    pub cells: Vec<String>,
+}
+
+impl FindingDetail {
+    /// This finding's own come first.
+    pub fn messages(&self) -> Vec<Message<'_>> {
+        let matrix = self.failing_matrix();
+        let mut messages: Vec<Message> = Vec::new();
+
+        for cell in &matrix.cells {
+            let label = matrix.label(cell);
+            for run in self.runs_in(cell, self.finding().side) {
+                let Some(state) = state_of_message(run, cell) else {
+                    continue;
+                };
+
+                let is_same =
+                    |known: &&mut Message| known.state == state && known.example.fails_like(run);
+                match messages.iter_mut().find(is_same) {
+                    Some(known) if known.cells.contains(&label) => {}
+                    Some(known) => known.cells.push(label.clone()),
+                    None => messages.push(Message {
+                        state,
+                        example: run,
+                        cells: vec![label.clone()],
+                    }),
+                }
+            }
+        }
+
+        messages.sort_by_key(|message| message.state);
+        messages
+    }
+}
+
+/// None if the run has no message to show.
+fn state_of_message(loaded: &LoadedRun, cell: &Cell) -> Option<CellState> {
+    let signature = loaded.signature()?;
+
+    // The curators' runs speak through their cell's sample.
+    if loaded.is_sample && loaded.role != RunRole::Reproduces {
+        return Some(cell.state).filter(|&state| state != CellState::Correct);
+    }
+    if loaded.run.origin.is_curated && !loaded.is_sample {
+        return None;
+    }
+
+    if loaded.role == RunRole::Reproduces {
+        Some(CellState::Fails)
+    } else if signature.outcome.is_failure() {
+        Some(CellState::FailsDifferently)
+    } else {
+        Some(CellState::Unknown)
+    }
+}

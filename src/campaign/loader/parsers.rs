@@ -1,0 +1,217 @@
+//! Turns chunks of files into batches on a few threads, and passes the batches on in order.
+
+use super::Emit;
+use crate::{
+    campaign::{Event, Progress},
+    findings::Update,
+    formats::{ParseError, Reader, Sink},
+    index::{Batch, FileId},
+    model::{Position, Run},
+    signature::{Classifier, Rules},
+    watch::Chunk,
+};
+use std::{
+    collections::VecDeque,
+    sync::{
+        Mutex,
+        mpsc::{self, Receiver, Sender, SyncSender},
+    },
+    thread,
+};
+
+/// Login nodes ration threads, however many CPUs they have.
+const MOST_THREADS: usize = 3;
+
+/// Fewer bytes than this are parsed sooner than threads are started.
+const WORTH_THREADS: u64 = 200_000;
+
+/// Reading waits once this many events are queued, which bounds the memory that chunks take.
+const LONGEST_QUEUE: usize = 4 * MOST_THREADS;
+
+pub struct Parsers<'a> {
+    /// For what is parsed on this thread.
+    classifier: Classifier<'a>,
+    /// None if no threads were started.
+    tasks: Option<Sender<Task>>,
+    queue: VecDeque<Pending>,
+    emit: Emit<'a>,
+    progress: Progress,
+    /// What `progress.done` is once the file in hand has been read.
+    end_of_file: u64,
+}
+
+struct Task {
+    file: FileId,
+    reader: Reader,
+    chunk: Chunk,
+    done: SyncSender<Box<Batch>>,
+}
+
+enum Pending {
+    Ready(Event),
+    Parsing(Receiver<Box<Batch>>),
+}
+
+impl Parsers<'_> {
+    /// Runs `work`, which is to hand over `total` bytes, and then waits for all that it started.
+    pub fn run(rules: &Rules, total: u64, emit: Emit, work: impl FnOnce(&mut Parsers)) {
+        let (sender, receiver) = mpsc::channel();
+        let receiver = Mutex::new(receiver);
+
+        thread::scope(|scope| {
+            let mut has_threads = false;
+            for _ in 0..thread_count(total) {
+                let thread = thread::Builder::new().spawn_scoped(scope, || serve(&receiver, rules));
+                has_threads |= thread.is_ok();
+            }
+
+            let mut parsers = Parsers {
+                classifier: Classifier::new(rules),
+                tasks: has_threads.then_some(sender),
+                queue: VecDeque::new(),
+                emit,
+                progress: Progress { done: 0, total },
+                end_of_file: 0,
+            };
+            work(&mut parsers);
+            parsers.pass_on(0);
+        });
+    }
+
+    /// `size` is the next file's share of the total. A packed file gives more bytes than that.
+    pub fn start_file(&mut self, size: u64) {
+        self.progress.done = self.end_of_file;
+        self.end_of_file += size;
+    }
+
+    pub fn update(&mut self, update: Update) {
+        self.enqueue(Event::Update(update));
+    }
+
+    pub fn parse_lines(&mut self, file: FileId, reader: &mut Reader, chunk: Chunk) {
+        self.progress.done = self
+            .end_of_file
+            .min(self.progress.done + chunk.bytes.len() as u64);
+
+        if let Some(tasks) = &self.tasks
+            && let Some(reader) = reader.split_off()
+        {
+            let (done, batch) = mpsc::sync_channel(1);
+            tasks
+                .send(Task {
+                    file,
+                    reader,
+                    chunk,
+                    done,
+                })
+                .ok();
+            self.queue.push_back(Pending::Parsing(batch));
+            self.pass_on(LONGEST_QUEUE);
+        } else {
+            let batch = batch_of_lines(file, reader, &chunk, &mut self.classifier);
+            self.update(Update::Rows(batch));
+        }
+
+        self.enqueue(Event::Progress(self.progress));
+    }
+
+    pub fn parse_document(
+        &mut self,
+        file: FileId,
+        reader: &mut Reader,
+        content: &Chunk,
+    ) -> Result<(), ParseError> {
+        let mut sink = BatchSink::new(file, &mut self.classifier);
+        reader.parse(content, &mut sink)?;
+
+        let batch = sink.batch;
+        self.update(Update::Rows(batch));
+        Ok(())
+    }
+
+    fn enqueue(&mut self, event: Event) {
+        self.queue.push_back(Pending::Ready(event));
+        self.pass_on(usize::MAX);
+    }
+
+    /// Passes on the events that are ready. It waits for parsers until at most `most` are left.
+    fn pass_on(&mut self, most: usize) {
+        while let Some(pending) = self.queue.pop_front() {
+            let receiver = match pending {
+                Pending::Ready(event) => {
+                    (self.emit)(event);
+                    continue;
+                }
+                Pending::Parsing(receiver) => receiver,
+            };
+
+            let batch = if self.queue.len() >= most {
+                receiver.recv().expect("parsers do not panic")
+            } else if let Ok(batch) = receiver.try_recv() {
+                batch
+            } else {
+                self.queue.push_front(Pending::Parsing(receiver));
+                return;
+            };
+            (self.emit)(Event::Update(Update::Rows(batch)));
+        }
+    }
+}
+
+fn thread_count(bytes: u64) -> usize {
+    if bytes < WORTH_THREADS {
+        return 0;
+    }
+
+    let cpus = thread::available_parallelism().map_or(1, usize::from);
+    cpus.min(MOST_THREADS)
+}
+
+/// A parser thread. It ends when no more tasks can come.
+fn serve(tasks: &Mutex<Receiver<Task>>, rules: &Rules) {
+    let next_task = || tasks.lock().ok()?.recv().ok();
+    let mut classifier = Classifier::new(rules);
+
+    while let Some(mut task) = next_task() {
+        let batch = batch_of_lines(task.file, &mut task.reader, &task.chunk, &mut classifier);
+        task.done.send(batch).ok();
+    }
+}
+
+fn batch_of_lines(
+    file: FileId,
+    reader: &mut Reader,
+    chunk: &Chunk,
+    classifier: &mut Classifier,
+) -> Box<Batch> {
+    let mut sink = BatchSink::new(file, classifier);
+    if let Err(error) = reader.parse(chunk, &mut sink) {
+        sink.skip(chunk.first_line, error);
+    }
+    sink.batch
+}
+
+/// Classifies each run on its way into a batch.
+struct BatchSink<'c, 'r> {
+    batch: Box<Batch>,
+    classifier: &'c mut Classifier<'r>,
+}
+
+impl<'c, 'r> BatchSink<'c, 'r> {
+    fn new(file: FileId, classifier: &'c mut Classifier<'r>) -> Self {
+        Self {
+            batch: Box::new(Batch::new(file)),
+            classifier,
+        }
+    }
+}
+
+impl Sink for BatchSink<'_, '_> {
+    fn run(&mut self, run: &Run, position: Position) {
+        self.batch.add(run, self.classifier.classify(run), position);
+    }
+
+    fn skip(&mut self, line: u32, error: ParseError) {
+        self.batch.skipped.add(line, error);
+    }
+}

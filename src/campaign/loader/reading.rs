@@ -1,0 +1,306 @@
+//! Reads the files of results that have changed, each from where it was left.
+
+use super::{Emit, parsers::Parsers};
+use crate::{
+    campaign::{Context, Event},
+    findings::Update,
+    formats::{self, Opened, ParseError, Reader, UNKNOWN_FORMAT},
+    index::{Batch, FileId, FileState, Side},
+    model::Problem,
+    watch::{Change, LONGEST_LINE, Piece, Tail},
+};
+use foldhash::{HashMap, HashSet};
+use std::{
+    fs,
+    io::ErrorKind,
+    mem,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+/// An unfinished line is looked at again after 1, 2, 4 ... polls, up to this many.
+const LAST_RETRY: u32 = 64;
+
+/// A folder whose rows depend on a changed file is read again no more often than this.
+const REREAD_PERIOD: Duration = Duration::from_secs(20);
+
+pub struct FileChange {
+    pub side: Side,
+    pub change: Change,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct FileKey {
+    side: Side,
+    path: PathBuf,
+}
+
+impl FileChange {
+    fn key(&self) -> FileKey {
+        FileKey {
+            side: self.side,
+            path: self.change.path().into(),
+        }
+    }
+}
+
+/// How far each file has been read.
+pub struct Readings {
+    files: HashMap<FileKey, Reading>,
+    /// The files whose end a writer may not have finished.
+    unfinished: HashSet<FileKey>,
+    /// Folders to read again, because a file that their rows depend on has changed.
+    outdated_folders: HashSet<PathBuf>,
+    last_reread: Instant,
+    last_id: usize,
+}
+
+struct Reading {
+    id: FileId,
+    tail: Tail,
+    /// Kept only if its format's parser carries state from one chunk to the next.
+    reader: Option<Reader>,
+    /// Polls since the file last changed, while its end is unfinished.
+    polls_waited: u32,
+}
+
+impl Default for Readings {
+    fn default() -> Self {
+        Self {
+            files: HashMap::default(),
+            unfinished: HashSet::default(),
+            outdated_folders: HashSet::default(),
+            last_reread: Instant::now(),
+            last_id: 0,
+        }
+    }
+}
+
+impl Readings {
+    pub fn read(&mut self, changes: Vec<FileChange>, context: &Context, emit: Emit) {
+        let sizes: Vec<u64> = changes
+            .iter()
+            .map(|change| self.unread_bytes(change))
+            .collect();
+
+        Parsers::run(&context.rules, sizes.iter().sum(), emit, |parsers| {
+            for (file, size) in changes.into_iter().zip(sizes) {
+                let key = file.key();
+                let affected = formats::affected_folder(&key.path);
+                self.outdated_folders.extend(affected.map(Path::to_owned));
+
+                parsers.start_file(size);
+                match file.change {
+                    Change::Touched(_) => self.read_file(&key, context, parsers),
+                    Change::Gone(_) => self.close(&key, parsers),
+                    Change::Unreadable { path, cause } => {
+                        let file = self.start_afresh(&key, parsers);
+                        let state = FileState {
+                            problem: Some(Problem::new(path, None, cause)),
+                            ..FileState::default()
+                        };
+                        parsers.update(Update::Read { file, state });
+                    }
+                }
+            }
+        });
+    }
+
+    /// Forgets every file, so that all are read from their start again.
+    pub fn drop_all(&mut self, emit: Emit) {
+        self.unfinished.clear();
+        for (_, reading) in self.files.drain() {
+            emit(Event::Update(Update::Gone(reading.id)));
+        }
+    }
+
+    pub fn forget_outdated_folders(&mut self) {
+        self.outdated_folders.clear();
+        self.last_reread = Instant::now();
+    }
+
+    /// A file that has changed has a live writer, so its unfinished end is waited for anew.
+    pub fn note_activity(&mut self, changes: &[FileChange]) {
+        for change in changes {
+            if let Some(reading) = self.files.get_mut(&change.key()) {
+                reading.polls_waited = 0;
+            }
+        }
+    }
+
+    /// The files to read again at this poll, although they do not seem to have changed.
+    pub fn due_again(&mut self) -> Vec<FileChange> {
+        let mut due = Vec::new();
+        for key in mem::take(&mut self.unfinished) {
+            let Some(reading) = self.files.get_mut(&key) else {
+                continue;
+            };
+
+            reading.polls_waited += 1;
+            if reading.polls_waited.is_power_of_two() {
+                due.push(key.change(Change::Touched));
+            }
+            if reading.polls_waited < LAST_RETRY {
+                self.unfinished.insert(key);
+            }
+        }
+
+        if !self.outdated_folders.is_empty() && self.last_reread.elapsed() > REREAD_PERIOD {
+            for key in self.files.keys().filter(|key| self.is_outdated(&key.path)) {
+                due.extend([key.change(Change::Gone), key.change(Change::Touched)]);
+            }
+            self.forget_outdated_folders();
+        }
+        due
+    }
+
+    fn is_outdated(&self, path: &Path) -> bool {
+        let mut folders = self.outdated_folders.iter();
+        formats::affected_folder(path).is_none() && folders.any(|folder| path.starts_with(folder))
+    }
+
+    fn unread_bytes(&self, file: &FileChange) -> u64 {
+        let Change::Touched(path) = &file.change else {
+            return 0;
+        };
+
+        let size = fs::metadata(path).map_or(0, |metadata| metadata.len());
+        let read = self
+            .files
+            .get(&file.key())
+            .map_or(0, |reading| reading.tail.length());
+        size.saturating_sub(read)
+    }
+
+    fn read_file(&mut self, key: &FileKey, context: &Context, parsers: &mut Parsers) {
+        let mut state = FileState {
+            modified: fs::metadata(&key.path)
+                .and_then(|metadata| metadata.modified())
+                .ok(),
+            ..FileState::default()
+        };
+
+        let opened = context.formats.file(&key.path).open();
+        let file = match (&opened, self.files.get(key)) {
+            (Ok(Opened::Lines(_)), Some(reading)) if reading.can_resume(&key.path) => reading.id,
+            _ => self.start_afresh(key, parsers),
+        };
+        let result = opened.and_then(|opened| match opened {
+            Opened::Lines(reader) => self.read_lines(key, reader, parsers, &mut state),
+            Opened::Document {
+                mut reader,
+                content,
+            } => parsers.parse_document(file, &mut reader, &content),
+        });
+
+        match result {
+            Ok(()) => {}
+            Err(ParseError::Unreadable { line, cause }) => {
+                state.problem = Some(Problem::new(&key.path, line, cause))
+            }
+            Err(ParseError::Unknown) => state.passed_over = Some(UNKNOWN_FORMAT),
+            Err(ParseError::NotResults(reason)) => state.passed_over = Some(reason),
+        }
+        parsers.update(Update::Read { file, state });
+    }
+
+    fn read_lines(
+        &mut self,
+        key: &FileKey,
+        fresh_reader: Reader,
+        parsers: &mut Parsers,
+        state: &mut FileState,
+    ) -> Result<(), ParseError> {
+        let reading = self.files.get_mut(key).expect("the file has been started");
+        let file = reading.id;
+        let mut reader = reading.reader.take().unwrap_or(fresh_reader);
+
+        let result = reading.tail.read(
+            &key.path,
+            formats::is_whole_line,
+            &mut |piece| match piece {
+                Piece::Lines(chunk) => parsers.parse_lines(file, &mut reader, chunk),
+                Piece::TooLong { line } => parsers.update(too_long(file, line)),
+            },
+        );
+        if reader.split_off().is_none() {
+            reading.reader = Some(reader);
+        }
+
+        let is_cut_short = result
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::UnexpectedEof);
+        let unfinished_line = reading.tail.unfinished_line();
+        if reading.polls_waited < LAST_RETRY {
+            state.may_be_unfinished = is_cut_short || unfinished_line.is_some();
+            if is_cut_short || reading.tail.wants_retry() {
+                self.unfinished.insert(key.clone());
+            }
+        }
+
+        result.map_err(ParseError::unreadable)?;
+        match unfinished_line {
+            Some(line) => Err(ParseError::at_line(
+                line,
+                "the last line is unfinished; it is read once it is whole",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Drops whatever the file held before, and gives it a new id.
+    fn start_afresh(&mut self, key: &FileKey, parsers: &mut Parsers) -> FileId {
+        self.close(key, parsers);
+        self.last_id += 1;
+        let id = FileId::new(self.last_id);
+
+        parsers.update(Update::Opened {
+            file: id,
+            path: key.path.clone(),
+            side: key.side,
+        });
+        let reading = Reading {
+            id,
+            tail: Tail::default(),
+            reader: None,
+            polls_waited: 0,
+        };
+        self.files.insert(key.clone(), reading);
+        id
+    }
+
+    fn close(&mut self, key: &FileKey, parsers: &mut Parsers) {
+        if let Some(reading) = self.files.remove(key) {
+            parsers.update(Update::Gone(reading.id));
+        }
+    }
+}
+
+impl FileKey {
+    fn change(&self, change: fn(PathBuf) -> Change) -> FileChange {
+        FileChange {
+            side: self.side,
+            change: change(self.path.clone()),
+        }
+    }
+}
+
+impl Reading {
+    /// Whether the file has only grown since it was last read.
+    fn can_resume(&self, path: &Path) -> bool {
+        if self.tail.length() == 0 {
+            return self.tail.wants_retry();
+        }
+        self.tail.still_holds(path).unwrap_or(false)
+    }
+}
+
+fn too_long(file: FileId, line: u32) -> Update {
+    let cause = format!(
+        "the line is longer than the limit of {} MiB",
+        LONGEST_LINE >> 20
+    );
+    let mut batch = Batch::new(file);
+    batch.skipped.add(line, ParseError::unreadable(cause));
+    Update::Rows(Box::new(batch))
+}

@@ -1,0 +1,103 @@
+//! Answers the lookups that `findings` asks for, from the text of runs and their sources.
+
+use super::{Context, RunReader, SourceSearch};
+use crate::{
+    findings::{Lookup, Lookups},
+    index::RunRef,
+    marks::Anchor,
+    model::{Outcome, Run, Stage},
+    signature::{
+        Classifier, LONGEST_SHOWN_LINE,
+        mask::{self, Names},
+    },
+    text,
+};
+
+impl RunReader {
+    pub fn look_up(&mut self, wanted: &[Lookup]) -> Lookups {
+        let context = self.context.clone();
+        let mut answers = Lookups::default();
+
+        // Every question gets an answer, even if its runs cannot be read, or it is asked for ever.
+        let mut references = Vec::new();
+        let mut questions = Vec::new();
+        for lookup in wanted {
+            match lookup {
+                Lookup::Source { key, run } => {
+                    answers.sources.insert(*key, None);
+                    references.push(&**run);
+                }
+                Lookup::Relocation { key, anchor, runs } => {
+                    let signatures = answers.relocations.entry(key.clone()).or_default();
+                    if key.program.is_none() {
+                        signatures.extend(signature_of_excerpt(anchor, &context));
+                    }
+                    references.extend(runs);
+                }
+            }
+            questions.resize(references.len(), lookup);
+        }
+
+        self.fetch(&references, |number, run| {
+            if let Ok(run) = run {
+                answer(
+                    questions[number],
+                    references[number],
+                    &run,
+                    &context,
+                    &mut answers,
+                );
+            }
+        });
+        answers
+    }
+}
+
+fn answer(
+    lookup: &Lookup,
+    reference: &RunRef,
+    run: &Run,
+    context: &Context,
+    answers: &mut Lookups,
+) {
+    match lookup {
+        Lookup::Source { key, .. } => {
+            let search = SourceSearch::new(run, &reference.file, context);
+            answers.sources.insert(*key, search.digest());
+        }
+        Lookup::Relocation { key, anchor, .. } => {
+            if still_prints(run, reference, anchor) {
+                let signatures = answers.relocations.entry(key.clone()).or_default();
+                signatures.extend(reference.signature_id().map(Into::into));
+            }
+        }
+    }
+}
+
+/// The id of the signature that today's rules give an anchor's excerpt.
+fn signature_of_excerpt(anchor: &Anchor, context: &Context) -> Option<String> {
+    let stage = match anchor.outcome {
+        Outcome::Ice | Outcome::LinkError | Outcome::Rejected | Outcome::Unsupported => {
+            Stage::Build
+        }
+        _ => Stage::Run,
+    };
+
+    let run = Run::failing_with(stage, anchor.excerpt.clone());
+    let classification = Classifier::new(&context.rules).classify(&run);
+    Some(classification.signature()?.id.clone())
+}
+
+/// Whether a run has the anchor's line, noise aside. This does not depend on any rule.
+fn still_prints(run: &Run, reference: &RunRef, anchor: &Anchor) -> bool {
+    if anchor.line.trim().is_empty() {
+        return reference.outcome == anchor.outcome;
+    }
+
+    let without_noise = |line: &str| mask::masked(line.trim_end_matches('…'), Names::Mask);
+    let wanted = without_noise(&anchor.line);
+    let is_wanted = |line: &str| without_noise(&text::clip(line, LONGEST_SHOWN_LINE)) == wanted;
+    run.streams()
+        .iter()
+        .any(|log| text::clean(log).lines().any(is_wanted))
+}

@@ -1,0 +1,64 @@
+//! What a person has decided, before it is tied to any finding.
+
+use crate::{
+    marks::Action,
+    model::{Legality, Status},
+};
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub action: Action,
+    pub note: String,
+    /// The compiler that a status is for: its name, or a toolchain's label.
+    pub compiler: Option<String>,
+    /// The one program that a legality or a split is for.
+    pub program: Option<String>,
+    /// Whether a legality also replaces colleagues' judgements.
+    pub settles: bool,
+}
+
+impl Decision {
+    pub fn new(action: Action) -> Self {
+        Self {
+            action,
+            note: String::new(),
+            compiler: None,
+            program: None,
+            settles: false,
+        }
+    }
+
+    pub fn legality(value: Legality) -> Self {
+        Self::new(Action::Legality { value })
+    }
+
+    pub fn status(value: Status, release: Option<&str>, reference: Option<&str>) -> Self {
+        Self::new(Action::Status {
+            value,
+            release: release.unwrap_or_default().trim().into(),
+            reference: reference.unwrap_or_default().trim().into(),
+        })
+    }
+
+    /// The answer itself is the note.
+    pub fn answer(question: impl ToString) -> Self {
+        Self::new(Action::Answer {
+            question: question.to_string(),
+        })
+    }
+
+    pub fn with_note(self, note: &str) -> Self {
+        Self {
+            note: note.into(),
+            ..self
+        }
+    }
+
+    /// Its program, if it is a kind of decision that can be about just one.
+    pub(super) fn only_program(&self) -> Option<&str> {
+        match self.action {
+            Action::Legality { .. } | Action::Split => self.program.as_deref(),
+            _ => None,
+        }
+    }
+}

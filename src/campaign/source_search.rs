@@ -1,0 +1,228 @@
+//! Finds a run's source on disk, with the files that its build needs.
+
+use super::Context;
+use crate::{
+    model::{Lang, Run},
+    source::{self, LARGEST_SOURCE, Source, SourceFile},
+    text::{self, OrEmpty, regex},
+    watch,
+};
+use anyhow::{Result, anyhow, bail};
+use itertools::Itertools;
+use std::{
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+const MOST_FILES: usize = 64;
+
+/// How many folders, from the source's own upwards, a relative `-I` is tried in.
+const INCLUDE_REACH: usize = 5;
+
+pub struct SourceSearch<'a> {
+    run: &'a Run,
+    /// The folder of the file that holds the run.
+    folder: PathBuf,
+    /// From `--source-root` or the settings.
+    root: Option<&'a Path>,
+}
+
+impl<'a> SourceSearch<'a> {
+    /// `results` is the file that holds the run.
+    pub fn new(run: &'a Run, results: &Path, context: &'a Context) -> Self {
+        Self {
+            run,
+            folder: results.with_file_name(""),
+            root: context.source_root(),
+        }
+    }
+
+    /// In bytes, without reading it.
+    pub fn size(&self) -> Option<u64> {
+        match self.locate() {
+            Some(path) => Some(fs::metadata(path).ok()?.len()),
+            None => Some(self.run.program.source_text.as_ref()?.len() as u64),
+        }
+    }
+
+    pub fn digest(&self) -> Option<String> {
+        let content = self.content(self.locate().as_deref()).ok()?;
+        Some(text::sha256(content))
+    }
+
+    pub fn load(&self) -> Result<Source> {
+        let path = self.locate();
+        let home = path
+            .as_ref()
+            .map_or(self.folder.clone(), |path| path.with_file_name(""));
+        let mut source = Source {
+            main: SourceFile {
+                name: self.file_name(path.as_deref()),
+                bytes: self.content(path.as_deref())?,
+            },
+            is_part: path.is_none() && self.run.program.source_is_part,
+            path,
+            ..Source::default()
+        };
+
+        self.add_listed_files(&mut source, &home);
+        self.add_included_files(&mut source, &home);
+        Ok(source)
+    }
+
+    /// None if it cannot be found, or if the results hold all of it.
+    fn locate(&self) -> Option<PathBuf> {
+        let program = &self.run.program;
+        if program.source_text.is_some() && !program.source_is_part {
+            return None;
+        }
+
+        let mut candidates =
+            Vec::from_iter(program.source.as_ref().map(|path| self.folder.join(path)));
+        if let Some(root) = self.root {
+            let names = self.names_under_root();
+            candidates.extend(
+                names
+                    .iter()
+                    .filter(|name| stays_below(name))
+                    .map(|name| root.join(name)),
+            );
+        }
+        candidates.into_iter().find(|path| path.is_file())
+    }
+
+    /// The likeliest first.
+    fn names_under_root(&self) -> Vec<String> {
+        let program = &self.run.program;
+        let recorded = program.source.or_empty();
+        let name = &program.name;
+        let mut names = vec![
+            recorded.trim_start_matches('/').into(),
+            name.clone(),
+            format!("tests/{name}"),
+        ];
+
+        let own_extension = program.lang.map(Lang::extension);
+        for extension in own_extension.into_iter().chain(["c", "f90", "F90", "cpp"]) {
+            names.push(format!("{name}.{extension}"));
+        }
+
+        // The suite may lie elsewhere than it did, so any end of the recorded path will do.
+        for (slash, _) in recorded.match_indices('/') {
+            names.push(recorded[slash + 1..].into());
+        }
+        names
+    }
+
+    fn content(&self, path: Option<&Path>) -> Result<Vec<u8>> {
+        let program = &self.run.program;
+        if let Some(path) = path {
+            return watch::read_whole(path, LARGEST_SOURCE)
+                .map_err(|error| anyhow!("{}: {error}", path.display()));
+        }
+
+        let advice = "--source-root DIR can find it";
+        match (&program.source_text, &program.source) {
+            (Some(text), _) => Ok(text.clone().into()),
+            (None, Some(path)) => bail!("the source {path} was not found; {advice}"),
+            (None, None) => bail!("the rows name no source for {}; {advice}", program.name),
+        }
+    }
+
+    fn file_name(&self, found: Option<&Path>) -> String {
+        let program = &self.run.program;
+        let path = found.unwrap_or(Path::new(program.source.or_empty()));
+        match path.file_name() {
+            Some(name) => text::file_name(&name.to_string_lossy()),
+            None => format!("repro.{}", program.lang.unwrap_or(Lang::C).extension()),
+        }
+    }
+
+    /// Adds the row's `files`. `home` is the source's folder.
+    fn add_listed_files(&self, source: &mut Source, home: &Path) {
+        for listed in &self.run.program.files {
+            let candidates = [self.folder.join(listed), home.join(listed)];
+            let found = candidates.into_iter().find(|path| path.is_file());
+
+            // It keeps its place beside the source, unless that place is outside its folder.
+            let beside = found
+                .as_ref()
+                .and_then(|path| path.strip_prefix(home).ok())
+                .map(Path::to_string_lossy);
+            let mut names = beside.as_deref().into_iter().chain([listed.as_str()]);
+            let name = names.find(|name| stays_below(name));
+            add_file(
+                source,
+                name.unwrap_or(text::base_name(listed)),
+                found.as_deref(),
+            );
+        }
+    }
+
+    /// Follows the `include` lines of the source, and of each file that is added.
+    fn add_included_files(&self, source: &mut Source, home: &Path) {
+        for position in 0.. {
+            let Some(file) = source.files().nth(position) else {
+                return;
+            };
+
+            for name in source::included_files(&file.text()) {
+                let is_added = source.others.iter().any(|file| file.name.ends_with(&name));
+                if !is_added && !source.missing.contains(&name) {
+                    self.add_included_file(source, name, home);
+                }
+            }
+        }
+    }
+
+    /// Looks beside the source, and then through the build's relative `-I` folders.
+    fn add_included_file(&self, source: &mut Source, name: String, home: &Path) {
+        if !stays_below(&name) {
+            return source.missing.push(name);
+        }
+        if home.join(&name).is_file() {
+            return add_file(source, &name, Some(&home.join(&name)));
+        }
+
+        let root = self.root.unwrap_or(&self.folder);
+        let bases = home
+            .ancestors()
+            .take(INCLUDE_REACH)
+            .chain([root])
+            .collect_vec();
+        let build = self.run.commands.build.or_empty();
+        for flag in regex!(r"\s-I\s*(\S+)").captures_iter(build) {
+            let relative = format!("{}/{name}", &flag[1]);
+            let mut paths = bases.iter().map(|base| base.join(&relative));
+            if stays_below(&relative)
+                && let Some(path) = paths.find(|path| path.is_file())
+            {
+                return add_file(source, &relative, Some(&path));
+            }
+        }
+        source.missing.push(name);
+    }
+}
+
+/// Reads a file into the source, or notes it as missing.
+fn add_file(source: &mut Source, name: &str, path: Option<&Path>) {
+    let parts = name.split('/').filter(|part| !matches!(*part, "" | "."));
+    let safe_name = parts.map(text::file_name).join("/");
+    if source.files().any(|file| file.name == safe_name) {
+        return;
+    }
+
+    match path.and_then(|path| watch::read_whole(path, LARGEST_SOURCE).ok()) {
+        Some(bytes) if source.others.len() < MOST_FILES => source.others.push(SourceFile {
+            name: safe_name,
+            bytes,
+        }),
+        _ => source.missing.push(name.into()),
+    }
+}
+
+/// Whether a path stays at or below the folder that it is relative to.
+fn stays_below(path: &str) -> bool {
+    let mut parts = Path::new(path).components();
+    !path.is_empty() && parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}

@@ -1,0 +1,91 @@
+//! `offtriage check`: every line, file and setting that could not be read.
+
+use crate::{
+    campaign::Campaign,
+    cli::{Answer, Invocation, Paths, invocation::read_with_progress, output::notice},
+    findings,
+    formats::UNKNOWN_FORMAT,
+    index::Unfinished,
+    model::Problem,
+    text, tui,
+    view::objects::ProblemObject,
+};
+use anyhow::Result;
+
+const NAMED_PASSED_OVER: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    paths: Paths,
+
+    /// List the files that hold no results instead
+    #[arg(long)]
+    passed_over: bool,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let campaign = read_with_progress(invocation.quiet_context(&arguments.paths)?);
+    let passed_over = campaign.triage.files.passed_over();
+    let out = &mut invocation.out;
+
+    if arguments.passed_over {
+        for file in &passed_over {
+            out.item(ProblemObject::new(file))?;
+        }
+        return Ok(Answer::Yes);
+    }
+
+    let mut problems = campaign.context.problems.clone();
+    problems.extend(tui::style_problems(&campaign.context));
+    problems.extend(campaign.triage.problems(Unfinished::Report));
+    problems.extend(
+        passed_over
+            .iter()
+            .filter(|file| was_meant(file, &campaign))
+            .cloned(),
+    );
+    for problem in &problems {
+        out.item(ProblemObject::new(problem))?;
+    }
+
+    if !out.is_json() {
+        print_totals(&campaign, &problems, &passed_over);
+    }
+    Ok(if problems.is_empty() {
+        Answer::Yes
+    } else {
+        Answer::No
+    })
+}
+
+/// A file that the user named, or all that there is, was meant to hold results.
+fn was_meant(passed_over: &Problem, campaign: &Campaign) -> bool {
+    let is_named = campaign.context.options.paths.contains(&passed_over.file);
+    let has_no_runs = campaign.triage.files.run_count() == 0;
+    passed_over.cause == UNKNOWN_FORMAT && (is_named || has_no_runs)
+}
+
+fn print_totals(campaign: &Campaign, problems: &[Problem], passed_over: &[Problem]) {
+    let unknown = passed_over
+        .iter()
+        .filter(|file| file.cause == UNKNOWN_FORMAT && !was_meant(file, campaign));
+    for file in unknown.take(NAMED_PASSED_OVER) {
+        notice(format!("passed over {file}"));
+    }
+
+    notice(format!(
+        "{} read, {}, {} passed over (--passed-over lists them)",
+        text::count(campaign.triage.files.run_count(), "run"),
+        text::count(problems.len(), "problem"),
+        text::count(passed_over.len(), "file")
+    ));
+
+    let orphan_count = findings::orphans(&campaign.triage).len();
+    if orphan_count > 0 {
+        let marks = text::count(orphan_count, "mark");
+        notice(format!(
+            "{marks} find nothing here: see `offtriage marks --orphans`"
+        ));
+    }
+}

@@ -1,0 +1,72 @@
+//! `offtriage doctor`: checks this node, and tries each toolchain with a small program.
+
+use crate::{
+    cli::{
+        Answer, Invocation, Paths,
+        jobs::{FinishedJob, JobOptions},
+    },
+    rerun::{
+        Verdict,
+        approval::unapproved_site_file,
+        doctor::{self, Check},
+    },
+    text::OrEmpty,
+    tui,
+};
+use anyhow::Result;
+use std::io::Write;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    paths: Paths,
+
+    #[command(flatten)]
+    job_options: JobOptions,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let context = invocation.quiet_context(&arguments.paths)?;
+
+    let mut answer = Answer::Yes;
+    let mut print = |check: Check| -> Result<()> {
+        if !check.is_ok {
+            answer = Answer::No;
+        }
+        invocation.out.item(check)?;
+        Ok(invocation.out.flush()?)
+    };
+
+    for check in doctor::survey(&context) {
+        print(check)?;
+    }
+    print(tui::clipboard_check())?;
+    for problem in tui::style_problems(&context) {
+        print(Check::to_mend("settings", problem))?;
+    }
+
+    let jobs = doctor::trial_jobs(&context);
+    if unapproved_site_file(&context).is_some()
+        && let Err(refusal) = arguments.job_options.approve(&jobs, &context)
+    {
+        print(Check::to_mend("site file", refusal))?;
+    } else {
+        arguments
+            .job_options
+            .execute(jobs, &context, |finished| print(trial_check(finished)))?;
+    }
+    Ok(answer)
+}
+
+fn trial_check(finished: FinishedJob) -> Check {
+    let label = &finished.job.label;
+    let result = finished.result;
+
+    if result.verdict == Verdict::Passed && result.reason.is_empty() {
+        let node = result.node.or_empty();
+        Check::ok(label, format!("a small offload program passes on {node}"))
+    } else {
+        let advice = "check its setup, flags and launcher in the site file";
+        Check::to_mend(label, format!("{}; {advice}", result.reason))
+    }
+}

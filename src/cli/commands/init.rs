@@ -1,0 +1,33 @@
+//! `offtriage init`: writes a site file from what this node has.
+
+use crate::{
+    cli::{Answer, Invocation, Paths},
+    rerun::init::{Owner, write_site_file},
+    view::objects::SiteFileObject,
+};
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    paths: Paths,
+
+    /// Write your own site file, for every campaign, rather than this folder's
+    #[arg(long)]
+    user: bool,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let context = invocation.context(&arguments.paths)?;
+    let owner = if arguments.user {
+        Owner::User
+    } else {
+        Owner::Folder
+    };
+    let path = write_site_file(&context, owner)?;
+
+    invocation.out.item(SiteFileObject {
+        file: path.display().to_string(),
+    })?;
+    Ok(Answer::Yes)
+}

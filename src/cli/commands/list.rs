@@ -1,0 +1,93 @@
+//! `offtriage list`: the findings of a view that match a filter.
+
+use crate::{
+    cli::{
+        Answer, Invocation,
+        arguments::{Gate, Paths, word},
+        output::{Output, notice},
+    },
+    findings::{self, Finding, Query, Sort, Triage, View},
+    text::{self, OrEmpty},
+    view::{
+        FindingTable,
+        objects::{FindingObject, FoldObject},
+    },
+};
+use anyhow::Result;
+use std::sync::Arc;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    paths: Paths,
+
+    /// Words, and compiler: gpu: outcome: lang: model: is: change: signature:, each negated by a
+    /// leading -
+    #[arg(long, value_name = "Q", allow_hyphen_values = true)]
+    filter: Option<String>,
+
+    /// A view of the inbox, or the set-up problems
+    #[arg(long, default_value_t, value_parser = word::<View>())]
+    view: View,
+
+    #[arg(long, default_value_t, value_parser = word::<Sort>())]
+    sort: Sort,
+
+    /// One line for each signature, with the findings that share it
+    #[arg(long)]
+    fold: bool,
+
+    #[command(flatten)]
+    gate: Gate,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let query = Query::parse(arguments.filter.or_empty())?;
+    arguments.gate.check_call(invocation)?;
+
+    let triage = invocation.open(&arguments.paths)?.triage;
+    let listed = findings::list(&triage, arguments.view, &query, arguments.sort);
+
+    let out = &mut invocation.out;
+    if !out.is_json() {
+        print_table(out, &triage, &listed, &arguments)?;
+    } else if arguments.fold {
+        for fold in findings::fold(&listed) {
+            out.object(FoldObject::new(&fold))?;
+        }
+    } else {
+        for finding in &listed {
+            out.object(FindingObject::new(&triage, finding))?;
+        }
+    }
+    Ok(arguments.gate.answer(listed.iter()))
+}
+
+fn print_table(
+    out: &mut Output,
+    triage: &Triage,
+    listed: &[Arc<Finding>],
+    arguments: &Arguments,
+) -> Result<()> {
+    let table = FindingTable::fitting(triage, listed);
+    if !listed.is_empty() {
+        out.line(table.heading())?;
+    }
+
+    if arguments.fold {
+        for fold in findings::fold(listed) {
+            out.line(table.row(&fold))?;
+        }
+    } else {
+        for single in listed.chunks(1) {
+            out.line(table.row(single))?;
+        }
+    }
+
+    let setup_count = findings::count(triage, View::Setup);
+    if arguments.view != View::Setup && setup_count > 0 {
+        let problems = text::count(setup_count, "set-up problem");
+        notice(format!("{problems} listed apart: see --view setup"));
+    }
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! `offtriage merge`: makes several findings one.
+
+use crate::{
+    campaign::marking::Decision,
+    cli::{
+        Answer, Invocation,
+        arguments::{Paths, several_findings},
+        marking::decide,
+    },
+    marks::Action,
+    text::OrEmpty,
+};
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The finding that keeps its id and title
+    into: String,
+
+    /// The other, or several with commas between them
+    other: String,
+
+    #[command(flatten)]
+    paths: Paths,
+
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let mut findings = several_findings(&campaign.triage, &arguments.into)?;
+    findings.extend(several_findings(&campaign.triage, &arguments.other)?);
+
+    let decision = Decision::new(Action::Merge).with_note(arguments.note.or_empty());
+    decide(invocation, &mut campaign, &findings, &decision)
+}

@@ -1,0 +1,101 @@
+//! The list of commands. The doc comments, here and on their arguments, are the help text.
+
+mod answer;
+mod check;
+mod completions;
+mod diff;
+mod doctor;
+mod explain;
+mod init;
+mod list;
+mod man;
+mod mark;
+mod marks;
+mod merge;
+mod recipe;
+mod report;
+mod rerun;
+mod run;
+mod runs;
+mod show;
+mod split;
+mod summary;
+mod undo;
+
+use super::{Answer, Invocation, Paths};
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the findings, whatever their marks
+    List(list::Arguments),
+    /// Show one finding: its matrix, messages, controls and history
+    Show(show::Arguments),
+    /// Sum up the campaign, for a morning mail or a CI job
+    Summary(summary::Arguments),
+    /// List every run with its outcome
+    Runs(Paths),
+    /// Name each line or file that could not be read; exits 1 if there is one
+    Check(check::Arguments),
+    /// Compare the messages of two findings, or of two cells of one
+    Diff(diff::Arguments),
+    /// Say why a finding's runs are together, or what a log on standard input amounts to
+    Explain(explain::Arguments),
+    /// Judge a finding's legality, or set its status
+    Mark(mark::Arguments),
+    /// Take back your last mark, merge or split on a finding
+    Undo(undo::Arguments),
+    /// Make two findings one
+    Merge(merge::Arguments),
+    /// Take a program out of a finding
+    Split(split::Arguments),
+    /// List who decided what
+    Marks(marks::Arguments),
+    /// Print a script that reproduces a finding
+    Recipe(recipe::Arguments),
+    /// Run a finding again, here or through a launcher
+    Rerun(rerun::Arguments),
+    /// Put a program of your own through the site's matrix
+    Run(run::Arguments),
+    /// Draft a bug report, or write its bundle
+    Report(report::Arguments),
+    /// Answer a question of the report checklist
+    Answer(answer::Arguments),
+    /// Write a site file from what this node has
+    Init(init::Arguments),
+    /// Say what works here, and how to mend what does not; exits 1 if something does not
+    Doctor(doctor::Arguments),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+impl Command {
+    pub(super) fn run(self, invocation: &mut Invocation) -> Result<Answer> {
+        match self {
+            Self::List(arguments) => list::run(invocation, arguments),
+            Self::Show(arguments) => show::run(invocation, arguments),
+            Self::Summary(arguments) => summary::run(invocation, arguments),
+            Self::Runs(paths) => runs::run(invocation, paths),
+            Self::Check(arguments) => check::run(invocation, arguments),
+            Self::Diff(arguments) => diff::run(invocation, arguments),
+            Self::Explain(arguments) => explain::run(invocation, arguments),
+            Self::Mark(arguments) => mark::run(invocation, arguments),
+            Self::Undo(arguments) => undo::run(invocation, arguments),
+            Self::Merge(arguments) => merge::run(invocation, arguments),
+            Self::Split(arguments) => split::run(invocation, arguments),
+            Self::Marks(arguments) => marks::run(invocation, arguments),
+            Self::Recipe(arguments) => recipe::run(invocation, arguments),
+            Self::Rerun(arguments) => rerun::run(invocation, arguments),
+            Self::Run(arguments) => run::run(invocation, arguments),
+            Self::Report(arguments) => report::run(invocation, arguments),
+            Self::Answer(arguments) => answer::run(invocation, arguments),
+            Self::Init(arguments) => init::run(invocation, arguments),
+            Self::Doctor(arguments) => doctor::run(invocation, arguments),
+            Self::Completions { shell } => completions::run(invocation, shell),
+            Self::Man => man::run(invocation),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! `offtriage split`: takes a program out of a finding.
+
+use crate::{
+    campaign::marking::Decision,
+    cli::{
+        Answer, Invocation,
+        arguments::{Paths, one_finding},
+        marking::decide,
+    },
+    findings::find_program,
+    marks::Action,
+    text::OrEmpty,
+};
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    finding: String,
+
+    program: String,
+
+    #[command(flatten)]
+    paths: Paths,
+
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let finding = one_finding(&campaign.triage, &arguments.finding)?;
+
+    let mut decision = Decision::new(Action::Split).with_note(arguments.note.or_empty());
+    decision.program = Some(find_program(
+        &campaign.triage,
+        &finding,
+        &arguments.program,
+    )?);
+    decide(invocation, &mut campaign, &[finding], &decision)
+}

@@ -1,0 +1,78 @@
+//! The user's names for the compiler, release and GPU of results that give none.
+
+use crate::{
+    model::{Platform, UNKNOWN},
+    text::OrEmpty,
+    toolchain,
+};
+use serde::Deserialize;
+use std::{
+    cmp::Reverse,
+    path::{Path, PathBuf},
+};
+
+/// One `[[label]]` of the settings.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Label {
+    /// A file, or a folder and all below it.
+    pub path: PathBuf,
+    /// Only the runs of this compiler, in a report that mixes several.
+    only_compiler: Option<String>,
+    /// Only the runs on this system, in a report that mixes several.
+    only_system: Option<String>,
+    compiler: Option<String>,
+    version: Option<String>,
+    gpu: Option<String>,
+    mode: Option<String>,
+}
+
+impl Label {
+    /// Fills in what is missing. It never overrules a GPU or release that the results name.
+    pub fn apply(&self, platform: &mut Platform) {
+        if !allows(&self.only_compiler, &platform.compiler)
+            || !allows(&self.only_system, platform.node.or_empty())
+        {
+            return;
+        }
+
+        if self.gpu.is_some() && is_missing(&platform.gpu) {
+            platform.gpu.clone_from(&self.gpu);
+            platform.mode.clone_from(&self.mode);
+        }
+        if let Some(compiler) = &self.compiler
+            && (platform.compiler == UNKNOWN || toolchain::is_wrapper(&platform.compiler))
+        {
+            platform.compiler.clone_from(compiler);
+        }
+        if self.version.is_some() && is_missing(&platform.version) {
+            platform.version.clone_from(&self.version);
+        }
+    }
+}
+
+/// The labels that cover a file, the most specific first.
+pub fn labels_for_file(labels: &[Label], file: &Path) -> Vec<Label> {
+    if labels.is_empty() {
+        return Vec::new();
+    }
+
+    let file = real_path(file);
+    let mut covering = labels.to_vec();
+    covering.retain(|label| file.starts_with(real_path(&label.path)));
+    covering.sort_by_key(|label| Reverse(real_path(&label.path).components().count()));
+    covering
+}
+
+fn allows(only: &Option<String>, actual: &str) -> bool {
+    only.as_ref()
+        .is_none_or(|only| only.eq_ignore_ascii_case(actual))
+}
+
+fn is_missing(label: &Option<String>) -> bool {
+    matches!(label.or_empty(), "" | UNKNOWN)
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}

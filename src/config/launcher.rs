@@ -1,0 +1,63 @@
+//! How a site runs a script on a GPU node, and what we know of the usual schedulers.
+
+use crate::text;
+
+/// The user's command templates.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launcher {
+    /// Runs `{script}`. It has to wait for the job.
+    pub command: String,
+    /// Cancels `{job}`.
+    pub cancel: Option<String>,
+    /// Options that keep a job off `{node}`. They go before the script.
+    pub other_node: Option<String>,
+}
+
+struct Scheduler {
+    programs: &'static [&'static str],
+    cancel: &'static str,
+    other_node: Option<&'static str>,
+}
+
+const SCHEDULERS: [Scheduler; 4] = [
+    Scheduler {
+        programs: &["srun", "sbatch"],
+        cancel: "scancel {job}",
+        other_node: Some("--exclude={node}"),
+    },
+    Scheduler {
+        programs: &["flux"],
+        cancel: "flux cancel {job}",
+        other_node: Some("--requires=-host:{node}"),
+    },
+    Scheduler {
+        programs: &["qsub"],
+        cancel: "qdel {job}",
+        other_node: None,
+    },
+    Scheduler {
+        programs: &["bsub"],
+        cancel: "bkill {job}",
+        other_node: None,
+    },
+];
+
+impl Launcher {
+    /// Fills in what the user left out, if the command is that of a scheduler that we know.
+    pub(super) fn with_defaults(self) -> Self {
+        let first_word = self.command.split_whitespace().next().unwrap_or_default();
+        let program = text::base_name(first_word);
+        let Some(scheduler) = SCHEDULERS
+            .iter()
+            .find(|known| known.programs.contains(&program))
+        else {
+            return self;
+        };
+
+        Self {
+            command: self.command,
+            cancel: self.cancel.or(Some(scheduler.cancel.into())),
+            other_node: self.other_node.or(scheduler.other_node.map(Into::into)),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! What has changed against the baseline, worked out for each program, compiler and target.
+
+use super::{
+    Lookups,
+    groups::{GroupId, Groups},
+};
+use crate::{
+    index::{Index, ProgramId, Record, Side},
+    model::{compare_releases, string_enum},
+};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+string_enum! {
+    /// A finding takes the first of these that any of its programs has.
+    pub enum Change {
+        Regression,
+        New,
+        Unchanged,
+        Changed,
+        NotRun,
+        Gone,
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ChangeCount {
+    pub change: Change,
+    pub count: usize,
+}
+
+#[derive(Default)]
+pub struct Comparison {
+    /// What each program adds to the groups' counts.
+    counted: HashMap<ProgramId, Vec<GroupChange>>,
+    /// The programs that have to be compared again.
+    touched: HashSet<ProgramId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct GroupChange {
+    group: GroupId,
+    change: Change,
+}
+
+impl Comparison {
+    pub fn touch_all(&mut self, programs: impl IntoIterator<Item = ProgramId>) {
+        self.touched.extend(programs);
+    }
+
+    /// Compares the touched programs again, and corrects the groups' counts.
+    pub fn update(&mut self, index: &Index, groups: &mut Groups, lookups: &Lookups) {
+        for program in std::mem::take(&mut self.touched) {
+            let before = self.counted.remove(&program).unwrap_or_default();
+            let now = changes_of(program, index, groups, lookups);
+
+            if before != now {
+                for old in &before {
+                    groups.change(old.group).changes[old.change as usize] -= 1;
+                }
+                for new in &now {
+                    groups.change(new.group).changes[new.change as usize] += 1;
+                }
+            }
+            if !now.is_empty() {
+                self.counted.insert(program, now);
+            }
+        }
+    }
+
+    /// The programs that seem to pass now. That holds only if nobody has edited them.
+    pub fn programs_gone(&self) -> impl Iterator<Item = ProgramId> {
+        self.counted
+            .iter()
+            .filter(|(_, changes)| changes.iter().any(|own| own.change == Change::Gone))
+            .map(|(program, _)| *program)
+    }
+}
+
+fn changes_of(
+    program: ProgramId,
+    index: &Index,
+    groups: &Groups,
+    lookups: &Lookups,
+) -> Vec<GroupChange> {
+    if index
+        .records_of(program)
+        .all(|record| record.signature().is_none())
+    {
+        return Vec::new();
+    }
+
+    // Runs are compared across releases, but not across compilers, targets or variants.
+    let place = |record: &Record| {
+        let conditions = index.conditions(record);
+        (
+            conditions.compiler,
+            conditions.cell.target,
+            conditions.variant,
+        )
+    };
+    let records = index
+        .records_of(program)
+        .filter(|record| !index.conditions(record).is_experiment())
+        .filter(|record| index.outcome(record).is_decided())
+        .sorted_by_key(|record| place(record))
+        .collect_vec();
+
+    let mut changes = Vec::new();
+    for here in records.chunk_by(|a, b| place(a) == place(b)) {
+        let on_side = |side| {
+            let all = here.iter().copied();
+            all.filter(|record| index.conditions(record).side == side)
+                .collect()
+        };
+        let runs = ComparedRuns {
+            index,
+            groups,
+            now: on_side(Side::Current),
+            before: on_side(Side::Baseline),
+            was_edited: lookups.was_edited(program),
+        };
+
+        for group in here
+            .iter()
+            .filter_map(|record| groups.of(index, record))
+            .unique()
+        {
+            changes.push(GroupChange {
+                group,
+                change: runs.change(group),
+            });
+        }
+    }
+    changes
+}
+
+/// One program's passes and failures with one compiler on one target.
+struct ComparedRuns<'t> {
+    index: &'t Index,
+    groups: &'t Groups,
+    now: Vec<&'t Record>,
+    before: Vec<&'t Record>,
+    was_edited: bool,
+}
+
+impl<'t> ComparedRuns<'t> {
+    fn change(&self, group: GroupId) -> Change {
+        let failing = self.in_group(&self.now, group);
+        let failed = self.in_group(&self.before, group);
+        if failing.is_empty() {
+            return self.change_of_old_failure(&failed);
+        }
+
+        if failing.iter().all(|new| self.failed_already(new, &failed)) {
+            Change::Unchanged
+        } else if self.before.iter().any(|old| old.passed()) {
+            Change::Regression
+        } else if failed.is_empty() {
+            Change::New
+        } else {
+            Change::Unchanged
+        }
+    }
+
+    /// Whether the baseline failed so with the same release or with its newest. An older failure
+    /// does not count, since a later release may have mended it.
+    fn failed_already(&self, new: &Record, failed: &[&Record]) -> bool {
+        let releases = self.before.iter().map(|old| self.release(old));
+        let newest = releases.max_by(|a, b| compare_releases(a, b));
+
+        let mut failed_releases = failed.iter().map(|old| self.release(old));
+        failed_releases.any(|old| old == self.release(new) || Some(old) == newest)
+    }
+
+    fn change_of_old_failure(&self, failed: &[&Record]) -> Change {
+        let is_same_source = |new: &&Record| {
+            failed
+                .iter()
+                .any(|old| old.source_hash.may_be(new.source_hash))
+        };
+
+        if self.now.iter().any(|new| !new.passed()) {
+            Change::Changed
+        } else if self.now.iter().any(is_same_source) && !self.was_edited {
+            Change::Gone
+        } else {
+            Change::NotRun
+        }
+    }
+
+    fn in_group(&self, records: &[&'t Record], group: GroupId) -> Vec<&'t Record> {
+        let is_in_group = |record: &&Record| self.groups.of(self.index, record) == Some(group);
+        records.iter().copied().filter(is_in_group).collect()
+    }
+
+    fn release(&self, record: &Record) -> &'t str {
+        let toolchain = self.index.conditions(record).cell.toolchain;
+        &self.index.labels.toolchain(toolchain).version
+    }
+}

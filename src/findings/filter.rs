@@ -1,0 +1,210 @@
+//! Applies a query to findings.
+
+use super::{
+    Finding, Query,
+    grouping::Grouping,
+    query::{Field, Term, Trait},
+};
+use crate::index::{CellId, ProgramId};
+use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
+use itertools::Itertools;
+use regex::{Regex, RegexBuilder};
+use std::sync::Arc;
+use strum::VariantArray;
+
+/// A shorter word would match the start of an id by chance.
+const SHORTEST_ID_PREFIX: usize = 6;
+
+/// A shorter word would loosely match almost anything.
+const SHORTEST_LOOSE_WORD: usize = 3;
+
+/// A loose match may spread over this many times the word's length.
+const WIDEST_SPREAD: usize = 4;
+
+/// How many of a finding's programs are matched loosely, which is slow.
+const LOOSELY_MATCHED_PROGRAMS: usize = 200;
+
+pub fn apply<'f>(
+    query: &Query,
+    grouping: Grouping,
+    mut findings: Vec<&'f Arc<Finding>>,
+) -> Vec<&'f Arc<Finding>> {
+    // A compiler and a GPU together mean that one cell.
+    if let Some(compiler) = query.only_term_for(Field::Compiler)
+        && let Some(gpu) = query.only_term_for(Field::Gpu)
+    {
+        let is_that_cell = |cell: &CellId| {
+            has_compiler(grouping, *cell, compiler) && has_gpu(grouping, *cell, gpu)
+        };
+        findings.retain(|finding| finding.cells.iter().any(is_that_cell));
+    }
+
+    for term in &query.terms {
+        match term.field {
+            Some(field) => findings
+                .retain(|finding| has_field(grouping, finding, field, term) != term.is_negated),
+            None => findings = with_word(grouping, term, findings),
+        }
+    }
+    findings
+}
+
+fn has_field(grouping: Grouping, finding: &Finding, field: Field, term: &Term) -> bool {
+    let mut cells = finding.cells.iter();
+    match field {
+        Field::Compiler => cells.any(|&cell| has_compiler(grouping, cell, term)),
+        Field::Gpu => cells.any(|&cell| has_gpu(grouping, cell, term)),
+        Field::Outcome => term.has(finding.outcome),
+        Field::Lang => finding.langs.iter().any(|lang| term.has(lang)),
+        Field::Model => finding.models.iter().any(|model| term.has(model)),
+        Field::Change => finding.change().is_some_and(|change| term.has(change)),
+        Field::Signature => itertools::iproduct!(&finding.signatures, &term.values)
+            .any(|(signature, value)| signature.id.starts_with(value)),
+        Field::Is => {
+            let mut traits = Trait::VARIANTS
+                .iter()
+                .filter(|&&own| has_trait(finding, own));
+            term.has(finding.legality())
+                || term.has(finding.status)
+                || traits.any(|own| term.has(own))
+        }
+    }
+}
+
+fn has_trait(finding: &Finding, wanted: Trait) -> bool {
+    match wanted {
+        Trait::New => finding.is_new(),
+        Trait::ToReview => finding.needs_review(),
+        Trait::Stale => finding.review.is_stale(),
+        Trait::HostOnly => finding.is_host_only,
+        Trait::Declared => finding.is_curated(),
+        Trait::Merged => finding.groups.len() > 1,
+    }
+}
+
+fn has_compiler(grouping: Grouping, cell: CellId, term: &Term) -> bool {
+    starts_like(grouping.index.labels.toolchain(cell.toolchain), term)
+}
+
+fn has_gpu(grouping: Grouping, cell: CellId, term: &Term) -> bool {
+    starts_like(grouping.index.labels.target(cell.target), term)
+}
+
+/// Punctuation does not count, so `gcc-12` and `gcc12` both start `GCC 12.2.0`.
+fn starts_like(label: impl ToString, term: &Term) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace([' ', '-', '_', '/'], "");
+    let label = letters(&label.to_string());
+    term.values
+        .iter()
+        .any(|value| label.starts_with(&letters(value)))
+}
+
+/// A word matches loosely only if nothing has it as it is spelt. That way "mark all that match"
+/// holds no surprises.
+fn with_word<'f>(
+    grouping: Grouping,
+    term: &Term,
+    mut findings: Vec<&'f Arc<Finding>>,
+) -> Vec<&'f Arc<Finding>> {
+    let word = &term.values[0];
+    let Some(search) = WordSearch::new(grouping, word) else {
+        return Vec::new();
+    };
+
+    let mut exact = findings.clone();
+    exact.retain(|finding| search.is_in(finding) != term.is_negated);
+    if term.is_negated || !exact.is_empty() || word.len() < SHORTEST_LOOSE_WORD {
+        return exact;
+    }
+
+    let matcher = SkimMatcherV2::default().ignore_case();
+    findings.retain(|finding| {
+        let programs = grouping.members(finding).take(LOOSELY_MATCHED_PROGRAMS);
+        let names = programs.map(|program| grouping.index.programs.name(program));
+        texts(finding)
+            .chain(names)
+            .any(|text| matches_loosely(&matcher, text, word))
+    });
+    findings
+}
+
+/// A search for a word as it is spelt, in any case.
+struct WordSearch<'a> {
+    grouping: Grouping<'a>,
+    word: &'a str,
+    pattern: Regex,
+    /// The programs whose names have it, in order.
+    programs: Vec<ProgramId>,
+}
+
+impl<'a> WordSearch<'a> {
+    fn new(grouping: Grouping<'a>, word: &'a str) -> Option<Self> {
+        let pattern = RegexBuilder::new(&regex::escape(word))
+            .case_insensitive(true)
+            .build()
+            .ok()?;
+
+        // Names are many and short. Starting a regex on each would take longer than the search.
+        let is_in_name = |name: &str| {
+            if !word.is_ascii() {
+                return pattern.is_match(name);
+            }
+            let mut parts = name.as_bytes().windows(word.len());
+            parts.any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+        };
+        let all = &grouping.index.programs;
+        let programs = all
+            .ids()
+            .filter(|&id| is_in_name(all.name(id)))
+            .collect_vec();
+
+        Some(Self {
+            grouping,
+            word,
+            pattern,
+            programs,
+        })
+    }
+
+    fn is_in(&self, finding: &Finding) -> bool {
+        let is_id = self.word.len() >= SHORTEST_ID_PREFIX && finding.id.starts_with(self.word);
+        is_id
+            || texts(finding).any(|text| self.pattern.is_match(text))
+            || self.is_in_programs(finding)
+    }
+
+    /// Goes through the shorter of the two lists.
+    fn is_in_programs(&self, finding: &Finding) -> bool {
+        if self.programs.len() < finding.program_count {
+            let mut programs = self.programs.iter();
+            programs.any(|&program| self.grouping.is_member(finding, program))
+        } else {
+            let mut members = self.grouping.members(finding);
+            members.any(|program| self.programs.binary_search(&program).is_ok())
+        }
+    }
+}
+
+fn matches_loosely(matcher: &SkimMatcherV2, text: &str, word: &str) -> bool {
+    // A cheap test comes first, since most texts lack the letters altogether.
+    let mut rest = text.bytes();
+    if !word
+        .bytes()
+        .all(|letter| rest.any(|byte| byte.eq_ignore_ascii_case(&letter)))
+    {
+        return false;
+    }
+
+    let Some((_, places)) = matcher.fuzzy_indices(text, word) else {
+        return false;
+    };
+    places[places.len() - 1] - places[0] < WIDEST_SPREAD * places.len()
+}
+
+fn texts(finding: &Finding) -> impl Iterator<Item = &str> {
+    let messages = finding
+        .signatures
+        .iter()
+        .flat_map(|signature| [&signature.title, &signature.sample]);
+    itertools::chain!([&finding.title], finding.curated_texts(), messages).map(String::as_str)
+}

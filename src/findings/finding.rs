@@ -1,0 +1,104 @@
+//! A finding: the unit of triage, as the list shows it.
+
+use super::{
+    Change, ChangeCount,
+    groups::GroupId,
+    mark_resolution::{CompilerStatus, Review},
+};
+use crate::{
+    index::{CellId, ProgramId, Side},
+    model::{CuratedFinding, Lang, Legality, Model, Outcome, Status},
+    signature::Signature,
+};
+use std::sync::Arc;
+
+/// How many characters of an id are shown, unless two findings then have the same.
+pub const SHORT_ID: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub id: String,
+    /// The ids of the findings that were merged into it.
+    pub merged_ids: Vec<String>,
+    pub title: String,
+    /// The character at which the title first differs from the most similar title.
+    pub distinct_from: usize,
+    pub outcome: Outcome,
+    /// One for each of its groups, except a curated one.
+    pub signatures: Vec<Arc<Signature>>,
+    pub curated: Option<Arc<CuratedFinding>>,
+    pub program_count: usize,
+    /// Of its failing runs.
+    pub run_count: usize,
+    pub compilers: Vec<String>,
+    pub langs: Vec<Lang>,
+    pub models: Vec<Model>,
+    pub is_host_only: bool,
+    /// `Baseline` if only the baseline has it.
+    pub side: Side,
+    pub review: Review,
+    /// The most urgent of `statuses`.
+    pub status: Status,
+    pub statuses: Vec<CompilerStatus>,
+    /// The deciding change first. Empty without a baseline.
+    pub changes: Vec<ChangeCount>,
+    pub(super) groups: Vec<GroupId>,
+    /// The cells in which it fails.
+    pub(super) cells: Vec<CellId>,
+    /// The curated finding's own program.
+    pub(super) reproducer: Option<ProgramId>,
+    /// The id and the title before they were told apart from other findings'.
+    pub(super) full_id: String,
+    pub(super) plain_title: String,
+}
+
+impl Finding {
+    pub fn legality(&self) -> Legality {
+        self.review.legality
+    }
+
+    pub fn change(&self) -> Option<Change> {
+        self.changes.first().map(|count| count.change)
+    }
+
+    pub fn is_baseline_only(&self) -> bool {
+        self.side == Side::Baseline
+    }
+
+    /// Whether this is its id, or that of a finding that was merged into it.
+    pub fn has_id(&self, id: &str) -> bool {
+        self.id == id || self.merged_ids.iter().any(|merged| merged == id)
+    }
+
+    pub fn has_signature(&self, id: &str) -> bool {
+        self.signatures.iter().any(|signature| signature.id == id)
+    }
+
+    /// Such as `CCE,GCC`.
+    pub fn fails_on(&self) -> String {
+        self.compilers.join(",")
+    }
+
+    /// Whether nobody has marked it in any way that still stands.
+    pub fn is_new(&self) -> bool {
+        self.legality() == Legality::Unreviewed && self.status == Status::Open
+    }
+
+    pub fn needs_review(&self) -> bool {
+        let is_ours_to_review = self.outcome.is_failure() && !self.is_baseline_only();
+        is_ours_to_review && (self.is_new() || self.status == Status::Regressed)
+    }
+
+    /// The one word that says most about where its review stands.
+    pub fn mark(&self) -> String {
+        if self.status != Status::Open {
+            self.status.to_string()
+        } else if self.legality() != Legality::Unreviewed {
+            self.legality().to_string()
+        } else if self.review.is_stale() {
+            "stale".into()
+        } else {
+            "new".into()
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The views of the inbox, and the orders of the list.
+
+use super::{Change, Finding, Query, Triage, filter, grouping::Grouping};
+use crate::{
+    index::{CellId, Record, ToolchainId},
+    model::{Legality, Status, compare_releases, string_enum},
+};
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use std::{cmp::Ordering, sync::Arc};
+
+string_enum! {
+    #[derive(Default)]
+    pub enum View {
+        #[default]
+        All,
+        ToReview,
+        Regressions,
+        Disputed,
+        Ready,
+        Reported,
+        Fixed,
+        Setup,
+    }
+}
+
+impl View {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::All => "Findings",
+            Self::ToReview => "To review",
+            Self::Regressions => "Regressions",
+            Self::Disputed => "Disputed",
+            Self::Ready => "Ready to report",
+            Self::Reported => "Reported",
+            Self::Fixed => "Fixed",
+            Self::Setup => "Set-up problems",
+        }
+    }
+
+    pub fn holds(self, finding: &Finding) -> bool {
+        if !finding.outcome.is_failure() {
+            return self == Self::Setup && !finding.is_baseline_only();
+        }
+
+        let status = finding.status;
+        match self {
+            Self::All => true,
+            Self::ToReview => finding.needs_review(),
+            Self::Regressions => {
+                finding.change() == Some(Change::Regression) || status == Status::Regressed
+            }
+            Self::Disputed => finding.legality() == Legality::Disputed,
+            Self::Ready => {
+                finding.legality() == Legality::Legal
+                    && matches!(status, Status::Open | Status::Regressed)
+                    && !finding.is_baseline_only()
+            }
+            Self::Reported => status == Status::Reported,
+            Self::Fixed => status == Status::Fixed,
+            Self::Setup => false,
+        }
+    }
+}
+
+string_enum! {
+    #[derive(Default)]
+    pub enum Sort {
+        #[default]
+        Priority,
+        Programs,
+        Change,
+        Outcome,
+        Compiler,
+        Mark,
+        Title,
+    }
+}
+
+impl Sort {
+    /// Findings that are equal by this order go by priority.
+    fn compare(self, a: &Finding, b: &Finding) -> Ordering {
+        match self {
+            Self::Priority => Ordering::Equal,
+            Self::Programs => b.program_count.cmp(&a.program_count),
+            Self::Change => a.change().cmp(&b.change()),
+            Self::Outcome => a.outcome.cmp(&b.outcome),
+            Self::Compiler => a.compilers.cmp(&b.compilers),
+            Self::Mark => a
+                .status
+                .cmp(&b.status)
+                .then(a.legality().cmp(&b.legality())),
+            Self::Title => a.title.cmp(&b.title),
+        }
+    }
+}
+
+pub fn list(triage: &Triage, view: View, query: &Query, sort: Sort) -> Vec<Arc<Finding>> {
+    let grouping = triage.grouping();
+    let in_view = triage
+        .findings
+        .all()
+        .iter()
+        .filter(|finding| view.holds(finding));
+    let later_releases = LaterReleases::new(grouping);
+
+    let mut ranked = filter::apply(query, grouping, in_view.collect())
+        .into_iter()
+        .map(|finding| Ranked {
+            finding,
+            is_mended: later_releases.mend(finding),
+        })
+        .collect_vec();
+    ranked.sort_unstable_by(|a, b| {
+        sort.compare(a.finding, b.finding)
+            .then_with(|| a.compare_priority(b))
+    });
+
+    ranked.into_iter().map(|own| own.finding.clone()).collect()
+}
+
+pub fn count(triage: &Triage, view: View) -> usize {
+    let all = triage.findings.all().iter();
+    all.filter(|finding| view.holds(finding)).count()
+}
+
+/// Puts the findings that share a signature together, in the order of their first.
+pub fn fold(findings: &[Arc<Finding>]) -> Vec<Vec<Arc<Finding>>> {
+    let mut folds = IndexMap::<&str, Vec<_>>::new();
+    for finding in findings {
+        let key = finding
+            .signatures
+            .first()
+            .map_or(&finding.id, |signature| &signature.id);
+        folds.entry(key).or_default().push(finding.clone());
+    }
+
+    folds.into_values().collect()
+}
+
+struct Ranked<'t> {
+    finding: &'t Arc<Finding>,
+    /// A later release passes wherever it fails.
+    is_mended: bool,
+}
+
+impl Ranked<'_> {
+    /// Legality plays no part, so that rows stay where they are while they are being judged.
+    fn compare_priority(&self, other: &Self) -> Ordering {
+        let a = self.finding;
+        let b = other.finding;
+        let is_regressed = |finding: &Finding| finding.status == Status::Regressed;
+
+        a.is_host_only
+            .cmp(&b.is_host_only)
+            .then(is_regressed(b).cmp(&is_regressed(a)))
+            .then(a.change().cmp(&b.change()))
+            .then(self.is_mended.cmp(&other.is_mended))
+            .then(a.is_curated().cmp(&b.is_curated()))
+            .then(a.outcome.cmp(&b.outcome))
+            .then(b.program_count.cmp(&a.program_count))
+            .then_with(|| a.title.cmp(&b.title))
+            .then_with(|| a.id.cmp(&b.id))
+    }
+}
+
+/// For each toolchain, the later releases of its compiler that have runs.
+struct LaterReleases<'t> {
+    grouping: Grouping<'t>,
+    by_toolchain: HashMap<ToolchainId, Vec<ToolchainId>>,
+}
+
+impl<'t> LaterReleases<'t> {
+    fn new(grouping: Grouping<'t>) -> Self {
+        let labels = &grouping.index.labels;
+        let in_use = grouping
+            .index
+            .conditions_in_use()
+            .map(|conditions| conditions.cell.toolchain)
+            .unique()
+            .collect_vec();
+
+        let mut by_toolchain = HashMap::<_, Vec<_>>::default();
+        for (&old_id, &new_id) in itertools::iproduct!(&in_use, &in_use) {
+            let old = labels.toolchain(old_id);
+            let new = labels.toolchain(new_id);
+            if old.compiler == new.compiler
+                && old.has_release()
+                && compare_releases(&new.version, &old.version).is_gt()
+            {
+                by_toolchain.entry(old_id).or_default().push(new_id);
+            }
+        }
+        Self {
+            grouping,
+            by_toolchain,
+        }
+    }
+
+    /// Whether a later release passes wherever the finding fails.
+    fn mend(&self, finding: &Finding) -> bool {
+        let has_later = |cell: &CellId| self.by_toolchain.contains_key(&cell.toolchain);
+        if finding.is_curated() || !finding.cells.iter().all(has_later) {
+            return false;
+        }
+
+        let grouping = self.grouping;
+        grouping
+            .members(finding)
+            .flat_map(|program| grouping.index.records_of(program))
+            .filter(|record| grouping.reproduces(finding, record))
+            .all(|failure| self.have_a_pass_for(failure))
+    }
+
+    fn have_a_pass_for(&self, failure: &Record) -> bool {
+        let index = self.grouping.index;
+        let old = index.conditions(failure);
+        let Some(later) = self.by_toolchain.get(&old.cell.toolchain) else {
+            return false;
+        };
+
+        let passes = index
+            .records_of(failure.program)
+            .filter(|record| record.passed());
+        passes.map(|pass| index.conditions(pass)).any(|new| {
+            new.cell.target == old.cell.target
+                && new.side == old.side
+                && new.variant == old.variant
+                && later.contains(&new.cell.toolchain)
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! The questions that only the text of runs can answer, and their answers.
+//!
+//! The index holds no text, so the campaign fetches these and hands them back as an update.
+
+use super::anchors::failures;
+use crate::{
+    findings::Triage,
+    index::{ProgramId, RunRef, Side},
+    marks::{Anchor, Entry},
+};
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::sync::Arc;
+
+pub enum Lookup {
+    /// What is the digest of this run's source?
+    Source { key: SourceKey, run: Box<RunRef> },
+    /// Which of these runs still print the anchor's line? For a key with no program: what do the
+    /// rules make of the anchor's excerpt?
+    Relocation {
+        key: RelocationKey,
+        anchor: Arc<Anchor>,
+        runs: Vec<RunRef>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SourceKey {
+    program: ProgramId,
+    side: Side,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RelocationKey {
+    pub(super) old_signature: String,
+    pub(super) line: String,
+    pub program: Option<ProgramId>,
+    /// In how many ways the program fails. A further way makes it a new question.
+    pub(super) signature_count: usize,
+}
+
+#[derive(Default)]
+pub struct Lookups {
+    /// None where the source could not be read.
+    pub sources: HashMap<SourceKey, Option<String>>,
+    /// The ids of the signatures that the rules in force give.
+    pub relocations: HashMap<RelocationKey, Vec<String>>,
+}
+
+impl Lookups {
+    pub(in crate::findings) fn extend(&mut self, more: Self) {
+        self.sources.extend(more.sources);
+        self.relocations.extend(more.relocations);
+    }
+
+    pub(in crate::findings) fn programs_with_baseline_source(
+        &self,
+    ) -> impl Iterator<Item = ProgramId> {
+        self.sources
+            .keys()
+            .filter(|key| key.side == Side::Baseline)
+            .map(|key| key.program)
+    }
+
+    /// Whether a program's source is known to differ from the baseline's.
+    pub(in crate::findings) fn was_edited(&self, program: ProgramId) -> bool {
+        let now = self.source_digest(program, Side::Current);
+        let before = self.source_digest(program, Side::Baseline);
+        now.is_some() && before.is_some() && now != before
+    }
+
+    pub(super) fn source_digest(&self, program: ProgramId, side: Side) -> Option<&str> {
+        self.sources.get(&SourceKey { program, side })?.as_deref()
+    }
+}
+
+/// What has yet to be looked up before the findings are right.
+pub fn lookups_wanted(triage: &Triage) -> Vec<Lookup> {
+    let marks = &triage.marks;
+    let mut wanted = sources_wanted(triage);
+
+    for entry in marks.journal.live() {
+        if !entry.action.is_legality() && entry.rules != marks.rules_digest {
+            for anchor in &entry.anchors {
+                wanted.extend(relocations_wanted(triage, entry, anchor));
+            }
+        }
+    }
+    wanted
+}
+
+/// A judgement goes stale, and a pass is no fix, if the program has been edited.
+fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
+    let index = &triage.index;
+    let mut keys = Vec::new();
+    for name in triage.marks.judgements.programs_with_digest() {
+        if let Some(program) = index.programs.id(name) {
+            keys.push(SourceKey {
+                program,
+                side: Side::Current,
+            });
+        }
+    }
+    for program in triage
+        .comparison
+        .iter()
+        .flat_map(|comparison| comparison.programs_gone())
+    {
+        keys.extend([Side::Current, Side::Baseline].map(|side| SourceKey { program, side }));
+    }
+    keys.retain(|key| !triage.marks.lookups.sources.contains_key(key));
+
+    let mut wanted = Vec::new();
+    for key in keys.into_iter().unique() {
+        let original = index.records_of(key.program).find(|record| {
+            let conditions = index.conditions(record);
+            conditions.side == key.side && !conditions.is_rerun()
+        });
+        if let Some(record) = original {
+            wanted.push(Lookup::Source {
+                key,
+                run: Box::new(triage.run_ref(record)),
+            });
+        }
+    }
+    wanted
+}
+
+fn relocations_wanted(triage: &Triage, entry: &Entry, anchor: &Anchor) -> Vec<Lookup> {
+    let Triage { index, marks, .. } = triage;
+    let without_programs = Arc::new(Anchor {
+        programs: Vec::new(),
+        ..anchor.clone()
+    });
+    let programs = anchor
+        .programs
+        .iter()
+        .filter_map(|program| index.programs.id(&program.name));
+
+    let mut wanted = Vec::new();
+    for program in programs.map(Some).chain([None]) {
+        let Some(key) = marks.relocation(index, entry, anchor, program) else {
+            continue;
+        };
+        if marks.lookups.relocations.contains_key(&key) {
+            continue;
+        }
+
+        let runs = program
+            .into_iter()
+            .flat_map(|program| failures(index, program, anchor))
+            .unique_by(|record| (record.signature(), record.conditions))
+            .map(|record| triage.run_ref(record));
+        wanted.push(Lookup::Relocation {
+            key,
+            anchor: without_programs.clone(),
+            runs: runs.collect(),
+        });
+    }
+    wanted
+}

@@ -1,0 +1,337 @@
+//! Works out each cell of a finding's matrix from the runs of its programs.
+//!
+//! Runs are weighed against each other only within one variant and one version of one program. A
+//! pass at `-O0`, or of an edited program, says nothing against a failure.
+
+use super::{Axes, Cell, Focus, GridPosition, Matrix};
+use crate::{
+    findings::{Finding, Triage, curated, grouping::Grouping},
+    index::{CellId, Conditions, ProgramId, Record, Side, SourceHash, VariantId},
+    model::{CellState, Outcome, UnknownReason},
+};
+use foldhash::HashMap;
+use itertools::Itertools;
+
+pub fn build(triage: &Triage, finding: &Finding, focus: &Focus, side: Side) -> Matrix {
+    let index = &triage.index;
+    let curated = finding.curated_cells(focus, side);
+
+    // The curators' cells count their own runs already.
+    let counts = |conditions: &Conditions| {
+        let is_counted_already = curated.is_some() && conditions.attributes.origin.is_curated;
+        conditions.side == side
+            && !conditions.is_experiment()
+            && !is_counted_already
+            && focus.has_variant_of(conditions)
+    };
+    let mut tallier = Tallier::new(triage.grouping(), finding);
+    for program in programs_in_focus(triage.grouping(), finding, focus) {
+        tallier.add_program(program, counts);
+    }
+
+    let tallies = tallier.by_cell;
+    let used = finding
+        .cells
+        .iter()
+        .chain(tallies.keys())
+        .copied()
+        .collect_vec();
+    let axes = Axes::around(&used, finding.curated.as_deref(), index, &triage.layouts);
+
+    let mut cells = Vec::new();
+    for position in axes.positions() {
+        let id = axes.cell_at(position);
+        let tally = tallies.get(&id).copied().unwrap_or_default();
+        let mut cell = tally.into_cell(position);
+        if cell.is_not_run() && !triage.layouts.applies(id, finding, index) {
+            cell.state = CellState::NotApplicable;
+            cell.reason = None;
+        }
+
+        let toolchain = index.labels.toolchain(id.toolchain);
+        let target = index.labels.target(id.target);
+        if let Some(theirs) = curated.and_then(|curated| curated.cell(toolchain, target)) {
+            curated::combine_cells(&mut cell, tally.runs, theirs);
+        }
+        cells.push(cell);
+    }
+
+    Matrix {
+        toolchains: axes.toolchain_labels(index),
+        columns: axes.columns(index),
+        cells,
+    }
+}
+
+fn programs_in_focus(grouping: Grouping, finding: &Finding, focus: &Focus) -> Vec<ProgramId> {
+    if let Some(name) = &focus.program {
+        Vec::from_iter(grouping.index.programs.id(name))
+    } else if let Some(reproducer) = finding.reproducer {
+        vec![reproducer]
+    } else {
+        grouping.members(finding).sorted_unstable().collect()
+    }
+}
+
+/// What some runs in one cell say. Of several, the first in this order decides the cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum CellVerdict {
+    Fails,
+    Flaky,
+    FailsDifferently,
+    FlakyDifferently,
+    Correct,
+    OnlyEditedPasses,
+    OnlyOtherVariantPasses,
+    Environment,
+    NoVerdict,
+    #[default]
+    NotRun,
+}
+
+impl CellVerdict {
+    fn state(self) -> CellState {
+        match self {
+            Self::Fails => CellState::Fails,
+            Self::FailsDifferently => CellState::FailsDifferently,
+            Self::Correct => CellState::Correct,
+            _ => CellState::Unknown,
+        }
+    }
+
+    fn reason(self) -> Option<UnknownReason> {
+        match self {
+            Self::Fails | Self::FailsDifferently | Self::Correct => None,
+            Self::Flaky | Self::FlakyDifferently => Some(UnknownReason::RunsDisagree),
+            Self::OnlyEditedPasses => Some(UnknownReason::OnlyEditedPasses),
+            Self::OnlyOtherVariantPasses => Some(UnknownReason::OnlyOtherVariantPasses),
+            Self::Environment => Some(UnknownReason::Environment),
+            Self::NoVerdict => Some(UnknownReason::NoVerdict),
+            Self::NotRun => Some(UnknownReason::NotRun),
+        }
+    }
+
+    /// Whether the runs behind it go into the cell's "n of m".
+    fn is_evidence(self) -> bool {
+        self <= Self::Correct
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct RunCounts {
+    pub reproduced: usize,
+    pub failed_differently: usize,
+    pub passed: usize,
+}
+
+impl RunCounts {
+    pub fn decided(self) -> usize {
+        self.reproduced + self.failed_differently + self.passed
+    }
+
+    fn add(&mut self, more: Self) {
+        self.reproduced += more.reproduced;
+        self.failed_differently += more.failed_differently;
+        self.passed += more.passed;
+    }
+}
+
+impl Cell {
+    pub(in crate::findings) fn set_runs(&mut self, runs: RunCounts) {
+        self.reproduces = runs.reproduced > 0;
+        self.failed = if self.reproduces {
+            runs.reproduced
+        } else {
+            runs.failed_differently
+        };
+        self.decided = runs.decided();
+    }
+}
+
+/// What all programs' runs in one cell add up to.
+#[derive(Clone, Copy, Default)]
+struct CellTally {
+    verdict: CellVerdict,
+    runs: RunCounts,
+    programs_failing: usize,
+    programs_passing: usize,
+}
+
+impl CellTally {
+    fn into_cell(self, GridPosition { row, column }: GridPosition) -> Cell {
+        let mut cell = Cell {
+            row,
+            column,
+            state: self.verdict.state(),
+            reason: self.verdict.reason(),
+            failed: 0,
+            decided: 0,
+            reproduces: false,
+            programs_failing: self.programs_failing,
+            programs_passing: self.programs_passing,
+            curated_environments: String::new(),
+        };
+        cell.set_runs(self.runs);
+        cell
+    }
+}
+
+/// One variant of one version of a program.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Version {
+    variant: VariantId,
+    source_hash: SourceHash,
+}
+
+struct CountedRun<'t> {
+    cell: CellId,
+    version: Version,
+    record: &'t Record,
+}
+
+/// Adds up a finding's programs one by one.
+struct Tallier<'t> {
+    grouping: Grouping<'t>,
+    finding: &'t Finding,
+    by_cell: HashMap<CellId, CellTally>,
+    /// The runs of the program in hand, and its versions that fail anywhere.
+    runs: Vec<CountedRun<'t>>,
+    failing_versions: Vec<Version>,
+}
+
+impl<'t> Tallier<'t> {
+    fn new(grouping: Grouping<'t>, finding: &'t Finding) -> Self {
+        Self {
+            grouping,
+            finding,
+            by_cell: HashMap::default(),
+            runs: Vec::new(),
+            failing_versions: Vec::new(),
+        }
+    }
+
+    fn add_program(&mut self, program: ProgramId, counts: impl Fn(&Conditions) -> bool) {
+        self.gather_runs(program, counts);
+
+        for in_cell in self.runs.chunk_by(|a, b| a.cell == b.cell) {
+            let mut verdict = CellVerdict::NotRun;
+            let mut runs = RunCounts::default();
+            for of_version in by_version(in_cell) {
+                let own_runs = self.count(of_version);
+                let own_verdict = self.verdict(of_version, own_runs);
+                verdict = verdict.min(own_verdict);
+                if own_verdict.is_evidence() {
+                    runs.add(own_runs);
+                }
+            }
+
+            let tally = self.by_cell.entry(in_cell[0].cell).or_default();
+            tally.verdict = tally.verdict.min(verdict);
+            tally.runs.add(runs);
+            match verdict {
+                CellVerdict::Fails | CellVerdict::Flaky => tally.programs_failing += 1,
+                CellVerdict::Correct => tally.programs_passing += 1,
+                _ => {}
+            }
+        }
+    }
+
+    fn gather_runs(&mut self, program: ProgramId, counts: impl Fn(&Conditions) -> bool) {
+        let index = self.grouping.index;
+        self.runs.clear();
+        self.failing_versions.clear();
+
+        for record in index.records_of(program) {
+            let conditions = index.conditions(record);
+            let version = Version {
+                variant: conditions.variant,
+                source_hash: record.source_hash,
+            };
+            if self.grouping.reproduces(self.finding, record)
+                && !self.failing_versions.contains(&version)
+            {
+                self.failing_versions.push(version);
+            }
+            if counts(conditions) {
+                self.runs.push(CountedRun {
+                    cell: conditions.cell,
+                    version,
+                    record,
+                });
+            }
+        }
+        self.runs
+            .sort_unstable_by_key(|run| (run.cell, run.version));
+    }
+
+    fn count(&self, runs: &[CountedRun]) -> RunCounts {
+        let mut counts = RunCounts::default();
+        for CountedRun { record, .. } in runs {
+            if record.passed() {
+                counts.passed += 1;
+            } else if self.grouping.reproduces(self.finding, record) {
+                counts.reproduced += 1;
+            } else if self.grouping.index.outcome(record).is_failure() {
+                counts.failed_differently += 1;
+            }
+        }
+        counts
+    }
+
+    /// What the runs of one version say.
+    fn verdict(&self, runs: &[CountedRun], counts: RunCounts) -> CellVerdict {
+        let has_pass = counts.passed > 0;
+        let is_setup_problem =
+            |run: &CountedRun| self.grouping.index.outcome(run.record) == Outcome::Environment;
+
+        if counts.reproduced > 0 {
+            if has_pass {
+                CellVerdict::Flaky
+            } else {
+                CellVerdict::Fails
+            }
+        } else if counts.failed_differently > 0 {
+            if has_pass {
+                CellVerdict::FlakyDifferently
+            } else {
+                CellVerdict::FailsDifferently
+            }
+        } else if has_pass {
+            // Runs with a hash sort last, so the last one tells the version if any does.
+            self.verdict_on_pass(runs[runs.len() - 1].version)
+        } else if runs.iter().any(is_setup_problem) {
+            CellVerdict::Environment
+        } else {
+            CellVerdict::NoVerdict
+        }
+    }
+
+    /// A pass is evidence only about a variant and a version that has failed somewhere.
+    fn verdict_on_pass(&self, passing: Version) -> CellVerdict {
+        let failing = &self.failing_versions;
+        let is_same_variant = |failed: &Version| failed.variant == passing.variant;
+        let is_same = |failed: &Version| {
+            is_same_variant(failed) && failed.source_hash.may_be(passing.source_hash)
+        };
+
+        if failing.is_empty() || failing.iter().any(is_same) {
+            CellVerdict::Correct
+        } else if failing.iter().any(is_same_variant) {
+            CellVerdict::OnlyEditedPasses
+        } else {
+            CellVerdict::OnlyOtherVariantPasses
+        }
+    }
+}
+
+/// Cuts a cell's sorted runs into those of each version.
+///
+/// Runs with no hash go with the version that has one, if there is only one such version.
+fn by_version<'r, 't>(runs: &'r [CountedRun<'t>]) -> impl Iterator<Item = &'r [CountedRun<'t>]> {
+    let by_variant = runs.chunk_by(|a, b| a.version.variant == b.version.variant);
+    by_variant.flat_map(|of_variant| {
+        let hashes = of_variant.iter().map(|run| run.version.source_hash);
+        let is_one_version = hashes.filter(|hash| hash.is_known()).all_equal();
+        of_variant.chunk_by(move |a, b| is_one_version || a.version == b.version)
+    })
+}

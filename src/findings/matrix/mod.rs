@@ -1,0 +1,205 @@
+//! A finding's matrix: toolchains down, targets across, and what the runs say in each cell.
+
+mod axes;
+mod cells;
+mod sentence;
+mod trend;
+
+pub(super) use axes::{Axes, Layouts};
+pub(super) use cells::{RunCounts, build};
+
+use crate::{
+    index::Conditions,
+    model::{CellState, Target, Toolchain, UnknownReason, compare_releases},
+    text::{self, OrEmpty},
+};
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use std::cmp::Ordering;
+
+#[derive(Clone, Debug, Default)]
+pub struct Matrix {
+    pub toolchains: Vec<Toolchain>,
+    pub columns: Vec<Column>,
+    /// Row by row.
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub target: Target,
+    /// It names the mode only where the GPU has several.
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GridPosition {
+    pub row: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cell {
+    pub row: usize,
+    pub column: usize,
+    pub state: CellState,
+    pub reason: Option<UnknownReason>,
+    /// Of the `decided` runs, which have a verdict, those that fail as the state says.
+    pub failed: usize,
+    pub decided: usize,
+    /// Some run here shows this finding, even if others disagree.
+    pub reproduces: bool,
+    pub programs_failing: usize,
+    pub programs_passing: usize,
+    /// The letters of the environments that its curators ran it in.
+    pub curated_environments: String,
+}
+
+/// Narrows a finding to one program, and perhaps to one variant of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Focus {
+    pub program: Option<String>,
+    /// The variant's label, which is empty for the usual flags.
+    pub variant: Option<String>,
+}
+
+impl Focus {
+    pub fn on(program: Option<String>) -> Self {
+        Self {
+            program,
+            variant: None,
+        }
+    }
+
+    pub(super) fn has_variant_of(&self, conditions: &Conditions) -> bool {
+        let label = conditions.attributes.variant.or_empty();
+        self.variant.as_ref().is_none_or(|wanted| wanted == label)
+    }
+}
+
+impl Matrix {
+    pub fn at(&self, position: GridPosition) -> &Cell {
+        &self.row(position.row)[position.column]
+    }
+
+    pub fn row(&self, row: usize) -> &[Cell] {
+        let width = self.columns.len();
+        &self.cells[row * width..(row + 1) * width]
+    }
+
+    pub fn toolchain(&self, cell: &Cell) -> &Toolchain {
+        &self.toolchains[cell.row]
+    }
+
+    pub fn target(&self, cell: &Cell) -> &Target {
+        &self.columns[cell.column].target
+    }
+
+    pub fn target_label(&self, cell: &Cell) -> &str {
+        &self.columns[cell.column].label
+    }
+
+    /// Such as `GCC 12.2.0, H100`.
+    pub fn label(&self, cell: &Cell) -> String {
+        format!("{}, {}", self.toolchain(cell), self.target_label(cell))
+    }
+
+    /// The cell to compare with a cell of another campaign's matrix. That is the same one if it has
+    /// run here, and otherwise that of the compiler's newest release that has.
+    pub fn counterpart(&self, other: &Self, others_cell: &Cell) -> Option<&Cell> {
+        let toolchain = other.toolchain(others_cell);
+        self.cells
+            .iter()
+            .filter(|cell| cell.decided > 0)
+            .filter(|cell| self.target_label(cell) == other.target_label(others_cell))
+            .filter(|cell| self.toolchain(cell).compiler == toolchain.compiler)
+            .max_by_key(|cell| (self.toolchain(cell) == toolchain, cell.row))
+    }
+
+    /// The most telling cell among those that fit the labels. `toolchain` may be just a compiler.
+    pub fn choose(&self, toolchain: Option<&str>, target: Option<&str>) -> Result<&Cell> {
+        let fits_row = |own: &Toolchain| fits(toolchain, &[&own.to_string(), &own.compiler]);
+        let fits_column = |own: &Column| {
+            fits(
+                target,
+                &[&own.label, &own.target.gpu, &own.target.to_string()],
+            )
+        };
+        ensure!(
+            self.toolchains.iter().any(fits_row),
+            "no toolchain is called {:?}; there are {}",
+            toolchain.unwrap_or_default(),
+            self.toolchains.iter().join(", ")
+        );
+
+        let best = self
+            .cells
+            .iter()
+            .filter(|cell| fits_row(self.toolchain(cell)))
+            .filter(|cell| fits_column(&self.columns[cell.column]))
+            .min_by(|a, b| self.compare_by_interest(a, b));
+        best.with_context(|| {
+            let known = self.columns.iter().map(|column| &column.label).join(", ");
+            format!(
+                "no target is called {:?}; there are {known}",
+                target.unwrap_or_default()
+            )
+        })
+    }
+
+    /// A failure on a GPU comes first, and of those the one with the newest release.
+    fn compare_by_interest(&self, a: &Cell, b: &Cell) -> Ordering {
+        let fails_on_host = |cell: &Cell| cell.reproduces && self.target(cell).is_host();
+        let toolchain_a = self.toolchain(a);
+        let toolchain_b = self.toolchain(b);
+
+        b.reproduces
+            .cmp(&a.reproduces)
+            .then(fails_on_host(a).cmp(&fails_on_host(b)))
+            .then(a.state.cmp(&b.state))
+            .then_with(|| toolchain_a.compiler.cmp(&toolchain_b.compiler))
+            .then_with(|| compare_releases(&toolchain_b.version, &toolchain_a.version))
+    }
+}
+
+/// Whether a label that a person typed, if any, is one of these names.
+fn fits(wanted: Option<&str>, names: &[&str]) -> bool {
+    let Some(wanted) = wanted.map(text::one_line) else {
+        return true;
+    };
+    names
+        .iter()
+        .any(|name| text::one_line(name).eq_ignore_ascii_case(&wanted))
+}
+
+impl Cell {
+    pub fn position(&self) -> GridPosition {
+        GridPosition {
+            row: self.row,
+            column: self.column,
+        }
+    }
+
+    pub fn is_not_run(&self) -> bool {
+        self.reason == Some(UnknownReason::NotRun)
+    }
+
+    /// Such as "fails in 4 of 4 runs" or "unknown (not run)".
+    pub fn summary(&self) -> String {
+        let mut runs = text::count(self.decided, "run");
+        if !self.curated_environments.is_empty() {
+            runs += &format!(" (env {})", self.curated_environments.chars().join(","));
+        }
+        let failed = format!("in {} of {runs}", text::thousands(self.failed));
+        let reason = self.reason.unwrap_or(UnknownReason::NoVerdict);
+
+        match self.state {
+            CellState::Fails => format!("fails {failed}"),
+            CellState::FailsDifferently => format!("fails another way {failed}"),
+            CellState::Correct => format!("correct in {runs}"),
+            CellState::NotApplicable => "n/a".into(),
+            CellState::Unknown if self.failed > 0 => format!("{reason}: fails {failed}"),
+            CellState::Unknown => format!("unknown ({reason})"),
+        }
+    }
+}

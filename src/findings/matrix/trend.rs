@@ -1,0 +1,98 @@
+//! Reads from one compiler's rows whether a finding is a regression, and whether it is fixed.
+
+use super::{Cell, Matrix};
+use crate::model::CellState;
+use itertools::Itertools;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Trend {
+    pub regression: Option<Regression>,
+    /// The first release by which every failure has been followed by a pass on the same target.
+    pub fixed_in: Option<String>,
+}
+
+/// A release that fails, and an earlier one that passes on the same target.
+#[derive(Debug, PartialEq)]
+pub struct Regression {
+    pub fails: String,
+    pub works: String,
+}
+
+/// One release's row.
+struct Release<'m> {
+    version: &'m str,
+    cells: &'m [Cell],
+}
+
+impl Matrix {
+    pub fn trend(&self, compiler: &str) -> Trend {
+        let releases = self
+            .toolchains
+            .iter()
+            .enumerate()
+            .filter(|(_, toolchain)| toolchain.compiler == compiler && toolchain.has_release())
+            .map(|(row, toolchain)| Release {
+                version: &toolchain.version,
+                cells: self.row(row),
+            })
+            .collect_vec();
+
+        Trend {
+            regression: newest_regression(&releases),
+            fixed_in: fixing_release(&releases).map(Into::into),
+        }
+    }
+}
+
+impl Release<'_> {
+    fn failures(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().filter(|cell| cell.reproduces)
+    }
+
+    fn fails(&self) -> bool {
+        self.failures().next().is_some()
+    }
+
+    /// Whether it passes on the target of another release's failure, with as many programs.
+    fn passes_in_place_of(&self, failing: &Cell) -> bool {
+        let cell = &self.cells[failing.column];
+        cell.state == CellState::Correct && cell.programs_passing >= failing.programs_failing
+    }
+}
+
+fn newest_regression(releases: &[Release]) -> Option<Regression> {
+    for (position, failing) in releases.iter().enumerate().rev() {
+        let earlier = releases[..position].iter().rev();
+        for working in earlier.take_while(|release| !release.fails()) {
+            if failing
+                .failures()
+                .any(|cell| working.passes_in_place_of(cell))
+            {
+                return Some(Regression {
+                    fails: failing.version.into(),
+                    works: working.version.into(),
+                });
+            }
+        }
+    }
+
+    None
+}
+
+fn fixing_release<'m>(releases: &[Release<'m>]) -> Option<&'m str> {
+    let newest_failing = releases.iter().rposition(Release::fails)?;
+    let fixing =
+        (newest_failing + 1..releases.len()).find(|&last| is_mended(&releases[..=last]))?;
+    Some(releases[fixing].version)
+}
+
+/// Whether each failure has a pass after it. That includes a target on which only an old release
+/// was seen to fail.
+fn is_mended(releases: &[Release]) -> bool {
+    releases.iter().enumerate().all(|(position, release)| {
+        let later = &releases[position + 1..];
+        release
+            .failures()
+            .all(|cell| later.iter().any(|later| later.passes_in_place_of(cell)))
+    })
+}

@@ -1,0 +1,37 @@
+//! Turns the run index and the journal into findings.
+//!
+//! `Triage` holds the state and keeps it up to date. Lists, filters, matrices, summaries and the
+//! overview are functions of that state. Nothing here does I/O: what only the text of a run can
+//! answer is asked for as a `Lookup`.
+
+mod assembly;
+mod comparison;
+mod curated;
+mod duplicates;
+mod filter;
+mod finding;
+mod grouping;
+mod groups;
+mod handle;
+mod listing;
+mod mark_resolution;
+mod matrix;
+mod overview;
+mod query;
+mod summary;
+mod titles;
+mod triage;
+
+pub use comparison::{Change, ChangeCount};
+pub use duplicates::Duplicate;
+pub use finding::{Finding, SHORT_ID};
+pub use handle::{find, find_program};
+pub use listing::{Sort, View, count, fold, list};
+pub use mark_resolution::{
+    CompilerStatus, EntryState, HistoryEntry, Lookup, Lookups, history, lookups_wanted, orphans,
+};
+pub use matrix::{Cell, Column, Focus, GridPosition, Matrix};
+pub use overview::{Overview, OverviewCell, overview};
+pub use query::Query;
+pub use summary::{FindingSummary, ProgramVariant, RunRole, anchor_runs, summarize};
+pub use triage::{Triage, Update};

@@ -1,0 +1,156 @@
+//! The campaign as a whole: pass rates by cell, and the findings that stand out.
+
+use super::{
+    Change, ChangeCount, Column, Finding, GridPosition, Query, Sort, Triage, View, count, list,
+    matrix::Axes,
+};
+use crate::{
+    index::{CellId, Counts, Side},
+    model::Toolchain,
+};
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc, time::SystemTime};
+use strum::VariantArray;
+
+const LARGEST_SHOWN: usize = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct Overview {
+    pub run_count: usize,
+    pub toolchains: Vec<Toolchain>,
+    pub columns: Vec<Column>,
+    /// Row by row.
+    pub cells: Vec<OverviewCell>,
+    pub largest: Vec<Arc<Finding>>,
+    pub regressions: Vec<Arc<Finding>>,
+    /// How many findings each view holds.
+    pub views: BTreeMap<View, usize>,
+    /// Findings by change. Empty without a baseline.
+    pub changes: Vec<ChangeCount>,
+    pub last_written: Option<SystemTime>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct OverviewCell {
+    pub position: GridPosition,
+    pub counts: Counts,
+    pub findings: usize,
+    /// The largest set-up problem, if such problems take half the cell's runs or more.
+    pub spoiled_by: Option<String>,
+}
+
+impl Overview {
+    pub fn at(&self, position: GridPosition) -> Option<&OverviewCell> {
+        self.cells
+            .get(position.row * self.columns.len() + position.column)
+    }
+
+    pub fn toolchain(&self, cell: &OverviewCell) -> &Toolchain {
+        &self.toolchains[cell.position.row]
+    }
+
+    pub fn column(&self, cell: &OverviewCell) -> &Column {
+        &self.columns[cell.position.column]
+    }
+}
+
+impl OverviewCell {
+    /// The percentage of the runs with a verdict, rounded down so that 100 means all.
+    pub fn pass_rate(&self) -> Option<usize> {
+        let Counts { passed, failed, .. } = self.counts;
+        (passed * 100).checked_div(passed + failed)
+    }
+}
+
+pub fn overview(triage: &Triage) -> Overview {
+    let index = &triage.index;
+    let mut counts = HashMap::<CellId, Counts>::default();
+    for conditions in index
+        .conditions_in_use()
+        .filter(|own| own.side == Side::Current)
+    {
+        counts
+            .entry(conditions.cell)
+            .or_default()
+            .add_all(index.counts(conditions));
+    }
+
+    let used = counts.keys().copied().collect_vec();
+    let mut axes = Axes::around(&used, None, index, &triage.layouts);
+    axes.toolchains
+        .retain(|&id| used.iter().any(|cell| cell.toolchain == id));
+    axes.targets
+        .retain(|&id| used.iter().any(|cell| cell.target == id));
+
+    let current = triage
+        .findings
+        .failures()
+        .filter(|finding| !finding.is_baseline_only())
+        .collect_vec();
+    let findings = current.iter().flat_map(|finding| &finding.cells).counts();
+    let cells = axes.positions().map(|position| {
+        let id = axes.cell_at(position);
+        let counts = counts.get(&id).copied().unwrap_or_default();
+        OverviewCell {
+            position,
+            counts,
+            findings: findings.get(&id).copied().unwrap_or(0),
+            spoiled_by: spoiler(triage, id, counts),
+        }
+    });
+
+    let size = |finding: &&Arc<Finding>| Reverse((finding.program_count, finding.run_count));
+    let largest = current
+        .iter()
+        .copied()
+        .k_smallest_by(LARGEST_SHOWN, |a, b| {
+            size(a).cmp(&size(b)).then(a.id.cmp(&b.id))
+        });
+
+    Overview {
+        run_count: triage.files.run_count(),
+        toolchains: axes.toolchain_labels(index),
+        columns: axes.columns(index),
+        cells: cells.collect(),
+        largest: largest.cloned().collect(),
+        regressions: list(triage, View::Regressions, &Query::default(), Sort::Priority),
+        views: View::VARIANTS
+            .iter()
+            .map(|&view| (view, count(triage, view)))
+            .collect(),
+        changes: changes(triage),
+        last_written: triage.files.last_written(),
+    }
+}
+
+fn spoiler(triage: &Triage, cell: CellId, counts: Counts) -> Option<String> {
+    if counts.environment * 2 < counts.total() {
+        return None;
+    }
+
+    let largest = triage
+        .findings
+        .all()
+        .iter()
+        .filter(|problem| View::Setup.holds(problem) && problem.cells.contains(&cell))
+        .max_by_key(|problem| (problem.run_count, &problem.title))?;
+    Some(largest.title.clone())
+}
+
+fn changes(triage: &Triage) -> Vec<ChangeCount> {
+    if !triage.has_baseline() {
+        return Vec::new();
+    }
+
+    let counts = triage
+        .findings
+        .failures()
+        .filter_map(|own| own.change())
+        .counts();
+    let count_of = |&change| ChangeCount {
+        change,
+        count: counts.get(&change).copied().unwrap_or(0),
+    };
+    Change::VARIANTS.iter().map(count_of).collect()
+}

@@ -1,0 +1,69 @@
+//! Our own row: one flat JSON object, which `docs/formats.md` describes key by key.
+
+mod fields;
+mod read;
+mod write;
+
+pub use read::RowReader;
+pub use write::to_row;
+
+use super::{
+    ParseError,
+    document::{DocumentParser, LineCounter, NumberedRun},
+    file::Candidate,
+    format::{Format, Framing, Parser},
+    json::{self, Fields},
+};
+use serde_json::{Deserializer, Value, value::RawValue};
+
+/// Rows in an array, or each spread over several lines, as `jq` writes them without `-c`.
+pub struct SpreadRows;
+
+impl Format for SpreadRows {
+    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
+        let has_required_keys = candidate.has_key("program")? && candidate.has_key("compiler")?;
+        Ok(has_required_keys && (candidate.has_key("stage")? || candidate.has_key("exit")?))
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::Document
+    }
+
+    fn parser(&self, _: &Candidate) -> Box<dyn Parser> {
+        Box::new(DocumentParser {
+            read: read_spread_rows,
+        })
+    }
+}
+
+fn read_spread_rows(text: &str) -> Result<Vec<NumberedRun>, ParseError> {
+    let mut lines = LineCounter::new(text);
+    let mut runs = Vec::new();
+    for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| {
+            ParseError::at_line(error.line() as u32, json::without_place(&error))
+        })?;
+
+        // A value that is no array is one row.
+        let rows: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or(vec![value]);
+        for row in rows {
+            let line = lines.line_of(row.get());
+            let run = RowReader::default()
+                .read(row.get().as_bytes())
+                .cloned()
+                .map_err(|cause| {
+                    ParseError::at_line(line, format!("{cause}, so this file is not read"))
+                })?;
+            runs.push(NumberedRun { line, run });
+        }
+    }
+    Ok(runs)
+}
+
+/// Whether an object was meant to be a row: it has a required key, and one more of ours.
+pub fn resembles_row(object: &Value) -> bool {
+    let count = |keys: &[&str]| keys.iter().filter(|key| object.has(key)).count();
+    let required = count(&["program", "compiler"]);
+    let others = count(&["stage", "exit", "gpu", "build_log", "stderr", "stdout"]);
+    required >= 1 && required + others >= 2
+}

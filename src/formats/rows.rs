@@ -1,0 +1,165 @@
+//! Files with one JSON object a line: our native rows and OffTarget's, which may be mixed.
+//!
+//! A line is first tried as it is, which is quick. Only if that fails is it repaired, or searched
+//! for a whole row after a torn one.
+
+use super::{
+    ParseError, Sink,
+    file::Candidate,
+    format::{Format, Framing, Parser},
+    json, may_be_document,
+    native::{self, RowReader},
+    offtarget::FileContext,
+};
+use crate::{
+    model::{Position, Run},
+    watch::{self, Chunk},
+};
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use std::sync::Arc;
+
+/// How many places on a broken line are tried as the start of a whole row.
+const MOST_RESTARTS: usize = 12;
+
+pub struct Rows;
+
+impl Format for Rows {
+    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
+        let file = candidate.file;
+        if !may_be_document(&file.path) {
+            return Ok(true);
+        }
+
+        // People also write rows, one a line, to `.json` files.
+        let first_line = watch::read_first_line(&file.path).unwrap_or_default();
+        let mut runs: Vec<Run> = Vec::new();
+        self.parser(candidate)
+            .parse(&Chunk::whole(first_line), &mut runs)?;
+        Ok(!runs.is_empty())
+    }
+
+    fn framing(&self) -> Framing {
+        Framing::Lines
+    }
+
+    fn parser(&self, candidate: &Candidate) -> Box<dyn Parser> {
+        Box::new(RowsParser {
+            offtarget: candidate.file.offtarget.clone(),
+        })
+    }
+}
+
+/// Whether a last line with no newline is complete.
+pub fn is_whole_line(line: &[u8]) -> bool {
+    line.trim_ascii().ends_with(b"}")
+        && serde_json::from_str::<IgnoredAny>(&json::repair(line)).is_ok()
+}
+
+#[derive(Clone)]
+struct RowsParser {
+    offtarget: Arc<FileContext>,
+}
+
+/// What a line that is no clean native row gave. It may give both runs and an error.
+#[derive(Default)]
+struct Salvage {
+    runs: Vec<Run>,
+    error: Option<ParseError>,
+}
+
+impl Parser for RowsParser {
+    fn parse(&mut self, chunk: &Chunk, sink: &mut dyn Sink) -> Result<(), ParseError> {
+        let mut native = RowReader::default();
+        for line in chunk.lines() {
+            if line.bytes.trim_ascii().is_empty() {
+                continue;
+            }
+
+            let position = |part| Position {
+                line: line.number,
+                bytes: line.offset..line.offset + line.bytes.len() as u64,
+                part,
+            };
+            if let Ok(run) = native.read(line.bytes) {
+                sink.run(run, position(0));
+                continue;
+            }
+
+            let salvage = self.salvage(line.bytes);
+            for (part, run) in (0..).zip(&salvage.runs) {
+                sink.run(run, position(part));
+            }
+            if let Some(error) = salvage.error {
+                sink.skip(line.number, error);
+            }
+        }
+        Ok(())
+    }
+
+    fn split_off(&self) -> Option<Box<dyn Parser>> {
+        Some(Box::new(self.clone()))
+    }
+}
+
+impl RowsParser {
+    fn salvage(&self, line: &[u8]) -> Salvage {
+        let text = json::repair(line);
+        if text.trim().is_empty() {
+            return Salvage::default();
+        }
+
+        let mut error = match self.read_any_dialect(&text) {
+            Ok(runs) => return Salvage { runs, error: None },
+            Err(error) => error,
+        };
+
+        if matches!(error, ParseError::Unreadable { .. }) {
+            if let Some(runs) = self.row_after_torn_one(&text) {
+                let cause = "something torn comes before the row on this line; the row was read";
+                return Salvage {
+                    runs,
+                    error: Some(ParseError::unreadable(cause)),
+                };
+            }
+            if line.contains(&0) {
+                error = ParseError::unreadable(
+                    "NUL bytes: not all of it has arrived, or it is not UTF-8 text",
+                );
+            }
+        }
+        Salvage {
+            runs: Vec::new(),
+            error: Some(error),
+        }
+    }
+
+    /// A writer that was killed leaves half a row, and the next one appends to the same line.
+    fn row_after_torn_one(&self, text: &str) -> Option<Vec<Run>> {
+        text.match_indices("{\"")
+            .map(|(start, _)| start)
+            .filter(|&start| start > 0)
+            .take(MOST_RESTARTS)
+            .find_map(|start| self.read_any_dialect(&text[start..]).ok())
+    }
+
+    fn read_any_dialect(&self, text: &str) -> Result<Vec<Run>, ParseError> {
+        let why_not_native = match RowReader::default().read(text.as_bytes()) {
+            Ok(run) => return Ok(vec![run.clone()]),
+            Err(cause) => cause,
+        };
+
+        let row: Value = serde_json::from_str(text)
+            .map_err(|error| ParseError::unreadable(json::describe(text, &error)))?;
+        if !row.is_object() {
+            return Err(ParseError::unreadable("not a JSON object"));
+        }
+
+        match self.offtarget.read_row(&row) {
+            Err(ParseError::Unknown) if native::resembles_row(&row) => {
+                Err(ParseError::unreadable(why_not_native))
+            }
+            result => result,
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The runs of one chunk of a file, boiled down to small rows.
+//!
+//! Parser threads make batches, so that adding one to the index leaves little for the main thread.
+
+use super::{FileId, SourceHash, files::SkippedLines, record::RunAttributes};
+use crate::{
+    model::{Position, Run, Target, Toolchain},
+    signature::{Classification, Signature},
+    text::OrEmpty,
+    toolchain,
+};
+use foldhash::HashMap;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Batch {
+    pub file: FileId,
+    pub skipped: SkippedLines,
+    pub(super) rows: Vec<Row>,
+    /// The rows' program names, end to end.
+    pub(super) names: String,
+    pub(super) conditions: Vec<BatchConditions>,
+    pub(super) signatures: Vec<Arc<Signature>>,
+    pub(super) controls: Vec<Control>,
+    /// Positions in the two lists above, by the bytes of the conditions and by the signature's id.
+    known_conditions: HashMap<Vec<u8>, usize>,
+    known_signatures: HashMap<String, usize>,
+    /// Reused for each row's key into `known_conditions`.
+    key: Vec<u8>,
+}
+
+pub(super) struct Row {
+    pub name_end: usize,
+    /// A position in the batch's list.
+    pub conditions: usize,
+    pub verdict: BatchVerdict,
+    pub source_hash: SourceHash,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum BatchVerdict {
+    Pass,
+    None,
+    /// A position in the batch's list.
+    Signature(usize),
+}
+
+pub(super) struct BatchConditions {
+    pub toolchain: Toolchain,
+    pub target: Target,
+    pub attributes: RunAttributes,
+}
+
+/// A row whose program is a control.
+pub(super) struct Control {
+    pub row: usize,
+    pub controlled: String,
+}
+
+impl Batch {
+    pub fn new(file: FileId) -> Self {
+        Self {
+            file,
+            ..Self::default()
+        }
+    }
+
+    pub fn add(&mut self, run: &Run, classification: Classification, position: Position) {
+        let program = &run.program;
+        if let Some(controlled) = &program.control_of
+            && *controlled != program.name
+        {
+            self.controls.push(Control {
+                row: self.rows.len(),
+                controlled: controlled.clone(),
+            });
+        }
+
+        self.names.push_str(&program.name);
+        let row = Row {
+            name_end: self.names.len(),
+            conditions: self.intern_conditions(run),
+            verdict: match classification {
+                Classification::Pass => BatchVerdict::Pass,
+                Classification::NoVerdict(_) => BatchVerdict::None,
+                Classification::Signed(signature) => {
+                    BatchVerdict::Signature(self.intern_signature(signature))
+                }
+            },
+            source_hash: SourceHash::of(program.source_hash.or_empty()),
+            position,
+        };
+        self.rows.push(row);
+    }
+
+    fn intern_signature(&mut self, signature: Arc<Signature>) -> usize {
+        // A wording that comes earlier in the alphabet has to reach the index too.
+        if let Some(&known) = self.known_signatures.get(&signature.id)
+            && self.signatures[known].title <= signature.title
+        {
+            return known;
+        }
+
+        let position = self.signatures.len();
+        self.known_signatures.insert(signature.id.clone(), position);
+        self.signatures.push(signature);
+        position
+    }
+
+    fn intern_conditions(&mut self, run: &Run) -> usize {
+        write_key(run, &mut self.key);
+        if let Some(&known) = self.known_conditions.get(&self.key) {
+            return known;
+        }
+
+        let position = self.conditions.len();
+        self.known_conditions.insert(self.key.clone(), position);
+        self.conditions.push(BatchConditions {
+            toolchain: toolchain::of(&run.platform),
+            target: run.platform.target(),
+            attributes: RunAttributes {
+                variant: run.commands.variant.clone(),
+                lang: run.program.lang,
+                model: run.program.model,
+                origin: run.origin.clone(),
+            },
+        });
+        position
+    }
+}
+
+/// Writes a run's conditions as bytes. Looking those up allocates nothing.
+fn write_key(run: &Run, key: &mut Vec<u8>) {
+    let Run {
+        program,
+        platform,
+        commands,
+        origin,
+        ..
+    } = run;
+
+    key.clear();
+    for text in [
+        &platform.compiler,
+        platform.version.or_empty(),
+        platform.gpu.or_empty(),
+        platform.mode.or_empty(),
+        commands.variant.or_empty(),
+        origin.instance_of.or_empty(),
+    ] {
+        key.extend(text.as_bytes());
+        key.push(0);
+    }
+
+    key.push(program.lang.map_or(u8::MAX, |lang| lang as u8));
+    key.push(program.model.map_or(u8::MAX, |model| model as u8));
+    key.extend([origin.is_experiment, origin.is_curated, origin.is_rerun].map(u8::from));
+}

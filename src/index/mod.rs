@@ -1,0 +1,249 @@
+//! The run index: one small record for each run, and where that run's text lies.
+//!
+//! A million runs have to fit in a login node's share of memory. So a record holds only numbers,
+//! which stand for programs, labels and signatures that are stored once. Nothing here does I/O.
+
+mod batch;
+mod files;
+mod ids;
+mod labels;
+mod location;
+mod programs;
+mod record;
+mod run_ref;
+
+pub use batch::Batch;
+pub use files::{FileState, Files, Unfinished};
+pub(crate) use ids::id_types;
+pub use ids::{
+    CellId, ConditionsId, FileId, ProgramId, SignatureId, TargetId, ToolchainId, VariantId,
+};
+pub use record::{Conditions, Counts, Record, Side, SourceHash};
+pub use run_ref::RunRef;
+
+use crate::{
+    model::{Outcome, Target},
+    signature::Signature,
+};
+use batch::{BatchConditions, BatchVerdict};
+use foldhash::{HashSet, fast::RandomState};
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use labels::Labels;
+use location::Locations;
+use programs::Programs;
+use record::{RecordLink, Verdict};
+use std::{mem, ops::Range, sync::Arc};
+
+#[derive(Default)]
+pub struct Index {
+    /// In the order in which they were read.
+    pub records: Vec<Record>,
+    pub programs: Programs,
+    pub labels: Labels,
+    locations: Locations,
+    variants: IndexSet<Option<String>>,
+    conditions: IndexMap<Conditions, Counts, RandomState>,
+    /// By the signature's own id.
+    signatures: IndexMap<String, Arc<Signature>, RandomState>,
+    /// The signatures whose titles came from rules that are no longer in force.
+    outdated_titles: HashSet<SignatureId>,
+    title_changes: u64,
+}
+
+impl Index {
+    /// Returns the positions of the new records.
+    pub fn add(&mut self, batch: Batch, side: Side) -> Range<usize> {
+        let conditions = batch
+            .conditions
+            .into_iter()
+            .map(|conditions| self.intern_conditions(conditions, side))
+            .collect_vec();
+        let signatures = batch
+            .signatures
+            .into_iter()
+            .map(|signature| self.intern_signature(signature))
+            .collect_vec();
+
+        let first = self.records.len();
+        let mut name_start = 0;
+        for row in batch.rows {
+            let name = &batch.names[name_start..row.name_end];
+            name_start = row.name_end;
+
+            let last_program = self.records.last().map(|record| record.program);
+            let record = Record {
+                program: self.programs.intern_after(name, last_program),
+                previous: RecordLink::NONE,
+                conditions: conditions[row.conditions],
+                verdict: match row.verdict {
+                    BatchVerdict::Pass => Verdict::PASS,
+                    BatchVerdict::None => Verdict::NONE,
+                    BatchVerdict::Signature(position) => signatures[position].into(),
+                },
+                source_hash: row.source_hash,
+                location: self.locations.add(batch.file, row.position),
+            };
+            self.push(record);
+        }
+
+        for control in batch.controls {
+            let program = self.records[first + control.row].program;
+            self.programs.set_control(program, &control.controlled);
+        }
+        first..self.records.len()
+    }
+
+    /// Drops the runs of these files.
+    pub fn remove(&mut self, files: &HashSet<FileId>) {
+        self.programs.forget_records();
+        for counts in self.conditions.values_mut() {
+            *counts = Counts::default();
+        }
+
+        let old_locations = mem::take(&mut self.locations);
+        for mut record in mem::take(&mut self.records) {
+            let place = old_locations.get(record.location);
+            if !files.contains(&place.file) {
+                record.location = self.locations.add(place.file, place.position);
+                self.push(record);
+            }
+        }
+    }
+
+    fn push(&mut self, mut record: Record) {
+        let link = RecordLink::to(self.records.len());
+        record.previous = self.programs.replace_newest_record(record.program, link);
+
+        let outcome = self.outcome(&record);
+        self.conditions[record.conditions.index()].add(outcome);
+        self.records.push(record);
+    }
+
+    fn intern_conditions(&mut self, new: BatchConditions, side: Side) -> ConditionsId {
+        let toolchain = self.labels.intern_toolchain(&new.toolchain);
+        let target = self.labels.intern_target(&new.target);
+        let (variant, _) = self.variants.insert_full(new.attributes.variant.clone());
+
+        let entry = self.conditions.entry(Conditions {
+            cell: CellId { toolchain, target },
+            compiler: self.labels.first_of_compiler(toolchain),
+            variant: VariantId::new(variant),
+            side,
+            attributes: new.attributes,
+        });
+        let id = ConditionsId::new(entry.index());
+        entry.or_default();
+        id
+    }
+
+    fn intern_signature(&mut self, signature: Arc<Signature>) -> SignatureId {
+        let entry = self.signatures.entry(signature.id.clone());
+        let id = SignatureId::new(entry.index());
+        let known = entry.or_insert_with(|| signature.clone());
+
+        // Of two wordings the first in the alphabet is kept, so the order of rows decides nothing.
+        let was_outdated = self.outdated_titles.remove(&id);
+        if was_outdated || signature.title < known.title {
+            *known = signature;
+            self.title_changes += 1;
+        }
+        id
+    }
+
+    /// Lets the next runs replace every title. New rules may word the same ids differently.
+    pub fn outdate_titles(&mut self) {
+        self.outdated_titles = (0..self.signatures.len()).map(SignatureId::new).collect();
+    }
+
+    /// A number that grows whenever a name, label or title that findings show has changed.
+    pub fn naming_revision(&self) -> u64 {
+        self.title_changes + self.programs.revision + self.labels.revision
+    }
+
+    /// A program's records, the last one read first.
+    pub fn records_of(&self, program: ProgramId) -> impl Iterator<Item = &Record> {
+        let newest = self.programs.newest_record(program).follow(&self.records);
+        std::iter::successors(newest, |record| record.previous.follow(&self.records))
+    }
+
+    pub fn conditions(&self, record: &Record) -> &Conditions {
+        self.conditions_by_id(record.conditions)
+    }
+
+    pub fn conditions_by_id(&self, id: ConditionsId) -> &Conditions {
+        let (conditions, _) = self
+            .conditions
+            .get_index(id.index())
+            .expect("an interned id");
+        conditions
+    }
+
+    /// The conditions that have runs, experiments aside.
+    pub fn conditions_in_use(&self) -> impl Iterator<Item = &Conditions> {
+        self.conditions
+            .iter()
+            .filter(|(conditions, counts)| counts.total() > 0 && !conditions.is_experiment())
+            .map(|(conditions, _)| conditions)
+    }
+
+    pub fn counts(&self, conditions: &Conditions) -> Counts {
+        self.conditions[conditions]
+    }
+
+    pub fn signature(&self, id: SignatureId) -> &Arc<Signature> {
+        &self.signatures[id.index()]
+    }
+
+    pub fn signature_id(&self, id: &str) -> Option<SignatureId> {
+        self.signatures.get_index_of(id).map(SignatureId::new)
+    }
+
+    pub fn outcome(&self, record: &Record) -> Outcome {
+        match record.signature() {
+            Some(id) => self.signature(id).outcome,
+            None if record.passed() => Outcome::Pass,
+            None => Outcome::NoVerdict,
+        }
+    }
+
+    /// The columns that a described target stands for. With no mode, those are all the modes of
+    /// its GPU that are in use.
+    pub fn columns_of(&self, described: &Target) -> Vec<TargetId> {
+        if described.mode.is_empty() {
+            let modes = self.labels.modes_of(&described.gpu);
+            let in_use = modes.filter(|&id| self.is_in_use(id)).collect_vec();
+            if !in_use.is_empty() {
+                return in_use;
+            }
+        }
+
+        self.labels.target_id(described).into_iter().collect()
+    }
+
+    /// A site's target with the mode that the results give its GPU, if they give just one.
+    pub fn column_for(&self, target: Target) -> Target {
+        match self.columns_of(&target)[..] {
+            [only] => self.labels.target(only).clone(),
+            _ => target,
+        }
+    }
+
+    /// It names the mode only where the GPU has several.
+    pub fn target_label(&self, id: TargetId) -> String {
+        let target = self.labels.target(id);
+        let mut modes = self.labels.modes_of(&target.gpu);
+        if modes.any(|other| other != id && self.is_in_use(other)) {
+            target.to_string()
+        } else {
+            target.gpu.clone()
+        }
+    }
+
+    fn is_in_use(&self, target: TargetId) -> bool {
+        self.labels.is_described(target)
+            || self
+                .conditions_in_use()
+                .any(|conditions| conditions.cell.target == target)
+    }
+}

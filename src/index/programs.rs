@@ -1,0 +1,139 @@
+//! The programs' names, each program's newest record, and which programs are controls of which.
+
+use super::{ProgramId, record::RecordLink};
+use foldhash::{HashMap, fast::RandomState};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+#[derive(Default)]
+pub struct Programs {
+    newest_records: IndexMap<Box<str>, RecordLink, RandomState>,
+    controlled_by_control: HashMap<ProgramId, ProgramId>,
+    controls_by_controlled: HashMap<ProgramId, Vec<ProgramId>>,
+    /// The programs whose names are paths, by their last part.
+    by_file_name: HashMap<Box<str>, Vec<ProgramId>>,
+    /// Grows when a program's short name, or its standing as a control, may have changed.
+    pub(super) revision: u64,
+}
+
+impl Programs {
+    pub fn id(&self, name: &str) -> Option<ProgramId> {
+        self.newest_records.get_index_of(name).map(ProgramId::new)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ProgramId> + use<> {
+        (0..self.newest_records.len()).map(ProgramId::new)
+    }
+
+    pub fn name(&self, id: ProgramId) -> &str {
+        self.name_at(id.index()).expect("an interned id")
+    }
+
+    /// The shortest end of a program's path that no other program's path has.
+    pub fn short_name(&self, id: ProgramId) -> &str {
+        let name = self.name(id);
+        let Some((_, file_name)) = name.rsplit_once('/') else {
+            return name;
+        };
+
+        let namesakes = self.by_file_name[file_name]
+            .iter()
+            .filter(|&&other| other != id)
+            .map(|&other| self.name(other))
+            .collect_vec();
+        for (slash, _) in name.rmatch_indices('/') {
+            let end = &name[slash + 1..];
+            let is_shared = namesakes
+                .iter()
+                .any(|other| other.ends_with(&name[slash..]));
+            if !is_shared && self.id(end).is_none() {
+                return end;
+            }
+        }
+        name
+    }
+
+    /// The program that a control belongs to, unless that program is a control itself.
+    pub fn controlled_by(&self, control: ProgramId) -> Option<ProgramId> {
+        let controlled = *self.controlled_by_control.get(&control)?;
+        let is_a_control_too = self.controlled_by_control.contains_key(&controlled);
+        if is_a_control_too {
+            None
+        } else {
+            Some(controlled)
+        }
+    }
+
+    pub fn controls_of(&self, program: ProgramId) -> &[ProgramId] {
+        self.controls_by_controlled
+            .get(&program)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_any_controls(&self) -> bool {
+        !self.controlled_by_control.is_empty()
+    }
+
+    pub fn intern(&mut self, name: &str) -> ProgramId {
+        if let Some(known) = self.id(name) {
+            return known;
+        }
+
+        let (position, _) = self
+            .newest_records
+            .insert_full(name.into(), RecordLink::NONE);
+        let id = ProgramId::new(position);
+        if let Some((_, file_name)) = name.rsplit_once('/') {
+            let namesakes = self.by_file_name.entry(file_name.into()).or_default();
+            namesakes.push(id);
+            if namesakes.len() > 1 {
+                self.revision += 1;
+            }
+        }
+        id
+    }
+
+    /// The same as `intern`, but quicker. Files mostly list programs in one order, so a row's
+    /// program is often the last row's or the next one, and that guess saves a cache miss.
+    pub(super) fn intern_after(&mut self, name: &str, last: Option<ProgramId>) -> ProgramId {
+        let last = last.unwrap_or_default().index();
+        for guess in [last + 1, last] {
+            if self.name_at(guess) == Some(name) {
+                return ProgramId::new(guess);
+            }
+        }
+
+        self.intern(name)
+    }
+
+    pub(super) fn set_control(&mut self, control: ProgramId, controlled: &str) {
+        let controlled = self.intern(controlled);
+        if self.controlled_by_control.insert(control, controlled) != Some(controlled) {
+            self.controls_by_controlled
+                .entry(controlled)
+                .or_default()
+                .push(control);
+            self.revision += 1;
+        }
+    }
+
+    pub(super) fn newest_record(&self, id: ProgramId) -> RecordLink {
+        self.newest_records[id.index()]
+    }
+
+    /// Returns the record that was the newest until now.
+    pub(super) fn replace_newest_record(&mut self, id: ProgramId, link: RecordLink) -> RecordLink {
+        std::mem::replace(&mut self.newest_records[id.index()], link)
+    }
+
+    pub(super) fn forget_records(&mut self) {
+        for link in self.newest_records.values_mut() {
+            *link = RecordLink::NONE;
+        }
+    }
+
+    fn name_at(&self, position: usize) -> Option<&str> {
+        let (name, _) = self.newest_records.get_index(position)?;
+        Some(name)
+    }
+}

@@ -1,0 +1,169 @@
+//! What the index keeps of one run, in 32 bytes.
+
+use super::{
+    CellId, ConditionsId, ProgramId, SignatureId, ToolchainId, VariantId, location::Location,
+};
+use crate::model::{Lang, Model, Origin, Outcome};
+use std::{hash::BuildHasher, num::NonZeroU32};
+
+pub struct Record {
+    pub program: ProgramId,
+    pub conditions: ConditionsId,
+    pub source_hash: SourceHash,
+    /// The same program's record before this one.
+    pub(super) previous: RecordLink,
+    pub(super) verdict: Verdict,
+    pub(super) location: Location,
+}
+
+const _: () = assert!(size_of::<Record>() == 32);
+
+impl Record {
+    pub fn signature(&self) -> Option<SignatureId> {
+        match self.verdict {
+            Verdict::PASS | Verdict::NONE => None,
+            Verdict { packed } => Some(SignatureId::new(packed as usize)),
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.verdict == Verdict::PASS
+    }
+}
+
+/// A pass, no verdict, or a signature. An enum would take twice the room.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Verdict {
+    packed: u32,
+}
+
+impl Verdict {
+    pub const NONE: Self = Self { packed: u32::MAX };
+    pub const PASS: Self = Self {
+        packed: u32::MAX - 1,
+    };
+}
+
+impl From<SignatureId> for Verdict {
+    fn from(signature: SignatureId) -> Self {
+        Self {
+            packed: signature.index() as u32,
+        }
+    }
+}
+
+/// The position of a record, if there is one.
+#[derive(Clone, Copy)]
+pub(super) struct RecordLink {
+    position: u32,
+}
+
+impl RecordLink {
+    pub const NONE: Self = Self { position: u32::MAX };
+
+    pub fn to(position: usize) -> Self {
+        Self {
+            position: position as u32,
+        }
+    }
+
+    pub fn follow(self, records: &[Record]) -> Option<&Record> {
+        records.get(self.position as usize)
+    }
+}
+
+/// Whether a run belongs to the campaign itself or to its baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Side {
+    Current,
+    Baseline,
+}
+
+/// All that a run shares with many others: everything but its program and its result.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Conditions {
+    pub cell: CellId,
+    /// The first toolchain of the same compiler, which stands for that compiler.
+    pub compiler: ToolchainId,
+    pub variant: VariantId,
+    pub side: Side,
+    pub attributes: RunAttributes,
+}
+
+impl Conditions {
+    pub fn is_experiment(&self) -> bool {
+        self.attributes.origin.is_experiment
+    }
+
+    pub fn is_rerun(&self) -> bool {
+        self.attributes.origin.is_rerun
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RunAttributes {
+    pub variant: Option<String>,
+    pub lang: Option<Lang>,
+    pub model: Option<Model>,
+    pub origin: Origin,
+}
+
+/// A short digest of a row's `source_hash`. It tells the versions of one program apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceHash {
+    /// None where the row has no hash.
+    digest: Option<NonZeroU32>,
+}
+
+impl SourceHash {
+    pub fn of(hash: &str) -> Self {
+        if hash.is_empty() {
+            return Self::default();
+        }
+
+        let digest = foldhash::quality::FixedState::default().hash_one(hash.to_ascii_lowercase());
+        Self {
+            digest: NonZeroU32::new(digest as u32 | 1),
+        }
+    }
+
+    pub fn is_known(self) -> bool {
+        self.digest.is_some()
+    }
+
+    /// Whether nothing shows that these are two versions.
+    pub fn may_be(self, other: Self) -> bool {
+        self == other || !self.is_known() || !other.is_known()
+    }
+}
+
+/// Runs by how they ended.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Counts {
+    pub passed: usize,
+    pub failed: usize,
+    pub environment: usize,
+    pub no_verdict: usize,
+}
+
+impl Counts {
+    pub(super) fn add(&mut self, outcome: Outcome) {
+        match outcome {
+            Outcome::Pass => self.passed += 1,
+            Outcome::NoVerdict => self.no_verdict += 1,
+            Outcome::Environment => self.environment += 1,
+            _ => self.failed += 1,
+        }
+    }
+
+    pub fn add_all(&mut self, more: Self) {
+        self.passed += more.passed;
+        self.failed += more.failed;
+        self.environment += more.environment;
+        self.no_verdict += more.no_verdict;
+    }
+
+    pub fn total(&self) -> usize {
+        self.passed + self.failed + self.environment + self.no_verdict
+    }
+}

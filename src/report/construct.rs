@@ -1,0 +1,85 @@
+//! The OpenMP or OpenACC construct that a report's title names.
+
+use super::Subject;
+use crate::{
+    signature::is_language_word,
+    source::{self, Source},
+};
+use itertools::Itertools;
+
+/// Most programs have these words, so they do not tell one bug from another.
+const COMMON_WORDS: &str = "target teams distribute parallel for do loop map copy copyin copyout \
+    end data num_gangs serial kernels routine seq declare shared private num_threads num_teams \
+    thread_limit";
+
+/// The words that make up the name of a combined construct.
+const CONSTRUCT_WORDS: &str = "target teams distribute parallel for do loop serial kernels";
+
+const MOST_DIFFERING_WORDS: usize = 2;
+const MOST_UNCOMMON_WORDS: usize = 3;
+
+/// What the program exercises, by the best evidence that there is.
+pub fn of(subject: &Subject) -> Option<String> {
+    if let Some(pointed_at) = &subject.quoted.explanation.construct
+        && !is_among(COMMON_WORDS, pointed_at)
+    {
+        return Some(pointed_at.clone());
+    }
+
+    let directives = directives_of(subject.source()?);
+    let words = directives.iter().flatten().unique().collect_vec();
+
+    let control = subject
+        .controls()
+        .into_iter()
+        .find_map(|control| control.source);
+    let control_words = control
+        .iter()
+        .flat_map(directives_of)
+        .flatten()
+        .collect_vec();
+    let lacking_in_control = words
+        .iter()
+        .filter(|word| !control_words.contains(word))
+        .take(MOST_DIFFERING_WORDS)
+        .join(" ");
+    if !control_words.is_empty() && !lacking_in_control.is_empty() {
+        return Some(lacking_in_control);
+    }
+
+    let uncommon = words
+        .iter()
+        .filter(|word| !is_among(COMMON_WORDS, word))
+        .take(MOST_UNCOMMON_WORDS)
+        .join(" ");
+    if !uncommon.is_empty() {
+        return Some(uncommon);
+    }
+
+    // With nothing unusual in its directives, the program's name may say more.
+    let longest = directives
+        .iter()
+        .map(|words| construct_name(words))
+        .filter(|name| !name.is_empty())
+        .max_by_key(String::len)?;
+    Some(format!("{longest} in {}", subject.program()))
+}
+
+fn directives_of(source: &Source) -> Vec<Vec<String>> {
+    let mut directives = source::directive_words(&source.main.text());
+    for words in &mut directives {
+        words.retain(|word| is_language_word(word));
+    }
+    directives
+}
+
+fn construct_name(words: &[String]) -> String {
+    words
+        .iter()
+        .take_while(|word| is_among(CONSTRUCT_WORDS, word))
+        .join(" ")
+}
+
+fn is_among(words: &str, word: &str) -> bool {
+    words.split(' ').contains(&word)
+}

@@ -1,0 +1,62 @@
+//! The formats that a draft can take: one for each vendor's tracker, and those of `formats.toml`.
+
+use crate::toolchain::{self, Tracker};
+use serde::Deserialize;
+use std::{fmt, sync::LazyLock};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Format {
+    pub(super) tracker: &'static Tracker,
+}
+
+impl Format {
+    pub fn all() -> impl Iterator<Item = Self> {
+        toolchain::trackers()
+            .chain(general_trackers())
+            .map(|tracker| Self { tracker })
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|format| format.name() == name)
+    }
+
+    /// The format of the tracker that takes this compiler's bugs.
+    pub fn for_compiler(compiler: &str) -> Self {
+        let compiler = compiler.to_lowercase();
+        let own = toolchain::trackers().find(|tracker| tracker.compilers.contains(&compiler));
+        Self {
+            tracker: own.unwrap_or(&general_trackers()[0]),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        &self.tracker.name
+    }
+
+    /// What a draft in this format is called in a bundle.
+    pub fn file_name(self) -> String {
+        format!("draft.{}", self.extension())
+    }
+
+    pub fn extension(self) -> &'static str {
+        &self.tracker.extension
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+fn general_trackers() -> &'static [Tracker] {
+    #[derive(Deserialize)]
+    struct File {
+        tracker: Vec<Tracker>,
+    }
+
+    static FILE: LazyLock<File> = LazyLock::new(|| {
+        toml::from_str(include_str!("formats.toml")).expect("valid built-in formats")
+    });
+    &FILE.tracker
+}

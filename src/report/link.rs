@@ -1,0 +1,86 @@
+//! Links that open a tracker's form with the draft filled in.
+
+use super::{Format, facts::Facts};
+use crate::toolchain;
+
+/// Servers refuse longer addresses.
+const LONGEST_LINK: usize = 8000;
+
+/// When the whole draft does not fit, fields shorter than this are still filled in.
+const SHORT_FIELD: usize = 300;
+
+pub struct Link {
+    pub address: String,
+    /// If not, the person has to paste the rest into the form.
+    pub has_whole_draft: bool,
+}
+
+/// One input of a tracker's form.
+#[derive(Clone)]
+pub struct FormField {
+    pub id: String,
+    pub value: String,
+}
+
+/// `form` has the fields that the template named, if it is an issue form.
+pub fn prefilled(format: Format, facts: &Facts, text: &str, form: Vec<FormField>) -> Option<Link> {
+    let link = format.tracker.link.as_ref()?;
+    let mut fields = match &link.body {
+        Some(id) => vec![FormField {
+            id: id.clone(),
+            value: body(text).into(),
+        }],
+        None => form,
+    };
+
+    let address = encode(link, facts, &fields);
+    if address.len() <= LONGEST_LINK {
+        return Some(Link {
+            address,
+            has_whole_draft: true,
+        });
+    }
+
+    fields.retain(|field| field.value.len() < SHORT_FIELD);
+    let address = encode(link, facts, &fields);
+    (address.len() <= LONGEST_LINK).then_some(Link {
+        address,
+        has_whole_draft: false,
+    })
+}
+
+/// The title and Bugzilla's other fields come before the first blank line. They have places of
+/// their own in the form.
+fn body(text: &str) -> &str {
+    match text.split_once("\n\n") {
+        Some((_, body)) => body,
+        None => text,
+    }
+}
+
+fn encode(link: &toolchain::Link, facts: &Facts, fields: &[FormField]) -> String {
+    let parameters = link.parameters.iter().map(|(id, value)| FormField {
+        id: id.clone(),
+        value: parameter_value(value, facts),
+    });
+
+    let mut query = form_urlencoded::Serializer::new(String::new());
+    for field in parameters.chain(fields.iter().cloned()) {
+        if !field.value.is_empty() {
+            query.append_pair(&field.id, &field.value);
+        }
+    }
+    format!("{}?{}", link.address, query.finish())
+}
+
+fn parameter_value(written: &str, facts: &Facts) -> String {
+    match written {
+        "{title}" => facts.title.clone(),
+        "{component}" => facts.component.clone(),
+        "{version}" => facts.version.clone(),
+        "{keywords}" => facts.keywords.clone(),
+        "{known_to_fail}" => facts.known_to_fail.join(", "),
+        "{known_to_work}" => facts.known_to_work.join(", "),
+        _ => written.into(),
+    }
+}

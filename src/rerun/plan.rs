@@ -1,0 +1,216 @@
+//! Plans the jobs for a finding, or for a program of the user's own.
+
+use super::{Experiment, Job, confirm};
+use crate::{
+    campaign::{Context, FindingDetail, LoadedRun, SourceSearch},
+    findings::Cell,
+    model::{CellState, Lang, Outcome, ProgramKind, Run, Stage, Target, Toolchain},
+    signature::VerdictLine,
+    source,
+    text::non_empty,
+};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use itertools::Itertools;
+use std::path::Path;
+
+#[derive(Clone, Debug)]
+pub enum RerunKind {
+    Cell,
+    /// Every cell of the toolchain's row.
+    Row,
+    /// Every cell that shows the finding.
+    Failing,
+    /// The cell, in four environments.
+    Confirm,
+    Experiment(Experiment),
+    /// An experiment with this copy of the program.
+    Edited(Vec<u8>),
+}
+
+/// `cell` is one of the finding's failing matrix.
+pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<Job>> {
+    let matrix = detail.failing_matrix();
+    let applies = |cell: &&Cell| cell.state != CellState::NotApplicable;
+
+    match kind {
+        RerunKind::Cell => Ok(vec![job_for_cell(detail, cell)?]),
+        RerunKind::Row => jobs_for_cells(detail, matrix.row(cell.row).iter().filter(applies)),
+        RerunKind::Failing => {
+            jobs_for_cells(detail, matrix.cells.iter().filter(|cell| cell.reproduces))
+        }
+        RerunKind::Confirm => Ok(confirm::series(job_for_cell(detail, cell)?)),
+        RerunKind::Experiment(experiment) => {
+            experiment.jobs(job_for_cell(detail, cell)?, detail, cell)
+        }
+        RerunKind::Edited(bytes) => Ok(vec![job_for_cell(detail, cell)?.with_edited_source(bytes)]),
+    }
+}
+
+/// A cell with no job is left out, unless that leaves none.
+fn jobs_for_cells<'c>(
+    detail: &FindingDetail,
+    cells: impl Iterator<Item = &'c Cell>,
+) -> Result<Vec<Job>> {
+    let mut jobs = Vec::new();
+    let mut errors = Vec::new();
+    for cell in cells {
+        match job_for_cell(detail, cell) {
+            Ok(job) => jobs.push(job),
+            Err(error) => errors.push(error),
+        }
+    }
+
+    let Some(first) = jobs.first_mut() else {
+        let first_error = errors.into_iter().next();
+        return Err(first_error.unwrap_or_else(|| anyhow!("no cell shows this finding")));
+    };
+    for error in errors {
+        first.caveats.push(format!("left out: {error}"));
+    }
+    Ok(jobs)
+}
+
+fn job_for_cell(detail: &FindingDetail, cell: &Cell) -> Result<Job> {
+    let planned = detail.plan_run(cell)?;
+    let original = planned.original;
+    let program = original.program();
+
+    let source = detail.source(program)?.clone();
+    if source.is_part {
+        let name = &source.main.name;
+        bail!("the report holds only part of {name}; --source-root DIR can find all of it");
+    }
+    if planned.run.commands.run.is_none() && original.run.last_stage() == Stage::Run {
+        bail!("the rows give no run command for {program}");
+    }
+
+    let target_label = detail.failing_matrix().target_label(cell).into();
+    let mut job = Job::new(planned.run, source, target_label, &detail.context);
+    job.save_beside(&original.reference.file, &detail.context);
+    take_over_hash(&mut job, &original.run);
+    for name in &job.source.missing {
+        job.caveats.push(format!("{name} was not found"));
+    }
+
+    let signatures = detail
+        .failures()
+        .filter_map(|failure| failure.reference.signature_id());
+    job.same_signatures = signatures.unique().map(Into::into).collect();
+    job.curated_finding = detail.finding().curated_name().map(Into::into);
+    job.needs_oracle = detail
+        .failures()
+        .filter(|failure| failure.program() == program)
+        .any(needs_oracle);
+    Ok(job)
+}
+
+/// Keeps the old hash if the source is provably the same, so that the runs are weighed together.
+fn take_over_hash(job: &mut Job, old: &Run) {
+    job.run.program.source_hash = Some(job.source.digest());
+
+    match &old.program.source_hash {
+        Some(hash) if job.source.has_hash(hash) => job.run.program.source_hash = Some(hash.clone()),
+        Some(_) => job.caveats.push(
+            "the source does not match the recorded hash: it counts as an edited program".into(),
+        ),
+        None => {}
+    }
+}
+
+/// Whether only its harness said that a run was wrong, so that a rerun could not tell.
+fn needs_oracle(failure: &LoadedRun) -> bool {
+    let run = &failure.run;
+    let seen = &run.observation;
+    let is_stated = seen
+        .oracle
+        .is_some_and(|oracle| oracle.outcome() != Outcome::Pass);
+    if !is_stated || run.program.expected.is_some() {
+        return false;
+    }
+
+    // A compiler may drop a feature and still succeed.
+    let exited_well = seen.exit == Some(0);
+    if failure.outcome() == Outcome::Unsupported && exited_well {
+        return true;
+    }
+
+    let shows_itself = seen.exit.is_some_and(|status| status != 0)
+        || seen.signal.is_some()
+        || seen.timed_out
+        || VerdictLine::of(run).is_present();
+    let is_judged_by_output = matches!(
+        failure.outcome(),
+        Outcome::WrongAnswer | Outcome::Unsupported
+    );
+    !shows_itself && (is_judged_by_output || exited_well)
+}
+
+/// The labels, if any, that a person has narrowed the site's cells to.
+#[derive(Default)]
+pub struct CellFilter {
+    pub toolchain: Option<String>,
+    pub target: Option<String>,
+}
+
+impl CellFilter {
+    fn allows(&self, toolchain: &Toolchain, target: &Target) -> bool {
+        let fits = |wanted: &Option<String>, names: [&str; 2]| {
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
+        };
+        fits(
+            &self.toolchain,
+            [&toolchain.compiler, &toolchain.to_string()],
+        ) && fits(&self.target, [&target.gpu, &target.to_string()])
+    }
+}
+
+/// A program of the user's own, on the site's cells. `column_for` gives a site's target the mode
+/// that the campaign's results have for it.
+pub fn jobs_for_file(
+    file: &Path,
+    filter: &CellFilter,
+    context: &Context,
+    column_for: impl Fn(Target) -> Target,
+) -> Result<Vec<Job>> {
+    let file = file
+        .canonicalize()
+        .with_context(|| format!("cannot open {}", file.display()))?;
+    let lang = Lang::of_file(&file.to_string_lossy())
+        .context("the file's name must end in .c, .cpp, .f90 or the like")?;
+
+    let mut naming_it = Run::default();
+    naming_it.program.source = non_empty(file.to_string_lossy());
+    let source = SourceSearch::new(&naming_it, &file, context).load()?;
+    let model = source::model_of(&source.main.text());
+
+    let mut jobs = Vec::new();
+    for cell in context.site.cells() {
+        let toolchain = cell.toolchain.label();
+        let target = column_for(cell.target.label());
+        let kind = ProgramKind { lang, model };
+        if filter.allows(&toolchain, &target)
+            && let Some(mut run) = context.site.plan_run(&toolchain, &target, kind, "-O2 -lm")
+        {
+            run.program.name = file
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into();
+            run.program.source_hash = Some(source.digest());
+
+            let mut job = Job::new(run, source.clone(), target.to_string(), context);
+            job.save_beside(&context.options.paths[0], context);
+            jobs.push(job);
+        }
+    }
+
+    ensure!(
+        !jobs.is_empty(),
+        "the site file describes no toolchain for {} {} there; `offtriage init` starts one",
+        model.name(),
+        lang.name()
+    );
+    Ok(jobs)
+}

@@ -1,0 +1,361 @@
+//! Decides a run's outcome from four witnesses: how it ended, its verdict line, its harness's
+//! verdict and its messages.
+//!
+//! "How an outcome is decided" in `docs/signatures.md` gives the same steps in words.
+
+use super::{
+    Classification, Kind, Rules, Signature, VerdictLine,
+    ending::{TIMEOUT_STATUS, signal_of, without_message},
+    lines,
+    mask::{self, Names},
+    rule::Rank,
+    search::{Searcher, Sought},
+    symptom,
+};
+use crate::{
+    model::{Offload, Oracle, Outcome, Run, Stage},
+    text,
+};
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// The rule that a message is credited to when no rule knows it.
+pub(super) const UNKNOWN_MESSAGE_RULE: &str = "unknown-message";
+
+/// Classifies runs one after another, remembering the signatures that it has made.
+pub struct Classifier<'r> {
+    rules: &'r Rules,
+    searcher: Searcher<'r>,
+    /// The line that decided the last classification, if a line did.
+    pub(super) deciding_line: Option<LinePlace>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct LinePlace {
+    /// Its position in `Run::streams`.
+    pub stream: usize,
+    /// Where the line starts in the stream's clean text.
+    pub start: usize,
+}
+
+/// The best line that a rule has matched.
+struct Message {
+    signature: Arc<Signature>,
+    rank: Rank,
+    line: LinePlace,
+}
+
+impl Message {
+    fn outcome(&self) -> Outcome {
+        self.signature.outcome
+    }
+}
+
+impl<'r> Classifier<'r> {
+    pub fn new(rules: &'r Rules) -> Self {
+        Self {
+            rules,
+            searcher: Searcher::new(rules),
+            deciding_line: None,
+        }
+    }
+
+    pub fn classify(&mut self, run: &Run) -> Classification {
+        self.deciding_line = None;
+        let verdict = VerdictLine::of(run);
+
+        let Some(oracle) = run.observation.oracle else {
+            return match run.last_stage() {
+                Stage::Build => self.classify_build(run),
+                Stage::Run => self.classify_execution(run, verdict),
+            };
+        };
+
+        match oracle {
+            Oracle::Coarse(Outcome::Pass) => Classification::Pass,
+            Oracle::Exact(Outcome::Pass) if verdict.failed => {
+                without_message(Outcome::WrongAnswer, run)
+            }
+            Oracle::Exact(Outcome::Pass) => self.classify_pass(run, verdict),
+            Oracle::Exact(Outcome::NoVerdict) | Oracle::Coarse(Outcome::NoVerdict) => {
+                Classification::NoVerdict("its harness gives none")
+            }
+            failure => self.classify_stated_failure(run, failure),
+        }
+    }
+
+    fn classify_build(&mut self, run: &Run) -> Classification {
+        let seen = &run.observation;
+        let signal = signal_of(run);
+        if seen.exit == Some(0) && signal.is_none() && !seen.timed_out {
+            return Classification::NoVerdict("it was built, but not run");
+        }
+
+        if let Some(message) = self.best_message(run) {
+            let explains_the_ending = if seen.timed_out {
+                matches!(message.outcome(), Outcome::Ice | Outcome::Environment)
+            } else if signal.is_some() {
+                message.rank <= Rank::Banner || message.outcome() == Outcome::Environment
+            } else {
+                true
+            };
+            if explains_the_ending {
+                return self.accept(run, message);
+            }
+        }
+
+        if seen.timed_out {
+            return without_message(Outcome::Timeout, run);
+        }
+        match (signal.as_deref(), seen.exit) {
+            (Some("SIGKILL" | "SIGTERM"), _) => without_message(Outcome::Environment, run),
+            (Some(_), _) => without_message(Outcome::Ice, run),
+            (None, None) => Classification::NoVerdict("the row does not say how the build ended"),
+            (None, Some(TIMEOUT_STATUS)) => without_message(Outcome::Timeout, run),
+            (None, Some(_)) => self
+                .by_unknown_message(run, Outcome::Rejected)
+                .unwrap_or_else(|| without_message(Outcome::Rejected, run)),
+        }
+    }
+
+    fn classify_execution(&mut self, run: &Run, verdict: VerdictLine) -> Classification {
+        let seen = &run.observation;
+
+        // A test that got as far as its verdict may exit with any count of errors.
+        let status_is_a_count = verdict.failed && seen.signal.is_none();
+        let signal = if status_is_a_count {
+            None
+        } else {
+            signal_of(run)
+        };
+        let was_cut_short = seen.timed_out || signal.is_some();
+
+        if verdict.skipped && !verdict.failed && !was_cut_short {
+            return Classification::NoVerdict("the test skipped itself");
+        }
+
+        let exited_badly = seen.exit.is_some_and(|status| status != 0);
+        if exited_badly || verdict.failed || was_cut_short {
+            self.classify_failed_execution(run, verdict, signal.as_deref())
+        } else {
+            self.classify_quiet_execution(run, verdict)
+        }
+    }
+
+    /// Neither the ending nor the verdict line shows a failure.
+    fn classify_quiet_execution(&mut self, run: &Run, verdict: VerdictLine) -> Classification {
+        if run.observation.exit.is_none() && !verdict.passed {
+            return match self.best_message(run) {
+                Some(message) if message.rank < Rank::Guess => self.accept(run, message),
+                _ => Classification::NoVerdict("the row does not say how the run ended"),
+            };
+        }
+
+        if let Some(expected) = &run.program.expected
+            && !run.output().contains(expected)
+        {
+            return without_message(Outcome::WrongAnswer, run);
+        }
+        self.classify_pass(run, verdict)
+    }
+
+    fn classify_failed_execution(
+        &mut self,
+        run: &Run,
+        verdict: VerdictLine,
+        signal: Option<&str>,
+    ) -> Classification {
+        let seen = &run.observation;
+        if let Some(message) = self.best_message(run) {
+            let explains_the_ending = if seen.timed_out {
+                message.outcome() == Outcome::Environment && message.rank < Rank::Consequence
+            } else if message.rank == Rank::Guess {
+                !verdict.failed && signal.is_none()
+            } else {
+                true
+            };
+            if explains_the_ending {
+                return self.accept(run, message);
+            }
+        }
+
+        let timed_out =
+            seen.timed_out || (seen.exit == Some(TIMEOUT_STATUS) && !verdict.is_present());
+        let by_ending = if timed_out || matches!(signal, Some("SIGALRM" | "SIGXCPU")) {
+            without_message(Outcome::Timeout, run)
+        } else if signal == Some("SIGKILL") {
+            without_message(Outcome::Environment, run)
+        } else if signal.is_some() {
+            without_message(Outcome::Crash, run)
+        } else if verdict.failed {
+            without_message(Outcome::WrongAnswer, run)
+        } else {
+            self.by_unknown_message(run, Outcome::RunError)
+                .unwrap_or_else(|| without_message(Outcome::WrongAnswer, run))
+        };
+
+        match self.why_not_offloaded(run) {
+            Some(setup_problem) => Classification::Signed(setup_problem),
+            None => by_ending,
+        }
+    }
+
+    /// On a GPU target, a pass counts only if nothing says that it stayed on the host.
+    fn classify_pass(&mut self, run: &Run, verdict: VerdictLine) -> Classification {
+        if run.on_host() {
+            return Classification::Pass;
+        }
+
+        let stayed_on_host =
+            verdict.on_host || (!verdict.on_device && self.why_not_offloaded(run).is_some());
+        if !stayed_on_host {
+            return Classification::Pass;
+        }
+
+        let must_offload = match run.program.offload {
+            Some(offload) => offload == Offload::Required,
+            None => verdict.must_offload,
+        };
+        if must_offload {
+            without_message(Outcome::HostFallback, run)
+        } else if verdict.on_host {
+            Classification::NoVerdict("it passed on the host, not on the GPU")
+        } else {
+            Classification::NoVerdict("it passed, but was not built for the GPU or not run on it")
+        }
+    }
+
+    /// The harness names the outcome, and the text gives the signature.
+    fn classify_stated_failure(&mut self, run: &Run, oracle: Oracle) -> Classification {
+        let stated = oracle.outcome();
+        let message = self.best_message(run);
+
+        if matches!(
+            stated,
+            Outcome::WrongAnswer | Outcome::Timeout | Outcome::HostFallback
+        ) {
+            return match message {
+                Some(message) if message.outcome() == stated => self.accept(run, message),
+                _ => without_message(stated, run),
+            };
+        }
+
+        let Some(message) = message else {
+            if stated != Outcome::Crash
+                && let Some(unknown) = self.by_unknown_message(run, stated)
+            {
+                return unknown;
+            }
+            return without_message(stated, run);
+        };
+
+        let is_finer = refines(stated, message.outcome());
+        let may_refine = matches!(oracle, Oracle::Coarse(_)) && message.rank < Rank::Guess;
+        if message.outcome() == stated || (is_finer && may_refine) {
+            return self.accept(run, message);
+        }
+
+        // The stated outcome stands. A message about another kind of failure is only a symptom.
+        let is_build_error = run.last_stage() == Stage::Build && stated != Outcome::Ice;
+        let keeps_its_kind = is_finer || is_build_error || stated == Outcome::Environment;
+        let said = &message.signature;
+        let kind = if keeps_its_kind {
+            said.kind
+        } else {
+            Kind::Symptom
+        };
+
+        self.deciding_line = Some(message.line);
+        let signature = Signature::new(
+            stated,
+            kind,
+            &said.component,
+            &said.id,
+            &said.title,
+            &said.rule,
+        );
+        Classification::Signed(Arc::new(signature))
+    }
+
+    fn accept(&mut self, run: &Run, message: Message) -> Classification {
+        // A build that ignored the offload flag also lacks the offload runtime.
+        if message.outcome() == Outcome::LinkError
+            && let Some(setup_problem) = self.why_not_offloaded(run)
+        {
+            return Classification::Signed(setup_problem);
+        }
+
+        self.deciding_line = Some(message.line);
+        Classification::Signed(message.signature)
+    }
+
+    fn best_message(&mut self, run: &Run) -> Option<Message> {
+        let mut best: Option<Message> = None;
+        for (stream, log) in run.streams().into_iter().enumerate() {
+            let Some(found) = self.searcher.search(log, run.last_stage(), Sought::Failure) else {
+                continue;
+            };
+
+            let rank = found.rule.spec.rank;
+            if best.as_ref().is_none_or(|best| rank < best.rank) {
+                best = Some(Message {
+                    signature: found.signature,
+                    rank,
+                    line: LinePlace {
+                        stream,
+                        start: found.line_start,
+                    },
+                });
+            }
+        }
+        best
+    }
+
+    /// The set-up problem that kept the program off the GPU, if the compiler or runtime named one.
+    fn why_not_offloaded(&mut self, run: &Run) -> Option<Arc<Signature>> {
+        if run.on_host() {
+            return None;
+        }
+
+        let seen = &run.observation;
+        let mut search = |log, stage| self.searcher.search(log, stage, Sought::NotOffloaded);
+        let found =
+            search(&seen.build_log, Stage::Build).or_else(|| search(&seen.stderr, Stage::Run))?;
+        Some(found.signature)
+    }
+
+    /// Takes the first line that says anything as the message. No rule knows it, so it is only a
+    /// symptom.
+    fn by_unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Classification> {
+        // A compiler's words may be in any stream. A program's standard output is its result.
+        let streams = run.streams();
+        let error_streams = match run.last_stage() {
+            Stage::Build => &streams[..],
+            Stage::Run => &streams[..1],
+        };
+        let (stream, log) = error_streams
+            .iter()
+            .find_position(|log| !log.trim().is_empty())?;
+
+        let log = text::clean(log);
+        let line = log.lines().find(|line| {
+            let line = lines::unwrapped(line);
+            !lines::is_echo(line) && !lines::is_notice(line) && !self.rules.is_chatter(line)
+        })?;
+
+        let start = text::offset_in(&log, line);
+        self.deciding_line = Some(LinePlace { stream, start });
+        let title = mask::masked(lines::unwrapped(line), Names::Keep);
+        Some(symptom(outcome, &title, UNKNOWN_MESSAGE_RULE))
+    }
+}
+
+/// Whether harnesses commonly say `stated` for what we would call `found`.
+fn refines(stated: Outcome, found: Outcome) -> bool {
+    match stated {
+        Outcome::Rejected => matches!(found, Outcome::Unsupported | Outcome::LinkError),
+        Outcome::Crash => found == Outcome::RunError,
+        Outcome::RunError => matches!(found, Outcome::Crash | Outcome::Environment),
+        _ => false,
+    }
+}

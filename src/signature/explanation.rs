@@ -1,0 +1,154 @@
+//! A run's classification together with the lines that show why, for people to read.
+
+use super::{
+    Classification, Classifier, Rules, caret,
+    classifier::{LinePlace, UNKNOWN_MESSAGE_RULE},
+    ending, lines,
+};
+use crate::{
+    model::{Outcome, Run, Stage},
+    text::{self, regex},
+};
+use itertools::Itertools;
+
+/// In columns.
+pub const LONGEST_SHOWN_LINE: usize = 400;
+
+/// Enough bytes for that many columns.
+const LONGEST_READ_LINE: usize = 2000;
+
+/// An excerpt's length when a line decided, and how far it looks before and after that line.
+const EXCERPT_LINES: usize = 14;
+const LINES_BEFORE: usize = 5;
+const LINES_AFTER: usize = 200;
+
+/// An excerpt's length when no line decided.
+const LAST_LINES: usize = 8;
+
+/// The rules that fit almost any log, from the least vague to the most.
+const VAGUE_RULES: [&str; 4] = [
+    "compile-error",
+    "unknown-tool",
+    UNKNOWN_MESSAGE_RULE,
+    ending::RULE,
+];
+
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    pub classification: Classification,
+    /// The line that decided, or the closest thing to one. It may be empty.
+    pub line: String,
+    /// That line and those around it.
+    pub excerpt: String,
+    /// The file that the rule came from.
+    pub origin: String,
+    /// The directive or clause that the compiler points at.
+    pub construct: Option<String>,
+}
+
+pub fn explain(rules: &Rules, run: &Run) -> Explanation {
+    let mut classifier = Classifier::new(rules);
+    let classification = classifier.classify(run);
+    let rule = classification
+        .signature()
+        .and_then(|signature| rules.named(&signature.rule));
+
+    let mut explanation = Explanation {
+        origin: rule.map_or("built-in", |rule| &rule.origin).into(),
+        classification,
+        line: String::new(),
+        excerpt: String::new(),
+        construct: None,
+    };
+    match classifier.deciding_line {
+        Some(line) => explanation.quote_message(run, line),
+        None => explanation.quote_last_lines(run, rules),
+    }
+    explanation
+}
+
+/// Explains the log of something that failed. Without a stage, it takes the stage in which the
+/// less vague rule knows the log.
+pub fn explain_log(rules: &Rules, log: &str, stage: Option<Stage>) -> Explanation {
+    let in_stage = |stage| explain(rules, &Run::failing_with(stage, log.into()));
+    match stage {
+        Some(stage) => in_stage(stage),
+        None => std::cmp::min_by_key(in_stage(Stage::Build), in_stage(Stage::Run), vagueness),
+    }
+}
+
+/// None, which is the least, for a rule that is not vague.
+fn vagueness(explanation: &Explanation) -> Option<usize> {
+    let signature = explanation.classification.signature()?;
+    VAGUE_RULES.iter().position(|&rule| rule == signature.rule)
+}
+
+impl Explanation {
+    fn quote_message(&mut self, run: &Run, place: LinePlace) {
+        let log = text::clean(run.streams()[place.stream]);
+        let (before, after) = log.split_at(place.start);
+
+        let mut around = before
+            .lines()
+            .rev()
+            .take(LINES_BEFORE)
+            .take_while(|line| leads_in(line))
+            .collect_vec();
+        around.reverse();
+        around.extend(after.lines().take(LINES_AFTER));
+        around.retain(|line| !line.trim().is_empty());
+
+        self.line = shorten(after.lines().next().unwrap_or_default());
+        self.excerpt = around
+            .into_iter()
+            .take(EXCERPT_LINES)
+            .map(shorten)
+            .join("\n");
+        self.construct =
+            caret::find(&log, place.start).and_then(|caret| caret.clause.or(caret.directive));
+    }
+
+    fn quote_last_lines(&mut self, run: &Run, rules: &Rules) {
+        // These lines are no error messages, but they show what the program computed.
+        let result = regex!(r"RESULT|OMPVV_|STOP|^[^A-Za-z]*\d[^A-Za-z]*$");
+        let output = run.output();
+        let last_lines = text::clean(&output)
+            .lines()
+            .filter(|line| !rules.is_chatter(line) || result.is_match(line))
+            .tail(LAST_LINES)
+            .map(shorten)
+            .collect_vec();
+
+        if let Some(verdict) = last_lines.iter().rfind(|line| line.contains("RESULT")) {
+            self.line.clone_from(verdict);
+        }
+
+        let was_cut_short = matches!(
+            self.classification.outcome(),
+            Outcome::Crash | Outcome::Timeout
+        );
+        self.excerpt = if last_lines.is_empty() {
+            format!("(no message; the {})", run.ending())
+        } else if was_cut_short {
+            format!(
+                "(the {}, after this)\n{}",
+                run.ending(),
+                last_lines.join("\n")
+            )
+        } else {
+            last_lines.join("\n")
+        };
+    }
+}
+
+/// Whether a line belongs to the message after it. Some compilers print the place and the source
+/// first.
+fn leads_in(line: &str) -> bool {
+    let place = regex!(r"(?-u):\d+:\d+:$|: In [a-z ]+ |^during |^\s+(?:\^|!\$)");
+    line.is_empty() || lines::is_echo(line) || place.is_match(line)
+}
+
+fn shorten(line: &str) -> String {
+    let start = text::head(line, LONGEST_READ_LINE);
+    text::clip(start, LONGEST_SHOWN_LINE).trim_end().into()
+}

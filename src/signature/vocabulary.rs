@@ -1,0 +1,38 @@
+//! Tells the words of the languages and their runtimes from a program's own names.
+
+use foldhash::HashSet;
+use std::sync::LazyLock;
+
+/// Whether a word names something of OpenMP, OpenACC or a base language.
+pub fn is_feature(word: &str) -> bool {
+    is_language_word(word) || is_runtime_name(word)
+}
+
+pub fn is_language_word(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| words(include_str!("rules/language-words.txt")).collect());
+    WORDS.contains(word.to_lowercase().as_str())
+}
+
+/// Whether a symbol belongs to a runtime library or was made by the compiler.
+pub fn is_runtime_name(symbol: &str) -> bool {
+    static NAMES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| words(include_str!("rules/runtime-names.txt")).collect());
+
+    // The procedures of a user's Fortran module look like the compiler's own symbols.
+    let is_of_runtime_module = symbol.starts_with("__omp_lib") || symbol.starts_with("__openacc");
+    if symbol.contains("_MOD_") && !is_of_runtime_module {
+        return false;
+    }
+
+    NAMES.iter().any(|name| match name.strip_suffix('*') {
+        Some(prefix) => symbol.starts_with(prefix),
+        None => symbol == *name,
+    })
+}
+
+fn words(file: &str) -> impl Iterator<Item = &str> {
+    file.lines()
+        .filter(|line| !line.starts_with('#'))
+        .flat_map(str::split_whitespace)
+}

@@ -1,0 +1,100 @@
+//! A program's source, and the further files that its build needs.
+
+use crate::text::{self, regex};
+use sha2::Digest;
+use std::{
+    borrow::Cow,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+pub const LARGEST_SOURCE: u64 = 8 << 20;
+
+/// A shorter hash could match by chance.
+const SHORTEST_HASH: usize = 6;
+
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub main: SourceFile,
+    pub others: Vec<SourceFile>,
+    /// Where `main` was read from, unless the results hold it.
+    pub path: Option<PathBuf>,
+    /// `main` is only the part that holds this test, and cannot be built.
+    pub is_part: bool,
+    /// The files that it needs and that could not be found.
+    pub missing: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SourceFile {
+    /// Relative to the main file's folder. It is safe as a path and as a shell word.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Source {
+    pub fn of_text(name: &str, content: &str) -> Self {
+        let main = SourceFile {
+            name: text::file_name(name),
+            bytes: content.into(),
+        };
+        Self {
+            main,
+            ..Self::default()
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        [&self.main].into_iter().chain(&self.others)
+    }
+
+    pub fn digest(&self) -> String {
+        text::sha256(&self.main.bytes)
+    }
+
+    /// Whether a row's `source_hash`, of any common kind and length, is a digest of this source.
+    pub fn has_hash(&self, hash: &str) -> bool {
+        let digits = hash
+            .rsplit([':', '-'])
+            .next()
+            .unwrap_or(hash)
+            .to_lowercase();
+        let bytes = &self.main.bytes;
+        let git_blob = [format!("blob {}\0", bytes.len()).as_bytes(), bytes].concat();
+        let digests = [
+            self.digest(),
+            hex::encode(sha1::Sha1::digest(bytes)),
+            hex::encode(md5::Md5::digest(bytes)),
+            hex::encode(sha1::Sha1::digest(git_blob)),
+        ];
+
+        digits.len() >= SHORTEST_HASH && digests.iter().any(|digest| digest.starts_with(&digits))
+    }
+
+    pub fn write_into(&self, folder: &Path) -> io::Result<()> {
+        for file in self.files() {
+            let path = folder.join(&file.name);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::write(path, &file.bytes)?;
+        }
+        Ok(())
+    }
+}
+
+impl SourceFile {
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+}
+
+/// The names in a file's `include "..."` lines, without the headers that every compiler has.
+pub fn included_files(text: &str) -> Vec<String> {
+    let include = regex!(r#"(?im)^\s*#?\s*include\s*["']([^"'\n]+)["']"#);
+    let standard = regex!(r"^(?:omp|openacc|mpif?|math|std\w+|string|assert|time)(?:_lib)?\.h$");
+
+    include
+        .captures_iter(text)
+        .map(|found| found[1].to_owned())
+        .filter(|name| !standard.is_match(name))
+        .collect()
+}

@@ -1,0 +1,29 @@
+//! What a run's output shows, by the patterns that the vendors' files give.
+
+use super::vendors;
+use regex::RegexSet;
+use std::sync::LazyLock;
+
+/// Whether a GPU's driver or runtime speaks in it.
+pub fn has_driver_error(output: &str) -> bool {
+    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+        let gpus = vendors().iter().flat_map(|vendor| &vendor.gpus);
+        RegexSet::new(gpus.map(|gpus| &gpus.errors)).expect("valid built-in patterns")
+    });
+    PATTERNS.is_match(output)
+}
+
+/// Whether a runtime's trace in it shows a kernel being launched.
+pub fn has_kernel_launch(output: &str) -> bool {
+    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+        let traces = vendors().iter().flat_map(|vendor| &vendor.trace);
+        RegexSet::new(traces.map(|trace| &trace.launch)).expect("valid built-in patterns")
+    });
+    PATTERNS.is_match(output)
+}
+
+/// Whether the title that a signature rule gives is a place in the compiler's own source.
+pub fn is_crash_site_rule(rule: &str) -> bool {
+    let mut rules = vendors().iter().flat_map(|vendor| &vendor.crash_site_rules);
+    rules.any(|known| known == rule)
+}

@@ -1,0 +1,84 @@
+//! What we know about compilers and their vendors: drivers, version banners, flags, traces and
+//! bug trackers.
+//!
+//! All of it is data, one file a vendor in `vendors/`. No Rust code names a vendor.
+
+mod banner;
+mod clues;
+mod tracker;
+mod vendor;
+
+pub use banner::{from_banner, from_diagnostics, really_used, version_command};
+pub use clues::{has_driver_error, has_kernel_launch, is_crash_site_rule};
+pub use tracker::{Link, Tracker, trackers};
+pub use vendor::{Compiler, vendors};
+
+use crate::{
+    model::{Platform, Toolchain, UNKNOWN},
+    text::{self, OrEmpty},
+};
+use itertools::Itertools;
+
+/// A toolchain's label, with single spaces and the vendor's spelling of the compiler.
+pub fn named(compiler: &str, version: &str) -> Toolchain {
+    let compiler = compiler.split_whitespace().join(" ");
+    let known = compilers().find(|known| known.name.eq_ignore_ascii_case(&compiler));
+
+    Toolchain {
+        compiler: known.map_or(compiler, |known| known.name.clone()),
+        version: version.split_whitespace().join(" "),
+    }
+}
+
+/// The toolchain that a run used.
+pub fn of(platform: &Platform) -> Toolchain {
+    named(&platform.compiler, platform.version.or_empty())
+}
+
+pub fn compilers() -> impl Iterator<Item = &'static Compiler> {
+    vendors().iter().flat_map(|vendor| &vendor.compilers)
+}
+
+/// The compiler that has exactly this name.
+pub fn compiler(name: &str) -> Option<&'static Compiler> {
+    compilers().find(|known| known.name == name)
+}
+
+/// The compiler that has this name, or else the one that unknown compilers are mostly built on.
+pub fn compiler_or_fallback(name: &str) -> &'static Compiler {
+    compiler(name).unwrap_or_else(fallback_compiler)
+}
+
+pub fn fallback_compiler() -> &'static Compiler {
+    let fallback = compilers().find(|known| known.is_fallback);
+    fallback.expect("one built-in compiler is the fallback")
+}
+
+/// The name of the compiler that a driver such as `/usr/bin/gfortran-12` belongs to.
+/// A wrapper, or a driver that we do not know, keeps its own name.
+pub fn compiler_of_driver(driver: &str) -> String {
+    let name = text::base_name(driver);
+    let without_release =
+        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.');
+    if without_release.is_empty() {
+        return UNKNOWN.into();
+    }
+
+    let lists_it = |drivers: &[String]| drivers.iter().any(|driver| driver == without_release);
+    if let Some(known) = compilers().find(|known| lists_it(&known.drivers)) {
+        return known.name.clone();
+    }
+    for (compiler, drivers) in vendors().iter().flat_map(|vendor| &vendor.other_compilers) {
+        if lists_it(drivers) {
+            return compiler.clone();
+        }
+    }
+
+    name.into()
+}
+
+/// Whether a command calls whichever compiler is loaded, so that its name tells nothing.
+pub fn is_wrapper(name: &str) -> bool {
+    let mut wrappers = vendors().iter().flat_map(|vendor| &vendor.wrappers);
+    wrappers.any(|wrapper| wrapper == name)
+}

@@ -1,0 +1,48 @@
+//! What each bug tracker takes: its markup, its size limit and its prefilled link.
+
+use super::vendors;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Tracker {
+    /// The value of `report --format`.
+    pub name: String,
+    /// Its place in the list of formats.
+    pub order: u32,
+    /// The compilers whose bugs go here, in lower case, as rows may spell them.
+    pub compilers: Vec<String>,
+    /// The template that serves where a site has none named after the tracker.
+    pub template: String,
+    pub extension: String,
+    /// The most characters that a report may have.
+    pub limit: usize,
+    /// A title of its own, with `{finding}` in it.
+    pub title: Option<String>,
+    /// Whether titles start with the failing releases, as in `[12/13 Regression]`.
+    pub tags_regressions: bool,
+    /// What the title of a report on Fortran starts with.
+    pub fortran_tag: Option<String>,
+    pub link: Option<Link>,
+}
+
+/// An address that opens the tracker's form.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub address: String,
+    /// The query's parameters. A value such as `{title}` stands for that fact of the draft.
+    pub parameters: IndexMap<String, String>,
+    /// The parameter for the draft's text. An issue form has none: its template names its fields.
+    pub body: Option<String>,
+}
+
+/// The vendors' trackers, by their `order`.
+pub fn trackers() -> impl Iterator<Item = &'static Tracker> {
+    vendors()
+        .iter()
+        .filter_map(|vendor| vendor.tracker.as_ref())
+        .sorted_by_key(|tracker| tracker.order)
+}

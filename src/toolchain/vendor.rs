@@ -1,0 +1,160 @@
+//! The shape of a file in `vendors/`, and the loading of them all.
+//!
+//! `docs/vendors.md` walks through adding one.
+
+use super::Tracker;
+use crate::model::Lang;
+use include_dir::{Dir, include_dir};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use std::sync::LazyLock;
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/toolchain/vendors");
+
+/// All vendors, by their `order`.
+pub fn vendors() -> &'static [Vendor] {
+    static VENDORS: LazyLock<Vec<Vendor>> = LazyLock::new(|| {
+        let mut vendors: Vec<Vendor> = FILES.files().map(parse).collect();
+        vendors.sort_by_key(|vendor| vendor.order);
+        vendors
+    });
+    &VENDORS
+}
+
+fn parse(file: &include_dir::File) -> Vendor {
+    let path = file.path();
+    let mut vendor: Vendor = match toml::from_slice(file.contents()) {
+        Ok(vendor) => vendor,
+        Err(error) => panic!("the built-in {} is not valid: {error}", path.display()),
+    };
+
+    vendor.name = path.with_extension("").display().to_string();
+    vendor
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Vendor {
+    /// The name of its file, and of its file of signature rules if it has one.
+    #[serde(skip)]
+    pub name: String,
+    /// Banners and rules are tried in this order, so a vendor comes before one that it builds on.
+    pub order: u32,
+    #[serde(rename = "compiler")]
+    pub compilers: Vec<Compiler>,
+    /// The drivers, by compiler, of compilers that we know by nothing else.
+    pub other_compilers: IndexMap<String, Vec<String>>,
+    /// Commands that call whichever compiler is loaded.
+    pub wrappers: Vec<String>,
+    /// Signature rules whose title is the name of the compiler's function that crashed.
+    pub crash_site_rules: Vec<String>,
+    pub offload: OffloadFlags,
+    pub trace: Option<Trace>,
+    pub gpus: Option<Gpus>,
+    pub tracker: Option<Tracker>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Compiler {
+    /// As a matrix row spells it.
+    pub name: String,
+    /// Commands that are always this compiler.
+    pub drivers: Vec<String>,
+    /// Commands that may be this compiler. Only their banner can tell.
+    pub possible_drivers: Vec<String>,
+    /// What makes a driver print its banner, if that is not `--version`.
+    pub version_flag: Option<String>,
+    /// A pattern for the banner. Its first group is the release.
+    pub banner: String,
+    /// The same, for a compiler that names itself in its diagnostics.
+    pub banner_in_diagnostics: Option<String>,
+    /// Compilers whose banner it may print without being another compiler.
+    pub may_announce: Vec<String>,
+    /// Whether its settings also serve for a compiler that no file describes.
+    pub is_fallback: bool,
+    /// The assignment that makes its runtime explain what it does.
+    pub debug_variable: Option<String>,
+    /// The flag that turns offloading off, if leaving the offload flags out is not enough.
+    pub host_flag: Option<String>,
+    /// Whether its tracker wants the preprocessed source with a crash.
+    pub wants_preprocessed_source: bool,
+    pub site: SiteDefaults,
+}
+
+/// What `offtriage init` looks for and writes.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct SiteDefaults {
+    pub drivers: IndexMap<Lang, Vec<String>>,
+    /// By model, or by `model/language`.
+    pub flags: IndexMap<String, String>,
+    /// By the start of the GPU's architecture, such as `gfx`.
+    pub gpu_flags: IndexMap<String, String>,
+}
+
+/// What turns offloading on, so that an experiment can turn it off.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct OffloadFlags {
+    /// The starts of flags to leave out.
+    pub flags: Vec<String>,
+    /// By the start of a flag, the start of the flag after it that goes with it.
+    pub flag_pairs: IndexMap<String, String>,
+    /// By the start of a flag, what takes the place of that start.
+    pub host_flags: IndexMap<String, String>,
+    /// By the start of a module's name, the module that takes its place.
+    pub host_modules: IndexMap<String, String>,
+}
+
+/// How to tell that a runtime has launched a kernel.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trace {
+    /// The assignment that makes the runtime say so.
+    pub variable: String,
+    /// A pattern for what it then says, for `grep -E`.
+    pub launch: String,
+}
+
+/// The vendor's own GPUs.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gpus {
+    /// On a node with several vendors' GPUs, the lowest order is taken to be the one in use.
+    pub order: u32,
+    /// Shell lines that print `product name, architecture, driver` for each visible GPU.
+    pub list: String,
+    /// A pattern for errors that only the GPU's driver prints.
+    pub errors: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::toolchain::compilers;
+
+    #[test]
+    fn every_pattern_in_the_vendors_files_compiles() {
+        let mut patterns = Vec::new();
+        for compiler in compilers() {
+            assert!(!compiler.banner.is_empty(), "{}", compiler.name);
+            patterns.push(&compiler.banner);
+            patterns.extend(&compiler.banner_in_diagnostics);
+        }
+        for vendor in vendors() {
+            patterns.extend(vendor.trace.iter().map(|trace| &trace.launch));
+            patterns.extend(vendor.gpus.iter().map(|gpus| &gpus.errors));
+        }
+
+        for pattern in patterns {
+            regex::Regex::new(pattern).unwrap();
+        }
+    }
+
+    #[test]
+    fn one_compiler_is_the_fallback() {
+        let fallbacks = compilers().filter(|compiler| compiler.is_fallback);
+        assert_eq!(fallbacks.count(), 1);
+    }
+}

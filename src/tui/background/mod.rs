@@ -1,0 +1,168 @@
+//! The four threads that do the screen's I/O. Their number is fixed, since login nodes limit it.
+//!
+//! The loader follows the files. The reader makes the detail pane's content. The task thread does
+//! whatever else the user asks for. The job thread runs reruns.
+
+mod clipboard;
+mod jobs;
+mod paths;
+mod task;
+mod worker;
+
+pub use clipboard::{Route, clipboard_check};
+pub use paths::{short_path, typed_path};
+pub use task::{Task, TaskResult};
+pub use worker::Worker;
+
+use super::{
+    effect::{JobCommand, Message},
+    panes::DetailRequest,
+    workbench::SharedCampaign,
+};
+use crate::{
+    campaign::{Context, Loader, Options, Wake},
+    findings::Lookup,
+};
+use anyhow::{Context as _, Result};
+use std::{
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread::{self, JoinHandle},
+};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+/// The way back to the screen.
+pub type Post = UnboundedSender<Message>;
+
+/// Dropping it cancels every job, and waits until their processes are gone.
+pub struct Background {
+    loader: Sender<Wake>,
+    reader: Sender<Order<Reading>>,
+    tasks: Sender<Order<Task>>,
+    jobs: UnboundedSender<JobCommand>,
+    job_thread: Option<JoinHandle<()>>,
+}
+
+/// Work, with the settings that were in force when it was asked for.
+struct Order<T> {
+    work: T,
+    context: Arc<Context>,
+}
+
+enum Reading {
+    Detail(DetailRequest),
+    LookUp(Vec<Lookup>),
+}
+
+impl Background {
+    pub fn start(campaign: &SharedCampaign, post: &Post) -> Result<Self> {
+        let loader = start_loader(campaign, post.clone())?;
+        let reader = start_worker("reader", campaign, post.clone(), serve_readings)?;
+        let tasks = start_worker("tasks", campaign, post.clone(), serve_tasks)?;
+
+        let (jobs, commands) = unbounded_channel();
+        let job_thread = jobs::start(commands, post.clone(), loader.clone())?;
+        Ok(Self {
+            loader,
+            reader,
+            tasks,
+            jobs,
+            job_thread: Some(job_thread),
+        })
+    }
+
+    pub fn load_detail(&self, request: DetailRequest, context: &Arc<Context>) {
+        order(&self.reader, Reading::Detail(request), context);
+    }
+
+    pub fn look_up(&self, lookups: Vec<Lookup>, context: &Arc<Context>) {
+        order(&self.reader, Reading::LookUp(lookups), context);
+    }
+
+    pub fn run_task(&self, task: Task, context: &Arc<Context>) {
+        order(&self.tasks, task, context);
+    }
+
+    pub fn command_jobs(&self, command: JobCommand) {
+        self.jobs.send(command).ok();
+    }
+
+    pub fn reload(&self, options: Options) {
+        self.loader.send(Wake::Reload(options)).ok();
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.command_jobs(JobCommand::ShutDown);
+        if let Some(thread) = self.job_thread.take() {
+            thread.join().ok();
+        }
+    }
+}
+
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    thread::Builder::new()
+        .name(name.into())
+        .spawn(work)
+        .context("cannot start a thread; this node may limit your processes and threads")
+}
+
+fn order<T>(thread: &Sender<Order<T>>, work: T, context: &Arc<Context>) {
+    let context = context.clone();
+    thread.send(Order { work, context }).ok();
+}
+
+fn start_loader(campaign: &SharedCampaign, post: Post) -> Result<Sender<Wake>> {
+    let loader = Loader::new(campaign.read().context.clone());
+    let (sender, wakes) = mpsc::channel();
+    let waker = sender.clone();
+
+    spawn("loader", move || {
+        loader.follow(&wakes, waker, &mut |event| {
+            post.send(Message::Campaign(event)).ok();
+        });
+    })?;
+    Ok(sender)
+}
+
+fn start_worker<T: Send + 'static>(
+    name: &str,
+    campaign: &SharedCampaign,
+    post: Post,
+    serve: fn(Worker, Receiver<Order<T>>, Post),
+) -> Result<Sender<Order<T>>> {
+    let worker = Worker::new(campaign.clone());
+    let (sender, orders) = mpsc::channel();
+    spawn(name, move || serve(worker, orders, post))?;
+    Ok(sender)
+}
+
+fn serve_readings(mut worker: Worker, orders: Receiver<Order<Reading>>, post: Post) {
+    while let Ok(first) = orders.recv() {
+        // While a key is held down, only the finding that the cursor has reached is loaded.
+        let mut newest = None;
+        for order in [first].into_iter().chain(orders.try_iter()) {
+            worker.reader.context = order.context;
+            match order.work {
+                Reading::Detail(request) => newest = Some(request),
+                Reading::LookUp(lookups) => {
+                    post.send(worker.look_up(&lookups)).ok();
+                }
+            }
+        }
+
+        if let Some(request) = newest {
+            post.send(worker.load_detail(request)).ok();
+        }
+    }
+}
+
+fn serve_tasks(mut worker: Worker, orders: Receiver<Order<Task>>, post: Post) {
+    for order in orders {
+        worker.reader.context = order.context;
+        post.send(worker.run_task(order.work)).ok();
+    }
+}

@@ -1,0 +1,316 @@
+//! The work that the user asks for and that needs I/O or time, and the result of each kind.
+
+use super::{Route, Worker, clipboard_check};
+use crate::{
+    campaign::{Options, marking::Plan},
+    findings::Focus,
+    report::{Draft, Existing, write_bundle},
+    rerun::{
+        self, CellFilter, Job, RerunKind,
+        doctor::{self, Check},
+        init::{self, Owner},
+    },
+    source::LARGEST_SOURCE,
+    tui::{
+        memory::Memory,
+        panes::{AfterSaving, ApprovalPane, DiffPane, DiffedRuns, DraftRequest, ExportPane},
+        update::{SavedEntry, Step},
+    },
+    view::DiffText,
+    watch,
+};
+use anyhow::{Context, Result, ensure};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub enum Task {
+    Remember(Memory),
+    SetBaseline(Option<PathBuf>),
+    SaveEntry {
+        plan: Box<Plan>,
+        step: Step,
+    },
+    DiffRuns {
+        runs: Arc<DiffedRuns>,
+        text: DiffText,
+        width: usize,
+    },
+    DiffFindings {
+        left_id: String,
+        right_id: String,
+        width: usize,
+    },
+    /// To the clipboard by whichever route there is, and always to a file too.
+    Copy {
+        what: &'static str,
+        file_name: String,
+        text: String,
+    },
+    Preview(DraftRequest),
+    RenewPreview(DraftRequest),
+    SaveBundle {
+        draft: Arc<Draft>,
+        folder: PathBuf,
+        then: AfterSaving,
+    },
+    SaveBundles {
+        finding_ids: Vec<String>,
+        folder: PathBuf,
+    },
+    AskApproval(Vec<Job>),
+    PlanFindings {
+        finding_ids: Vec<String>,
+        kind: RerunKind,
+    },
+    PlanFile(PathBuf),
+    CopyForEditing(Box<Job>),
+    PlanEdited {
+        job: Box<Job>,
+        copy: PathBuf,
+    },
+    WriteSiteFile,
+    Doctor,
+}
+
+pub enum TaskResult {
+    Nothing,
+    Reload(Options),
+    EntrySaved(SavedEntry),
+    Diff(DiffPane),
+    Copied {
+        what: &'static str,
+        text: String,
+        route: Route,
+        file: Result<PathBuf>,
+    },
+    Preview(Box<ExportPane>),
+    RenewedPreview(Box<ExportPane>),
+    BundleSaved {
+        draft_file: PathBuf,
+        remark: Option<String>,
+        then: AfterSaving,
+    },
+    BundlesSaved {
+        folder: PathBuf,
+        count: usize,
+        failures: Vec<anyhow::Error>,
+    },
+    Approval(ApprovalPane),
+    ReadyToEdit {
+        job: Box<Job>,
+        copy: PathBuf,
+    },
+    SiteFileWritten(PathBuf),
+    Doctor {
+        checks: Vec<Check>,
+        trials: Option<ApprovalPane>,
+    },
+}
+
+impl Task {
+    /// Whether keys wait for it, since they may build on its result.
+    pub fn holds_keys(&self) -> bool {
+        !matches!(
+            self,
+            Self::Remember(_)
+                | Self::Copy { .. }
+                | Self::RenewPreview(_)
+                | Self::SaveBundles { .. }
+                | Self::Doctor
+        )
+    }
+
+    pub(super) fn run(self, worker: &mut Worker) -> Result<TaskResult> {
+        match self {
+            Self::Remember(memory) => {
+                memory.save();
+                Ok(TaskResult::Nothing)
+            }
+            Self::SetBaseline(path) => set_baseline(worker, path),
+            Self::SaveEntry { plan, step } => {
+                let entry = plan.save(&mut worker.reader)?;
+                Ok(TaskResult::EntrySaved(SavedEntry { entry, step }))
+            }
+            Self::DiffRuns { runs, text, width } => {
+                Ok(TaskResult::Diff(DiffPane::compare(runs, text, width)))
+            }
+            Self::DiffFindings {
+                left_id,
+                right_id,
+                width,
+            } => diff_findings(worker, &left_id, &right_id, width),
+            Self::Copy {
+                what,
+                file_name,
+                text,
+            } => Ok(copy(worker, what, &file_name, text)),
+            Self::Preview(request) => preview(worker, request).map(TaskResult::Preview),
+            Self::RenewPreview(request) => preview(worker, request).map(TaskResult::RenewedPreview),
+            Self::SaveBundle {
+                draft,
+                folder,
+                then,
+            } => save_bundle(&draft, &folder, then),
+            Self::SaveBundles {
+                finding_ids,
+                folder,
+            } => Ok(save_bundles(worker, &finding_ids, folder)),
+            Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
+            Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, &kind),
+            Self::PlanFile(file) => plan_file(worker, &file),
+            Self::CopyForEditing(job) => copy_for_editing(worker, job),
+            Self::PlanEdited { job, copy } => plan_edited(worker, *job, &copy),
+            Self::WriteSiteFile => write_site_file(worker),
+            Self::Doctor => Ok(check_node(worker)),
+        }
+    }
+}
+
+fn set_baseline(worker: &Worker, path: Option<PathBuf>) -> Result<TaskResult> {
+    let mut options = worker.reader.context.options.clone();
+    options.baseline = None;
+
+    if let Some(path) = path {
+        let absolute = path
+            .canonicalize()
+            .with_context(|| format!("cannot open {}", path.display()))?;
+        options.baseline = Some(absolute);
+    }
+    Ok(TaskResult::Reload(options))
+}
+
+fn diff_findings(
+    worker: &mut Worker,
+    left_id: &str,
+    right_id: &str,
+    width: usize,
+) -> Result<TaskResult> {
+    let mut run_of = |finding_id| {
+        let detail = worker.detail(finding_id, &Focus::default())?;
+        let run = detail.representative_run().cloned();
+        run.context("no run of it could be read")
+    };
+
+    let runs = Arc::new(DiffedRuns {
+        left: run_of(left_id)?,
+        right: run_of(right_id)?,
+    });
+    Ok(TaskResult::Diff(DiffPane::compare(
+        runs,
+        DiffText::Normalised,
+        width,
+    )))
+}
+
+fn copy(worker: &mut Worker, what: &'static str, file_name: &str, text: String) -> TaskResult {
+    let file = worker.write_private(file_name, text.as_bytes());
+    let route = worker.clipboard.copy(&text);
+    TaskResult::Copied {
+        what,
+        text,
+        route,
+        file,
+    }
+}
+
+fn preview(worker: &mut Worker, request: DraftRequest) -> Result<Box<ExportPane>> {
+    let draft = worker.draft(&request)?;
+    Ok(Box::new(ExportPane::new(request, draft)))
+}
+
+fn save_bundle(draft: &Draft, folder: &Path, then: AfterSaving) -> Result<TaskResult> {
+    let draft_file = folder.join(draft.format.file_name());
+
+    // A draft that is there already may have been edited, so it is opened as it is.
+    let mut remark = None;
+    if then != AfterSaving::OpenEditor || !draft_file.exists() {
+        remark = write_bundle(draft, folder, Existing::Refuse)?.remark;
+    }
+    Ok(TaskResult::BundleSaved {
+        draft_file,
+        remark,
+        then,
+    })
+}
+
+fn save_bundles(worker: &mut Worker, finding_ids: &[String], folder: PathBuf) -> TaskResult {
+    let mut failures = Vec::new();
+    for id in finding_ids {
+        let draft = worker.draft(&DraftRequest::new(id));
+        let saved =
+            draft.and_then(|draft| write_bundle(&draft, &folder.join(id), Existing::Refuse));
+        failures.extend(saved.err());
+    }
+
+    let count = finding_ids.len() - failures.len();
+    TaskResult::BundlesSaved {
+        folder,
+        count,
+        failures,
+    }
+}
+
+fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {
+    TaskResult::Approval(ApprovalPane::load(jobs, &worker.reader.context))
+}
+
+fn plan_findings(
+    worker: &mut Worker,
+    finding_ids: &[String],
+    kind: &RerunKind,
+) -> Result<TaskResult> {
+    let mut plan = |finding_id: &str| {
+        let detail = worker.detail(finding_id, &Focus::default())?;
+        let cell = detail.failing_matrix().choose(None, None)?;
+        rerun::plan(&detail, cell, kind.clone())
+    };
+
+    let mut jobs = Vec::new();
+    for id in finding_ids {
+        jobs.extend(plan(id).with_context(|| id.clone())?);
+    }
+    Ok(approval(worker, jobs))
+}
+
+fn plan_file(worker: &Worker, file: &Path) -> Result<TaskResult> {
+    let column_for = |target| worker.campaign.read().triage.index.column_for(target);
+    let jobs = rerun::jobs_for_file(
+        file,
+        &CellFilter::default(),
+        &worker.reader.context,
+        column_for,
+    )?;
+    Ok(approval(worker, jobs))
+}
+
+fn copy_for_editing(worker: &Worker, job: Box<Job>) -> Result<TaskResult> {
+    let source = &job.source.main;
+    let copy = worker.write_private(&format!("edited/{}", source.name), &source.bytes)?;
+    Ok(TaskResult::ReadyToEdit { job, copy })
+}
+
+fn plan_edited(worker: &Worker, job: Job, copy: &Path) -> Result<TaskResult> {
+    let bytes = watch::read_whole(copy, LARGEST_SOURCE)?;
+    ensure!(
+        bytes != job.source.main.bytes,
+        "The copy is unchanged, so nothing was run."
+    );
+    Ok(approval(worker, vec![job.with_edited_source(bytes)]))
+}
+
+fn write_site_file(worker: &Worker) -> Result<TaskResult> {
+    let path = init::write_site_file(&worker.reader.context, Owner::Folder)?;
+    Ok(TaskResult::SiteFileWritten(path))
+}
+
+fn check_node(worker: &Worker) -> TaskResult {
+    let context = &worker.reader.context;
+    let mut checks = doctor::survey(context);
+    checks.push(clipboard_check());
+
+    let jobs = doctor::trial_jobs(context);
+    let trials = (!jobs.is_empty()).then(|| ApprovalPane::load(jobs, context));
+    TaskResult::Doctor { checks, trials }
+}

@@ -1,0 +1,74 @@
+//! What the screen asks of the outside world, and what comes back.
+
+use super::{
+    background::{Task, TaskResult},
+    panes::{DetailContent, DetailRequest},
+};
+use crate::{
+    campaign::{self, Context, Options},
+    exec::JobId,
+    findings::Lookup,
+    rerun::{Job, JobView},
+};
+use anyhow::Result;
+use std::{path::PathBuf, sync::Arc};
+
+pub enum Effect {
+    /// The newest request replaces one that still waits.
+    LoadDetail(DetailRequest),
+    LookUp(Vec<Lookup>),
+    Task(Task),
+    Jobs(JobCommand),
+    Reload(Options),
+    /// Ask the terminal to put this on the user's clipboard.
+    CopyByTerminal(String),
+    /// Give the terminal to another program. The task runs if that ends well.
+    Leave {
+        command: ExternalCommand,
+        then: Option<Task>,
+    },
+    Redraw,
+    Quit,
+}
+
+impl Effect {
+    pub fn leave_for(command: ExternalCommand) -> Self {
+        Self::Leave {
+            command,
+            then: None,
+        }
+    }
+}
+
+pub enum JobCommand {
+    Add {
+        jobs: Vec<Job>,
+        context: Arc<Context>,
+    },
+    Cancel(JobId),
+    CancelAll,
+    KeepFolder(JobId),
+    ShutDown,
+}
+
+pub enum ExternalCommand {
+    Editor(PathBuf),
+    Shell(PathBuf),
+    Suspend,
+}
+
+pub enum Message {
+    Input(crossterm::event::Event),
+    Campaign(campaign::Event),
+    Detail(DetailContent),
+    TaskDone {
+        result: Result<TaskResult>,
+        held_keys: bool,
+    },
+    Jobs {
+        views: Vec<JobView>,
+        news: Option<String>,
+    },
+    /// The terminal is gone, or a thread has panicked.
+    Fatal(String),
+}

@@ -1,0 +1,55 @@
+//! The parts of the screen. Each keeps its own state, and takes the actions that concern it alone.
+//!
+//! The list and the detail pane are always there. The others are overlays, which lie on top.
+
+mod approval;
+mod detail;
+mod diff;
+mod export;
+mod list;
+mod menu;
+mod overview;
+mod prompt;
+mod reader;
+mod tab;
+
+pub use approval::ApprovalPane;
+pub use detail::{DetailContent, DetailPane, DetailRequest};
+pub use diff::{DiffPane, DiffedRuns};
+pub use export::{AfterSaving, DraftRequest, ExportPane};
+pub use list::{Cursor, ListPane, Row};
+pub use menu::{Menu, MenuChoice, MenuItem};
+pub use overview::OverviewPane;
+pub use prompt::{Prompt, Purpose};
+pub use reader::Reader;
+pub use tab::Tab;
+
+use crate::exec::JobId;
+
+pub enum Overlay {
+    Prompt(Box<Prompt>),
+    Menu(Menu),
+    Text { title: &'static str, reader: Reader },
+    Approval(ApprovalPane),
+    Diff(DiffPane),
+    Export(Box<ExportPane>),
+    Jobs { cursor: JobId },
+    Overview(OverviewPane),
+}
+
+impl Overlay {
+    /// Whether it takes typed text. Such an overlay leaves what is under it in view.
+    pub fn has_field(&self) -> bool {
+        matches!(self, Self::Prompt(_) | Self::Menu(_))
+    }
+
+    pub fn reader(&mut self) -> Option<&mut Reader> {
+        match self {
+            Self::Text { reader, .. } => Some(reader),
+            Self::Approval(pane) => Some(&mut pane.reader),
+            Self::Diff(pane) => Some(&mut pane.reader),
+            Self::Export(pane) => Some(&mut pane.reader),
+            Self::Prompt(_) | Self::Menu(_) | Self::Jobs { .. } | Self::Overview(_) => None,
+        }
+    }
+}

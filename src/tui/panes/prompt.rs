@@ -1,0 +1,40 @@
+//! A question in the footer, with a field for the reply.
+
+use super::AfterSaving;
+use crate::{
+    report::Draft,
+    tui::update::{Chosen, Marking},
+};
+use std::sync::Arc;
+use tui_input::Input;
+
+pub struct Prompt {
+    pub label: String,
+    pub input: Input,
+    pub purpose: Purpose,
+}
+
+/// What the reply is. It holds what it is about, so that rows that arrive while the user types
+/// cannot redirect it.
+pub enum Purpose {
+    /// It takes effect with every key, and Esc restores the filter from before.
+    Filter {
+        before: String,
+    },
+    /// It takes effect with every key.
+    Search,
+    FilterName,
+    Baseline,
+    ConfirmQuit,
+    Note(Marking),
+    FixedRelease(Chosen),
+    Reference(Chosen),
+    ProgramToRun,
+    BundleFolder {
+        draft: Arc<Draft>,
+        then: AfterSaving,
+    },
+    FolderOfBundles {
+        finding_ids: Vec<String>,
+    },
+}

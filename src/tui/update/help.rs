@@ -1,0 +1,49 @@
+//! Help, the palette, and the list of problems.
+
+use super::show_text;
+use crate::{
+    findings::Triage,
+    tui::{
+        App,
+        action::Action,
+        panes::{MenuChoice, MenuItem},
+    },
+    view::{self, Page, Role},
+};
+
+const FILTER_HELP: &str = "\
+Words match titles, programs and messages, and loosely if nothing has them as spelt.
+compiler:gcc  gpu:h100  outcome:ice,crash  lang:fortran  model:openacc  change:new
+is: legal, disputed, invalid, unreviewed, open, reported, fixed, regressed, ignored, new, stale \
+or host-only
+A leading - negates: -is:legal. Quotes keep spaces: compiler:\"GCC 12\".";
+
+pub fn show_help(app: &mut App) {
+    let mut page = Page::default();
+    for action in Action::for_help() {
+        page.line(app.style.action_line(action));
+    }
+
+    page.heading("Filters");
+    page.text(Role::Plain, FILTER_HELP);
+    show_text(app, "Help", page);
+}
+
+pub fn choose_action(app: &mut App, title: &'static str, actions: &[Action]) {
+    let items = actions.iter().map(|&action| MenuItem {
+        line: app.style.action_line(action),
+        choice: MenuChoice::Act(action),
+    });
+    app.choose(title, items.collect());
+}
+
+pub fn show_problems(app: &mut App, triage: &Triage) {
+    let mut page = view::problems(triage, app.settings_problems().cloned().collect());
+    if page.is_empty() {
+        page.text(
+            Role::Dim,
+            "Everything was read, and every mark finds its finding.",
+        );
+    }
+    show_text(app, "Problems", page);
+}

@@ -1,0 +1,212 @@
+//! Saves a mark or an undo, and then says what came of it.
+//!
+//! The screen shows an entry only once it is on disk, so a mark that shows is never lost.
+
+use super::Marking;
+use crate::{
+    campaign::{Campaign, marking},
+    findings::{Finding, Focus, Triage},
+    marks::Entry,
+    model::Status,
+    text,
+    tui::{App, action::Action, background::Task, panes::Cursor},
+};
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// In columns. They leave room in the footer for the rest of the notice.
+const LONGEST_MARKED_TITLE: usize = 34;
+const LONGEST_UNDONE_TITLE: usize = 50;
+
+pub struct SavedEntry {
+    pub entry: Arc<Entry>,
+    pub step: Step,
+}
+
+/// What an entry is saved for.
+pub enum Step {
+    Mark(MarkStep),
+    Undo(UndoStep),
+}
+
+/// How things stood when a mark was made.
+pub struct MarkStep {
+    finding_ids: Vec<String>,
+    /// What the notice calls them.
+    subject: String,
+    under_cursor: Option<String>,
+    /// How many findings needed review, apart from these.
+    others_to_review: usize,
+    is_first_entry: bool,
+}
+
+#[derive(Clone)]
+pub struct UndoStep {
+    entry: Arc<Entry>,
+    /// An undo takes the cursor back to where it was.
+    under_cursor: Option<String>,
+}
+
+pub fn save(app: &mut App, campaign: &Campaign, marking: Marking) -> Result<()> {
+    let triage = &campaign.triage;
+    let mut findings = Vec::new();
+    for id in &marking.finding_ids {
+        let finding = triage
+            .findings
+            .by_id(id)
+            .with_context(|| format!("Not marked: {id} is gone from the results."))?;
+        findings.push(finding.clone());
+    }
+    let plan = Box::new(marking::plan(campaign, &findings, &marking.decision)?);
+
+    let to_review = findings
+        .iter()
+        .filter(|finding| finding.needs_review())
+        .count();
+    let step = Step::Mark(MarkStep {
+        subject: subject(&findings, &marking),
+        finding_ids: marking.finding_ids,
+        under_cursor: app.list.current_id.clone(),
+        others_to_review: app.totals.to_review.saturating_sub(to_review),
+        is_first_entry: triage.marks.journal.entries.is_empty(),
+    });
+    app.start(Task::SaveEntry { plan, step });
+    Ok(())
+}
+
+/// Undoes the last step of this sitting, or else the user's last on the finding under the cursor.
+pub fn undo(app: &mut App, campaign: &Campaign) -> Result<()> {
+    let journal = &campaign.triage.marks.journal;
+    let last = app
+        .undo_steps
+        .iter()
+        .rfind(|step| !journal.is_undone(&step.entry));
+
+    let undone = match last {
+        Some(step) => step.clone(),
+        None => {
+            let finding = app.list.current().context("There is nothing to undo.")?;
+            UndoStep {
+                entry: marking::last_own_entry(campaign, finding)?,
+                under_cursor: app.list.current_id.clone(),
+            }
+        }
+    };
+
+    let plan = Box::new(marking::plan_undo(campaign, &undone.entry));
+    app.start(Task::SaveEntry {
+        plan,
+        step: Step::Undo(undone),
+    });
+    Ok(())
+}
+
+/// The campaign has the entry by now.
+pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
+    match saved.step {
+        Step::Mark(step) => {
+            let mut sentences = vec![format!("{}: {}.", step.subject, saved.entry.describe())];
+            sentences.extend(remarks(app, &campaign.triage, &step));
+            sentences.push(format!("{} undoes it.", app.key(Action::Undo)));
+            app.tell(sentences.join(" "));
+
+            app.undo_steps.push(UndoStep {
+                entry: saved.entry,
+                under_cursor: step.under_cursor,
+            });
+            app.list.selected_ids.clear();
+        }
+        Step::Undo(undone) => {
+            app.tell(describe_undo(&undone.entry));
+            app.list.current_id = undone.under_cursor;
+        }
+    }
+    move_on(app, &campaign.triage);
+}
+
+fn subject(findings: &[Arc<Finding>], marking: &Marking) -> String {
+    let [only] = findings else {
+        return text::count(findings.len(), "finding");
+    };
+
+    match &marking.decision.program {
+        Some(program) if marking.decision.action.is_legality() => program.clone(),
+        _ => text::clip(&only.title, LONGEST_MARKED_TITLE).into(),
+    }
+}
+
+/// What a mark has led to that the user may not expect.
+fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
+    let marked = step
+        .finding_ids
+        .iter()
+        .filter_map(|id| triage.findings.by_id(id))
+        .collect_vec();
+    let mut remarks = Vec::new();
+
+    if marked
+        .iter()
+        .any(|finding| finding.review.people_disagree())
+    {
+        remarks.push(format!(
+            "A colleague disagrees; {} settles it.",
+            app.key(Action::Settle)
+        ));
+    }
+    if marked
+        .iter()
+        .any(|finding| finding.status == Status::Regressed)
+    {
+        remarks.push("It still fails on that release or a later one.".into());
+    }
+
+    let also_settled = step.others_to_review.saturating_sub(app.totals.to_review);
+    if also_settled > 0 {
+        remarks.push(format!(
+            "That also settles {}.",
+            text::count(also_settled, "other finding")
+        ));
+    }
+    if step.is_first_entry && app.context.state.scratch_warning().is_some() {
+        remarks.push("Scratch space may be purged: keep .offtriage in git.".into());
+    }
+    remarks
+}
+
+fn describe_undo(undone: &Entry) -> String {
+    let titles = undone
+        .anchors
+        .iter()
+        .map(|anchor| &anchor.title)
+        .unique()
+        .collect_vec();
+    let subject = match titles[..] {
+        [only] => text::clip(only, LONGEST_UNDONE_TITLE).into(),
+        _ => text::count(titles.len(), "finding"),
+    };
+    format!("Undid \"{}\" on {subject}.", undone.describe())
+}
+
+/// In a view that the finding no longer belongs to, the next one takes its place.
+fn move_on(app: &mut App, triage: &Triage) {
+    let row = app.list.position();
+    let before = app.list.current_id.clone();
+    app.list.rebuild(triage, Cursor::GoesToTop);
+
+    let is_still_there = match (app.list.current(), before) {
+        (Some(finding), Some(id)) => finding.has_id(&id),
+        _ => false,
+    };
+    if !is_still_there {
+        app.list.go_to(row);
+    }
+
+    // A split takes away the program that the matrix was narrowed to.
+    if let Some(finding) = app.list.current()
+        && let Some(program) = app.detail.wanted.focus.program.as_deref()
+        && !triage.program_names(finding).contains(&program)
+    {
+        app.detail.wanted.focus = Focus::default();
+    }
+}

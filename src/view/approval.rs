@@ -1,0 +1,34 @@
+//! Every command that some jobs would run, for a person to approve.
+
+use super::{Page, Role};
+use crate::{
+    campaign::Context,
+    rerun::{Job, approval::unapproved_site_file},
+};
+use itertools::Itertools;
+
+/// Jobs with the same commands are shown once.
+pub fn approval(jobs: &[Job], context: &Context) -> Page {
+    let mut page = Page::default();
+    if let Some(path) = unapproved_site_file(context) {
+        let warning = format!(
+            "{} is new or has changed since you approved it.",
+            path.display()
+        );
+        page.text(Role::Warning, &warning);
+    }
+
+    for alike in jobs.chunk_by(|job, next| job.commands() == next.commands()) {
+        let first = &alike[0];
+        let cells = alike.iter().map(Job::label).join("; ");
+        page.heading(format!("{} on {cells}", first.run.program.name));
+
+        for command in first.commands() {
+            page.commands(&command);
+        }
+        for caveat in &first.caveats {
+            page.indented(Role::Warning, &format!("Note: {caveat}."));
+        }
+    }
+    page
+}

@@ -1,0 +1,121 @@
+//! What happens in one cell of a finding's matrix.
+//!
+//! The first lines say the most, since a small screen shows no more.
+
+use super::{HOW_TO_LABEL, Line, Page, Role, matrix::Symbol, messages};
+use crate::{
+    campaign::{FindingDetail, LoadedRun},
+    findings::Cell,
+    index::Side,
+    model::{CellState, UNKNOWN},
+    signature::Classification,
+    text::{self, OrEmpty},
+};
+use itertools::Itertools;
+
+/// The longest deciding line that fits an 80-column screen.
+const SHORT_LINE: usize = 76;
+
+pub fn cell_detail(detail: &FindingDetail, cell: &Cell) -> Page {
+    let matrix = detail.matrix();
+    let runs = detail.runs_in(cell, Side::Current);
+
+    let mut heading = Line::new(Role::Heading, format!("{}: ", matrix.label(cell)));
+    heading.push(Symbol::of(cell.state).role, cell.summary());
+    for remark in remarks(detail, cell, &runs) {
+        heading.push(Role::Dim, format!(" · {remark}"));
+    }
+    let mut page = Page::from(heading);
+
+    if let Some(run) = runs.first()
+        && (cell.decided > 0 || !cell.is_not_run())
+    {
+        page.append(what_it_printed(detail, cell, run));
+    }
+
+    if matrix.target_label(cell).starts_with(UNKNOWN) || matrix.toolchain(cell).version == UNKNOWN {
+        page.text(Role::Warning, HOW_TO_LABEL);
+    }
+    page
+}
+
+fn remarks(detail: &FindingDetail, cell: &Cell, runs: &[&LoadedRun]) -> Vec<String> {
+    let finding = detail.finding();
+    let matrix = detail.matrix();
+    let mut remarks = Vec::new();
+
+    let shows_all_programs = detail.summary.focus.program.is_none() && !finding.is_curated();
+    let programs = cell.programs_failing.max(cell.programs_passing);
+    if finding.program_count > 1 && shows_all_programs && programs > 0 {
+        let all = text::count(finding.program_count, "program");
+        remarks.push(format!("{programs} of {all}"));
+    }
+
+    let environments = runs
+        .iter()
+        .filter_map(|loaded| loaded.run.observation.environment.as_ref())
+        .map(ToString::to_string)
+        .sorted()
+        .dedup()
+        .collect_vec();
+    if cell.curated_environments.is_empty() && environments.len() > 1 {
+        remarks.push(format!("env {}", environments.join(",")));
+    }
+
+    let other_runs = detail.runs.iter().filter(|run| run.is_in(matrix, cell));
+    if let Some(gate) = runs.iter().copied().chain(other_runs).find_map(gate_remark) {
+        remarks.push(gate.into());
+    }
+
+    if let Some(baseline) = &detail.summary.baseline_matrix
+        && let Some(old) = baseline.counterpart(matrix, cell)
+    {
+        remarks.push(format!(
+            "baseline {}: {}",
+            baseline.toolchain(old).version,
+            old.state
+        ));
+    }
+    remarks
+}
+
+/// What the harness's own checks made of the run, if it says.
+fn gate_remark(loaded: &LoadedRun) -> Option<&str> {
+    let remarks = loaded.run.observation.remark.as_ref()?;
+    remarks
+        .split("; ")
+        .find(|remark| remark.starts_with("gate: "))
+}
+
+fn what_it_printed(detail: &FindingDetail, cell: &Cell, loaded: &LoadedRun) -> Page {
+    let explanation = &loaded.explanation;
+    let mut page = Page::default();
+
+    if let Classification::NoVerdict(reason) = explanation.classification {
+        let remark = loaded.run.observation.remark.or_empty();
+        page.indented(Role::Dim, &format!("{reason}. {remark}"));
+        return page;
+    }
+    if cell.state == CellState::NotApplicable {
+        return page;
+    }
+
+    // A long line may open with nothing but noise, so its gist goes first.
+    if let Some(signature) = explanation.classification.signature()
+        && explanation.line.len() > SHORT_LINE
+        && !detail.finding().title.contains(&signature.title)
+    {
+        let gist = format!("  {}: {}", signature.outcome, signature.title);
+        page.line(Line::new(Role::Plain, gist));
+    }
+
+    // A program's own verdict comes last, after the values that it is about.
+    let start = if explanation.line.contains("RESULT") {
+        0
+    } else {
+        messages::deciding_line(explanation).unwrap_or(0)
+    };
+    page.lines
+        .extend(messages::excerpt(explanation).into_iter().skip(start));
+    page
+}

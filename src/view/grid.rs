@@ -1,0 +1,206 @@
+//! A compiler x GPU grid, which scrolls to keep its cursor in view.
+
+use super::{Line, Page, Role, Size};
+use crate::{
+    findings::{Column, GridPosition},
+    text,
+};
+use std::ops::Range;
+use unicode_width::UnicodeWidthStr;
+
+const LONGEST_ROW_LABEL: usize = 24;
+const LONGEST_HEADING: usize = 14;
+
+/// The blanks around a label or a heading.
+const PADDING: usize = 2;
+
+pub struct Grid {
+    row_labels: Vec<String>,
+    headings: Vec<Heading>,
+    /// Row by row.
+    cells: Vec<Line>,
+}
+
+struct Heading {
+    gpu: String,
+    /// Empty where the GPU's name is enough.
+    mode: String,
+}
+
+/// The part of a grid that is in view.
+struct Window {
+    rows: Range<usize>,
+    columns: Range<usize>,
+    label_width: usize,
+    /// Of every column.
+    widths: Vec<usize>,
+}
+
+impl Grid {
+    pub(super) fn new(row_labels: &[String], columns: &[Column], cells: Vec<Line>) -> Self {
+        Self {
+            row_labels: row_labels
+                .iter()
+                .map(|label| shorten(label, LONGEST_ROW_LABEL))
+                .collect(),
+            headings: columns.iter().map(Heading::of).collect(),
+            cells,
+        }
+    }
+
+    pub fn height(&self) -> usize {
+        self.heading_height() + self.row_labels.len()
+    }
+
+    /// As much as fits the room. Arrows show where there is more.
+    pub fn page(&self, cursor: Option<GridPosition>, room: Size) -> Page {
+        let window = self.window(cursor.unwrap_or_default(), room);
+
+        let mut gpus = Line::new(
+            Role::Accent,
+            text::pad(&self.arrows(&window), window.label_width),
+        );
+        let mut modes = Line::new(Role::Accent, text::pad("", window.label_width));
+        for column in window.columns.clone() {
+            let heading = &self.headings[column];
+            let width = window.widths[column];
+            gpus.push(
+                Role::Heading,
+                text::pad(&format!(" {}", heading.gpu), width),
+            );
+            modes.push(Role::Dim, text::pad(&format!(" {}", heading.mode), width));
+        }
+
+        let mut page = Page::from(gpus);
+        if self.has_modes() {
+            page.line(modes);
+        }
+        for row in window.rows.clone() {
+            page.line(self.row_line(row, &window, cursor));
+        }
+        page
+    }
+
+    fn has_modes(&self) -> bool {
+        self.headings.iter().any(|heading| !heading.mode.is_empty())
+    }
+
+    fn heading_height(&self) -> usize {
+        1 + usize::from(self.has_modes())
+    }
+
+    fn window(&self, cursor: GridPosition, room: Size) -> Window {
+        let longest_label = self.row_labels.iter().map(|label| label.width()).max();
+        let label_width = longest_label.unwrap_or(0) + PADDING;
+        let widths: Vec<_> = (0..self.headings.len())
+            .map(|column| self.column_width(column))
+            .collect();
+        let heights = vec![1; self.row_labels.len()];
+
+        Window {
+            rows: stretch_around(
+                cursor.row,
+                &heights,
+                room.height.saturating_sub(self.heading_height()),
+            ),
+            columns: stretch_around(
+                cursor.column,
+                &widths,
+                room.width.saturating_sub(label_width),
+            ),
+            label_width,
+            widths,
+        }
+    }
+
+    fn column_width(&self, column: usize) -> usize {
+        let heading = &self.headings[column];
+        let cells = self.cells.iter().skip(column).step_by(self.headings.len());
+
+        // The cursor's brackets take one blank more than a heading does.
+        let cell_width = cells.map(Line::width).max().unwrap_or(0) + 1;
+        cell_width
+            .max(heading.gpu.width())
+            .max(heading.mode.width())
+            + PADDING
+    }
+
+    fn arrows(&self, window: &Window) -> String {
+        let mut arrows = String::new();
+        if window.rows.start > 0 {
+            arrows.push('↑');
+        }
+        if window.rows.end < self.row_labels.len() {
+            arrows.push('↓');
+        }
+        if window.columns.start > 0 {
+            arrows.push('←');
+        }
+        if window.columns.end < self.headings.len() {
+            arrows.push('→');
+        }
+
+        if arrows.is_empty() {
+            arrows
+        } else {
+            format!(" more {arrows}")
+        }
+    }
+
+    fn row_line(&self, row: usize, window: &Window, cursor: Option<GridPosition>) -> Line {
+        let label = format!(" {}", self.row_labels[row]);
+        let mut line = Line::new(Role::Plain, text::pad(&label, window.label_width));
+
+        for column in window.columns.clone() {
+            let content = self.cells[row * self.headings.len() + column].clone();
+
+            // Blanks stay plain, since a blank with a colour would cost a slow link twenty bytes.
+            let cell = if cursor == Some(GridPosition { row, column }) {
+                Line::new(Role::Plain, " ")
+                    .with(Role::Cursor, "[")
+                    .then(content)
+                    .with(Role::Cursor, "]")
+            } else {
+                Line::new(Role::Plain, "  ").then(content)
+            };
+            line.append(cell.padded(window.widths[column]));
+        }
+        line
+    }
+}
+
+impl Heading {
+    fn of(column: &Column) -> Self {
+        let target = &column.target;
+        let mode = if column.label == target.gpu {
+            ""
+        } else {
+            &target.mode
+        };
+        Self {
+            gpu: shorten(&target.gpu, LONGEST_HEADING),
+            mode: shorten(mode, LONGEST_HEADING),
+        }
+    }
+}
+
+fn shorten(label: &str, width: usize) -> String {
+    text::clip(&text::one_line(label), width).into_owned()
+}
+
+/// The first stretch of items that fits the room and holds the wanted one. It is never empty.
+fn stretch_around(wanted: usize, sizes: &[usize], room: usize) -> Range<usize> {
+    for start in 0..sizes.len() {
+        let mut end = start + 1;
+        let mut used = sizes[start];
+        while end < sizes.len() && used + sizes[end] <= room {
+            used += sizes[end];
+            end += 1;
+        }
+
+        if (start..end).contains(&wanted) {
+            return start..end;
+        }
+    }
+    0..0
+}

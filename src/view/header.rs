@@ -1,0 +1,177 @@
+//! The few lines that sum a finding up: its kind, its legality, its status, and where it fails.
+
+use super::{Line, Page, Role};
+use crate::{
+    campaign::FindingDetail,
+    findings::{Change, CompilerStatus, Finding},
+    marks::Entry,
+    model::{Legality, Status},
+    text,
+};
+use itertools::Itertools;
+use std::sync::Arc;
+
+const QUOTED_JUDGEMENTS: usize = 4;
+const QUOTED_STALE_JUDGEMENTS: usize = 2;
+
+pub fn header(detail: &FindingDetail) -> Page {
+    let finding = detail.finding();
+    let mut page = Page::from(kind_line(finding));
+
+    if !finding.changes.is_empty() {
+        page.line(change_line(finding));
+    }
+    if finding.outcome.is_failure() {
+        page.line(legality_line(finding));
+        page.line(status_line(detail));
+    }
+    page
+}
+
+/// The lines of the header that say more than the list does. It is for small screens.
+pub fn header_remarks(detail: &FindingDetail) -> Page {
+    let finding = detail.finding();
+    let mut page = Page::default();
+    if !finding.outcome.is_failure() {
+        return page;
+    }
+
+    if finding.legality() != Legality::Unreviewed || !legality_remarks(finding).is_empty() {
+        page.line(legality_line(finding));
+    }
+
+    let is_plainly_open = |status: &CompilerStatus| {
+        status.words.eq_ignore_ascii_case("open") && status_remarks(detail, status).is_empty()
+    };
+    if !finding.statuses.iter().all(is_plainly_open) {
+        page.line(status_line(detail));
+    }
+    page
+}
+
+/// Where it fails and where it passes.
+pub fn sentence(detail: &FindingDetail) -> String {
+    let finding = detail.finding();
+    let now = match finding.change() {
+        Some(change) if finding.is_baseline_only() => match change {
+            Change::Gone => "Its programs now pass",
+            Change::Changed => "Its programs now fail another way",
+            _ => "NOT RUN in this campaign, so not known to be fixed",
+        },
+        _ => return detail.matrix().sentence(),
+    };
+
+    format!(
+        "{now}. In the baseline: {}",
+        detail.failing_matrix().sentence()
+    )
+}
+
+fn kind_line(finding: &Finding) -> Line {
+    let mut facts = Vec::new();
+    facts.extend(finding.langs.iter().map(|lang| lang.name().to_owned()));
+    facts.extend(finding.models.iter().map(|model| model.name().to_owned()));
+    facts.push(text::count(finding.program_count, "program"));
+    facts.push(text::count(finding.run_count, "failing run"));
+    if finding.is_host_only {
+        facts.push("host only".into());
+    }
+
+    Line::new(Role::of(finding.outcome), finding.outcome.to_string())
+        .with(Role::Dim, format!(" · {}", facts.join(" · ")))
+}
+
+fn change_line(finding: &Finding) -> Line {
+    let mut counts = Vec::new();
+    for counted in &finding.changes {
+        if counted.count == 0 {
+            counts.push(counted.change.to_string());
+        } else {
+            counts.push(format!("{} {}", counted.change, counted.count));
+        }
+    }
+
+    labelled("Change", &counts.join(", ")).with(Role::Dim, " (program and target pairs)")
+}
+
+fn legality_line(finding: &Finding) -> Line {
+    let mut parts = vec![finding.legality().to_string()];
+    parts.extend(legality_remarks(finding));
+    labelled("Legality", &parts.join(" · "))
+}
+
+fn legality_remarks(finding: &Finding) -> Vec<String> {
+    let review = &finding.review;
+    let mut remarks = Vec::new();
+
+    if finding.program_count > 1 && review.programs_judged > 0 && !finding.is_curated() {
+        let programs = text::count(finding.program_count, "program");
+        remarks.push(format!("{} of {programs} judged", review.programs_judged));
+    }
+    if !review.standing.is_empty() {
+        remarks.push(quote_judgements(&review.standing, QUOTED_JUDGEMENTS));
+    }
+    if review.people_disagree() {
+        remarks.push("settle it with a mark that replaces both".into());
+    }
+    if review.is_stale() {
+        let quoted = quote_judgements(&review.stale, QUOTED_STALE_JUDGEMENTS);
+        remarks.push(format!("stale, as the source has changed: {quoted}"));
+    }
+    if let Some(curated) = &finding.curated {
+        remarks.push(format!("its curators: {}", curated.legality_words));
+    }
+    remarks
+}
+
+fn quote_judgements(entries: &[Arc<Entry>], most: usize) -> String {
+    let quote = |entry: &Arc<Entry>| {
+        let mut words = format!("{}: {}", entry.user, entry.describe());
+        if !entry.note.is_empty() {
+            words += &format!(" ({})", entry.note);
+        }
+        words
+    };
+    entries.iter().map(quote).unique().take(most).join("; ")
+}
+
+fn status_line(detail: &FindingDetail) -> Line {
+    let mut parts = Vec::new();
+    for status in &detail.finding().statuses {
+        let mut words = format!("{}: {}", status.compiler, status.words);
+        for remark in status_remarks(detail, status) {
+            words += &format!(" ({remark})");
+        }
+        parts.push(words);
+    }
+    labelled("Status", &parts.join(" · "))
+}
+
+/// What the runs say about a fix or a regression, beside what people have marked.
+fn status_remarks(detail: &FindingDetail, status: &CompilerStatus) -> Vec<String> {
+    let trend = detail.matrix().trend(&status.compiler);
+    let mut remarks = Vec::new();
+
+    if status.status != Status::Fixed {
+        if let Some(release) = trend.fixed_in {
+            remarks.push(format!("runs say fixed in {release}"));
+        }
+    } else if let Some(entry) = &status.entry {
+        remarks.push(match trend.fixed_in {
+            Some(release) => format!("verified: {release} passes"),
+            None => format!("claimed by {}; no run verifies it", entry.user),
+        });
+    }
+
+    if let Some(regression) = trend.regression {
+        remarks.push(format!(
+            "regressed in {}, {} passes",
+            regression.fails, regression.works
+        ));
+    }
+    remarks
+}
+
+fn labelled(label: &str, text: &str) -> Line {
+    Line::new(Role::Dim, format!("{label:10}")).with(Role::Plain, text)
+}

@@ -1,0 +1,209 @@
+//! A finding as `list` prints it, and with all that `show` adds.
+
+use super::{EntryObject, by_change};
+use crate::{
+    campaign::{ControlOutcome, FindingDetail},
+    findings::{Change, Finding, Matrix, Triage},
+    model::{CellState, Legality, Outcome, Status},
+    text::OrEmpty,
+};
+use indexmap::IndexMap;
+use serde::Serialize;
+use std::sync::Arc;
+
+#[derive(Serialize)]
+pub struct FindingObject<'a> {
+    id: &'a str,
+    title: &'a str,
+    outcome: Outcome,
+    programs: Vec<&'a str>,
+    legality: Legality,
+    status: Status,
+    statuses: Vec<StatusObject<'a>>,
+    runs: usize,
+    programs_judged: usize,
+    stale: bool,
+    host_only: bool,
+    signatures: Vec<&'a String>,
+    name: Option<&'a str>,
+    #[serde(flatten)]
+    comparison: Option<ComparisonObject>,
+}
+
+#[derive(Serialize)]
+struct StatusObject<'a> {
+    compiler: &'a str,
+    status: Status,
+    detail: &'a str,
+}
+
+#[derive(Serialize)]
+struct ComparisonObject {
+    change: Change,
+    changes: IndexMap<Change, usize>,
+}
+
+impl<'a> FindingObject<'a> {
+    pub fn new(triage: &'a Triage, finding: &'a Finding) -> Self {
+        let statuses = finding.statuses.iter().map(|status| StatusObject {
+            compiler: &status.compiler,
+            status: status.status,
+            detail: &status.words,
+        });
+        let comparison = finding.change().map(|change| ComparisonObject {
+            change,
+            changes: by_change(&finding.changes),
+        });
+
+        Self {
+            id: &finding.id,
+            title: &finding.title,
+            outcome: finding.outcome,
+            programs: triage.program_names(finding),
+            legality: finding.legality(),
+            status: finding.status,
+            statuses: statuses.collect(),
+            runs: finding.run_count,
+            programs_judged: finding.review.programs_judged,
+            stale: finding.review.is_stale(),
+            host_only: finding.is_host_only,
+            signatures: finding
+                .signatures
+                .iter()
+                .map(|signature| &signature.id)
+                .collect(),
+            name: finding.curated_name(),
+            comparison,
+        }
+    }
+}
+
+/// The findings that share a signature.
+#[derive(Serialize)]
+pub struct FoldObject<'a> {
+    signature: Option<&'a String>,
+    title: &'a str,
+    outcome: Outcome,
+    findings: Vec<&'a String>,
+}
+
+impl<'a> FoldObject<'a> {
+    pub fn new(findings: &'a [Arc<Finding>]) -> Self {
+        let first = &findings[0];
+        let shared = first.signatures.first();
+        Self {
+            signature: shared.map(|signature| &signature.id),
+            title: shared.map_or(&first.title, |signature| &signature.title),
+            outcome: first.outcome,
+            findings: findings.iter().map(|finding| &finding.id).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct DetailObject<'a> {
+    #[serde(flatten)]
+    finding: FindingObject<'a>,
+    summary: String,
+    matrix: Vec<CellObject<'a>>,
+    baseline_matrix: Option<Vec<CellObject<'a>>>,
+    messages: Vec<MessageObject<'a>>,
+    controls: Vec<ControlObject>,
+    experiments: Vec<ExperimentObject<'a>>,
+    history: Vec<EntryObject<'a>>,
+    duplicates: Vec<DuplicateObject<'a>>,
+}
+
+#[derive(Serialize)]
+struct CellObject<'a> {
+    toolchain: String,
+    target: &'a str,
+    state: CellState,
+    reason: Option<String>,
+    failed: usize,
+    runs: usize,
+}
+
+#[derive(Serialize)]
+struct MessageObject<'a> {
+    state: CellState,
+    text: &'a str,
+    cells: Vec<String>,
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+struct ControlObject {
+    name: String,
+    results: Vec<ControlOutcome>,
+}
+
+#[derive(Serialize)]
+struct ExperimentObject<'a> {
+    variant: &'a str,
+    cell: String,
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+struct DuplicateObject<'a> {
+    id: &'a str,
+    reason: String,
+}
+
+impl<'a> DetailObject<'a> {
+    pub fn new(triage: &'a Triage, detail: &'a FindingDetail) -> Self {
+        let summary = &detail.summary;
+
+        let messages = detail.messages().into_iter().map(|message| MessageObject {
+            state: message.state,
+            text: &message.example.explanation.excerpt,
+            cells: message.cells,
+            outcome: message.example.outcome(),
+        });
+        let controls = detail
+            .controls(&detail.representative)
+            .into_iter()
+            .map(|control| ControlObject {
+                name: control.name,
+                results: control.results,
+            });
+        let experiments = detail.experiments().map(|loaded| ExperimentObject {
+            variant: loaded.run.commands.variant.or_empty(),
+            cell: loaded.label(),
+            outcome: loaded.outcome(),
+        });
+        let history = summary
+            .history
+            .iter()
+            .map(|past| EntryObject::new(&past.entry, past.state));
+        let duplicates = summary.duplicates.iter().map(|duplicate| DuplicateObject {
+            id: &duplicate.finding.id,
+            reason: duplicate.reason.to_string(),
+        });
+
+        Self {
+            finding: FindingObject::new(triage, detail.finding()),
+            summary: detail.failing_matrix().sentence(),
+            matrix: cell_objects(detail.matrix()),
+            baseline_matrix: summary.baseline_matrix.as_ref().map(cell_objects),
+            messages: messages.collect(),
+            controls: controls.collect(),
+            experiments: experiments.collect(),
+            history: history.collect(),
+            duplicates: duplicates.collect(),
+        }
+    }
+}
+
+fn cell_objects(matrix: &Matrix) -> Vec<CellObject<'_>> {
+    let objects = matrix.cells.iter().map(|cell| CellObject {
+        toolchain: matrix.toolchain(cell).to_string(),
+        target: matrix.target_label(cell),
+        state: cell.state,
+        reason: cell.reason.map(|reason| reason.to_string()),
+        failed: cell.failed,
+        runs: cell.decided,
+    });
+    objects.collect()
+}

@@ -1,0 +1,117 @@
+//! What `rerun`, `run` and `init` print.
+
+use crate::{
+    model::Outcome,
+    rerun::{Confirmation, JobResult, JobView, SeriesResult, Verdict},
+    text::OrEmpty,
+};
+use serde::Serialize;
+use std::{fmt, path::Path};
+
+/// A finished rerun of a finding.
+#[derive(Serialize)]
+pub struct RerunObject<'a> {
+    toolchain: &'a str,
+    target: &'a str,
+    verdict: Verdict,
+    reason: &'a str,
+    outcome: Outcome,
+    program: &'a str,
+    node: &'a str,
+    env: String,
+    folder: Option<&'a Path>,
+    /// Only the last job of a series has it.
+    #[serde(flatten)]
+    series: Option<SeriesObject<'a>>,
+    #[serde(skip)]
+    job: &'a JobView,
+}
+
+#[derive(Serialize)]
+struct SeriesObject<'a> {
+    confirmation: Confirmation,
+    confirmation_detail: &'a str,
+}
+
+impl<'a> RerunObject<'a> {
+    pub fn new(job: &'a JobView, result: &'a JobResult, series: Option<&'a SeriesResult>) -> Self {
+        let environment = job.environment.as_ref().map(ToString::to_string);
+        Self {
+            toolchain: &result.toolchain,
+            target: &result.target,
+            verdict: result.verdict,
+            reason: &result.reason,
+            outcome: result.outcome,
+            program: &job.program,
+            node: result.node.or_empty(),
+            env: environment.unwrap_or_default(),
+            folder: job.progress.folder.as_deref(),
+            series: series.map(|series| SeriesObject {
+                confirmation: series.confirmation,
+                confirmation_detail: &series.sentence,
+            }),
+            job,
+        }
+    }
+}
+
+impl fmt::Display for RerunObject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.job.describe())
+    }
+}
+
+/// A finished run of a user's own program.
+#[derive(Serialize)]
+pub struct TrialObject<'a> {
+    toolchain: &'a str,
+    target: &'a str,
+    verdict: String,
+    outcome: Outcome,
+    reason: &'a str,
+    folder: Option<&'a Path>,
+}
+
+impl<'a> TrialObject<'a> {
+    pub fn new(job: &'a JobView, result: &'a JobResult) -> Self {
+        // There is no earlier failure for this one to be the same as.
+        let verdict = match result.verdict {
+            Verdict::SameFailure | Verdict::DifferentFailure => "failed".into(),
+            Verdict::Passed | Verdict::CouldNotTest => result.verdict.to_string(),
+        };
+
+        Self {
+            toolchain: &result.toolchain,
+            target: &result.target,
+            verdict,
+            outcome: result.outcome,
+            reason: &result.reason,
+            folder: job.progress.folder.as_deref(),
+        }
+    }
+}
+
+impl fmt::Display for TrialObject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{}, {}: {}  {}",
+            self.toolchain, self.target, self.verdict, self.reason
+        )
+    }
+}
+
+#[derive(Serialize)]
+pub struct SiteFileObject {
+    pub file: String,
+}
+
+impl fmt::Display for SiteFileObject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "wrote {}; edit it, and then try it with `offtriage doctor`",
+            self.file
+        )
+    }
+}

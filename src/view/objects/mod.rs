@@ -1,0 +1,28 @@
+//! The objects that `--json` prints. Where a command prints a line instead, that is the object's
+//! `Display`.
+//!
+//! Scripts depend on these fields: add to them, but do not rename or remove any.
+
+mod entry;
+mod finding;
+mod job;
+mod report;
+mod run;
+mod summary;
+
+pub use entry::EntryObject;
+pub use finding::{DetailObject, FindingObject, FoldObject};
+pub use job::{RerunObject, SiteFileObject, TrialObject};
+pub use report::{BundleObject, DraftObject, RecipeObject};
+pub use run::{DiffObject, ExplanationObject, ProblemObject, RunObject};
+pub use summary::SummaryObject;
+
+use crate::findings::{Change, ChangeCount};
+use indexmap::IndexMap;
+
+fn by_change(counts: &[ChangeCount]) -> IndexMap<Change, usize> {
+    counts
+        .iter()
+        .map(|counted| (counted.change, counted.count))
+        .collect()
+}

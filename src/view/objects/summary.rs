@@ -1,0 +1,61 @@
+//! The overview of a campaign, as `summary` prints it.
+
+use super::{FindingObject, by_change};
+use crate::{
+    findings::{Change, Finding, Overview, Triage, View},
+    index::{Counts, Unfinished},
+    view::overview::last_written,
+};
+use indexmap::IndexMap;
+use serde::Serialize;
+use std::{collections::BTreeMap, sync::Arc};
+
+#[derive(Serialize)]
+pub struct SummaryObject<'a> {
+    runs: usize,
+    findings: usize,
+    problems: usize,
+    last_row: Option<String>,
+    views: &'a BTreeMap<View, usize>,
+    changes: IndexMap<Change, usize>,
+    cells: Vec<CellObject<'a>>,
+    largest: Vec<FindingObject<'a>>,
+    regressions: Vec<FindingObject<'a>>,
+}
+
+#[derive(Serialize)]
+struct CellObject<'a> {
+    toolchain: String,
+    target: &'a str,
+    runs: Counts,
+    pass_rate: Option<usize>,
+    findings: usize,
+    spoiled_by: Option<&'a str>,
+}
+
+impl<'a> SummaryObject<'a> {
+    pub fn new(triage: &'a Triage, overview: &'a Overview) -> Self {
+        let cells_with_runs = overview.cells.iter().filter(|cell| cell.counts.total() > 0);
+        let cells = cells_with_runs.map(|cell| CellObject {
+            toolchain: overview.toolchain(cell).to_string(),
+            target: &overview.column(cell).label,
+            runs: cell.counts,
+            pass_rate: cell.pass_rate(),
+            findings: cell.findings,
+            spoiled_by: cell.spoiled_by.as_deref(),
+        });
+        let object = |finding: &'a Arc<Finding>| FindingObject::new(triage, finding);
+
+        Self {
+            runs: overview.run_count,
+            findings: triage.findings.failures().count(),
+            problems: triage.problems(Unfinished::Report).len(),
+            last_row: last_written(overview).map(|time| format!("{time:.0}")),
+            views: &overview.views,
+            changes: by_change(&overview.changes),
+            cells: cells.collect(),
+            largest: overview.largest.iter().map(object).collect(),
+            regressions: overview.regressions.iter().map(object).collect(),
+        }
+    }
+}

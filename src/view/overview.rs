@@ -1,0 +1,176 @@
+//! The overview of a campaign: a grid of pass rates, and a few sections on what needs attention.
+
+use super::{Grid, HOW_TO_LABEL, Line, Role, short_time};
+use crate::{
+    findings::{Finding, Overview, OverviewCell, View},
+    model::UNKNOWN,
+    text,
+};
+use itertools::Itertools;
+use std::sync::Arc;
+
+const LISTED_REGRESSIONS: usize = 20;
+
+/// In percent.
+const ALL_PASS: usize = 100;
+
+pub struct Section {
+    pub heading: &'static str,
+    pub items: Vec<String>,
+}
+
+pub fn overview_grid(overview: &Overview) -> Grid {
+    let labels = overview
+        .toolchains
+        .iter()
+        .map(ToString::to_string)
+        .collect_vec();
+    let cells = overview.cells.iter().map(overview_cell).collect();
+    Grid::new(&labels, &overview.columns, cells)
+}
+
+/// The pass rate and the number of findings, such as `87% 12`. A `!` marks a cell that a set-up
+/// problem spoils.
+pub fn overview_cell(cell: &OverviewCell) -> Line {
+    if cell.counts.total() == 0 {
+        return Line::new(Role::Dim, "·");
+    }
+
+    let mut line = Line::default();
+    if let Some(rate) = cell.pass_rate() {
+        let role = if rate == ALL_PASS {
+            Role::Correct
+        } else {
+            Role::Plain
+        };
+        line.push(role, format!("{rate}%"));
+        line.push(Role::Fails, format!(" {}", cell.findings));
+    } else {
+        line.push(Role::Unknown, "?");
+    }
+
+    if cell.spoiled_by.is_some() {
+        line.push(Role::Warning, "!");
+    }
+    line
+}
+
+/// All of the overview but its grid. Empty sections are left out.
+pub fn overview_sections(overview: &Overview) -> Vec<Section> {
+    let mut sections = vec![
+        Section {
+            heading: "Review",
+            items: review(overview),
+        },
+        Section {
+            heading: "Against the baseline",
+            items: changes(overview),
+        },
+        Section {
+            heading: "Cells spoiled by the set-up",
+            items: spoiled_cells(overview),
+        },
+        Section {
+            heading: "Regressions",
+            items: regressions(overview),
+        },
+        Section {
+            heading: "Largest findings",
+            items: overview.largest.iter().map(describe).collect(),
+        },
+    ];
+
+    sections.retain(|section| !section.items.is_empty());
+    sections
+}
+
+fn review(overview: &Overview) -> Vec<String> {
+    let mut finding_count = 0;
+    let mut views = Vec::new();
+    for (&view, &count) in &overview.views {
+        if view == View::All {
+            finding_count = count;
+        } else {
+            views.push(format!("{} {count}", view.name().to_lowercase()));
+        }
+    }
+
+    let runs = text::count(overview.run_count, "run");
+    let findings = text::count(finding_count, "finding");
+    let mut items = vec![format!("{runs}, {findings}: {}.", views.join(", "))];
+
+    if let Some(time) = last_written(overview) {
+        let time = short_time(&time.to_string());
+        items.push(format!("The last row was written at {time}."));
+    }
+
+    let lacks_gpu = overview
+        .columns
+        .iter()
+        .any(|column| column.target.gpu == UNKNOWN);
+    let lacks_release = overview
+        .toolchains
+        .iter()
+        .any(|toolchain| toolchain.version == UNKNOWN);
+    if lacks_gpu || lacks_release {
+        items.push(HOW_TO_LABEL.into());
+    }
+    items
+}
+
+pub(super) fn last_written(overview: &Overview) -> Option<jiff::Timestamp> {
+    overview.last_written?.try_into().ok()
+}
+
+fn changes(overview: &Overview) -> Vec<String> {
+    if overview.changes.is_empty() {
+        return Vec::new();
+    }
+
+    let mut counts = overview
+        .changes
+        .iter()
+        .map(|counted| format!("{} {}", counted.change, counted.count));
+    vec![counts.join(", ")]
+}
+
+fn spoiled_cells(overview: &Overview) -> Vec<String> {
+    let mut items = Vec::new();
+    for cell in &overview.cells {
+        if let Some(problem) = &cell.spoiled_by {
+            items.push(format!(
+                "{}, {}: {problem} ({} of {} runs are set-up problems)",
+                overview.toolchain(cell),
+                overview.column(cell).label,
+                cell.counts.environment,
+                cell.counts.total()
+            ));
+        }
+    }
+    items
+}
+
+fn regressions(overview: &Overview) -> Vec<String> {
+    let mut items = overview
+        .regressions
+        .iter()
+        .take(LISTED_REGRESSIONS)
+        .map(describe)
+        .collect_vec();
+
+    let more = overview.regressions.len() - items.len();
+    if more > 0 {
+        items.push(format!("and {more} more"));
+    }
+    items
+}
+
+fn describe(finding: &Arc<Finding>) -> String {
+    let mut words = format!("{} {} {}", finding.id, finding.fails_on(), finding.outcome);
+    if finding.is_host_only {
+        words += " on the host only";
+    }
+
+    let programs = text::count(finding.program_count, "program");
+    format!("{words}, {programs}: {}", finding.title)
+}

@@ -1,0 +1,123 @@
+//! A page of lines, and the room that there is for one.
+
+use super::{LONGEST_LINE, Line, Role};
+use crate::text;
+use std::fmt;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Page {
+    pub lines: Vec<Line>,
+}
+
+/// In columns and rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Size {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Size {
+    pub const UNLIMITED: Self = Self {
+        width: usize::MAX,
+        height: usize::MAX,
+    };
+}
+
+impl Page {
+    pub fn of(role: Role, text: &str) -> Self {
+        let mut page = Self::default();
+        page.text(role, text);
+        page
+    }
+
+    /// The parts that have any lines, with a blank line between them.
+    pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut page = Self::default();
+        for part in parts {
+            if !part.is_empty() {
+                page.separate();
+                page.append(part);
+            }
+        }
+        page
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    pub fn line(&mut self, line: Line) {
+        self.lines.push(line);
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.lines.extend(other.lines);
+    }
+
+    /// Adds a blank line, unless it would be the first.
+    pub fn separate(&mut self) {
+        if !self.is_empty() {
+            self.line(Line::default());
+        }
+    }
+
+    pub fn heading(&mut self, text: impl AsRef<str>) {
+        self.section(Line::new(Role::Heading, text));
+    }
+
+    /// Starts a section with this line.
+    pub fn section(&mut self, line: Line) {
+        self.separate();
+        self.line(line.into_stop());
+    }
+
+    pub fn text(&mut self, role: Role, text: &str) {
+        self.prefixed("", role, text);
+    }
+
+    pub fn indented(&mut self, role: Role, text: &str) {
+        self.prefixed("  ", role, text);
+    }
+
+    /// Each after a prompt, so that a wrapped command does not read as two.
+    pub fn commands(&mut self, commands: &str) {
+        self.prefixed("$ ", Role::Plain, commands);
+    }
+
+    pub fn prefixed(&mut self, prefix: &str, role: Role, text: &str) {
+        for mut rest in text::clean(text).lines() {
+            loop {
+                let piece = text::head(rest, LONGEST_LINE);
+                self.line(Line::new(role, prefix).with(role, piece));
+
+                rest = &rest[piece.len()..];
+                if rest.is_empty() {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Its lines as rows of at most `width` columns.
+    pub fn wrapped(&self, width: usize) -> Vec<Line> {
+        self.lines
+            .iter()
+            .flat_map(|line| line.wrap(width))
+            .collect()
+    }
+}
+
+impl From<Line> for Page {
+    fn from(line: Line) -> Self {
+        Self { lines: vec![line] }
+    }
+}
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for line in &self.lines {
+            writeln!(f, "{}", line.to_string().trim_end())?;
+        }
+        Ok(())
+    }
+}

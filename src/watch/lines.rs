@@ -1,0 +1,189 @@
+//! Cuts a stream of bytes into chunks of whole lines, and keeps count of where they lie.
+
+use super::LONGEST_LINE;
+use std::{
+    io::{self, Read},
+    mem,
+    sync::mpsc::{self, Sender},
+};
+
+const CHUNK_BYTES: usize = 256 << 10;
+
+pub enum Piece {
+    Lines(Chunk),
+    /// A line past the limit, which was skipped.
+    TooLong {
+        line: u32,
+    },
+}
+
+/// Whole lines, and where they lie in the unpacked file.
+pub struct Chunk {
+    pub bytes: Vec<u8>,
+    pub offset: u64,
+    pub first_line: u32,
+    recycler: Option<Sender<Vec<u8>>>,
+}
+
+/// One line of a chunk, without its newline.
+pub struct Line<'c> {
+    pub bytes: &'c [u8],
+    pub offset: u64,
+    pub number: u32,
+}
+
+impl Chunk {
+    /// Bytes that are all of a file, or are to be read as if they were.
+    pub fn whole(bytes: Vec<u8>) -> Self {
+        Self {
+            bytes,
+            offset: 0,
+            first_line: 1,
+            recycler: None,
+        }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        let ends = memchr::memchr_iter(b'\n', &self.bytes).chain([self.bytes.len()]);
+        let mut start = 0;
+
+        (self.first_line..=u32::MAX)
+            .zip(ends)
+            .map(move |(number, end)| {
+                let line = Line {
+                    bytes: &self.bytes[start..end],
+                    offset: self.offset + start as u64,
+                    number,
+                };
+                start = end + 1;
+                line
+            })
+    }
+}
+
+impl Drop for Chunk {
+    /// Hands the memory back to the splitter, which spares it the page faults of fresh memory.
+    fn drop(&mut self) {
+        if let Some(recycler) = &self.recycler {
+            self.bytes.clear();
+            recycler.send(mem::take(&mut self.bytes)).ok();
+        }
+    }
+}
+
+/// How far a stream has been cut. It carries on from there when the file has grown.
+#[derive(Default)]
+pub(super) struct LineSplitter {
+    /// The bytes handed over or skipped so far.
+    pub offset: u64,
+    newlines: u32,
+    is_skipping_line: bool,
+    /// Where the first NUL byte lies. NFS shows them in place of data that has yet to arrive.
+    pub first_nul: Option<u64>,
+    /// The number of the last line, if it is held back as unfinished.
+    pub unfinished_line: Option<u32>,
+}
+
+/// Why a splitter stopped.
+pub(super) enum Stop {
+    EndOfStream,
+    Limit,
+}
+
+impl LineSplitter {
+    /// Hands over the stream's lines until its end, or until more than `limit` bytes have gone by.
+    /// A last line with no newline is held back unless `is_whole` accepts it.
+    pub fn split(
+        &mut self,
+        stream: &mut dyn Read,
+        limit: u64,
+        is_whole: fn(&[u8]) -> bool,
+        emit: &mut dyn FnMut(Piece),
+    ) -> io::Result<Stop> {
+        let (recycler, spare_buffers) = mpsc::channel();
+        let mut buffer = Vec::new();
+        self.unfinished_line = None;
+
+        loop {
+            let carried = buffer.len();
+            buffer.reserve(CHUNK_BYTES);
+
+            // An error is raised only further down, since the lines before it are still good.
+            let read = stream.take(CHUNK_BYTES as u64).read_to_end(&mut buffer);
+
+            let has_newline = self.drop_long_line(&mut buffer, carried, emit);
+            if has_newline && let Some(last) = memchr::memrchr(b'\n', &buffer) {
+                let mut rest: Vec<u8> = spare_buffers.try_recv().unwrap_or_default();
+                rest.extend(buffer.drain(last + 1..));
+                emit(self.chunk(buffer, recycler.clone()));
+                buffer = rest;
+            }
+
+            if self.offset > limit {
+                return Ok(Stop::Limit);
+            }
+            if read? < CHUNK_BYTES {
+                break;
+            }
+        }
+
+        if is_whole(&buffer) {
+            emit(self.chunk(buffer, recycler));
+        } else if !buffer.trim_ascii().is_empty() {
+            self.unfinished_line = Some(self.newlines + 1);
+        }
+        Ok(Stop::EndOfStream)
+    }
+
+    /// Drops what the buffer has of a line past the limit, and returns whether it has a newline.
+    /// Its first `carried` bytes are known to have none.
+    fn drop_long_line(
+        &mut self,
+        buffer: &mut Vec<u8>,
+        carried: usize,
+        emit: &mut dyn FnMut(Piece),
+    ) -> bool {
+        if self.is_skipping_line {
+            let newline = memchr::memchr(b'\n', buffer);
+            self.skip(buffer, newline);
+        }
+
+        let searched = carried.min(buffer.len());
+        let newline = memchr::memchr(b'\n', &buffer[searched..]).map(|at| searched + at);
+        if newline.unwrap_or(buffer.len()) > LONGEST_LINE {
+            emit(Piece::TooLong {
+                line: self.newlines + 1,
+            });
+            self.skip(buffer, newline);
+        }
+
+        newline.is_some()
+    }
+
+    /// Skips up to the newline. Without one, the skipping goes on with the next bytes.
+    fn skip(&mut self, buffer: &mut Vec<u8>, newline: Option<usize>) {
+        let length = newline.unwrap_or(buffer.len());
+        buffer.drain(..length);
+        self.offset += length as u64;
+        self.is_skipping_line = newline.is_none();
+    }
+
+    fn chunk(&mut self, bytes: Vec<u8>, recycler: Sender<Vec<u8>>) -> Piece {
+        let offset = self.offset;
+        let first_line = self.newlines + 1;
+
+        if self.first_nul.is_none() {
+            self.first_nul = memchr::memchr(0, &bytes).map(|at| offset + at as u64);
+        }
+        let newlines = memchr::memchr_iter(b'\n', &bytes).count();
+        self.newlines = self.newlines.saturating_add(newlines as u32);
+        self.offset += bytes.len() as u64;
+
+        Piece::Lines(Chunk {
+            bytes,
+            offset,
+            first_line,
+            recycler: Some(recycler),
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads a file whole, within a limit, without ever blocking on a pipe or a device.
+
+use super::{LARGEST_DOCUMENT, LONGEST_LINE};
+use crate::model::Problem;
+use flate2::read::MultiGzDecoder;
+use itertools::Itertools;
+use rustix::fs::OFlags;
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, ErrorKind, Read},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+};
+
+/// A whole regular file, unpacked, if it is within the limit.
+pub fn read_whole(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = open(path)?;
+    if file.metadata()?.len() > limit {
+        return Err(too_large(limit));
+    }
+
+    let mut bytes = Vec::new();
+    unpacked(path, file)
+        .take(limit + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(too_large(limit));
+    }
+    Ok(bytes)
+}
+
+/// A file's text, without a byte-order mark.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = read_whole(path, LARGEST_DOCUMENT)?;
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+/// The text of a file that need not exist, such as a catalog or a settings file.
+pub fn read_optional_text(path: &Path) -> Result<Option<String>, Problem> {
+    match read_text(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) => match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
+            _ => Err(Problem::new(path, None, error)),
+        },
+    }
+}
+
+/// A file's first line, cut at the limit for a line.
+pub fn read_first_line(path: &Path) -> io::Result<Vec<u8>> {
+    let stream = BufReader::new(unpacked(path, open(path)?));
+
+    let mut line = Vec::new();
+    stream
+        .take(LONGEST_LINE as u64 + 1)
+        .read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
+/// What a folder holds, in name order. A folder that cannot be listed holds nothing.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    entries
+        .flatten()
+        .map(|entry| entry.path())
+        .sorted()
+        .collect()
+}
+
+/// Opens a regular file. A pipe or a device is refused without blocking on it.
+pub(super) fn open(path: &Path) -> io::Result<File> {
+    let file = File::options()
+        .read(true)
+        .custom_flags(OFlags::NONBLOCK.bits() as i32)
+        .open(path)?;
+
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    Ok(file)
+}
+
+pub(super) fn is_gzip(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+fn unpacked(path: &Path, file: File) -> Box<dyn Read> {
+    if is_gzip(path) {
+        Box::new(MultiGzDecoder::new(file))
+    } else {
+        Box::new(file)
+    }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let message = format!("larger than the limit of {} MiB", limit >> 20);
+    io::Error::new(ErrorKind::FileTooLarge, message)
+}
