@@ -1,190 +1,177 @@
 //! Real Slurm, real Lmod and two real users. `.ci/cluster` sets them up and runs this.
 
 mod common;
+
 use common::*;
-use serde_json::json;
+use rustix::process::Signal;
 use std::{
+    fs::{self, Permissions},
     os::unix::{fs::PermissionsExt, process::CommandExt},
-    process::{Command, Stdio},
+    process::{Command, Output},
 };
 
 const FAILS: &str = r#"printf("job %s\nRESULT check=fail\n", getenv("SLURM_JOB_ID"));"#;
-
-fn through(launcher: &str, body: &str, fields: &[serde_json::Value]) -> Site {
-    let site = Site::with_program(body, fields);
-    let slurm = format!(
-        "SLURM_CONF={}",
-        std::env::var("SLURM_CONF").expect("run this through .ci/cluster")
-    );
-    site.write(".offtriage/site.toml", format!("[[target]]\ngpu = 'host'\nlauncher = '{slurm} {launcher}'\ncancel = '{slurm} scancel {{job}}'\nother_node = '--exclude={{node}}'\n"));
-    site
-}
-
-fn queue(name: &str) -> String {
-    String::from_utf8_lossy(
-        &Command::new("squeue")
-            .args(["-h", "-o", "%T", "-n", name])
-            .output()
-            .expect("squeue")
-            .stdout,
-    )
-    .trim()
-    .into()
-}
+const HANGS: &str = "for (;;) sleep(1);";
 
 #[test]
-fn a_job_runs_and_the_launchers_chatter_stays_out_of_its_row() {
-    let site = through("srun -v -n1 {script}", FAILS, &[]);
-    assert_eq!(site.rerun("t").0, "same-failure");
-    let row =
-        std::fs::read_to_string(site.field("runs results", "file").remove(1)).expect("its row");
-    assert!(
-        row.contains("\"job ") && !row.contains("(null)") && !row.contains("srun"),
-        "{row}"
-    );
-    assert!(
-        site.ok("rerun t results --yes --confirm")
-            .contains("; not tried: on another node"),
-        "this cluster has one node"
-    );
+fn a_job_runs_and_the_launchers_messages_stay_out_of_its_row() {
+    let site = site_with_launcher("srun -v -n1 {script}", FAILS);
+    assert_eq!(site.rerun("t").name, "same-failure");
+
+    let saved = site.saved_rerun();
+    assert_contains(&saved, "\"job ");
+    assert_lacks(&saved, "(null)");
+    assert_lacks(&saved, "srun");
+
+    // This cluster has one node.
+    let confirmation = site.ok("rerun t results --yes --confirm");
+    assert_contains(&confirmation, "; not tried: on another node");
 }
 
 #[test]
 fn a_refused_allocation_could_not_test() {
-    let (verdict, reason) = through("srun -p nowhere {script}", FAILS, &[]).rerun("t");
-    assert!(
-        verdict == "could-not-test"
-            && reason.contains("never started")
-            && reason.contains("nowhere"),
-        "{reason}"
-    );
+    let site = site_with_launcher("srun -p nowhere {script}", FAILS);
+
+    let verdict = site.rerun("t");
+    assert_eq!(verdict.name, "could-not-test");
+    assert_contains(&verdict.reason, "never started");
+    assert_contains(&verdict.reason, "nowhere");
 }
 
 #[test]
 fn time_in_the_queue_does_not_count() {
-    let site = through("srun --begin=now+4 {script}", FAILS, &[]);
+    let site = site_with_launcher("srun --begin=now+4 {script}", FAILS);
     site.write(".offtriage/config.toml", "[rerun]\nrun_seconds = 2\n");
-    assert_eq!(site.rerun("t").0, "same-failure");
+    assert_eq!(site.rerun("t").name, "same-failure");
 }
 
 #[test]
-fn the_schedulers_kill_could_not_test() {
-    let site = through("srun -J killed {script}", "for (;;) sleep(1);", &[]);
-    let rerun = site
-        .command("rerun t results --yes")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .expect("it starts");
-    eventually("the program", || {
-        processes_in(&site.path(".offtriage")).contains(&"repro".into())
-    });
+fn a_job_that_the_scheduler_kills_could_not_test() {
+    let site = site_with_launcher("srun -J killed {script}", HANGS);
+    let rerun = site.start("rerun t results --yes");
+    site.wait_for_program();
+
     Command::new("scancel")
         .args(["-n", "killed"])
         .status()
-        .expect("scancel");
-    assert!(
-        rerun
-            .wait_with_output()
-            .is_ok_and(|done| String::from_utf8_lossy(&done.stdout).contains("could-not-test"))
-    );
+        .unwrap();
+
+    let output = rerun.wait_with_output().unwrap();
+    assert_contains(&text(&output.stdout), "could-not-test");
 }
 
 /// Only `scancel` ends a batch job: killing `sbatch` does not.
 #[test]
 fn a_cancel_leaves_no_job_running_or_queued() {
-    for (name, launcher, state) in [
-        ("a", "srun", "RUNNING"),
-        ("b", "sbatch --wait -o /dev/null", "RUNNING"),
-        ("c", "sbatch --wait --hold", "PENDING"),
-    ] {
-        let site = through(
-            &format!("{launcher} -J {name} {{script}}"),
-            "for (;;) sleep(1);",
-            &[],
-        );
-        let mut rerun = site
-            .command("rerun t results --yes")
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("it starts");
-        eventually(state, || {
-            queue(name) == state
-                && (state == "PENDING"
-                    || processes_in(&site.path(".offtriage")).contains(&"repro".into()))
-        });
-        rustix::process::kill_process(
-            rustix::process::Pid::from_child(&rerun),
-            rustix::process::Signal::HUP,
-        )
-        .expect("a signal");
-        rerun.wait().expect("an exit");
-        eventually("an empty queue", || {
-            queue(name).is_empty() && processes_in(&site.path(".offtriage")).is_empty()
-        });
+    check_cancel("srun", "RUNNING");
+    check_cancel("sbatch --wait -o /dev/null", "RUNNING");
+    check_cancel("sbatch --wait --hold", "PENDING");
+}
+
+fn check_cancel(launcher: &str, state: &str) {
+    let site = site_with_launcher(&format!("{launcher} -J cancelled {{script}}"), HANGS);
+    let mut rerun = site.start("rerun t results --yes");
+    eventually(state, || job_state("cancelled") == state);
+    if state == "RUNNING" {
+        site.wait_for_program();
     }
+
+    send_signal(rerun.id(), Signal::HUP);
+    rerun.wait().expect("an exit");
+
+    eventually("an empty queue", || job_state("cancelled").is_empty());
+    eventually("no process", || site.job_processes().is_empty());
 }
 
 #[test]
 fn lmod_loads_a_module_or_says_which_it_cannot() {
-    for (module, verdict, reason) in [
-        ("verdict/1", "same-failure", ""),
-        (
-            "verdict/9",
-            "could-not-test",
-            "`module load verdict/9` failed",
-        ),
-    ] {
-        let setup = json!({"setup": ["mkdir -p $HOME", "module use $HOME/../modules", format!("module load {module}")]});
-        let site = through("srun {script}", "puts(getenv(\"VERDICT\"));", &[setup]);
-        site.write(
-            "modules/verdict/1.lua",
-            "setenv('VERDICT', 'RESULT check=fail')\n",
-        );
-        let answer = site.rerun("t");
-        assert!(
-            answer.0 == verdict && answer.1.contains(reason),
-            "{answer:?}"
-        );
-    }
+    assert_eq!(rerun_with_module("verdict/1").name, "same-failure");
+
+    let missing = rerun_with_module("verdict/9");
+    assert_eq!(missing.name, "could-not-test");
+    assert_contains(&missing.reason, "`module load verdict/9` failed");
 }
+
+fn rerun_with_module(module: &str) -> Verdict {
+    let load = format!("module load {module}");
+    let setup = ["mkdir -p $HOME", "module use $HOME/../modules", &load];
+    let row = failing_on_host().with("setup", setup);
+
+    let site = Site::with_program(r#"puts(getenv("VERDICT"));"#, row);
+    set_launcher(&site, "srun {script}");
+    site.write(
+        "modules/verdict/1.lua",
+        "setenv('VERDICT', 'RESULT check=fail')\n",
+    );
+    site.rerun("t")
+}
+
+const GROUP: u32 = 64000;
+const FIRST_USER: u32 = 64001;
+const SECOND_USER: u32 = 64002;
+const THIRD_USER: u32 = 64003;
 
 #[test]
 fn two_users_of_one_group_share_marks_under_any_umask() {
     let site = Site::new();
-    std::fs::remove_dir(site.path(".offtriage")).expect("no state yet");
-    site.append("rows.jsonl", &[row("a", &[wrong()]), row("b", &[wrong()])]);
-    std::fs::copy(BINARY, site.path("offtriage")).expect("a copy that others can run");
-    std::os::unix::fs::chown(site.path(""), None, Some(64000)).expect("this needs root");
-    std::fs::set_permissions(site.path(""), PermissionsExt::from_mode(0o770))
-        .expect("a shared folder");
-    let run = |uid: u32, group: u32, arguments: &str| {
-        let mut command = Command::new("sh");
-        command
-            .args(["-c", &format!("umask 077; ./offtriage {arguments}")])
-            .current_dir(site.path(""))
-            .env_clear()
-            .env("USER", format!("user{uid}"));
-        command.uid(uid).gid(group).output().expect("it runs")
-    };
-    assert!(
-        run(64001, 64000, "mark a legal").status.success()
-            && run(64002, 64000, "mark a,b invalid").status.success()
-    );
-    let list = String::from_utf8_lossy(&run(64001, 64000, "list").stdout).into_owned();
-    assert!(
-        list.contains("disputed  a") && list.contains("invalid   b"),
-        "{list}"
-    );
+    fs::remove_dir(site.path(".offtriage")).unwrap();
+    site.append("rows.jsonl", &[wrong("a"), wrong("b")]);
+    fs::copy(BINARY, site.path("offtriage")).unwrap();
+    std::os::unix::fs::chown(site.root(), None, Some(GROUP)).expect("this needs root");
+    fs::set_permissions(site.root(), Permissions::from_mode(0o770)).unwrap();
 
-    std::fs::set_permissions(
-        site.path(".offtriage/marks"),
-        PermissionsExt::from_mode(0o750),
-    )
-    .expect("a read-only folder");
-    let refused = run(64003, 64000, "mark b legal");
+    assert!(run_as(&site, FIRST_USER, "mark a legal").status.success());
     assert!(
-        refused.status.code() == Some(2)
-            && String::from_utf8_lossy(&refused.stderr).contains("NOT saved")
+        run_as(&site, SECOND_USER, "mark a,b invalid")
+            .status
+            .success()
     );
+    let list = text(&run_as(&site, FIRST_USER, "list").stdout);
+    assert_contains(&list, "disputed  a");
+    assert_contains(&list, "invalid   b");
+
+    let read_only = Permissions::from_mode(0o750);
+    fs::set_permissions(site.path(".offtriage/marks"), read_only).unwrap();
+    let refused = run_as(&site, THIRD_USER, "mark b legal");
+    assert_eq!(refused.status.code(), Some(2));
+    assert_contains(&text(&refused.stderr), "NOT saved");
+}
+
+fn run_as(site: &Site, user: u32, arguments: &str) -> Output {
+    Command::new("sh")
+        .args(["-c", &format!("umask 077; ./offtriage {arguments}")])
+        .current_dir(site.root())
+        .env_clear()
+        .env("USER", format!("user{user}"))
+        .uid(user)
+        .gid(GROUP)
+        .output()
+        .expect("a shell")
+}
+
+fn site_with_launcher(launcher: &str, body: &str) -> Site {
+    let site = Site::with_program(body, failing_on_host());
+    set_launcher(&site, launcher);
+    site
+}
+
+fn set_launcher(site: &Site, launcher: &str) {
+    let config = std::env::var("SLURM_CONF").expect("run this through .ci/cluster");
+    let site_file = format!(
+        "[[target]]
+         gpu = 'host'
+         launcher = 'SLURM_CONF={config} {launcher}'
+         cancel = 'SLURM_CONF={config} scancel {{job}}'
+         other_node = '--exclude={{node}}'"
+    );
+    site.write(".offtriage/site.toml", site_file);
+}
+
+/// Empty when Slurm has no job of this name.
+fn job_state(name: &str) -> String {
+    let output = Command::new("squeue")
+        .args(["-h", "-o", "%T", "-n", name])
+        .output()
+        .expect("squeue");
+    text(&output.stdout).trim().into()
 }

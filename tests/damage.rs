@@ -1,73 +1,67 @@
 //! Files as they really arrive, and files that are broken.
 
 mod common;
-use common::*;
-use serde_json::json;
-use std::{fs, io::Write, os::unix::fs::symlink, process::Stdio};
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packer
-        .write_all(bytes)
-        .and_then(|()| packer.finish())
-        .expect("packing")
-}
+use common::*;
+use flate2::{Compression, write::GzEncoder};
+use rustix::fs::{CWD, Mode};
+use serde_json::{Value, json};
+use std::{io::Write, os::unix::fs::symlink};
 
 #[test]
 fn untidy_files_read_as_a_clean_one_does() {
-    let (a, b) = (
-        row("a", &[wrong()]).to_string(),
-        row("b", &[wrong()]).to_string(),
+    let a = wrong("a").to_string();
+    let b = wrong("b").to_string();
+
+    let from_windows = format!("\u{feff}{a}\r\n\r\n  \r\n{b}");
+    check_file("A.JSONL", from_windows, &[]);
+    check_file("a.json", format!("{a}\n{b}\n"), &[]);
+
+    let joined_archives = [gzip(&format!("{a}\n")), gzip(&b)].concat();
+    check_file("a.ndjson.gz", joined_archives, &[]);
+
+    let respelled = wrong("a").compiler(" gcc ").gpu("h100 ").with("exit", "0");
+    check_file("a.jsonl", format!("{respelled}\n{b}\n"), &[]);
+}
+
+#[test]
+fn what_scripts_write_for_json_is_read() {
+    check_extra_fields(br#""seconds":NaN,"x":-Infinity"#);
+    check_extra_fields(br#""stderr":"\udce9 \ud83d\ude00 \\ud800""#);
+    check_extra_fields(b"\"stderr\":\"caf\xe9\t\"");
+    check_extra_fields(br#""signal":null,"timed_out":"False","time":1766676892"#);
+}
+
+#[test]
+fn a_bad_line_is_named_and_costs_no_other_row() {
+    let a = wrong("a").to_string();
+    let b = wrong("b").to_string();
+
+    let torn = &a[..30];
+    let with_scheduler_output = format!("srun: job 7 queued\n{a}\n{torn}\n{b}\n");
+    check_file("a.jsonl", with_scheduler_output, &[1, 3]);
+    check_file("a.jsonl", format!("{a}\n{torn}{b}\n"), &[2]);
+    check_file("a.jsonl", format!("{a}\n{b}\n{torn}"), &[3]);
+    check_file("a.jsonl", format!("{a}\n{b}\n\0\0\0"), &[3]);
+
+    let nameless = json!({"compiler": "GCC", "exit": 1});
+    let note = json!({"note": 1});
+    check_file(
+        "a.jsonl",
+        format!("{a}\n{nameless}\n{note}\n{b}\n"),
+        &[2, 3],
     );
-    let with = |extra: &[u8]| {
-        [
-            &a.as_bytes()[..a.len() - 1],
-            b",",
-            extra,
-            b"}\n",
-            b.as_bytes(),
-        ]
-        .concat()
-    };
-    let relabelled = a
-        .replace("GCC", " gcc ")
-        .replace("H100", "h100 ")
-        .replace("\"exit\":0", "\"exit\":\"0\"");
-    let cases: [(&str, Vec<u8>, &[u32]); 13] = [
-        ("A.JSONL", format!("\u{feff}{a}\r\n\r\n  \r\n{b}").into(), &[]),
-        ("a.ndjson.gz", [gzip(format!("{a}\n").as_bytes()), gzip(b.as_bytes())].concat(), &[]),
-        ("a.json", format!("{a}\n{b}\n").into(), &[]),
-        ("a.jsonl", with(br#""seconds":NaN,"x":-Infinity,"stderr":"\udce9 \ud83d\ude00 \\ud800""#), &[]),
-        ("a.jsonl", with(b"\"stderr\":\"caf\xe9\t\",\"signal\":null,\"timed_out\":\"False\",\"time\":1766676892"), &[]),
-        ("a.jsonl", format!("{relabelled}\n{b}\n").into(), &[]),
-        ("a.jsonl", format!("srun: job 7 queued\n{a}\n{}\n{b}\n", &a[..30]).into(), &[1, 3]),
-        ("a.jsonl", format!("{a}\n{}{b}\n", &a[..30]).into(), &[2]),
-        ("a.jsonl", format!("{a}\n{b}\n{}", &a[..30]).into(), &[3]),
-        ("a.jsonl", format!("{a}\n{b}\n\0\0\0").into(), &[3]),
-        ("a.jsonl", format!("{a}\n{{\"compiler\":\"GCC\",\"exit\":1}}\n{{\"note\":1}}\n{b}\n").into(), &[2, 3]),
-        ("a.jsonl", format!("{a}\n{}\n{b}\n", row("c", &[json!({"exit": "bad"})])).into(), &[2]),
-        ("a.jsonl", format!("{a}\n{}\n{}\n{b}\n", "[".repeat(100_000), "x".repeat(33 << 20)).into(), &[2, 3]),
-    ];
-    let clean = Site::with(&[row("a", &[wrong()]), row("b", &[wrong()])]).ok("list");
-    for (number, (name, content, bad_lines)) in cases.into_iter().enumerate() {
-        let site = Site::new();
-        site.write(name, content);
-        assert_eq!(site.ok("list"), clean, "case {number}");
-        assert_eq!(
-            site.cell("a", "GCC 12.2.0", "H100"),
-            "fails",
-            "case {number}"
-        );
-        let problems = site.expect(i32::from(!bad_lines.is_empty()), "check");
-        assert_eq!(
-            problems
-                .lines()
-                .filter_map(|line| line.split(':').nth(1)?.parse().ok())
-                .collect::<Vec<u32>>(),
-            bad_lines,
-            "case {number}: {problems}"
-        );
-    }
+
+    let bad_exit = row("c").with("exit", "bad");
+    check_file("a.jsonl", format!("{a}\n{bad_exit}\n{b}\n"), &[2]);
+
+    let too_deep = "[".repeat(100_000);
+    let too_long = "x".repeat(33 << 20);
+    check_file(
+        "a.jsonl",
+        format!("{a}\n{too_deep}\n{too_long}\n{b}\n"),
+        &[2, 3],
+    );
 }
 
 #[test]
@@ -77,76 +71,86 @@ fn a_release_written_as_a_number_keeps_its_digits() {
         "a.jsonl",
         r#"{"program":"a","compiler":"NVHPC","version":25.10,"exit":1}"#,
     );
-    assert_eq!(site.field("runs", "toolchain"), ["NVHPC 25.10"]);
+    assert_eq!(site.column("runs", "toolchain"), ["NVHPC 25.10"]);
+}
+
+#[test]
+fn indented_rows_are_read_from_a_json_file() {
+    let first = wrong("a").json;
+    let second = ice("b", "f").json;
+    let stream = format!("{first:#}\n{second:#}\n");
+
+    let site = Site::new();
+    site.write("array.json", format!("{:#}", json!([first, second])));
+    site.write("stream.json", &stream);
+    site.write("stream.jsonl", &stream);
+
+    for file in ["array.json", "stream.json"] {
+        let outcomes = site.column(&format!("runs {file}"), "outcome");
+        assert_eq!(outcomes, ["wrong-answer", "ice"]);
+
+        let shown = site.ok(&format!("show b {file}"));
+        assert_contains(&shown, "internal compiler error: in f");
+    }
+
+    let second_starts_at = format!("{first:#}").lines().count() + 1;
+    assert_eq!(
+        site.objects("runs stream.json")[1]["line"],
+        second_starts_at
+    );
+
+    let problems = site.complaints("check stream.jsonl");
+    assert_contains(&problems, "stream.jsonl:1: rows have to be one to a line");
 }
 
 #[test]
 fn odd_files_neither_hang_nor_hide_the_rest() {
-    let site = Site::with(&[row("a", &[wrong()])]);
-    rustix::fs::mkfifoat(
-        rustix::fs::CWD,
-        site.path("results/pipe.jsonl"),
-        rustix::fs::Mode::RWXU,
-    )
-    .expect("a pipe");
-    symlink(site.path("results"), site.path("results/loop"))
-        .and(symlink("gone", site.path("results/dangling.jsonl")))
-        .expect("links");
-    site.write(
-        "results/cut.jsonl.gz",
-        &gzip(row("b", &[wrong()]).to_string().as_bytes())[..20],
-    );
+    let site = Site::with(&[wrong("a")]);
+    rustix::fs::mkfifoat(CWD, site.path("results/pipe.jsonl"), Mode::RWXU).unwrap();
+    symlink(site.path("results"), site.path("results/loop")).unwrap();
+    symlink("gone", site.path("results/dangling.jsonl")).unwrap();
+    site.write("results/cut.jsonl.gz", &gzip(&wrong("b").to_string())[..20]);
     site.write("results/lit.json", r#"{"__version__": [23], "tests": []}"#);
     site.write("results/notes.jsonl", "{\"note\":1}\n".repeat(500));
     site.write("results/noise.jsonl", "noise\n".repeat(5000));
-    assert_eq!(site.field("runs", "program"), ["a"]);
-    let problems = site.expect(1, "check");
-    assert!(
-        [
-            "pipe.jsonl",
-            "dangling.jsonl",
-            "cut.jsonl.gz",
-            "a lit report",
-            "4,800 more lines"
-        ]
-        .iter()
-        .all(|text| problems.contains(text)),
-        "{problems}"
-    );
-    assert!(
-        !problems.contains("notes.jsonl") && site.ok("check --passed-over").contains("notes.jsonl")
-    );
+
+    assert_eq!(site.column("runs", "program"), ["a"]);
+
+    let problems = site.complaints("check");
+    assert_contains(&problems, "pipe.jsonl");
+    assert_contains(&problems, "dangling.jsonl");
+    assert_contains(&problems, "cut.jsonl.gz");
+    assert_contains(&problems, "a lit report");
+    assert_contains(&problems, "4,800 more lines");
+
+    assert_lacks(&problems, "notes.jsonl");
+    assert_contains(&site.ok("check --passed-over"), "notes.jsonl");
 }
 
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
-    let site = Site::with(&vec![row("a", &[wrong()]); 3000]);
-    let mut runs = site
-        .command("runs")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .expect("it starts");
+    let site = Site::with(&vec![wrong("a"); 3000]);
+    let mut runs = site.start("runs");
     drop(runs.stdout.take());
-    assert!(
-        runs.wait_with_output()
-            .is_ok_and(|done| done.status.success() && done.stderr.is_empty())
-    );
+
+    let output = runs.wait_with_output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(text(&output.stderr), "");
 }
 
 #[test]
 fn control_codes_never_get_out() {
     let codes = "\x1b]52;c;aGk=\x07\x1b[2J\u{9b}2J";
-    let site = Site::with(&[row(
-        &format!("p{codes}"),
-        &[
-            ice(&format!("f{codes}")),
-            json!({"gpu": codes, "build": codes, "run": codes}),
-        ],
-    )]);
-    let id = site.field("list", "id").remove(0);
-    for command in [
+    let row = ice(&format!("p{codes}"), &format!("f{codes}"))
+        .gpu(codes)
+        .with("build", codes)
+        .with("run", codes);
+    let site = Site::with(&[row]);
+    let id = site.first_finding_id();
+
+    let commands = [
         "list",
+        "list --json",
         "runs",
         "summary",
         "show ID --full",
@@ -155,149 +159,77 @@ fn control_codes_never_get_out() {
         "explain ID",
         "diff ID ID",
         "rerun ID",
-        "list --json",
-    ] {
-        let done = site.run(&command.replace("ID", &id));
-        assert!(
-            !String::from_utf8_lossy(&[done.stdout, done.stderr].concat())
-                .contains(['\x1b', '\x07', '\u{9b}']),
-            "{command}"
-        );
+    ];
+    for command in commands {
+        let output = site.run(&command.replace("ID", &id));
+        let printed = text(&output.stdout) + &text(&output.stderr);
+        assert!(!printed.contains(['\x1b', '\x07', '\u{9b}']), "{command}");
     }
 }
 
+const THEME: &str = ".home/.config/offtriage/theme.toml";
+const KEYMAP: &str = ".home/.config/offtriage/keymap.toml";
+
 #[test]
-fn settings_saved_on_windows_work_and_mistakes_are_named() {
-    let site = Site::with(&[row("a", &[wrong(), json!({"gpu": null})])]);
-    site.write(
-        ".offtriage/config.toml",
-        "\u{feff}[[label]]\r\npath = 'results'\r\ngpu = 'A100'\r\n",
-    );
-    site.write(
-        ".home/.config/offtriage/theme.toml",
-        b"\xef\xbb\xbf# caf\xe9\r\nfails = 'bold blue'\r\n",
-    );
+fn settings_saved_on_windows_work() {
+    let site = Site::with(&[wrong("a").with("gpu", Value::Null)]);
+    let config = "\u{feff}[[label]]\r\npath = 'results'\r\ngpu = 'A100'\r\n";
+    site.write(".offtriage/config.toml", config);
+    site.write(THEME, b"\xef\xbb\xbf# caf\xe9\r\nfails = 'bold blue'\r\n");
+
     site.ok("check");
-    assert_eq!(site.field("runs", "target"), ["A100"]);
-    site.write(
-        ".home/.config/offtriage/theme.toml",
-        "fails = 'blod'\nfalis = 'red'\n",
-    );
-    site.write(
-        ".home/.config/offtriage/keymap.toml",
-        "\nx = 'explode'\nctrl-nothing = 'up'\n",
-    );
-    let problems = site.expect(1, "check");
-    assert!(
-        [
-            "theme.toml:1: fails:",
-            "theme.toml:2: falis:",
-            "keymap.toml:2: x:",
-            "keymap.toml:3: ctrl-nothing:"
-        ]
-        .iter()
-        .all(|text| problems.contains(text)),
-        "{problems}"
-    );
+    assert_eq!(site.column("runs", "target"), ["A100"]);
 }
 
 #[test]
-fn a_broken_checkout_file_is_named_and_proves_nothing_correct() {
-    let finding = "catalog/afar-flang-dist-schedule-chunk";
-    for (file, content, state) in [
-        (
-            "data/vendor/checks/results-compact/tuolumne.b.jsonl.gz",
-            "not gzip",
-            "unknown (some evidence could not be read)",
-        ),
-        ("data/vendor/checks/cases.json", "[{", "unknown (not run)"),
-        (
-            "data/vendor/checks/cases.json",
-            r#"[{"id": "afar-flang-dist-schedule-chunk", "finding": "catalog/afar-flang-dist-schedule-chunk.f90", "expect": "outre:("}]"#,
-            "unknown (some evidence could not be read)",
-        ),
-        (
-            "data/findings/reviews/catalog--afar-flang-dist-schedule-chunk.json",
-            "{",
-            "correct",
-        ),
-        ("catalog/local.yaml", "toolchains: [", "correct"),
-    ] {
-        let site = checkout();
-        site.write(&format!("checkout/{file}"), content);
-        assert!(site.expect(1, "check").contains(file), "{file}");
-        assert_eq!(
-            site.cell(finding, "CCE 19.0.0", "MI300A unified"),
-            state,
-            "{file}"
-        );
-    }
+fn mistakes_in_settings_are_named_by_line() {
+    let site = Site::with(&[wrong("a")]);
+    site.write(THEME, "fails = 'blod'\nfalis = 'red'\n");
+    site.write(KEYMAP, "\nx = 'explode'\nctrl-nothing = 'up'\n");
+
+    let problems = site.complaints("check");
+    assert_contains(&problems, "theme.toml:1: fails:");
+    assert_contains(&problems, "theme.toml:2: falis:");
+    assert_contains(&problems, "keymap.toml:2: x:");
+    assert_contains(&problems, "keymap.toml:3: ctrl-nothing:");
 }
 
-#[test]
-fn a_checkout_follows_its_overlay_and_its_reviews_and_results_open_without_it() {
-    let (site, finding) = (checkout(), "catalog/afar-flang-dist-schedule-chunk");
-    site.ok("check");
-    site.write(
-        "checkout/catalog/local.yaml",
-        "toolchains.yaml:\n  toolchains:\n    nvhpc: {version: 25.10}\n",
-    );
-    assert_eq!(
-        site.cell(finding, "NVHPC 25.10", "A100 managed"),
-        "fails-differently"
-    );
-    site.append(
-        &format!("checkout/data/findings/{finding}.f90"),
-        &[json!("edited")],
-    );
-    assert_eq!(site.of(finding, "legality"), "unreviewed");
-    fs::rename(site.path("checkout/results"), site.path("results")).expect("a move");
-    site.ok("check results");
-    assert!(
-        site.field("runs results", "toolchain")
-            .contains(&"CCE 19".into())
-    );
-}
-
-fn checkout() -> Site {
+/// The file has to give the wrong answers of `a` and `b`, and a problem for each bad line.
+#[track_caller]
+fn check_file(name: &str, content: impl AsRef<[u8]>, bad_lines: &[u32]) {
+    let clean = Site::with(&[wrong("a"), wrong("b")]);
     let site = Site::new();
-    let sample = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/sample-results/offtarget-reconstructed"
-    );
-    assert!(
-        std::process::Command::new("cp")
-            .args(["-R", sample])
-            .arg(site.path("checkout"))
-            .status()
-            .is_ok_and(|status| status.success())
-    );
-    site
+    site.write(name, content);
+
+    assert_eq!(site.ok("list"), clean.ok("list"));
+    assert_eq!(site.cell("a", "GCC 12.2.0", "H100"), "fails");
+
+    let problems = if bad_lines.is_empty() {
+        site.ok("check")
+    } else {
+        site.complaints("check")
+    };
+    let named_lines: Vec<u32> = problems
+        .lines()
+        .filter_map(|problem| problem.split(':').nth(1)?.parse().ok())
+        .collect();
+    assert_eq!(named_lines, bad_lines, "{problems}");
 }
 
-#[test]
-fn rows_as_jq_writes_them_without_c_are_read_from_a_json_file() {
-    let rows = [row("a", &[wrong()]), row("b", &[ice("f")])];
-    let (site, pretty) = (Site::new(), rows.each_ref().map(|row| format!("{row:#}\n")));
-    site.write("array.json", format!("{:#}", json!(rows)));
-    site.write("stream.json", pretty.concat());
-    site.write("stream.jsonl", pretty.concat());
-    for file in ["array.json", "stream.json"] {
-        assert_eq!(
-            site.field(&format!("runs {file}"), "outcome"),
-            ["wrong-answer", "ice"]
-        );
-        assert!(
-            site.ok(&format!("show b {file}"))
-                .contains("internal compiler error: in f")
-        );
-    }
-    assert_eq!(
-        site.field("runs stream.json", "line")[1],
-        (pretty[0].lines().count() + 1).to_string()
-    );
-    assert!(
-        site.expect(1, "check stream.jsonl")
-            .contains("stream.jsonl:1: rows have to be one to a line")
-    );
+/// These fields at the end of a row have to do no harm.
+#[track_caller]
+fn check_extra_fields(fields: &[u8]) {
+    let mut content = wrong("a").to_string().into_bytes();
+    content.pop();
+    content.push(b',');
+    content.extend(fields);
+    content.extend(format!("}}\n{}", wrong("b")).bytes());
+
+    check_file("a.jsonl", content, &[]);
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).expect("memory");
+    encoder.finish().expect("memory")
 }

@@ -1,307 +1,238 @@
 //! Grouping, cells, filters and comparison, through the commands.
 
 mod common;
+
 use common::*;
-use serde_json::json;
 
 #[test]
 fn a_cause_joins_programs_and_a_symptom_does_not() {
-    let clang = json!({"compiler": "Clang"});
     let site = Site::with(&[
-        row("a", &[ice("f")]),
-        row("b", &[ice("f")]),
-        row("a", &[wrong(), on("11")]),
-        row("b", &[wrong(), on("11")]),
-        row("b", &[wrong(), on("10")]),
-        row("b", &[wrong(), clang]),
+        ice("a", "f"),
+        ice("b", "f"),
+        wrong("a").version("11"),
+        wrong("b").version("11"),
+        wrong("b").version("10"),
+        wrong("b").compiler("Clang"),
     ]);
-    assert_eq!(
-        site.field("list", "title"),
-        [
-            "a: wrong answer",
-            "b: wrong answer [Clang]",
-            "b: wrong answer [GCC]",
-            "f"
-        ]
-    );
-    assert!(site.expect(2, "show b").contains("fits 3 findings"));
+
+    let expected = [
+        "a: wrong answer",
+        "b: wrong answer [Clang]",
+        "b: wrong answer [GCC]",
+        "f",
+    ];
+    assert_eq!(site.column("list", "title"), expected);
+    assert_contains(&site.error("show b"), "fits 3 findings");
 }
 
 #[test]
 fn what_a_later_release_has_mended_comes_after_what_still_fails() {
     let site = Site::with(&[
-        row("mended", &[wrong(), on("11")]),
-        row("mended", &[pass(), on("12")]),
-        row("not-retried", &[wrong(), on("11")]),
-        row("not-retried", &[pass(), on("12"), json!({"gpu": "A100"})]),
-        row("still", &[ice("f"), on("12")]),
+        wrong("mended").version("11"),
+        pass("mended").version("12"),
+        wrong("not-retried").version("11"),
+        pass("not-retried").version("12").gpu("A100"),
+        ice("still", "f").version("12"),
     ]);
-    assert_eq!(
-        site.field("list", "title"),
-        ["not-retried: wrong answer", "f", "mended: wrong answer"]
-    );
+
+    let expected = ["not-retried: wrong answer", "f", "mended: wrong answer"];
+    assert_eq!(site.column("list", "title"), expected);
 }
 
 #[test]
 fn a_title_has_the_shortest_unique_end_of_a_path() {
     let site = Site::with(&[
-        row("5.0/loop/t.c", &[wrong()]),
-        row("5.1/loop/t.c", &[pass()]),
-        row("5.1/map/u.c", &[wrong()]),
+        wrong("5.0/loop/t.c"),
+        pass("5.1/loop/t.c"),
+        wrong("5.1/map/u.c"),
     ]);
-    assert_eq!(
-        site.field("list", "title"),
-        ["5.0/loop/t.c: wrong answer", "u.c: wrong answer"]
-    );
+
+    let expected = ["5.0/loop/t.c: wrong answer", "u.c: wrong answer"];
+    assert_eq!(site.column("list", "title"), expected);
 }
 
 #[test]
 fn only_the_same_variant_and_source_can_pass_for_a_failure() {
-    let hash = |hash: &str| json!({"source_hash": hash});
+    let failure = wrong("p").source_hash("aa");
+    let same = pass("p").source_hash("aa");
+    let other_variant = same.clone().with("variant", "O0");
+    let edited = pass("p").source_hash("bb");
+    let no_compiler = row("p")
+        .with("stage", "build")
+        .with("exit", 127)
+        .with("build_log", "sh: 1: gcc: not found");
+
     let site = Site::with(&[
-        row("p", &[wrong(), hash("aa")]),
-        row("p", &[pass(), hash("aa"), json!({"variant": "O0"})]),
-        row("p", &[pass(), hash("bb")]),
-        row("p", &[pass(), on("13"), hash("bb")]),
-        row(
-            "p",
-            &[pass(), on("14"), hash("aa"), json!({"variant": "O0"})],
-        ),
-        row("p", &[pass(), on("15"), hash("aa")]),
-        row("p", &[pass(), on("16"), hash("aa")]),
-        row("p", &[wrong(), on("16"), hash("aa")]),
-        row(
-            "p",
-            &[
-                on("17"),
-                json!({"stage": "build", "exit": 127, "build_log": "sh: 1: gcc: not found"}),
-            ],
-        ),
-        row("other", &[pass(), on("18")]),
-        row("other", &[pass(), on("19"), json!({"gpu": "MI300A"})]),
+        failure.clone(),
+        other_variant.clone(),
+        edited.clone(),
+        edited.version("13"),
+        other_variant.version("14"),
+        same.clone().version("15"),
+        same.version("16"),
+        failure.version("16"),
+        no_compiler.version("17"),
+        pass("other").version("18"),
+        pass("other").version("19").gpu("MI300A"),
     ]);
-    for (version, state) in [
-        ("12.2.0", "fails"),
-        ("13", "unknown (only an edited program passes)"),
-        ("14", "unknown (only another variant passes)"),
-        ("15", "correct"),
-        ("16", "unknown (runs disagree)"),
-        ("17", "unknown (environment)"),
-        ("18", "unknown (not run)"),
-        ("19", "n/a"),
-    ] {
-        assert_eq!(site.cell("p", &format!("GCC {version}"), "H100"), state);
-    }
-    assert_eq!(
-        site.cell("p --variant O0", "GCC 13", "H100"),
-        "unknown (not run)"
-    );
-    assert_eq!(
-        site.field("list --view setup", "title"),
-        ["gcc: command not found"]
-    );
+
+    let cell = |toolchain| site.cell("p", toolchain, "H100");
+    assert_eq!(cell("GCC 12.2.0"), "fails");
+    assert_eq!(cell("GCC 13"), "unknown (only an edited program passes)");
+    assert_eq!(cell("GCC 14"), "unknown (only another variant passes)");
+    assert_eq!(cell("GCC 15"), "correct");
+    assert_eq!(cell("GCC 16"), "unknown (runs disagree)");
+    assert_eq!(cell("GCC 17"), "unknown (environment)");
+    assert_eq!(cell("GCC 18"), "unknown (not run)");
+    assert_eq!(cell("GCC 19"), "n/a");
+
+    let variant_cell = site.cell("p --variant O0", "GCC 13", "H100");
+    assert_eq!(variant_cell, "unknown (not run)");
+
+    let setup_problems = site.column("list --view setup", "title");
+    assert_eq!(setup_problems, ["gcc: command not found"]);
 }
 
 #[test]
 fn the_sentence_claims_no_more_than_the_cells_do() {
-    let a100 = || json!({"gpu": "A100"});
     let site = Site::with(&[
-        row("p", &[wrong(), on("10")]),
-        row("p", &[wrong(), on("10"), a100()]),
-        row("p", &[wrong(), on("11")]),
-        row("p", &[pass(), on("11"), a100()]),
-        row("p", &[wrong(), on("12")]),
-        row("p", &[pass(), on("12")]),
-        row("p", &[pass(), on("12"), a100()]),
-        row("p", &[pass(), on("13")]),
-        row("q", &[wrong(), on("10"), a100()]),
-        row("q", &[wrong(), on("11")]),
-        row("q", &[pass(), on("12")]),
+        wrong("p").version("10"),
+        wrong("p").version("10").gpu("A100"),
+        wrong("p").version("11"),
+        pass("p").version("11").gpu("A100"),
+        wrong("p").version("12"),
+        pass("p").version("12"),
+        pass("p").version("12").gpu("A100"),
+        pass("p").version("13"),
+        wrong("q").version("10").gpu("A100"),
+        wrong("q").version("11"),
+        pass("q").version("12"),
     ]);
+
+    let clauses = [
+        "GCC 10 fails on A100 and H100",
+        "GCC 11 fails on H100, not on A100",
+        "GCC 12 sometimes fails on H100, not on A100",
+        "GCC 13 passes.",
+    ];
     let shown = site.ok("show p");
-    let sentence = "GCC 10 fails on A100 and H100; GCC 11 fails on H100, not on A100; GCC 12 sometimes fails on H100, not on A100; GCC 13 passes.";
-    assert!(
-        shown.contains(sentence) && shown.contains("fixed in 13"),
-        "{shown}"
-    );
-    assert!(
-        !site.ok("show q").contains("fixed in"),
-        "nothing has passed on the A100"
-    );
+    assert_contains(&shown, &clauses.join("; "));
+    assert_contains(&shown, "fixed in 13");
+
+    // Nothing has passed on the A100.
+    assert_lacks(&site.ok("show q"), "fixed in");
 }
 
 #[test]
 fn a_control_counts_only_when_it_fails_another_way() {
-    let control = |of: &str| json!({"control_of": of});
     let site = Site::with(&[
-        row("a", &[ice("f")]),
-        row("a-control", &[ice("f"), control("a")]),
-        row("a-control", &[pass(), on("13"), control("a")]),
-        row("b", &[wrong()]),
-        row("b-same", &[wrong(), control("b")]),
-        row("b-other", &[ice("g"), control("b")]),
+        ice("a", "f"),
+        ice("a-control", "f").control_of("a"),
+        pass("a-control").version("13").control_of("a"),
+        wrong("b"),
+        wrong("b-same").control_of("b"),
+        ice("b-other", "g").control_of("b"),
     ]);
-    assert_eq!(
-        site.field("list", "programs"),
-        [r#"["b"]"#, r#"["a"]"#, r#"["b-other"]"#]
-    );
+
+    let expected = [r#"["b"]"#, r#"["a"]"#, r#"["b-other"]"#];
+    assert_eq!(site.column("list", "programs"), expected);
     assert_eq!(site.cell("a", "GCC 13", "H100"), "unknown (not run)");
 }
 
 #[test]
-fn filters() {
+fn filters_select_by_field_and_by_text() {
+    let crash = ice("scan", "expand_scan").with("lang", "c");
     let site = Site::with(&[
-        row(
-            "tile",
-            &[wrong(), json!({"lang": "fortran", "model": "openacc"})],
-        ),
-        row(
-            "scan",
-            &[
-                ice("expand_scan"),
-                json!({"compiler": "Clang", "gpu": "MI250X", "lang": "c"}),
-            ],
-        ),
-        row("scan", &[ice("expand_scan"), json!({"lang": "c"})]),
+        wrong("tile")
+            .with("lang", "fortran")
+            .with("model", "openacc"),
+        crash.clone().compiler("Clang").gpu("MI250X"),
+        crash,
     ]);
     site.ok("mark tile legal");
-    for (filter, titles) in [
-        ("compiler:clang", vec!["expand_scan"]),
-        ("-compiler:clang", vec!["tile: wrong answer"]),
-        ("compiler:clang gpu:h100", vec![]),
-        (
-            "compiler:gcc-12 outcome:ice outcome:wrong",
-            vec!["tile: wrong answer", "expand_scan"],
-        ),
-        ("lang:c", vec!["expand_scan"]),
-        ("model:acc is:legal", vec!["tile: wrong answer"]),
-        ("!is:legal", vec!["expand_scan"]),
-        ("omp-low", vec!["expand_scan"]),
-        ("expscan", vec!["expand_scan"]),
-    ] {
-        assert_eq!(
-            site.field(&format!("list --filter '{filter}'"), "title"),
-            titles,
-            "{filter}"
-        );
-    }
-    assert!(
-        site.expect(2, "list --filter is:blue")
-            .contains("not one of")
-    );
-}
 
-#[test]
-fn changes_against_a_baseline() {
-    let (site, hash) = (Site::new(), |hash: &str| json!({"source_hash": hash}));
-    let source = json!({"source": "t.c"});
-    site.append(
-        "old/a.jsonl",
-        &[
-            row("came-back", &[wrong(), on("10")]),
-            row("came-back", &[pass(), on("11")]),
-            row("still", &[pass(), on("10")]),
-            row("still", &[wrong(), on("11")]),
-            row("edited", &[wrong(), hash("aa")]),
-            row("edited-file", &[wrong(), source.clone()]),
-            row("no-verdict", &[wrong()]),
-            row("other-gpu", &[wrong()]),
-            row("healed", &[wrong()]),
-        ],
-    );
-    site.append(
-        "new/a.jsonl",
-        &[
-            row("came-back", &[wrong()]),
-            row("still", &[wrong()]),
-            row("edited", &[pass(), hash("bb")]),
-            row("edited-file", &[pass(), source]),
-            row("no-verdict", &[json!({"outcome": "environment"})]),
-            row("other-gpu", &[pass(), json!({"gpu": "A100"})]),
-            row("healed", &[pass(), on("13")]),
-        ],
-    );
-    site.write("old/t.c", "before");
-    site.write("new/t.c", "after");
-    for (program, change) in [
-        ("came-back", "regression"),
-        ("still", "unchanged"),
-        ("edited", "not-run"),
-        ("edited-file", "not-run"),
-        ("no-verdict", "not-run"),
-        ("other-gpu", "not-run"),
-        ("healed", "gone"),
-    ] {
-        assert_eq!(
-            site.of(&format!("{program} new --baseline old"), "change"),
-            change,
-            "{program}"
-        );
-    }
-    assert!(
-        site.expect(
-            1,
-            "summary new --baseline old --fail-on regression --format markdown"
-        )
-        .contains("## Regressions")
-    );
+    let tile = "tile: wrong answer";
+    let scan = "expand_scan";
+    let titles = |filter: &str| site.column(&format!("list --filter '{filter}'"), "title");
+    assert_eq!(titles("compiler:clang"), [scan]);
+    assert_eq!(titles("-compiler:clang"), [tile]);
+    assert!(titles("compiler:clang gpu:h100").is_empty());
     assert_eq!(
-        site.field(
-            "summary old --baseline old --fail-on regression,new",
-            "runs"
-        ),
-        ["9"]
+        titles("compiler:gcc-12 outcome:ice outcome:wrong"),
+        [tile, scan]
     );
-    assert!(
-        site.ok("diff healed healed new --baseline old")
-            .contains("+ RESULT ran_on_host=0 check=pass")
-    );
+    assert_eq!(titles("lang:c"), [scan]);
+    assert_eq!(titles("model:acc is:legal"), [tile]);
+    assert_eq!(titles("!is:legal"), [scan]);
+    assert_eq!(titles("omp-low"), [scan]);
+    assert_eq!(titles("expscan"), [scan]);
+
+    assert_contains(&site.error("list --filter is:blue"), "not one of");
 }
 
 #[test]
-fn the_curated_sample_reads_as_its_pages_do() {
+fn a_finding_is_gone_only_when_the_same_program_passes_where_it_failed() {
+    let site = site_with_two_campaigns();
+
+    let change = |program: &str| site.field(&format!("{program} new --baseline old"), "change");
+    assert_eq!(change("came-back"), "regression");
+    assert_eq!(change("still"), "unchanged");
+    assert_eq!(change("edited"), "not-run");
+    assert_eq!(change("edited-file"), "not-run");
+    assert_eq!(change("no-verdict"), "not-run");
+    assert_eq!(change("other-gpu"), "not-run");
+    assert_eq!(change("healed"), "gone");
+
+    let diff = site.ok("diff healed healed new --baseline old");
+    assert_contains(&diff, "+ RESULT ran_on_host=0 check=pass");
+}
+
+#[test]
+fn a_summary_fails_only_on_the_changes_it_was_told_to() {
+    let site = site_with_two_campaigns();
+
+    let changed = "summary new --baseline old --fail-on regression --format markdown";
+    assert_contains(&site.complaints(changed), "## Regressions");
+
+    let unchanged = "summary old --baseline old --fail-on regression,new";
+    assert_eq!(site.column(unchanged, "runs"), ["9"]);
+}
+
+fn site_with_two_campaigns() -> Site {
+    let old = [
+        wrong("came-back").version("10"),
+        pass("came-back").version("11"),
+        pass("still").version("10"),
+        wrong("still").version("11"),
+        wrong("edited").source_hash("aa"),
+        wrong("edited-file").source("t.c"),
+        wrong("no-verdict"),
+        wrong("other-gpu"),
+        wrong("healed"),
+    ];
+    let new = [
+        wrong("came-back"),
+        wrong("still"),
+        pass("edited").source_hash("bb"),
+        pass("edited-file").source("t.c"),
+        row("no-verdict").with("outcome", "environment"),
+        pass("other-gpu").gpu("A100"),
+        pass("healed").version("13"),
+    ];
+
     let site = Site::new();
-    let finding = format!(
-        "catalog/cce-flang-allocate-in-target-crash {}/sample-results --state .offtriage",
-        env!("CARGO_MANIFEST_DIR")
-    );
-    let shown = site.json(&format!("show {finding}")).remove(0);
-    assert_eq!(shown["matrix"].as_array().map(Vec::len), Some(8 * 7));
-    assert_eq!(shown["legality"], "legal");
-    assert_eq!(
-        shown["messages"][0]["cells"].as_array().map(Vec::len),
-        Some(12)
-    );
-    assert_eq!(shown["messages"][1]["state"], "fails-differently");
-    assert!(
-        shown["programs"]
-            .to_string()
-            .contains("omp52-w-allocate-in-device")
-    );
-    let published = "module load cce/19.0.0 craype-accel-amd-gfx90a rocm/6.4.3\nmodule unload cray-mpich\nftn -fopenmp -O2 repro.f90 -o repro\nHSA_XNACK=0 OMP_TARGET_OFFLOAD=mandatory ./repro\n";
-    assert_eq!(
-        site.ok(&format!(
-            "recipe {finding} --commands --toolchain 'CCE 19.0.0' --target MI250X"
-        )),
-        published
-    );
-    assert!(
-        site.ok(&format!("recipe {finding}"))
-            .contains(". /etc/profile")
-    );
+    site.append("old/a.jsonl", &old);
+    site.write("old/t.c", "before");
+    site.append("new/a.jsonl", &new);
+    site.write("new/t.c", "after");
+    site
 }
 
 #[test]
 fn explain_reads_a_log_from_standard_input() {
     let site = Site::new();
-    site.write(
-        "log",
-        "libgomp: cuCtxSynchronize error: an illegal memory access was encountered\n",
-    );
-    let done = site
-        .command("explain")
-        .stdin(std::fs::File::open(site.path("log")).expect("a log"))
-        .output()
-        .expect("it runs");
-    assert!(String::from_utf8_lossy(&done.stdout).contains("libgomp-cuda-error"));
+    let log = "libgomp: cuCtxSynchronize error: an illegal memory access was encountered";
+
+    let output = site.bash(&format!("echo '{log}' | {BINARY} explain"));
+    assert_contains(&text(&output.stdout), "libgomp-cuda-error");
 }

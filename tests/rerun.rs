@@ -1,291 +1,253 @@
 //! Reruns with the real gcc.
 
 mod common;
+
 use common::*;
-use serde_json::json;
-use std::{os::unix::fs::PermissionsExt, process::Stdio};
+use rustix::process::Signal;
 
 const FAILS: &str = r#"puts("RESULT ran_on_host=1 check=fail");"#;
 const PASSES: &str = r#"puts("RESULT ran_on_host=1 check=pass");"#;
 const PASSES_ON_GPU: &str = r#"puts("RESULT ran_on_host=0 check=pass");"#;
 
-fn here() -> String {
-    format!("GCC {}", gcc_version())
-}
+#[test]
+fn a_rerun_tells_the_same_failure_from_another() {
+    let site = Site::with_program(FAILS, failing_on_host());
+    assert_eq!(site.rerun("t").name, "same-failure");
 
-/// Set-up lines under which the node seems to have this GPU.
-fn pretend_gpu(site: &Site, name: &str) {
-    site.write(
-        "bin/nvidia-smi",
-        format!("#!/bin/sh\necho 'NVIDIA {name} 80GB HBM3, 9.0, 580.1'\n"),
-    );
-    std::fs::set_permissions(
-        site.path("bin/nvidia-smi"),
-        PermissionsExt::from_mode(0o755),
-    )
-    .expect("a script");
-}
-
-fn on_a_gpu() -> serde_json::Value {
-    json!({"gpu": "H100", "setup": ["export PATH=$HOME/../bin:$PATH", "mkdir -p $HOME"]})
+    site.write_program("abort();");
+    let verdict = site.rerun("t");
+    assert_eq!(verdict.name, "different-failure");
+    assert_eq!(verdict.reason, "crash: SIGABRT");
 }
 
 #[test]
 fn a_later_pass_does_not_erase_the_failure() {
-    let site = Site::with_program(FAILS, &[]);
-    assert_eq!(site.rerun("t").0, "same-failure");
-    site.program("abort();");
-    assert_eq!(
-        site.rerun("t"),
-        ("different-failure".into(), "crash: SIGABRT".into())
-    );
-    let site = Site::with_program(PASSES, &[]);
-    assert_eq!(site.rerun("t").0, "passed");
-    assert_eq!(
-        site.cell("t results", &here(), "host"),
-        "unknown (runs disagree)"
-    );
-    assert_eq!(
-        std::fs::read_dir(site.path(".offtriage/work"))
-            .map(Iterator::count)
-            .ok(),
-        Some(0)
-    );
-    site.append("other/rows.jsonl", &[row("t", &[wrong()])]);
-    assert_eq!(
-        site.json("runs other").len(),
-        1,
-        "a rerun loads only with its own campaign"
-    );
+    let site = Site::with_program(PASSES, failing_on_host());
+    assert_eq!(site.rerun("t").name, "passed");
+
+    assert_eq!(host_cell(&site), "unknown (runs disagree)");
+    assert_eq!(site.count_entries(".offtriage/work"), 0);
+
+    // A rerun loads only with its own campaign.
+    site.append("other/rows.jsonl", &[wrong("t")]);
+    assert_eq!(site.objects("runs other").len(), 1);
 }
 
 #[test]
 fn nothing_runs_without_approval() {
-    let site = Site::with_program(FAILS, &[json!({"setup": "touch $HOME-touched"})]);
-    assert!(
-        site.expect(2, "rerun t results")
-            .contains("touch $HOME-touched")
-    );
+    let row = failing_on_host().with("setup", "touch $HOME-touched");
+    let site = Site::with_program(FAILS, row);
+
+    assert_contains(&site.error("rerun t results"), "touch $HOME-touched");
     assert!(!site.path(".home-touched").exists());
 }
 
 #[test]
 fn a_hang_a_fork_and_endless_output_all_end() {
-    let site = Site::with_program(
-        "if (fork() == 0) { setsid(); fork(); for (;;) sleep(1); } puts(\"first\"); for (;;) puts(\"again and again\");",
-        &[],
-    );
+    let body = r#"
+        if (fork() == 0) { setsid(); fork(); for (;;) sleep(1); }
+        puts("first");
+        for (;;) puts("again and again");"#;
+    let site = Site::with_program(body, failing_on_host());
     site.write(".offtriage/config.toml", "[rerun]\nrun_seconds = 1\n");
-    assert_eq!(
-        site.rerun("t"),
-        ("different-failure".into(), "timeout: timed out".into())
-    );
-    assert_eq!(processes_in(&site.path(".offtriage")), [""; 0]);
-    let saved =
-        std::fs::read_to_string(site.field("runs results", "file").remove(1)).expect("its row");
-    assert!(
-        saved.len() < 100_000
-            && saved.contains("\"first\\nagain")
-            && saved.contains("output left out"),
-        "{}",
-        saved.len()
-    );
+
+    let verdict = site.rerun("t");
+    assert_eq!(verdict.name, "different-failure");
+    assert_eq!(verdict.reason, "timeout: timed out");
+    assert!(site.job_processes().is_empty());
+
+    let saved = site.saved_rerun();
+    assert!(saved.len() < 100_000, "{} bytes", saved.len());
+    assert_contains(&saved, r#""first\nagain"#);
+    assert_contains(&saved, "output left out");
 }
 
 #[test]
-fn what_cannot_be_tested_is_never_passed() {
-    for (body, fields, reason) in [
-        (
-            PASSES,
-            json!({"build": "no-such-compiler {source}"}),
-            "no-such-compiler: command not found",
-        ),
-        (
-            PASSES,
-            json!({"setup": ["module() { echo 'Lmod has detected the following error'; return 1; }", "module load cce/99"]}),
-            "`module load cce/99` failed",
-        ),
-        (
-            PASSES_ON_GPU,
-            json!({"gpu": "MI300A", "setup": "export CUDA_VISIBLE_DEVICES= ROCR_VISIBLE_DEVICES="}),
-            "no MI300A is visible",
-        ),
-        (PASSES, on_a_gpu(), "ran on the host"),
-        (FAILS, on_a_gpu(), "ran on the host"),
-        ("", on_a_gpu(), "neither the program nor a trace"),
-        (
-            "puts(\"41\");",
-            json!({"outcome": "wrong-answer", "stdout": "41"}),
-            "only the harness",
-        ),
-        (
-            "kill(getpid(), 9);",
-            json!({"build": "gcc -include signal.h {source} -o repro"}),
-            "killed from outside",
-        ),
-    ] {
-        let site = Site::with_program(body, &[fields]);
-        pretend_gpu(&site, "H100");
-        let (verdict, why) = site.rerun("t");
-        assert!(
-            verdict == "could-not-test" && why.contains(reason),
-            "{reason}: {verdict}, {why}"
-        );
-        assert_eq!(site.field("list results", "runs"), ["1"], "{reason}");
-        assert!(
-            site.json("runs results")
-                .iter()
-                .all(|run| run["outcome"] != "pass"),
-            "{reason}"
-        );
-    }
+fn a_broken_set_up_is_never_a_pass() {
+    let no_compiler = failing_on_host().with("build", "no-such-compiler {source}");
+    check_untestable(PASSES, no_compiler, "no-such-compiler: command not found");
+
+    let failing_module = "module() { echo 'Lmod has detected the following error'; return 1; }";
+    let no_module = failing_on_host().with("setup", [failing_module, "module load cce/99"]);
+    check_untestable(PASSES, no_module, "`module load cce/99` failed");
+
+    let hide_gpus = "export CUDA_VISIBLE_DEVICES= ROCR_VISIBLE_DEVICES=";
+    let no_gpu = failing_on_host().gpu("MI300A").with("setup", hide_gpus);
+    check_untestable(PASSES_ON_GPU, no_gpu, "no MI300A is visible");
+}
+
+#[test]
+fn a_run_that_proves_nothing_is_never_a_pass() {
+    check_untestable(PASSES, failing_on_gpu(), "ran on the host");
+    check_untestable(FAILS, failing_on_gpu(), "ran on the host");
+    check_untestable("", failing_on_gpu(), "neither the program nor a trace");
+
+    let judged_by_harness = failing_on_host()
+        .with("outcome", "wrong-answer")
+        .with("stdout", "41");
+    check_untestable(r#"puts("41");"#, judged_by_harness, "only the harness");
+
+    let killed = failing_on_host().with("build", "gcc -include signal.h {source} -o repro");
+    check_untestable("kill(getpid(), 9);", killed, "killed from outside");
+}
+
+#[track_caller]
+fn check_untestable(body: &str, row: Row, reason: &str) {
+    let site = Site::with_program(body, row);
+    pretend_gpu(&site, "H100");
+
+    let verdict = site.rerun("t");
+    assert_eq!(verdict.name, "could-not-test", "{verdict:?}");
+    assert_contains(&verdict.reason, reason);
+
+    assert_eq!(site.column("list results", "runs"), ["1"]);
+    let outcomes = site.column("runs results", "outcome");
+    assert!(!outcomes.contains(&"pass".into()));
 }
 
 #[test]
 fn the_run_goes_into_the_cell_of_what_really_ran() {
-    let site = Site::with_program(PASSES_ON_GPU, &[on_a_gpu(), on("99.1.0")]);
+    let site = Site::with_program(PASSES_ON_GPU, failing_on_gpu().version("99.1.0"));
     pretend_gpu(&site, "H200");
-    let answer = site.json("rerun t results --yes").remove(0);
-    assert_eq!(
-        [&answer["toolchain"], &answer["target"], &answer["verdict"]],
-        [&json!(here()), &json!("H200"), &json!("passed")]
-    );
+
+    let result = site.first_object("rerun t results --yes");
+    assert_eq!(result["toolchain"], local_gcc());
+    assert_eq!(result["target"], "H200");
+    assert_eq!(result["verdict"], "passed");
+
     assert_eq!(site.cell("t results", "GCC 99.1.0", "H100"), "fails");
-    assert_eq!(site.cell("t results", &here(), "H200"), "correct");
+    assert_eq!(site.cell("t results", &local_gcc(), "H200"), "correct");
 }
 
 #[test]
-fn confirmation() {
-    let count = r#"FILE *f = fopen(getenv("HOME"), "a"); fputc('x', f); int n = ftell(f); char here[999]; getcwd(here, 999);"#;
-    for (condition, answer) in [
-        ("1", "confirmed (3 of 3"),
-        ("0", "not reproduced"),
-        ("n == 2", "nondeterministic (1 of 3"),
-        (
-            "__builtin_strstr(here, \"differently\") != 0",
-            "depends on the environment",
-        ),
-    ] {
-        let site = Site::with_program(
-            &format!("{count} if ({condition}) {FAILS} else {PASSES}"),
-            &[],
-        );
-        let said = site.ok("rerun t results --yes --confirm");
-        assert!(
-            said.contains(answer) && said.contains("not tried: on another node"),
-            "{said}"
-        );
-    }
+fn a_confirmation_says_how_reliably_it_fails() {
+    check_confirmation("1", "confirmed (3 of 3");
+    check_confirmation("0", "not reproduced");
+    check_confirmation("attempt == 2", "nondeterministic (1 of 3");
+    check_confirmation(
+        r#"__builtin_strstr(folder, "differently") != 0"#,
+        "depends on the environment",
+    );
+}
+
+/// `fails_if` is a condition in C, which may use `attempt` and `folder`.
+#[track_caller]
+fn check_confirmation(fails_if: &str, expected: &str) {
+    let body = format!(
+        r#"FILE *counter = fopen(getenv("HOME"), "a");
+           fputc('x', counter);
+           int attempt = ftell(counter);
+           char folder[999];
+           getcwd(folder, sizeof folder);
+           if ({fails_if}) {FAILS} else {PASSES}"#
+    );
+    let site = Site::with_program(&body, failing_on_host());
+
+    let output = site.ok("rerun t results --yes --confirm");
+    assert_contains(&output, expected);
+    assert_contains(&output, "not tried: on another node");
 }
 
 #[test]
 fn experiments_count_neither_as_a_fix_nor_as_flakiness() {
-    let site = Site::with_program(
-        &format!("#ifdef __OPTIMIZE__\n{FAILS}\n#else\n{PASSES}\n#endif"),
-        &[],
-    );
-    site.append(
-        "results/rows.jsonl",
-        &[row(
-            "twin",
-            &[pass(), json!({"control_of": "t", "source": "../edited.c", "gpu": "host", "version": gcc_version()})],
-        )],
-    );
-    site.write(
-        "edited.c",
-        format!("#include <stdio.h>\nint main(void) {{ {PASSES} }}\n"),
-    );
-    for (arguments, verdict) in [
-        ("--experiment O0", "passed"),
-        ("--experiment debug", "same-failure"),
-        ("--experiment controls", "passed"),
-        ("--edited edited.c", "passed"),
-    ] {
-        assert_eq!(
-            site.rerun(&format!("t {arguments}")).0,
-            verdict,
-            "{arguments}"
-        );
-    }
-    assert_eq!(site.cell("t results", &here(), "host"), "fails");
-    assert!(
-        site.ok("report t results")
-            .contains(&format!("At -O0, {}, host: passes.", here()))
-    );
+    let body = format!("#ifdef __OPTIMIZE__\n{FAILS}\n#else\n{PASSES}\n#endif");
+    let site = Site::with_program(&body, failing_on_host());
+
+    let control = pass("twin")
+        .control_of("t")
+        .source("../edited.c")
+        .gpu("host")
+        .version(&gcc_version());
+    site.append("results/rows.jsonl", &[control]);
+    let edited = format!("#include <stdio.h>\nint main(void) {{ {PASSES} }}\n");
+    site.write("edited.c", edited);
+
+    assert_eq!(site.rerun("t --experiment O0").name, "passed");
+    assert_eq!(site.rerun("t --experiment debug").name, "same-failure");
+    assert_eq!(site.rerun("t --experiment controls").name, "passed");
+    assert_eq!(site.rerun("t --edited edited.c").name, "passed");
+
+    assert_eq!(host_cell(&site), "fails");
+    let experiment = format!("At -O0, {}, host: passes.", local_gcc());
+    assert_contains(&site.ok("report t results"), &experiment);
 }
 
 #[test]
 fn a_site_file_reaches_new_cells_and_is_approved_again_after_a_change() {
-    let site = Site::with_program(PASSES, &[on("1.0")]);
+    let site = Site::with_program(PASSES, failing_on_host().version("1.0"));
+    let gcc = local_gcc();
     site.ok("init");
-    assert_eq!(
-        site.rerun(&format!("t --toolchain '{}'", here())).0,
-        "passed"
-    );
-    assert_eq!(site.cell("t results", &here(), "host"), "correct");
-    let own = format!("run results/t.c --toolchain '{}' --target host", here());
-    assert_eq!(site.field(&own, "verdict"), ["passed"]);
-    site.append(".offtriage/site.toml", &[]);
-    let changed = std::fs::read_to_string(site.path(".offtriage/site.toml"))
-        .expect("a site file")
-        .replace("setup = []", "setup = ['true']");
+
+    assert_eq!(site.rerun(&format!("t --toolchain '{gcc}'")).name, "passed");
+    assert_eq!(host_cell(&site), "correct");
+
+    // The site file was approved above, so this needs no `--yes`.
+    let run = format!("run results/t.c --toolchain '{gcc}' --target host");
+    assert_eq!(site.column(&run, "verdict"), ["passed"]);
+
+    let site_file = site.read(".offtriage/site.toml");
+    let changed = site_file.replace("setup = []", "setup = ['true']");
     site.write(".offtriage/site.toml", changed);
-    assert!(
-        site.expect(2, &own)
-            .contains("has changed since you approved it")
-    );
-    let checks = String::from_utf8_lossy(&site.run("doctor --yes").stdout).into_owned();
-    assert!(
-        checks.contains(&format!(
-            "ok   {}, host: a small offload program passes",
-            here()
-        )),
-        "{checks}"
-    );
+    assert_contains(&site.error(&run), "has changed since you approved it");
+
+    let checks = text(&site.run("doctor --yes").stdout);
+    let expected = format!("ok   {gcc}, host: a small offload program passes");
+    assert_contains(&checks, &expected);
 }
 
 #[test]
 fn a_site_target_with_no_mode_shares_the_column_of_the_results() {
-    let site = Site::with_program(PASSES, &[on("1.0"), json!({"mode": "separate"})]);
+    let row = failing_on_host().version("1.0").with("mode", "separate");
+    let site = Site::with_program(PASSES, row);
     site.ok("init");
-    assert_eq!(site.cell("t results", &here(), "host"), "unknown (not run)");
-    site.ok(&format!("run results/t.c results --toolchain '{}'", here()));
-    assert_eq!(site.field("runs results", "target"), ["host", "host"]);
+    assert_eq!(host_cell(&site), "unknown (not run)");
+
+    let gcc = local_gcc();
+    site.ok(&format!("run results/t.c results --toolchain '{gcc}'"));
+    assert_eq!(site.column("runs results", "target"), ["host", "host"]);
 }
 
 #[test]
-fn a_launcher_that_never_starts_the_job_is_no_verdict() {
-    let site = Site::with_program(PASSES, &[]);
-    site.write(
-        ".offtriage/site.toml",
-        "[[target]]\ngpu = 'host'\nlauncher = 'echo error: queue closed; exit 1; {script}'\n",
-    );
-    assert_eq!(
-        site.rerun("t"),
-        (
-            "could-not-test".into(),
-            "the job never started: error: queue closed".into()
-        )
-    );
+fn a_launcher_that_never_starts_the_job_gives_no_verdict() {
+    let site = Site::with_program(PASSES, failing_on_host());
+    let launcher = "echo error: queue closed; exit 1; {script}";
+    let site_file = format!("[[target]]\ngpu = 'host'\nlauncher = '{launcher}'\n");
+    site.write(".offtriage/site.toml", site_file);
+
+    let verdict = site.rerun("t");
+    assert_eq!(verdict.name, "could-not-test");
+    assert_eq!(verdict.reason, "the job never started: error: queue closed");
 }
 
 #[test]
 fn sigterm_leaves_no_process_and_no_row() {
-    let site = Site::with_program("fork(); for (;;) sleep(1);", &[]);
-    let mut rerun = site
-        .command("rerun t results --yes")
-        .stderr(Stdio::null())
-        .spawn()
-        .expect("it starts");
-    eventually("the program", || {
-        processes_in(&site.path(".offtriage")).contains(&"repro".into())
-    });
-    rustix::process::kill_process(
-        rustix::process::Pid::from_child(&rerun),
-        rustix::process::Signal::TERM,
-    )
-    .expect("a signal");
-    assert_eq!(rerun.wait().ok().and_then(|status| status.code()), Some(2));
-    assert_eq!(processes_in(&site.path(".offtriage")), [""; 0]);
-    assert_eq!(site.json("runs results").len(), 1);
+    let site = Site::with_program("fork(); for (;;) sleep(1);", failing_on_host());
+    let mut rerun = site.start("rerun t results --yes");
+    site.wait_for_program();
+
+    send_signal(rerun.id(), Signal::TERM);
+
+    assert_eq!(rerun.wait().unwrap().code(), Some(2));
+    assert!(site.job_processes().is_empty());
+    assert_eq!(site.objects("runs results").len(), 1);
+}
+
+fn local_gcc() -> String {
+    format!("GCC {}", gcc_version())
+}
+
+fn host_cell(site: &Site) -> String {
+    site.cell("t results", &local_gcc(), "host")
+}
+
+/// A failure on an H100, whose set-up lines find the tool that `pretend_gpu` writes.
+fn failing_on_gpu() -> Row {
+    let setup = ["export PATH=$HOME/../bin:$PATH", "mkdir -p $HOME"];
+    failing_on_host().gpu("H100").with("setup", setup)
+}
+
+fn pretend_gpu(site: &Site, name: &str) {
+    let script = format!("#!/bin/sh\necho 'NVIDIA {name} 80GB HBM3, 9.0, 580.1'\n");
+    site.write("bin/nvidia-smi", script);
+    assert!(site.bash("chmod +x bin/nvidia-smi").status.success());
 }

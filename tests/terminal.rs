@@ -1,161 +1,197 @@
 //! The binary in a pseudo-terminal.
 
 mod common;
-use common::{screen::Screen, *};
+
+use common::*;
 use rustix::process::Signal;
-use serde_json::json;
+
+const CTRL_X: &str = "\x18";
+const CTRL_Z: &str = "\x1a";
 
 #[test]
 fn it_follows_the_files_and_the_selection_follows_its_finding() {
     let site = Site::new();
     site.write("results/.keep", "");
-    let mut screen = Screen::open(&site, "results", &[]);
+    let mut screen = Screen::open(&site, "results");
     screen.wait_for("Waiting for results");
-    site.append("results/a.jsonl", &[row("middle", &[wrong()])]);
+
+    site.append("results/a.jsonl", &[wrong("middle")]);
     screen.wait_for("> wrong-answer  GCC          1 new       middle");
-    site.append("results/deep/er/b.jsonl", &[row("above", &[wrong()])]);
+
+    site.append("results/deep/er/b.jsonl", &[wrong("above")]);
     screen.wait_for("above");
     screen.send("L");
     screen.wait_for("1 legal     middle");
-    assert_eq!(site.of("middle results", "legality"), "legal");
+    assert_eq!(site.field("middle results", "legality"), "legal");
+
     site.as_user("bob", "mark above disputed results");
     screen.wait_for("disputed  above");
+
+    // The selected finding goes away, and the key must not reach its neighbour.
     site.write("results/a.jsonl", "");
     screen.wait_for("1 finding ");
     screen.send("L");
     screen.wait_for("No finding is selected");
+
     screen.send("q");
-    assert!(screen.exits() && screen.was_given_back());
+    screen.assert_exits_well();
+    screen.assert_terminal_restored();
 }
 
 #[test]
-fn a_recipe_goes_by_osc_52_and_to_a_file_and_a_draft_to_the_editor() {
-    let site = Site::with_program("return 1;", &[]);
-    let mut screen = Screen::open(&site, "results", &[("EDITOR", "sed -i 1iEdited")]);
+fn a_recipe_goes_to_the_terminals_clipboard_and_to_a_file() {
+    let site = Site::with_program("return 1;", failing_on_host());
+    let mut screen = Screen::open(&site, "results");
     screen.wait_for("t: wrong answer");
+
     screen.send("y");
     screen.wait_for("sent to the terminal");
-    let id = site.field("list", "id").remove(0);
-    assert_eq!(
-        std::fs::read_to_string(site.path(&format!(".home/.local/share/offtriage/{id}.sh"))).ok(),
-        Some(site.ok("recipe t"))
-    );
-    assert!(screen.raw().contains("\x1b]52;c;"));
+
+    let id = site.first_finding_id();
+    let saved = site.read(&format!(".home/.local/share/offtriage/{id}.sh"));
+    assert_eq!(saved, site.ok("recipe t"));
+    assert_contains(&screen.raw(), "\x1b]52;c;");
+}
+
+#[test]
+fn a_draft_opens_in_the_editor_and_is_then_marked_reported() {
+    let site = Site::with_program("return 1;", failing_on_host());
+    let mut screen = Screen::open_with(&site, "results", &["EDITOR=sed -i 1iEdited"]);
+    screen.wait_for("t: wrong answer");
+
     screen.send("eE\r");
+    let draft = site.path(&format!("report-{}/draft.txt", site.first_finding_id()));
     eventually("the edit", || {
-        std::fs::read_to_string(site.path(&format!("report-{id}/draft.txt")))
-            .is_ok_and(|draft| draft.starts_with("Edited\nSummary"))
+        let text = std::fs::read_to_string(&draft).unwrap_or_default();
+        text.starts_with("Edited\nSummary")
     });
+
     screen.wait_for("Once it is filed");
     screen.send("RPR 1234\r");
     screen.wait_for("reported as PR 1234");
 }
 
 #[test]
-fn a_rerun_asks_first_shows_its_output_and_ends_with_the_connection() {
-    let site = Site::with_program(
-        "puts(\"alive\"); fflush(stdout); fork(); for (;;) sleep(1);",
-        &[],
-    );
-    let mut screen = Screen::open(&site, "results", &[]);
+fn a_rerun_can_be_cancelled_and_ends_with_the_connection() {
+    let body = r#"puts("alive"); fflush(stdout); fork(); for (;;) sleep(1);"#;
+    let site = Site::with_program(body, failing_on_host());
+    let mut screen = Screen::open(&site, "results");
     screen.wait_for("t: wrong answer");
-    for cancels in [true, false] {
-        screen.send("r");
-        screen.wait_for("Run this?");
-        assert_eq!(processes_in(&site.path(".offtriage")), [""; 0]);
-        screen.send("y");
-        screen.wait_for("1 job ");
-        screen.send("J");
-        screen.wait_for("running");
-        screen.wait_for("alive");
-        if cancels {
-            screen.send("c");
-            screen.wait_for("1 of 1 finished");
-            screen.send("J");
-        }
-    }
+
+    start_and_watch_rerun(&site, &mut screen);
+    screen.send("c");
+    screen.wait_for("1 of 1 finished");
+    screen.send("J");
+
+    start_and_watch_rerun(&site, &mut screen);
     screen.signal(Signal::HUP);
-    assert!(screen.exits());
-    assert_eq!(processes_in(&site.path(".offtriage")), [""; 0]);
+    screen.assert_exits_well();
+    assert!(site.job_processes().is_empty());
+}
+
+fn start_and_watch_rerun(site: &Site, screen: &mut Screen) {
+    screen.send("r");
+    screen.wait_for("Run this?");
+    assert!(site.job_processes().is_empty());
+
+    screen.send("y");
+    screen.wait_for("1 job ");
+
+    screen.send("J");
+    screen.wait_for("running");
+    screen.wait_for("alive");
 }
 
 #[test]
 fn a_rerun_comes_back_through_the_watcher() {
-    let site = Site::with_program("puts(\"RESULT check=fail\");", &[]);
-    let mut screen = Screen::open(&site, "results", &[]);
+    let site = Site::with_program(r#"puts("RESULT check=fail");"#, failing_on_host());
+    let mut screen = Screen::open(&site, "results");
     screen.wait_for("fails in 1 of 1 run");
+
     screen.send("r");
     screen.wait_for("Run this?");
     screen.send("y");
+
     screen.wait_for("same-failure");
     screen.wait_for("fails in 2 of 2 runs");
 }
 
 #[test]
 fn it_gives_the_terminal_back_and_resumes_where_it_was() {
-    let site = Site::with(&[
-        row("one", &[wrong()]),
-        row("two", &[wrong()]),
-        row("other", &[ice("f")]),
-    ]);
-    let mut screen = Screen::open(&site, "results", &[]);
+    let site = Site::with(&[wrong("one"), wrong("two"), ice("other", "f")]);
+    let mut screen = Screen::open(&site, "results");
     screen.wait_for("1 of 3");
-    screen.send("/wrong\rj\x1a");
-    eventually("a suspension", || {
-        screen.was_given_back() && screen.is_stopped()
-    });
+
+    screen.send("/wrong\rj");
+    screen.send(CTRL_Z);
+    screen.wait_until_suspended();
+    screen.assert_terminal_restored();
+
     screen.signal(Signal::CONT);
     screen.wait_for("2 of 2");
+
     screen.signal(Signal::TERM);
-    assert!(screen.exits() && screen.was_given_back());
-    Screen::open(&site, "results", &[]).wait_for("> wrong-answer  GCC          1 new       two");
+    screen.assert_exits_well();
+    screen.assert_terminal_restored();
+
+    let next_day = Screen::open(&site, "results");
+    next_day.wait_for("> wrong-answer  GCC          1 new       two");
 }
 
 #[test]
 fn it_honours_no_color_the_locale_and_the_users_keymap() {
-    let site = Site::with(&[row(
-        "é\x1b]52;c;aGk=\x07",
-        &[wrong(), json!({"gpu": "H100"})],
-    )]);
-    site.write(
-        ".home/.config/offtriage/keymap.toml",
-        "L = 'none'\n'ctrl-x l' = 'legal'\n",
-    );
-    let mut screen = Screen::open(&site, "results", &[("NO_COLOR", "1"), ("LANG", "C")]);
+    let site = Site::with(&[wrong("é\x1b]52;c;aGk=\x07")]);
+    let keymap = "L = 'none'\n'ctrl-x l' = 'legal'\n";
+    site.write(".home/.config/offtriage/keymap.toml", keymap);
+
+    let mut screen = Screen::open_with(&site, "results", &["NO_COLOR=1", "LANG=C"]);
     screen.wait_for("[x]");
     screen.wait_for("Ctrl-x l legal");
-    screen.send("\x18l");
+
+    screen.send(CTRL_X);
+    screen.send("l");
     screen.wait_for("1 legal");
-    assert!(
-        screen.raw().is_ascii() && !screen.raw().contains("38;") && !screen.raw().contains("]52")
-    );
+
+    let sets_colour = "38;";
+    let sets_clipboard = "]52";
+    let written = screen.raw();
+    assert!(written.is_ascii());
+    assert_lacks(&written, sets_colour);
+    assert_lacks(&written, sets_clipboard);
 }
 
 #[test]
-fn the_demo_needs_no_file_and_its_rows_arrive_live() {
+fn the_demo_needs_no_file_and_leaves_none() {
     let site = Site::new();
-    let mut screen = Screen::open(
-        &site,
-        "--demo",
-        &[("TMPDIR", &site.path("").to_string_lossy())],
-    );
+    let temporary = format!("TMPDIR={}", site.root().display());
+    let mut screen = Screen::open_with(&site, "--demo", &[&temporary]);
     screen.wait_for("H200");
+
     screen.send("q");
-    assert!(screen.exits());
-    assert_eq!(
-        std::fs::read_dir(site.path("")).map(Iterator::count).ok(),
-        Some(1)
-    );
+    screen.assert_exits_well();
+
+    // Only the site's own state folder is there.
+    assert_eq!(site.count_entries("."), 1);
 }
 
 #[test]
-fn an_edited_rule_applies_at_once_and_a_bad_one_keeps_the_last() {
-    let site = Site::with(&[row("a", &[ice("f")])]);
-    let screen = Screen::open(&site, "results", &[]);
+fn an_edited_rule_applies_at_once_and_a_bad_edit_keeps_the_last_good_one() {
+    let site = Site::with(&[ice("a", "f")]);
+    let screen = Screen::open(&site, "results");
     screen.wait_for("1 finding");
-    let rule = "[[rule]]\nname = 'mine'\ncontains = ['compiler error']\npattern = '.'\nrank = 'crash'\noutcome = 'ice'\nkind = 'cause'\ntitle = 'our own title'\n";
+
+    let rule = "
+        [[rule]]
+        name = 'mine'
+        contains = ['compiler error']
+        pattern = '.'
+        rank = 'crash'
+        outcome = 'ice'
+        kind = 'cause'
+        title = 'our own title'";
     site.write(".offtriage/rules/site.toml", rule);
     screen.wait_for("our own title");
+
     site.write(".offtriage/rules/site.toml", rule.replace("'.'", "'('"));
     screen.wait_for("1 problem");
     screen.wait_for("our own title");

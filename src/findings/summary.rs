@@ -268,14 +268,7 @@ impl ChosenRun {
             position,
             ..
         } = &self.reference;
-        (
-            self.role,
-            side,
-            program,
-            file,
-            position.bytes.start,
-            position.part,
-        )
+        (self.role, side, program, file, position.bytes.start)
     }
 }
 

@@ -59,9 +59,9 @@ fn body(text: &str) -> &str {
 }
 
 fn encode(link: &toolchain::Link, facts: &Facts, fields: &[FormField]) -> String {
-    let parameters = link.parameters.iter().map(|(id, value)| FormField {
-        id: id.clone(),
-        value: parameter_value(value, facts),
+    let parameters = link.parameters.iter().map(|parameter| FormField {
+        id: parameter.name.clone(),
+        value: parameter_value(&parameter.value, facts),
     });
 
     let mut query = form_urlencoded::Serializer::new(String::new());

@@ -1,7 +1,7 @@
 //! What each bug tracker takes: its markup, its size limit and its prefilled link.
 
 use super::vendors;
-use indexmap::IndexMap;
+
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -33,10 +33,18 @@ pub struct Tracker {
 #[serde(deny_unknown_fields)]
 pub struct Link {
     pub address: String,
-    /// The query's parameters. A value such as `{title}` stands for that fact of the draft.
-    pub parameters: IndexMap<String, String>,
+    pub parameters: Vec<Parameter>,
     /// The parameter for the draft's text. An issue form has none: its template names its fields.
     pub body: Option<String>,
+}
+
+/// A parameter of a link's query.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parameter {
+    pub name: String,
+    /// A value such as `{title}` stands for that fact of the draft.
+    pub value: String,
 }
 
 /// The vendors' trackers, by their `order`.

@@ -1,89 +1,102 @@
 //! An 80x24 pseudo-terminal with the workbench in it.
 
-use super::{BINARY, Site};
+use super::{BINARY, Site, eventually, process::PATIENCE, send_signal};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 use std::{
     io::{Read, Write},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
 pub struct Screen {
     child: Box<dyn Child + Send + Sync>,
-    keys: Box<dyn Write + Send>,
-    /// The screen as a terminal would show it, and every byte that made it.
-    seen: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
+    keyboard: Box<dyn Write + Send>,
+    output: Arc<Mutex<Output>>,
+    /// The terminal hangs up when this is dropped.
     _master: Box<dyn MasterPty + Send>,
 }
 
+/// What the workbench has written.
+#[derive(Default)]
+struct Output {
+    terminal: vt100::Parser,
+    bytes: Vec<u8>,
+}
+
 impl Screen {
-    pub fn open(site: &Site, arguments: &str, variables: &[(&str, &str)]) -> Self {
-        let pair = portable_pty::native_pty_system()
-            .openpty(PtySize {
-                rows: 24,
-                cols: 80,
-                ..PtySize::default()
-            })
-            .unwrap();
+    pub fn open(site: &Site, arguments: &str) -> Self {
+        Self::open_with(site, arguments, &[])
+    }
+
+    /// `variables` are added to the environment, each as `NAME=value`.
+    pub fn open_with(site: &Site, arguments: &str, variables: &[&str]) -> Self {
         let mut command = CommandBuilder::new(BINARY);
         command.args(shlex::split(arguments).unwrap());
-        command.cwd(site.path(""));
+        command.cwd(site.root());
         command.env_clear();
-        site.environment()
-            .iter()
-            .map(|(name, value)| (*name, value.as_str()))
-            .chain(variables.iter().copied())
-            .for_each(|(name, value)| command.env(name, value));
-        let seen = Arc::new(Mutex::new((vt100::Parser::default(), Vec::new())));
-        let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), seen.clone());
-        std::thread::spawn(move || {
-            let mut buffer = [0; 65536];
-            while let Ok(length @ 1..) = output.read(&mut buffer) {
-                let mut seen = shared.lock().unwrap();
-                seen.0.process(&buffer[..length]);
-                seen.1.extend(&buffer[..length]);
-            }
-        });
+        for (name, value) in site.environment() {
+            command.env(name, value);
+        }
+        for variable in variables {
+            let (name, value) = variable.split_once('=').unwrap();
+            command.env(name, value);
+        }
+
+        let size = PtySize {
+            rows: 24,
+            cols: 80,
+            ..PtySize::default()
+        };
+        let pty = portable_pty::native_pty_system().openpty(size).unwrap();
+
+        let output = Arc::new(Mutex::new(Output::default()));
+        let reader = pty.master.try_clone_reader().unwrap();
+        let shared_output = output.clone();
+        std::thread::spawn(move || record(reader, &shared_output));
+
         Self {
-            child: pair.slave.spawn_command(command).unwrap(),
-            keys: pair.master.take_writer().unwrap(),
-            seen,
-            _master: pair.master,
+            child: pty.slave.spawn_command(command).unwrap(),
+            keyboard: pty.master.take_writer().unwrap(),
+            output,
+            _master: pty.master,
         }
     }
 
     pub fn send(&mut self, keys: &str) {
-        self.keys.write_all(keys.as_bytes()).unwrap();
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
+    /// What a person would see now.
     pub fn text(&self) -> String {
-        self.seen
-            .lock()
-            .unwrap()
-            .0
-            .screen()
-            .rows(0, 80)
-            .collect::<Vec<_>>()
-            .join("\n")
+        let output = self.output();
+        let rows: Vec<_> = output.terminal.screen().rows(0, 80).collect();
+        rows.join("\n")
     }
 
+    /// Everything written so far, with its control codes.
     pub fn raw(&self) -> String {
-        String::from_utf8_lossy(&self.seen.lock().unwrap().1).into()
+        super::text(&self.output().bytes)
     }
 
     pub fn bytes_written(&self) -> usize {
-        self.seen.lock().unwrap().1.len()
+        self.output().bytes.len()
     }
 
-    pub fn wait_for(&self, text: &str) {
-        let deadline = Instant::now() + Duration::from_secs(120);
-        while !self.text().contains(text) {
+    #[track_caller]
+    pub fn wait_for(&self, wanted: &str) {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let text = self.text();
+            if text.contains(wanted) {
+                return;
+            }
             assert!(
                 Instant::now() < deadline,
-                "never saw {text:?} in:\n{}",
-                self.text()
+                "never saw {wanted:?} in:\n{text}"
             );
+
+            // The benchmark times this wait, so it looks often.
             std::thread::sleep(Duration::from_micros(500));
         }
     }
@@ -93,31 +106,47 @@ impl Screen {
     }
 
     pub fn signal(&self, signal: Signal) {
-        rustix::process::kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
+        send_signal(self.pid(), signal);
     }
 
-    pub fn is_stopped(&self) -> bool {
-        std::fs::read_to_string(format!("/proc/{}/stat", self.pid()))
-            .unwrap()
-            .contains(") T ")
-    }
-
-    /// Whether it exits with status 0.
-    pub fn exits(&mut self) -> bool {
-        super::eventually("an exit", || self.child.try_wait().unwrap().is_some());
-        self.child.wait().unwrap().success()
-    }
-
-    pub fn was_given_back(&self) -> bool {
-        super::eventually("the usual screen", || {
-            !self.seen.lock().unwrap().0.screen().alternate_screen()
+    pub fn wait_until_suspended(&self) {
+        let stat = format!("/proc/{}/stat", self.pid());
+        eventually("a suspension", || {
+            std::fs::read_to_string(&stat).unwrap().contains(") T ")
         });
-        !self.seen.lock().unwrap().0.screen().hide_cursor()
+    }
+
+    #[track_caller]
+    pub fn assert_exits_well(&mut self) {
+        eventually("an exit", || self.child.try_wait().unwrap().is_some());
+        assert!(self.child.wait().unwrap().success());
+    }
+
+    #[track_caller]
+    pub fn assert_terminal_restored(&self) {
+        eventually("the usual screen, with its cursor", || {
+            let output = self.output();
+            let screen = output.terminal.screen();
+            !screen.alternate_screen() && !screen.hide_cursor()
+        });
+    }
+
+    fn output(&self) -> MutexGuard<'_, Output> {
+        self.output.lock().unwrap()
     }
 }
 
 impl Drop for Screen {
     fn drop(&mut self) {
         self.child.kill().ok();
+    }
+}
+
+fn record(mut reader: impl Read, output: &Mutex<Output>) {
+    let mut buffer = [0; 65536];
+    while let Ok(length @ 1..) = reader.read(&mut buffer) {
+        let mut output = output.lock().unwrap();
+        output.terminal.process(&buffer[..length]);
+        output.bytes.extend(&buffer[..length]);
     }
 }

@@ -147,7 +147,7 @@ impl Diff {
         for pair in old.iter().zip_longest(new) {
             *changed_lines += 1;
 
-            if let (Some(old), Some(new)) = pair.clone().left_and_right()
+            if let (Some(old), Some(new)) = pair.left_and_right()
                 && *changed_lines < MOST_LINES_BY_WORD
             {
                 let marked = words::mark_changes(old, new);
@@ -156,7 +156,7 @@ impl Diff {
                 continue;
             }
 
-            if let Some(old) = pair.clone().left() {
+            if let Some(old) = pair.left() {
                 removed.push(Line::new(Role::Removed, &old.shown));
             }
             if let Some(new) = pair.right() {

@@ -1,0 +1,174 @@
+//! Holds the rules of `docs/architecture.md` by reading the source.
+
+use regex::Regex;
+use std::{fs, path::Path};
+
+const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+
+/// A layer may import only the layers before it.
+const LAYERS: [&str; 17] = [
+    "text",
+    "model",
+    "toolchain",
+    "source",
+    "watch",
+    "config",
+    "signature",
+    "marks",
+    "formats",
+    "index",
+    "findings",
+    "exec",
+    "campaign",
+    "rerun",
+    "report",
+    "view",
+    "tui",
+];
+
+/// The top layer, which may import any other and which none imports.
+const COMMANDS: &str = "cli";
+
+#[test]
+fn every_folder_is_a_layer() {
+    for entry in fs::read_dir(SOURCE).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        let is_known =
+            LAYERS.contains(&name) || [COMMANDS, "lib", "main", "testing"].contains(&name);
+        assert!(is_known, "add {name} to LAYERS and to docs/architecture.md");
+    }
+}
+
+#[test]
+fn imports_go_one_way() {
+    for (height, layer) in LAYERS.iter().enumerate() {
+        let allowed = &LAYERS[..=height];
+        for file in files_of(layer) {
+            for import in imported_layers(&file.code) {
+                assert!(
+                    allowed.contains(&import.as_str()),
+                    "{} imports {import}, which is above it",
+                    file.name
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn only_the_screen_and_the_commands_know_the_terminal() {
+    for layer in LAYERS {
+        if layer != "tui" {
+            assert_never_mentions(layer, &["crossterm", "ratatui", "println!"]);
+        }
+    }
+}
+
+#[test]
+fn the_index_the_findings_and_the_screens_logic_do_no_io() {
+    let io = ["std::fs", " fs::", "std::process", "Command::new"];
+    for folder in ["index", "findings", "tui/panes", "tui/update", "tui/draw"] {
+        assert_never_mentions(folder, &io);
+    }
+}
+
+#[test]
+fn exec_knows_nothing_of_rows_or_findings() {
+    let unwanted = ["formats", "index", "findings", "marks", "signature"];
+    for file in files_of("exec") {
+        for import in imported_layers(&file.code) {
+            assert!(
+                !unwanted.contains(&import.as_str()),
+                "{} imports {import}",
+                file.name
+            );
+        }
+    }
+}
+
+#[test]
+fn every_file_opens_with_its_job() {
+    for file in files_of(".") {
+        assert!(file.code.starts_with("//! "), "{}", file.name);
+    }
+}
+
+#[test]
+fn imports_are_found_however_they_are_written() {
+    let code = "use crate::{\n    model::{Run, Target},\n    text,\n};\nlet a = crate::view::b();";
+    assert_eq!(imported_layers(code), ["model", "text", "view"]);
+}
+
+struct SourceFile {
+    name: String,
+    /// Without the tests at its end.
+    code: String,
+}
+
+/// The product's own files in a module, which is a folder or one file. Tests may import anything.
+fn files_of(module: &str) -> Vec<SourceFile> {
+    let mut path = Path::new(SOURCE).join(module);
+    if !path.is_dir() {
+        path.set_extension("rs");
+    }
+
+    let mut files = Vec::new();
+    collect_files(&path, &mut files);
+    assert!(!files.is_empty(), "no code in src/{module}");
+    files
+}
+
+fn collect_files(path: &Path, files: &mut Vec<SourceFile>) {
+    if path.file_stem().is_some_and(|stem| stem == "tests") {
+        return;
+    }
+
+    if path.is_dir() {
+        for entry in fs::read_dir(path).expect("a folder") {
+            collect_files(&entry.expect("an entry").path(), files);
+        }
+    } else if path.extension().is_some_and(|extension| extension == "rs") {
+        let mut code = fs::read_to_string(path).expect("a source file");
+        if let Some(tests_start) = code.find("#[cfg(test)]\nmod tests {") {
+            code.truncate(tests_start);
+        }
+        let name = path.display().to_string();
+        files.push(SourceFile { name, code });
+    }
+}
+
+/// The first name of each path that starts at `crate`.
+fn imported_layers(code: &str) -> Vec<String> {
+    let path = Regex::new(r"\bcrate::(?:(?<single>\w+)|\{(?<group>[^;]*)\};)").expect("a pattern");
+    let rest_of_path = Regex::new(r"::(\w+|\{[^{}]*\})").expect("a pattern");
+
+    let mut layers = Vec::new();
+    for found in path.captures_iter(code) {
+        if let Some(single) = found.name("single") {
+            layers.push(single.as_str().to_owned());
+            continue;
+        }
+
+        // Each round takes away the innermost braces, until only the first names are left.
+        let mut group = found["group"].to_owned();
+        while rest_of_path.is_match(&group) {
+            group = rest_of_path.replace_all(&group, "").into_owned();
+        }
+        for name in group.split(',').map(str::trim) {
+            if !name.is_empty() {
+                layers.push(name.to_owned());
+            }
+        }
+    }
+    layers
+}
+
+#[track_caller]
+fn assert_never_mentions(folder: &str, unwanted: &[&str]) {
+    for file in files_of(folder) {
+        for word in unwanted {
+            assert!(!file.code.contains(word), "{} has {word}", file.name);
+        }
+    }
+}
