@@ -268,7 +268,14 @@ impl ChosenRun {
             position,
             ..
         } = &self.reference;
-        (self.role, side, program, file, position.bytes.start)
+        (
+            self.role,
+            side,
+            program,
+            file,
+            position.bytes.start,
+            position.part,
+        )
     }
 }
 
