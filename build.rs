@@ -5,6 +5,7 @@ fn main() {
     for folder in [
         "src/toolchain/vendors",
         "src/signature/rules",
+        "src/report/templates",
         "sample-results",
     ] {
         println!("cargo::rerun-if-changed={folder}");

@@ -58,12 +58,14 @@ impl Process {
         let work = spec.state.path.join("work");
         let tag = format!("{:016x}", fastrand::u64(..));
         let notes = work.join(format!("job-{tag}"));
-        let build_folder = match spec.series {
-            _ if spec.placement == Placement::OtherFolder => {
-                notes.join("a-differently-named-build-folder")
-            }
-            Some(series) if !spec.keeps_folder => work.join(series.folder_name()),
-            _ => notes.join("build"),
+        let build_folder = if spec.placement == Placement::OtherFolder {
+            notes.join("a-differently-named-build-folder")
+        } else if let Some(series) = spec.series
+            && !spec.keeps_folder
+        {
+            work.join(series.folder_name())
+        } else {
+            notes.join("build")
         };
 
         let spawn = || {

@@ -178,11 +178,13 @@ fn identify(grouping: Grouping, groups: &[GroupId]) -> Option<Finding> {
     let has_current_runs = groups
         .iter()
         .any(|&id| !grouping.groups.get(id).side(Side::Current).runs.is_empty());
-    let side = match curated {
-        _ if has_current_runs => Side::Current,
-        Some(curated) if curated.is_listed_without_runs() => Side::Current,
-        Some(_) => return None,
-        None => Side::Baseline,
+    let is_listed_anyway = curated.is_some_and(|curated| curated.is_listed_without_runs());
+    let side = if has_current_runs || is_listed_anyway {
+        Side::Current
+    } else if curated.is_none() {
+        Side::Baseline
+    } else {
+        return None;
     };
 
     let signatures = keys

@@ -83,10 +83,10 @@ fn changes_of(
     groups: &Groups,
     lookups: &Lookups,
 ) -> Vec<GroupChange> {
-    if index
+    let never_fails = index
         .records_of(program)
-        .all(|record| record.signature().is_none())
-    {
+        .all(|record| record.signature().is_none());
+    if never_fails {
         return Vec::new();
     }
 
@@ -121,15 +121,10 @@ fn changes_of(
             was_edited: lookups.was_edited(program),
         };
 
-        for group in here
-            .iter()
-            .filter_map(|record| groups.of(index, record))
-            .unique()
-        {
-            changes.push(GroupChange {
-                group,
-                change: runs.change(group),
-            });
+        let groups_here = here.iter().filter_map(|record| groups.of(index, record));
+        for group in groups_here.unique() {
+            let change = runs.change(group);
+            changes.push(GroupChange { group, change });
         }
     }
     changes

@@ -5,7 +5,7 @@ use super::{
     matrix::Axes,
 };
 use crate::{
-    index::{CellId, Counts, Side},
+    index::{CellId, Counts, Index, Side},
     model::Toolchain,
 };
 use foldhash::HashMap;
@@ -65,16 +65,7 @@ impl OverviewCell {
 
 pub fn overview(triage: &Triage) -> Overview {
     let index = &triage.index;
-    let mut counts = HashMap::<CellId, Counts>::default();
-    for conditions in index
-        .conditions_in_use()
-        .filter(|own| own.side == Side::Current)
-    {
-        counts
-            .entry(conditions.cell)
-            .or_default()
-            .add_all(index.counts(conditions));
-    }
+    let counts = counts_by_cell(index);
 
     let used = counts.keys().copied().collect_vec();
     let mut axes = Axes::around(&used, None, index, &triage.layouts);
@@ -100,20 +91,12 @@ pub fn overview(triage: &Triage) -> Overview {
         }
     });
 
-    let size = |finding: &&Arc<Finding>| Reverse((finding.program_count, finding.run_count));
-    let largest = current
-        .iter()
-        .copied()
-        .k_smallest_by(LARGEST_SHOWN, |a, b| {
-            size(a).cmp(&size(b)).then(a.id.cmp(&b.id))
-        });
-
     Overview {
         run_count: triage.files.run_count(),
         toolchains: axes.toolchain_labels(index),
         columns: axes.columns(index),
         cells: cells.collect(),
-        largest: largest.cloned().collect(),
+        largest: largest(&current),
         regressions: list(triage, View::Regressions, &Query::default(), Sort::Priority),
         views: View::VARIANTS
             .iter()
@@ -122,6 +105,29 @@ pub fn overview(triage: &Triage) -> Overview {
         changes: changes(triage),
         last_written: triage.files.last_written(),
     }
+}
+
+fn counts_by_cell(index: &Index) -> HashMap<CellId, Counts> {
+    let mut counts = HashMap::<CellId, Counts>::default();
+    for conditions in index.conditions_in_use() {
+        if conditions.side == Side::Current {
+            let of_cell = counts.entry(conditions.cell).or_default();
+            of_cell.add_all(index.counts(conditions));
+        }
+    }
+    counts
+}
+
+fn largest(findings: &[&Arc<Finding>]) -> Vec<Arc<Finding>> {
+    let size = |finding: &Finding| Reverse((finding.program_count, finding.run_count));
+    findings
+        .iter()
+        .copied()
+        .k_smallest_by(LARGEST_SHOWN, |a, b| {
+            size(a).cmp(&size(b)).then(a.id.cmp(&b.id))
+        })
+        .cloned()
+        .collect()
 }
 
 fn spoiler(triage: &Triage, cell: CellId, counts: Counts) -> Option<String> {

@@ -64,7 +64,7 @@ impl Recipe {
         format!("{}\n", text::clean(&lines.join("\n")))
     }
 
-    /// It works in a new folder and in a subshell, so that pasting it changes nothing of the user's.
+    /// It works in a new folder and in a subshell, so that pasting it changes nothing else.
     pub fn script(&self) -> String {
         let mut lines = vec![format!(": {}", quote(&self.heading))];
         if let Some(gap) = &self.gap {

@@ -37,7 +37,7 @@ impl Loader {
 
         let mut last_poll = Instant::now();
         loop {
-            // What a new folder gained before we watched it raised no event, so it is looked at now.
+            // What a new folder gained before we watched it raised no event. So look now.
             let mut reported = self.take_new_folders();
             for folder in &reported {
                 notifier.watch(folder);

@@ -108,12 +108,14 @@ impl<'c> CaseMatrix<'c> {
             [Class::Pass] => CellVerdict::known(CellState::Correct),
             [Class::Other] => CellVerdict::known(CellState::FailsDifferently),
             [Class::Reproduced] => self.verdict_on_symptom(id, decided[0]),
-            _ if classes.contains(&Class::Reproduced)
-                && self.varies_in_one_environment(&decided) =>
-            {
-                CellVerdict::unknown("varies between runs")
+            _ => {
+                let reproduces = classes.contains(&Class::Reproduced);
+                if reproduces && self.varies_in_one_environment(&decided) {
+                    CellVerdict::unknown("varies between runs")
+                } else {
+                    CellVerdict::unknown("varies between environments")
+                }
             }
-            _ => CellVerdict::unknown("varies between environments"),
         }
     }
 

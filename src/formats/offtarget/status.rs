@@ -29,12 +29,6 @@ pub fn statuses(
 }
 
 fn status_from_cells(compiler: &str, cells: &[CuratedCell]) -> CuratedStatus {
-    let open = |words: &str| CuratedStatus {
-        compiler: compiler.into(),
-        status: Status::Open,
-        words: words.into(),
-        fixed_in: None,
-    };
     let own = cells
         .iter()
         .filter(|cell| cell.toolchain.compiler == compiler)
@@ -51,11 +45,10 @@ fn status_from_cells(compiler: &str, cells: &[CuratedCell]) -> CuratedStatus {
         let has_run = own
             .iter()
             .any(|cell| matches!(cell.state, CellState::Correct | CellState::FailsDifferently));
-        return open(if has_run {
-            "Not reproduced in current runs"
-        } else {
-            "Not yet run"
-        });
+        if has_run {
+            return open(compiler, "Not reproduced in current runs");
+        }
+        return open(compiler, "Not yet run");
     };
 
     // Only the targets on which that release fails tell whether a later one is better.
@@ -72,23 +65,35 @@ fn status_from_cells(compiler: &str, cells: &[CuratedCell]) -> CuratedStatus {
 
     for row in later {
         if states_there(row).contains(&CellState::FailsDifferently) {
-            return open(&format!("Changed in {}", row[0].toolchain.version));
+            let release = &row[0].toolchain.version;
+            return open(compiler, &format!("Changed in {release}"));
         }
     }
     for row in later {
-        if states_there(row)
-            .iter()
-            .all(|&state| state == CellState::Correct)
-        {
-            let release = &row[0].toolchain.version;
-            return CuratedStatus {
-                status: Status::Fixed,
-                fixed_in: Some(release.clone()),
-                ..open(&format!("Fixed in {release}"))
-            };
+        let states = states_there(row);
+        if states.iter().all(|&state| state == CellState::Correct) {
+            return fixed(compiler, &row[0].toolchain.version);
         }
     }
-    open("Open")
+    open(compiler, "Open")
+}
+
+fn open(compiler: &str, words: &str) -> CuratedStatus {
+    CuratedStatus {
+        compiler: compiler.into(),
+        status: Status::Open,
+        words: words.into(),
+        fixed_in: None,
+    }
+}
+
+fn fixed(compiler: &str, release: &str) -> CuratedStatus {
+    CuratedStatus {
+        compiler: compiler.into(),
+        status: Status::Fixed,
+        words: format!("Fixed in {release}"),
+        fixed_in: Some(release.into()),
+    }
 }
 
 /// A disposition is a word such as `not-a-bug`, and then the reason.
