@@ -20,6 +20,9 @@ macro_rules! regex {
 }
 pub(crate) use regex;
 
+/// How many items `first_few` names.
+const FEW: usize = 4;
+
 /// Reads optional text where absent and empty come to the same, such as in a label.
 pub trait OrEmpty {
     fn or_empty(&self) -> &str;
@@ -129,6 +132,16 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
             format!("{rest} and {}", last.as_ref())
         }
     }
+}
+
+/// Such as "a, b, c, d and 29 more".
+pub fn first_few(items: &[impl AsRef<str>]) -> String {
+    if items.len() <= FEW + 1 {
+        return list(items);
+    }
+
+    let named = items[..FEW].iter().map(AsRef::as_ref).join(", ");
+    format!("{named} and {} more", thousands(items.len() - FEW))
 }
 
 /// `GCC 12.2.0 on H100, H200; GCC 11.3.0 on H100`, from cells' labels in the matrix's order.

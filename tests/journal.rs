@@ -83,6 +83,9 @@ fn on_a_full_disk_the_mark_is_not_saved_and_the_user_is_told() {
 
     site.ok("mark b disputed");
     assert_eq!(site.column("list", "legality"), ["legal", "disputed"]);
+
+    // The torn entry is no problem once its writer has gone on.
+    site.ok("check");
 }
 
 #[test]

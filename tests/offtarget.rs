@@ -112,3 +112,93 @@ fn site_with_checkout() -> Site {
     assert!(copy.status.success());
     site
 }
+
+const CASE: &str = "afar-flang-dist-schedule-chunk";
+
+/// Gives the finding a case with these fields, and a compiler that writes this shell script.
+fn site_with_case(fields: serde_json::Value, script: &str) -> Site {
+    let site = site_with_checkout();
+
+    let mut case = serde_json::json!({
+            "id": CASE,
+            "finding": format!("{FINDING}.f90"),
+            "affected": ["afar"],
+            "symptom": "wrong",
+    });
+    for (key, value) in fields.as_object().expect("an object") {
+        case[key] = value.clone();
+    }
+    site.write(
+        "checkout/data/vendor/checks/cases.json",
+        format!("[{case}]"),
+    );
+
+    site.write("bin/program", format!("#!/bin/sh\n{script}\n"));
+    site.write(
+        "bin/fc",
+        format!(
+            "#!/bin/sh\ncp {} repro\n",
+            site.path("bin/program").display()
+        ),
+    );
+    site.write(
+        "bin/rocminfo",
+        "#!/bin/sh\necho 'Name: gfx942\nMarketing Name: AMD Instinct MI300A'\n",
+    );
+    site.bash("chmod +x bin/*");
+
+    let bin = site.path("bin").display().to_string();
+    let overlay = format!(
+        "toolchains.yaml:\n  toolchains:\n    afar: {{fc: {bin}/fc, prelude: 'PATH={bin}:$PATH'}}\n"
+    );
+    site.write("checkout/catalog/local.yaml", overlay);
+    site
+}
+
+const AFAR_ON_MI300A: &str = "--toolchain AFAR --target 'MI300A unified'";
+
+#[test]
+fn a_rerun_is_judged_by_the_cases_pattern() {
+    let verdict = |expect: &str, script: &str| {
+        let script = format!("echo RESULT ran_on_host=0; {script}");
+        let site = site_with_case(serde_json::json!({"expect": expect}), &script);
+        site.column(
+            &format!("rerun {FINDING} checkout {AFAR_ON_MI300A} --yes"),
+            "verdict",
+        )
+        .remove(0)
+    };
+
+    assert_eq!(verdict(r"outre:sum= *12\b", "echo sum= 12"), "passed");
+    assert_ne!(verdict(r"outre:sum= *12\b", "echo sum= 120"), "passed");
+    assert_eq!(verdict("re:^RUN_FAIL", "kill -ABRT $$"), "passed");
+    assert_ne!(verdict("re:^RUN_FAIL", "echo RESULT check=pass"), "passed");
+}
+
+#[test]
+fn a_control_is_built_and_run_with_its_own_settings() {
+    let fields = serde_json::json!({
+            "repro": "own.f90",
+            "control": "own.f90",
+            "control_opt": "-O1",
+            "control_run_env": {"ONLY_CONTROL": "1"},
+    });
+    let site = site_with_case(fields, "");
+    site.write("checkout/data/vendor/checks/own.f90", "end\n");
+
+    let commands = site.error(&format!(
+        "rerun {FINDING} checkout {AFAR_ON_MI300A} --experiment controls"
+    ));
+    assert_contains(&commands, " -O1 ");
+    assert_contains(&commands, "ONLY_CONTROL=1 ./repro");
+}
+
+#[test]
+fn the_reducers_candidates_are_no_findings() {
+    let site = site_with_checkout();
+    let before = site.ok("list checkout");
+
+    let rows = site.read("checkout/results/fuzz/s1/programs.jsonl");
+    site.write("checkout/results/reduce/s1-3/candidates.jsonl", rows);
+    assert_eq!(site.ok("list checkout"), before);
+}

@@ -159,7 +159,10 @@ fn private_names_are_in_no_output() {
         .with("setup", setup)
         .with("build", build)
         .with("stdout", stdout);
-    let site = Site::with_program("// alice wrote this in /home/mkowal/bugs\n", row);
+    let site = Site::with_program(
+        &format!("{WRONG} // alice wrote this in /home/mkowal/bugs"),
+        row,
+    );
     site.write(".offtriage/config.toml", r"scrub = ['ACME-\d+']");
 
     site.ok("report t -o bundle");
@@ -187,7 +190,7 @@ fn private_names_are_in_no_output() {
     assert_contains(&site.ok("report t --no-scrub"), "mkowal");
 
     // The scrubbed commands still work.
-    assert!(site.bash("bundle/repro.sh").status.success());
+    assert_eq!(site.bash("bundle/repro.sh").status.code(), Some(1));
 }
 
 #[test]

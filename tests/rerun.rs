@@ -85,7 +85,7 @@ fn a_run_that_proves_nothing_is_never_a_pass() {
     let judged_by_harness = failing_on_host()
         .with("outcome", "wrong-answer")
         .with("stdout", "41");
-    check_untestable(r#"puts("41");"#, judged_by_harness, "only the harness");
+    check_untestable(r#"puts("42");"#, judged_by_harness, "only the harness");
 
     let killed = failing_on_host().with("build", "gcc -include signal.h {source} -o repro");
     check_untestable("kill(getpid(), 9);", killed, "killed from outside");

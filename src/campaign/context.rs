@@ -1,5 +1,6 @@
 //! What was opened, and the settings, site file and rules that apply to it.
 
+use super::source_watch::SourceWatch;
 use crate::{
     config::{Limits, Settings, Site, StateDir, UserDirs},
     formats::Formats,
@@ -34,6 +35,9 @@ pub struct Context {
     pub formats: Formats,
     /// Mistakes in the files that these came from.
     pub problems: Vec<Problem>,
+    /// The first of those that is in the settings, which say what must not be published.
+    pub settings_mistake: Option<Problem>,
+    pub(super) source_watch: SourceWatch,
     rule_files: Vec<RuleFile>,
 }
 
@@ -64,6 +68,7 @@ impl Context {
             problems: Vec::new(),
         };
         let settings = files.settings();
+        let settings_mistake = files.problems.first().cloned();
         let site = files.site();
         let rule_files = files.rule_files();
 
@@ -81,6 +86,8 @@ impl Context {
             site,
             rules,
             problems,
+            settings_mistake,
+            source_watch: SourceWatch::default(),
             rule_files,
         }
     }

@@ -5,7 +5,7 @@ use crate::{
     findings::{Lookup, Lookups},
     index::RunRef,
     marks::Anchor,
-    model::{Outcome, Run, Stage},
+    model::{Run, Stage},
     signature::{
         Classifier, LONGEST_SHOWN_LINE,
         mask::{self, Names},
@@ -63,6 +63,9 @@ fn answer(
     match lookup {
         Lookup::Source { key, .. } => {
             let search = SourceSearch::new(run, &reference.file, context);
+            if let Some(path) = search.expected_path() {
+                context.source_watch.add(*key, path);
+            }
             answers.sources.insert(*key, search.digest());
         }
         Lookup::Relocation { key, anchor, .. } => {
@@ -76,11 +79,10 @@ fn answer(
 
 /// The id of the signature that today's rules give an anchor's excerpt.
 fn signature_of_excerpt(anchor: &Anchor, context: &Context) -> Option<String> {
-    let stage = match anchor.outcome {
-        Outcome::Ice | Outcome::LinkError | Outcome::Rejected | Outcome::Unsupported => {
-            Stage::Build
-        }
-        _ => Stage::Run,
+    let stage = if anchor.outcome.is_of_build() {
+        Stage::Build
+    } else {
+        Stage::Run
     };
 
     let run = Run::failing_with(stage, anchor.excerpt.clone());

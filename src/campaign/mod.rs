@@ -10,6 +10,7 @@ mod lookup;
 pub mod marking;
 mod run_reader;
 mod source_search;
+mod source_watch;
 #[cfg(test)]
 pub mod tests;
 
@@ -30,8 +31,8 @@ pub struct Campaign {
     pub triage: Triage,
     pub reader: RunReader,
     pub phase: Phase,
-    /// The entries that we have saved. A journal that was read before one of them was saved must
-    /// not make it vanish.
+    /// The entries that we have saved and the loader has yet to read. A journal that was read
+    /// before one of them was saved must not make it vanish.
     own_entries: Vec<Arc<Entry>>,
     is_awaiting_lookups: bool,
 }
@@ -106,6 +107,10 @@ impl Campaign {
                 self.context = context;
             }
             Event::Update(Update::Journal(journal)) => {
+                let is_read =
+                    |own: &Arc<Entry>| journal.entries.iter().any(|read| read.id == own.id);
+                self.own_entries.retain(|own| !is_read(own));
+
                 let journal = journal.with(self.own_entries.iter().cloned());
                 self.triage.apply(Update::Journal(journal));
             }
@@ -126,9 +131,14 @@ impl Campaign {
 
     /// Takes in an entry that has just been saved.
     pub fn record(&mut self, entry: Arc<Entry>) {
-        self.own_entries.push(entry);
-        let journal = self.triage.marks.journal.clone();
-        self.apply(Event::Update(Update::Journal(journal)));
+        let journal = &self.triage.marks.journal;
+        if journal.entries.iter().any(|read| read.id == entry.id) {
+            return;
+        }
+
+        self.own_entries.push(entry.clone());
+        let journal = journal.clone().with([entry]);
+        self.triage.apply(Update::Journal(journal));
     }
 
     /// Brings the findings up to date as far as that needs no I/O.

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::{
-    model::{Lang, Run},
+    model::{Build, Lang, Run},
     source::{self, LARGEST_SOURCE, Source, SourceFile},
     text::{self, OrEmpty, regex},
     watch,
@@ -50,14 +50,31 @@ impl<'a> SourceSearch<'a> {
         Some(text::sha256(content))
     }
 
+    /// Where the source is or, if it is missing, where the row says that it is.
+    pub fn expected_path(&self) -> Option<PathBuf> {
+        let program = &self.run.program;
+        let recorded = program
+            .source
+            .as_ref()
+            .filter(|_| program.source_text.is_none());
+        self.locate()
+            .or(recorded.map(|path| self.folder.join(path)))
+    }
+
     pub fn load(&self) -> Result<Source> {
         let path = self.locate();
-        let home = path
-            .as_ref()
-            .map_or(self.folder.clone(), |path| path.with_file_name(""));
+        let home = normalised(
+            &path
+                .as_ref()
+                .map_or(self.folder.clone(), |path| path.with_file_name("")),
+        );
+        let top = self.top_folder(&home);
+
+        let inside = home.strip_prefix(&top).unwrap_or(Path::new(""));
+        let name = inside.join(self.file_name(path.as_deref()));
         let mut source = Source {
             main: SourceFile {
-                name: self.file_name(path.as_deref()),
+                name: safe_name(&name.to_string_lossy()),
                 bytes: self.content(path.as_deref())?,
             },
             is_part: path.is_none() && self.run.program.source_is_part,
@@ -65,9 +82,55 @@ impl<'a> SourceSearch<'a> {
             ..Source::default()
         };
 
-        self.add_listed_files(&mut source, &home);
-        self.add_included_files(&mut source, &home);
+        self.add_listed_files(&mut source, &home, &top);
+        self.add_included_files(&mut source, &home, &top);
         Ok(source)
+    }
+
+    /// The folder that our copy of the program stands for. That is the source's own, `home`,
+    /// unless the row lists files around it. Then the project keeps its layout.
+    fn top_folder(&self, home: &Path) -> PathBuf {
+        let build = Build::parse(self.run.commands.build.or_empty());
+        let words = build.arguments().collect_vec();
+
+        let mut top = home.to_owned();
+        for listed in &self.run.program.files {
+            let Some(path) = self.find_listed(listed, home) else {
+                continue;
+            };
+
+            // The harness has put all the files into one folder.
+            if words
+                .iter()
+                .any(|word| word == text::base_name(listed) && word != listed)
+            {
+                return home.into();
+            }
+
+            let is_named_by_path =
+                listed.contains('/') && words.contains(listed) && stays_below(listed);
+            let needed = if is_named_by_path {
+                normalised(&self.folder)
+            } else {
+                path
+            };
+            while !needed.starts_with(&top) && top.pop() {}
+        }
+
+        let is_near = home.components().count() - top.components().count() <= INCLUDE_REACH;
+        if is_near && top.parent().is_some() {
+            top
+        } else {
+            home.into()
+        }
+    }
+
+    fn find_listed(&self, listed: &str, home: &Path) -> Option<PathBuf> {
+        let candidates = [self.folder.join(listed), home.join(listed)];
+        candidates
+            .iter()
+            .find(|path| path.is_file())
+            .map(|path| normalised(path))
     }
 
     /// None if it cannot be found, or if the results hold all of it.
@@ -100,6 +163,7 @@ impl<'a> SourceSearch<'a> {
             recorded.trim_start_matches('/').into(),
             name.clone(),
             format!("tests/{name}"),
+            format!("Tests/{}", name.split(':').next().unwrap_or(name)),
         ];
 
         let own_extension = program.lang.map(Lang::extension);
@@ -138,50 +202,49 @@ impl<'a> SourceSearch<'a> {
         }
     }
 
-    /// Adds the row's `files`. `home` is the source's folder.
-    fn add_listed_files(&self, source: &mut Source, home: &Path) {
+    /// Adds the row's `files`. Each keeps its place, unless that is outside the top folder.
+    fn add_listed_files(&self, source: &mut Source, home: &Path, top: &Path) {
         for listed in &self.run.program.files {
-            let candidates = [self.folder.join(listed), home.join(listed)];
-            let found = candidates.into_iter().find(|path| path.is_file());
+            let found = self.find_listed(listed, home);
+            let inside = found.as_ref().and_then(|path| path.strip_prefix(top).ok());
 
-            // It keeps its place beside the source, unless that place is outside its folder.
-            let beside = found
-                .as_ref()
-                .and_then(|path| path.strip_prefix(home).ok())
-                .map(Path::to_string_lossy);
-            let mut names = beside.as_deref().into_iter().chain([listed.as_str()]);
-            let name = names.find(|name| stays_below(name));
-            add_file(
-                source,
-                name.unwrap_or(text::base_name(listed)),
-                found.as_deref(),
-            );
+            let name = match inside {
+                Some(inside) => inside.to_string_lossy(),
+                None => text::base_name(listed).into(),
+            };
+            add_file(source, &name, found.as_deref());
         }
     }
 
     /// Follows the `include` lines of the source, and of each file that is added.
-    fn add_included_files(&self, source: &mut Source, home: &Path) {
+    fn add_included_files(&self, source: &mut Source, home: &Path, top: &Path) {
         for position in 0.. {
             let Some(file) = source.files().nth(position) else {
                 return;
             };
 
+            let own_folder = top.join(&file.name).with_file_name("");
             for name in source::included_files(&file.text()) {
+                let beside = [&own_folder, home].map(|folder| normalised(&folder.join(&name)));
+                let beside = beside
+                    .iter()
+                    .find(|path| path.starts_with(top) && path.is_file());
                 let is_added = source.others.iter().any(|file| file.name.ends_with(&name));
-                if !is_added && !source.missing.contains(&name) {
-                    self.add_included_file(source, name, home);
+
+                if let Some(path) = beside {
+                    let inside = path.strip_prefix(top).unwrap_or(path);
+                    add_file(source, &inside.to_string_lossy(), Some(path));
+                } else if !is_added && !source.missing.contains(&name) {
+                    self.add_from_include_path(source, name, home);
                 }
             }
         }
     }
 
-    /// Looks beside the source, and then through the build's relative `-I` folders.
-    fn add_included_file(&self, source: &mut Source, name: String, home: &Path) {
+    /// Looks through the build's relative `-I` folders.
+    fn add_from_include_path(&self, source: &mut Source, name: String, home: &Path) {
         if !stays_below(&name) {
             return source.missing.push(name);
-        }
-        if home.join(&name).is_file() {
-            return add_file(source, &name, Some(&home.join(&name)));
         }
 
         let root = self.root.unwrap_or(&self.folder);
@@ -206,8 +269,7 @@ impl<'a> SourceSearch<'a> {
 
 /// Reads a file into the source, or notes it as missing.
 fn add_file(source: &mut Source, name: &str, path: Option<&Path>) {
-    let parts = name.split('/').filter(|part| !matches!(*part, "" | "."));
-    let safe_name = parts.map(text::file_name).join("/");
+    let safe_name = safe_name(name);
     if source.files().any(|file| file.name == safe_name) {
         return;
     }
@@ -219,6 +281,26 @@ fn add_file(source: &mut Source, name: &str, path: Option<&Path>) {
         }),
         _ => source.missing.push(name.into()),
     }
+}
+
+fn safe_name(path: &str) -> String {
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+    parts.map(text::file_name).join("/")
+}
+
+/// An absolute path without `..`. Links stay, because a build sees the layout that they make.
+fn normalised(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
+
+    let mut plain = PathBuf::new();
+    for part in absolute.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }
 
 /// Whether a path stays at or below the folder that it is relative to.

@@ -3,7 +3,10 @@
 use super::{Answer, Invocation};
 use crate::{
     campaign::{Campaign, FindingDetail},
+    cli::output::notice,
     findings::{self, Cell, Change, Finding, Focus, Triage},
+    index::{Side, Unfinished},
+    report::{Choice, Subject},
 };
 use anyhow::{Result, ensure};
 use clap::{
@@ -44,12 +47,35 @@ impl CellChoice {
         finding: &Arc<Finding>,
         handle: &str,
     ) -> Result<FindingDetail> {
-        let triage = &campaign.triage;
-        let focus = match &self.program {
-            Some(program) => Focus::on(program_named(triage, finding, Some(program))?),
-            None => focus_of_handle(triage, finding, handle),
+        let program = self.program_of(&campaign.triage, finding, handle)?;
+        Ok(campaign.detail(finding, &Focus::on(program)))
+    }
+
+    /// What a report, and an answer to its checklist, would be about.
+    pub fn subject(
+        &self,
+        campaign: &mut Campaign,
+        finding: &Arc<Finding>,
+        handle: &str,
+    ) -> Result<Subject> {
+        let choice = Choice {
+            toolchain: self.toolchain.clone(),
+            target: self.target.clone(),
+            program: self.program_of(&campaign.triage, finding, handle)?,
         };
-        Ok(campaign.detail(finding, &focus))
+        Subject::choose(&choice, |focus| Ok(campaign.detail(finding, focus)))
+    }
+
+    fn program_of(
+        &self,
+        triage: &Triage,
+        finding: &Finding,
+        handle: &str,
+    ) -> Result<Option<String>> {
+        match &self.program {
+            Some(program) => program_named(triage, finding, Some(program)),
+            None => Ok(focus_of_handle(triage, finding, handle).program),
+        }
     }
 
     pub fn cell<'d>(&self, detail: &'d FindingDetail) -> Result<&'d Cell> {
@@ -61,7 +87,7 @@ impl CellChoice {
 
 #[derive(Args)]
 pub struct Gate {
-    /// Exit 1 if any finding has this change against the baseline
+    /// Exit 1 if any finding has this change against the baseline, or if results are missing
     #[arg(long, value_name = "CHANGE", value_delimiter = ',', value_parser = word::<Change>())]
     fail_on: Vec<Change>,
 }
@@ -76,13 +102,47 @@ impl Gate {
         Ok(())
     }
 
-    pub fn answer<'f>(&self, findings: impl Iterator<Item = &'f Arc<Finding>>) -> Answer {
+    pub fn answer<'f>(
+        &self,
+        campaign: &Campaign,
+        findings: impl Iterator<Item = &'f Arc<Finding>>,
+    ) -> Answer {
+        if !self.fail_on.is_empty()
+            && let Some(gap) = gap_in_evidence(campaign)
+        {
+            notice(format!("the gate fails, because {gap}"));
+            return Answer::No;
+        }
+
         let mut changes = findings.filter_map(|finding| finding.change());
         if changes.any(|change| self.fail_on.contains(&change)) {
             Answer::No
         } else {
             Answer::Yes
         }
+    }
+}
+
+/// What is not read may hold a regression, so a gate must not pass over it.
+fn gap_in_evidence(campaign: &Campaign) -> Option<&'static str> {
+    let triage = &campaign.triage;
+    let index = &triage.index;
+    let has_result = |side| {
+        let mut records = index
+            .records
+            .iter()
+            .filter(|record| index.conditions(record).side == side);
+        records.any(|record| index.outcome(record).is_decided() || record.only_built())
+    };
+
+    if !triage.problems(Unfinished::Report).is_empty() || !campaign.context.problems.is_empty() {
+        Some("something could not be read: see `offtriage check`")
+    } else if !has_result(Side::Current) {
+        Some("no run of the campaign has a result")
+    } else if !has_result(Side::Baseline) {
+        Some("no run of the baseline has a result")
+    } else {
+        None
     }
 }
 

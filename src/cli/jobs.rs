@@ -4,7 +4,7 @@ use super::output::{notice, to_stderr};
 use crate::{
     campaign::Context,
     exec::Phase,
-    rerun::{Job, JobResult, JobView, Reruns, SeriesResult, approval::approve_site_file_for},
+    rerun::{Job, JobResult, JobView, Reruns, SeriesResult, approval::approve_site_file},
     view,
 };
 use anyhow::{Result, bail, ensure};
@@ -41,7 +41,7 @@ impl JobOptions {
             ask_to_run()?;
         }
 
-        approve_site_file_for(jobs, context);
+        approve_site_file(context);
         Ok(())
     }
 

@@ -45,8 +45,9 @@ const SCHEDULERS: [Scheduler; 4] = [
 impl Launcher {
     /// Fills in what the user left out, if the command is that of a scheduler that we know.
     pub(super) fn with_defaults(self) -> Self {
-        let first_word = self.command.split_whitespace().next().unwrap_or_default();
-        let program = text::base_name(first_word);
+        let mut words = self.command.split_whitespace();
+        let first_word = words.find(|word| !word.contains('=')).unwrap_or_default();
+        let program = &*text::base_name(first_word).to_owned();
         let Some(scheduler) = SCHEDULERS
             .iter()
             .find(|known| known.programs.contains(&program))
@@ -54,8 +55,18 @@ impl Launcher {
             return self;
         };
 
+        // A queued job can be cancelled only by its id, which `flux run` prints only if asked to.
+        let is_verbose = self
+            .command
+            .split_whitespace()
+            .any(|word| word.starts_with("-v") || word == "--verbose");
+        let mut command = self.command;
+        if program == "flux" && !is_verbose {
+            command = command.replacen("flux run ", "flux run -v ", 1);
+        }
+
         Self {
-            command: self.command,
+            command,
             cancel: self.cancel.or(Some(scheduler.cancel.into())),
             other_node: self.other_node.or(scheduler.other_node.map(Into::into)),
         }

@@ -2,6 +2,7 @@
 //!
 //! Every file is TOML and is optional. A mistake in one becomes a `Problem` with its line.
 
+mod atomic;
 mod file_system;
 mod label;
 mod launcher;
@@ -12,12 +13,13 @@ mod site;
 mod state_dir;
 mod user;
 
+pub use atomic::write_atomically;
 pub use file_system::FileSystem;
 pub use label::{Label, labels_for_file};
 pub use launcher::Launcher;
 pub use presets::{Preset, Presets};
 pub use settings::{Limits, Settings};
-pub use site::{Site, SiteCell};
+pub use site::{Site, SiteCell, SiteFile};
 pub use state_dir::StateDir;
 pub use user::{UserDirs, Writer};
 

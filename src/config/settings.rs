@@ -1,7 +1,10 @@
 //! `config.toml`, of the user and of a campaign's state folder. It holds no commands.
 
 use super::{Label, parse_toml};
-use crate::{model::Problem, text, watch};
+use crate::{
+    model::{Commands, Problem},
+    text, watch,
+};
 use indexmap::IndexMap;
 use regex::Regex;
 use serde::Deserialize;
@@ -39,6 +42,16 @@ impl Default for Limits {
             launcher_jobs: 4,
             build_seconds: 300,
             run_seconds: 120,
+        }
+    }
+}
+
+impl Limits {
+    pub fn for_commands(self, commands: &Commands) -> Self {
+        Self {
+            build_seconds: commands.build_seconds.unwrap_or(self.build_seconds),
+            run_seconds: commands.run_seconds.unwrap_or(self.run_seconds),
+            ..self
         }
     }
 }

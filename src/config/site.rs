@@ -30,6 +30,8 @@ pub struct SiteFile {
     pub path: PathBuf,
     /// A digest of its path and content, by which it is approved.
     pub digest: String,
+    /// Without its comments and blank lines.
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -56,7 +58,7 @@ pub struct SiteTarget {
     arch: String,
     #[serde(default)]
     env: IndexMap<String, String>,
-    /// By compiler.
+    /// By compiler, or by `compiler/language`.
     #[serde(default)]
     flags: IndexMap<String, String>,
     launcher: Option<String>,
@@ -80,7 +82,15 @@ impl Site {
         let mut site: Self = parse_toml(path, &content)?;
         site.validate()
             .map_err(|cause| Problem::new(path, None, cause))?;
+        let is_setting = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with('#');
+        let has_long_strings = content.contains("'''") || content.contains("\"\"\"");
         site.file = Some(SiteFile {
+            // Inside a string of several lines, a `#` starts no comment.
+            lines: content
+                .lines()
+                .filter(|line| has_long_strings || is_setting(line))
+                .map(Into::into)
+                .collect(),
             path: path.into(),
             digest: text::sha256(format!("{}\n{content}", path.display())),
         });
@@ -190,7 +200,7 @@ impl SiteCell<'_> {
 
         // A linker takes from a library only what the files before it need.
         let mut words = vec![compiler.as_str()];
-        words.extend(target.flags_for(&toolchain.compiler));
+        words.extend(target.flags_for(&toolchain.compiler, kind.lang));
         words.extend(
             more_flags
                 .split_whitespace()
@@ -213,7 +223,7 @@ impl SiteCell<'_> {
                 .collect(),
             build: Some(target.fill(&words.join(" "))),
             run: Some(run + "./repro"),
-            variant: None,
+            ..Commands::default()
         })
     }
 }
@@ -261,11 +271,13 @@ impl SiteTarget {
         self.gpu.eq_ignore_ascii_case(name) || self.label().to_string().eq_ignore_ascii_case(name)
     }
 
-    fn flags_for(&self, compiler: &str) -> Option<&str> {
-        let (_, flags) = self
-            .flags
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(compiler))?;
+    fn flags_for(&self, compiler: &str, lang: Lang) -> Option<&str> {
+        let named = |key: &str| {
+            self.flags
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(key))
+        };
+        let (_, flags) = named(&format!("{compiler}/{lang}")).or(named(compiler))?;
         Some(flags)
     }
 

@@ -5,6 +5,7 @@
 use super::{
     FileSystem, UserDirs, Writer,
     sharing::{self, Shared, share_like_parent},
+    write_atomically,
 };
 use crate::text;
 use anyhow::{Context, Result};
@@ -128,7 +129,7 @@ impl StateDir {
     /// Writes a file of the state that colleagues may edit too.
     pub fn write_shared(&self, path: &Path, content: &str) -> io::Result<()> {
         self.create(path.parent().unwrap_or(path))?;
-        fs::write(path, content)?;
+        write_atomically(path, content.as_bytes())?;
         share_like_parent(path, Shared::CommonFile)
     }
 
@@ -179,7 +180,8 @@ impl StateDir {
     /// The state works without these files, so a failure to write one is passed over.
     fn add_git_file(&self, name: &str, content: &str) {
         let path = self.path.join(name);
-        if !path.exists() && fs::write(&path, content).is_ok() {
+        let has_content = fs::metadata(&path).is_ok_and(|metadata| metadata.len() > 0);
+        if !has_content && write_atomically(&path, content.as_bytes()).is_ok() {
             share_like_parent(&path, Shared::OwnFile).ok();
         }
     }

@@ -29,10 +29,8 @@ impl Gpu {
 
     /// Such as `H100` or `MI250X`.
     pub fn label(&self) -> &str {
-        let model = regex!(r"\b(?:MI\d+[A-Z]?|(?:RTX|GTX|Max) ?A?\d+|[A-Z]{1,2}\d{1,4}[A-Z]?)\b");
-
-        if let Some(found) = model.find(&self.name) {
-            found.as_str()
+        if let Some(model) = self.model() {
+            model
         } else if !self.name.is_empty() {
             &self.name
         } else if !self.arch.is_empty() {
@@ -42,12 +40,18 @@ impl Gpu {
         }
     }
 
-    /// Whether it is the GPU that a target names. With no product name, the architecture has to do.
+    /// None for a name such as "AMD Radeon Graphics", which drivers give to many GPUs.
+    fn model(&self) -> Option<&str> {
+        let model = regex!(r"\b(?:MI\d+[A-Z]?|(?:RTX|GTX|Max) ?A?\d+|[A-Z]{1,2}\d{1,4}[A-Z]?)\b");
+        Some(model.find(&self.name)?.as_str())
+    }
+
+    /// Whether it is the GPU that a target names. With no model in its name, the architecture has to do.
     pub fn is(&self, gpu: &str, arch: &str) -> bool {
         let words = |text: &str| format!(" {} ", text.to_uppercase().replace(['-', '/', '_'], " "));
         words(&self.name).contains(&words(gpu))
             || self.arch == gpu
-            || (self.name.is_empty() && self.arch == arch)
+            || (self.model().is_none() && !arch.is_empty() && self.arch == arch)
     }
 }
 
@@ -64,6 +68,8 @@ mod tests {
 
         let is = |listing, gpu, arch| Gpu::parse(listing).unwrap().is(gpu, arch);
         assert!(is("NVIDIA A100-SXM4-40GB, 8.0, 550", "a100", ""));
+        assert!(is("AMD Radeon Graphics, gfx942, ", "MI300A", "gfx942"));
+        assert!(!is("AMD Radeon Graphics, gfx90a, ", "MI300A", "gfx942"));
         assert!(!is("AMD Instinct MI300X, gfx942, ", "MI300A", "gfx942"));
     }
 }

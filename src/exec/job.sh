@@ -7,6 +7,10 @@
 #   probes-skipped   an earlier job of the series has probed this node
 #   phase            building or running
 #   STAGE.out, .err  the head of each stream, and in .tail its end
+#   STAGE.out.said   the stream's distinct verdict lines, wherever they were; likewise for .err
+#   STAGE.out.kept   all of the stream was read, and those three files are whole; likewise for .err
+#   STAGE.cut-off    a process still held a stream when the stage ended, and was killed
+#   STAGE.stopped    the stage ran out of time while it was suspended
 #   STAGE.status     the exit status, and when the stage began and ended
 #   STAGE.timeout    the stage ran out of time
 #   ended            how far the job got
@@ -22,10 +26,48 @@ _ot_end() {
 }
 
 # Keeps the head of a stream as it arrives, and its tail at the end.
-_ot_keep() {
+_ot_keep_ends() {
     command -p dd bs=1 count="$_ot_kept" of="$_ot_job/$1" 2>/dev/null
-    command -p tail -c "$_ot_kept" >"$_ot_job/$1.tail"
-    : >"$_ot_job/$1.kept"
+    local status=$?
+    command -p tail -c "$_ot_kept" >"$_ot_job/$1.tail" && return "$status"
+}
+
+# Prints the first verdict line of each kind. A stream may be endless, and so may one line of it.
+_ot_verdicts() {
+    command -p tr -d '\000' | command -p fold -b -w 100000 | LC_ALL=C command -p awk '
+        /RESULT/ {
+            gsub(/\033\[[0-9;]*[A-Za-z]/, "")
+            start = index($0, "RESULT")
+            line = substr($0, start > 6 ? start - 6 : 1, 1000)
+            words = tolower(line)
+            kind = (words ~ /check= *fail|test failed/) (words ~ /check= *pass|test passed/)
+            kind = kind (words ~ /check= *skip|test skipped/) (line ~ /OMPVV_RESULT/)
+            kind = kind (words ~ /host= *1|on the host/) (words ~ /host= *0|on the device/)
+            if (kind ~ /1/ && !seen[kind]++) print line
+        }'
+}
+
+# Reads a whole stream. A verdict may be anywhere in it, so it is searched before it is cut.
+_ot_keep() {
+    set -o pipefail
+    { command -p tee /dev/fd/3 | _ot_keep_ends "$1"; } 3>&1 | _ot_verdicts >"$_ot_job/$1.said" &&
+        : >"$_ot_job/$1.kept"
+    : >"$_ot_job/$1.closed"
+}
+
+# _ot_time NAME SECONDS: ends the stage once its time is up. It counts single seconds, so that the
+# time in which the whole job is suspended does not count.
+_ot_time() {
+    local second
+    for ((second = 0; second < $2; second++)); do
+        command -p sleep 1
+    done
+
+    if command -p grep -qsE "\) [Tt] [0-9]+ $_ot_group " /proc/[0-9]*/stat; then
+        : >"$_ot_job/$1.stopped"
+    fi
+    : >"$_ot_job/$1.timeout"
+    kill -KILL -- -"$_ot_group"
 }
 
 # _ot_stage NAME SECONDS COMMAND: runs it in a process group of its own, which ends with it.
@@ -41,21 +83,26 @@ _ot_stage() {
     ) </dev/null >&7 2>&8 7>&- 8>&- &
     _ot_group=$!
     exec 7>&- 8>&-
-    (
-        command -p sleep "$2"
-        : >"$_ot_job/$1.timeout"
-        kill -KILL -- -"$_ot_group"
-    ) </dev/null >/dev/null 2>&1 &
+    _ot_time "$1" "$2" </dev/null >/dev/null 2>&1 &
     _ot_timer=$!
     set +m
     disown "$_ot_timer"
 
     wait "$_ot_group" 2>/dev/null
     _ot_status=$?
-    _ot_stop
-    _ot_await_streams "$1"
+    local ended=${EPOCHREALTIME:-$SECONDS}
+    kill -KILL -- -"$_ot_timer" 2>/dev/null
 
-    _ot_note "$1.status" "$_ot_status $began ${EPOCHREALTIME:-$SECONDS}"
+    # A child that outlives the command may have its verdict yet to print.
+    if ! _ot_await 100 "$1.out" "$1.err"; then
+        : >"$_ot_job/$1.cut-off"
+        _ot_stop
+        _ot_stop_strays
+        _ot_await 200 "$1.out" "$1.err"
+    fi
+    _ot_stop
+
+    _ot_note "$1.status" "$_ot_status $began $ended"
     return "$_ot_status"
 }
 
@@ -67,18 +114,16 @@ _ot_stop() {
     _ot_group=
 }
 
-# Waits up to three seconds for a stage's streams to close.
-_ot_await_streams() {
+# _ot_await TRIES STREAM STREAM: waits for both to close, and looks a hundred times a second.
+_ot_await() {
     local tries
-    for ((tries = 1; tries <= 300; tries++)); do
-        if [ -e "$_ot_job/$1.out.kept" ] && [ -e "$_ot_job/$1.err.kept" ]; then
-            return
-        fi
-        if ((tries % 20 == 0)); then
-            _ot_stop_strays
+    for ((tries = 0; tries < $1; tries++)); do
+        if [ -e "$_ot_job/$2.closed" ] && [ -e "$_ot_job/$3.closed" ]; then
+            return 0
         fi
         command -p sleep 0.01
     done
+    return 1
 }
 
 # A process that left the group may still hold the streams, and with them the verdict line.
@@ -111,13 +156,26 @@ if [[ "${_ot_setup[*]}" =~ (module|ml)\  ]] && ! type module >/dev/null 2>&1; th
     done
 fi
 _ot_path=$PATH
+_ot_failed_line=
+exec 9> >(_ot_keep setup.log)
 for _ot_line in "${_ot_setup[@]}"; do
     # A site's profile may end on any status.
-    eval "$_ot_line" </dev/null >>"$_ot_job/setup.log" 2>&1 ||
-        [[ $_ot_line == *"/etc/profile"* ]] ||
-        _ot_end "setup $_ot_line"
+    if ! eval "$_ot_line" </dev/null >&9 2>&1 && [[ $_ot_line != *"/etc/profile"* ]]; then
+        _ot_failed_line=$_ot_line
+        break
+    fi
 done
+exec 9>&-
 set +eu
+if [ -n "$_ot_failed_line" ]; then
+    _ot_await 100 setup.log setup.log
+    _ot_end "setup $_ot_failed_line"
+fi
+
+# The set-up may have gone to the folder of the original run, but our copy is what we build.
+if [[ $(pwd -P)/ != "$(cd "$_ot_folder" && pwd -P)"/* ]]; then
+    cd "$_ot_folder" || exit
+fi
 
 # The probes: which compiler and which GPU are really here.
 if [ "${_ot_node%%.*}" = "$_ot_probed_node" ]; then
@@ -150,7 +208,7 @@ _ot_stage run "$_ot_run_seconds" "$_ot_run" || _ot_end run
 # Runtimes fall back to the host silently. If the program does not say where it ran, only a trace
 # can tell.
 if [ -n "$_ot_wants_gpu" ] &&
-    ! command -p grep -qE 'ran_on_host=|OMPVV_RESULT.* on the ' "$_ot_job"/run.{out,err}{,.tail}
+    ! command -p grep -qE 'ran_on_host=|OMPVV_RESULT.* on the ' "$_ot_job"/run.{out,err}.said
 then
     _ot_stage trace "$_ot_run_seconds" "export $_ot_trace_variables
         { $_ot_run

@@ -8,7 +8,9 @@ use crate::{
     text::{self, non_empty, regex},
     watch,
 };
-use std::path::PathBuf;
+use std::{fs, path::PathBuf};
+
+const LEFT_OUT: &str = "\n[... output left out ...]\n";
 
 /// How much of each end of a stream is kept.
 pub const KEPT_BYTES: usize = 32 << 10;
@@ -58,7 +60,7 @@ impl JobDir {
         }
 
         let announcement =
-            regex!(r"(?:[Jj]ob(?: allocation)? <?|jobid: ?)(\d+|f\w{5,})|(?m)^(\d+\.[\w.-]+)$");
+            regex!(r"(?:[Jj]ob(?: allocation)? <?|jobid: ?)(\d+|[fƒ]\w{3,})|(?m)^(\d+\.[\w.-]+)$");
         let log = self.note("launcher.log")?;
         let found = announcement.captures(&log)?;
         Some(found.get(1).or(found.get(2))?.as_str().into())
@@ -119,9 +121,15 @@ impl JobDir {
     }
 
     fn stage(&self, name: &str) -> StageOutput {
+        let has = |note: &str| self.note(&format!("{name}.{note}")).is_some();
+        let is_abridged = |stream: &str| self.is_abridged(&format!("{name}.{stream}"));
+
         StageOutput {
             result: self.stage_result(name),
-            timed_out: self.note(&format!("{name}.timeout")).is_some(),
+            timed_out: has("timeout"),
+            was_suspended: has("stopped"),
+            was_read_whole: has("out.kept") && has("err.kept") && !has("cut-off"),
+            is_abridged: is_abridged("out") || is_abridged("err"),
             stdout: self.stream(&format!("{name}.out")),
             stderr: self.stream(&format!("{name}.err")),
         }
@@ -144,14 +152,24 @@ impl JobDir {
         })
     }
 
-    /// A stream's head and tail, with a line between them if something was left out.
+    /// A stream's head and tail. If something was left out, its verdict lines stand between them.
     fn stream(&self, name: &str) -> String {
         let mut text = self.read(name).unwrap_or_default();
         let tail = self.read(&format!("{name}.tail")).unwrap_or_default();
-        if tail.len() >= KEPT_BYTES {
-            text += "\n[... output left out ...]\n";
+        if self.is_abridged(name) {
+            let verdicts = self.read(&format!("{name}.said")).unwrap_or_default();
+            let left_out = verdicts
+                .lines()
+                .filter(|line| !text.contains(line) && !tail.contains(line));
+            let left_out: String = left_out.map(|line| format!("{line}{LEFT_OUT}")).collect();
+            text = text + LEFT_OUT + &left_out;
         }
         text + &tail
+    }
+
+    fn is_abridged(&self, stream: &str) -> bool {
+        let tail = fs::metadata(self.path.join(format!("{stream}.tail")));
+        tail.is_ok_and(|tail| tail.len() >= KEPT_BYTES as u64)
     }
 
     fn note(&self, name: &str) -> Option<String> {

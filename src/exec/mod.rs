@@ -6,6 +6,7 @@
 
 mod gpu;
 mod job_dir;
+mod leftovers;
 pub mod node;
 mod observation;
 mod process;

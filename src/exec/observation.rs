@@ -16,6 +16,20 @@ pub struct JobObservation {
     pub trace_shows_launch: bool,
 }
 
+impl JobObservation {
+    pub fn has_run(&self) -> bool {
+        self.run.result.is_some()
+    }
+
+    pub fn last_stage(&self) -> &StageOutput {
+        if self.has_run() {
+            &self.run
+        } else {
+            &self.build
+        }
+    }
+}
+
 /// How far the job's script got.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
@@ -55,6 +69,12 @@ pub struct StageOutput {
     /// None if the stage did not run to its end.
     pub result: Option<StageResult>,
     pub timed_out: bool,
+    /// It timed out only because something had suspended it.
+    pub was_suspended: bool,
+    /// Both streams were read to their ends, and what was kept of them is on disk.
+    pub was_read_whole: bool,
+    /// The middle of a stream is left out, apart from its verdict lines.
+    pub is_abridged: bool,
     /// A build's two streams are both in `stderr`.
     pub stdout: String,
     pub stderr: String,

@@ -1,6 +1,6 @@
 //! One job's folders and processes, from its start to its last grandchild.
 
-use super::{JobSpec, Placement, job_dir::JobDir, observation::NodeFacts, script};
+use super::{JobSpec, Placement, job_dir::JobDir, leftovers, observation::NodeFacts, script};
 use crate::{
     config::Launcher,
     text::{quote, regex},
@@ -60,9 +60,7 @@ impl Process {
         let notes = work.join(format!("job-{tag}"));
         let build_folder = if spec.placement == Placement::OtherFolder {
             notes.join("a-differently-named-build-folder")
-        } else if let Some(series) = spec.series
-            && !spec.keeps_folder
-        {
+        } else if let Some(series) = spec.series {
             work.join(series.folder_name())
         } else {
             notes.join("build")
@@ -70,6 +68,7 @@ impl Process {
 
         let spawn = || {
             spec.state.create(&work)?;
+            leftovers::sweep(&work, &spec.state.writer);
             let mut command = prepare(spec, inherited, &notes, &build_folder)?;
             command.env(TAG_VARIABLE, &tag).spawn()
         };
@@ -100,7 +99,9 @@ impl Process {
         };
         time::timeout(GRACE, both_have_ended).await.ok();
 
+        // Just after its start, the child does not lead a group yet.
         self.signal_group(Signal::KILL);
+        self.child.start_kill().ok();
         self.child.wait().await.ok();
         for _ in 0..SWEEPS {
             if kill_tagged(&self.tag) == 0 {
@@ -112,6 +113,10 @@ impl Process {
 
     pub fn remove_folders(&self) {
         remove_folders(&self.notes.path, &self.build_folder);
+    }
+
+    pub fn keep_folders(&self) {
+        leftovers::release(&self.notes.path);
     }
 
     /// Does nothing once the child has been waited for, since its id may then be another's.
@@ -151,6 +156,7 @@ fn prepare(
     build_folder: &Path,
 ) -> io::Result<Command> {
     fs::create_dir(notes)?;
+    leftovers::claim(notes, build_folder, &spec.state.writer)?;
     spec.source.write_into(build_folder)?;
 
     let script = notes.join("job.sh");
@@ -160,7 +166,9 @@ fn prepare(
     )?;
     fs::set_permissions(&script, fs::Permissions::from_mode(0o700))?;
 
-    let mut command = Command::new("bash");
+    // In a session of its own, the job leads a process group and cannot reach our terminal.
+    let mut command = Command::new("setsid");
+    command.arg("bash");
     if let Some(launcher) = &spec.launcher {
         let node_to_avoid = inherited.node_to_avoid.as_deref();
         command
@@ -178,10 +186,7 @@ fn prepare(
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
         .stderr(log);
-    command
-        .current_dir(build_folder)
-        .process_group(0)
-        .kill_on_drop(true);
+    command.current_dir(build_folder).kill_on_drop(true);
     Ok(command)
 }
 
@@ -200,7 +205,7 @@ fn launch_line(launcher: &Launcher, script: &Path, node_to_avoid: Option<&str>) 
     {
         line.insert_str(script.start(), &format!("{option} "));
     }
-    line.replace("{script}", &quote(&script.to_string_lossy()))
+    line.replace("{script}", &script::quote_path(script))
 }
 
 fn remove_folders(notes: &Path, build_folder: &Path) {
@@ -209,7 +214,7 @@ fn remove_folders(notes: &Path, build_folder: &Path) {
 }
 
 /// Kills every process that has the job's tag, and returns how many there were.
-fn kill_tagged(tag: &str) -> usize {
+pub(super) fn kill_tagged(tag: &str) -> usize {
     let wanted = format!("{TAG_VARIABLE}={tag}");
     let mut killed = 0;
 

@@ -84,7 +84,9 @@ impl Supervisor {
 
         let mut progress = job.progress();
         let ending = job.last_update(stop);
-        if !self.controls.keeps_folder.load(Ordering::Relaxed) {
+        if self.controls.keeps_folder.load(Ordering::Relaxed) {
+            job.process.keep_folders();
+        } else {
             job.process.remove_folders();
             progress.folder = None;
         }

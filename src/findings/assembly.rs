@@ -111,6 +111,13 @@ fn unchanged_finding<'t>(triage: &'t Triage, groups: &[GroupId]) -> Option<&'t A
         .findings
         .of_group(groups[0])
         .filter(|finding| finding.groups == groups)
+        .filter(|finding| !may_be_host_only(triage.grouping(), finding))
+}
+
+/// Any run on a GPU may change whether such a finding is host-only, though its groups stay as
+/// they are.
+fn may_be_host_only(grouping: Grouping, finding: &Finding) -> bool {
+    grouping.fails_only_on_host(finding) && grouping.index.labels.has_any_gpu()
 }
 
 /// A control that shows its program's symptom, and only where that program does, is no finding of
@@ -246,11 +253,8 @@ fn add_runs(finding: &mut Finding, grouping: Grouping) {
 
     finding.langs = langs.into_iter().sorted().dedup().collect();
     finding.models = models.into_iter().sorted().dedup().collect();
-    finding.is_host_only = !cells.is_empty()
-        && cells
-            .iter()
-            .all(|cell| index.labels.target(cell.target).is_host());
     finding.cells = cells.into_iter().unique().collect();
+    finding.is_host_only = grouping.is_host_only(finding);
 
     // Counting the members one by one would be slow for a cause with many programs.
     let is_plain = !index.programs.has_any_controls() && !finding.is_curated();

@@ -68,6 +68,11 @@ impl Comparison {
         }
     }
 
+    pub fn has_regressed(&self, program: ProgramId, groups: &[GroupId]) -> bool {
+        let mut changes = self.counted.get(&program).into_iter().flatten();
+        changes.any(|own| own.change == Change::Regression && groups.contains(&own.group))
+    }
+
     /// The programs that seem to pass now. That holds only if nobody has edited them.
     pub fn programs_gone(&self) -> impl Iterator<Item = ProgramId> {
         self.counted
@@ -102,7 +107,7 @@ fn changes_of(
     let records = index
         .records_of(program)
         .filter(|record| !index.conditions(record).is_experiment())
-        .filter(|record| index.outcome(record).is_decided())
+        .filter(|record| index.outcome(record).is_decided() || record.only_built())
         .sorted_by_key(|record| place(record))
         .collect_vec();
 
@@ -130,7 +135,7 @@ fn changes_of(
     changes
 }
 
-/// One program's passes and failures with one compiler on one target.
+/// One program's passes, builds and failures with one compiler on one target.
 struct ComparedRuns<'t> {
     index: &'t Index,
     groups: &'t Groups,
@@ -147,9 +152,13 @@ impl<'t> ComparedRuns<'t> {
             return self.change_of_old_failure(&failed);
         }
 
-        if failing.iter().all(|new| self.failed_already(new, &failed)) {
+        let before = self.relevant(&self.before, &failing);
+        if failing
+            .iter()
+            .all(|new| self.failed_already(new, &failed, &before))
+        {
             Change::Unchanged
-        } else if self.before.iter().any(|old| old.passed()) {
+        } else if before.iter().any(|old| old.signature().is_none()) {
             Change::Regression
         } else if failed.is_empty() {
             Change::New
@@ -158,10 +167,22 @@ impl<'t> ComparedRuns<'t> {
         }
     }
 
+    /// A mere build says something only about a failure of the build.
+    fn relevant(&self, records: &[&'t Record], failures: &[&Record]) -> Vec<&'t Record> {
+        let is_of_build = failures
+            .iter()
+            .all(|failure| self.index.failed_to_build(failure));
+        records
+            .iter()
+            .copied()
+            .filter(|record| is_of_build || !record.only_built())
+            .collect()
+    }
+
     /// Whether the baseline failed so with the same release or with its newest. An older failure
     /// does not count, since a later release may have mended it.
-    fn failed_already(&self, new: &Record, failed: &[&Record]) -> bool {
-        let releases = self.before.iter().map(|old| self.release(old));
+    fn failed_already(&self, new: &Record, failed: &[&Record], before: &[&Record]) -> bool {
+        let releases = before.iter().map(|old| self.release(old));
         let newest = releases.max_by(|a, b| compare_releases(a, b));
 
         let mut failed_releases = failed.iter().map(|old| self.release(old));
@@ -175,9 +196,10 @@ impl<'t> ComparedRuns<'t> {
                 .any(|old| old.source_hash.may_be(new.source_hash))
         };
 
-        if self.now.iter().any(|new| !new.passed()) {
+        let now = self.relevant(&self.now, failed);
+        if now.iter().any(|new| new.signature().is_some()) {
             Change::Changed
-        } else if self.now.iter().any(is_same_source) && !self.was_edited {
+        } else if now.iter().any(is_same_source) && !self.was_edited {
             Change::Gone
         } else {
             Change::NotRun

@@ -176,7 +176,7 @@ pub fn combine_cells(cell: &mut Cell, mut runs: RunCounts, curated: &CuratedCell
     runs.passed += curated.decided - curated.failed;
     cell.set_runs(runs);
 
-    cell.programs_failing = usize::from(cell.state == CellState::Fails);
-    cell.programs_passing = usize::from(cell.state == CellState::Correct);
+    cell.programs.failing = usize::from(cell.state == CellState::Fails);
+    cell.programs.passing = usize::from(cell.state == CellState::Correct);
     cell.curated_environments.clone_from(&curated.environments);
 }

@@ -6,6 +6,7 @@ use super::{
     query::{Field, Term, Trait},
 };
 use crate::index::{CellId, ProgramId};
+use foldhash::HashSet;
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
@@ -33,27 +34,34 @@ pub fn apply<'f>(
     if let Some(compiler) = query.only_term_for(Field::Compiler)
         && let Some(gpu) = query.only_term_for(Field::Gpu)
     {
-        let is_that_cell = |cell: &CellId| {
-            has_compiler(grouping, *cell, compiler) && has_gpu(grouping, *cell, gpu)
-        };
-        findings.retain(|finding| finding.cells.iter().any(is_that_cell));
+        let cells = &cells_named(grouping, Field::Compiler, compiler)
+            & &cells_named(grouping, Field::Gpu, gpu);
+        findings.retain(|finding| finding.cells.iter().any(|cell| cells.contains(cell)));
     }
 
     for term in &query.terms {
         match term.field {
-            Some(field) => findings
-                .retain(|finding| has_field(grouping, finding, field, term) != term.is_negated),
+            Some(field) => {
+                let cells = cells_named(grouping, field, term);
+                let fits = |finding| has_field(grouping, finding, field, term, &cells);
+                findings.retain(|finding| fits(finding) != term.is_negated);
+            }
             None => findings = with_word(grouping, term, findings),
         }
     }
     findings
 }
 
-fn has_field(grouping: Grouping, finding: &Finding, field: Field, term: &Term) -> bool {
-    let mut cells = finding.cells.iter();
+/// `cells` are those that the term names.
+fn has_field(
+    grouping: Grouping,
+    finding: &Finding,
+    field: Field,
+    term: &Term,
+    cells: &HashSet<CellId>,
+) -> bool {
     match field {
-        Field::Compiler => cells.any(|&cell| has_compiler(grouping, cell, term)),
-        Field::Gpu => cells.any(|&cell| has_gpu(grouping, cell, term)),
+        Field::Compiler | Field::Gpu => finding.cells.iter().any(|cell| cells.contains(cell)),
         Field::Outcome => term.has(finding.outcome),
         Field::Lang => finding.langs.iter().any(|lang| term.has(lang)),
         Field::Model => finding.models.iter().any(|model| term.has(model)),
@@ -61,42 +69,77 @@ fn has_field(grouping: Grouping, finding: &Finding, field: Field, term: &Term) -
         Field::Signature => itertools::iproduct!(&finding.signatures, &term.values)
             .any(|(signature, value)| signature.id.starts_with(value)),
         Field::Is => {
-            let mut traits = Trait::VARIANTS
-                .iter()
-                .filter(|&&own| has_trait(finding, own));
+            let mut wanted = Trait::VARIANTS.iter().filter(|own| term.has(own));
             term.has(finding.legality())
                 || term.has(finding.status)
-                || traits.any(|own| term.has(own))
+                || wanted.any(|&own| has_trait(grouping, finding, own))
         }
     }
 }
 
-fn has_trait(finding: &Finding, wanted: Trait) -> bool {
+fn has_trait(grouping: Grouping, finding: &Finding, wanted: Trait) -> bool {
     match wanted {
         Trait::New => finding.is_new(),
         Trait::ToReview => finding.needs_review(),
         Trait::Stale => finding.review.is_stale(),
         Trait::HostOnly => finding.is_host_only,
+        Trait::Flaky => grouping.is_flaky(finding),
         Trait::Declared => finding.is_curated(),
         Trait::Merged => finding.groups.len() > 1,
     }
 }
 
-fn has_compiler(grouping: Grouping, cell: CellId, term: &Term) -> bool {
-    starts_like(grouping.index.labels.toolchain(cell.toolchain), term)
-}
+/// The cells whose toolchain or target a term names. A value that is some cell's whole label means
+/// that label alone. Otherwise it may be the start of one.
+fn cells_named(grouping: Grouping, field: Field, term: &Term) -> HashSet<CellId> {
+    let labels = &grouping.index.labels;
+    let names_of = |cell: &CellId| {
+        if field == Field::Compiler {
+            let toolchain = labels.toolchain(cell.toolchain);
+            [
+                letters(&toolchain.to_string()),
+                letters(&toolchain.compiler),
+            ]
+        } else {
+            let target = labels.target(cell.target);
+            [letters(&target.to_string()), letters(&target.gpu)]
+        }
+    };
 
-fn has_gpu(grouping: Grouping, cell: CellId, term: &Term) -> bool {
-    starts_like(grouping.index.labels.target(cell.target), term)
+    let mut named = HashSet::default();
+    if !matches!(field, Field::Compiler | Field::Gpu) {
+        return named;
+    }
+
+    let all = labels.all_cells().collect_vec();
+    for value in term.values.iter().map(|value| letters(value)) {
+        let mut fitting = all
+            .iter()
+            .filter(|cell| names_of(cell).contains(&value))
+            .collect_vec();
+        if fitting.is_empty() {
+            fitting = all
+                .iter()
+                .filter(|cell| starts_with(&names_of(cell)[0], &value))
+                .collect();
+        }
+        named.extend(fitting);
+    }
+    named
 }
 
 /// Punctuation does not count, so `gcc-12` and `gcc12` both start `GCC 12.2.0`.
-fn starts_like(label: impl ToString, term: &Term) -> bool {
-    let letters = |text: &str| text.to_lowercase().replace([' ', '-', '_', '/'], "");
-    let label = letters(&label.to_string());
-    term.values
-        .iter()
-        .any(|value| label.starts_with(&letters(value)))
+fn letters(label: &str) -> String {
+    label.to_lowercase().replace([' ', '-', '_', '/'], "")
+}
+
+/// A number has to be whole: `A10` is not the start of `A100`, nor `25.1` of `25.11`.
+fn starts_with(label: &str, value: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    match label.strip_prefix(value) {
+        Some(rest) => !(value.ends_with(is_digit) && rest.starts_with(is_digit)),
+        None => false,
+    }
 }
 
 /// A word matches loosely only if nothing has it as it is spelt. That way "mark all that match"

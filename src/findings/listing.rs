@@ -3,7 +3,7 @@
 use super::{Change, Finding, Query, Triage, filter, grouping::Grouping};
 use crate::{
     index::{CellId, Record, ToolchainId},
-    model::{Legality, Status, compare_releases, string_enum},
+    model::{Legality, Status, is_later_release, string_enum},
 };
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -185,10 +185,7 @@ impl<'t> LaterReleases<'t> {
         for (&old_id, &new_id) in itertools::iproduct!(&in_use, &in_use) {
             let old = labels.toolchain(old_id);
             let new = labels.toolchain(new_id);
-            if old.compiler == new.compiler
-                && old.has_release()
-                && compare_releases(&new.version, &old.version).is_gt()
-            {
+            if old.compiler == new.compiler && is_later_release(&new.version, &old.version) {
                 by_toolchain.entry(old_id).or_default().push(new_id);
             }
         }
@@ -222,11 +219,10 @@ impl<'t> LaterReleases<'t> {
 
         let passes = index
             .records_of(failure.program)
-            .filter(|record| record.passed());
+            .filter(|record| index.works_in_place_of(record, failure));
         passes.map(|pass| index.conditions(pass)).any(|new| {
             new.cell.target == old.cell.target
                 && new.side == old.side
-                && new.variant == old.variant
                 && later.contains(&new.cell.toolchain)
         })
     }

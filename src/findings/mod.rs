@@ -20,6 +20,7 @@ mod overview;
 mod query;
 mod summary;
 mod titles;
+mod traits;
 mod triage;
 
 pub use comparison::{Change, ChangeCount};
@@ -28,10 +29,11 @@ pub use finding::{Finding, SHORT_ID};
 pub use handle::{find, find_program};
 pub use listing::{Sort, View, count, fold, list};
 pub use mark_resolution::{
-    CompilerStatus, EntryState, HistoryEntry, Lookup, Lookups, history, lookups_wanted, orphans,
+    CompilerStatus, EntryState, HistoryEntry, Lookup, Lookups, SourceKey, history, lookups_wanted,
+    orphans,
 };
 pub use matrix::{Cell, Column, Focus, GridPosition, Matrix};
-pub use overview::{Overview, OverviewCell, overview};
+pub use overview::{Overview, OverviewCell, Regression, overview};
 pub use query::Query;
 pub use summary::{FindingSummary, ProgramVariant, RunRole, anchor_runs, summarize};
 pub use triage::{Triage, Update};

@@ -23,12 +23,23 @@ pub struct Overview {
     /// Row by row.
     pub cells: Vec<OverviewCell>,
     pub largest: Vec<Arc<Finding>>,
-    pub regressions: Vec<Arc<Finding>>,
+    pub regressions: Vec<Regression>,
+    /// All the runs of the campaign, and those of its baseline.
+    pub counts: Counts,
+    pub baseline_counts: Option<Counts>,
     /// How many findings each view holds.
     pub views: BTreeMap<View, usize>,
     /// Findings by change. Empty without a baseline.
     pub changes: Vec<ChangeCount>,
     pub last_written: Option<SystemTime>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Regression {
+    pub finding: Arc<Finding>,
+    /// Those that passed in the baseline. None did if it is a fix that has regressed.
+    pub programs: Vec<String>,
+    pub is_flaky: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,10 +67,8 @@ impl Overview {
 }
 
 impl OverviewCell {
-    /// The percentage of the runs with a verdict, rounded down so that 100 means all.
     pub fn pass_rate(&self) -> Option<usize> {
-        let Counts { passed, failed, .. } = self.counts;
-        (passed * 100).checked_div(passed + failed)
+        self.counts.pass_rate()
     }
 }
 
@@ -97,7 +106,11 @@ pub fn overview(triage: &Triage) -> Overview {
         columns: axes.columns(index),
         cells: cells.collect(),
         largest: largest(&current),
-        regressions: list(triage, View::Regressions, &Query::default(), Sort::Priority),
+        regressions: regressions(triage),
+        counts: counts_of_side(index, Side::Current),
+        baseline_counts: triage
+            .has_baseline()
+            .then(|| counts_of_side(index, Side::Baseline)),
         views: View::VARIANTS
             .iter()
             .map(|&view| (view, count(triage, view)))
@@ -116,6 +129,34 @@ fn counts_by_cell(index: &Index) -> HashMap<CellId, Counts> {
         }
     }
     counts
+}
+
+fn counts_of_side(index: &Index, side: Side) -> Counts {
+    let mut counts = Counts::default();
+    for conditions in index.conditions_in_use() {
+        if conditions.side == side {
+            counts.add_all(index.counts(conditions));
+        }
+    }
+    counts
+}
+
+fn regressions(triage: &Triage) -> Vec<Regression> {
+    let mut regressions = Vec::new();
+    for finding in list(triage, View::Regressions, &Query::default(), Sort::Priority) {
+        let programs = triage
+            .regressed_programs(&finding)
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        let is_flaky = triage.is_flaky(&finding);
+        regressions.push(Regression {
+            finding,
+            programs,
+            is_flaky,
+        });
+    }
+    regressions
 }
 
 fn largest(findings: &[&Arc<Finding>]) -> Vec<Arc<Finding>> {

@@ -8,7 +8,7 @@ use crate::{
     model::{Lang, Legality, Model, Outcome, Status, string_enum},
     text::regex,
 };
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use strum::VariantNames;
 
@@ -47,6 +47,7 @@ string_enum! {
         ToReview,
         Stale,
         HostOnly,
+        Flaky,
         /// The released word for a curated finding.
         Declared,
         Merged,
@@ -104,6 +105,7 @@ impl Term {
                 term.values.extend(field.complete(value)?);
             }
         } else if !text.is_empty() {
+            refuse_unknown_field(negated.unwrap_or(token))?;
             term.values.push(text);
         }
         Ok(term)
@@ -140,6 +142,18 @@ impl Field {
         );
         Ok(completed)
     }
+}
+
+/// Such a term would silently match nothing. Text with a colon in it can be put in quotes.
+fn refuse_unknown_field(token: &str) -> Result<()> {
+    if let Some(found) = regex!(r"^([a-z]+):[^:]").captures(token) {
+        let known = Field::VARIANTS.join(": ");
+        bail!(
+            "{}: is not one of {known}:; put the word in quotes to search for it",
+            &found[1]
+        );
+    }
+    Ok(())
 }
 
 /// Our word for another name of a language or a model, such as `f90` or `acc`.

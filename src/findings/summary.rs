@@ -39,6 +39,8 @@ pub struct FindingSummary {
     pub is_abridged: bool,
     pub history: Vec<HistoryEntry>,
     pub duplicates: Vec<Duplicate>,
+    /// The programs that make it a regression.
+    pub regressed_programs: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -100,6 +102,11 @@ pub fn summarize(triage: &Triage, finding: &Arc<Finding>, focus: &Focus) -> Find
     }
 
     FindingSummary {
+        regressed_programs: triage
+            .regressed_programs(finding)
+            .into_iter()
+            .map(Into::into)
+            .collect(),
         finding: finding.clone(),
         focus: focus.clone(),
         matrix: matrix_of(Side::Current),

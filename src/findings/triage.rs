@@ -1,7 +1,7 @@
 //! The state that findings are made from, and the one place that knows what is out of date.
 
 use super::{
-    Finding,
+    Change, Finding,
     assembly::{FindingList, Reuse},
     comparison::Comparison,
     grouping::Grouping,
@@ -108,7 +108,9 @@ impl Triage {
                 }
             }
             Update::Curation(curation) => {
-                self.index.labels.describe(&curation.layout);
+                self.index
+                    .labels
+                    .describe([&curation.layout, &self.layouts.site]);
                 self.groups
                     .curated
                     .replace(&curation.findings, &mut self.index);
@@ -131,7 +133,7 @@ impl Triage {
             }
             Update::Lookups(answers) => {
                 if let Some(comparison) = &mut self.comparison {
-                    comparison.touch_all(answers.programs_with_baseline_source());
+                    comparison.touch_all(answers.programs_with_source());
                 }
                 self.marks.lookups.extend(answers);
                 Stale::AllFindings
@@ -155,12 +157,9 @@ impl Triage {
     }
 
     fn change_settings(&mut self, rules_digest: String, site: Layout) {
-        self.index.labels.describe(&site);
+        self.index.labels.describe([&self.layouts.catalog, &site]);
         self.layouts.site = site;
 
-        if rules_digest != self.marks.rules_digest {
-            self.index.outdate_titles();
-        }
         self.marks.rules_digest = rules_digest;
         self.marks.lookups = Lookups::default();
     }
@@ -240,6 +239,28 @@ impl Triage {
     pub fn program_names(&self, finding: &Finding) -> Vec<&str> {
         let programs = self.grouping().members(finding);
         let mut names: Vec<&str> = programs.map(|id| self.index.programs.name(id)).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// Whether some program both shows the finding and works, in one cell.
+    pub fn is_flaky(&self, finding: &Finding) -> bool {
+        self.grouping().is_flaky(finding)
+    }
+
+    /// The names of the programs that make a finding a regression, in order.
+    pub fn regressed_programs(&self, finding: &Finding) -> Vec<&str> {
+        let Some(comparison) = &self.comparison else {
+            return Vec::new();
+        };
+        if finding.change() != Some(Change::Regression) {
+            return Vec::new();
+        }
+
+        let members = self.grouping().members(finding);
+        let regressed =
+            members.filter(|&program| comparison.has_regressed(program, &finding.groups));
+        let mut names: Vec<&str> = regressed.map(|id| self.index.programs.name(id)).collect();
         names.sort_unstable();
         names
     }

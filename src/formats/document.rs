@@ -94,6 +94,10 @@ pub fn why_unread(candidate: &Candidate) -> ParseError {
         Err(error) => return error,
     }
 
+    if is_of_build_system(candidate) {
+        return ParseError::NotResults("a build system's own file");
+    }
+
     let file_name = candidate.file.path.file_name().unwrap_or_default();
     if file_name
         .to_string_lossy()
@@ -105,6 +109,15 @@ pub fn why_unread(candidate: &Candidate) -> ParseError {
         );
     }
     ParseError::Unknown
+}
+
+/// A compilation database, or one of the files that CMake keeps.
+fn is_of_build_system(candidate: &Candidate) -> bool {
+    let has = |key| candidate.has_key(key).unwrap_or(false);
+    let is_database = has("directory") && has("file") && (has("command") || has("arguments"));
+
+    let path = candidate.file.path.to_string_lossy();
+    is_database || path.contains("CMake") || path.ends_with("compile_commands.json")
 }
 
 /// Names a report that plainly holds results, so that it is not passed over in silence.

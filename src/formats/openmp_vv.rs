@@ -62,17 +62,26 @@ fn read_record(record: &Value) -> Run {
             name: name.into(),
             lang: Lang::of_file(path.or_empty()),
             model: Some(Model::Openmp),
-            source: path,
+            source: path.clone(),
             ..Program::default()
         },
         platform: platform(record),
         commands: Commands {
             build: command.map(|command| format!("{command} {{source}} -o repro")),
-            run: Some("./repro".into()),
+            run: Some(run_command(name)),
             ..Commands::default()
         },
         observation: observation(record),
         ..Run::default()
+    }
+}
+
+/// The suite sets a variable that a test's name gives, as in `test_omp_num_teams_env_2.c`.
+fn run_command(test: &str) -> String {
+    let variable = regex!(r"^test_(\w+)_env_(\w+)\.").captures(text::base_name(test));
+    match variable {
+        Some(found) => format!("{}={} ./repro", found[1].to_uppercase(), &found[2]),
+        None => "./repro".into(),
     }
 }
 

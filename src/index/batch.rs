@@ -41,6 +41,7 @@ pub(super) struct Row {
 #[derive(Clone, Copy)]
 pub(super) enum BatchVerdict {
     Pass,
+    Built,
     None,
     /// A position in the batch's list.
     Signature(usize),
@@ -80,9 +81,10 @@ impl Batch {
         self.names.push_str(&program.name);
         let row = Row {
             name_end: self.names.len(),
-            conditions: self.intern_conditions(run),
+            conditions: self.intern_conditions(run, &classification),
             verdict: match classification {
                 Classification::Pass => BatchVerdict::Pass,
+                Classification::Built(_) => BatchVerdict::Built,
                 Classification::NoVerdict(_) => BatchVerdict::None,
                 Classification::Signed(signature) => {
                     BatchVerdict::Signature(self.intern_signature(signature))
@@ -108,8 +110,10 @@ impl Batch {
         position
     }
 
-    fn intern_conditions(&mut self, run: &Run) -> usize {
+    fn intern_conditions(&mut self, run: &Run, classification: &Classification) -> usize {
+        let failed_to_build = run.failed_to_build(classification.outcome());
         write_key(run, &mut self.key);
+        self.key.push(failed_to_build.into());
         if let Some(&known) = self.known_conditions.get(&self.key) {
             return known;
         }
@@ -124,6 +128,7 @@ impl Batch {
                 lang: run.program.lang,
                 model: run.program.model,
                 origin: run.origin.clone(),
+                failed_to_build,
             },
         });
         position

@@ -3,9 +3,9 @@
 //! Labels that differ only in case are one. The spelling with the most capitals is shown, so that
 //! the order of rows decides nothing.
 
-use super::{TargetId, ToolchainId};
+use super::{CellId, TargetId, ToolchainId};
 use crate::model::{LabelKey, Layout, Target, Toolchain};
-use foldhash::{HashSet, fast::RandomState};
+use foldhash::{HashMap, HashSet, fast::RandomState};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -15,8 +15,17 @@ pub struct Labels {
     targets: IndexMap<LabelKey, Target, RandomState>,
     /// The targets that a catalog or site file describes with their mode.
     described_targets: HashSet<TargetId>,
-    /// Grows when a toolchain's spelling changes.
+    of_runs: Spellings,
+    of_layouts: Spellings,
+    /// Grows when a label's spelling changes.
     pub(super) revision: u64,
+}
+
+/// Labels as they were written.
+#[derive(Default)]
+struct Spellings {
+    toolchains: HashSet<Toolchain>,
+    targets: HashSet<Target>,
 }
 
 impl Labels {
@@ -38,41 +47,74 @@ impl Labels {
         self.targets.get_index_of(&target.key()).map(TargetId::new)
     }
 
-    /// Adds the labels of a catalog or site file, which may have no runs.
-    pub fn describe(&mut self, layout: &Layout) {
-        for row in &layout.rows {
-            self.intern_toolchain(&row.toolchain);
-        }
-        for target in &layout.targets {
-            let id = self.intern_target(target);
-            if !target.mode.is_empty() {
-                self.described_targets.insert(id);
+    /// Every toolchain on every target, whether or not it has runs.
+    pub fn all_cells(&self) -> impl Iterator<Item = CellId> {
+        itertools::iproduct!(0..self.toolchains.len(), 0..self.targets.len()).map(
+            |(toolchain, target)| CellId {
+                toolchain: ToolchainId::new(toolchain),
+                target: TargetId::new(target),
+            },
+        )
+    }
+
+    pub fn has_any_gpu(&self) -> bool {
+        self.targets.values().any(|target| !target.is_host())
+    }
+
+    /// Takes the labels of the catalog and the site file, which may have no runs.
+    pub fn describe(&mut self, layouts: [&Layout; 2]) {
+        self.of_layouts = Spellings::default();
+        self.described_targets.clear();
+
+        for layout in layouts {
+            for row in &layout.rows {
+                self.intern_toolchain(&row.toolchain);
+                self.of_layouts.toolchains.insert(row.toolchain.clone());
+            }
+            for target in &layout.targets {
+                let id = self.intern_target(target);
+                self.of_layouts.targets.insert(target.clone());
+                if !target.mode.is_empty() {
+                    self.described_targets.insert(id);
+                }
             }
         }
+        self.respell();
+    }
+
+    pub(super) fn add_toolchain_of_run(&mut self, toolchain: &Toolchain) -> ToolchainId {
+        let id = self.intern_toolchain(toolchain);
+        if self.of_runs.toolchains.insert(toolchain.clone()) {
+            self.respell();
+        }
+        id
+    }
+
+    pub(super) fn add_target_of_run(&mut self, target: &Target) -> TargetId {
+        let id = self.intern_target(target);
+        if self.of_runs.targets.insert(target.clone()) {
+            self.respell();
+        }
+        id
+    }
+
+    /// Takes all the spellings that runs still have, after some runs have gone.
+    pub(super) fn replace_spellings(
+        &mut self,
+        toolchains: HashSet<Toolchain>,
+        targets: HashSet<Target>,
+    ) {
+        self.of_runs = Spellings {
+            toolchains,
+            targets,
+        };
+        self.respell();
     }
 
     pub fn intern_toolchain(&mut self, toolchain: &Toolchain) -> ToolchainId {
         let entry = self.toolchains.entry(toolchain.key());
         let id = ToolchainId::new(entry.index());
-        let known = entry.or_insert_with(|| toolchain.clone());
-        if toolchain.version < known.version {
-            known.version.clone_from(&toolchain.version);
-            self.revision += 1;
-        }
-
-        let releases = self
-            .toolchains
-            .values_mut()
-            .filter(|other| other.compiler.eq_ignore_ascii_case(&toolchain.compiler))
-            .collect_vec();
-        let spellings = releases.iter().map(|other| &other.compiler);
-        let spelling = spellings.fold(&toolchain.compiler, Ord::min).clone();
-        for release in releases {
-            if release.compiler != spelling {
-                release.compiler.clone_from(&spelling);
-                self.revision += 1;
-            }
-        }
+        entry.or_insert_with(|| toolchain.clone());
         id
     }
 
@@ -80,14 +122,28 @@ impl Labels {
         let entry = self.targets.entry(target.key());
         let id = TargetId::new(entry.index());
         entry.or_insert_with(|| target.clone());
-
-        let modes = self.modes_of(&target.gpu).collect_vec();
-        let spellings = modes.iter().map(|&mode| &self.target(mode).gpu);
-        let spelling = spellings.fold(&target.gpu, Ord::min).clone();
-        for mode in modes {
-            self.targets[mode.index()].gpu.clone_from(&spelling);
-        }
         id
+    }
+
+    fn respell(&mut self) {
+        let toolchains = || {
+            self.of_runs
+                .toolchains
+                .iter()
+                .chain(&self.of_layouts.toolchains)
+        };
+        let targets = self.of_runs.targets.iter().chain(&self.of_layouts.targets);
+        let compilers = BestSpellings::of(toolchains().map(|own| &own.compiler));
+        let versions = BestSpellings::of(toolchains().map(|own| &own.version));
+        let gpus = BestSpellings::of(targets.map(|own| &own.gpu));
+
+        for toolchain in self.toolchains.values_mut() {
+            compilers.apply(&mut toolchain.compiler, &mut self.revision);
+            versions.apply(&mut toolchain.version, &mut self.revision);
+        }
+        for target in self.targets.values_mut() {
+            gpus.apply(&mut target.gpu, &mut self.revision);
+        }
     }
 
     /// The first toolchain of the same compiler.
@@ -96,7 +152,7 @@ impl Labels {
         let first = self
             .toolchains
             .values()
-            .position(|other| other.compiler == *compiler);
+            .position(|other| other.compiler.eq_ignore_ascii_case(compiler));
         first.map_or(id, ToolchainId::new)
     }
 
@@ -110,5 +166,33 @@ impl Labels {
 
     pub(super) fn is_described(&self, target: TargetId) -> bool {
         self.described_targets.contains(&target)
+    }
+}
+
+/// The spelling to show for each word.
+struct BestSpellings<'w> {
+    by_lower_case: HashMap<String, &'w String>,
+}
+
+impl<'w> BestSpellings<'w> {
+    fn of(words: impl Iterator<Item = &'w String>) -> Self {
+        let mut by_lower_case = HashMap::default();
+        for word in words {
+            let best = by_lower_case
+                .entry(word.to_ascii_lowercase())
+                .or_insert(word);
+            *best = word.min(*best);
+        }
+        Self { by_lower_case }
+    }
+
+    /// Counts a change in `revision`.
+    fn apply(&self, word: &mut String, revision: &mut u64) {
+        if let Some(&best) = self.by_lower_case.get(&word.to_ascii_lowercase())
+            && best != word
+        {
+            word.clone_from(best);
+            *revision += 1;
+        }
     }
 }

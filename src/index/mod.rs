@@ -4,6 +4,7 @@
 //! which stand for programs, labels and signatures that are stored once. Nothing here does I/O.
 
 mod batch;
+mod contributions;
 mod files;
 mod ids;
 mod labels;
@@ -26,6 +27,7 @@ use crate::{
     signature::Signature,
 };
 use batch::{BatchConditions, BatchVerdict};
+use contributions::{Contributions, ControlLink};
 use foldhash::{HashSet, fast::RandomState};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -46,7 +48,8 @@ pub struct Index {
     conditions: IndexMap<Conditions, Counts, RandomState>,
     /// By the signature's own id.
     signatures: IndexMap<String, Arc<Signature>, RandomState>,
-    /// The signatures whose titles came from rules that are no longer in force.
+    contributions: Contributions,
+    /// The signatures that no file has any more, so that any new wording replaces theirs.
     outdated_titles: HashSet<SignatureId>,
     title_changes: u64,
 }
@@ -54,16 +57,22 @@ pub struct Index {
 impl Index {
     /// Returns the positions of the new records.
     pub fn add(&mut self, batch: Batch, side: Side) -> Range<usize> {
-        let conditions = batch
-            .conditions
-            .into_iter()
-            .map(|conditions| self.intern_conditions(conditions, side))
-            .collect_vec();
-        let signatures = batch
-            .signatures
-            .into_iter()
-            .map(|signature| self.intern_signature(signature))
-            .collect_vec();
+        let mut conditions = Vec::new();
+        for new in batch.conditions {
+            let contribution = self.contributions.of(batch.file);
+            contribution.toolchains.insert(new.toolchain.clone());
+            contribution.targets.insert(new.target.clone());
+            conditions.push(self.intern_conditions(new, side));
+        }
+
+        let mut signatures = Vec::new();
+        for signature in batch.signatures {
+            let id = self.intern_signature(signature.clone());
+            self.contributions
+                .of(batch.file)
+                .add_wording(id, &signature);
+            signatures.push(id);
+        }
 
         let first = self.records.len();
         let mut name_start = 0;
@@ -78,6 +87,7 @@ impl Index {
                 conditions: conditions[row.conditions],
                 verdict: match row.verdict {
                     BatchVerdict::Pass => Verdict::PASS,
+                    BatchVerdict::Built => Verdict::BUILT,
                     BatchVerdict::None => Verdict::NONE,
                     BatchVerdict::Signature(position) => signatures[position].into(),
                 },
@@ -88,8 +98,13 @@ impl Index {
         }
 
         for control in batch.controls {
-            let program = self.records[first + control.row].program;
-            self.programs.set_control(program, &control.controlled);
+            let link = ControlLink {
+                control: self.records[first + control.row].program,
+                controlled: self.programs.intern(&control.controlled),
+            };
+            if self.contributions.of(batch.file).controls.insert(link) {
+                self.programs.link(link);
+            }
         }
         first..self.records.len()
     }
@@ -109,6 +124,35 @@ impl Index {
                 self.push(record);
             }
         }
+
+        self.contributions.remove(files);
+        self.redo_contributions();
+    }
+
+    /// Works out the titles, the labels and the controls again, from the files that are left.
+    fn redo_contributions(&mut self) {
+        let contributions = mem::take(&mut self.contributions);
+        self.outdated_titles = (0..self.signatures.len()).map(SignatureId::new).collect();
+        self.programs.forget_links();
+
+        for contribution in contributions.all() {
+            for signature in contribution.wordings.values() {
+                self.intern_signature(signature.clone());
+            }
+            for &link in &contribution.controls {
+                self.programs.link(link);
+            }
+        }
+
+        let toolchains = contributions
+            .all()
+            .flat_map(|own| own.toolchains.iter().cloned());
+        let targets = contributions
+            .all()
+            .flat_map(|own| own.targets.iter().cloned());
+        self.labels
+            .replace_spellings(toolchains.collect(), targets.collect());
+        self.contributions = contributions;
     }
 
     fn push(&mut self, mut record: Record) {
@@ -121,8 +165,8 @@ impl Index {
     }
 
     fn intern_conditions(&mut self, new: BatchConditions, side: Side) -> ConditionsId {
-        let toolchain = self.labels.intern_toolchain(&new.toolchain);
-        let target = self.labels.intern_target(&new.target);
+        let toolchain = self.labels.add_toolchain_of_run(&new.toolchain);
+        let target = self.labels.add_target_of_run(&new.target);
         let (variant, _) = self.variants.insert_full(new.attributes.variant.clone());
 
         let entry = self.conditions.entry(Conditions {
@@ -149,11 +193,6 @@ impl Index {
             self.title_changes += 1;
         }
         id
-    }
-
-    /// Lets the next runs replace every title. New rules may word the same ids differently.
-    pub fn outdate_titles(&mut self) {
-        self.outdated_titles = (0..self.signatures.len()).map(SignatureId::new).collect();
     }
 
     /// A number that grows whenever a name, label or title that findings show has changed.
@@ -205,6 +244,22 @@ impl Index {
             None if record.passed() => Outcome::Pass,
             None => Outcome::NoVerdict,
         }
+    }
+
+    /// Whether a run shows that a failure of the same program need not happen: it is of the same
+    /// variant and source, and it passes or, if the failure was in the build, builds.
+    pub fn works_in_place_of(&self, run: &Record, failure: &Record) -> bool {
+        let conditions = self.conditions(run);
+        let works = run.passed() || (run.only_built() && self.failed_to_build(failure));
+
+        works
+            && !conditions.is_experiment()
+            && conditions.variant == self.conditions(failure).variant
+            && run.source_hash.may_be(failure.source_hash)
+    }
+
+    pub fn failed_to_build(&self, record: &Record) -> bool {
+        self.conditions(record).attributes.failed_to_build
     }
 
     /// The columns that a described target stands for. With no mode, those are all the modes of

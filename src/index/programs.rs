@@ -1,6 +1,7 @@
 //! The programs' names, each program's newest record, and which programs are controls of which.
 
-use super::{ProgramId, record::RecordLink};
+use super::{ProgramId, contributions::ControlLink, record::RecordLink};
+use crate::text;
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -38,7 +39,7 @@ impl Programs {
 
         let namesakes = self.by_file_name[file_name]
             .iter()
-            .filter(|&&other| other != id)
+            .filter(|&&other| other != id && self.has_records(other))
             .map(|&other| self.name(other))
             .collect_vec();
         for (slash, _) in name.rmatch_indices('/') {
@@ -46,7 +47,8 @@ impl Programs {
             let is_shared = namesakes
                 .iter()
                 .any(|other| other.ends_with(&name[slash..]));
-            if !is_shared && self.id(end).is_none() {
+            let is_a_name = self.id(end).is_some_and(|other| self.has_records(other));
+            if !is_shared && !is_a_name {
                 return end;
             }
         }
@@ -86,9 +88,6 @@ impl Programs {
         if let Some((_, file_name)) = name.rsplit_once('/') {
             let namesakes = self.by_file_name.entry(file_name.into()).or_default();
             namesakes.push(id);
-            if namesakes.len() > 1 {
-                self.revision += 1;
-            }
         }
         id
     }
@@ -106,15 +105,33 @@ impl Programs {
         self.intern(name)
     }
 
-    pub(super) fn set_control(&mut self, control: ProgramId, controlled: &str) {
-        let controlled = self.intern(controlled);
-        if self.controlled_by_control.insert(control, controlled) != Some(controlled) {
-            self.controls_by_controlled
-                .entry(controlled)
-                .or_default()
-                .push(control);
-            self.revision += 1;
+    /// Rows may say that one control belongs to several programs. It is shown with each, and
+    /// counts as the control of the first by name, so that the order of rows decides nothing.
+    pub(super) fn link(
+        &mut self,
+        ControlLink {
+            control,
+            controlled,
+        }: ControlLink,
+    ) {
+        let mut controls = self.controls_of(controlled).to_vec();
+        if controls.contains(&control) {
+            return;
         }
+        controls.push(control);
+        controls.sort_by_key(|&id| self.name(id));
+        self.controls_by_controlled.insert(controlled, controls);
+
+        let known = self.controlled_by_control.get(&control);
+        if known.is_none_or(|&known| self.name(controlled) < self.name(known)) {
+            self.controlled_by_control.insert(control, controlled);
+        }
+        self.revision += 1;
+    }
+
+    pub(super) fn forget_links(&mut self) {
+        self.controlled_by_control.clear();
+        self.controls_by_controlled.clear();
     }
 
     pub(super) fn newest_record(&self, id: ProgramId) -> RecordLink {
@@ -123,7 +140,24 @@ impl Programs {
 
     /// Returns the record that was the newest until now.
     pub(super) fn replace_newest_record(&mut self, id: ProgramId, link: RecordLink) -> RecordLink {
+        if !self.has_records(id) && self.has_namesake(id) {
+            self.revision += 1;
+        }
         std::mem::replace(&mut self.newest_records[id.index()], link)
+    }
+
+    fn has_records(&self, id: ProgramId) -> bool {
+        self.newest_record(id) != RecordLink::NONE
+    }
+
+    /// Whether another program's path ends in the same file name.
+    fn has_namesake(&self, id: ProgramId) -> bool {
+        if self.by_file_name.is_empty() {
+            return false;
+        }
+
+        let namesakes = self.by_file_name.get(text::base_name(self.name(id)));
+        namesakes.is_some_and(|namesakes| namesakes != &[id])
     }
 
     pub(super) fn forget_records(&mut self) {

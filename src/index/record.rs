@@ -21,7 +21,7 @@ const _: () = assert!(size_of::<Record>() == 32);
 impl Record {
     pub fn signature(&self) -> Option<SignatureId> {
         match self.verdict {
-            Verdict::PASS | Verdict::NONE => None,
+            Verdict::PASS | Verdict::BUILT | Verdict::NONE => None,
             Verdict { packed } => Some(SignatureId::new(packed as usize)),
         }
     }
@@ -29,9 +29,14 @@ impl Record {
     pub fn passed(&self) -> bool {
         self.verdict == Verdict::PASS
     }
+
+    /// Whether it has no verdict, but is known to build.
+    pub fn only_built(&self) -> bool {
+        self.verdict == Verdict::BUILT
+    }
 }
 
-/// A pass, no verdict, or a signature. An enum would take twice the room.
+/// A pass, a mere build, no verdict, or a signature. An enum would take twice the room.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Verdict {
     packed: u32,
@@ -41,6 +46,9 @@ impl Verdict {
     pub const NONE: Self = Self { packed: u32::MAX };
     pub const PASS: Self = Self {
         packed: u32::MAX - 1,
+    };
+    pub const BUILT: Self = Self {
+        packed: u32::MAX - 2,
     };
 }
 
@@ -53,7 +61,7 @@ impl From<SignatureId> for Verdict {
 }
 
 /// The position of a record, if there is one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct RecordLink {
     position: u32,
 }
@@ -106,6 +114,8 @@ pub struct RunAttributes {
     pub lang: Option<Lang>,
     pub model: Option<Model>,
     pub origin: Origin,
+    /// The run is a failure that a successful build disproves.
+    pub failed_to_build: bool,
 }
 
 /// A short digest of a row's `source_hash`. It tells the versions of one program apart.
@@ -161,6 +171,11 @@ impl Counts {
         self.failed += more.failed;
         self.environment += more.environment;
         self.no_verdict += more.no_verdict;
+    }
+
+    /// The percentage of the runs with a verdict, rounded down so that 100 means all.
+    pub fn pass_rate(self) -> Option<usize> {
+        (self.passed * 100).checked_div(self.passed + self.failed)
     }
 
     pub fn total(&self) -> usize {

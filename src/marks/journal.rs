@@ -4,7 +4,7 @@ use super::{Action, Entry, entry::FORMAT_VERSION};
 use crate::{model::Problem, watch};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use std::{
     fs, io,
     path::{Path, PathBuf},
@@ -85,12 +85,16 @@ impl Journal {
     /// Adds one file's entries and problems, without putting them in order.
     pub fn parse(&mut self, file: &Path, bytes: &[u8]) {
         let content = String::from_utf8_lossy(bytes);
-        for (number, line) in (1..).zip(content.trim_start_matches('\u{feff}').lines()) {
+        let mut lines = (1..)
+            .zip(content.trim_start_matches('\u{feff}').lines())
+            .peekable();
+        while let Some((number, line)) = lines.next() {
             if line.trim().is_empty() {
                 continue;
             }
             match parse_entry(line) {
                 Ok(entry) => self.entries.push(Arc::new(entry)),
+                Err(_) if is_abandoned(line, lines.peek().map(|(_, next)| *next)) => {}
                 Err(cause) => self.problems.push(Problem::new(file, Some(number), cause)),
             }
         }
@@ -120,6 +124,15 @@ impl Journal {
             }
         }
     }
+}
+
+/// Whether a line is a write that failed, after which its writer went on. No mark was lost, since
+/// the writer was told.
+///
+/// Each entry has a newline before and after it, so whole entries have a blank line between them.
+fn is_abandoned(line: &str, next: Option<&str>) -> bool {
+    let is_cut_short = serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof());
+    is_cut_short && next.is_some_and(|next| parse_entry(next).is_ok())
 }
 
 fn parse_entry(line: &str) -> Result<Entry, String> {

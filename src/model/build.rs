@@ -83,11 +83,16 @@ impl Build {
             .map(Word::value)
     }
 
-    /// Adds an argument to the last command.
-    pub fn push_argument(&mut self, written: &str) {
-        if let Some(last) = self.commands.last_mut() {
-            last.arguments.push(Word::new(written));
-        }
+    pub fn changes_folder(&self) -> bool {
+        let is_cd = |command: &BuildCommand| {
+            command
+                .arguments
+                .first()
+                .is_some_and(|word| word.written == "cd")
+        };
+        self.commands
+            .iter()
+            .any(|command| command.folder.is_some() || is_cd(command))
     }
 
     /// Calls `edit` on each command. That includes quoted text of several words, which is how

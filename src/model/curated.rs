@@ -3,8 +3,8 @@
 //! A format declares them as this plain data, so nothing later knows which format that was.
 
 use super::{
-    CellState, Layout, Legality, Outcome, Problem, Program, Run, Status, Target, Toolchain,
-    UnknownReason,
+    CellState, Commands, Expectation, Layout, Legality, Outcome, Problem, Program, Run, Status,
+    Target, Toolchain, UnknownReason,
 };
 use std::{path::PathBuf, sync::Arc};
 
@@ -64,6 +64,15 @@ pub struct CuratedCell {
     pub sample: Option<Box<Run>>,
     /// The command lines as the curators publish them.
     pub published: Vec<String>,
+    /// How the finding's control is run here.
+    pub control: Option<Box<ControlSettings>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ControlSettings {
+    pub commands: Commands,
+    pub expected: Option<String>,
+    pub expectations: Vec<Expectation>,
 }
 
 #[derive(Clone, Debug)]

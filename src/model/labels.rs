@@ -20,7 +20,11 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn has_release(&self) -> bool {
-        !self.version.is_empty() && self.version != UNKNOWN
+        Self::is_release(&self.version)
+    }
+
+    pub fn is_release(version: &str) -> bool {
+        !version.is_empty() && version != UNKNOWN
     }
 
     pub fn key(&self) -> LabelKey {

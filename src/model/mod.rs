@@ -17,6 +17,7 @@ pub(crate) use string_enum;
 
 mod build;
 mod curated;
+mod expectation;
 mod labels;
 mod language;
 mod outcome;
@@ -27,16 +28,17 @@ mod signal;
 
 pub use build::{Build, BuildCommand, Word};
 pub use curated::{
-    ControlResult, CuratedCell, CuratedControl, CuratedFinding, CuratedNote, CuratedStatus,
-    Curation,
+    ControlResult, ControlSettings, CuratedCell, CuratedControl, CuratedFinding, CuratedNote,
+    CuratedStatus, Curation,
 };
+pub use expectation::Expectation;
 pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
 pub use language::{Lang, Model, ProgramKind};
 pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
 pub use problem::Problem;
-pub use release::{compare_releases, may_be_release};
+pub use release::{compare_releases, is_later_release, is_numbered_release, may_be_release};
 pub use run::{
     Commands, Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run,
     Stage,
 };
-pub use signal::signal_name;
+pub use signal::{signal_name, signal_number};

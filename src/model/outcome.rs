@@ -28,6 +28,14 @@ impl Outcome {
         self.is_failure() || self == Self::Pass
     }
 
+    /// Whether it is a compiler or a linker that fails so.
+    pub fn is_of_build(self) -> bool {
+        matches!(
+            self,
+            Self::Ice | Self::LinkError | Self::Rejected | Self::Unsupported
+        )
+    }
+
     /// The kind of failure, as a bug report would name it.
     pub fn in_words(self) -> &'static str {
         match self {
@@ -67,6 +75,9 @@ pub enum UnknownReason {
     NotRun,
     #[strum(to_string = "runs disagree")]
     RunsDisagree,
+    /// The failure was in the build, which now works. Nothing shows that the program passes.
+    #[strum(to_string = "builds")]
+    Builds,
     #[strum(to_string = "only an edited program passes")]
     OnlyEditedPasses,
     #[strum(to_string = "only another variant passes")]

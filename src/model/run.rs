@@ -2,8 +2,8 @@
 //!
 //! A run holds facts. Its outcome is worked out from them in `signature`.
 
-use super::{HOST, Lang, Model, Outcome, Target, signal_name};
-use crate::text::OrEmpty;
+use super::{Build, Expectation, HOST, Lang, Model, Outcome, Target, signal_name};
+use crate::text::{self, OrEmpty};
 use itertools::Itertools;
 use std::ops::Range;
 
@@ -52,6 +52,20 @@ impl Run {
             Stage::Build
         } else {
             Stage::Run
+        }
+    }
+
+    /// Whether it is a failure that a successful build disproves. A compiler that drops a feature
+    /// with a warning succeeds either way.
+    pub fn failed_to_build(&self, outcome: Outcome) -> bool {
+        let seen = &self.observation;
+        if !outcome.is_failure() || seen.exit == Some(0) {
+            return false;
+        }
+
+        match seen.stage {
+            Some(stage) => stage == Stage::Build,
+            None => outcome.is_of_build(),
         }
     }
 
@@ -116,6 +130,8 @@ pub struct Program {
     pub offload: Option<Offload>,
     /// Text that a correct run prints.
     pub expected: Option<String>,
+    /// If there are any, they alone say whether a rerun is correct.
+    pub expectations: Vec<Expectation>,
 }
 
 /// The compiler, the GPU and the machine, as the results spell them.
@@ -151,6 +167,9 @@ pub struct Commands {
     pub run: Option<String>,
     /// A label for flags other than the usual ones, such as `O0`.
     pub variant: Option<String>,
+    /// The time limits that the program's authors give it, in place of the user's.
+    pub build_seconds: Option<u64>,
+    pub run_seconds: Option<u64>,
 }
 
 impl Commands {
@@ -162,6 +181,30 @@ impl Commands {
     /// Empty if there is no run command.
     pub fn run_line(&self, source_name: &str) -> String {
         self.run.or_empty().replace("{source}", source_name)
+    }
+
+    /// Makes a build that names the source by its original path take a copy instead, which is
+    /// called `source_name`.
+    pub fn use_copy_of(&mut self, source_name: &str) {
+        let Some(text) = &mut self.build else {
+            return;
+        };
+
+        let ending = format!("/{}", text::base_name(source_name));
+        let mut build = Build::parse(text);
+        let changes_folder = build.changes_folder();
+        build.edit_commands(&mut |command| {
+            for word in command.arguments.iter_mut().skip(1) {
+                let path = word.value();
+                let is_the_copy = path.trim_start_matches("./") == source_name;
+                let is_one_path =
+                    !path.starts_with('-') && !path.contains('=') && !path.contains(" -");
+                if path.ends_with(&ending) && is_one_path && !is_the_copy && !changes_folder {
+                    word.written = "{source}".into();
+                }
+            }
+        });
+        *text = build.to_string();
     }
 
     /// All of them, as one would type them.

@@ -30,3 +30,8 @@ pub fn signal_name(spelling: &str) -> Option<String> {
     let name = known.map_or(word, |[name, ..]| name);
     Some(format!("SIG{name}"))
 }
+
+/// The signal behind a shell's exit status, which is 128 more than the signal's number.
+pub fn signal_number(status: i64) -> Option<i64> {
+    (129..160).contains(&status).then_some(status - 128)
+}

@@ -1,7 +1,8 @@
 //! A bundle: a folder with the draft and all that it refers to. Every file in it is scrubbed.
 
-use super::{Draft, Format, preprocess, recipe, repro_script};
+use super::{Draft, Format, recipe, repro_script};
 use crate::{
+    config::write_atomically,
     model::Run,
     source::SourceFile,
     text::{self, OrEmpty},
@@ -28,10 +29,13 @@ pub enum Existing {
 pub fn write_bundle(draft: &Draft, folder: &Path, existing: Existing) -> Result<Bundle> {
     let mut contents = Contents::of(draft);
     let mut remark = None;
-    match preprocess::if_wanted(&draft.subject) {
-        Some(Ok(preprocessed)) => contents.add_log("preprocessed.i", &preprocessed),
-        Some(Err(error)) => remark = Some(format!("no preprocessed source: {error}")),
-        None => {}
+    match &draft.preprocessed {
+        Ok(files) => {
+            for file in files {
+                contents.add_log(&file.name, &file.text());
+            }
+        }
+        Err(cause) => remark = Some(format!("no preprocessed source: {cause}")),
     }
 
     if existing == Existing::Refuse {
@@ -64,7 +68,7 @@ fn is_taken(folder: &Path, name: &str) -> bool {
 fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     let path = folder.join(name);
     fs::create_dir_all(path.parent().unwrap_or(folder))?;
-    fs::write(&path, bytes)?;
+    write_atomically(&path, bytes)?;
 
     if name == SCRIPT {
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;

@@ -33,13 +33,18 @@ pub enum Remedy {
     Answer(Question),
 }
 
-pub fn points(subject: &Subject, scrubbing: Scrubbing) -> Vec<Point> {
+/// `not_preprocessed` is why the preprocessed source is missing, if it is wanted and missing.
+pub fn points(
+    subject: &Subject,
+    scrubbing: Scrubbing,
+    not_preprocessed: Option<&String>,
+) -> Vec<Point> {
     let mut points = vec![
         compiler_version(subject),
         platform(subject),
         exact_commands(subject),
         modules_and_variables(subject),
-        complete_source(subject),
+        complete_source(subject, not_preprocessed),
         expected_and_observed(subject),
         telling_title(subject),
         ran_on_the_device(subject),
@@ -181,7 +186,7 @@ fn modules_and_variables(subject: &Subject) -> Point {
     point
 }
 
-fn complete_source(subject: &Subject) -> Point {
+fn complete_source(subject: &Subject, not_preprocessed: Option<&String>) -> Point {
     let source = subject.source();
     let mut point = Point::new("Complete source");
 
@@ -203,6 +208,11 @@ fn complete_source(subject: &Subject) -> Point {
     }
 
     point.asks(Question::Reduced, subject);
+    if let Some(cause) = not_preprocessed {
+        point.lacks_without_remedy(&format!(
+            "the tracker wants the preprocessed source, but {cause}"
+        ));
+    }
     point
 }
 

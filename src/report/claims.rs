@@ -109,9 +109,10 @@ pub fn frequency(subject: &Subject) -> String {
         ways.push("another node");
     }
 
+    // A repeat, or another folder, needs a first failure to differ from.
     let failed = subject.cell.failed;
     let decided = text::count(subject.cell.decided, "run");
-    if ways.is_empty() {
+    if ways.is_empty() || failed < 2 {
         format!("It fails in {failed} of {decided}.")
     } else {
         format!(

@@ -4,11 +4,12 @@ use super::{
     Format, Point, Subject, checklist,
     facts::Facts,
     link::{self, Link},
+    preprocess,
     scrub::{Exposure, Replacement, Scrubber},
     templates::Templates,
 };
-use crate::text;
-use anyhow::Result;
+use crate::{source::SourceFile, text};
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -26,6 +27,8 @@ pub struct Draft {
     /// What was scrubbed from the text.
     pub replaced: Vec<Replacement>,
     pub(super) scrubber: Scrubber,
+    /// Empty if the tracker wants none. The error says why they could not be made.
+    pub(super) preprocessed: Result<Vec<SourceFile>, String>,
 }
 
 /// Whether names, paths and secrets are replaced.
@@ -38,6 +41,12 @@ pub enum Scrubbing {
 impl Draft {
     /// The format defaults to that of the compiler's tracker.
     pub fn new(subject: Subject, format: Option<Format>, scrubbing: Scrubbing) -> Result<Self> {
+        if let Some(mistake) = &subject.detail.context.settings_mistake {
+            bail!(
+                "no draft is made until the settings, which say what to scrub, are mended: {mistake}"
+            );
+        }
+
         let format = format.unwrap_or_else(|| Format::for_compiler(subject.compiler()));
         let facts = Facts::of(&subject, format);
 
@@ -60,11 +69,17 @@ impl Draft {
             rendered = templates.render(&edit_texts(&facts, |text| cut(text, longest))?)?;
         }
 
+        let mut preprocessed = Ok(Vec::new());
+        if preprocess::is_wanted(&subject) {
+            preprocessed = preprocess::sources(&subject).map_err(|error| error.to_string());
+        }
+
         let text = rendered.text();
         Ok(Self {
             link: link::prefilled(format, &facts, &text, rendered.form_fields()),
             title: facts.title,
-            checklist: checklist::points(&subject, scrubbing),
+            checklist: checklist::points(&subject, scrubbing, preprocessed.as_ref().err()),
+            preprocessed,
             warnings: checklist::warnings(&subject),
             replaced: scrubber.used_in(&text),
             subject,

@@ -105,7 +105,10 @@ pub fn summary(subject: &Subject) -> String {
         ));
     }
     if let Some(release) = trend.fixed_in {
-        sentences.push(format!("It passes with {release}."));
+        sentences.push(format!(
+            "It {} with {release}.",
+            subject.matrix().word_for_working(subject.compiler())
+        ));
     }
 
     if let Some(newest) = newest_cell_tried(subject)

@@ -1,4 +1,4 @@
-//! The preprocessed source that some vendors want with a compiler crash.
+//! The preprocessed sources that some vendors want with a report.
 //!
 //! Nobody approves this, so it runs no command from a row. It calls only a known compiler on
 //! `PATH` that has the row's release, with flags that we know to be harmless.
@@ -6,66 +6,138 @@
 use super::Subject;
 use crate::{
     exec::node,
-    model::{Lang, Outcome, Run},
-    source::Source,
+    model::{Build, Lang, Outcome, Run},
+    source::{Source, SourceFile},
     text::{self, OrEmpty, regex},
-    toolchain,
+    toolchain::{self, Wanted},
 };
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
-pub fn if_wanted(subject: &Subject) -> Option<Result<String>> {
-    let compiler = toolchain::compiler(subject.compiler())?;
-    if subject.quoted.outcome() != Outcome::Ice || !compiler.wants_preprocessed_source {
-        return None;
-    }
+/// Flags whose value may be the next word.
+const FLAGS_WITH_VALUE: [&str; 5] = ["-I", "-D", "-U", "-isystem", "-iquote"];
 
-    Some(preprocess(subject.run(), subject.source()?))
+pub fn is_wanted(subject: &Subject) -> bool {
+    let Some(compiler) = toolchain::compiler(subject.compiler()) else {
+        return false;
+    };
+    match compiler.preprocessed_source {
+        Wanted::Never => false,
+        Wanted::WithCrashes => subject.quoted.outcome() == Outcome::Ice,
+        Wanted::Always => true,
+    }
 }
 
-fn preprocess(run: &Run, source: &Source) -> Result<String> {
-    let words = shlex::split(run.commands.build.or_empty()).unwrap_or_default();
+/// Each of the program's source files, preprocessed, under a name that its compiler takes as such.
+pub fn sources(subject: &Subject) -> Result<Vec<SourceFile>> {
+    let source = subject.source().context("the source is missing")?;
+    let run = subject.run();
+    let words: Vec<String> = Build::parse(run.commands.build.or_empty())
+        .arguments()
+        .collect();
+
+    let folder = tempfile::tempdir()?;
+    let driver = installed_driver(run, &words, folder.path())?;
+    source.write_into(folder.path())?;
+
+    let mut preprocessed = Vec::new();
+    for file in compiled_files(source) {
+        let lang = Lang::of_file(&file.name).or(run.program.lang);
+        let mut arguments = harmless_flags(&words);
+        if lang == Some(Lang::Fortran) {
+            arguments.push("-cpp");
+        }
+        arguments.extend(["-E", &file.name]);
+
+        preprocessed.push(SourceFile {
+            name: preprocessed_name(file, source, lang),
+            bytes: output_of(driver, &arguments, folder.path())?,
+        });
+    }
+    Ok(preprocessed)
+}
+
+fn installed_driver<'w>(run: &Run, words: &'w [String], folder: &Path) -> Result<&'w str> {
     let driver = words
         .iter()
         .map(|word| text::base_name(word))
         .find(|name| is_known_driver(name))
-        .context("the build calls neither GCC nor Clang")?;
+        .context("the build does not call the compiler by its usual name")?;
 
-    let folder = tempfile::tempdir()?;
     let wanted = toolchain::of(&run.platform);
-    let banner = output_of(driver, &["--version"], folder.path()).unwrap_or_default();
+    let banner = output_of(driver, &["--version"], folder).unwrap_or_default();
+    let banner = String::from_utf8_lossy(&banner);
     let is_installed = toolchain::from_banner(&banner).is_some()
         && toolchain::really_used(&wanted, &banner) == wanted;
     ensure!(is_installed, "{wanted} is not on PATH here");
-
-    let harmless = regex!(
-        r"^-(?:[DU]\w.*|I[\w.][\w./-]*|O\w*|std=[\w+]+|fopen(?:mp|acc)|fopenmp-version=\d+)$"
-    );
-    let mut arguments: Vec<&str> = words.iter().map(String::as_str).collect();
-    arguments.retain(|flag| harmless.is_match(flag));
-    if run.program.lang == Some(Lang::Fortran) {
-        arguments.push("-cpp");
-    }
-    arguments.extend(["-E", &source.main.name]);
-
-    source.write_into(folder.path())?;
-    output_of(driver, &arguments, folder.path())
+    Ok(driver)
 }
 
 /// Such as `gfortran` or `clang-16`.
 fn is_known_driver(name: &str) -> bool {
     let without_release = regex!(r"-[\d.]+$").replace(name, "");
     toolchain::compilers()
-        .filter(|compiler| compiler.wants_preprocessed_source)
+        .filter(|compiler| compiler.preprocessed_source != Wanted::Never)
         .flat_map(|compiler| &compiler.drivers)
         .any(|driver| *driver == without_release)
 }
 
-fn output_of(driver: &str, arguments: &[&str], folder: &Path) -> Result<String> {
+/// Without the headers, and the sources that another includes.
+fn compiled_files(source: &Source) -> impl Iterator<Item = &SourceFile> {
+    let included: Vec<String> = source
+        .files()
+        .flat_map(|file| crate::source::included_files(&file.text()))
+        .collect();
+    let is_compiled = move |file: &&SourceFile| {
+        let is_included = included.iter().any(|name| file.name.ends_with(name));
+        regex!(r"(?i)\.(?:c|cc|cpp|cxx|f|for|f\d\d)$").is_match(&file.name) && !is_included
+    };
+    [&source.main]
+        .into_iter()
+        .chain(source.others.iter().filter(is_compiled))
+}
+
+fn harmless_flags(words: &[String]) -> Vec<&str> {
+    let harmless = regex!(
+        r"^-(?:[DU]\w.*|I[\w./][\w./+-]*|O\w*|std=[\w+]+|fopen(?:mp|acc)|fopenmp-version=\d+|ffree-form|ffixed-form)$"
+    );
+
+    let mut flags = Vec::new();
+    for (position, word) in words.iter().enumerate() {
+        if harmless.is_match(word) {
+            flags.push(word.as_str());
+        } else if FLAGS_WITH_VALUE.contains(&word.as_str())
+            && let Some(value) = words.get(position + 1)
+            && !value.starts_with(['-', '@'])
+        {
+            flags.extend([word.as_str(), value]);
+        }
+    }
+    flags
+}
+
+/// A Fortran compiler takes a file named `.i` for C. A lower-case extension tells it that the
+/// file needs no preprocessing.
+fn preprocessed_name(file: &SourceFile, source: &Source, lang: Option<Lang>) -> String {
+    let (stem, own_extension) = file.name.rsplit_once('.').unwrap_or((&file.name, "f90"));
+    let extension = match lang {
+        Some(Lang::Fortran) => own_extension.to_lowercase(),
+        Some(Lang::Cxx) => "ii".into(),
+        Some(Lang::C) | None => "i".into(),
+    };
+
+    if file.name == source.main.name {
+        format!("preprocessed.{extension}")
+    } else {
+        format!("preprocessed-{}.{extension}", stem.replace('/', "-"))
+    }
+}
+
+fn output_of(driver: &str, arguments: &[&str], folder: &Path) -> Result<Vec<u8>> {
     let output = node::limited_command(driver)
         .args(arguments)
         .current_dir(folder)
         .output()?;
     ensure!(output.status.success(), "{driver} could not preprocess it");
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+    Ok(output.stdout)
 }

@@ -81,7 +81,14 @@ impl Recipe {
         }
 
         let commands = &self.run.commands;
+        let may_leave_folder = commands.setup.iter().any(|line| line.contains("cd "));
+        if may_leave_folder {
+            lines.push("repro_dir=$PWD".into());
+        }
         lines.extend(commands.setup.iter().cloned());
+        if may_leave_folder {
+            lines.push(r#"[[ $PWD/ == "$repro_dir"/* ]] || cd "$repro_dir" || exit"#.into());
+        }
         lines.push(commands.build_line(&self.source_name));
         if commands.run.is_some() {
             lines.push("[ $? = 0 ] || exit".into());

@@ -4,6 +4,8 @@ untested() { echo "repro.sh: could not test: $1"; exit 125; }
 present() { echo "repro.sh: the bug is present: $1"; exit 1; }
 fixed() { echo "repro.sh: the bug is gone: $1"; exit 0; }
 said() { grep -aqE -- "$1" "$repro_log"; }
+checked() { grep -aqiE -- "RESULT.*check= *$1|OMPVV_RESULT.*Test $1" "$repro_log"; }
+printed() { [[ $(tr -d '\000' <"$repro_log") == *"$1"* ]]; }
 
 repro_here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 repro_work=$(realpath "$(mktemp -d)") || untested "no temporary folder"
@@ -20,15 +22,36 @@ for repro_line in "${repro_setup[@]}"; do
     echo "+ $repro_line"
     eval "$repro_line" || [[ $repro_line == *"/etc/profile"* ]] || untested "the set-up failed"
 done
+[[ $(pwd -P)/ == "$repro_work"/* ]] || cd "$repro_work" || untested "the work folder is gone"
 
 stage() {
     echo "+ $2"
-    timeout -k 5 "$1" bash -c "$2" >"$repro_log" 2>&1 </dev/null
-    repro_status=$?
+    # The pipe closes only once every child is done with it, so no late verdict is missed.
+    timeout -k 5 "$1" bash -c "$2" 2>&1 </dev/null | timeout $(($1 + 10)) sed $'s/\e\\[[0-9;]*[A-Za-z]//g' >"$repro_log"
+    repro_statuses=("${PIPESTATUS[@]}")
+    repro_status=${repro_statuses[0]}
     head -c 100000 "$repro_log"
     echo "(exit status $repro_status)"
+    [ "${repro_statuses[1]}" = 0 ] || [ "$repro_status" != 0 ] || checked fail || untested "not all of its output could be read"
+    if [[ $repro_status =~ ^(129|130|137|143)$ ]] && [ "$repro_outcome" != timeout ] && [ "$repro_status" != "$repro_old_status" ]; then
+        checked fail || untested "it was killed from outside"
+    fi
     said 'command not found|error while loading shared libraries|could not find accel/|No space left' && untested "something is not installed"
     [ "$repro_status" != 126 ] && [ "$repro_status" != 127 ] || untested "a command could not be run"
+}
+
+# Whether the run meets one of the patterns that say what a correct run looks like.
+as_expected() {
+    local pattern ending="RUN_FAIL rc=$repro_status" signal=$((repro_status - 128))
+    ((signal > 0 && signal < 32)) && ending="RUN_FAIL rc=-$signal signal=$signal"
+    ((repro_status == 0)) && ending="RUN_OK rc=0"
+    for pattern in "${repro_output_patterns[@]}"; do
+        [ "$repro_status" = 0 ] && grep -aqzP -- "$pattern" "$repro_log" && return
+    done
+    for pattern in "${repro_result_patterns[@]}"; do
+        { echo "$ending"; cat "$repro_log"; } | grep -aqzP -- "$pattern" && return
+    done
+    return 1
 }
 
 stage "$repro_build_seconds" "$repro_build"
@@ -54,12 +77,23 @@ if [ -n "$repro_wants_gpu" ]; then
         untested "it ran on the host, not on the GPU"
     fi
 fi
-said 'check= *fail|OMPVV_RESULT.*Test failed' && present "its own check fails"
+checked fail && present "its own check fails"
+if [ $((${#repro_output_patterns[@]} + ${#repro_result_patterns[@]})) != 0 ]; then
+    as_expected || present "it does not end as a correct run does"
+    repro_status=0
+fi
+checked skip && untested "it skipped itself"
 [ "$repro_status" = 0 ] || present "it ended with status $repro_status"
-if [ -n "$repro_expected" ]; then
-    grep -aqF -- "$repro_expected" "$repro_log" || present "it does not print $repro_expected"
-elif [ "$repro_outcome" = wrong-answer ] && ! said 'check= *pass|OMPVV_RESULT.*Test passed' && [ -n "$repro_wrong_output" ]; then
-    [[ $(<"$repro_log") == *"$repro_wrong_output"* ]] && present "it prints the same wrong result"
-    untested "it does not check itself, and its output has changed: compare it with the report"
+[ -z "$repro_expected" ] || printed "$repro_expected" || present "it does not print $repro_expected"
+if [ -n "$repro_needs_oracle" ]; then
+    [ -n "$repro_wrong_output" ] && printed "$repro_wrong_output" && present "it prints the same wrong result"
+    untested "it does not check itself: compare its output with the report"
+fi
+[ -z "$repro_checks_itself" ] || checked pass || untested "it did not print its verdict"
+
+# Runtimes fall back to the host silently.
+if [ -n "$repro_wants_gpu" ] && ! said 'ran_on_host= *0|OMPVV_RESULT.* on the device'; then
+    timeout -k 5 "$repro_run_seconds" bash -c "export $repro_trace_variables; $repro_run" 2>&1 </dev/null |
+        grep -aqE -- "$repro_launch_pattern" || untested "nothing shows that the GPU ran it"
 fi
 fixed "it passes"

@@ -1,23 +1,30 @@
 //! A bundle's `repro.sh`: the facts of one failure as shell variables, and then a fixed script
 //! that builds, runs and says whether the bug is still there.
 
-use super::{Draft, Subject};
+use super::Draft;
 use crate::{
-    model::Outcome,
-    signature::{
-        VerdictLine,
-        mask::{self, Names},
-    },
+    model::Expectation,
+    rerun::Original,
+    signature::mask::{self, Names},
     text::{self, OrEmpty, quote},
+    toolchain,
 };
 use itertools::Itertools;
 
 pub fn of(draft: &Draft) -> String {
     let subject = &draft.subject;
     let run = subject.run();
-    let limits = subject.detail.context.limits();
+    let limits = subject.detail.context.limits().for_commands(&run.commands);
     let source_name = subject.source_name();
 
+    let original = Original::of(
+        &subject
+            .detail
+            .failures()
+            .filter(|failure| failure.program() == subject.program())
+            .collect_vec(),
+    );
+    let yes_or_empty = |condition| if condition { "yes" } else { "" };
     let word = |value: &str| quote(&draft.scrubber.scrub(&text::clean(value)));
     let mut script = format!("#!/bin/bash\n# {}\n", text::one_line(&draft.title));
     script += &folder_defaults(draft);
@@ -28,17 +35,33 @@ pub fn of(draft: &Draft) -> String {
     set("run", &run.commands.run_line(&source_name));
     set("build_seconds", &limits.build_seconds.to_string());
     set("run_seconds", &limits.run_seconds.to_string());
-    set("wants_gpu", if run.on_host() { "" } else { "yes" });
-    set("stage", &run.last_stage().to_string());
+    set("wants_gpu", yes_or_empty(!run.on_host()));
+    set("stage", if subject.was_run() { "run" } else { "build" });
     set("outcome", &subject.quoted.outcome().to_string());
     set("message", steady_part(&subject.quoted.explanation.line));
     set("expected", run.program.expected.or_empty());
     set(
-        "wrong_output",
-        silently_wrong_output(subject).unwrap_or_default(),
+        "old_status",
+        &run.observation.exit.unwrap_or_default().to_string(),
     );
+    set("needs_oracle", yes_or_empty(original.needs_oracle));
+    set("wrong_output", original.wrong_output.or_empty());
+    set("checks_itself", yes_or_empty(original.printed_verdict));
+    set("trace_variables", &toolchain::trace_variables());
+    set("launch_pattern", &toolchain::launch_pattern());
 
     let setup = run.commands.setup.iter().map(|line| word(line)).join(" ");
+    let mut output_patterns = Vec::new();
+    let mut result_patterns = Vec::new();
+    for expectation in &run.program.expectations {
+        match expectation {
+            Expectation::Output(pattern) => output_patterns.push(word(pattern)),
+            Expectation::Result(pattern) => result_patterns.push(word(pattern)),
+        }
+    }
+    script += &format!("repro_output_patterns=({})\n", output_patterns.join(" "));
+    script += &format!("repro_result_patterns=({})\n", result_patterns.join(" "));
+
     script + &format!("repro_setup=({setup})\n\n") + include_str!("repro.sh")
 }
 
@@ -51,21 +74,6 @@ fn folder_defaults(draft: &Draft) -> String {
         .filter(|variable| *variable != "HOME")
         .map(|variable| format!("export {variable}=\"${{{variable}:-$HOME}}\"\n"))
         .collect()
-}
-
-/// The output of a wrong answer that the program itself did not notice.
-fn silently_wrong_output(subject: &Subject) -> Option<&str> {
-    let run = subject.run();
-    let exited_cleanly = run.observation.exit.is_none_or(|status| status == 0);
-    let was_noticed = !exited_cleanly || VerdictLine::of(run).failed;
-    if subject.quoted.outcome() != Outcome::WrongAnswer || was_noticed {
-        return None;
-    }
-
-    match run.observation.stdout.trim() {
-        "" => Some("(not recorded)"),
-        output => Some(output),
-    }
 }
 
 /// The longest stretch of a message that is the same in every run and in every locale.

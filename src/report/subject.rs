@@ -4,10 +4,11 @@ use super::{Question, recipe};
 use crate::{
     campaign::{Control, FindingDetail, LoadedRun},
     findings::{Cell, EntryState, Finding, Focus, Matrix, RunRole},
-    marks::Action,
+    marks::{Action, AnchoredProgram, Entry},
     model::{CellState, Legality, Outcome, Run, Stage},
     rerun::Variation,
     source::Source,
+    text::OrEmpty,
 };
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -18,6 +19,8 @@ pub struct Subject {
     pub cell: Cell,
     /// The run that the report quotes. Our own rerun is preferred, since it knows its node.
     pub quoted: LoadedRun,
+    /// Its program is the one that a report on this finding has unless the user picks another.
+    is_default_program: bool,
 }
 
 /// What the user picked. The rest defaults to the newest failing cell and its smallest program.
@@ -34,6 +37,19 @@ impl Subject {
         choice: &Choice,
         mut load: impl FnMut(&Focus) -> Result<FindingDetail>,
     ) -> Result<Self> {
+        let mut subject = Self::load(choice, &mut load)?;
+        if choice.program.is_some() && subject.finding().program_count > 1 {
+            let default = Self::load(&Choice::default(), &mut load);
+            subject.is_default_program =
+                default.is_ok_and(|own| own.program() == subject.program());
+        }
+        Ok(subject)
+    }
+
+    fn load(
+        choice: &Choice,
+        mut load: impl FnMut(&Focus) -> Result<FindingDetail>,
+    ) -> Result<Self> {
         let mut detail = load(&Focus::on(choice.program.clone()))?;
         let mut cell = choice.cell_of(&detail)?;
 
@@ -43,12 +59,16 @@ impl Subject {
             cell = choice.cell_of(&detail)?;
         }
 
+        if choice.target.is_none() {
+            cell = simplest_cell(detail.failing_matrix(), &cell).clone();
+        }
+
         let runs = detail.runs_in(&cell, detail.finding().side);
         let latest_rerun = runs
             .iter()
             .filter(|loaded| loaded.run.origin.is_rerun && loaded.role == RunRole::Reproduces)
             .max_by_key(|loaded| &loaded.run.observation.time);
-        let quoted = latest_rerun
+        let mut quoted = latest_rerun
             .or(runs.first())
             .copied()
             .cloned()
@@ -59,10 +79,16 @@ impl Subject {
                 )
             })?;
 
+        // The reader has the source that comes with the report, and not the one on our disk.
+        if let Ok(source) = detail.source(quoted.program()) {
+            quoted.run.commands.use_copy_of(&source.main.name);
+        }
+
         Ok(Self {
             detail,
             cell,
             quoted,
+            is_default_program: true,
         })
     }
 
@@ -103,7 +129,8 @@ impl Subject {
 
     /// Whether it got past the build.
     pub fn was_run(&self) -> bool {
-        self.run().last_stage() == Stage::Run
+        let run = self.run();
+        run.last_stage() == Stage::Run && !run.failed_to_build(self.quoted.outcome())
     }
 
     pub fn ran_on_gpu(&self) -> bool {
@@ -154,20 +181,53 @@ impl Subject {
         has_host_verdict || self.tried(Variation::Host)
     }
 
-    /// The latest answer that stands.
+    /// The latest answer that stands for this version of this program.
     pub fn answer(&self, question: Question) -> Option<&str> {
         let asked = Action::Answer {
             question: question.to_string(),
         };
+
         let latest = self
             .detail
             .summary
             .history
             .iter()
-            .rfind(|item| item.entry.action == asked && item.state == EntryState::Standing)?;
+            .filter(|item| item.entry.action == asked && item.state == EntryState::Standing)
+            .map(|item| &item.entry)
+            .filter(|entry| self.is_answered_by(entry))
+            .max_by_key(|entry| names_one_program(entry))?;
 
-        let answer = latest.entry.note.as_str();
+        let answer = latest.note.as_str();
         (!answer.is_empty()).then_some(answer)
+    }
+
+    /// An entry of the first release names all of the finding's programs. The person who gave it
+    /// was looking at the default one.
+    fn is_answered_by(&self, entry: &Entry) -> bool {
+        let was_meant = names_one_program(entry) || self.is_default_program;
+        was_meant && entry.programs().any(|program| self.is_version(program))
+    }
+
+    fn is_version(&self, program: &AnchoredProgram) -> bool {
+        if program.name != self.program() {
+            return false;
+        }
+
+        // The source that would be published decides, if both sides know it.
+        if let Some(source) = self.source()
+            && !program.source_sha256.is_empty()
+        {
+            let curated = self.finding().curated_source_digest();
+            return program.source_sha256 == source.digest()
+                || curated.as_ref() == Some(&program.source_sha256);
+        }
+
+        let mut hashes = self
+            .detail
+            .failures()
+            .filter(|failure| !failure.run.origin.is_rerun)
+            .map(|failure| failure.run.program.source_hash.or_empty());
+        hashes.all(|hash| hash == program.source_hash)
     }
 
     /// The reported program's own legality. A finding is legal as soon as any of its programs is.
@@ -208,6 +268,18 @@ impl Subject {
             .dedup()
             .collect()
     }
+}
+
+/// If the same toolchain fails with offloading off too, the reader needs no GPU.
+fn simplest_cell<'m>(matrix: &'m Matrix, cell: &'m Cell) -> &'m Cell {
+    let mut row = matrix.row(cell.row).iter();
+    let on_host =
+        row.find(|other| matrix.target(other).is_host() && other.state == CellState::Fails);
+    on_host.unwrap_or(cell)
+}
+
+fn names_one_program(entry: &Entry) -> bool {
+    entry.programs().map(|program| &program.name).all_equal()
 }
 
 impl Choice {

@@ -2,11 +2,11 @@
 //!
 //! Their runs are shown beside a finding, and never count in its matrix.
 
-use super::Job;
+use super::{Job, flags};
 use crate::{
     campaign::FindingDetail,
     findings::Cell,
-    model::{Build, BuildCommand, HOST, Run, Word, string_enum},
+    model::{Build, BuildCommand, ControlSettings, HOST, Run, Word, string_enum},
     text::{self, OrEmpty, regex},
     toolchain::{self, Compiler},
 };
@@ -53,8 +53,8 @@ impl Experiment {
         cell: &Cell,
     ) -> Result<Vec<Job>> {
         match self {
-            Self::O0 => job.turn_optimisation_off(),
-            Self::Host => job.turn_offloading_off(),
+            Self::O0 => job.turn_optimisation_off()?,
+            Self::Host => job.turn_offloading_off()?,
             Self::Debug => job.turn_debugging_on(),
             Self::Controls => return control_jobs(&job, detail, cell),
         }
@@ -64,12 +64,41 @@ impl Experiment {
 
 impl Job {
     /// The same commands on a changed copy of the program, which its row will hold.
-    pub fn with_edited_source(mut self, bytes: Vec<u8>) -> Self {
+    pub fn with_edited_source(mut self, bytes: Vec<u8>) -> Result<Self> {
+        self.insist_on_our_copy()?;
+        self.original.printed_verdict = false;
         self.source.main.bytes = bytes;
         self.source.path = None;
         self.run.program.source_hash = Some(self.source.digest());
         self.make_experiment(Variation::Edited);
-        self
+        Ok(self)
+    }
+
+    /// An experiment with another source is worthless if the build takes the original all the same.
+    fn insist_on_our_copy(&mut self) -> Result<()> {
+        let name = &self.source.main.name;
+        let commands = &mut self.run.commands;
+        commands.use_copy_of(name);
+
+        let build = commands.build.or_empty();
+        let goes_elsewhere =
+            regex!(r#"(?:\b(?:cd|pushd)\s+|\s(?:-[CSf]|--build|--directory=)\s*)["']?[/~$]"#);
+        let original = format!("/{}", text::base_name(name));
+        let names_original = Build::parse(build)
+            .arguments()
+            .any(|word| word.starts_with('/') && word.ends_with(&original));
+        ensure!(
+            !goes_elsewhere.is_match(build) && !names_original,
+            "the build works in a folder of its own, so it would not take another {name}"
+        );
+
+        // A script or a makefile may find the source without being told.
+        let names_source = build.contains("{source}") || build.contains(text::base_name(name));
+        ensure!(
+            names_source || !self.source.others.is_empty(),
+            "the build does not name {name}"
+        );
+        Ok(())
     }
 
     fn make_experiment(&mut self, variation: Variation) {
@@ -81,41 +110,28 @@ impl Job {
         toolchain::compiler_or_fallback(&toolchain::of(&self.run.platform).compiler)
     }
 
-    fn turn_optimisation_off(&mut self) {
-        let mut build = Build::parse(self.run.commands.build.or_empty());
-        let mut has_level = false;
-        build.edit_commands(&mut |command| {
-            for word in &mut command.arguments {
-                if regex!(r"^-(?:O\w*|fast)$").is_match(&word.written) {
-                    word.written = "-O0".into();
-                    has_level = true;
-                }
-            }
-        });
-        if !has_level {
-            build.push_argument("-O0");
-        }
-
-        self.run.commands.build = Some(build.to_string());
+    fn turn_optimisation_off(&mut self) -> Result<()> {
+        let build = &mut self.run.commands.build;
+        *build = Some(flags::without_optimisation(build.or_empty())?);
         self.make_experiment(Variation::O0);
+        Ok(())
     }
 
-    fn turn_offloading_off(&mut self) {
-        let host_flag = &self.compiler().host_flag;
+    fn turn_offloading_off(&mut self) -> Result<()> {
+        let host_flag = self.compiler().host_flag.as_deref();
         let commands = &mut self.run.commands;
-
-        let mut build = Build::parse(commands.build.or_empty());
-        build.edit_commands(&mut remove_offload_flags);
-        if let Some(flag) = host_flag {
-            build.push_argument(flag);
-        }
-        commands.build = Some(build.to_string());
+        commands.build = Some(flags::without_offloading(
+            commands.build.or_empty(),
+            host_flag,
+        )?);
 
         for line in &mut commands.setup {
             *line = edited(line, use_host_modules);
         }
-        let run = edited(commands.run.or_empty(), remove_offload_variables);
-        commands.run = Some(format!("export {}; {run}", HOST_VARIABLES.join(" ")));
+        if let Some(run) = &mut commands.run {
+            let without_own = edited(run, remove_offload_variables);
+            *run = format!("export {}; {without_own}", HOST_VARIABLES.join(" "));
+        }
 
         let platform = &mut self.run.platform;
         platform.gpu = Some(HOST.into());
@@ -123,6 +139,7 @@ impl Job {
         platform.arch = None;
         self.target_label = HOST.into();
         self.make_experiment(Variation::Host);
+        Ok(())
     }
 
     fn turn_debugging_on(&mut self) {
@@ -133,9 +150,10 @@ impl Job {
             .as_ref()
             .or(fallback.debug_variable.as_ref());
 
-        let run = &mut self.run.commands.run;
-        if let Some(variable) = variable {
-            *run = Some(format!("export {variable}; {}", run.or_empty()));
+        if let Some(variable) = variable
+            && let Some(run) = &mut self.run.commands.run
+        {
+            *run = format!("export {variable}; {run}");
         }
         self.make_experiment(Variation::Debug);
     }
@@ -149,10 +167,15 @@ fn control_jobs(plain: &Job, detail: &FindingDetail, cell: &Cell) -> Result<Vec<
             continue;
         };
 
-        let mut job = Job {
-            source,
-            ..plain.clone()
-        };
+        let mut job = plain.clone();
+        job.insist_on_our_copy()?;
+        job.run.commands.build = job
+            .run
+            .commands
+            .build
+            .map(|build| with_placeholder(&build, &plain.source.main.name));
+        job.source = source;
+        job.original.printed_verdict = false;
         job.run.program.name = control.name;
         job.run.program.control_of = Some(program.clone());
         job.run.program.source_hash = Some(job.source.digest());
@@ -165,6 +188,15 @@ fn control_jobs(plain: &Job, detail: &FindingDetail, cell: &Cell) -> Result<Vec<
             .filter(|own| own.is_in(detail.matrix(), cell));
         if let Some(build) = runs_here.find_map(|own| own.run.commands.build.as_ref()) {
             job.run.commands.build = Some(text::clean(build).into());
+            job.run.commands.use_copy_of(&job.source.main.name);
+        }
+        if let Some(settings) = curated_settings(detail, cell, program) {
+            job.run.program.expected.clone_from(&settings.expected);
+            job.run
+                .program
+                .expectations
+                .clone_from(&settings.expectations);
+            job.use_commands(settings.commands.clone());
         }
         jobs.push(job);
     }
@@ -176,39 +208,37 @@ fn control_jobs(plain: &Job, detail: &FindingDetail, cell: &Cell) -> Result<Vec<
     Ok(jobs)
 }
 
+fn curated_settings<'d>(
+    detail: &'d FindingDetail,
+    cell: &Cell,
+    program: &str,
+) -> Option<&'d ControlSettings> {
+    let matrix = detail.failing_matrix();
+    let curated = detail.finding().curated_for(program)?;
+    let settings = curated
+        .cell(matrix.toolchain(cell), matrix.target(cell))?
+        .control
+        .as_deref()?;
+    settings.commands.build.is_some().then_some(settings)
+}
+
+/// The build with `{source}` wherever it names the source.
+fn with_placeholder(build: &str, source_name: &str) -> String {
+    let mut build = Build::parse(build);
+    build.edit_commands(&mut |command| {
+        for word in &mut command.arguments {
+            if word.value().trim_start_matches("./") == source_name {
+                word.written = "{source}".into();
+            }
+        }
+    });
+    build.to_string()
+}
+
 fn edited(line: &str, mut edit: fn(&mut BuildCommand)) -> String {
     let mut build = Build::parse(line);
     build.edit_commands(&mut edit);
     build.to_string()
-}
-
-/// Every vendor's flags are looked for, since a wrapper may stand for any compiler.
-fn remove_offload_flags(command: &mut BuildCommand) {
-    let words = &mut command.arguments;
-    for offload in toolchain::vendors().iter().map(|vendor| &vendor.offload) {
-        for (first, second) in &offload.flag_pairs {
-            let is_pair =
-                |[a, b]: &[Word; 2]| a.written.starts_with(first) && b.written.starts_with(second);
-            while let Some(position) = words.array_windows().position(is_pair) {
-                words.drain(position..position + 2);
-            }
-        }
-        words.retain(|word| {
-            !offload
-                .flags
-                .iter()
-                .any(|flag| word.written.starts_with(flag))
-        });
-
-        for (start, host_flag) in &offload.host_flags {
-            for word in words
-                .iter_mut()
-                .filter(|word| word.written.starts_with(start))
-            {
-                word.written.replace_range(..start.len(), host_flag);
-            }
-        }
-    }
 }
 
 fn use_host_modules(command: &mut BuildCommand) {
@@ -248,27 +278,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn offloading_is_turned_off_for_every_vendor() {
-        let check =
-            |build, expected: &str| assert_eq!(edited(build, remove_offload_flags), expected);
-
-        check(
-            "gcc -foffload=nvptx-none -foffload-options='-O3 -lm' t.c",
-            "gcc t.c",
-        );
-        check(
-            "clang -fopenmp-targets=amdgcn -Xopenmp-target=amdgcn -march=gfx90a t.c",
-            "clang t.c",
-        );
-        check(
-            "nvc -mp=gpu,align -gpu=cc90 t.c",
-            "nvc -mp=multicore,align t.c",
-        );
-        check(
-            "cd a && amdflang --offload-arch=gfx942 t.f90",
-            "cd a && amdflang t.f90",
-        );
-
+    fn modules_and_variables_follow_the_build_to_the_host() {
         let modules = edited("module load cce craype-accel-amd-gfx90a", use_host_modules);
         assert_eq!(modules, "module load cce craype-accel-host");
         let run = edited(

@@ -3,6 +3,7 @@
 use super::approval;
 use crate::{
     campaign::Context,
+    config::write_atomically,
     exec::{Gpu, node},
     model::{Lang, Toolchain, compare_releases},
     text::regex,
@@ -42,7 +43,9 @@ pub fn write_site_file(context: &Context, owner: Owner) -> Result<PathBuf> {
 
     let text = site_file();
     let written = match owner {
-        Owner::User => fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)),
+        Owner::User => {
+            fs::create_dir_all(folder).and_then(|()| write_atomically(&path, text.as_bytes()))
+        }
         Owner::Folder => context.state.write_shared(&path, &text),
     };
     written.with_context(|| format!("cannot write {}", path.display()))?;
@@ -198,11 +201,15 @@ env = {{ OMP_TARGET_OFFLOAD = "mandatory" }}
 fn gpu_flags(arch: &str) -> String {
     let mut assignments = Vec::new();
     for compiler in toolchain::compilers() {
-        for (start, flags) in &compiler.site.gpu_flags {
+        // The keys are in order, so a longer start replaces a shorter one.
+        let mut by_key = IndexMap::new();
+        for (key, flags) in compiler.site.gpu_flags.iter().sorted() {
+            let (start, language) = key.split_at(key.find('/').unwrap_or(key.len()));
             if arch.starts_with(start) {
-                assignments.push(assignment(&compiler.name, flags));
+                by_key.insert(format!("{}{language}", compiler.name), flags);
             }
         }
+        assignments.extend(by_key.iter().map(|(key, flags)| assignment(key, flags)));
     }
     assignments.join(", ")
 }

@@ -1,10 +1,11 @@
 //! One rerun: the row that it is to become, and what counts as the same failure.
 
+use super::Original;
 use crate::{
     campaign::Context,
     config::Launcher,
     exec::{JobSpec, Placement, SeriesId},
-    model::{Environment, Run},
+    model::{Commands, Environment, Run},
     source::Source,
     text::{self, OrEmpty, non_empty},
     toolchain,
@@ -23,10 +24,9 @@ pub struct Job {
     pub same_signatures: Vec<String>,
     /// The curated finding that the same failure belongs to.
     pub curated_finding: Option<String>,
-    /// Only the harness could tell that the original run was wrong.
-    pub needs_oracle: bool,
-    /// Where its row goes. None for a mere check of the site.
-    pub rows_folder: Option<PathBuf>,
+    pub original: Original,
+    /// The results that its row is to load with. None for a mere check of the site.
+    pub results: Option<PathBuf>,
     pub keeps_folder: bool,
     pub series: Option<SeriesId>,
     /// What the user should know before approving it.
@@ -40,11 +40,7 @@ impl Job {
         target_label: String,
         context: &Context,
     ) -> Self {
-        // What the user approves has to be what runs, so nothing invisible stays in a command.
-        let commands = &mut run.commands;
-        for line in itertools::chain!(&mut commands.setup, &mut commands.build, &mut commands.run) {
-            *line = text::clean(line).into_owned();
-        }
+        clean(&mut run.commands);
         run.origin.is_rerun = true;
 
         let site_target = context.site.target(&run.platform.target());
@@ -55,17 +51,23 @@ impl Job {
             target_label,
             same_signatures: Vec::new(),
             curated_finding: None,
-            needs_oracle: false,
-            rows_folder: None,
+            original: Original::default(),
+            results: None,
             keeps_folder: false,
             series: None,
             caveats: Vec::new(),
         }
     }
 
-    /// Makes its row lie beside the other reruns of a file of results, so that they load together.
-    pub(super) fn save_beside(&mut self, results: &Path, context: &Context) {
-        self.rows_folder = Some(rows_folder(results, context));
+    pub(super) fn use_commands(&mut self, mut commands: Commands) {
+        clean(&mut commands);
+        commands.variant = self.run.commands.variant.take();
+        self.run.commands = commands;
+    }
+
+    /// Where its row goes: beside the other reruns of its results. This asks the file system.
+    pub(super) fn rows_folder(&self, context: &Context) -> Option<PathBuf> {
+        Some(rows_folder(self.results.as_ref()?, context))
     }
 
     /// Such as `GCC 12.2.0, H100 (O0)`.
@@ -115,7 +117,7 @@ impl Job {
             run: non_empty(commands.run_line(source_name)),
             needs_gpu: !self.run.on_host(),
             launcher: self.launcher.clone(),
-            limits: context.limits(),
+            limits: context.limits().for_commands(commands),
             state: context.state.clone(),
             series: self.series,
             placement: self.placement(),
@@ -129,6 +131,13 @@ impl Job {
             Some(Environment::OtherNode) => Placement::OtherNode,
             _ => Placement::Usual,
         }
+    }
+}
+
+/// What the user approves has to be what runs, so nothing invisible stays in a command.
+fn clean(commands: &mut Commands) {
+    for line in itertools::chain!(&mut commands.setup, &mut commands.build, &mut commands.run) {
+        *line = text::clean(line).into_owned();
     }
 }
 

@@ -1,11 +1,10 @@
 //! Plans the jobs for a finding, or for a program of the user's own.
 
-use super::{Experiment, Job, confirm};
+use super::{Experiment, Job, Original, confirm};
 use crate::{
-    campaign::{Context, FindingDetail, LoadedRun, SourceSearch},
+    campaign::{Context, FindingDetail, SourceSearch},
     findings::Cell,
-    model::{CellState, Lang, Outcome, ProgramKind, Run, Stage, Target, Toolchain},
-    signature::VerdictLine,
+    model::{CellState, Lang, ProgramKind, Run, Stage, Target, Toolchain},
     source,
     text::non_empty,
 };
@@ -42,7 +41,9 @@ pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<
         RerunKind::Experiment(experiment) => {
             experiment.jobs(job_for_cell(detail, cell)?, detail, cell)
         }
-        RerunKind::Edited(bytes) => Ok(vec![job_for_cell(detail, cell)?.with_edited_source(bytes)]),
+        RerunKind::Edited(bytes) => {
+            Ok(vec![job_for_cell(detail, cell)?.with_edited_source(bytes)?])
+        }
     }
 }
 
@@ -80,13 +81,15 @@ fn job_for_cell(detail: &FindingDetail, cell: &Cell) -> Result<Job> {
         let name = &source.main.name;
         bail!("the report holds only part of {name}; --source-root DIR can find all of it");
     }
-    if planned.run.commands.run.is_none() && original.run.last_stage() == Stage::Run {
+    let was_run = original.run.last_stage() == Stage::Run
+        && !original.run.failed_to_build(original.outcome());
+    if planned.run.commands.run.is_none() && was_run {
         bail!("the rows give no run command for {program}");
     }
 
     let target_label = detail.failing_matrix().target_label(cell).into();
     let mut job = Job::new(planned.run, source, target_label, &detail.context);
-    job.save_beside(&original.reference.file, &detail.context);
+    job.results = Some(original.reference.file.to_path_buf());
     take_over_hash(&mut job, &original.run);
     for name in &job.source.missing {
         job.caveats.push(format!("{name} was not found"));
@@ -97,10 +100,10 @@ fn job_for_cell(detail: &FindingDetail, cell: &Cell) -> Result<Job> {
         .filter_map(|failure| failure.reference.signature_id());
     job.same_signatures = signatures.unique().map(Into::into).collect();
     job.curated_finding = detail.finding().curated_name().map(Into::into);
-    job.needs_oracle = detail
+    let failures = detail
         .failures()
-        .filter(|failure| failure.program() == program)
-        .any(needs_oracle);
+        .filter(|failure| failure.program() == program);
+    job.original = Original::of(&failures.collect_vec());
     Ok(job)
 }
 
@@ -115,34 +118,6 @@ fn take_over_hash(job: &mut Job, old: &Run) {
         ),
         None => {}
     }
-}
-
-/// Whether only its harness said that a run was wrong, so that a rerun could not tell.
-fn needs_oracle(failure: &LoadedRun) -> bool {
-    let run = &failure.run;
-    let seen = &run.observation;
-    let is_stated = seen
-        .oracle
-        .is_some_and(|oracle| oracle.outcome() != Outcome::Pass);
-    if !is_stated || run.program.expected.is_some() {
-        return false;
-    }
-
-    // A compiler may drop a feature and still succeed.
-    let exited_well = seen.exit == Some(0);
-    if failure.outcome() == Outcome::Unsupported && exited_well {
-        return true;
-    }
-
-    let shows_itself = seen.exit.is_some_and(|status| status != 0)
-        || seen.signal.is_some()
-        || seen.timed_out
-        || VerdictLine::of(run).is_present();
-    let is_judged_by_output = matches!(
-        failure.outcome(),
-        Outcome::WrongAnswer | Outcome::Unsupported
-    );
-    !shows_itself && (is_judged_by_output || exited_well)
 }
 
 /// The labels, if any, that a person has narrowed the site's cells to.
@@ -201,7 +176,7 @@ pub fn jobs_for_file(
             run.program.source_hash = Some(source.digest());
 
             let mut job = Job::new(run, source.clone(), target.to_string(), context);
-            job.save_beside(&context.options.paths[0], context);
+            job.results = Some(context.options.paths[0].clone());
             jobs.push(job);
         }
     }

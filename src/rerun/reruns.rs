@@ -97,11 +97,13 @@ impl Reruns {
         let view = &mut self.views[id];
         if view.is_over() && !view.keeps_folder {
             let AddedJob { job, context } = &self.jobs[id];
-            let again = Job {
+            // Alone, it is neither a repeat nor on another node than any job.
+            let mut again = Job {
                 keeps_folder: true,
                 series: None,
                 ..job.clone()
             };
+            again.run.observation.environment = None;
             self.add(again, &context.clone());
         } else {
             view.keeps_folder = true;

@@ -3,23 +3,17 @@
 //! A job that says nothing about the compiler is "could not test". It is never a pass, and never a
 //! failure.
 
-use super::Job;
+use super::{Job, obstacle::Finished};
 use crate::{
     campaign::Context,
-    exec::{Ending, JobObservation, Trouble},
+    exec::{Ending, JobObservation},
     formats,
-    model::{Environment, Oracle, Outcome, Run, Stage, UNKNOWN, string_enum},
-    signature::{Classification, Classifier, VerdictLine},
-    text::{self, OrEmpty, non_empty, regex},
+    model::{Environment, Oracle, Outcome, Run, Stage, string_enum},
+    signature::Classifier,
+    text::{OrEmpty, non_empty},
     toolchain,
 };
 use std::path::{Path, PathBuf};
-
-/// A shell's exit statuses for SIGKILL and SIGTERM.
-const KILLED: [i64; 2] = [137, 143];
-
-/// How much of a log's line a reason quotes.
-const QUOTED_COLUMNS: usize = 200;
 
 string_enum! {
     pub enum Verdict {
@@ -72,7 +66,9 @@ impl JobResult {
 }
 
 pub fn conclude(job: &Job, observation: &JobObservation, context: &Context) -> JobResult {
-    let run = observed_run(job, observation);
+    let mut run = observed_run(job, observation);
+    run.observation.oracle = stated_outcome(job, &run, context).map(Oracle::Exact);
+
     let classification = Classifier::new(&context.rules).classify(&run);
     let is_same_failure = classification
         .signature()
@@ -86,14 +82,42 @@ pub fn conclude(job: &Job, observation: &JobObservation, context: &Context) -> J
     };
 
     let mut result = match finished.obstacle() {
+        Some(reason) if finished.disproves_build_failure() => finished.built(reason),
         Some(reason) => finished.untested(reason),
         None => finished.tested(),
     };
     result.node.clone_from(&observation.node.name);
-    if let Some(folder) = &job.rows_folder {
-        result.saved = Some(finished.save_row(folder, context));
+    if let Some(folder) = job.rows_folder(context) {
+        result.saved = Some(finished.save_row(&folder, context));
     }
     result
+}
+
+/// The outcome, where the run's own words and exit status do not tell it.
+fn stated_outcome(job: &Job, run: &Run, context: &Context) -> Option<Outcome> {
+    let seen = &run.observation;
+    let exited_well = seen.exit == Some(0);
+    if exited_well && job.original.wrong_output.as_deref() == Some(seen.stdout.trim()) {
+        return Some(Outcome::WrongAnswer);
+    }
+
+    let expectations = &run.program.expectations;
+    if expectations.is_empty() || run.last_stage() != Stage::Run || seen.timed_out {
+        return None;
+    }
+
+    let mut answers = expectations
+        .iter()
+        .map(|expectation| expectation.is_met_by(seen));
+    if answers.clone().any(|is_met| is_met == Some(true)) {
+        // A missing library must not pass for the abort that was expected.
+        let by_itself = Classifier::new(&context.rules).classify(run).outcome();
+        (by_itself != Outcome::Environment).then_some(Outcome::Pass)
+    } else if answers.any(|is_met| is_met.is_none()) {
+        Some(Outcome::NoVerdict)
+    } else {
+        exited_well.then_some(Outcome::WrongAnswer)
+    }
 }
 
 /// The facts, under the labels that were asked for.
@@ -114,9 +138,12 @@ fn observed_run(job: &Job, observation: &JobObservation) -> Run {
     platform.driver = node.gpu.as_ref().and_then(|gpu| non_empty(&gpu.driver));
 
     let seen = &mut run.observation;
-    let has_run = execution.result.is_some();
-    let last = if has_run { execution } else { build };
-    seen.stage = Some(if has_run { Stage::Run } else { Stage::Build });
+    let last = observation.last_stage();
+    seen.stage = Some(if observation.has_run() {
+        Stage::Run
+    } else {
+        Stage::Build
+    });
     seen.timed_out = last.timed_out;
     seen.seconds = last.result.map(|result| result.seconds);
     if !last.timed_out {
@@ -139,117 +166,49 @@ fn observed_run(job: &Job, observation: &JobObservation) -> Run {
     run
 }
 
-/// A job that has ended, with the run that it has become.
-struct Finished<'a> {
-    job: &'a Job,
-    observation: &'a JobObservation,
-    run: Run,
-    classification: Classification,
-    is_same_failure: bool,
-}
-
 impl Finished<'_> {
-    /// Why the job says nothing about the compiler, if it does not.
-    fn obstacle(&self) -> Option<String> {
-        self.obstacle_to_running()
-            .or_else(|| self.obstacle_in_result())
+    fn has_built(&self) -> bool {
+        matches!(
+            self.observation.ending,
+            Ending::Ran | Ending::NoRunCommand | Ending::NoGpu
+        )
     }
 
-    fn obstacle_to_running(&self) -> Option<String> {
-        let JobObservation {
-            ending,
-            trouble,
-            launcher_log,
-            setup_log,
-            ..
-        } = self.observation;
-        let platform = &self.run.platform;
-
-        Some(match (trouble, ending) {
-            (Some(Trouble::Stuck { seconds }), _) => {
-                format!("its set-up did not finish within {seconds} s")
-            }
-            (Some(Trouble::SameNode), _) => "the launcher gave the same node again".into(),
-            (None, Ending::NeverStarted) => citing("the job never started", launcher_log),
-            (None, Ending::Interrupted) => {
-                citing("the job was ended before it finished", launcher_log)
-            }
-            (None, Ending::SetupFailed { line }) => citing(&format!("`{line}` failed"), setup_log),
-            (None, Ending::NoGpu) => {
-                let gpu = platform.gpu.or_empty().replace(UNKNOWN, "GPU");
-                format!(
-                    "it builds, but no {gpu} is visible on {}",
-                    platform.node.or_empty()
-                )
-            }
-            (None, Ending::NoRunCommand) => "it builds, but there is no run command".into(),
-            (None, Ending::BuildFailed | Ending::Ran) => return None,
-        })
+    /// A failure of the build is gone once the program builds, whatever kept it from running.
+    fn disproves_build_failure(&self) -> bool {
+        self.job.original.failed_to_build && self.has_built() && self.observation.trouble.is_none()
     }
 
-    fn obstacle_in_result(&self) -> Option<String> {
-        let Self { job, run, .. } = self;
-        let verdict = VerdictLine::of(run);
-        let outcome = self.classification.outcome();
+    /// Its row says only that it builds, which is never taken for a pass on a GPU.
+    fn built(&mut self, why_not_run: String) -> JobResult {
+        let seen = &mut self.run.observation;
+        seen.stage = Some(Stage::Build);
+        seen.exit = Some(0);
+        seen.timed_out = false;
+        seen.oracle = Some(Oracle::Exact(Outcome::NoVerdict));
+        seen.remark = non_empty(&why_not_run);
 
-        let was_killed = run
-            .observation
-            .exit
-            .is_some_and(|status| KILLED.contains(&status));
-        if was_killed && !verdict.is_present() && !self.is_same_failure {
-            return Some(citing(
-                "it was killed from outside",
-                &self.observation.launcher_log,
-            ));
-        }
-        match &self.classification {
-            Classification::NoVerdict(reason) => return Some((*reason).into()),
-            Classification::Signed(signature) if outcome == Outcome::Environment => {
-                return Some(signature.title.clone());
-            }
-            _ => {}
-        }
-
-        let missing = &job.source.missing;
-        if run.last_stage() == Stage::Build && !self.is_same_failure && !missing.is_empty() {
-            return Some(format!("{} is missing", text::list(missing)));
-        }
-
-        // Falling back to the host is a result only where it is the finding itself.
-        let is_fallback = outcome == Outcome::HostFallback;
-        let stayed_on_host = is_fallback || (verdict.on_host && !run.on_host());
-        if stayed_on_host && !(is_fallback && self.is_same_failure) {
-            return Some("it ran on the host, not on the GPU".into());
-        }
-
-        if outcome == Outcome::Pass {
-            self.doubt_about_pass(verdict).map(Into::into)
-        } else {
-            None
-        }
-    }
-
-    fn doubt_about_pass(&self, verdict: VerdictLine) -> Option<&'static str> {
-        let used_the_gpu = verdict.on_device || self.observation.trace_shows_launch;
-
-        if self.job.needs_oracle {
-            Some(
-                "it ran, but only the harness that reported it can tell whether the result is right",
+        let why_not_run = why_not_run.trim_start_matches("it builds, but ");
+        let mut result = JobResult {
+            verdict: Verdict::Passed,
+            outcome: Outcome::NoVerdict,
+            ..JobResult::untested(
+                self.job,
+                format!("it builds now; nothing more is known, as {why_not_run}"),
             )
-        } else if !self.run.on_host() && !used_the_gpu {
-            Some("it passed, but neither the program nor a trace shows that the GPU ran it")
-        } else {
-            None
+        };
+
+        let asked = result.cell();
+        self.correct_toolchain(&mut result);
+        if result.cell() != asked {
+            result.reason += &format!("; asked for {asked}, but this is what ran");
         }
+        result
     }
 
     /// The row states its own outcome, so that no later reading takes it for a result.
     fn untested(&mut self, reason: String) -> JobResult {
-        let has_built = matches!(
-            self.observation.ending,
-            Ending::Ran | Ending::NoRunCommand | Ending::NoGpu
-        );
-        let outcome = if has_built && self.classification.signature().is_none() {
+        let outcome = if self.has_built() && self.classification.signature().is_none() {
             Outcome::NoVerdict
         } else {
             Outcome::Environment
@@ -257,10 +216,16 @@ impl Finished<'_> {
 
         self.run.observation.oracle = Some(Oracle::Exact(outcome));
         self.run.observation.remark = non_empty(&reason);
-        JobResult {
+
+        // That it builds is a fact about the release that really ran.
+        let mut result = JobResult {
             outcome,
             ..JobResult::untested(self.job, reason)
+        };
+        if outcome == Outcome::NoVerdict {
+            self.correct_toolchain(&mut result);
         }
+        result
     }
 
     fn tested(&mut self) -> JobResult {
@@ -339,20 +304,5 @@ impl Finished<'_> {
             .state
             .append(folder, &row)
             .map_err(|error| format!("its row was NOT saved: {error:#}"))
-    }
-}
-
-/// A reason, followed by the log's first complaint or else its last line.
-fn citing(reason: &str, log: &str) -> String {
-    let complaint = regex!(r"(?i)error|cancel|unable|not found");
-    let first_complaint = log.lines().find(|line| complaint.is_match(line));
-    let last_line = log.lines().rfind(|line| !line.trim().is_empty());
-
-    match first_complaint.or(last_line) {
-        Some(line) => format!(
-            "{reason}: {}",
-            text::clip(&text::one_line(line), QUOTED_COLUMNS)
-        ),
-        None => reason.into(),
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the directive or clause that a diagnostic's caret points at.
 
-use super::lines;
+use super::lines::{self, is_marker};
 use crate::text::regex;
 use itertools::Itertools;
 
@@ -103,11 +103,6 @@ fn quotation(log: &str, line_start: usize) -> Option<Quotation<'_>> {
         source,
         caret_column,
     })
-}
-
-/// Whether a line holds only the caret, or the `1` that Fortran compilers print in its place.
-fn is_marker(line: &str) -> bool {
-    regex!(r"(?-u)^\s*\|?[\s~]*[\^1][\s~^12]*$").is_match(line)
 }
 
 fn directive_name(words: &[Word]) -> Option<String> {

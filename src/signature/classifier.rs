@@ -10,17 +10,20 @@ use super::{
     mask::{self, Names},
     rule::Rank,
     search::{Searcher, Sought},
-    symptom,
+    symptom, unknown,
 };
 use crate::{
     model::{Offload, Oracle, Outcome, Run, Stage},
-    text,
+    text::{self, regex},
 };
-use itertools::Itertools;
+
 use std::sync::Arc;
 
 /// The rule that a message is credited to when no rule knows it.
 pub(super) const UNKNOWN_MESSAGE_RULE: &str = "unknown-message";
+
+/// The component of the rules for the `error:` lines that most compilers print.
+const GENERAL_COMPONENT: &str = "compiler";
 
 /// Classifies runs one after another, remembering the signatures that it has made.
 pub struct Classifier<'r> {
@@ -65,6 +68,9 @@ impl<'r> Classifier<'r> {
         let verdict = VerdictLine::of(run);
 
         let Some(oracle) = run.observation.oracle else {
+            if let Some(message) = self.compiler_message_without_stage(run, verdict) {
+                return self.accept(run, message);
+            }
             return match run.last_stage() {
                 Stage::Build => self.classify_build(run),
                 Stage::Run => self.classify_execution(run, verdict),
@@ -78,9 +84,53 @@ impl<'r> Classifier<'r> {
             }
             Oracle::Exact(Outcome::Pass) => self.classify_pass(run, verdict),
             Oracle::Exact(Outcome::NoVerdict) | Oracle::Coarse(Outcome::NoVerdict) => {
-                Classification::NoVerdict("its harness gives none")
+                let seen = &run.observation;
+                let has_built = match seen.stage {
+                    Some(Stage::Build) => seen.exit == Some(0),
+                    Some(Stage::Run) => seen.exit.is_some(),
+                    None => false,
+                };
+                let reason = "its harness gives none";
+                if has_built {
+                    self.built(run, reason)
+                } else {
+                    Classification::NoVerdict(reason)
+                }
             }
             failure => self.classify_stated_failure(run, failure),
+        }
+    }
+
+    /// A row may have a compiler's words in `stderr`, and not say that they are of the build.
+    fn compiler_message_without_stage(
+        &mut self,
+        run: &Run,
+        verdict: VerdictLine,
+    ) -> Option<Message> {
+        let seen = &run.observation;
+        let may_be_a_failed_build =
+            seen.stage.is_none() && seen.exit != Some(0) && !verdict.is_present();
+        if !may_be_a_failed_build || run.last_stage() == Stage::Build {
+            return None;
+        }
+
+        let of_a_run = self.best_message(run);
+        if of_a_run.is_some_and(|message| message.rank <= Rank::Error) {
+            return None;
+        }
+
+        // A running program may print "error:" too, but not with a line and a column.
+        let message = self.best_message_of(run, Stage::Build)?;
+        let is_compilers = message.signature.component != GENERAL_COMPONENT
+            || lines::place(&message.signature.sample).is_some();
+        is_compilers.then_some(message)
+    }
+
+    /// A build counts only if it was for the GPU that the run names.
+    fn built(&mut self, run: &Run, reason: &'static str) -> Classification {
+        match self.why_not_offloaded(run) {
+            Some(_) => Classification::NoVerdict(reason),
+            None => Classification::Built(reason),
         }
     }
 
@@ -88,7 +138,7 @@ impl<'r> Classifier<'r> {
         let seen = &run.observation;
         let signal = signal_of(run);
         if seen.exit == Some(0) && signal.is_none() && !seen.timed_out {
-            return Classification::NoVerdict("it was built, but not run");
+            return self.built(run, "it was built, but not run");
         }
 
         if let Some(message) = self.best_message(run) {
@@ -131,7 +181,7 @@ impl<'r> Classifier<'r> {
         let was_cut_short = seen.timed_out || signal.is_some();
 
         if verdict.skipped && !verdict.failed && !was_cut_short {
-            return Classification::NoVerdict("the test skipped itself");
+            return self.built(run, "the test skipped itself");
         }
 
         let exited_badly = seen.exit.is_some_and(|status| status != 0);
@@ -170,7 +220,8 @@ impl<'r> Classifier<'r> {
             let explains_the_ending = if seen.timed_out {
                 message.outcome() == Outcome::Environment && message.rank < Rank::Consequence
             } else if message.rank == Rank::Guess {
-                !verdict.failed && signal.is_none()
+                // A tool that has reported an error may then abort.
+                !verdict.failed && signal.is_none_or(|signal| signal == "SIGABRT")
             } else {
                 true
             };
@@ -219,7 +270,7 @@ impl<'r> Classifier<'r> {
         if must_offload {
             without_message(Outcome::HostFallback, run)
         } else if verdict.on_host {
-            Classification::NoVerdict("it passed on the host, not on the GPU")
+            self.built(run, "it passed on the host, not on the GPU")
         } else {
             Classification::NoVerdict("it passed, but was not built for the GPU or not run on it")
         }
@@ -249,7 +300,7 @@ impl<'r> Classifier<'r> {
             return without_message(stated, run);
         };
 
-        let is_finer = refines(stated, message.outcome());
+        let is_finer = refines(stated, &message);
         let may_refine = matches!(oracle, Oracle::Coarse(_)) && message.rank < Rank::Guess;
         if message.outcome() == stated || (is_finer && may_refine) {
             return self.accept(run, message);
@@ -286,13 +337,18 @@ impl<'r> Classifier<'r> {
         }
 
         self.deciding_line = Some(message.line);
-        Classification::Signed(message.signature)
+        let signature = crash_in_shared_file(run, &message).unwrap_or(message.signature);
+        Classification::Signed(signature)
     }
 
     fn best_message(&mut self, run: &Run) -> Option<Message> {
+        self.best_message_of(run, run.last_stage())
+    }
+
+    fn best_message_of(&mut self, run: &Run, stage: Stage) -> Option<Message> {
         let mut best: Option<Message> = None;
         for (stream, log) in run.streams().into_iter().enumerate() {
-            let Some(found) = self.searcher.search(log, run.last_stage(), Sought::Failure) else {
+            let Some(found) = self.searcher.search(log, stage, Sought::Failure) else {
                 continue;
             };
 
@@ -324,8 +380,7 @@ impl<'r> Classifier<'r> {
         Some(found.signature)
     }
 
-    /// Takes the first line that says anything as the message. No rule knows it, so it is only a
-    /// symptom.
+    /// No rule knows the message, so it is only a symptom.
     fn by_unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Classification> {
         // A compiler's words may be in any stream. A program's standard output is its result.
         let streams = run.streams();
@@ -333,26 +388,68 @@ impl<'r> Classifier<'r> {
             Stage::Build => &streams[..],
             Stage::Run => &streams[..1],
         };
-        let (stream, log) = error_streams
-            .iter()
-            .find_position(|log| !log.trim().is_empty())?;
 
-        let log = text::clean(log);
-        let line = log.lines().find(|line| {
-            let line = lines::unwrapped(line);
-            !lines::is_echo(line) && !lines::is_notice(line) && !self.rules.is_chatter(line)
-        })?;
+        for (stream, log) in error_streams.iter().enumerate() {
+            let log = text::clean(log);
+            let Some(line) = unknown::deciding_line(&log, self.rules) else {
+                continue;
+            };
 
-        let start = text::offset_in(&log, line);
-        self.deciding_line = Some(LinePlace { stream, start });
-        let title = mask::masked(lines::unwrapped(line), Names::Keep);
-        Some(symptom(outcome, &title, UNKNOWN_MESSAGE_RULE))
+            let start = text::offset_in(&log, line);
+            self.deciding_line = Some(LinePlace { stream, start });
+
+            let message = lines::with_continuation(&log[start..]);
+            let message = message.trim_end_matches([' ', '.']);
+            let identity = mask::masked(message, Names::Keep).to_lowercase();
+            let title = mask::readable(message);
+            return Some(symptom(outcome, &identity, &title, UNKNOWN_MESSAGE_RULE));
+        }
+        None
     }
 }
 
+/// A compiler crash with no backtrace is only a symptom. But if it is at one place in a file that
+/// programs share, such as a header, that place names the cause.
+fn crash_in_shared_file(run: &Run, message: &Message) -> Option<Arc<Signature>> {
+    let said = &message.signature;
+    if said.outcome != Outcome::Ice || said.kind != Kind::Symptom {
+        return None;
+    }
+
+    let log = text::clean(run.streams()[message.line.stream]);
+    let place = lines::place(log[message.line.start..].lines().next()?)?;
+    let (file, _) = place.split_once(':')?;
+
+    // Harnesses copy a source under another name, so only a header or a listed file will do.
+    let is_header = regex!(r"\.(?:h|hh|hpp|hxx|tcc|cuh|inc|fh)$").is_match(file);
+    let is_listed = run
+        .program
+        .files
+        .iter()
+        .any(|other| text::base_name(other) == file);
+    if !is_header && !is_listed {
+        return None;
+    }
+
+    let identity = format!("{} {place}", said.id);
+    let title = format!("{place}: {}", said.title);
+    let signature = Signature::new(
+        Outcome::Ice,
+        Kind::Cause,
+        &said.component,
+        &identity,
+        &title,
+        &said.rule,
+    );
+    Some(Arc::new(signature))
+}
+
 /// Whether harnesses commonly say `stated` for what we would call `found`.
-fn refines(stated: Outcome, found: Outcome) -> bool {
+fn refines(stated: Outcome, message: &Message) -> bool {
+    let found = message.outcome();
     match stated {
+        // A compiler may abort once it has said that a feature is missing.
+        Outcome::Ice => found == Outcome::Unsupported && message.rank == Rank::Crash,
         Outcome::Rejected => matches!(found, Outcome::Unsupported | Outcome::LinkError),
         Outcome::Crash => found == Outcome::RunError,
         Outcome::RunError => matches!(found, Outcome::Crash | Outcome::Environment),

@@ -37,7 +37,8 @@ pub fn signal_of(run: &Run) -> Option<String> {
 
 /// A failure with no message, where all that we know is how it ended.
 pub fn without_message(outcome: Outcome, run: &Run) -> Classification {
-    symptom(outcome, &title(outcome, run), RULE)
+    let title = title(outcome, run);
+    symptom(outcome, &title, &title, RULE)
 }
 
 fn title(outcome: Outcome, run: &Run) -> String {

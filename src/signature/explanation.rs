@@ -1,9 +1,9 @@
 //! A run's classification together with the lines that show why, for people to read.
 
 use super::{
-    Classification, Classifier, Rules, caret,
+    Classification, Classifier, Rules, VerdictLine, caret,
     classifier::{LinePlace, UNKNOWN_MESSAGE_RULE},
-    ending, lines,
+    ending, lines, unknown,
 };
 use crate::{
     model::{Outcome, Run, Stage},
@@ -67,14 +67,31 @@ pub fn explain(rules: &Rules, run: &Run) -> Explanation {
     explanation
 }
 
-/// Explains the log of something that failed. Without a stage, it takes the stage in which the
+/// Explains a log. Without a stage, it takes the stage in which the
 /// less vague rule knows the log.
 pub fn explain_log(rules: &Rules, log: &str, stage: Option<Stage>) -> Explanation {
     let in_stage = |stage| explain(rules, &Run::failing_with(stage, log.into()));
-    match stage {
+
+    // Only a program that has run prints a verdict line.
+    let has_run = VerdictLine::in_text(log).is_present();
+    let stage = stage.or(has_run.then_some(Stage::Run));
+    let mut explanation = match stage {
         Some(stage) => in_stage(stage),
         None => std::cmp::min_by_key(in_stage(Stage::Build), in_stage(Stage::Run), vagueness),
+    };
+
+    // A log has no exit status, so only its own words can show that something failed.
+    let rule = explanation
+        .classification
+        .signature()
+        .map(|signature| signature.rule.as_str());
+    let is_a_mere_line =
+        rule == Some(UNKNOWN_MESSAGE_RULE) && !unknown::complains(&explanation.line);
+    if (is_a_mere_line || rule == Some(ending::RULE)) && !VerdictLine::in_text(log).failed {
+        explanation.classification = Classification::NoVerdict("no line of it reports an error");
+        explanation.line.clear();
     }
+    explanation
 }
 
 /// None, which is the least, for a rule that is not vague.

@@ -41,6 +41,8 @@ fn function_name(line: &str) -> Option<String> {
           | \[?0x[0-9a-f]+\]?\s+                           # GCC, Cray
           | \S+\s+[0-9A-F]{16}\s+                          # Intel's Fortran runtime
           | .*\[\s?[0-9]+\]\s\S*\(                         # Open MPI's handler
+            | (?:[0-9]+\s+)?\.?/\S*\(                        # glibc, UCX
+            | [0-9]+\s+0x[0-9a-f]+\s+                        # UCX with symbols
         )(\(anonymous\ namespace\)::.*|[A-Za-z_].*)"
     );
 
@@ -74,7 +76,8 @@ fn handles_crashes(function: &str) -> bool {
             | gfc_internal_error | gfc_report_diagnostic
             | \w*(?:tree|rtl|gimple)\w*_check\w* | _fatal_insn\w*
             | _?gfortrani?_\w*backtrace\w* | for__signal_handler | for__issue_diagnostic
-            | linux_backtrace | pdgcs_internal_error
+            | linux_backtrace | pdgcs_internal_error | ucs_\w+ | killpg
+            | _ZN4llvm3sys\w+ | _ZN4llvm\d+report_\w+
         )$"
     );
     handlers.is_match(function)

@@ -1,7 +1,7 @@
 //! Finds the noise in a message: the words that differ between two runs of one defect, such as
 //! paths, addresses and the program's own names.
 
-use super::vocabulary::{is_feature, is_runtime_name};
+use super::vocabulary::{is_feature, is_language_word, is_runtime_name};
 use crate::text::{self, regex};
 use itertools::Itertools;
 use std::ops::Range;
@@ -67,9 +67,20 @@ pub enum Names {
 
 /// The line with a placeholder for each piece of noise, plain quotes and single spaces.
 pub fn masked(line: &str, names: Names) -> String {
+    with_placeholders(line, noise(line, names))
+}
+
+/// The line as a title. It keeps its numbers and names, without which it may make no sense.
+pub fn readable(line: &str) -> String {
+    let mut noise = noise(line, Names::Keep);
+    noise.retain(|noise| noise.kind != NoiseKind::Number);
+    with_placeholders(line, noise)
+}
+
+fn with_placeholders(line: &str, noise: Vec<Noise>) -> String {
     let mut result = String::with_capacity(line.len());
     let mut copied = 0;
-    for Noise { range, kind } in noise(line, names) {
+    for Noise { range, kind } in noise {
         result.push_str(&line[copied..range.start]);
         result.push_str(kind.placeholder());
         copied = range.end;
@@ -126,7 +137,8 @@ fn add_noise_of_word(word: &str, before: &str, found: &mut Vec<Noise>) {
         kind,
     };
 
-    if is_path(word) {
+    // The slash in `LOGICAL(4)/INTEGER(4)` starts no path.
+    if is_path(word) && !before.ends_with(')') {
         found.push(whole(NoiseKind::Path));
     } else if KERNEL_MARKS.iter().any(|mark| word.contains(mark)) {
         found.push(whole(NoiseKind::Kernel));
@@ -213,7 +225,14 @@ fn is_path(word: &str) -> bool {
     );
     // One slash inside a word is not enough: `and/or` and `I/O` are words.
     let folders = regex!(r"(?-u)^(?:<[a-z]+>|[A-Z]:|\.{1,2}|~|\$\w+)?[/\\][\w.]|\w/[\w.+-]+/\w");
-    file_name.is_match(word) || folders.is_match(word)
+    let lists_constructs = || {
+        word.split(['/', '-'])
+            .filter(|part| is_language_word(part))
+            .count()
+            > 1
+            && !word.starts_with(['/', '.'])
+    };
+    file_name.is_match(word) || (folders.is_match(word) && !lists_constructs())
 }
 
 /// The insides of the quotes that hold something of the user's.
@@ -239,6 +258,11 @@ fn quoted_names(line: &str) -> Vec<Noise> {
 
 fn is_users(quoted: &str, before: &str) -> bool {
     if is_runtime_name(quoted) || is_path(quoted) || quoted.starts_with(['#', '!', '-']) {
+        return false;
+    }
+
+    let is_fortran_operator = regex!(r"^\.[A-Za-z]{2,4}\.$").is_match(quoted);
+    if is_fortran_operator {
         return false;
     }
 

@@ -10,12 +10,14 @@ mod explanation;
 mod frames;
 mod lines;
 pub mod mask;
+mod reasons;
 mod rule;
 mod rule_set;
 mod search;
 mod template;
 #[cfg(test)]
 mod tests;
+mod unknown;
 mod verdict_line;
 mod vocabulary;
 
@@ -40,6 +42,8 @@ pub enum Classification {
     Pass,
     /// With the reason, for people.
     NoVerdict(&'static str),
+    /// No verdict either, but the program is known to build.
+    Built(&'static str),
     /// A failure or a set-up problem.
     Signed(Arc<Signature>),
 }
@@ -48,7 +52,7 @@ impl Classification {
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Pass => Outcome::Pass,
-            Self::NoVerdict(_) => Outcome::NoVerdict,
+            Self::NoVerdict(_) | Self::Built(_) => Outcome::NoVerdict,
             Self::Signed(signature) => signature.outcome,
         }
     }
@@ -56,7 +60,7 @@ impl Classification {
     pub fn signature(&self) -> Option<&Arc<Signature>> {
         match self {
             Self::Signed(signature) => Some(signature),
-            Self::Pass | Self::NoVerdict(_) => None,
+            Self::Pass | Self::NoVerdict(_) | Self::Built(_) => None,
         }
     }
 }
@@ -70,7 +74,10 @@ pub struct Signature {
     pub kind: Kind,
     /// The tool or library that printed it, where that is known.
     pub component: String,
+    /// One real message, without its paths and addresses.
     pub title: String,
+    /// The title with placeholders for its numbers and for the program's names.
+    pub general_title: String,
     /// The name of the rule that made it.
     pub rule: String,
     /// One of the lines that gave it, for searching.
@@ -91,6 +98,11 @@ impl Signature {
     pub fn has_message(&self) -> bool {
         self.rule != ending::RULE
     }
+    /// Whether a rule knows the form of its message.
+    pub fn is_of_known_tool(&self) -> bool {
+        self.has_message() && self.rule != classifier::UNKNOWN_MESSAGE_RULE
+    }
+
     /// `identity` is the text that two messages must share to be the same.
     fn new(
         outcome: Outcome,
@@ -107,6 +119,7 @@ impl Signature {
             kind,
             component: component.into(),
             title: text::clip(title, LONGEST_TITLE).into(),
+            general_title: identity.into(),
             rule: rule.into(),
             sample: String::new(),
         }
@@ -114,7 +127,7 @@ impl Signature {
 }
 
 /// The classification of a failure that no rule describes. `rule` says how we came by the title.
-fn symptom(outcome: Outcome, title: &str, rule: &str) -> Classification {
-    let signature = Signature::new(outcome, Kind::Symptom, "", title, title, rule);
+fn symptom(outcome: Outcome, identity: &str, title: &str, rule: &str) -> Classification {
+    let signature = Signature::new(outcome, Kind::Symptom, "", identity, title, rule);
     Classification::Signed(Arc::new(signature))
 }

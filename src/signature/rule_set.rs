@@ -137,8 +137,10 @@ impl Rules {
             if *winner != rule.spec.name {
                 return Err(format!("rule {winner} takes the example {text:?}"));
             }
+
+            // An example may give its title with placeholders for the numbers and names in it.
             let title = &found.signature.title;
-            if *title != example.title {
+            if *title != example.title && found.signature.general_title != example.title {
                 return Err(format!(
                     "an example's title is {title:?}, not {:?}",
                     example.title
@@ -151,7 +153,7 @@ impl Rules {
 
 /// The general grammar comes last, so that a vendor's own rule wins over it.
 fn built_in_files() -> Vec<RuleFile> {
-    let mut names = vec!["system", "linkers"];
+    let mut names = vec!["system", "mpi", "linkers"];
     names.extend(
         toolchain::vendors()
             .iter()

@@ -90,7 +90,7 @@ impl<'r> Searcher<'r> {
             }
 
             candidates.sort_unstable();
-            if let Some(found) = self.first_match(&candidates, log, line.start, &log[line])
+            if let Some(found) = self.first_match(&candidates, log, line.start)
                 && improves(found.rule)
             {
                 if found.rule.spec.rank == Rank::Crash {
@@ -108,13 +108,11 @@ impl<'r> Searcher<'r> {
         candidates: &[usize],
         log: &str,
         line_start: usize,
-        line: &str,
     ) -> Option<Found<'r>> {
-        let line = lines::unwrapped(line);
+        let line = &*lines::with_continuation(&log[line_start..]);
         if lines::is_echo(line) {
             return None;
         }
-
         let is_notice = lines::is_notice(line);
         for &position in candidates {
             let rule = &self.rules.all[position];
@@ -224,9 +222,10 @@ fn make_signature(rule: &Rule, found: &Match) -> Arc<Signature> {
         kind,
         &spec.component,
         &identity.text,
-        &title.text,
+        &title.readable,
         &spec.name,
     );
+    signature.general_title = title.text;
     signature.sample = text::clip(lines::unwrapped(found.line()), LONGEST_SHOWN_LINE).into();
     Arc::new(signature)
 }

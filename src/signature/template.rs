@@ -3,13 +3,18 @@
 use super::{
     caret, frames, lines,
     mask::{self, Names},
+    reasons,
     vocabulary::{is_feature, is_language_word, is_runtime_name},
 };
 use crate::{
     model::{signal_name, string_enum},
     text::{self, regex},
 };
+use itertools::Itertools;
 use regex::Captures;
+
+/// A mangled C++ name can fill a whole title.
+const LONGEST_SHOWN_SYMBOL: usize = 80;
 
 /// How far above a message `{diagnostic}` looks.
 const LINES_ABOVE: usize = 60;
@@ -41,6 +46,7 @@ string_enum! {
         Signal,
         Base,
         Bare,
+        Language,
     }
 }
 
@@ -55,6 +61,8 @@ string_enum! {
         Quoted,
         Above,
         Diagnostic,
+        VerifierComplaint,
+        ErrorStack,
     }
 }
 
@@ -76,23 +84,36 @@ impl Match<'_> {
 }
 
 pub struct Rendered {
+    /// Without any noise. It is what messages are compared by.
     pub text: String,
+    /// The same for people to read, with the message's own numbers and names.
+    pub readable: String,
     /// False if something that should name the cause is missing or is the user's own.
     pub is_specific: bool,
 }
 
 impl Rendered {
     fn specific(text: impl Into<String>) -> Self {
+        let text = text.into();
         Self {
-            text: text.into(),
+            readable: text.clone(),
+            text,
             is_specific: true,
         }
     }
 
     fn vague(text: impl Into<String>) -> Self {
         Self {
-            text: text.into(),
             is_specific: false,
+            ..Self::specific(text)
+        }
+    }
+
+    fn of_message(message: &str, names: Names) -> Self {
+        Self {
+            text: mask::masked(message, names),
+            readable: mask::readable(message),
+            is_specific: true,
         }
     }
 }
@@ -136,10 +157,12 @@ impl Template {
                 Piece::Context(context) => context.render(found),
             };
             whole.text += &part.text;
+            whole.readable += &part.readable;
             whole.is_specific &= part.is_specific;
         }
 
         whole.text = tidy(&text::one_line(&whole.text)).into();
+        whole.readable = tidy(&text::one_line(&whole.readable)).replace(" : ", ": ");
         whole
     }
 }
@@ -170,41 +193,59 @@ fn tidy(title: &str) -> &str {
 
 impl Filter {
     fn apply(self, captured: &str) -> Rendered {
-        let text = match self {
-            Self::Mask => mask::masked(
-                &without_advice(captured).replace(" at (1)", ""),
-                Names::Mask,
-            ),
-            Self::Noise => mask::masked(captured, Names::Keep),
-            Self::Keep => captured.replace(['‘', '’', '`'], "'"),
-            Self::Lower => mask::masked(captured, Names::Keep).to_lowercase(),
-            Self::Signal => signal_name(captured).unwrap_or_default(),
-            Self::Base => captured
-                .rsplit(['/', '\\'])
-                .next()
-                .unwrap_or(captured)
-                .into(),
-            Self::Bare => mask::masked(&without_bare_names(captured), Names::Mask),
-            Self::Symbol => {
-                let name = captured.split(['@', '(']).next().unwrap_or(captured);
-                if !is_runtime_name(name) || name.starts_with("__omp_offloading") {
-                    return Rendered::vague("a symbol of the program");
-                }
-                name.into()
+        let mut rendered = match self {
+            Self::Mask => {
+                let message = without_advice(captured).replace(" at (1)", "");
+                Rendered::of_message(&message, Names::Mask)
             }
-            Self::Feature if is_feature(captured) => captured.into(),
+            Self::Noise | Self::Lower => Rendered::of_message(captured, Names::Keep),
+            Self::Keep => Rendered::specific(captured.replace(['‘', '’', '`'], "'")),
+            Self::Signal => Rendered::specific(signal_name(captured).unwrap_or_default()),
+            Self::Base => {
+                Rendered::specific(captured.rsplit(['/', '\\']).next().unwrap_or(captured))
+            }
+            Self::Bare => Rendered {
+                readable: mask::readable(captured),
+                ..Rendered::of_message(&without_bare_names(captured), Names::Mask)
+            },
+            Self::Language => Rendered::specific(language_words(captured)),
+            Self::Symbol => return symbol(captured),
+            Self::Feature if is_feature(captured) => Rendered::specific(captured),
             Self::Feature => return Rendered::vague(""),
         };
+        if self == Self::Lower {
+            rendered.text = rendered.text.to_lowercase();
+            rendered.readable = rendered.readable.to_lowercase();
+        }
 
         // A few words around the user's own name, such as "'x' undeclared", name no cause.
+        let text = &rendered.text;
         let is_short = text.split(' ').count() <= FEW_WORDS;
         let quotes_one_thing = text.matches('\'').count() <= 2;
-        if text.contains("<name>") && is_short && quotes_one_thing {
-            Rendered::vague(text)
-        } else {
-            Rendered::specific(text)
-        }
+        rendered.is_specific = !(text.contains("<name>") && is_short && quotes_one_thing);
+        rendered
     }
+}
+
+/// A runtime's symbol names a cause. One of the program's own does not, but people need to see it.
+fn symbol(captured: &str) -> Rendered {
+    let name = captured.split(['@', '(']).next().unwrap_or(captured);
+    if is_runtime_name(name) && !name.starts_with("__omp_offloading") {
+        return Rendered::specific(name);
+    }
+
+    Rendered {
+        readable: mask::readable(text::head(name, LONGEST_SHOWN_SYMBOL)),
+        ..Rendered::vague("a symbol of the program")
+    }
+}
+
+fn language_words(message: &str) -> String {
+    let words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words
+        .filter(|word| is_feature(word))
+        .join(" ")
+        .to_lowercase()
 }
 
 /// Drops suggestions and option names, which vary with the program and the release.
@@ -245,7 +286,13 @@ fn without_bare_names(message: &str) -> String {
 impl Context {
     fn render(self, found: &Match) -> Rendered {
         if let Some(text) = self.find(found) {
-            return Rendered::specific(text);
+            return match self {
+                Self::Above | Self::ErrorStack => Rendered::of_message(&text, Names::Keep),
+                Self::Diagnostic | Self::VerifierComplaint => {
+                    Rendered::of_message(&text, Names::Mask)
+                }
+                _ => Rendered::specific(text),
+            };
         }
 
         // A pass is better than nothing, but one pass holds many unrelated defects.
@@ -283,11 +330,13 @@ impl Context {
                     .last()?;
                 is_feature(&last[1]).then(|| last[1].into())
             }
-            Self::Above => Some(mask::masked(above.next()?, Names::Keep)),
+            Self::Above => above.next().map(Into::into),
+            Self::VerifierComplaint => reasons::verifier_complaint(log, line_start).map(Into::into),
+            Self::ErrorStack => reasons::end_of_error_stack(log, line_start).map(Into::into),
             Self::Diagnostic => {
                 let diagnostic = regex!(r"error: (?:loc\(.*?\): )?(.+)");
                 let nearest = above.find_map(|line| diagnostic.captures(line))?;
-                Some(mask::masked(&nearest[1], Names::Mask))
+                Some(nearest[1].into())
             }
         }
     }

@@ -345,3 +345,106 @@ fn a_bad_rule_names_its_file_line_and_mistake() {
         "site.toml:2: rule mine: no rule matches",
     );
 }
+
+/// Each log, with the outcome and the title that it has to get.
+#[test]
+fn the_line_that_tells_most_decides_and_keeps_its_meaning() {
+    let check = |stage, log: &str, outcome, title: &str| {
+        let signature = signature(stage, log);
+        assert_eq!(signature.title, title, "{log}");
+        assert_eq!(signature.outcome, outcome, "{log}");
+    };
+
+    let amid_noise = "timeout 9s acme -O2 t.c -o t\n[ 7%] Building t.o\nreading grid\nacme: cannot lower loop 3\nbye";
+    check(
+        Stage::Build,
+        amid_noise,
+        Rejected,
+        "acme: cannot lower loop 3",
+    );
+    check(
+        Stage::Run,
+        "./t input\nstep one\nqueue stalled\nmake: *** Error 1",
+        RunError,
+        "queue stalled",
+    );
+
+    let operands = "Operands of comparison operator '.eq.' are LOGICAL(4)/INTEGER(4)";
+    check(
+        Stage::Build,
+        &format!("Error: {operands}"),
+        Rejected,
+        operands,
+    );
+    let constructs = "'order' needs a simd/worksharing-loop/taskloop region";
+    check(
+        Stage::Build,
+        &format!("t.c:1:1: error: {constructs}"),
+        Rejected,
+        constructs,
+    );
+
+    check(
+        Stage::Build,
+        "unresolved symbol _fseeko_r",
+        LinkError,
+        "_fseeko_r is unresolved on the device",
+    );
+    check(
+        Stage::Run,
+        "libgomp: device 7 out of range",
+        RunError,
+        "device 7 out of range",
+    );
+}
+
+#[test]
+fn wrapping_and_letter_case_do_not_split_a_message() {
+    let check = |stage, one: &str, other: &str| {
+        assert_eq!(
+            signature(stage, one).id,
+            signature(stage, other).id,
+            "{other}"
+        )
+    };
+
+    check(
+        Stage::Build,
+        "\"t.c\", line 8: error: a reduction variable must have scalar type here",
+        "\"/a/long/path/of/a/project/t.c\", line 8: error: a reduction variable must\n          have scalar type here\n    x = 1;\n    ^",
+    );
+    check(
+        Stage::Build,
+        "t.c:1:1: internal compiler error: in expand_scan, at omp-low.cc:1",
+        "/a/long/path/of/a/project/and/more/t.c:1:1: internal compiler error: in\nexpand_scan, at omp-low.cc:1",
+    );
+    check(
+        Stage::Run,
+        "gpurt: Fatal: Queue stalled.",
+        "gpurt: fatal: queue stalled",
+    );
+    check(Stage::Run, "Queue stalled.", "queue stalled");
+}
+
+#[test]
+fn a_crash_without_a_backtrace_is_one_cause_if_it_is_in_a_header() {
+    let crash = |place: &str| {
+        let log = format!(
+            "during GIMPLE pass: omplower\n{place}: internal compiler error: Segmentation fault"
+        );
+        signature(Stage::Build, &log)
+    };
+
+    assert_eq!(crash("/a/grid.h:12:3").kind, Kind::Cause);
+    assert_eq!(crash("/a/grid.h:12:3").id, crash("../grid.h:12:3").id);
+    assert_ne!(crash("/a/grid.h:12:3").id, crash("/a/grid.h:40:3").id);
+    assert_eq!(crash("t.c:12:3").kind, Kind::Symptom);
+}
+
+#[test]
+fn a_harnesss_crash_is_unsupported_if_the_compiler_said_so_before_it_aborted() {
+    let log = "error: t.f90:1:1: not yet implemented: coarrays\nLLVM ERROR: aborting";
+    let mut run = failure(Stage::Build, log);
+    run.observation.oracle = Some(Oracle::Coarse(Ice));
+    check(&run, Unsupported);
+}

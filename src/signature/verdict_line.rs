@@ -28,6 +28,12 @@ impl VerdictLine {
         verdict
     }
 
+    pub fn in_text(text: &str) -> Self {
+        let mut verdict = Self::default();
+        verdict.read_stream(text);
+        verdict
+    }
+
     pub fn is_present(&self) -> bool {
         self.passed || self.failed || self.skipped
     }

@@ -25,10 +25,19 @@ pub fn is_runtime_name(symbol: &str) -> bool {
         return false;
     }
 
-    NAMES.iter().any(|name| match name.strip_suffix('*') {
-        Some(prefix) => symbol.starts_with(prefix),
+    let is_listed = NAMES.iter().any(|name| match name.split_once('*') {
+        Some((start, end)) => symbol.starts_with(start) && symbol.ends_with(end),
         None => symbol == *name,
-    })
+    });
+    is_listed || is_maths_name(symbol)
+}
+
+fn is_maths_name(symbol: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| words(include_str!("rules/maths-names.txt")).collect());
+
+    let plain = symbol.strip_suffix(['f', 'l', 'q']).unwrap_or(symbol);
+    NAMES.contains(symbol) || NAMES.contains(plain)
 }
 
 fn words(file: &str) -> impl Iterator<Item = &str> {

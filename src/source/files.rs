@@ -27,7 +27,7 @@ pub struct Source {
 
 #[derive(Clone, Debug, Default)]
 pub struct SourceFile {
-    /// Relative to the main file's folder. It is safe as a path and as a shell word.
+    /// Relative to the folder in which the build runs. It is safe as a path and as a shell word.
     pub name: String,
     pub bytes: Vec<u8>,
 }

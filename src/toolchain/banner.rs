@@ -1,13 +1,15 @@
 //! Tells from a compiler's own words which compiler and release it is.
 
-use super::{Compiler, compiler, compilers, named};
-use crate::model::{Toolchain, compare_releases};
+use super::{Compiler, compiler, compilers, named, vendor::Vendor, vendors};
+use crate::model::{Toolchain, UNKNOWN, compare_releases, is_numbered_release};
 use itertools::Itertools;
 use regex::Regex;
 use std::sync::LazyLock;
 
 /// Commands that every system has, and that may call any compiler.
-const GENERIC_DRIVERS: [&str; 6] = ["cc", "c++", "mpicc", "mpicxx", "mpifort", "mpif90"];
+const GENERIC_DRIVERS: [&str; 9] = [
+    "cc", "c++", "mpicc", "mpicxx", "mpic++", "mpifort", "mpif90", "nvcc", "hipcc",
+];
 
 /// A compiler, and a pattern whose first group is its release.
 struct Announcement {
@@ -45,7 +47,8 @@ fn announcements(pattern_of: fn(&Compiler) -> Option<&String>) -> Vec<Announceme
 fn first_match(announcements: &[Announcement], text: &str) -> Option<Toolchain> {
     announcements.iter().find_map(|announcement| {
         let found = announcement.pattern.captures(text)?;
-        Some(named(announcement.compiler, &found[1]))
+        let release = found.get(1).map_or(UNKNOWN, |release| release.as_str());
+        Some(named(announcement.compiler, release))
     })
 }
 
@@ -59,14 +62,39 @@ pub fn really_used(asked: &Toolchain, banner: &str) -> Toolchain {
     if let Some(known) = compiler(&asked.compiler)
         && known.name != found.compiler
         && !known.may_announce.contains(&found.compiler)
+        && found.has_release()
     {
         return found;
     }
 
-    if is_same_release(asked, &found.version) {
+    if !tells_release_of(asked, &found) || is_same_release(asked, &found.version) {
         asked.clone()
     } else {
         named(&asked.compiler, &found.version)
+    }
+}
+
+/// Whether a banner's release can be held against the one that was asked for.
+fn tells_release_of(asked: &Toolchain, found: &Toolchain) -> bool {
+    // A branch's banner has the number of the release that it will become.
+    let is_branch = asked.has_release() && !is_numbered_release(&asked.version);
+
+    // A vendor's compiler may announce the release of LLVM that it is built on.
+    let llvm = vendors()
+        .iter()
+        .find(|vendor| vendor.compilers.iter().any(|own| own.is_fallback));
+    let is_built_on_llvm = compiler(&asked.compiler).is_none()
+        && llvm.is_some_and(|llvm| llvm.is_base_of(asked, found));
+
+    found.has_release() && !is_branch && !is_built_on_llvm
+}
+
+impl Vendor {
+    /// Whether `found` is one of the vendor's compilers, and `asked` is not a name for one.
+    fn is_base_of(&self, asked: &Toolchain, found: &Toolchain) -> bool {
+        let mut own_names = self.tracker.iter().flat_map(|tracker| &tracker.compilers);
+        self.compilers.iter().any(|own| own.name == found.compiler)
+            && !own_names.any(|name| name.eq_ignore_ascii_case(&asked.compiler))
     }
 }
 
@@ -79,7 +107,23 @@ fn is_same_release(asked: &Toolchain, found: &str) -> bool {
     let is_decorated =
         added.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit() || c == '.'));
 
-    is_shortened || is_decorated || compare_releases(found, &asked.version).is_eq()
+    let precision = compiler(&asked.compiler).and_then(|known| known.banner_precision);
+    let is_close_enough = precision.is_some_and(|parts| {
+        found
+            .split('.')
+            .take(parts)
+            .eq(asked.version.split('.').take(parts))
+    });
+
+    is_shortened
+        || is_decorated
+        || is_close_enough
+        || compare_releases(found, &asked.version).is_eq()
+}
+
+/// Whether a command's name is that of a compiler that we know.
+pub fn is_driver(command: &str) -> bool {
+    version_command(&format!("{command} ")).is_some() && !command.contains(' ')
 }
 
 /// The command that prints the banner of the compiler that a build line calls, if we know it.
@@ -140,6 +184,33 @@ mod tests {
             "NVHPC 26.9",
         );
         check("GCC", "12.2.0", "GNU Make 4.3", "GCC 12.2.0");
+        check("GCC", "trunk", gcc, "GCC trunk");
+    }
+
+    #[test]
+    fn a_banner_invents_no_release() {
+        let check = |compiler, version, banner, real: &str| {
+            assert_eq!(
+                really_used(&named(compiler, version), banner).to_string(),
+                real
+            );
+        };
+
+        let rocm =
+            "AMD clang version 19.0.0git (https://example.org/llvm roc-6.4.2 25224 d366fa84)";
+        check("ROCm", "6.4.2", rocm, "ROCm 6.4.2");
+        check("ROCm", "6.4.0", rocm, "ROCm 6.4.2");
+        check("ROCm", "6.4.2", "AMD flang version 19.0.0git", "ROCm 6.4.2");
+        check("AFAR", "23.2.1", "AMD AFAR drop #23.2.0", "AFAR 23.2.1");
+        check("AFAR", "23.1.0", "AMD AFAR drop #23.2.0", "AFAR 23.2.0");
+        check(
+            "AOMP",
+            "21.0-1",
+            "AOMP_STANDALONE_21.0-1 clang version 21.0.0",
+            "AOMP 21.0-1",
+        );
+        check("Acme", "3.1", "Acme clang version 17.0.6", "Acme 3.1");
+        check("LLVM", "16.0.6", "clang version 17.0.6", "LLVM 17.0.6");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What a run's output shows, by the patterns that the vendors' files give.
 
 use super::vendors;
+use itertools::Itertools;
 use regex::RegexSet;
 use std::sync::LazyLock;
 
@@ -20,6 +21,18 @@ pub fn has_kernel_launch(output: &str) -> bool {
         RegexSet::new(traces.map(|trace| &trace.launch)).expect("valid built-in patterns")
     });
     PATTERNS.is_match(output)
+}
+
+/// The assignments that make every runtime report its kernel launches.
+pub fn trace_variables() -> String {
+    let traces = vendors().iter().flat_map(|vendor| &vendor.trace);
+    traces.map(|trace| &trace.variable).join(" ")
+}
+
+/// A pattern for `grep -E` that matches any such report.
+pub fn launch_pattern() -> String {
+    let traces = vendors().iter().flat_map(|vendor| &vendor.trace);
+    traces.map(|trace| &trace.launch).join("|")
 }
 
 /// Whether the title that a signature rule gives is a place in the compiler's own source.

@@ -8,10 +8,12 @@ mod clues;
 mod tracker;
 mod vendor;
 
-pub use banner::{from_banner, from_diagnostics, really_used, version_command};
-pub use clues::{has_driver_error, has_kernel_launch, is_crash_site_rule};
+pub use banner::{from_banner, from_diagnostics, is_driver, really_used, version_command};
+pub use clues::{
+    has_driver_error, has_kernel_launch, is_crash_site_rule, launch_pattern, trace_variables,
+};
 pub use tracker::{Link, Tracker, trackers};
-pub use vendor::{Compiler, vendors};
+pub use vendor::{Compiler, Wanted, vendors};
 
 use crate::{
     model::{Platform, Toolchain, UNKNOWN},
@@ -75,6 +77,12 @@ pub fn compiler_of_driver(driver: &str) -> String {
     }
 
     name.into()
+}
+
+/// Whether a name that was stored stands for this compiler. A suite's report is filed under its
+/// driver's name until a vendor's file lists that driver, and marks have to survive that.
+pub fn is_same_compiler(stored: &str, compiler: &str) -> bool {
+    stored.eq_ignore_ascii_case(compiler) || compiler_of_driver(stored) == compiler
 }
 
 /// Whether a command calls whichever compiler is loaded, so that its name tells nothing.

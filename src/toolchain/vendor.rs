@@ -65,7 +65,7 @@ pub struct Compiler {
     pub possible_drivers: Vec<String>,
     /// What makes a driver print its banner, if that is not `--version`.
     pub version_flag: Option<String>,
-    /// A pattern for the banner. Its first group is the release.
+    /// A pattern for the banner. Its first group is the release, if the banner tells it.
     pub banner: String,
     /// The same, for a compiler that names itself in its diagnostics.
     pub banner_in_diagnostics: Option<String>,
@@ -77,9 +77,20 @@ pub struct Compiler {
     pub debug_variable: Option<String>,
     /// The flag that turns offloading off, if leaving the offload flags out is not enough.
     pub host_flag: Option<String>,
-    /// Whether its tracker wants the preprocessed source with a crash.
-    pub wants_preprocessed_source: bool,
+    /// With which reports its tracker wants the preprocessed source.
+    pub preprocessed_source: Wanted,
+    /// How many of a release's numbers its banner gets right, if not all.
+    pub banner_precision: Option<usize>,
     pub site: SiteDefaults,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Wanted {
+    #[default]
+    Never,
+    WithCrashes,
+    Always,
 }
 
 /// What `offtriage init` looks for and writes.
@@ -89,7 +100,8 @@ pub struct SiteDefaults {
     pub drivers: IndexMap<Lang, Vec<String>>,
     /// By model, or by `model/language`.
     pub flags: IndexMap<String, String>,
-    /// By the start of the GPU's architecture, such as `gfx`.
+    /// By the start of the GPU's architecture, such as `gfx`, and perhaps a language, as in `gfx/c`.
+    /// The longest start that fits is taken.
     pub gpu_flags: IndexMap<String, String>,
 }
 

@@ -10,12 +10,15 @@ use itertools::Itertools;
 /// Jobs with the same commands are shown once.
 pub fn approval(jobs: &[Job], context: &Context) -> Page {
     let mut page = Page::default();
-    if let Some(path) = unapproved_site_file(context) {
+    if let Some(file) = unapproved_site_file(context) {
+        let path = file.path.display();
         let warning = format!(
-            "{} is new or has changed since you approved it.",
-            path.display()
+            "{path} is new or has changed since you approved it. A yes approves all of it:"
         );
         page.text(Role::Warning, &warning);
+        for line in &file.lines {
+            page.indented(Role::Plain, line);
+        }
     }
 
     for alike in jobs.chunk_by(|job, next| job.commands() == next.commands()) {

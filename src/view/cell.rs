@@ -45,10 +45,8 @@ fn remarks(detail: &FindingDetail, cell: &Cell, runs: &[&LoadedRun]) -> Vec<Stri
     let mut remarks = Vec::new();
 
     let shows_all_programs = detail.summary.focus.program.is_none() && !finding.is_curated();
-    let programs = cell.programs_failing.max(cell.programs_passing);
-    if finding.program_count > 1 && shows_all_programs && programs > 0 {
-        let all = text::count(finding.program_count, "program");
-        remarks.push(format!("{programs} of {all}"));
+    if finding.program_count > 1 && shows_all_programs {
+        remarks.extend(program_counts(cell, finding.program_count));
     }
 
     let environments = runs
@@ -79,6 +77,29 @@ fn remarks(detail: &FindingDetail, cell: &Cell, runs: &[&LoadedRun]) -> Vec<Stri
     remarks
 }
 
+/// Such as "2 of 33 programs, 31 pass". The first count is of those that the cell's state is about.
+fn program_counts(cell: &Cell, all: usize) -> Option<String> {
+    let programs = cell.programs;
+    let counts = [
+        programs.failing,
+        programs.failing_differently,
+        programs.passing,
+        programs.building,
+    ];
+    let verbs = ["fail", "fail another way", "pass", "only build"];
+
+    let mut occurring = counts
+        .into_iter()
+        .zip(verbs)
+        .filter(|&(count, _)| count > 0);
+    let (first, _) = occurring.next()?;
+    let mut words = format!("{first} of {}", text::count(all, "program"));
+    for (count, verb) in occurring {
+        words += &format!(", {count} {verb}");
+    }
+    Some(words)
+}
+
 /// What the harness's own checks made of the run, if it says.
 fn gate_remark(loaded: &LoadedRun) -> Option<&str> {
     let remarks = loaded.run.observation.remark.as_ref()?;
@@ -91,7 +112,9 @@ fn what_it_printed(detail: &FindingDetail, cell: &Cell, loaded: &LoadedRun) -> P
     let explanation = &loaded.explanation;
     let mut page = Page::default();
 
-    if let Classification::NoVerdict(reason) = explanation.classification {
+    if let Classification::NoVerdict(reason) | Classification::Built(reason) =
+        explanation.classification
+    {
         let remark = loaded.run.observation.remark.or_empty();
         page.indented(Role::Dim, &format!("{reason}. {remark}"));
         return page;

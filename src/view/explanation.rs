@@ -28,7 +28,9 @@ pub fn explanation(explanation: &Explanation) -> Page {
 
     match &explanation.classification {
         Classification::Pass => {}
-        Classification::NoVerdict(reason) => add("Because", Line::new(Role::Plain, reason)),
+        Classification::NoVerdict(reason) | Classification::Built(reason) => {
+            add("Because", Line::new(Role::Plain, reason));
+        }
         Classification::Signed(signature) => {
             add("Signature", with_aside(&signature.title, &signature.id));
             add("Rule", with_aside(&signature.rule, &explanation.origin));
@@ -97,7 +99,7 @@ fn masked_texts(line: &str, signature: &Signature) -> String {
     let mut masked = Vec::new();
     for noise in mask::noise(line, Names::Mask) {
         let text = &line[noise.range];
-        if text.len() < SHORTEST_TELLING_TEXT || !signature.title.contains(text) {
+        if text.len() < SHORTEST_TELLING_TEXT || !signature.general_title.contains(text) {
             masked.push(format!("{text} ({})", noise.kind));
         }
     }

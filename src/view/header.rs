@@ -20,6 +20,7 @@ pub fn header(detail: &FindingDetail) -> Page {
 
     if !finding.changes.is_empty() {
         page.line(change_line(finding));
+        page.lines.extend(regressed_line(detail));
     }
     if finding.outcome.is_failure() {
         page.line(legality_line(finding));
@@ -52,8 +53,14 @@ pub fn header_remarks(detail: &FindingDetail) -> Page {
 /// Where it fails and where it passes.
 pub fn sentence(detail: &FindingDetail) -> String {
     let finding = detail.finding();
+    let has_mere_builds = detail
+        .matrix()
+        .cells
+        .iter()
+        .any(|cell| cell.programs.building > 0);
     let now = match finding.change() {
         Some(change) if finding.is_baseline_only() => match change {
+            Change::Gone if has_mere_builds => "Its programs now build",
             Change::Gone => "Its programs now pass",
             Change::Changed => "Its programs now fail another way",
             _ => "NOT RUN in this campaign, so not known to be fixed",
@@ -92,6 +99,15 @@ fn change_line(finding: &Finding) -> Line {
     }
 
     labelled("Change", &counts.join(", ")).with(Role::Dim, " (program and target pairs)")
+}
+
+/// Names the programs that have regressed, where the finding has others too.
+fn regressed_line(detail: &FindingDetail) -> Option<Line> {
+    let programs = &detail.summary.regressed_programs;
+    if programs.is_empty() || detail.finding().program_count == 1 {
+        return None;
+    }
+    Some(labelled("Regressed", &text::first_few(programs)))
 }
 
 fn legality_line(finding: &Finding) -> Line {
@@ -149,7 +165,9 @@ fn status_line(detail: &FindingDetail) -> Line {
 
 /// What the runs say about a fix or a regression, beside what people have marked.
 fn status_remarks(detail: &FindingDetail, status: &CompilerStatus) -> Vec<String> {
-    let trend = detail.matrix().trend(&status.compiler);
+    let matrix = detail.matrix();
+    let trend = matrix.trend(&status.compiler);
+    let works = matrix.word_for_working(&status.compiler);
     let mut remarks = Vec::new();
 
     if status.status != Status::Fixed {
@@ -158,14 +176,14 @@ fn status_remarks(detail: &FindingDetail, status: &CompilerStatus) -> Vec<String
         }
     } else if let Some(entry) = &status.entry {
         remarks.push(match trend.fixed_in {
-            Some(release) => format!("verified: {release} passes"),
+            Some(release) => format!("verified: {release} {works}"),
             None => format!("claimed by {}; no run verifies it", entry.user),
         });
     }
 
     if let Some(regression) = trend.regression {
         remarks.push(format!(
-            "regressed in {}, {} passes",
+            "regressed in {}, {} {works}",
             regression.fails, regression.works
         ));
     }

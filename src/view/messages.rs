@@ -3,6 +3,7 @@
 use super::{Line, Page, Role, matrix::Symbol};
 use crate::{
     campaign::FindingDetail,
+    model::CellState,
     signature::{
         Explanation,
         mask::{self, Names, NoiseKind},
@@ -17,6 +18,12 @@ pub fn messages(detail: &FindingDetail) -> Page {
         let outcome = message.example.outcome();
 
         let mut heading = Line::new(symbol.role, format!("{} {outcome}", symbol.text));
+        if message.state == CellState::FailsDifferently && detail.matrix().program_count > 1 {
+            heading.push(
+                Role::Plain,
+                format!("  {}", text::base_name(message.example.program())),
+            );
+        }
         heading.push(Role::Dim, format!("  {}", text::cells(&message.cells)));
         page.section(heading);
         page.lines.extend(excerpt(&message.example.explanation));

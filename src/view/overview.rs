@@ -2,7 +2,8 @@
 
 use super::{Grid, HOW_TO_LABEL, Line, Role, short_time};
 use crate::{
-    findings::{Finding, Overview, OverviewCell, View},
+    findings::{Finding, Overview, OverviewCell, Regression, View},
+    index::Counts,
     model::UNKNOWN,
     text,
 };
@@ -131,7 +132,15 @@ fn changes(overview: &Overview) -> Vec<String> {
         .changes
         .iter()
         .map(|counted| format!("{} {}", counted.change, counted.count));
-    vec![counts.join(", ")]
+    let mut items = vec![counts.join(", ")];
+
+    let old_rate = overview.baseline_counts.and_then(Counts::pass_rate);
+    if let Some(now) = overview.counts.pass_rate()
+        && let Some(before) = old_rate
+    {
+        items.push(format!("The pass rate is {now}%, and was {before}%."));
+    }
+    items
 }
 
 fn spoiled_cells(overview: &Overview) -> Vec<String> {
@@ -155,7 +164,7 @@ fn regressions(overview: &Overview) -> Vec<String> {
         .regressions
         .iter()
         .take(LISTED_REGRESSIONS)
-        .map(describe)
+        .map(describe_regression)
         .collect_vec();
 
     let more = overview.regressions.len() - items.len();
@@ -163,6 +172,17 @@ fn regressions(overview: &Overview) -> Vec<String> {
         items.push(format!("and {more} more"));
     }
     items
+}
+
+fn describe_regression(regression: &Regression) -> String {
+    let mut words = describe(&regression.finding);
+    if regression.is_flaky {
+        words += " (in some runs only)";
+    }
+    if regression.finding.program_count > 1 && !regression.programs.is_empty() {
+        words += &format!("; regressed: {}", text::first_few(&regression.programs));
+    }
+    words
 }
 
 fn describe(finding: &Arc<Finding>) -> String {

@@ -31,7 +31,7 @@ impl FindingDetail {
             Some(own) if own.run.commands.build.is_some() => own.run.clone(),
             _ => self.run_from_site_file(cell, old)?,
         };
-        let run = Run {
+        let mut run = Run {
             program: Program {
                 name: old.program.name.clone(),
                 lang: old.program.lang,
@@ -39,6 +39,7 @@ impl FindingDetail {
                 control_of: old.program.control_of.clone(),
                 offload: old.program.offload,
                 expected: old.program.expected.clone(),
+                expectations: old.program.expectations.clone(),
                 ..Program::default()
             },
             platform: Platform {
@@ -55,6 +56,12 @@ impl FindingDetail {
             },
             ..Run::default()
         };
+        // If a file is missing from our copy, the original on disk is the better bet.
+        if let Ok(source) = self.source(original.program())
+            && source.missing.is_empty()
+        {
+            run.commands.use_copy_of(&source.main.name);
+        }
         Ok(PlannedRun { run, original })
     }
 

@@ -26,8 +26,12 @@ impl FindingDetail {
                     continue;
                 };
 
-                let is_same =
-                    |known: &&mut Message| known.state == state && known.example.fails_like(run);
+                // One program's other failure must not stand under the cells of another's.
+                let is_same = |known: &&mut Message| {
+                    let is_shared = state != CellState::FailsDifferently
+                        || known.example.program() == run.program();
+                    known.state == state && known.example.fails_like(run) && is_shared
+                };
                 match messages.iter_mut().find(is_same) {
                     Some(known) if known.cells.contains(&label) => {}
                     Some(known) => known.cells.push(label.clone()),

@@ -106,13 +106,15 @@ impl Loader {
             self.read_marks(emit);
         }
 
+        let have_sources_changed = look == Look::ReportedAndDue && self.read_edited_sources(emit);
+
         let known_catalogs = self.context.formats.curation_inputs();
         let mut changes = self.result_changes(changes_in);
         self.readings.note_activity(&changes);
         if look == Look::ReportedAndDue {
             changes.extend(self.readings.due_again());
         }
-        if changes.is_empty() && !have_marks_changed {
+        if changes.is_empty() && !have_marks_changed && !have_sources_changed {
             return;
         }
 
@@ -159,6 +161,17 @@ impl Loader {
             }
         }
         changes
+    }
+
+    /// Returns whether there were any.
+    fn read_edited_sources(&self, emit: Emit) -> bool {
+        let edited = self.context.source_watch.poll();
+        if edited.sources.is_empty() {
+            return false;
+        }
+
+        emit(Event::Update(Update::Lookups(edited)));
+        true
     }
 
     fn read_marks(&self, emit: Emit) {

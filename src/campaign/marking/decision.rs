@@ -11,7 +11,7 @@ pub struct Decision {
     pub note: String,
     /// The compiler that a status is for: its name, or a toolchain's label.
     pub compiler: Option<String>,
-    /// The one program that a legality or a split is for.
+    /// The one program that a legality, a split or an answer is for.
     pub program: Option<String>,
     /// Whether a legality also replaces colleagues' judgements.
     pub settles: bool,
@@ -57,7 +57,9 @@ impl Decision {
     /// Its program, if it is a kind of decision that can be about just one.
     pub(super) fn only_program(&self) -> Option<&str> {
         match self.action {
-            Action::Legality { .. } | Action::Split => self.program.as_deref(),
+            Action::Legality { .. } | Action::Split | Action::Answer { .. } => {
+                self.program.as_deref()
+            }
             _ => None,
         }
     }

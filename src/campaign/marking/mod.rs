@@ -108,7 +108,14 @@ impl Step<'_> {
         let program = decision.only_program();
         let mut runs = findings::anchor_runs(self.triage, finding, program);
 
-        if finding.is_curated() && decision.action != Action::Split {
+        let is_about_an_instance = match decision.action {
+            Action::Split => true,
+            Action::Answer { .. } => {
+                program.is_some_and(|name| finding.curated_for(name).is_none())
+            }
+            _ => false,
+        };
+        if finding.is_curated() && !is_about_an_instance {
             plan.entry.anchors.extend(self.curated_anchors(&compilers));
 
             // Its instances follow it by name. Only what was merged into it needs anchors.
@@ -223,7 +230,7 @@ impl Step<'_> {
                 self.check_split()?;
                 self.standing_entries(&Action::Merge)
             }
-            answer @ Action::Answer { .. } => self.standing_entries(answer),
+            answer @ Action::Answer { .. } => self.replaced_answers(answer),
             Action::Merge | Action::Undo => Vec::new(),
         })
     }
@@ -242,6 +249,22 @@ impl Step<'_> {
             .iter()
             .filter(|entry| self.decision.settles || entry.user == self.user)
             .map(|entry| entry.id.clone())
+            .collect()
+    }
+
+    /// An answer replaces those about the same program, and no others.
+    fn replaced_answers(&self, answer: &Action) -> Vec<String> {
+        let is_about_it = |entry: &Entry| {
+            entry
+                .programs()
+                .all(|program| Some(&program.name) == self.decision.program.as_ref())
+        };
+
+        findings::history(self.triage, self.finding)
+            .iter()
+            .filter(|item| item.entry.action == *answer && item.state == EntryState::Standing)
+            .filter(|item| is_about_it(&item.entry))
+            .map(|item| item.entry.id.clone())
             .collect()
     }
 

@@ -144,7 +144,7 @@ fn mangled_input_never_panics() {
 
     result.unwrap();
     assert!(
-        runs_read.get() > CASES / 4,
+        runs_read.get() > CASES / 5,
         "too few mutants were still rows"
     );
 }

@@ -1,6 +1,7 @@
 //! Properties of an open campaign, tried on the sample's real rows.
 
 mod fuzz;
+mod live;
 mod loading;
 mod marks;
 

@@ -4,7 +4,7 @@ use crate::{
     campaign::marking::Decision,
     cli::{
         Answer, Invocation,
-        arguments::{Paths, several_findings, word},
+        arguments::{CellChoice, Paths, several_findings, word},
         marking::decide,
     },
     report::Question,
@@ -22,12 +22,23 @@ pub struct Arguments {
 
     #[command(flatten)]
     paths: Paths,
+
+    #[command(flatten)]
+    choice: CellChoice,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let findings = several_findings(&campaign.triage, &arguments.finding)?;
 
-    let decision = Decision::answer(arguments.question).with_note(&arguments.text);
-    decide(invocation, &mut campaign, &findings, &decision)
+    // Each answer is about the one program that the finding's report would have.
+    for finding in findings {
+        let subject = arguments
+            .choice
+            .subject(&mut campaign, &finding, &arguments.finding)?;
+        let mut decision = Decision::answer(arguments.question).with_note(&arguments.text);
+        decision.program = Some(subject.program().into());
+        decide(invocation, &mut campaign, &[finding], &decision)?;
+    }
+    Ok(Answer::Yes)
 }

@@ -45,22 +45,23 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let query = Query::parse(arguments.filter.or_empty())?;
     arguments.gate.check_call(invocation)?;
 
-    let triage = invocation.open(&arguments.paths)?.triage;
-    let listed = findings::list(&triage, arguments.view, &query, arguments.sort);
+    let campaign = invocation.open(&arguments.paths)?;
+    let triage = &campaign.triage;
+    let listed = findings::list(triage, arguments.view, &query, arguments.sort);
 
     let out = &mut invocation.out;
     if !out.is_json() {
-        print_table(out, &triage, &listed, &arguments)?;
+        print_table(out, triage, &listed, &arguments)?;
     } else if arguments.fold {
         for fold in findings::fold(&listed) {
             out.object(FoldObject::new(&fold))?;
         }
     } else {
         for finding in &listed {
-            out.object(FindingObject::new(&triage, finding))?;
+            out.object(FindingObject::new(triage, finding))?;
         }
     }
-    Ok(arguments.gate.answer(listed.iter()))
+    Ok(arguments.gate.answer(&campaign, listed.iter()))
 }
 
 fn print_table(

@@ -4,11 +4,11 @@ use crate::{
     campaign::Campaign,
     cli::{
         Answer, Invocation,
-        arguments::{CellChoice, Paths, program_named, several_findings},
+        arguments::{CellChoice, Paths, several_findings},
         output::{Output, notice},
     },
     findings::Finding,
-    report::{Choice, Draft, Existing, Format, Scrubbing, Subject, write_bundle},
+    report::{Draft, Existing, Format, Scrubbing, write_bundle},
     view::{
         self,
         objects::{BundleObject, DraftObject},
@@ -91,12 +91,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
 
 impl Arguments {
     fn draft(&self, campaign: &mut Campaign, finding: &Arc<Finding>) -> Result<Draft> {
-        let choice = Choice {
-            toolchain: self.choice.toolchain.clone(),
-            target: self.choice.target.clone(),
-            program: program_named(&campaign.triage, finding, self.choice.program.as_deref())?,
-        };
-        let subject = Subject::choose(&choice, |focus| Ok(campaign.detail(finding, focus)))?;
+        let subject = self.choice.subject(campaign, finding, &self.finding)?;
 
         let scrubbing = if self.no_scrub {
             Scrubbing::Off

@@ -2,6 +2,7 @@
 
 use crate::{
     cli::{Answer, Invocation, Paths, jobs::JobOptions},
+    model::Lang,
     rerun::{self, CellFilter, approval::unapproved_site_file},
     view::objects::TrialObject,
 };
@@ -10,7 +11,7 @@ use std::{io::Write, path::PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A C, C++ or Fortran program
+    /// A C, C++ or Fortran program. More programs may follow, among the paths
     file: PathBuf,
 
     #[command(flatten)]
@@ -29,7 +30,13 @@ pub struct Arguments {
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
-    let campaign = invocation.open(&arguments.paths)?;
+    let is_program =
+        |path: &PathBuf| !path.is_dir() && Lang::of_file(&path.to_string_lossy()).is_some();
+    let (mut programs, paths): (Vec<_>, Vec<_>) =
+        arguments.paths.paths.into_iter().partition(is_program);
+    programs.insert(0, arguments.file);
+
+    let campaign = invocation.open(&Paths { paths })?;
     let context = &campaign.context;
 
     let filter = CellFilter {
@@ -37,7 +44,10 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         target: arguments.target,
     };
     let column_for = |target| campaign.triage.index.column_for(target);
-    let jobs = rerun::jobs_for_file(&arguments.file, &filter, context, column_for)?;
+    let mut jobs = Vec::new();
+    for program in &programs {
+        jobs.extend(rerun::jobs_for_file(program, &filter, context, column_for)?);
+    }
 
     // Every command comes from the site file, so one that has been approved needs no new yes.
     if unapproved_site_file(context).is_some() {
@@ -46,7 +56,12 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
 
     let out = &mut invocation.out;
     arguments.job_options.execute(jobs, context, |finished| {
-        out.item(TrialObject::new(finished.job, finished.result))?;
+        let trial = TrialObject::new(finished.job, finished.result);
+        if programs.len() > 1 && !out.is_json() {
+            out.line(format!("{} on {trial}", finished.job.program))?;
+        } else {
+            out.item(trial)?;
+        }
         Ok(out.flush()?)
     })?;
     Ok(Answer::Yes)

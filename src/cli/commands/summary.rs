@@ -38,8 +38,9 @@ enum Format {
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
     arguments.gate.check_call(invocation)?;
-    let triage = invocation.open(&arguments.paths)?.triage;
-    let overview = findings::overview(&triage);
+    let campaign = invocation.open(&arguments.paths)?;
+    let triage = &campaign.triage;
+    let overview = findings::overview(triage);
 
     let out = &mut invocation.out;
     let format = if out.is_json() {
@@ -48,11 +49,11 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         arguments.format
     };
     match format {
-        Format::Text => print_text(out, &triage, &overview)?,
-        Format::Markdown => print_markdown(out, &triage, &overview)?,
-        Format::Json => out.object(SummaryObject::new(&triage, &overview))?,
+        Format::Text => print_text(out, triage, &overview)?,
+        Format::Markdown => print_markdown(out, triage, &overview)?,
+        Format::Json => out.object(SummaryObject::new(triage, &overview))?,
     }
-    Ok(arguments.gate.answer(triage.findings.failures()))
+    Ok(arguments.gate.answer(&campaign, triage.findings.failures()))
 }
 
 fn print_text(out: &mut Output, triage: &Triage, overview: &Overview) -> Result<()> {

@@ -11,6 +11,7 @@ use crate::{
     },
     index::{Index, ProgramId, Record},
     marks::{Action, Anchor, Entry},
+    toolchain,
 };
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -187,6 +188,6 @@ pub fn failures<'t>(
         let compiler = &index.labels.toolchain(conditions.cell.toolchain).compiler;
         record.signature().is_some()
             && !conditions.is_experiment()
-            && compiler.eq_ignore_ascii_case(&anchor.compiler)
+            && toolchain::is_same_compiler(&anchor.compiler, compiler)
     })
 }

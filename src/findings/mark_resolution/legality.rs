@@ -8,6 +8,7 @@ use crate::{
     index::{ProgramId, SourceHash},
     marks::{Action, Anchor, AnchoredProgram, Entry, Journal},
     model::{Legality, Outcome},
+    toolchain,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -255,7 +256,7 @@ impl Reviewer<'_> {
         let is_same_compiler = finding
             .compilers
             .iter()
-            .any(|compiler| compiler.eq_ignore_ascii_case(&anchor.compiler));
+            .any(|compiler| toolchain::is_same_compiler(&anchor.compiler, compiler));
         let may_be_reclassified =
             entry.rules != self.marks.rules_digest && finding.outcome != Outcome::Ice;
         is_same_compiler && (anchor.outcome == finding.outcome || may_be_reclassified)

@@ -53,13 +53,8 @@ impl Lookups {
         self.relocations.extend(more.relocations);
     }
 
-    pub(in crate::findings) fn programs_with_baseline_source(
-        &self,
-    ) -> impl Iterator<Item = ProgramId> {
-        self.sources
-            .keys()
-            .filter(|key| key.side == Side::Baseline)
-            .map(|key| key.program)
+    pub(in crate::findings) fn programs_with_source(&self) -> impl Iterator<Item = ProgramId> {
+        self.sources.keys().map(|key| key.program)
     }
 
     /// Whether a program's source is known to differ from the baseline's.

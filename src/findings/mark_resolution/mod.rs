@@ -11,7 +11,7 @@ mod status;
 
 pub use history::{EntryState, HistoryEntry, history, orphans};
 pub use legality::{Review, program_legality, review};
-pub use lookups::{Lookup, Lookups, lookups_wanted};
+pub use lookups::{Lookup, Lookups, SourceKey, lookups_wanted};
 pub use status::{CompilerStatus, statuses};
 
 use super::{grouping::Grouping, groups::GroupId};

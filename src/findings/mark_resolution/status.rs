@@ -4,8 +4,11 @@ use super::{Placement, ResolvedMarks};
 use crate::{
     findings::{Finding, grouping::Grouping, groups::GroupId},
     marks::{Action, Entry},
-    model::{CuratedStatus, Status, Toolchain, compare_releases},
+    model::{
+        CuratedStatus, Status, Toolchain, compare_releases, is_later_release, is_numbered_release,
+    },
     text::non_empty,
+    toolchain,
 };
 use itertools::Itertools;
 use std::sync::Arc;
@@ -132,7 +135,7 @@ fn standing_placements<'p>(placements: &'p [Placement], compiler: &str) -> Vec<&
     let all = placements
         .iter()
         .filter(|own| matches!(own.entry.action, Action::Status { .. }))
-        .filter(|own| own.compiler.eq_ignore_ascii_case(compiler))
+        .filter(|own| toolchain::is_same_compiler(&own.compiler, compiler))
         .collect_vec();
 
     let is_replaced = |own: &Placement| all.iter().any(|later| later.entry.replaces(&own.entry));
@@ -184,15 +187,11 @@ impl Claim {
             return self;
         }
 
-        let contradicts = |toolchain: &&Toolchain| match &self.fixed_in {
-            Some(release) => compare_releases(&toolchain.version, release).is_ge(),
-            None => compare_releases(&toolchain.version, &self.newest_then).is_gt(),
-        };
-        let releases = failing
+        let contradicting = failing
             .iter()
             .copied()
-            .filter(|toolchain| toolchain.has_release());
-        if let Some(toolchain) = newest(releases.filter(contradicts)) {
+            .filter(|toolchain| self.is_contradicted_by(toolchain));
+        if let Some(toolchain) = newest(contradicting) {
             self.status = Status::Regressed;
             self.words = format!(
                 "regressed: fails on {}, though {}",
@@ -201,6 +200,30 @@ impl Claim {
             );
         }
         self
+    }
+
+    fn is_contradicted_by(&self, failing: &Toolchain) -> bool {
+        let version = &failing.version;
+        if is_numbered_release(version) {
+            return match &self.fixed_in {
+                Some(release) => compare_releases(version, release).is_ge(),
+                None => {
+                    is_later_release(version, &self.newest_then)
+                        || !Toolchain::is_release(&self.newest_then)
+                }
+            };
+        }
+
+        // Any other release may be the newest. It is harmless only if it is known to be older
+        // than the fix, or if it is the very one that the person saw fail.
+        let was_seen = compare_releases(version, &self.newest_then).is_eq();
+        match &self.fixed_in {
+            Some(release) if failing.has_release() && is_numbered_release(release) => true,
+            Some(release) => {
+                release == version || !(was_seen || is_later_release(release, version))
+            }
+            None => !was_seen && !is_later_release(&self.newest_then, version),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Runs are weighed against each other only within one variant and one version of one program. A
 //! pass at `-O0`, or of an edited program, says nothing against a failure.
 
-use super::{Axes, Cell, Focus, GridPosition, Matrix};
+use super::{Axes, Cell, Focus, GridPosition, Matrix, ProgramCounts};
 use crate::{
     findings::{Finding, Triage, curated, grouping::Grouping},
     index::{CellId, Conditions, ProgramId, Record, Side, SourceHash, VariantId},
@@ -25,7 +25,8 @@ pub fn build(triage: &Triage, finding: &Finding, focus: &Focus, side: Side) -> M
             && focus.has_variant_of(conditions)
     };
     let mut tallier = Tallier::new(triage.grouping(), finding);
-    for program in programs_in_focus(triage.grouping(), finding, focus) {
+    let programs = programs_in_focus(triage.grouping(), finding, focus);
+    for &program in &programs {
         tallier.add_program(program, counts);
     }
 
@@ -60,6 +61,7 @@ pub fn build(triage: &Triage, finding: &Finding, focus: &Focus, side: Side) -> M
         toolchains: axes.toolchain_labels(index),
         columns: axes.columns(index),
         cells,
+        program_count: programs.len(),
     }
 }
 
@@ -81,6 +83,7 @@ enum CellVerdict {
     FailsDifferently,
     FlakyDifferently,
     Correct,
+    Builds,
     OnlyEditedPasses,
     OnlyOtherVariantPasses,
     Environment,
@@ -103,6 +106,7 @@ impl CellVerdict {
         match self {
             Self::Fails | Self::FailsDifferently | Self::Correct => None,
             Self::Flaky | Self::FlakyDifferently => Some(UnknownReason::RunsDisagree),
+            Self::Builds => Some(UnknownReason::Builds),
             Self::OnlyEditedPasses => Some(UnknownReason::OnlyEditedPasses),
             Self::OnlyOtherVariantPasses => Some(UnknownReason::OnlyOtherVariantPasses),
             Self::Environment => Some(UnknownReason::Environment),
@@ -153,8 +157,7 @@ impl Cell {
 struct CellTally {
     verdict: CellVerdict,
     runs: RunCounts,
-    programs_failing: usize,
-    programs_passing: usize,
+    programs: ProgramCounts,
 }
 
 impl CellTally {
@@ -167,8 +170,7 @@ impl CellTally {
             failed: 0,
             decided: 0,
             reproduces: false,
-            programs_failing: self.programs_failing,
-            programs_passing: self.programs_passing,
+            programs: self.programs,
             curated_environments: String::new(),
         };
         cell.set_runs(self.runs);
@@ -197,6 +199,8 @@ struct Tallier<'t> {
     /// The runs of the program in hand, and its versions that fail anywhere.
     runs: Vec<CountedRun<'t>>,
     failing_versions: Vec<Version>,
+    /// Every one of those failures is of the build.
+    fails_to_build: bool,
 }
 
 impl<'t> Tallier<'t> {
@@ -207,6 +211,7 @@ impl<'t> Tallier<'t> {
             by_cell: HashMap::default(),
             runs: Vec::new(),
             failing_versions: Vec::new(),
+            fails_to_build: false,
         }
     }
 
@@ -229,8 +234,12 @@ impl<'t> Tallier<'t> {
             tally.verdict = tally.verdict.min(verdict);
             tally.runs.add(runs);
             match verdict {
-                CellVerdict::Fails | CellVerdict::Flaky => tally.programs_failing += 1,
-                CellVerdict::Correct => tally.programs_passing += 1,
+                CellVerdict::Fails | CellVerdict::Flaky => tally.programs.failing += 1,
+                CellVerdict::FailsDifferently | CellVerdict::FlakyDifferently => {
+                    tally.programs.failing_differently += 1
+                }
+                CellVerdict::Correct => tally.programs.passing += 1,
+                CellVerdict::Builds => tally.programs.building += 1,
                 _ => {}
             }
         }
@@ -240,6 +249,7 @@ impl<'t> Tallier<'t> {
         let index = self.grouping.index;
         self.runs.clear();
         self.failing_versions.clear();
+        self.fails_to_build = true;
 
         for record in index.records_of(program) {
             let conditions = index.conditions(record);
@@ -247,10 +257,11 @@ impl<'t> Tallier<'t> {
                 variant: conditions.variant,
                 source_hash: record.source_hash,
             };
-            if self.grouping.reproduces(self.finding, record)
-                && !self.failing_versions.contains(&version)
-            {
-                self.failing_versions.push(version);
+            if self.grouping.reproduces(self.finding, record) {
+                self.fails_to_build &= index.failed_to_build(record);
+                if !self.failing_versions.contains(&version) {
+                    self.failing_versions.push(version);
+                }
             }
             if counts(conditions) {
                 self.runs.push(CountedRun {
@@ -275,11 +286,26 @@ impl<'t> Tallier<'t> {
                 counts.failed_differently += 1;
             }
         }
+
+        // A build that works disagrees with one that fails, as a pass would.
+        if counts.reproduced > 0 {
+            counts.passed += self.count_builds(runs);
+        }
         counts
+    }
+
+    /// The runs that have no verdict, but show that the program no longer fails to build.
+    fn count_builds(&self, runs: &[CountedRun]) -> usize {
+        if !self.fails_to_build || self.failing_versions.is_empty() {
+            return 0;
+        }
+        runs.iter().filter(|run| run.record.only_built()).count()
     }
 
     /// What the runs of one version say.
     fn verdict(&self, runs: &[CountedRun], counts: RunCounts) -> CellVerdict {
+        // Runs with a hash sort last, so the last one tells the version if any does.
+        let version = runs[runs.len() - 1].version;
         let has_pass = counts.passed > 0;
         let is_setup_problem =
             |run: &CountedRun| self.grouping.index.outcome(run.record) == Outcome::Environment;
@@ -297,8 +323,11 @@ impl<'t> Tallier<'t> {
                 CellVerdict::FailsDifferently
             }
         } else if has_pass {
-            // Runs with a hash sort last, so the last one tells the version if any does.
-            self.verdict_on_pass(runs[runs.len() - 1].version)
+            self.verdict_on_pass(version)
+        } else if self.count_builds(runs) > 0
+            && self.verdict_on_pass(version) == CellVerdict::Correct
+        {
+            CellVerdict::Builds
         } else if runs.iter().any(is_setup_problem) {
             CellVerdict::Environment
         } else {

@@ -23,6 +23,8 @@ pub struct Matrix {
     pub columns: Vec<Column>,
     /// Row by row.
     pub cells: Vec<Cell>,
+    /// How many programs the cells are about.
+    pub program_count: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -49,10 +51,25 @@ pub struct Cell {
     pub decided: usize,
     /// Some run here shows this finding, even if others disagree.
     pub reproduces: bool,
-    pub programs_failing: usize,
-    pub programs_passing: usize,
+    pub programs: ProgramCounts,
     /// The letters of the environments that its curators ran it in.
     pub curated_environments: String,
+}
+
+/// A finding's programs, by what they do in one cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ProgramCounts {
+    pub failing: usize,
+    pub failing_differently: usize,
+    pub passing: usize,
+    /// Their failure was in the build, which works here.
+    pub building: usize,
+}
+
+impl ProgramCounts {
+    pub fn total(self) -> usize {
+        self.failing + self.failing_differently + self.passing + self.building
+    }
 }
 
 /// Narrows a finding to one program, and perhaps to one variant of it.
@@ -180,6 +197,10 @@ impl Cell {
         }
     }
 
+    pub fn only_builds(&self) -> bool {
+        self.reason == Some(UnknownReason::Builds)
+    }
+
     pub fn is_not_run(&self) -> bool {
         self.reason == Some(UnknownReason::NotRun)
     }
@@ -198,6 +219,7 @@ impl Cell {
             CellState::FailsDifferently => format!("fails another way {failed}"),
             CellState::Correct => format!("correct in {runs}"),
             CellState::NotApplicable => "n/a".into(),
+            CellState::Unknown if self.only_builds() => "builds, but has no verdict".into(),
             CellState::Unknown if self.failed > 0 => format!("{reason}: fails {failed}"),
             CellState::Unknown => format!("unknown ({reason})"),
         }

@@ -4,6 +4,7 @@ use super::{Cell, Matrix};
 use crate::{model::CellState, text};
 use indexmap::IndexMap;
 use itertools::Itertools;
+use std::cmp::Reverse;
 
 /// More targets than this are counted rather than named.
 const MOST_NAMED_TARGETS: usize = 3;
@@ -11,7 +12,14 @@ const MOST_NAMED_TARGETS: usize = 3;
 /// This many releases in a row, or more, are given as a range.
 const SHORTEST_RANGE: usize = 3;
 
-#[derive(Clone, Copy)]
+/// What is said of some rows: a verb, and the counts that follow it.
+#[derive(PartialEq, Eq, Hash)]
+struct Saying {
+    verb: Verb,
+    counts: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Verb {
     singular: &'static str,
     plural: &'static str,
@@ -34,6 +42,11 @@ const PASS: Verb = Verb {
     plural: "pass",
 };
 
+const BUILD: Verb = Verb {
+    singular: "builds it",
+    plural: "build it",
+};
+
 impl Matrix {
     pub fn sentence(&self) -> String {
         let failing = self.cells_where(|cell| cell.state == CellState::Fails);
@@ -51,33 +64,96 @@ impl Matrix {
             clauses.push(self.clause_with_targets(&cells, SOMETIMES_FAIL));
         }
 
-        let differing = self.other_rows(CellState::FailsDifferently, &showing);
-        let mut passing = self.other_rows(CellState::Correct, &showing);
-        passing.retain(|row| !differing.contains(row));
-        if !passing.is_empty() {
-            clauses.push(self.clause(&passing, PASS));
-        }
-        if !differing.is_empty() {
-            clauses.push(self.clause(&differing, FAIL_DIFFERENTLY));
-        }
-
+        clauses.extend(self.clauses_on_other_rows(&showing));
         clauses.join("; ") + "."
+    }
+
+    /// Rows of which the same can be said share a clause. Those that pass come first.
+    fn clauses_on_other_rows(&self, showing: &[&Cell]) -> Vec<String> {
+        let mut rows_by_saying = IndexMap::<Saying, Vec<usize>>::new();
+        for row in 0..self.toolchains.len() {
+            if let Some(cell) = self.worst_comparable_cell(row, showing) {
+                rows_by_saying
+                    .entry(self.saying(cell))
+                    .or_default()
+                    .push(row);
+            }
+        }
+        rows_by_saying.sort_by_key(|saying, _| saying.verb == FAIL_DIFFERENTLY);
+
+        let clause = |(saying, rows): (&Saying, &Vec<usize>)| {
+            self.clause(rows, saying.verb) + &saying.counts
+        };
+        rows_by_saying.iter().map(clause).collect()
+    }
+
+    /// A few programs must not speak for all, so it has counts unless all do the same.
+    fn saying(&self, cell: &Cell) -> Saying {
+        let programs = cell.programs;
+        let all = self.program_count;
+        let working = programs.passing + programs.building;
+        let differing = programs.failing_differently;
+
+        let verb = if cell.state == CellState::FailsDifferently && working == 0 {
+            FAIL_DIFFERENTLY
+        } else if programs.passing == 0 && programs.building > 0 {
+            BUILD
+        } else {
+            PASS
+        };
+
+        let counts = if working > 0 && differing > 0 {
+            let count = if verb == PASS {
+                programs.passing
+            } else {
+                programs.building
+            };
+            let fail = if differing == 1 { "fails" } else { "fail" };
+            format!(" with {count} of {all} programs, and {differing} {fail} another way")
+        } else if programs.passing > 0 && programs.building > 0 {
+            format!(
+                " with {} of {all} programs, and {} only build",
+                programs.passing, programs.building
+            )
+        } else if (1..all).contains(&programs.total()) {
+            format!(" ({} of {all} programs tried)", programs.total())
+        } else {
+            String::new()
+        };
+        Saying { verb, counts }
     }
 
     fn cells_where(&self, is_wanted: impl Fn(&Cell) -> bool) -> Vec<&Cell> {
         self.cells.iter().filter(|cell| is_wanted(cell)).collect()
     }
 
-    /// The rows that never show the finding and have a cell in this state.
+    /// The cell that speaks for a row in which the finding never shows.
     ///
     /// A result on the host is worth a mention only if the finding shows there too.
-    fn other_rows(&self, state: CellState, showing: &[&Cell]) -> Vec<usize> {
-        let cells = self.cells_where(|cell| {
-            let is_comparable =
-                !self.target(cell).is_host() || showing.iter().any(|own| own.column == cell.column);
-            cell.state == state && is_comparable && showing.iter().all(|own| own.row != cell.row)
-        });
-        rows_of(&cells)
+    fn worst_comparable_cell(&self, row: usize, showing: &[&Cell]) -> Option<&Cell> {
+        if showing.iter().any(|own| own.row == row) {
+            return None;
+        }
+
+        let is_comparable = |cell: &&Cell| {
+            !self.target(cell).is_host() || showing.iter().any(|own| own.column == cell.column)
+        };
+        let has_result = |cell: &&Cell| {
+            matches!(cell.state, CellState::FailsDifferently | CellState::Correct)
+                || cell.only_builds()
+        };
+        let cells = self
+            .row(row)
+            .iter()
+            .filter(is_comparable)
+            .filter(has_result);
+        cells.min_by_key(|cell| {
+            (
+                cell.state,
+                Reverse(cell.programs.failing_differently),
+                Reverse(cell.programs.total()),
+            )
+        })
     }
 
     /// One clause for all the cells would say that each of their rows fails in each of their
@@ -115,6 +191,13 @@ impl Matrix {
         };
         let mut clause = format!("{} on {place}", self.clause(&rows, verb));
 
+        if cells
+            .iter()
+            .any(|cell| cell.programs.passing + cell.programs.building > 0)
+        {
+            clause += &self.failing_programs(cells);
+        }
+
         let mut passing = columns_of(&tried);
         passing.retain(|&column| {
             let mut in_column = tried.iter().filter(|cell| cell.column == column);
@@ -124,6 +207,20 @@ impl Matrix {
             clause += &format!(", not on {}", self.name_columns(&passing));
         }
         clause
+    }
+
+    /// Such as " (2 to 5 of 33 programs)".
+    fn failing_programs(&self, cells: &[&Cell]) -> String {
+        let counts = cells.iter().map(|cell| cell.programs.failing);
+        let fewest = counts.clone().min().unwrap_or_default();
+        let most = counts.max().unwrap_or_default();
+
+        let all = self.program_count;
+        if fewest == most {
+            format!(" ({most} of {all} programs)")
+        } else {
+            format!(" ({fewest} to {most} of {all} programs)")
+        }
     }
 
     /// Such as "GCC 11.3.0 and 12.2.0 fail".

@@ -1,7 +1,7 @@
 //! Reads from one compiler's rows whether a finding is a regression, and whether it is fixed.
 
 use super::{Cell, Matrix};
-use crate::model::CellState;
+use crate::model::{CellState, Toolchain, is_later_release, is_numbered_release};
 use itertools::Itertools;
 
 #[derive(Debug, Default, PartialEq)]
@@ -30,7 +30,7 @@ impl Matrix {
             .toolchains
             .iter()
             .enumerate()
-            .filter(|(_, toolchain)| toolchain.compiler == compiler && toolchain.has_release())
+            .filter(|(_, toolchain)| toolchain.compiler == compiler)
             .map(|(row, toolchain)| Release {
                 version: &toolchain.version,
                 cells: self.row(row),
@@ -40,6 +40,19 @@ impl Matrix {
         Trend {
             regression: newest_regression(&releases),
             fixed_in: fixing_release(&releases).map(Into::into),
+        }
+    }
+
+    /// What a trend's working releases are known to do.
+    pub fn word_for_working(&self, compiler: &str) -> &'static str {
+        let mut own = self
+            .cells
+            .iter()
+            .filter(|cell| self.toolchain(cell).compiler == compiler);
+        if own.any(|cell| cell.programs.building > 0) {
+            "builds"
+        } else {
+            "passes"
         }
     }
 }
@@ -53,10 +66,11 @@ impl Release<'_> {
         self.failures().next().is_some()
     }
 
-    /// Whether it passes on the target of another release's failure, with as many programs.
+    /// Whether it works on the target of another release's failure, with as many programs.
     fn passes_in_place_of(&self, failing: &Cell) -> bool {
         let cell = &self.cells[failing.column];
-        cell.state == CellState::Correct && cell.programs_passing >= failing.programs_failing
+        let works = cell.state == CellState::Correct || cell.only_builds();
+        works && cell.programs.passing + cell.programs.building >= failing.programs.failing
     }
 }
 
@@ -64,10 +78,13 @@ fn newest_regression(releases: &[Release]) -> Option<Regression> {
     for (position, failing) in releases.iter().enumerate().rev() {
         let earlier = releases[..position].iter().rev();
         for working in earlier.take_while(|release| !release.fails()) {
-            if failing
+            // A failure of a branch or a commit is never taken for an old one.
+            let is_earlier = is_numbered_release(working.version)
+                || is_later_release(failing.version, working.version);
+            let has_worked = failing
                 .failures()
-                .any(|cell| working.passes_in_place_of(cell))
-            {
+                .any(|cell| working.passes_in_place_of(cell));
+            if is_earlier && has_worked && Toolchain::is_release(failing.version) {
                 return Some(Regression {
                     fails: failing.version.into(),
                     works: working.version.into(),
@@ -90,9 +107,11 @@ fn fixing_release<'m>(releases: &[Release<'m>]) -> Option<&'m str> {
 /// was seen to fail.
 fn is_mended(releases: &[Release]) -> bool {
     releases.iter().enumerate().all(|(position, release)| {
-        let later = &releases[position + 1..];
+        let later = releases[position + 1..]
+            .iter()
+            .filter(|later| is_later_release(later.version, release.version));
         release
             .failures()
-            .all(|cell| later.iter().any(|later| later.passes_in_place_of(cell)))
+            .all(|cell| later.clone().any(|later| later.passes_in_place_of(cell)))
     })
 }

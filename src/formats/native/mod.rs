@@ -22,7 +22,26 @@ pub struct SpreadRows;
 impl Format for SpreadRows {
     fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
         let has_required_keys = candidate.has_key("program")? && candidate.has_key("compiler")?;
-        Ok(has_required_keys && (candidate.has_key("stage")? || candidate.has_key("exit")?))
+        if !has_required_keys {
+            return Ok(false);
+        }
+
+        // Other documents have these two words too, so a row needs one more of our keys.
+        for key in [
+            "stage",
+            "exit",
+            "outcome",
+            "signal",
+            "timed_out",
+            "build_log",
+            "stderr",
+            "stdout",
+        ] {
+            if candidate.has_key(key)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn framing(&self) -> Framing {

@@ -7,7 +7,8 @@ use super::{
 };
 use crate::{
     formats::json::Fields,
-    model::{Model, Problem},
+    model::{Expectation, Model, Problem},
+    text::non_empty,
 };
 use foldhash::HashMap;
 use serde_json::Value;
@@ -177,9 +178,15 @@ impl Case {
             .any(|symptom| symptom == "hang")
     }
 
-    /// The text that a correct run prints, if the case asks for plain text.
-    pub fn expected_text(&self) -> Option<&str> {
-        self.fields["expect"].as_str()?.strip_prefix("out:")
+    /// For a control, a key `control_X` replaces `X`.
+    pub fn fields_of_control(&self) -> Value {
+        let mut fields = self.fields.clone();
+        for (key, value) in self.fields.as_object().into_iter().flatten() {
+            if let Some(replaced) = key.strip_prefix("control_") {
+                fields[replaced] = value.clone();
+            }
+        }
+        fields
     }
 
     pub fn classify(&self, row: &Value) -> Class {
@@ -202,6 +209,24 @@ impl Case {
             .and_then(|patterns| patterns.classify(obs));
         class.unwrap_or(Class::Unreadable)
     }
+}
+
+/// The text that a correct run prints, if the case asks for plain text.
+pub fn expected_text(fields: &Value) -> Option<String> {
+    non_empty(fields["expect"].as_str()?.strip_prefix("out:")?)
+}
+
+/// What a correct run looks like, if the case asks for more than `ok` or plain text.
+pub fn expectations(fields: &Value) -> Vec<Expectation> {
+    let written = fields.texts("expect");
+    if written == ["ok"] || expected_text(fields).is_some() {
+        return Vec::new();
+    }
+
+    let patterns = written.iter().filter_map(|text| Pattern::parse(text).ok());
+    patterns
+        .filter_map(|pattern| pattern.to_expectation())
+        .collect()
 }
 
 impl Patterns {

@@ -10,12 +10,13 @@ use super::{
 use crate::{
     formats::json::Fields,
     model::{Lang, Outcome, Problem, Run, Stage},
-    text, watch,
+    text,
+    text::regex,
+    watch,
 };
 use itertools::Itertools;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use wildmatch::WildMatch;
 
 #[derive(Default)]
 pub struct Checkout {
@@ -36,7 +37,7 @@ pub struct IndexEntry {
     pub lang: Lang,
     pub fields: Value,
     /// The campaign's programs that are instances of it.
-    programs: Vec<WildMatch>,
+    programs: Vec<glob::Pattern>,
     /// The ids of the toolchains that show it. None of them is a twin.
     toolchains: Vec<String>,
 }
@@ -142,7 +143,10 @@ impl IndexEntry {
         Some(Self {
             name: name.into(),
             lang: lang.unwrap_or(Lang::Fortran),
-            programs: programs.iter().map(|name| WildMatch::new(name)).collect(),
+            programs: programs
+                .iter()
+                .flat_map(|name| fnmatch_pattern(name))
+                .collect(),
             toolchains: toolchains.iter().map(|id| catalog.base_of(id)).collect(),
             file,
             fields,
@@ -198,4 +202,24 @@ fn fuzz_finding(path: &Path) -> Option<Value> {
     fields["toolchains"] = toolchains.into();
     fields["outcome"] = outcome.to_string().into();
     Some(fields)
+}
+
+/// A pattern of Python's fnmatch. There `**` is the same as `*`, and a broken class is plain text.
+fn fnmatch_pattern(text: &str) -> Result<glob::Pattern, glob::PatternError> {
+    let single_stars = regex!(r"\*+").replace_all(text, "*");
+    glob::Pattern::new(&single_stars).or_else(|_| glob::Pattern::new(&glob::Pattern::escape(text)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_indexs_patterns_are_pythons() {
+        let matches = |pattern, name| fnmatch_pattern(pattern).unwrap().matches(name);
+
+        assert!(matches("omp-[!s]*", "omp-tile/3"));
+        assert!(!matches("omp-[!s]*", "omp-scan"));
+        assert!(matches("a**[", "a**["));
+    }
 }

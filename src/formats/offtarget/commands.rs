@@ -62,6 +62,16 @@ impl CatalogCell<'_> {
         let flags = own_flags.map_or_else(|| self.flags(id), Into::into);
         commands.build = Some(format!("{driver} {flags} {{source}} -o repro"));
         commands.run = Some(self.run_line(self.case));
+        commands.build_seconds = self.case["compile_s"].as_u64();
+        commands.run_seconds = self.case["run_s"].as_u64();
+
+        // A failure may depend on what the source is called.
+        if let Some(name) = self.case.optional("filename") {
+            let name = text::file_name(&name);
+            commands.build = Some(format!(
+                "cp {{source}} .source && mv .source {name} && {driver} {flags} {name} -o repro"
+            ));
+        }
     }
 
     /// The toolchain's twin on this machine, if it has one.

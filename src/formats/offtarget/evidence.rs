@@ -1,7 +1,7 @@
 //! The packed check rows, which are the only source of a curated finding's cells.
 
 use super::{
-    cases::{Case, Class},
+    cases::{self, Case, Class},
     catalog::Column,
     checkout::{Checkout, IndexEntry},
     commands::CatalogCell,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     formats::json::Fields,
-    model::{CellState, CuratedCell, ProgramKind, Run},
+    model::{CellState, Commands, ControlSettings, CuratedCell, ProgramKind, Run},
     text::non_empty,
     watch,
 };
@@ -163,6 +163,7 @@ impl<'c> CheckRows<'c> {
                 .collect(),
             sample: None,
             published: Vec::new(),
+            control: None,
         };
         if cell.state == CellState::NotApplicable {
             return cell;
@@ -179,6 +180,7 @@ impl<'c> CheckRows<'c> {
             };
             commands.fill(&mut sample.commands, None);
             cell.published = commands.published_lines();
+            cell.control = Some(Box::new(control_settings(&commands, case)));
         }
         cell.sample = Some(Box::new(sample));
         cell
@@ -204,6 +206,21 @@ impl<'c> CheckRows<'c> {
             name.contains(&column.machine) || !names_a_machine
         })
     }
+}
+
+fn control_settings(cell: &CatalogCell, case: &Case) -> ControlSettings {
+    let fields = case.fields_of_control();
+    let mut settings = ControlSettings {
+        commands: Commands::default(),
+        expected: cases::expected_text(&fields),
+        expectations: cases::expectations(&fields),
+    };
+    CatalogCell {
+        case: &fields,
+        ..*cell
+    }
+    .fill(&mut settings.commands, None);
+    settings
 }
 
 /// Toolchains with one label, for different GPUs, share a row. The cell that says more stays.

@@ -1,6 +1,7 @@
 //! Puts together a checkout's curated findings from its index, files, reviews and check rows.
 
 use super::{
+    cases,
     cases::Case,
     checkout::{Checkout, IndexEntry},
     evidence::{CheckRows, Subject},
@@ -195,7 +196,8 @@ fn reproducer(entry: &IndexEntry, case: &Case, file: &FindingFile, path: &Path) 
         lang: Some(entry.lang),
         model: Some(case.model()),
         offload: Some(Offload::Required),
-        expected: case.expected_text().and_then(non_empty),
+        expected: cases::expected_text(&case.fields),
+        expectations: cases::expectations(&case.fields),
         ..Program::default()
     }
 }
@@ -210,8 +212,10 @@ fn title(entry: &IndexEntry, file: &FindingFile, cells: &[CuratedCell]) -> Strin
     if failing.map(|cell| &cell.toolchain.compiler).all_equal() {
         return title.into();
     }
-    let driver =
-        regex!(r"^(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang): ");
+    let driver = regex!(concat!(
+        r"^(?:/?(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang))+",
+        r"(?: -[\w=-]+(?: acc| omp)?)*: ",
+    ));
     driver.replace(title, "").into()
 }
 

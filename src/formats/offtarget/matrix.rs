@@ -204,7 +204,8 @@ fn without_noise(line: &str) -> String {
         .split_whitespace()
         .filter(|word| !path.is_match(word))
         .join(" ");
-    squeeze(&regex!(r"[-+]?\d+").replace_all(&words, ""))
+    let number = regex!(r"(?i)[-+]?(?:0x[0-9a-f]+|\d+(?:\.\d+)?(?:e[-+]?\d+)?)");
+    squeeze(&number.replace_all(&words, ""))
 }
 
 fn squeeze(line: &str) -> String {

@@ -150,6 +150,14 @@ impl FileContext {
             }
         }
 
+        let is_of_reducer = self
+            .file
+            .components()
+            .any(|part| part.as_os_str() == "reduce");
+        if is_of_reducer && self.file.to_string_lossy().contains("/candidates.jsonl") {
+            return Some("the reducer's candidates, which are steps and not programs");
+        }
+
         if self.file.ends_with("programs.jsonl") && self.companions().repeats_other_folders {
             return Some("a merged fuzz folder; the folders that it repeats count");
         }

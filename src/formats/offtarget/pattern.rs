@@ -1,7 +1,7 @@
 //! The patterns of a check case, such as `compile:undefined symbol`, and the observations that
 //! they are matched against.
 
-use crate::text::regex;
+use crate::{model::Expectation, text::regex};
 use fancy_regex::Regex;
 
 /// A check row's `obs`: a line that says how it ended, and then what it printed.
@@ -97,6 +97,23 @@ impl Pattern {
             Kind::Re => self.is_in(obs.whole)?,
             Kind::Wrong => (ran || (failed && !obs.has_signal())) && self.is_in(obs.whole)?,
         })
+    }
+
+    /// None for the kinds that describe a symptom.
+    pub fn to_expectation(&self) -> Option<Expectation> {
+        match self.kind {
+            Kind::Ok => Some(Expectation::Output(r"(?s)\A(?!.*check=fail)".into())),
+            Kind::Out => Some(Expectation::Output(regex::escape(&self.argument))),
+            Kind::OutRe => Some(Expectation::Output(from_python(&self.argument))),
+            Kind::Re => Some(Expectation::Result(from_python(&self.argument))),
+            Kind::Crash => {
+                let message = from_python(&self.argument);
+                Some(Expectation::Result(format!(
+                    r"(?s)\ARUN_FAIL[^\n]*.*?(?:{message})"
+                )))
+            }
+            Kind::Compile | Kind::Hang | Kind::RunHang | Kind::Wrong => None,
+        }
     }
 
     fn is_in(&self, text: &str) -> Option<bool> {

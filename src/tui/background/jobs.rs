@@ -3,7 +3,7 @@
 use super::{Post, spawn};
 use crate::{
     campaign::Wake,
-    rerun::{JobResult, JobView, Reruns, SeriesResult, approval::approve_site_file_for},
+    rerun::{JobResult, JobView, Reruns, SeriesResult, approval::approve_site_file},
     tui::effect::{JobCommand, Message},
 };
 use anyhow::Result;
@@ -50,7 +50,7 @@ async fn serve(mut commands: UnboundedReceiver<JobCommand>, post: Post, loader: 
 fn obey(reruns: &mut Reruns, command: JobCommand) {
     match command {
         JobCommand::Add { jobs, context } => {
-            approve_site_file_for(&jobs, &context);
+            approve_site_file(&context);
             for job in jobs {
                 reruns.add(job, &context);
             }

@@ -297,7 +297,7 @@ fn plan_edited(worker: &Worker, job: Job, copy: &Path) -> Result<TaskResult> {
         bytes != job.source.main.bytes,
         "The copy is unchanged, so nothing was run."
     );
-    Ok(approval(worker, vec![job.with_edited_source(bytes)]))
+    Ok(approval(worker, vec![job.with_edited_source(bytes)?]))
 }
 
 fn write_site_file(worker: &Worker) -> Result<TaskResult> {

@@ -3,6 +3,7 @@
 use super::{Task, clipboard::Clipboard};
 use crate::{
     campaign::{Event, FindingDetail, RunReader},
+    config::write_atomically,
     findings::{self, Focus, Lookup},
     report::{Draft, Scrubbing, Subject},
     tui::{
@@ -105,8 +106,8 @@ impl Worker {
     pub(super) fn write_private(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
         let path = self.reader.context.private_folder().join(name);
 
-        let result =
-            fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, bytes));
+        let result = fs::create_dir_all(path.with_file_name(""))
+            .and_then(|()| write_atomically(&path, bytes));
         result.with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }

@@ -198,7 +198,9 @@ fn close_point(app: &mut App, draft: &Draft, point: usize) -> Result<()> {
             return Ok(());
         }
         Remedy::Answer(question) => {
-            let marking = chosen(draft).decide(Decision::answer(question));
+            let mut chosen = chosen(draft);
+            chosen.program = Some(subject.program().into());
+            let marking = chosen.decide(Decision::answer(question));
             marks::ask_for_note(app, question.text(), marking);
             return Ok(());
         }

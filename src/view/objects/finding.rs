@@ -24,10 +24,11 @@ pub struct FindingObject<'a> {
     programs_judged: usize,
     stale: bool,
     host_only: bool,
+    flaky: bool,
     signatures: Vec<&'a String>,
     name: Option<&'a str>,
     #[serde(flatten)]
-    comparison: Option<ComparisonObject>,
+    comparison: Option<ComparisonObject<'a>>,
 }
 
 #[derive(Serialize)]
@@ -38,9 +39,10 @@ struct StatusObject<'a> {
 }
 
 #[derive(Serialize)]
-struct ComparisonObject {
+struct ComparisonObject<'a> {
     change: Change,
     changes: IndexMap<Change, usize>,
+    regressed_programs: Vec<&'a str>,
 }
 
 impl<'a> FindingObject<'a> {
@@ -53,6 +55,7 @@ impl<'a> FindingObject<'a> {
         let comparison = finding.change().map(|change| ComparisonObject {
             change,
             changes: by_change(&finding.changes),
+            regressed_programs: triage.regressed_programs(finding),
         });
 
         Self {
@@ -67,6 +70,7 @@ impl<'a> FindingObject<'a> {
             programs_judged: finding.review.programs_judged,
             stale: finding.review.is_stale(),
             host_only: finding.is_host_only,
+            flaky: triage.is_flaky(finding),
             signatures: finding
                 .signatures
                 .iter()

@@ -6,7 +6,7 @@ use crate::{
     text::OrEmpty,
 };
 use serde::Serialize;
-use std::{fmt, path::Path};
+use std::{borrow::Cow, fmt, path::Path};
 
 /// A finished rerun of a finding.
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ pub struct RerunObject<'a> {
     program: &'a str,
     node: &'a str,
     env: String,
-    folder: Option<&'a Path>,
+    folder: Option<Cow<'a, str>>,
     /// Only the last job of a series has it.
     #[serde(flatten)]
     series: Option<SeriesObject<'a>>,
@@ -45,7 +45,7 @@ impl<'a> RerunObject<'a> {
             program: &job.program,
             node: result.node.or_empty(),
             env: environment.unwrap_or_default(),
-            folder: job.progress.folder.as_deref(),
+            folder: job.progress.folder.as_deref().map(Path::to_string_lossy),
             series: series.map(|series| SeriesObject {
                 confirmation: series.confirmation,
                 confirmation_detail: &series.sentence,
@@ -69,7 +69,8 @@ pub struct TrialObject<'a> {
     verdict: String,
     outcome: Outcome,
     reason: &'a str,
-    folder: Option<&'a Path>,
+    folder: Option<Cow<'a, str>>,
+    program: &'a str,
 }
 
 impl<'a> TrialObject<'a> {
@@ -86,7 +87,8 @@ impl<'a> TrialObject<'a> {
             verdict,
             outcome: result.outcome,
             reason: &result.reason,
-            folder: job.progress.folder.as_deref(),
+            program: &job.program,
+            folder: job.progress.folder.as_deref().map(Path::to_string_lossy),
         }
     }
 }

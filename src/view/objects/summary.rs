@@ -55,7 +55,11 @@ impl<'a> SummaryObject<'a> {
             changes: by_change(&overview.changes),
             cells: cells.collect(),
             largest: overview.largest.iter().map(object).collect(),
-            regressions: overview.regressions.iter().map(object).collect(),
+            regressions: overview
+                .regressions
+                .iter()
+                .map(|own| object(&own.finding))
+                .collect(),
         }
     }
 }

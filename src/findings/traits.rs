@@ -1,0 +1,72 @@
+//! Facts about a finding that take a look at all the runs of its programs.
+
+use super::{Finding, grouping::Grouping};
+use crate::index::{ProgramId, Record};
+use itertools::Itertools;
+
+impl Grouping<'_> {
+    /// Whether some program both shows the finding and works, in one cell and one version.
+    pub fn is_flaky(self, finding: &Finding) -> bool {
+        self.members(finding)
+            .any(|program| self.is_flaky_program(finding, program))
+    }
+
+    fn is_flaky_program(self, finding: &Finding, program: ProgramId) -> bool {
+        let index = self.index;
+        let contradicts = |failure: &Record, other: &Record| {
+            let here = index.conditions(failure);
+            let there = index.conditions(other);
+            index.works_in_place_of(other, failure)
+                && here.cell == there.cell
+                && here.side == there.side
+        };
+
+        let mut failures = self
+            .failures(finding, program)
+            .unique_by(|record| (record.conditions, record.source_hash));
+        failures.any(|failure| {
+            index
+                .records_of(program)
+                .any(|other| contradicts(failure, other))
+        })
+    }
+
+    /// Whether it fails on the host alone. That needs evidence: wherever a program shows it, that
+    /// toolchain has passed the program on a GPU, and never failed it there.
+    pub fn is_host_only(self, finding: &Finding) -> bool {
+        let mut programs = self.members(finding);
+        self.fails_only_on_host(finding)
+            && programs.all(|program| self.works_on_gpus(finding, program))
+    }
+
+    pub fn fails_only_on_host(self, finding: &Finding) -> bool {
+        let labels = &self.index.labels;
+        let mut targets = finding.cells.iter().map(|cell| labels.target(cell.target));
+        !finding.cells.is_empty() && targets.all(|target| target.is_host())
+    }
+
+    fn works_on_gpus(self, finding: &Finding, program: ProgramId) -> bool {
+        let index = self.index;
+        let mut toolchains = self
+            .failures(finding, program)
+            .map(|failure| index.conditions(failure).cell.toolchain)
+            .unique();
+
+        toolchains.all(|toolchain| {
+            let mut has_passed = false;
+            for record in index.records_of(program) {
+                let conditions = index.conditions(record);
+                let counts = conditions.cell.toolchain == toolchain
+                    && conditions.side == finding.side
+                    && !conditions.is_experiment()
+                    && !index.labels.target(conditions.cell.target).is_host();
+
+                if counts && index.outcome(record).is_failure() {
+                    return false;
+                }
+                has_passed |= counts && record.passed();
+            }
+            has_passed
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! Picks the message of a failure that no rule knows.
+//!
+//! The first line of a log is rarely it. Logs open with echoed commands, notices and the program's
+//! own output.
+
+use super::{Rules, lines};
+use crate::text::regex;
+
+/// The first line that complains. If none does, the last line that says anything, since that is
+/// the closest to the failure.
+pub fn deciding_line<'l>(log: &'l str, rules: &Rules) -> Option<&'l str> {
+    let mut last = None;
+    for whole in log.lines() {
+        let line = lines::unwrapped(whole);
+        if lines::is_echo(line) || lines::is_notice(line) || rules.is_chatter(line) {
+            continue;
+        }
+
+        if complains(line) {
+            return Some(whole);
+        }
+
+        // An indented line belongs to the one above it, which may be a notice.
+        if !line.starts_with([' ', '\t']) || last.is_none() {
+            last = Some(whole);
+        }
+    }
+    last
+}
+
+/// Whether a line has one of the words in which tools report trouble.
+pub fn complains(line: &str) -> bool {
+    let trouble = regex!(
+        r"(?ix-u)\b(?:
+            errors? | fatal | fail(?:s|ed|ure)? | abort\w* | exception | panic\w* | fault
+            | cannot | can't | could\x20not | couldn't | unable | denied | refused
+            | invalid | illegal | unsupported | unrecogni[sz]ed | undefined | unresolved
+            | missing | mismatch | not\x20(?:found|supported|available|enough) | no\x20such
+            | out\x20of | exceed\w* | insufficient | too\x20(?:many|much|large)
+        )\b"
+    );
+    let all_is_well =
+        regex!(r"(?i-u)\b(?:no|0|without) (?:errors?|failures?|failed)\b|\berrors? *[=:] *[\d.]");
+    trouble.is_match(line) && !all_is_well.is_match(line)
+}
