@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use rustix::process::Signal;
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
+use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, process::Stdio};
 
 const FAILS: &str = r#"puts("RESULT ran_on_host=1 check=fail");"#;
 const PASSES: &str = r#"puts("RESULT ran_on_host=1 check=pass");"#;
@@ -355,4 +355,35 @@ fn init_gives_each_compiler_the_flags_of_the_gpu() {
         &site_file("xpu-smi", "Device Name: Max 1550"),
         "-fopenmp-targets=spir64",
     );
+}
+
+/// The stand-in prints what Flux does. There a signal does not cancel a job that is still queued.
+#[test]
+fn a_queued_flux_job_is_cancelled_by_its_id() {
+    let site = Site::with_program(FAILS, failing_on_host());
+    let folder = site.root().display().to_string();
+    let flux = format!(
+        r#"#!/bin/sh
+        [ "$1" = cancel ] && echo "$2" >{folder}/cancelled && exit
+        [ "$2" = -v ] && echo "jobid: ƒ2Ab9xQ" >&2
+        touch {folder}/queued
+        sleep 100"#
+    );
+    site.write("bin/flux", flux);
+    site.bash("chmod +x bin/flux");
+    let site_file = "[[target]]\ngpu = 'host'\nlauncher = 'flux run -n1 {script}'\n";
+    site.write(".offtriage/site.toml", site_file);
+
+    let path = format!("{folder}/bin:{}", site.environment()["PATH"]);
+    let mut command = site.command("rerun t results --yes");
+    let mut rerun = command
+        .env("PATH", path)
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    eventually("the job", || site.path("queued").exists());
+
+    send_signal(rerun.id(), Signal::TERM);
+    rerun.wait().unwrap();
+    assert_eq!(site.read("cancelled"), "ƒ2Ab9xQ\n");
 }

@@ -53,6 +53,8 @@ pub enum Update {
         has_baseline: bool,
     },
     Lookups(Lookups),
+    /// New digests of sources that were once looked up.
+    EditedSources(Lookups),
 }
 
 /// How much `refresh` has to work out again. Each step includes those before it.
@@ -131,14 +133,20 @@ impl Triage {
                 self.comparison = has_baseline.then(Comparison::default);
                 Stale::Groups
             }
-            Update::Lookups(answers) => {
-                if let Some(comparison) = &mut self.comparison {
-                    comparison.touch_all(answers.programs_with_source());
-                }
-                self.marks.lookups.extend(answers);
-                Stale::AllFindings
+            Update::Lookups(answers) => self.add_lookups(answers),
+            Update::EditedSources(mut edited) => {
+                edited.keep_sources_of(&self.marks.lookups);
+                self.add_lookups(edited)
             }
         }
+    }
+
+    fn add_lookups(&mut self, answers: Lookups) -> Stale {
+        if let Some(comparison) = &mut self.comparison {
+            comparison.touch_all(answers.programs_with_source());
+        }
+        self.marks.lookups.extend(answers);
+        Stale::AllFindings
     }
 
     fn add_rows(&mut self, mut batch: Batch) -> Stale {

@@ -399,7 +399,7 @@ impl<'r> Classifier<'r> {
             self.deciding_line = Some(LinePlace { stream, start });
 
             let message = lines::with_continuation(&log[start..]);
-            let message = message.trim_end_matches([' ', '.']);
+            let message = unknown::without_sender(&message).trim_end_matches([' ', '.']);
             let identity = mask::masked(message, Names::Keep).to_lowercase();
             let title = mask::readable(message);
             return Some(symptom(outcome, &identity, &title, UNKNOWN_MESSAGE_RULE));

@@ -424,6 +424,11 @@ fn wrapping_and_letter_case_do_not_split_a_message() {
         "gpurt: fatal: queue stalled",
     );
     check(Stage::Run, "Queue stalled.", "queue stalled");
+    check(
+        Stage::Run,
+        "[ab3:12] queue stalled",
+        "[cd4:7] queue stalled",
+    );
 }
 
 #[test]

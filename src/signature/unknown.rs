@@ -28,6 +28,12 @@ pub fn deciding_line<'l>(log: &'l str, rules: &Rules) -> Option<&'l str> {
     last
 }
 
+/// The line without the host, process or time that it opens with, as in `[n3:4711]`.
+pub fn without_sender(line: &str) -> &str {
+    let sender = regex!(r"^\s*(?:\[[^\]]*\d[^\]]*\]:?\s*)+").find(line);
+    &line[sender.map_or(0, |found| found.end())..]
+}
+
 /// Whether a line has one of the words in which tools report trouble.
 pub fn complains(line: &str) -> bool {
     let trouble = regex!(

@@ -170,7 +170,7 @@ impl Loader {
             return false;
         }
 
-        emit(Event::Update(Update::Lookups(edited)));
+        emit(Event::Update(Update::EditedSources(edited)));
         true
     }
 

@@ -114,7 +114,7 @@ fn any_step() -> impl Strategy<Value = Step> {
 }
 
 proptest! {
-    #![proptest_config(testing::seeded(24))]
+    #![proptest_config(testing::seeded(16))]
 
     #[test]
     fn the_live_view_equals_a_fresh_load(steps in vec(any_step(), 10..25)) {

@@ -53,6 +53,12 @@ impl Lookups {
         self.relocations.extend(more.relocations);
     }
 
+    /// Keeps only the sources that `known` has been asked about.
+    pub(in crate::findings) fn keep_sources_of(&mut self, known: &Self) {
+        self.sources
+            .retain(|key, _| known.sources.contains_key(key));
+    }
+
     pub(in crate::findings) fn programs_with_source(&self) -> impl Iterator<Item = ProgramId> {
         self.sources.keys().map(|key| key.program)
     }
@@ -87,13 +93,12 @@ pub fn lookups_wanted(triage: &Triage) -> Vec<Lookup> {
 /// A judgement goes stale, and a pass is no fix, if the program has been edited.
 fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
     let index = &triage.index;
+    let both_sides =
+        |program| [Side::Current, Side::Baseline].map(|side| SourceKey { program, side });
     let mut keys = Vec::new();
     for name in triage.marks.judgements.programs_with_digest() {
         if let Some(program) = index.programs.id(name) {
-            keys.push(SourceKey {
-                program,
-                side: Side::Current,
-            });
+            keys.extend(both_sides(program));
         }
     }
     for program in triage
@@ -101,7 +106,7 @@ fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
         .iter()
         .flat_map(|comparison| comparison.programs_gone())
     {
-        keys.extend([Side::Current, Side::Baseline].map(|side| SourceKey { program, side }));
+        keys.extend(both_sides(program));
     }
     keys.retain(|key| !triage.marks.lookups.sources.contains_key(key));
 
