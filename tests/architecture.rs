@@ -67,7 +67,13 @@ fn only_the_screen_and_the_commands_know_the_terminal() {
 
 #[test]
 fn the_index_the_findings_and_the_screens_logic_do_no_io() {
-    let io = ["std::fs", " fs::", "std::process", "Command::new"];
+    let io = [
+        "std::fs",
+        " fs::",
+        "std::process",
+        "Command::new",
+        "canonicalize",
+    ];
     for folder in ["index", "findings", "tui/panes", "tui/update", "tui/draw"] {
         assert_never_mentions(folder, &io);
     }

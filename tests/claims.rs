@@ -136,12 +136,39 @@ fn a_few_programs_do_not_speak_for_all() {
     assert_contains(sentence, "fail on H100 (1 to 4 of 4 programs)");
     assert_contains(
         sentence,
-        "GCC 12.2.0 passes with 2 of 4 programs, and 2 fail another way",
+        "GCC 12.2.0 passes with 2 of 4 programs, while 2 fail another way",
     );
     assert_contains(sentence, "Clang 19 passes (1 of 4 programs tried)");
 
     // The wrong answers of c and d each have a message of their own.
     assert_eq!(shown["messages"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_few_changed_programs_do_not_speak_for_those_that_pass() {
+    let site = Site::new();
+    site.append(
+        "old/a.jsonl",
+        &[ice("a", "f"), ice("b", "f"), ice("c", "f")],
+    );
+    site.append("new/a.jsonl", &[pass("a"), pass("b"), wrong("c")]);
+
+    let sentence = site.field("a new --baseline old", "summary");
+    assert_contains(&sentence, "1 now fail another way and 2 now pass");
+}
+
+#[test]
+fn a_control_of_two_programs_gives_the_same_findings_in_any_order() {
+    let mut rows = vec![
+        wrong("a"),
+        pass("b"),
+        wrong("c").control_of("b"),
+        wrong("c").control_of("a"),
+    ];
+    let forwards = Site::with(&rows).ok("list");
+
+    rows.reverse();
+    assert_eq!(Site::with(&rows).ok("list"), forwards);
 }
 
 #[test]

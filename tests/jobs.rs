@@ -135,6 +135,58 @@ fn a_crash_that_now_builds_is_gone_but_is_no_pass_on_a_gpu() {
 }
 
 #[test]
+fn a_build_that_hides_its_exit_status_is_not_taken_for_a_fix() {
+    let verdict = |message: &str| {
+        let row = ice("t", "f")
+            .on_host()
+            .with("build", format!("echo '{message}' | cat"));
+        verdict_on(PASSES, row)
+    };
+
+    assert_eq!(
+        verdict("t.c:1:1: internal compiler error: in f, at omp-low.cc:806"),
+        "same-failure"
+    );
+    assert_eq!(verdict("t.c:1:1: error: something else"), "could-not-test");
+}
+
+#[test]
+fn what_was_just_built_is_what_runs() {
+    let site = Site::new();
+    let old_program = site.path("old/repro").display().to_string();
+    site.append(
+        "results/rows.jsonl",
+        &[failing_on_host().with("run", old_program)],
+    );
+    site.write_program(FAILS);
+    site.write("old/repro", "#!/bin/sh\necho RESULT check=pass\n");
+    site.bash("chmod +x old/repro");
+
+    assert_eq!(agreed_verdict(&site), "same-failure");
+}
+
+#[test]
+fn gccs_trace_shows_a_launch_on_an_amd_gpu() {
+    let body = r#"if (getenv("GCN_DEBUG")) fputs("GCN launch on queue: 0x10\n", stderr);"#;
+    let setup = ["export PATH=$HOME/../bin:$PATH", "mkdir -p $HOME"];
+    let row = failing_on_host()
+        .gpu("MI300A")
+        .with("arch", "gfx942")
+        .with("stdout", "")
+        .with("exit", 1);
+    let site = Site::with_program(body, row.with("setup", setup));
+    site.write(
+        "bin/rocminfo",
+        "#!/bin/sh\necho 'Name: gfx942\nMarketing Name: AMD Radeon Graphics'\n",
+    );
+    site.bash("chmod +x bin/rocminfo");
+
+    let result = site.first_object("rerun t results --yes");
+    assert_eq!(result["verdict"], "passed");
+    assert_eq!(result["target"], "MI300A");
+}
+
+#[test]
 fn an_edit_is_what_gets_built_or_nothing_is() {
     let with_build = |build: &str| {
         let site = Site::new();

@@ -176,11 +176,19 @@ fn a_rerun_is_judged_by_the_cases_pattern() {
 }
 
 #[test]
+fn a_rerun_has_the_cases_time_limit() {
+    let site = site_with_case(serde_json::json!({"run_s": 1}), "sleep 30");
+    let result = site.first_object(&format!("rerun {FINDING} checkout {AFAR_ON_MI300A} --yes"));
+    assert_eq!(result["outcome"], "timeout");
+}
+
+#[test]
 fn a_control_is_built_and_run_with_its_own_settings() {
     let fields = serde_json::json!({
             "repro": "own.f90",
             "control": "own.f90",
-            "control_opt": "-O1",
+            "filename": "Special.F90",
+        "control_opt": "-O1",
             "control_run_env": {"ONLY_CONTROL": "1"},
     });
     let site = site_with_case(fields, "");
@@ -189,7 +197,7 @@ fn a_control_is_built_and_run_with_its_own_settings() {
     let commands = site.error(&format!(
         "rerun {FINDING} checkout {AFAR_ON_MI300A} --experiment controls"
     ));
-    assert_contains(&commands, " -O1 ");
+    assert_contains(&commands, " -O1 Special.F90 -o repro");
     assert_contains(&commands, "ONLY_CONTROL=1 ./repro");
 }
 

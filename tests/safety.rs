@@ -73,6 +73,21 @@ fn an_answer_of_the_first_release_stays_with_the_program_that_was_shown() {
 }
 
 #[test]
+fn a_status_that_was_stored_under_a_drivers_name_follows_its_compiler() {
+    let site = Site::with(&[ice("t", "f").compiler("amdclang")]);
+    site.ok("mark t reported --ref 12");
+
+    site.append("next/a.jsonl", &[ice("t", "f").compiler("ROCm")]);
+    assert_eq!(site.field("t next", "status"), "reported");
+
+    let link = site.ok("report t next --link");
+    assert!(
+        link.starts_with("https://github.com/ROCm/TheRock/"),
+        "{link}"
+    );
+}
+
+#[test]
 fn a_full_disk_leaves_the_old_file_and_no_empty_one() {
     let site = Site::with_program("", failing_on_host());
     let on_full_disk = |arguments: &str| {

@@ -53,12 +53,11 @@ impl<'a> SourceSearch<'a> {
     /// Where the source is or, if it is missing, where the row says that it is.
     pub fn expected_path(&self) -> Option<PathBuf> {
         let program = &self.run.program;
-        let recorded = program
-            .source
-            .as_ref()
-            .filter(|_| program.source_text.is_none());
-        self.locate()
-            .or(recorded.map(|path| self.folder.join(path)))
+        let found = self.locate();
+        if found.is_some() || program.source_text.is_some() {
+            return found;
+        }
+        Some(self.folder.join(program.source.as_ref()?))
     }
 
     pub fn load(&self) -> Result<Source> {

@@ -46,7 +46,7 @@ impl Gpu {
         Some(model.find(&self.name)?.as_str())
     }
 
-    /// Whether it is the GPU that a target names. With no model in its name, the architecture has to do.
+    /// Whether it is the GPU that a target names. Without a model, the architecture has to do.
     pub fn is(&self, gpu: &str, arch: &str) -> bool {
         let words = |text: &str| format!(" {} ", text.to_uppercase().replace(['-', '/', '_'], " "));
         words(&self.name).contains(&words(gpu))

@@ -135,7 +135,14 @@ fn check_row(row: Value, expected: &[Outcome]) {
 
 #[test]
 fn offtarget_harness_rows_mean_what_their_reasons_say() {
-    let row = |outcome: &str, reason: &str| json!({"program_id": "p", "toolchain": "cce19", "outcome": outcome, "reason": reason});
+    let row = |outcome: &str, reason: &str| {
+        json!({
+            "program_id": "p",
+            "toolchain": "cce19",
+            "outcome": outcome,
+            "reason": reason,
+        })
+    };
     let undefined = "link_undefined_symbol: lld: error: undefined symbol: __kmpc_x";
 
     check_row(

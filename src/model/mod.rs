@@ -16,6 +16,7 @@ macro_rules! string_enum {
 pub(crate) use string_enum;
 
 mod build;
+mod commands;
 mod curated;
 mod expectation;
 mod labels;
@@ -27,6 +28,7 @@ mod run;
 mod signal;
 
 pub use build::{Build, BuildCommand, Word};
+pub use commands::Commands;
 pub use curated::{
     ControlResult, ControlSettings, CuratedCell, CuratedControl, CuratedFinding, CuratedNote,
     CuratedStatus, Curation,
@@ -38,7 +40,6 @@ pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
 pub use problem::Problem;
 pub use release::{compare_releases, is_later_release, is_numbered_release, may_be_release};
 pub use run::{
-    Commands, Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run,
-    Stage,
+    Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run, Stage,
 };
 pub use signal::{signal_name, signal_number};

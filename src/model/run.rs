@@ -2,8 +2,8 @@
 //!
 //! A run holds facts. Its outcome is worked out from them in `signature`.
 
-use super::{Build, Expectation, HOST, Lang, Model, Outcome, Target, signal_name};
-use crate::text::{self, OrEmpty};
+use super::{Commands, Expectation, HOST, Lang, Model, Outcome, Target, signal_name};
+use crate::text::OrEmpty;
 use itertools::Itertools;
 use std::ops::Range;
 
@@ -59,7 +59,8 @@ impl Run {
     /// with a warning succeeds either way.
     pub fn failed_to_build(&self, outcome: Outcome) -> bool {
         let seen = &self.observation;
-        if !outcome.is_failure() || seen.exit == Some(0) {
+        let has_succeeded = seen.exit == Some(0) && outcome != Outcome::Ice;
+        if !outcome.is_failure() || has_succeeded {
             return false;
         }
 
@@ -156,64 +157,6 @@ pub struct Platform {
 impl Platform {
     pub fn target(&self) -> Target {
         Target::new(self.gpu.or_empty(), self.mode.or_empty())
-    }
-}
-
-/// The shell lines that built and ran the program. `{source}` stands for the source file.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Commands {
-    pub setup: Vec<String>,
-    pub build: Option<String>,
-    pub run: Option<String>,
-    /// A label for flags other than the usual ones, such as `O0`.
-    pub variant: Option<String>,
-    /// The time limits that the program's authors give it, in place of the user's.
-    pub build_seconds: Option<u64>,
-    pub run_seconds: Option<u64>,
-}
-
-impl Commands {
-    /// Empty if there is no build command.
-    pub fn build_line(&self, source_name: &str) -> String {
-        self.build.or_empty().replace("{source}", source_name)
-    }
-
-    /// Empty if there is no run command.
-    pub fn run_line(&self, source_name: &str) -> String {
-        self.run.or_empty().replace("{source}", source_name)
-    }
-
-    /// Makes a build that names the source by its original path take a copy instead, which is
-    /// called `source_name`.
-    pub fn use_copy_of(&mut self, source_name: &str) {
-        let Some(text) = &mut self.build else {
-            return;
-        };
-
-        let ending = format!("/{}", text::base_name(source_name));
-        let mut build = Build::parse(text);
-        let changes_folder = build.changes_folder();
-        build.edit_commands(&mut |command| {
-            for word in command.arguments.iter_mut().skip(1) {
-                let path = word.value();
-                let is_the_copy = path.trim_start_matches("./") == source_name;
-                let is_one_path =
-                    !path.starts_with('-') && !path.contains('=') && !path.contains(" -");
-                if path.ends_with(&ending) && is_one_path && !is_the_copy && !changes_folder {
-                    word.written = "{source}".into();
-                }
-            }
-        });
-        *text = build.to_string();
-    }
-
-    /// All of them, as one would type them.
-    pub fn lines(&self, source_name: &str) -> Vec<String> {
-        let mut lines = self.setup.clone();
-        lines.push(self.build_line(source_name));
-        lines.push(self.run_line(source_name));
-        lines.retain(|line| !line.is_empty());
-        lines
     }
 }
 

@@ -43,7 +43,8 @@ impl Draft {
     pub fn new(subject: Subject, format: Option<Format>, scrubbing: Scrubbing) -> Result<Self> {
         if let Some(mistake) = &subject.detail.context.settings_mistake {
             bail!(
-                "no draft is made until the settings, which say what to scrub, are mended: {mistake}"
+                "the settings say what to scrub, so no draft is made until they are mended: \
+                   {mistake}"
             );
         }
 

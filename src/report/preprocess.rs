@@ -99,7 +99,8 @@ fn compiled_files(source: &Source) -> impl Iterator<Item = &SourceFile> {
 
 fn harmless_flags(words: &[String]) -> Vec<&str> {
     let harmless = regex!(
-        r"^-(?:[DU]\w.*|I[\w./][\w./+-]*|O\w*|std=[\w+]+|fopen(?:mp|acc)|fopenmp-version=\d+|ffree-form|ffixed-form)$"
+        r"(?x)^-(?: [DU]\w.* | I[\w./][\w./+-]* | O\w* | std=[\w+]+
+                  | fopen(?:mp|acc) | fopenmp-version=\d+ | ffree-form | ffixed-form )$"
     );
 
     let mut flags = Vec::new();
@@ -140,4 +141,16 @@ fn output_of(driver: &str, arguments: &[&str], folder: &Path) -> Result<Vec<u8>>
         .output()?;
     ensure!(output.status.success(), "{driver} could not preprocess it");
     Ok(output.stdout)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn preprocessed_fortran_is_still_named_as_fortran() {
+        let source = Source::of_text("t.F90", "");
+        let name = preprocessed_name(&source.main, &source, Some(Lang::Fortran));
+        assert_eq!(name, "preprocessed.f90");
+    }
 }

@@ -58,6 +58,7 @@ stage "$repro_build_seconds" "$repro_build"
 if [ "$repro_stage" = build ]; then
     # A compiler may also drop a feature with no more than a warning.
     [ -n "$repro_message" ] && grep -aqF -- "$repro_message" "$repro_log" && present "the compiler says: $repro_message"
+    [ "$repro_status" = 0 ] && said '(: |^)([Ff]atal |internal compiler )?[Ee]rror: ' && untested "the build exits well, but prints an error"
     [ "$repro_status" = 0 ] && fixed "it builds"
     [ "$repro_outcome" = timeout ] && [ "$repro_status" = 124 ] && present "the build timed out"
     [ "$repro_outcome" != timeout ] && [ -z "$repro_message" ] && present "the build fails"

@@ -24,11 +24,22 @@ pub struct Finished<'a> {
     pub run: Run,
     pub classification: Classification,
     pub is_same_failure: bool,
+    /// The build exited well, printed no error, and was for the GPU that was asked for.
+    pub built_cleanly: bool,
 }
 
 impl Finished<'_> {
     /// Why the job says nothing about the compiler, if it does not.
     pub fn obstacle(&self) -> Option<String> {
+        // A crash of the compiler needs no GPU and no run command.
+        let was_not_run = matches!(
+            self.observation.ending,
+            Ending::NoGpu | Ending::NoRunCommand
+        );
+        if was_not_run && self.classification.outcome() == Outcome::Ice {
+            return None;
+        }
+
         self.obstacle_to_running()
             .or_else(|| self.obstacle_in_result())
     }
@@ -116,9 +127,7 @@ impl Finished<'_> {
         if !self.observation.run.was_read_whole {
             Some("not all of its output could be read, so a failing verdict may be lost")
         } else if original.needs_oracle {
-            Some(
-                "it ran, but only the harness that reported it can tell whether the result is right",
-            )
+            Some("it ran, but only the harness that reported it can tell whether it is right")
         } else if !self.run.on_host() && !used_the_gpu {
             Some("it passed, but neither the program nor a trace shows that the GPU ran it")
         } else if original.printed_verdict && !verdict.passed {

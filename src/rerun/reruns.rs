@@ -145,3 +145,29 @@ impl JobView {
         self.result = Some(result);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{campaign::tests::context, model::Run, source::Source};
+
+    #[tokio::test]
+    async fn a_job_that_runs_again_to_be_kept_does_not_claim_another_node() {
+        let folder = tempfile::tempdir().unwrap();
+        let context = Arc::new(context(folder.path()));
+        let mut run = Run::default();
+        run.commands.build = Some("true".into());
+        run.observation.environment = Some(Environment::OtherNode);
+
+        let mut reruns = Reruns::default();
+        let job = Job::new(run, Source::of_text("t.c", ""), "host".into(), &context);
+        reruns.add(job, &context);
+        while reruns.is_busy() {
+            reruns.next_change().await;
+        }
+
+        reruns.keep_folder(0);
+        assert_eq!(reruns.views()[1].environment, None);
+        reruns.shut_down().await;
+    }
+}

@@ -9,7 +9,7 @@ use crate::{
     exec::{Ending, JobObservation},
     formats,
     model::{Environment, Oracle, Outcome, Run, Stage, string_enum},
-    signature::Classifier,
+    signature::{Classification, Classifier},
     text::{OrEmpty, non_empty},
     toolchain,
 };
@@ -67,6 +67,12 @@ impl JobResult {
 
 pub fn conclude(job: &Job, observation: &JobObservation, context: &Context) -> JobResult {
     let mut run = observed_run(job, observation);
+    // A build that exits well may have crashed all the same, and then the run says nothing.
+    let build = build_alone(&run, observation);
+    let of_build = Classifier::new(&context.rules).classify(&build);
+    if of_build.outcome() == Outcome::Ice {
+        run = build;
+    }
     run.observation.oracle = stated_outcome(job, &run, context).map(Oracle::Exact);
 
     let classification = Classifier::new(&context.rules).classify(&run);
@@ -79,6 +85,7 @@ pub fn conclude(job: &Job, observation: &JobObservation, context: &Context) -> J
         run,
         classification,
         is_same_failure,
+        built_cleanly: matches!(of_build, Classification::Built(_)),
     };
 
     let mut result = match finished.obstacle() {
@@ -91,6 +98,20 @@ pub fn conclude(job: &Job, observation: &JobObservation, context: &Context) -> J
         result.saved = Some(finished.save_row(&folder, context));
     }
     result
+}
+
+/// The run as if it had ended with its build.
+fn build_alone(run: &Run, observation: &JobObservation) -> Run {
+    let mut build = run.clone();
+    if observation.has_run() {
+        let seen = &mut build.observation;
+        seen.stage = Some(Stage::Build);
+        seen.exit = Some(0);
+        seen.timed_out = false;
+        seen.stdout.clear();
+        seen.stderr.clear();
+    }
+    build
 }
 
 /// The outcome, where the run's own words and exit status do not tell it.
@@ -176,15 +197,16 @@ impl Finished<'_> {
 
     /// A failure of the build is gone once the program builds, whatever kept it from running.
     fn disproves_build_failure(&self) -> bool {
-        self.job.original.failed_to_build && self.has_built() && self.observation.trouble.is_none()
+        self.job.original.failed_to_build
+            && self.built_cleanly
+            && self.has_built()
+            && self.observation.trouble.is_none()
     }
 
     /// Its row says only that it builds, which is never taken for a pass on a GPU.
     fn built(&mut self, why_not_run: String) -> JobResult {
+        self.run = build_alone(&self.run, self.observation);
         let seen = &mut self.run.observation;
-        seen.stage = Some(Stage::Build);
-        seen.exit = Some(0);
-        seen.timed_out = false;
         seen.oracle = Some(Oracle::Exact(Outcome::NoVerdict));
         seen.remark = non_empty(&why_not_run);
 

@@ -4,17 +4,18 @@
 //! "How an outcome is decided" in `docs/signatures.md` gives the same steps in words.
 
 use super::{
-    Classification, Kind, Rules, Signature, VerdictLine,
+    Classification, Rules, Signature, VerdictLine,
     ending::{TIMEOUT_STATUS, signal_of, without_message},
     lines,
     mask::{self, Names},
     rule::Rank,
     search::{Searcher, Sought},
+    shared_file::crash_in_shared_file,
     symptom, unknown,
 };
 use crate::{
     model::{Offload, Oracle, Outcome, Run, Stage},
-    text::{self, regex},
+    text,
 };
 
 use std::sync::Arc;
@@ -42,14 +43,14 @@ pub(super) struct LinePlace {
 }
 
 /// The best line that a rule has matched.
-struct Message {
-    signature: Arc<Signature>,
-    rank: Rank,
-    line: LinePlace,
+pub(super) struct Message {
+    pub signature: Arc<Signature>,
+    pub rank: Rank,
+    pub line: LinePlace,
 }
 
 impl Message {
-    fn outcome(&self) -> Outcome {
+    pub(super) fn outcome(&self) -> Outcome {
         self.signature.outcome
     }
 }
@@ -84,18 +85,7 @@ impl<'r> Classifier<'r> {
             }
             Oracle::Exact(Outcome::Pass) => self.classify_pass(run, verdict),
             Oracle::Exact(Outcome::NoVerdict) | Oracle::Coarse(Outcome::NoVerdict) => {
-                let seen = &run.observation;
-                let has_built = match seen.stage {
-                    Some(Stage::Build) => seen.exit == Some(0),
-                    Some(Stage::Run) => seen.exit.is_some(),
-                    None => false,
-                };
-                let reason = "its harness gives none";
-                if has_built {
-                    self.built(run, reason)
-                } else {
-                    Classification::NoVerdict(reason)
-                }
+                self.classify_without_verdict(run)
             }
             failure => self.classify_stated_failure(run, failure),
         }
@@ -127,7 +117,7 @@ impl<'r> Classifier<'r> {
     }
 
     /// A build counts only if it was for the GPU that the run names.
-    fn built(&mut self, run: &Run, reason: &'static str) -> Classification {
+    pub(super) fn built(&mut self, run: &Run, reason: &'static str) -> Classification {
         match self.why_not_offloaded(run) {
             Some(_) => Classification::NoVerdict(reason),
             None => Classification::Built(reason),
@@ -138,7 +128,7 @@ impl<'r> Classifier<'r> {
         let seen = &run.observation;
         let signal = signal_of(run);
         if seen.exit == Some(0) && signal.is_none() && !seen.timed_out {
-            return self.built(run, "it was built, but not run");
+            return self.classify_quiet_build(run);
         }
 
         if let Some(message) = self.best_message(run) {
@@ -165,6 +155,19 @@ impl<'r> Classifier<'r> {
             (None, Some(_)) => self
                 .by_unknown_message(run, Outcome::Rejected)
                 .unwrap_or_else(|| without_message(Outcome::Rejected, run)),
+        }
+    }
+
+    /// A pipe, or `make -k`, can hide the compiler's exit status.
+    pub(super) fn classify_quiet_build(&mut self, run: &Run) -> Classification {
+        match self.best_message(run) {
+            Some(message) if message.outcome() == Outcome::Ice && message.rank <= Rank::Banner => {
+                self.accept(run, message)
+            }
+            Some(message) if message.rank <= Rank::Consequence => {
+                Classification::NoVerdict("the build exited well, but printed an error")
+            }
+            _ => self.built(run, "it was built, but not run"),
         }
     }
 
@@ -276,59 +279,7 @@ impl<'r> Classifier<'r> {
         }
     }
 
-    /// The harness names the outcome, and the text gives the signature.
-    fn classify_stated_failure(&mut self, run: &Run, oracle: Oracle) -> Classification {
-        let stated = oracle.outcome();
-        let message = self.best_message(run);
-
-        if matches!(
-            stated,
-            Outcome::WrongAnswer | Outcome::Timeout | Outcome::HostFallback
-        ) {
-            return match message {
-                Some(message) if message.outcome() == stated => self.accept(run, message),
-                _ => without_message(stated, run),
-            };
-        }
-
-        let Some(message) = message else {
-            if stated != Outcome::Crash
-                && let Some(unknown) = self.by_unknown_message(run, stated)
-            {
-                return unknown;
-            }
-            return without_message(stated, run);
-        };
-
-        let is_finer = refines(stated, &message);
-        let may_refine = matches!(oracle, Oracle::Coarse(_)) && message.rank < Rank::Guess;
-        if message.outcome() == stated || (is_finer && may_refine) {
-            return self.accept(run, message);
-        }
-
-        // The stated outcome stands. A message about another kind of failure is only a symptom.
-        let is_build_error = run.last_stage() == Stage::Build && stated != Outcome::Ice;
-        let keeps_its_kind = is_finer || is_build_error || stated == Outcome::Environment;
-        let said = &message.signature;
-        let kind = if keeps_its_kind {
-            said.kind
-        } else {
-            Kind::Symptom
-        };
-
-        self.deciding_line = Some(message.line);
-        let signature = Signature::new(
-            stated,
-            kind,
-            &said.component,
-            &said.id,
-            &said.title,
-            &said.rule,
-        );
-        Classification::Signed(Arc::new(signature))
-    }
-
-    fn accept(&mut self, run: &Run, message: Message) -> Classification {
+    pub(super) fn accept(&mut self, run: &Run, message: Message) -> Classification {
         // A build that ignored the offload flag also lacks the offload runtime.
         if message.outcome() == Outcome::LinkError
             && let Some(setup_problem) = self.why_not_offloaded(run)
@@ -341,7 +292,7 @@ impl<'r> Classifier<'r> {
         Classification::Signed(signature)
     }
 
-    fn best_message(&mut self, run: &Run) -> Option<Message> {
+    pub(super) fn best_message(&mut self, run: &Run) -> Option<Message> {
         self.best_message_of(run, run.last_stage())
     }
 
@@ -381,7 +332,11 @@ impl<'r> Classifier<'r> {
     }
 
     /// No rule knows the message, so it is only a symptom.
-    fn by_unknown_message(&mut self, run: &Run, outcome: Outcome) -> Option<Classification> {
+    pub(super) fn by_unknown_message(
+        &mut self,
+        run: &Run,
+        outcome: Outcome,
+    ) -> Option<Classification> {
         // A compiler's words may be in any stream. A program's standard output is its result.
         let streams = run.streams();
         let error_streams = match run.last_stage() {
@@ -405,54 +360,5 @@ impl<'r> Classifier<'r> {
             return Some(symptom(outcome, &identity, &title, UNKNOWN_MESSAGE_RULE));
         }
         None
-    }
-}
-
-/// A compiler crash with no backtrace is only a symptom. But if it is at one place in a file that
-/// programs share, such as a header, that place names the cause.
-fn crash_in_shared_file(run: &Run, message: &Message) -> Option<Arc<Signature>> {
-    let said = &message.signature;
-    if said.outcome != Outcome::Ice || said.kind != Kind::Symptom {
-        return None;
-    }
-
-    let log = text::clean(run.streams()[message.line.stream]);
-    let place = lines::place(log[message.line.start..].lines().next()?)?;
-    let (file, _) = place.split_once(':')?;
-
-    // Harnesses copy a source under another name, so only a header or a listed file will do.
-    let is_header = regex!(r"\.(?:h|hh|hpp|hxx|tcc|cuh|inc|fh)$").is_match(file);
-    let is_listed = run
-        .program
-        .files
-        .iter()
-        .any(|other| text::base_name(other) == file);
-    if !is_header && !is_listed {
-        return None;
-    }
-
-    let identity = format!("{} {place}", said.id);
-    let title = format!("{place}: {}", said.title);
-    let signature = Signature::new(
-        Outcome::Ice,
-        Kind::Cause,
-        &said.component,
-        &identity,
-        &title,
-        &said.rule,
-    );
-    Some(Arc::new(signature))
-}
-
-/// Whether harnesses commonly say `stated` for what we would call `found`.
-fn refines(stated: Outcome, message: &Message) -> bool {
-    let found = message.outcome();
-    match stated {
-        // A compiler may abort once it has said that a feature is missing.
-        Outcome::Ice => found == Outcome::Unsupported && message.rank == Rank::Crash,
-        Outcome::Rejected => matches!(found, Outcome::Unsupported | Outcome::LinkError),
-        Outcome::Crash => found == Outcome::RunError,
-        Outcome::RunError => matches!(found, Outcome::Crash | Outcome::Environment),
-        _ => false,
     }
 }

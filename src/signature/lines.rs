@@ -142,8 +142,8 @@ pub fn with_continuation(text: &str) -> Cow<'_, str> {
         let Some(next) = rest.next() else {
             break;
         };
-        let is_quoted_source = rest.clone().next().is_some_and(is_marker);
-        if !continues(last, next) || is_quoted_source {
+        let is_quoted_source = || rest.clone().next().is_some_and(is_marker);
+        if !continues(last, next) || is_quoted_source() {
             break;
         }
 

@@ -173,7 +173,8 @@ fn is_meaningful_number(word: &str, before: &str) -> bool {
 
 fn is_node_name(word: &str) -> bool {
     let node = regex!(
-        r"(?x-u)^(?: [a-z]{2,}-?\d{4,} | nid\d+ | node-?\d+ | x\d+c\d+s\d+b\d+n\d+ ) (?:\.[a-z.]+)? (?::\d+)* $"
+        r"(?x-u)^(?: [a-z]{2,}-?\d{4,} | nid\d+ | node-?\d+ | x\d+c\d+s\d+b\d+n\d+ )
+          (?:\.[a-z.]+)? (?::\d+)* $"
     );
     node.is_match(word) && !word.starts_with("gfx")
 }

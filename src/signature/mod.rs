@@ -14,6 +14,8 @@ mod reasons;
 mod rule;
 mod rule_set;
 mod search;
+mod shared_file;
+mod stated;
 mod template;
 #[cfg(test)]
 mod tests;

@@ -355,7 +355,8 @@ fn the_line_that_tells_most_decides_and_keeps_its_meaning() {
         assert_eq!(signature.outcome, outcome, "{log}");
     };
 
-    let amid_noise = "timeout 9s acme -O2 t.c -o t\n[ 7%] Building t.o\nreading grid\nacme: cannot lower loop 3\nbye";
+    let amid_noise = "timeout 9s acme -O2 t.c -o t\n[ 7%] Building t.o\nreading grid\n\
+            acme: cannot lower loop 3\nbye";
     check(
         Stage::Build,
         amid_noise,
@@ -411,12 +412,14 @@ fn wrapping_and_letter_case_do_not_split_a_message() {
     check(
         Stage::Build,
         "\"t.c\", line 8: error: a reduction variable must have scalar type here",
-        "\"/a/long/path/of/a/project/t.c\", line 8: error: a reduction variable must\n          have scalar type here\n    x = 1;\n    ^",
+        "\"/a/long/path/of/a/project/t.c\", line 8: error: a reduction variable \
+            must\n          have scalar type here\n    x = 1;\n    ^",
     );
     check(
         Stage::Build,
         "t.c:1:1: internal compiler error: in expand_scan, at omp-low.cc:1",
-        "/a/long/path/of/a/project/and/more/t.c:1:1: internal compiler error: in\nexpand_scan, at omp-low.cc:1",
+        "/a/long/path/of/a/project/and/more/t.c:1:1: internal compiler error: in\n\
+            expand_scan, at omp-low.cc:1",
     );
     check(
         Stage::Run,

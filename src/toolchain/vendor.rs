@@ -100,8 +100,8 @@ pub struct SiteDefaults {
     pub drivers: IndexMap<Lang, Vec<String>>,
     /// By model, or by `model/language`.
     pub flags: IndexMap<String, String>,
-    /// By the start of the GPU's architecture, such as `gfx`, and perhaps a language, as in `gfx/c`.
-    /// The longest start that fits is taken.
+    /// By the start of the GPU's architecture, such as `gfx`, and perhaps a language, as in
+    /// `gfx/c`. The longest start that fits is taken.
     pub gpu_flags: IndexMap<String, String>,
 }
 

@@ -3,7 +3,7 @@
 use super::{Line, Page, Role};
 use crate::{
     campaign::FindingDetail,
-    findings::{Change, CompilerStatus, Finding},
+    findings::{Change, ChangeCount, CompilerStatus, Finding},
     marks::Entry,
     model::{Legality, Status},
     text,
@@ -53,24 +53,44 @@ pub fn header_remarks(detail: &FindingDetail) -> Page {
 /// Where it fails and where it passes.
 pub fn sentence(detail: &FindingDetail) -> String {
     let finding = detail.finding();
+    if !finding.is_baseline_only() || finding.changes.is_empty() {
+        return detail.matrix().sentence();
+    }
+
     let has_mere_builds = detail
         .matrix()
         .cells
         .iter()
         .any(|cell| cell.programs.building > 0);
-    let now = match finding.change() {
-        Some(change) if finding.is_baseline_only() => match change {
-            Change::Gone if has_mere_builds => "Its programs now build",
-            Change::Gone => "Its programs now pass",
-            Change::Changed => "Its programs now fail another way",
-            _ => "NOT RUN in this campaign, so not known to be fixed",
-        },
-        _ => return detail.matrix().sentence(),
+    let works = if has_mere_builds { "build" } else { "pass" };
+    let now = match &finding.changes[..] {
+        [only] if only.change == Change::Gone => format!("Its programs now {works}"),
+        [only] if only.change == Change::Changed => "Its programs now fail another way".into(),
+        [_] => "NOT RUN in this campaign, so not known to be fixed".into(),
+        several => mixed_changes(several, works),
     };
 
     format!(
         "{now}. In the baseline: {}",
         detail.failing_matrix().sentence()
+    )
+}
+
+/// A few programs must not speak for all.
+fn mixed_changes(changes: &[ChangeCount], works: &str) -> String {
+    let mut parts = Vec::new();
+    for ChangeCount { change, count } in changes {
+        parts.push(match change {
+            Change::Gone => format!("{count} now {works}"),
+            Change::Changed => format!("{count} now fail another way"),
+            _ => format!("{count} were NOT RUN"),
+        });
+    }
+
+    let total: usize = changes.iter().map(|counted| counted.count).sum();
+    format!(
+        "Of {total} pairs of program and target, {}",
+        text::list(&parts)
     )
 }
 

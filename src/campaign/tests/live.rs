@@ -106,7 +106,8 @@ fn any_step() -> impl Strategy<Value = Step> {
         2 => (file(), rows()).prop_map(|(file, rows)| Step::Rewrite { file, rows }),
         2 => file().prop_map(|file| Step::Remove { file }),
         2 => select(&SOURCES[..]).prop_map(|file| Step::EditSource { file }),
-        4 => (any::<Index>(), decision).prop_map(|(finding, decision)| Step::Decide { finding, decision }),
+        4 => (any::<Index>(), decision)
+            .prop_map(|(finding, decision)| Step::Decide { finding, decision }),
         1 => any::<[Index; 2]>().prop_map(|[into, other]| Step::Merge { into, other }),
         1 => any::<Index>().prop_map(|finding| Step::Undo { finding }),
         1 => Just(Step::RemoveJournal),

@@ -47,6 +47,11 @@ const BUILD: Verb = Verb {
     plural: "build it",
 };
 
+const ONLY_BUILD: Verb = Verb {
+    singular: "only builds",
+    plural: "only build",
+};
+
 impl Matrix {
     pub fn sentence(&self) -> String {
         let failing = self.cells_where(|cell| cell.state == CellState::Fails);
@@ -102,18 +107,23 @@ impl Matrix {
             PASS
         };
 
-        let counts = if working > 0 && differing > 0 {
+        let mut others = Vec::new();
+        if verb == PASS && programs.building > 0 {
+            others.push(counted(programs.building, ONLY_BUILD));
+        }
+        if working > 0 && differing > 0 {
+            others.push(counted(differing, FAIL_DIFFERENTLY));
+        }
+
+        let counts = if !others.is_empty() {
             let count = if verb == PASS {
                 programs.passing
             } else {
                 programs.building
             };
-            let fail = if differing == 1 { "fails" } else { "fail" };
-            format!(" with {count} of {all} programs, and {differing} {fail} another way")
-        } else if programs.passing > 0 && programs.building > 0 {
             format!(
-                " with {} of {all} programs, and {} only build",
-                programs.passing, programs.building
+                " with {count} of {all} programs, while {}",
+                text::list(&others)
             )
         } else if (1..all).contains(&programs.total()) {
             format!(" ({} of {all} programs tried)", programs.total())
@@ -260,6 +270,16 @@ impl Matrix {
         let labels = columns.iter().map(|&column| &self.columns[column].label);
         text::list(&labels.collect_vec())
     }
+}
+
+/// Such as "2 fail another way".
+fn counted(count: usize, verb: Verb) -> String {
+    let verb = if count == 1 {
+        verb.singular
+    } else {
+        verb.plural
+    };
+    format!("{count} {verb}")
 }
 
 fn rows_of(cells: &[&Cell]) -> Vec<usize> {

@@ -212,6 +212,10 @@ fn title(entry: &IndexEntry, file: &FindingFile, cells: &[CuratedCell]) -> Strin
     if failing.map(|cell| &cell.toolchain.compiler).all_equal() {
         return title.into();
     }
+    without_driver(title)
+}
+
+fn without_driver(title: &str) -> String {
     let driver = regex!(concat!(
         r"^(?:/?(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang))+",
         r"(?: -[\w=-]+(?: acc| omp)?)*: ",
@@ -231,5 +235,17 @@ fn cite(citation: &Value) -> String {
     match citation.optional("quote") {
         Some(quote) => format!("{cited}: \"{quote}\""),
         None => cited,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_loses_its_drivers_and_their_flags() {
+        for prefix in ["ftn: ", "ftn -fopenmp: ", "craycc/ftn: ", ""] {
+            assert_eq!(without_driver(&format!("{prefix}map: lost")), "map: lost");
+        }
     }
 }

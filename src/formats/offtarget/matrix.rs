@@ -215,3 +215,14 @@ fn squeeze(line: &str) -> String {
         .take(COMPARED_LENGTH)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_and_fractions_do_not_tell_two_faults_apart() {
+        let one = without_noise("Fault at 0x7fa3c0 after 1.5e-3 s");
+        assert_eq!(one, without_noise("Fault at 0x14beef after 20 s"));
+    }
+}

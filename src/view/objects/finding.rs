@@ -6,6 +6,7 @@ use crate::{
     findings::{Change, Finding, Matrix, Triage},
     model::{CellState, Legality, Outcome, Status},
     text::OrEmpty,
+    view,
 };
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -188,7 +189,7 @@ impl<'a> DetailObject<'a> {
 
         Self {
             finding: FindingObject::new(triage, detail.finding()),
-            summary: detail.failing_matrix().sentence(),
+            summary: view::sentence(detail),
             matrix: cell_objects(detail.matrix()),
             baseline_matrix: summary.baseline_matrix.as_ref().map(cell_objects),
             messages: messages.collect(),
