@@ -5,6 +5,7 @@ fn main() {
     for folder in [
         "src/toolchain/vendors",
         "src/signature/rules",
+        "src/diagnosis/knowledge",
         "src/report/templates",
         "sample-results",
     ] {

@@ -6,6 +6,7 @@
 mod campaign;
 mod cli;
 mod config;
+mod diagnosis;
 mod exec;
 mod findings;
 mod formats;

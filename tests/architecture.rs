@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "text",
     "model",
     "toolchain",
@@ -18,6 +18,7 @@ const LAYERS: [&str; 17] = [
     "formats",
     "index",
     "findings",
+    "diagnosis",
     "exec",
     "campaign",
     "rerun",
@@ -74,7 +75,14 @@ fn the_index_the_findings_and_the_screens_logic_do_no_io() {
         "Command::new",
         "canonicalize",
     ];
-    for folder in ["index", "findings", "tui/panes", "tui/update", "tui/draw"] {
+    for folder in [
+        "index",
+        "findings",
+        "diagnosis",
+        "tui/panes",
+        "tui/update",
+        "tui/draw",
+    ] {
         assert_never_mentions(folder, &io);
     }
 }

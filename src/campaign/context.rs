@@ -3,6 +3,7 @@
 use super::source_watch::SourceWatch;
 use crate::{
     config::{Limits, Settings, Site, StateDir, UserDirs},
+    diagnosis::Knowledge,
     formats::Formats,
     model::Problem,
     signature::{RuleFile, Rules},
@@ -13,7 +14,7 @@ use itertools::Itertools;
 use std::{
     fs,
     path::{Path, PathBuf},
-    slice,
+    sync::OnceLock,
 };
 
 /// What the user asked for on the command line.
@@ -39,6 +40,9 @@ pub struct Context {
     pub settings_mistake: Option<Problem>,
     pub(super) source_watch: SourceWatch,
     rule_files: Vec<RuleFile>,
+    knowledge_files: Vec<RuleFile>,
+    /// The first frame need not wait for it.
+    knowledge: OnceLock<Knowledge>,
 }
 
 impl Context {
@@ -71,6 +75,7 @@ impl Context {
         let settings_mistake = files.problems.first().cloned();
         let site = files.site();
         let rule_files = files.rule_files();
+        let knowledge_files = files.knowledge_files();
 
         let mut problems = files.problems;
         let rules = Rules::with(&rule_files).unwrap_or_else(|mistake| {
@@ -89,7 +94,15 @@ impl Context {
             settings_mistake,
             source_watch: SourceWatch::default(),
             rule_files,
+            knowledge_files,
+            knowledge: OnceLock::new(),
         }
+    }
+
+    pub fn knowledge(&self) -> &Knowledge {
+        let load =
+            || Knowledge::with(&self.knowledge_files).unwrap_or_else(|_| Knowledge::built_in());
+        self.knowledge.get_or_init(load)
     }
 
     /// The folders that hold settings, rules and templates. The user's own comes first.
@@ -178,39 +191,64 @@ impl<'a> ConfigFiles<'a> {
         Site::default()
     }
 
+    /// Each file is checked alone, so that a mistake in one leaves the others in use.
     fn rule_files(&mut self) -> Vec<RuleFile> {
+        let old_files = self.previous.map_or(&[][..], |old| &old.rule_files);
+
+        self.checked_files(self.toml_files("rules"), old_files, |files| {
+            Rules::with(&files[files.len() - 1..]).map(drop)
+        })
+    }
+
+    /// A file may build on those before it. The user's own come last, and so win.
+    fn knowledge_files(&mut self) -> Vec<RuleFile> {
+        let old_files = self.previous.map_or(&[][..], |old| &old.knowledge_files);
+
+        let mut paths = self.toml_files("knowledge");
+        paths.sort_by_key(|path| !path.starts_with(self.state_folder));
+        self.checked_files(paths, old_files, |files| Knowledge::with(files).map(drop))
+    }
+
+    fn toml_files(&self, folder_name: &str) -> Vec<PathBuf> {
         let is_toml = |path: &PathBuf| {
             path.extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
         };
-        let paths = self
-            .folders()
-            .into_iter()
-            .flat_map(|folder| watch::files_in(&folder.join("rules")))
-            .filter(is_toml);
 
+        self.folders()
+            .into_iter()
+            .flat_map(|folder| watch::files_in(&folder.join(folder_name)))
+            .filter(is_toml)
+            .collect()
+    }
+
+    /// `check` gets the files so far, with the new one last.
+    fn checked_files(
+        &mut self,
+        paths: Vec<PathBuf>,
+        old_files: &[RuleFile],
+        check: impl Fn(&[RuleFile]) -> Result<(), Problem>,
+    ) -> Vec<RuleFile> {
         let mut files = Vec::new();
+
         for path in paths {
-            match read_rule_file(&path) {
-                Ok(file) => files.push(file),
-                Err(mistake) => {
-                    self.problems.push(mistake);
-                    let mut old_files = self.previous.iter().flat_map(|old| &old.rule_files);
-                    files.extend(old_files.find(|file| file.path == path).cloned());
+            let result = match watch::read_text(&path) {
+                Ok(text) => {
+                    files.push(RuleFile {
+                        path: path.clone(),
+                        text,
+                    });
+                    check(&files)
                 }
+                Err(error) => Err(Problem::new(&path, None, error)),
+            };
+
+            if let Err(mistake) = result {
+                self.problems.push(mistake);
+                files.retain(|file| file.path != path);
+                files.extend(old_files.iter().find(|file| file.path == path).cloned());
             }
         }
         files
     }
-}
-
-/// Each file is checked alone, so that a mistake in one leaves the others in use.
-fn read_rule_file(path: &Path) -> Result<RuleFile, Problem> {
-    let text = watch::read_text(path).map_err(|error| Problem::new(path, None, error))?;
-    let file = RuleFile {
-        path: path.into(),
-        text,
-    };
-    Rules::with(slice::from_ref(&file))?;
-    Ok(file)
 }

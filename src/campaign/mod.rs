@@ -5,6 +5,7 @@
 
 mod context;
 mod detail;
+mod diagnoser;
 mod loader;
 mod lookup;
 pub mod marking;
@@ -16,6 +17,7 @@ pub mod tests;
 
 pub use context::{Context, Options};
 pub use detail::{Control, ControlOutcome, FindingDetail, LoadedRun};
+pub use diagnoser::Diagnoser;
 pub use loader::{Loader, Wake};
 pub use run_reader::RunReader;
 pub use source_search::SourceSearch;
@@ -31,6 +33,7 @@ pub struct Campaign {
     pub triage: Triage,
     pub reader: RunReader,
     pub phase: Phase,
+    diagnoser: Diagnoser,
     /// The entries that we have saved and the loader has yet to read. A journal that was read
     /// before one of them was saved must not make it vanish.
     own_entries: Vec<Arc<Entry>>,
@@ -75,6 +78,7 @@ impl Campaign {
     pub fn new(context: Arc<Context>) -> Self {
         Self {
             reader: RunReader::new(context.clone()),
+            diagnoser: Diagnoser::new(context.clone()),
             context,
             triage: Triage::default(),
             phase: Phase::FirstLoad,
@@ -166,6 +170,15 @@ impl Campaign {
             let answers = self.reader.look_up(&wanted);
             self.apply(Event::LookedUp(answers));
         }
+    }
+
+    /// Proposes diagnoses and families here and now.
+    pub fn diagnose(&mut self) {
+        self.diagnoser.use_context(&self.context);
+        let proposals = self.diagnoser.propose(|| &self.triage);
+
+        self.triage.apply(Update::Proposals(proposals));
+        self.settle();
     }
 
     pub fn detail(&mut self, finding: &Arc<Finding>, focus: &Focus) -> FindingDetail {

@@ -60,6 +60,23 @@ impl<'a> SourceSearch<'a> {
         Some(self.folder.join(program.source.as_ref()?))
     }
 
+    /// Without the files that it includes.
+    pub fn load_main(&self) -> Result<Source> {
+        let path = self.locate();
+        let main = SourceFile {
+            name: self.file_name(path.as_deref()),
+            bytes: self.content(path.as_deref())?,
+        };
+        let is_part = path.is_none() && self.run.program.source_is_part;
+
+        Ok(Source {
+            main,
+            is_part,
+            path,
+            ..Source::default()
+        })
+    }
+
     pub fn load(&self) -> Result<Source> {
         let path = self.locate();
         let home = normalised(

@@ -13,6 +13,7 @@ use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use itertools::Itertools;
 use std::{path::PathBuf, str::FromStr, sync::Arc};
 use strum::VariantNames;
 
@@ -158,15 +159,24 @@ pub fn one_finding(triage: &Triage, handle: &str) -> Result<Arc<Finding>> {
     findings::find(triage, handle).cloned()
 }
 
-/// One finding, or several with commas between them. A program's name may have a comma itself.
+/// One finding, a family by its id, or several with commas between them. A program's name may have
+/// a comma itself.
 pub fn several_findings(triage: &Triage, handles: &str) -> Result<Vec<Arc<Finding>>> {
     match one_finding(triage, handles) {
         Ok(finding) => Ok(vec![finding]),
         Err(_) if handles.contains(',') => handles
             .split(',')
-            .map(|handle| one_finding(triage, handle))
+            .map(|handle| several_findings(triage, handle))
+            .flatten_ok()
             .collect(),
-        Err(error) => Err(error),
+        Err(error) => {
+            let members = findings::family_members(triage, handles);
+            if members.is_empty() {
+                Err(error)
+            } else {
+                Ok(members)
+            }
+        }
     }
 }
 

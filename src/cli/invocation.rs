@@ -56,8 +56,15 @@ impl Invocation {
         Context::open(self.options_for(paths)).map(Arc::new)
     }
 
-    /// Reads the campaign, and says if anything in it could not be read.
+    /// Reads the campaign, and proposes its diagnoses.
     pub fn open(&self, paths: &Paths) -> Result<Campaign> {
+        let mut campaign = self.open_undiagnosed(paths)?;
+        campaign.diagnose();
+        Ok(campaign)
+    }
+
+    /// Reads the campaign, and says if anything in it could not be read.
+    pub fn open_undiagnosed(&self, paths: &Paths) -> Result<Campaign> {
         let campaign = read_with_progress(self.context(paths)?);
         let triage = &campaign.triage;
 

@@ -39,6 +39,7 @@ pub fn save(campaign: &mut Campaign, plan: Plan) -> Result<Arc<Entry>> {
 
     campaign.record(entry.clone());
     campaign.settle();
+    campaign.diagnose();
     Ok(entry)
 }
 
@@ -65,7 +66,10 @@ pub fn print_standing(
         if out.is_json() {
             out.object(FindingObject::new(triage, finding))?;
         } else {
-            let standing = format!("{} and {}", finding.legality(), finding.status);
+            let mut standing = format!("{} and {}", finding.legality(), finding.status);
+            if finding.is_accepted() {
+                standing += &format!(", and accepted as {}", finding.diagnosis());
+            }
             out.line(format!("{}: {step}; it is now {standing}", finding.id))?;
         }
     }

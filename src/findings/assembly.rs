@@ -1,11 +1,11 @@
 //! Puts the list of findings together from the groups and the marks.
 
 use super::{
-    Change, ChangeCount, Finding, Triage,
+    Change, ChangeCount, Finding, Proposal, Triage, families,
     finding::SHORT_ID,
     grouping::Grouping,
     groups::{GroupId, GroupKey},
-    mark_resolution::{self, Review},
+    mark_resolution::{self, Acceptance, Review},
     titles,
 };
 use crate::{
@@ -96,6 +96,7 @@ impl FindingList {
         } else {
             titles::tell_apart(&mut list.all);
         }
+        families::apply_titles(&mut list.all);
         list
     }
 }
@@ -169,8 +170,20 @@ fn work_out(triage: &Triage, groups: &[GroupId]) -> Option<Finding> {
 
     if finding.outcome.is_failure() {
         finding.review = mark_resolution::review(&triage.marks, grouping, &finding);
+        add_diagnosis(&mut finding, triage);
     }
     Some(finding)
+}
+
+fn add_diagnosis(finding: &mut Finding, triage: &Triage) {
+    if let Some(proposal) = triage.proposals.get(finding.key()) {
+        finding.proposal = proposal.clone();
+    }
+
+    finding.acceptance = mark_resolution::acceptance(&triage.marks, triage.grouping(), finding);
+    if !finding.acceptance.is_detached {
+        finding.family.clone_from(&finding.proposal.family);
+    }
 }
 
 /// A finding with its names and its kind, but nothing counted yet. None if it is not to be listed.
@@ -223,6 +236,9 @@ fn identify(grouping: Grouping, groups: &[GroupId]) -> Option<Finding> {
         is_host_only: false,
         side,
         review: Review::default(),
+        proposal: Proposal::provisional(outcome),
+        acceptance: Acceptance::default(),
+        family: None,
         status: Status::Open,
         statuses: Vec::new(),
         changes: Vec::new(),

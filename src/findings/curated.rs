@@ -152,7 +152,7 @@ impl Finding {
     }
 
     /// Whether a note of its curators names the other finding, as "Same issue as" does.
-    pub(super) fn is_said_to_be(&self, other: &Self) -> bool {
+    pub fn is_said_to_be(&self, other: &Self) -> bool {
         let mut notes = self.curated.iter().flat_map(|curated| &curated.notes);
         notes.any(|note| other.curated_name() == Some(&note.text))
     }

@@ -68,6 +68,12 @@ fn has_field(
         Field::Change => finding.change().is_some_and(|change| term.has(change)),
         Field::Signature => itertools::iproduct!(&finding.signatures, &term.values)
             .any(|(signature, value)| signature.id.starts_with(value)),
+        Field::Diagnosis => term.has(finding.diagnosis()),
+        Field::Feature => term.values.iter().any(|name| finding.has_feature(name)),
+        Field::Family => term.values.iter().any(|value| {
+            finding.family_id().starts_with(value)
+                || finding.family_title().to_lowercase().contains(value)
+        }),
         Field::Is => {
             let mut wanted = Trait::VARIANTS.iter().filter(|own| term.has(own));
             term.has(finding.legality())
@@ -85,6 +91,7 @@ fn has_trait(grouping: Grouping, finding: &Finding, wanted: Trait) -> bool {
         Trait::HostOnly => finding.is_host_only,
         Trait::Flaky => grouping.is_flaky(finding),
         Trait::Declared => finding.is_curated(),
+        Trait::Accepted => finding.is_accepted(),
         Trait::Merged => finding.groups.len() > 1,
     }
 }
@@ -249,5 +256,12 @@ fn texts(finding: &Finding) -> impl Iterator<Item = &str> {
         .signatures
         .iter()
         .flat_map(|signature| [&signature.title, &signature.sample]);
-    itertools::chain!([&finding.title], finding.curated_texts(), messages).map(String::as_str)
+    let family_title = finding.family.as_ref().map(|family| &family.title);
+    itertools::chain!(
+        [&finding.title],
+        family_title,
+        finding.curated_texts(),
+        messages
+    )
+    .map(String::as_str)
 }

@@ -1,9 +1,9 @@
 //! A finding: the unit of triage, as the list shows it.
 
 use super::{
-    Change, ChangeCount,
+    Change, ChangeCount, Family, Proposal,
     groups::GroupId,
-    mark_resolution::{CompilerStatus, Review},
+    mark_resolution::{Acceptance, CompilerStatus, Review},
 };
 use crate::{
     index::{CellId, ProgramId, Side},
@@ -37,6 +37,10 @@ pub struct Finding {
     /// `Baseline` if only the baseline has it.
     pub side: Side,
     pub review: Review,
+    pub proposal: Arc<Proposal>,
+    pub acceptance: Acceptance,
+    /// The proposed one, as people have changed it. None if it stands alone under its own title.
+    pub family: Option<Arc<Family>>,
     /// The most urgent of `statuses`.
     pub status: Status,
     pub statuses: Vec<CompilerStatus>,
@@ -53,6 +57,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// It stays the same when other findings come and go, which a short id may not.
+    pub fn key(&self) -> &str {
+        &self.full_id
+    }
+
     pub fn legality(&self) -> Legality {
         self.review.legality
     }
@@ -81,7 +90,9 @@ impl Finding {
 
     /// Whether nobody has marked it in any way that still stands.
     pub fn is_new(&self) -> bool {
-        self.legality() == Legality::Unreviewed && self.status == Status::Open
+        self.legality() == Legality::Unreviewed
+            && self.status == Status::Open
+            && !self.is_accepted()
     }
 
     pub fn needs_review(&self) -> bool {
@@ -95,7 +106,9 @@ impl Finding {
             self.status.to_string()
         } else if self.legality() != Legality::Unreviewed {
             self.legality().to_string()
-        } else if self.review.is_stale() {
+        } else if self.is_accepted() {
+            "accepted".into()
+        } else if self.review.is_stale() || self.acceptance.remark.is_some() {
             "stale".into()
         } else {
             "new".into()

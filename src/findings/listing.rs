@@ -3,7 +3,7 @@
 use super::{Change, Finding, Query, Triage, filter, grouping::Grouping};
 use crate::{
     index::{CellId, Record, ToolchainId},
-    model::{Legality, Status, is_later_release, string_enum},
+    model::{Diagnosis, Legality, Status, is_later_release, string_enum},
 };
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -69,9 +69,7 @@ string_enum! {
     pub enum Sort {
         #[default]
         Priority,
-        Programs,
-        Change,
-        Outcome,
+        Programs, Change, Diagnosis, Outcome,
         Compiler,
         Mark,
         Title,
@@ -85,6 +83,7 @@ impl Sort {
             Self::Priority => Ordering::Equal,
             Self::Programs => b.program_count.cmp(&a.program_count),
             Self::Change => a.change().cmp(&b.change()),
+            Self::Diagnosis => a.diagnosis().cmp(&b.diagnosis()),
             Self::Outcome => a.outcome.cmp(&b.outcome),
             Self::Compiler => a.compilers.cmp(&b.compilers),
             Self::Mark => a
@@ -146,16 +145,22 @@ struct Ranked<'t> {
 }
 
 impl Ranked<'_> {
-    /// Legality plays no part, so that rows stay where they are while they are being judged.
+    /// Marks never move a row down, so that rows stay where they are while they are being judged.
     fn compare_priority(&self, other: &Self) -> Ordering {
         let a = self.finding;
         let b = other.finding;
         let is_regressed = |finding: &Finding| finding.status == Status::Regressed;
 
-        a.is_host_only
-            .cmp(&b.is_host_only)
-            .then(is_regressed(b).cmp(&is_regressed(a)))
+        // Bugs and the unexplained share the top, where what has changed comes first.
+        let urgency = |finding: &Finding| finding.diagnosis().min(finding.proposal.diagnosis);
+        let section = |finding: &Finding| urgency(finding).max(Diagnosis::Unexplained);
+
+        is_regressed(b)
+            .cmp(&is_regressed(a))
+            .then(section(a).cmp(&section(b)))
             .then(a.change().cmp(&b.change()))
+            .then(a.proposal.diagnosis.cmp(&b.proposal.diagnosis))
+            .then(a.is_host_only.cmp(&b.is_host_only))
             .then(self.is_mended.cmp(&other.is_mended))
             .then(a.is_curated().cmp(&b.is_curated()))
             .then(a.outcome.cmp(&b.outcome))

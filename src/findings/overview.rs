@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     index::{CellId, Counts, Index, Side},
-    model::Toolchain,
+    model::{Diagnosis, Toolchain},
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -29,6 +29,8 @@ pub struct Overview {
     pub baseline_counts: Option<Counts>,
     /// How many findings each view holds.
     pub views: BTreeMap<View, usize>,
+    /// How many families have each diagnosis.
+    pub diagnoses: BTreeMap<Diagnosis, usize>,
     /// Findings by change. Empty without a baseline.
     pub changes: Vec<ChangeCount>,
     pub last_written: Option<SystemTime>,
@@ -115,6 +117,7 @@ pub fn overview(triage: &Triage) -> Overview {
             .iter()
             .map(|&view| (view, count(triage, view)))
             .collect(),
+        diagnoses: super::count_families(triage),
         changes: changes(triage),
         last_written: triage.files.last_written(),
     }

@@ -5,7 +5,7 @@
 
 use super::Change;
 use crate::{
-    model::{Lang, Legality, Model, Outcome, Status, string_enum},
+    model::{Diagnosis, Lang, Legality, Model, Outcome, Status, string_enum},
     text::regex,
 };
 use anyhow::{Result, bail, ensure};
@@ -37,6 +37,9 @@ string_enum! {
         Is,
         Change,
         Signature,
+        Diagnosis,
+        Feature,
+        Family,
     }
 }
 
@@ -51,6 +54,8 @@ string_enum! {
         /// The released word for a curated finding.
         Declared,
         Merged,
+        /// A person has accepted or given its diagnosis.
+        Accepted,
     }
 }
 
@@ -64,9 +69,12 @@ impl Query {
     }
 
     fn add(&mut self, term: Term) {
-        // A finding has one outcome and one change, so asking for two can only mean either.
-        let is_alternative =
-            !term.is_negated && matches!(term.field, Some(Field::Outcome | Field::Change));
+        // A finding has just one of each of these, so asking for two can only mean either.
+        let is_alternative = !term.is_negated
+            && matches!(
+                term.field,
+                Some(Field::Outcome | Field::Change | Field::Diagnosis | Field::Family)
+            );
         let is_same_field =
             |earlier: &&mut Term| earlier.field == term.field && !earlier.is_negated;
 
@@ -120,7 +128,10 @@ impl Field {
     /// The whole words that a value stands for.
     fn complete(self, value: &str) -> Result<Vec<String>> {
         let known = match self {
-            Self::Compiler | Self::Gpu | Self::Signature => return Ok(vec![value.into()]),
+            Self::Compiler | Self::Gpu | Self::Signature | Self::Feature | Self::Family => {
+                return Ok(vec![value.into()]);
+            }
+            Self::Diagnosis => Diagnosis::VARIANTS.to_vec(),
             Self::Outcome => Outcome::VARIANTS.to_vec(),
             Self::Lang => Lang::VARIANTS.to_vec(),
             Self::Model => Model::VARIANTS.to_vec(),

@@ -2,7 +2,7 @@
 
 use super::{
     Duplicate, Finding, Focus, HistoryEntry, Matrix, Triage, duplicates::likely_duplicates,
-    history, mark_resolution, matrix,
+    family_members, history, mark_resolution, matrix,
 };
 use crate::{
     index::{ConditionsId, ProgramId, Record, RunRef, Side, SignatureId},
@@ -39,6 +39,8 @@ pub struct FindingSummary {
     pub is_abridged: bool,
     pub history: Vec<HistoryEntry>,
     pub duplicates: Vec<Duplicate>,
+    /// The other findings of its family.
+    pub relatives: Vec<Arc<Finding>>,
     /// The programs that make it a regression.
     pub regressed_programs: Vec<String>,
 }
@@ -97,8 +99,11 @@ pub fn summarize(triage: &Triage, finding: &Arc<Finding>, focus: &Focus) -> Find
     let chooser = RunChooser::choose(triage, finding, focus, &listed);
     let matrix_of = |side| matrix::build(triage, finding, focus, side);
     let mut duplicates = Vec::new();
+    let mut relatives = Vec::new();
     if finding.outcome.is_failure() {
         duplicates = likely_duplicates(triage, finding);
+        relatives = family_members(triage, finding.family_id());
+        relatives.retain(|relative| relative.id != finding.id);
     }
 
     FindingSummary {
@@ -119,6 +124,7 @@ pub fn summarize(triage: &Triage, finding: &Arc<Finding>, focus: &Focus) -> Find
         is_abridged: chooser.is_abridged,
         history: history(triage, finding),
         duplicates,
+        relatives,
     }
 }
 

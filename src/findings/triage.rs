@@ -1,7 +1,7 @@
 //! The state that findings are made from, and the one place that knows what is out of date.
 
 use super::{
-    Change, Finding,
+    Change, Finding, Proposals,
     assembly::{FindingList, Reuse},
     comparison::Comparison,
     grouping::Grouping,
@@ -10,7 +10,7 @@ use super::{
     matrix::Layouts,
 };
 use crate::{
-    index::{Batch, FileId, FileState, Files, Index, Record, RunRef, Side, Unfinished},
+    index::{Batch, FileId, FileState, Files, Index, ProgramId, Record, RunRef, Side, Unfinished},
     marks::Journal,
     model::{Curation, Layout, Problem},
 };
@@ -23,6 +23,7 @@ pub struct Triage {
     pub marks: ResolvedMarks,
     /// Up to date after `refresh`.
     pub findings: FindingList,
+    pub(super) proposals: Proposals,
     pub(super) groups: Groups,
     pub(super) layouts: Layouts,
     /// None without a baseline.
@@ -55,6 +56,7 @@ pub enum Update {
     Lookups(Lookups),
     /// New digests of sources that were once looked up.
     EditedSources(Lookups),
+    Proposals(Proposals),
 }
 
 /// How much `refresh` has to work out again. Each step includes those before it.
@@ -133,12 +135,34 @@ impl Triage {
                 self.comparison = has_baseline.then(Comparison::default);
                 Stale::Groups
             }
+            Update::Proposals(proposals) => self.replace_proposals(proposals),
             Update::Lookups(answers) => self.add_lookups(answers),
             Update::EditedSources(mut edited) => {
                 edited.keep_sources_of(&self.marks.lookups);
                 self.add_lookups(edited)
             }
         }
+    }
+
+    fn replace_proposals(&mut self, proposals: Proposals) -> Stale {
+        let mut stale = Stale::Nothing;
+
+        for finding in self.findings.failures() {
+            if proposals.get(finding.key()) != self.proposals.get(finding.key()) {
+                self.groups.change(finding.groups[0]);
+
+                // A title that a person gave may no longer reach the same findings.
+                let has_naming = finding.acceptance.naming.is_some();
+                stale = stale.max(if has_naming {
+                    Stale::AllFindings
+                } else {
+                    Stale::ChangedFindings
+                });
+            }
+        }
+
+        self.proposals = proposals;
+        stale
     }
 
     fn add_lookups(&mut self, answers: Lookups) -> Stale {
@@ -241,6 +265,20 @@ impl Triage {
         self.findings
             .of_group(group)
             .filter(|finding| finding.outcome.is_failure())
+    }
+
+    /// The programs that show a finding, in no particular order.
+    pub fn programs_of(&self, finding: &Finding) -> impl Iterator<Item = ProgramId> {
+        self.grouping().members(finding)
+    }
+
+    /// A program's runs that show a finding.
+    pub fn failures_of(
+        &self,
+        finding: &Finding,
+        program: ProgramId,
+    ) -> impl Iterator<Item = &Record> {
+        self.grouping().failures(finding, program)
     }
 
     /// The names of the programs that show a finding, in order.

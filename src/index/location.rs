@@ -21,6 +21,24 @@ pub struct FilePosition {
     pub position: Position,
 }
 
+/// Tells a run from every other, for as long as its file stays as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RunKey {
+    file: FileId,
+    start: u64,
+    part: u32,
+}
+
+impl From<FilePosition> for RunKey {
+    fn from(place: FilePosition) -> Self {
+        Self {
+            file: place.file,
+            start: place.position.bytes.start,
+            part: place.position.part,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Locations {
     origins: Vec<FilePosition>,

@@ -19,6 +19,7 @@ pub(crate) use ids::id_types;
 pub use ids::{
     CellId, ConditionsId, FileId, ProgramId, SignatureId, TargetId, ToolchainId, VariantId,
 };
+pub use location::RunKey;
 pub use record::{Conditions, Counts, Record, Side, SourceHash};
 pub use run_ref::RunRef;
 
@@ -204,6 +205,10 @@ impl Index {
     pub fn records_of(&self, program: ProgramId) -> impl Iterator<Item = &Record> {
         let newest = self.programs.newest_record(program).follow(&self.records);
         std::iter::successors(newest, |record| record.previous.follow(&self.records))
+    }
+
+    pub fn key_of(&self, record: &Record) -> RunKey {
+        self.locations.get(record.location).into()
     }
 
     pub fn conditions(&self, record: &Record) -> &Conditions {

@@ -4,13 +4,14 @@
 
 use crate::{
     config::{StateDir, Writer},
-    model::{Legality, Outcome, Status},
+    model::{Diagnosis, Legality, Outcome, Status},
     text,
 };
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest format that we read.
+pub const FORMAT_VERSION: u32 = 2;
 
 const ID_LENGTH: usize = 20;
 
@@ -61,6 +62,14 @@ pub enum Action {
     Answer {
         question: String,
     },
+    /// Accepts our diagnosis, or gives another.
+    Diagnosis {
+        value: Diagnosis,
+    },
+    /// Gives the findings' family a title, which is the entry's note.
+    NameFamily,
+    /// Takes the findings out of their family.
+    LeaveFamily,
     /// Takes back the same user's entries in `supersedes`.
     Undo,
 }
@@ -86,6 +95,9 @@ pub struct Anchor {
     /// That line and those around it.
     #[serde(default)]
     pub excerpt: String,
+    /// For a diagnosis: the evidence against setting it aside that the person was shown.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub objection: String,
     pub programs: Vec<AnchoredProgram>,
 }
 
@@ -99,12 +111,30 @@ pub struct AnchoredProgram {
     /// Of the source file, if it could be read.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub source_sha256: String,
+    /// For a diagnosis: the releases of the anchor's compiler that it failed with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<String>,
 }
 
 impl Action {
     /// Legality is about programs. Every other action is about a finding.
     pub fn is_legality(&self) -> bool {
         matches!(self, Self::Legality { .. })
+    }
+
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        match self {
+            Self::Diagnosis { value } => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// The oldest format that has it, so that a colleague's older release reads all that it can.
+    fn format(&self) -> u32 {
+        match self {
+            Self::Diagnosis { .. } | Self::NameFamily | Self::LeaveFamily => 2,
+            _ => 1,
+        }
     }
 }
 
@@ -116,7 +146,7 @@ impl Entry {
         let unique = format!("{user} {host} {process} {now} {}", fastrand::u64(..));
 
         Self {
-            format: FORMAT_VERSION,
+            format: action.format(),
             id: text::sha256(unique)[..ID_LENGTH].into(),
             time: format!("{now:.3}"),
             user,
@@ -170,6 +200,9 @@ impl Entry {
                     value.to_string()
                 }
             }
+            Action::Diagnosis { value } => value.to_string(),
+            Action::NameFamily => "named the family".into(),
+            Action::LeaveFamily => "taken out of its family".into(),
             Action::Merge => "merged".into(),
             Action::Split => {
                 let name = self.programs().next().map_or("", |program| &program.name);

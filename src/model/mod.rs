@@ -18,6 +18,7 @@ pub(crate) use string_enum;
 mod build;
 mod commands;
 mod curated;
+mod diagnosis;
 mod expectation;
 mod labels;
 mod language;
@@ -26,6 +27,7 @@ mod problem;
 mod release;
 mod run;
 mod signal;
+mod variation;
 
 pub use build::{Build, BuildCommand, Word};
 pub use commands::Commands;
@@ -33,6 +35,7 @@ pub use curated::{
     ControlResult, ControlSettings, CuratedCell, CuratedControl, CuratedFinding, CuratedNote,
     CuratedStatus, Curation,
 };
+pub use diagnosis::Diagnosis;
 pub use expectation::Expectation;
 pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
 pub use language::{Lang, Model, ProgramKind};
@@ -43,3 +46,4 @@ pub use run::{
     Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run, Stage,
 };
 pub use signal::{signal_name, signal_number};
+pub use variation::Variation;

@@ -126,6 +126,8 @@ pub struct Program {
     pub files: Vec<String>,
     pub lang: Option<Lang>,
     pub model: Option<Model>,
+    /// What its harness says that it uses, by OffTarget's names. The first is what it tests.
+    pub features: Vec<String>,
     /// The program of which this is a one-change control.
     pub control_of: Option<String>,
     pub offload: Option<Offload>,

@@ -36,6 +36,10 @@ pub fn keywords(subject: &Subject) -> String {
 
 /// It calls the program valid only where somebody has judged it so.
 fn kind_of_bug(subject: &Subject) -> Option<&'static str> {
+    if subject.diagnosis().is_set_aside() {
+        return None;
+    }
+
     match (subject.quoted.outcome(), subject.legality()) {
         (Outcome::Ice, Legality::Legal) => Some("ice-on-valid-code"),
         (Outcome::Ice, Legality::Invalid) => Some("ice-on-invalid-code"),

@@ -2,8 +2,7 @@
 
 use super::{Question, Scrubbing, Subject, claims, construct};
 use crate::{
-    model::{Legality, Outcome, Status, UNKNOWN},
-    rerun::Variation,
+    model::{Legality, Outcome, Status, UNKNOWN, Variation},
     signature::VerdictLine,
     text::{OrEmpty, regex},
 };
@@ -69,8 +68,15 @@ pub fn warnings(subject: &Subject) -> Vec<String> {
     let mut warnings = Vec::new();
 
     let legality = subject.legality();
-    if legality != Legality::Legal {
+    if legality != Legality::Legal && !subject.is_about_the_test() {
         warnings.push(format!("the program is {legality}"));
+    }
+
+    if subject.diagnosis().is_set_aside() && !subject.finding().is_accepted() {
+        warnings.push(format!(
+            "it is drafted as {}, which nobody has accepted; mark it `bug` if it is one",
+            subject.diagnosis()
+        ));
     }
     if let Some(status) = earlier_report(subject) {
         warnings.push(format!("it is already {status}"));
@@ -286,6 +292,9 @@ fn debug_trace(subject: &Subject) -> Point {
 
 fn valid_program(subject: &Subject) -> Point {
     let mut point = Point::new("The program is valid");
+    if subject.is_about_the_test() {
+        return point;
+    }
     if subject.legality() != Legality::Legal {
         point.lacks(
             "the program is not marked legal: check its data clauses, races and initial values",

@@ -4,8 +4,7 @@ use super::{Question, Subject};
 use crate::{
     campaign::LoadedRun,
     findings::{Cell, RunRole},
-    model::{CellState, Environment, Legality, Outcome, Run},
-    rerun::Variation,
+    model::{CellState, Environment, Legality, Outcome, Run, Variation},
     signature::VerdictLine,
     text::{self, OrEmpty, regex},
     toolchain,

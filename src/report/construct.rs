@@ -1,10 +1,7 @@
 //! The OpenMP or OpenACC construct that a report's title names.
 
 use super::Subject;
-use crate::{
-    signature::is_language_word,
-    source::{self, Source},
-};
+use crate::{signature::is_language_word, source::Source};
 use itertools::Itertools;
 
 /// Most programs have these words, so they do not tell one bug from another.
@@ -66,9 +63,14 @@ pub fn of(subject: &Subject) -> Option<String> {
 }
 
 fn directives_of(source: &Source) -> Vec<Vec<String>> {
-    let mut directives = source::directive_words(&source.main.text());
-    for words in &mut directives {
+    let mut directives = Vec::new();
+
+    for directive in source.main.outline().directives {
+        let mut words = directive.name().split(' ').map(String::from).collect_vec();
+        words.extend(directive.clauses.into_iter().map(|clause| clause.name));
+
         words.retain(|word| is_language_word(word));
+        directives.push(words);
     }
     directives
 }

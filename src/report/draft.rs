@@ -39,7 +39,7 @@ pub enum Scrubbing {
 }
 
 impl Draft {
-    /// The format defaults to that of the compiler's tracker.
+    /// The format defaults to that of the compiler's tracker, unless the test is at fault.
     pub fn new(subject: Subject, format: Option<Format>, scrubbing: Scrubbing) -> Result<Self> {
         if let Some(mistake) = &subject.detail.context.settings_mistake {
             bail!(
@@ -48,7 +48,11 @@ impl Draft {
             );
         }
 
-        let format = format.unwrap_or_else(|| Format::for_compiler(subject.compiler()));
+        let format = match format {
+            Some(format) => format,
+            None if subject.is_about_the_test() => Format::general(),
+            None => Format::for_compiler(subject.compiler()),
+        };
         let facts = Facts::of(&subject, format);
 
         let scrubber = match scrubbing {

@@ -5,7 +5,7 @@
 use super::{Format, Question, Subject, bugzilla, claims, headline, variations};
 use crate::{
     findings::{Cell, GridPosition},
-    model::{Lang, Legality, Run, UNKNOWN},
+    model::{Diagnosis, Lang, Legality, Run, UNKNOWN},
     text::{self, OrEmpty},
 };
 use itertools::Itertools;
@@ -246,6 +246,11 @@ fn matrix_rows(subject: &Subject) -> Vec<Vec<String>> {
 }
 
 fn legality(subject: &Subject) -> String {
+    if subject.diagnosis() == Diagnosis::TestMistake {
+        return "We believe that the program is not valid, or relies on what is not promised."
+            .into();
+    }
+
     let verdict = match subject.legality() {
         Legality::Legal => "We have reviewed the program and believe that it is valid.",
         Legality::Disputed => "Whether the program is valid is disputed among us.",

@@ -20,13 +20,18 @@ impl Format {
         Self::all().find(|format| format.name() == name)
     }
 
+    /// Plain Markdown, for a tracker that is no vendor's.
+    pub fn general() -> Self {
+        Self {
+            tracker: &general_trackers()[0],
+        }
+    }
+
     /// The format of the tracker that takes this compiler's bugs.
     pub fn for_compiler(compiler: &str) -> Self {
         let compiler = compiler.to_lowercase();
         let own = toolchain::trackers().find(|tracker| tracker.compilers.contains(&compiler));
-        Self {
-            tracker: own.unwrap_or(&general_trackers()[0]),
-        }
+        own.map_or(Self::general(), |tracker| Self { tracker })
     }
 
     pub fn name(self) -> &'static str {

@@ -3,7 +3,7 @@
 use super::{Format, Question, Subject, claims, construct};
 use crate::{
     findings::Cell,
-    model::{CellState, Lang, Model, Outcome},
+    model::{CellState, Diagnosis, Lang, Model, Outcome},
     signature::Signature,
     text::{self, regex},
     toolchain,
@@ -53,6 +53,25 @@ fn title_body(subject: &Subject) -> String {
     }
 
     let construct = construct::of(subject).unwrap_or(subject.program().into());
+    let test = text::base_name(subject.program());
+    match subject.diagnosis() {
+        Diagnosis::NotImplemented => {
+            let feature = subject
+                .finding()
+                .proposal
+                .feature
+                .as_ref()
+                .unwrap_or(&construct);
+            return format!("{feature}: not implemented ({failure} {place})");
+        }
+        Diagnosis::TestMistake => {
+            return format!("{test}: a mistake in the test ({failure} {place})");
+        }
+        Diagnosis::NeedsDevice => {
+            return format!("{test}: the test needs a device, and fails without one");
+        }
+        Diagnosis::Bug | Diagnosis::Unexplained => {}
+    }
     let Some(signature) = telling_signature(subject) else {
         return format!("{construct}: {failure} {place}");
     };
@@ -96,6 +115,7 @@ pub fn summary(subject: &Subject) -> String {
         sentences.extend(text::non_empty(&curated.summary));
     }
     sentences.push(what_happens(subject));
+    sentences.extend(what_it_is_put_down_to(subject));
 
     let trend = subject.matrix().trend(subject.compiler());
     if let Some(regression) = trend.regression {
@@ -125,6 +145,31 @@ pub fn summary(subject: &Subject) -> String {
         ));
     }
     sentences.join(" ")
+}
+
+/// Nothing for a defect of the compiler, where the facts speak for themselves.
+fn what_it_is_put_down_to(subject: &Subject) -> Option<String> {
+    let opening = match subject.diagnosis() {
+        Diagnosis::Bug | Diagnosis::Unexplained => return None,
+        Diagnosis::NotImplemented => {
+            "This is a request for a missing feature, and no report of a defect."
+        }
+        Diagnosis::TestMistake => {
+            "This is for the test's authors: we think that the test is at fault, and not the compiler."
+        }
+        Diagnosis::NeedsDevice => {
+            "This is for the test's authors: it should be skipped where there is no device."
+        }
+    };
+
+    // Where a person has overruled us, our reason argues for something else.
+    let finding = subject.finding();
+    let reason = if finding.proposal.diagnosis == subject.diagnosis() {
+        &finding.proposal.reason
+    } else {
+        &finding.acceptance.standing.last()?.note
+    };
+    Some(format!("{opening} {reason}").trim_end().into())
 }
 
 fn what_happens(subject: &Subject) -> String {

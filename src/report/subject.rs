@@ -5,8 +5,7 @@ use crate::{
     campaign::{Control, FindingDetail, LoadedRun},
     findings::{Cell, EntryState, Finding, Focus, Matrix, RunRole},
     marks::{Action, AnchoredProgram, Entry},
-    model::{CellState, Legality, Outcome, Run, Stage},
-    rerun::Variation,
+    model::{CellState, Diagnosis, Legality, Outcome, Run, Stage, Variation},
     source::Source,
     text::OrEmpty,
 };
@@ -60,7 +59,7 @@ impl Subject {
         }
 
         if choice.target.is_none() {
-            cell = simplest_cell(detail.failing_matrix(), &cell).clone();
+            cell = detail.failing_matrix().simplest_cell(&cell).clone();
         }
 
         let runs = detail.runs_in(&cell, detail.finding().side);
@@ -239,6 +238,28 @@ impl Subject {
         }
     }
 
+    /// The finding's diagnosis. A mere proposal does not overrule a person who has judged the
+    /// program legal.
+    pub fn diagnosis(&self) -> Diagnosis {
+        let finding = self.finding();
+        let diagnosis = finding.diagnosis();
+
+        let blames_program = matches!(diagnosis, Diagnosis::TestMistake | Diagnosis::NeedsDevice);
+        if blames_program && !finding.is_accepted() && self.legality() == Legality::Legal {
+            return Diagnosis::Unexplained;
+        }
+
+        diagnosis
+    }
+
+    /// Whether the report is for the program's authors, and not for the compiler's.
+    pub fn is_about_the_test(&self) -> bool {
+        matches!(
+            self.diagnosis(),
+            Diagnosis::TestMistake | Diagnosis::NeedsDevice
+        )
+    }
+
     /// This compiler's releases that show the finding on any target.
     pub fn failing_releases(&self) -> Vec<String> {
         self.releases_where(|cell| cell.reproduces)
@@ -268,14 +289,6 @@ impl Subject {
             .dedup()
             .collect()
     }
-}
-
-/// If the same toolchain fails with offloading off too, the reader needs no GPU.
-fn simplest_cell<'m>(matrix: &'m Matrix, cell: &'m Cell) -> &'m Cell {
-    let mut row = matrix.row(cell.row).iter();
-    let on_host =
-        row.find(|other| matrix.target(other).is_host() && other.state == CellState::Fails);
-    on_host.unwrap_or(cell)
 }
 
 fn names_one_program(entry: &Entry) -> bool {

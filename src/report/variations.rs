@@ -7,8 +7,7 @@ use super::{
 };
 use crate::{
     campaign::{Control, LoadedRun},
-    model::{Lang, Outcome},
-    rerun::Variation,
+    model::{Lang, Outcome, Variation},
     text::{self, OrEmpty, regex},
 };
 use itertools::Itertools;
@@ -71,6 +70,11 @@ fn describe_experiment(subject: &Subject, experiment: &LoadedRun) -> NamedText {
         Some(Variation::Debug) => {
             "With the runtime's debug variable (the trace is in the bundle)".into()
         }
+        Some(Variation::Warnings) => "With warnings for ignored directives".into(),
+        Some(Variation::Stack) => "With a larger stack".into(),
+        Some(Variation::Time) => "With a longer time limit".into(),
+        Some(Variation::Sanitizers) => "As a serial program, with sanitizers".into(),
+        Some(Variation::Verbose) => "With the suite's verbose mode".into(),
         Some(Variation::Edited) => {
             let edited = experiment.run.program.source_text.or_empty();
             text = difference(subject, "edited", edited);

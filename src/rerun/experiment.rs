@@ -6,7 +6,7 @@ use super::{Job, flags};
 use crate::{
     campaign::FindingDetail,
     findings::Cell,
-    model::{Build, BuildCommand, ControlSettings, HOST, Run, Word, string_enum},
+    model::{Build, BuildCommand, ControlSettings, HOST, Variation, Word, string_enum},
     text::{self, OrEmpty, regex},
     toolchain::{self, Compiler},
 };
@@ -23,24 +23,11 @@ string_enum! {
         Host,
         Debug,
         Controls,
-    }
-}
-
-/// The `variant` that an experiment's row has. These words are stored, and may not change.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Variation {
-    #[strum(serialize = "O0")]
-    O0,
-    Host,
-    Debug,
-    Control,
-    Edited,
-}
-
-impl Variation {
-    pub fn of(run: &Run) -> Option<Self> {
-        run.commands.variant.as_ref()?.parse().ok()
+        Warnings,
+        Stack,
+        Time,
+        Sanitizers,
+        Verbose,
     }
 }
 
@@ -57,6 +44,11 @@ impl Experiment {
             Self::Host => job.turn_offloading_off()?,
             Self::Debug => job.turn_debugging_on(),
             Self::Controls => return control_jobs(&job, detail, cell),
+            Self::Warnings => job.turn_warnings_on(&detail.context)?,
+            Self::Stack => job.enlarge_stack()?,
+            Self::Time => job.allow_more_time(&detail.context),
+            Self::Sanitizers => job.use_sanitizers(&detail.context)?,
+            Self::Verbose => job.make_verbose()?,
         }
         Ok(vec![job])
     }
@@ -101,7 +93,7 @@ impl Job {
         Ok(())
     }
 
-    fn make_experiment(&mut self, variation: Variation) {
+    pub(super) fn make_experiment(&mut self, variation: Variation) {
         self.run.origin.is_experiment = true;
         self.run.commands.variant = Some(variation.to_string());
     }
@@ -117,7 +109,7 @@ impl Job {
         Ok(())
     }
 
-    fn turn_offloading_off(&mut self) -> Result<()> {
+    pub(super) fn turn_offloading_off(&mut self) -> Result<()> {
         let host_flag = self.compiler().host_flag.as_deref();
         let commands = &mut self.run.commands;
         commands.build = Some(flags::without_offloading(

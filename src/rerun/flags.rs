@@ -58,6 +58,39 @@ pub fn without_offloading(build: &str, host_flag: Option<&str>) -> Result<String
     Ok(edited)
 }
 
+/// The build with more flags for each call of a compiler.
+pub fn with_added(build: &str, flags: &str) -> Result<String> {
+    let mut edited = Build::parse(build);
+    let mut names_compiler = false;
+    edited.edit_commands(&mut |command| {
+        if calls_compiler(command) {
+            names_compiler = true;
+            command
+                .arguments
+                .extend(flags.split_whitespace().map(Word::new));
+        }
+    });
+
+    ensure!(
+        names_compiler,
+        "the build names no compiler that {flags} could be given to"
+    );
+    Ok(edited.to_string())
+}
+
+/// The build without the flags that make a compiler heed directives.
+pub fn without_directives(build: &str) -> String {
+    let heeds_directives = regex!(r"^-f(?:openmp|openacc)(?:$|[=-])");
+
+    let mut edited = Build::parse(build);
+    edited.edit_commands(&mut |command| {
+        command
+            .arguments
+            .retain(|word| !heeds_directives.is_match(&word.written));
+    });
+    edited.to_string()
+}
+
 /// A driver may follow a wrapper such as `timeout 60` or `ccache`, or be in a variable. One that we
 /// do not know gives itself away by taking the source and flags.
 fn calls_compiler(command: &BuildCommand) -> bool {

@@ -5,6 +5,7 @@
 
 pub mod approval;
 mod confirm;
+mod diagnose;
 pub mod doctor;
 mod experiment;
 mod flags;
@@ -17,7 +18,7 @@ mod reruns;
 mod verdict;
 
 pub use confirm::{Confirmation, SeriesResult};
-pub use experiment::{Experiment, Variation};
+pub use experiment::Experiment;
 pub use job::Job;
 pub use original::Original;
 pub use plan::{CellFilter, RerunKind, jobs_for_file, plan};

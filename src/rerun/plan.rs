@@ -1,11 +1,10 @@
 //! Plans the jobs for a finding, or for a program of the user's own.
 
-use super::{Experiment, Job, Original, confirm};
+use super::{Experiment, Job, Original, confirm, diagnose};
 use crate::{
     campaign::{Context, FindingDetail, SourceSearch},
     findings::Cell,
     model::{CellState, Lang, ProgramKind, Run, Stage, Target, Toolchain},
-    source,
     text::non_empty,
 };
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
@@ -22,6 +21,8 @@ pub enum RerunKind {
     /// The cell, in four environments.
     Confirm,
     Experiment(Experiment),
+    /// The experiments that could say why it fails.
+    Diagnose,
     /// An experiment with this copy of the program.
     Edited(Vec<u8>),
 }
@@ -40,6 +41,10 @@ pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<
         RerunKind::Confirm => Ok(confirm::series(job_for_cell(detail, cell)?)),
         RerunKind::Experiment(experiment) => {
             experiment.jobs(job_for_cell(detail, cell)?, detail, cell)
+        }
+        RerunKind::Diagnose => {
+            let cell = matrix.simplest_cell(cell);
+            diagnose::jobs(job_for_cell(detail, cell)?, detail, cell)
         }
         RerunKind::Edited(bytes) => {
             Ok(vec![job_for_cell(detail, cell)?.with_edited_source(bytes)?])
@@ -158,7 +163,7 @@ pub fn jobs_for_file(
     let mut naming_it = Run::default();
     naming_it.program.source = non_empty(file.to_string_lossy());
     let source = SourceSearch::new(&naming_it, &file, context).load()?;
-    let model = source::model_of(&source.main.text());
+    let model = source.main.outline().model();
 
     let mut jobs = Vec::new();
     for cell in context.site.cells() {

@@ -19,7 +19,15 @@ pub struct Caret {
 }
 
 /// A line of source that a compiler has quoted.
-struct Quotation<'a> {
+pub struct Quotation {
+    /// Without its margin.
+    pub source: String,
+    /// The directive or clause that the caret is at.
+    pub construct: Option<String>,
+}
+
+/// The same, as the log has it.
+struct QuotedLine<'a> {
     source: &'a str,
     caret_column: usize,
 }
@@ -34,12 +42,23 @@ struct Word {
     end: usize,
 }
 
+/// What the message whose line starts at `line_start` quotes.
+pub fn quotation(log: &str, line_start: usize) -> Option<Quotation> {
+    let line = quoted_line(log, line_start)?.source;
+    let margin = regex!(r"(?-u)^\s*\d+\s*\|");
+
+    Some(Quotation {
+        source: margin.replace(line, "").trim().into(),
+        construct: find(log, line_start).and_then(|caret| caret.clause.or(caret.directive)),
+    })
+}
+
 /// Looks around the message whose line starts at `line_start`.
 pub fn find(log: &str, line_start: usize) -> Option<Caret> {
-    let Quotation {
+    let QuotedLine {
         source,
         caret_column,
-    } = quotation(log, line_start)?;
+    } = quoted_line(log, line_start)?;
     let sentinel = regex!(r"(?i-u)^(?:\s*\d*\s*\|)?\s*(?:#\s*pragma\s+|[!c*]\$)(?:omp|acc)x?(&?)")
         .captures(source)?;
     let words = outer_words(source, sentinel.get(0)?.end());
@@ -77,7 +96,7 @@ pub fn with_modifier(clause: &str, modifier: Option<&str>) -> String {
 }
 
 /// Some Fortran compilers quote the source before their message. The others quote it after.
-fn quotation(log: &str, line_start: usize) -> Option<Quotation<'_>> {
+fn quoted_line(log: &str, line_start: usize) -> Option<QuotedLine<'_>> {
     let mut after = log[line_start..].lines().map(lines::unwrapped);
     let message = after.next()?;
 
@@ -99,7 +118,7 @@ fn quotation(log: &str, line_start: usize) -> Option<Quotation<'_>> {
     }
 
     let caret_column = marker.find(['^', '1'])?;
-    Some(Quotation {
+    Some(QuotedLine {
         source,
         caret_column,
     })

@@ -44,6 +44,31 @@ pub struct Explanation {
     pub origin: String,
     /// The directive or clause that the compiler points at.
     pub construct: Option<String>,
+    /// The line of source that the compiler quotes.
+    pub quoted: Option<String>,
+}
+
+/// A line of a source file that a message names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// Without its folder.
+    pub file: String,
+    pub line: usize,
+}
+
+impl Place {
+    /// Such as `a.c:12`, `"a.c", line 12`, `a.f90(12)`, or `Line: 12` two lines further down.
+    pub fn in_text(text: &str) -> Option<Self> {
+        let place = regex!(
+            r#"([^\s/"(=]+\.(?i-u:[ch](?:pp|xx|c)?|f(?:\d\d|or|h)?|inc))"?(?:: ?|, [Ll]ine (?:= )?|\(| LINE |\n.*\n\s*Line: )([0-9]+)"#
+        );
+
+        let found = place.captures(text)?;
+        Some(Self {
+            file: found[1].into(),
+            line: found[2].parse().ok()?,
+        })
+    }
 }
 
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
@@ -59,6 +84,7 @@ pub fn explain(rules: &Rules, run: &Run) -> Explanation {
         line: String::new(),
         excerpt: String::new(),
         construct: None,
+        quoted: None,
     };
     match classifier.deciding_line {
         Some(line) => explanation.quote_message(run, line),
@@ -101,6 +127,11 @@ fn vagueness(explanation: &Explanation) -> Option<usize> {
 }
 
 impl Explanation {
+    /// The place that the deciding message blames.
+    pub fn place(&self) -> Option<Place> {
+        Place::in_text(&self.line).or_else(|| Place::in_text(&self.excerpt))
+    }
+
     fn quote_message(&mut self, run: &Run, place: LinePlace) {
         let log = text::clean(run.streams()[place.stream]);
         let (before, after) = log.split_at(place.start);
@@ -121,8 +152,11 @@ impl Explanation {
             .take(EXCERPT_LINES)
             .map(shorten)
             .join("\n");
-        self.construct =
-            caret::find(&log, place.start).and_then(|caret| caret.clause.or(caret.directive));
+
+        if let Some(quotation) = caret::quotation(&log, place.start) {
+            self.construct = quotation.construct;
+            self.quoted = Some(shorten(&quotation.source));
+        }
     }
 
     fn quote_last_lines(&mut self, run: &Run, rules: &Rules) {

@@ -23,9 +23,10 @@ mod unknown;
 mod verdict_line;
 mod vocabulary;
 
+pub use caret::quotation;
 pub use classifier::Classifier;
 pub use ending::TIMEOUT_STATUS;
-pub use explanation::{Explanation, LONGEST_SHOWN_LINE, explain, explain_log};
+pub use explanation::{Explanation, LONGEST_SHOWN_LINE, Place, explain, explain_log};
 pub use rule_set::{RuleFile, Rules};
 pub use verdict_line::VerdictLine;
 pub use vocabulary::{is_feature, is_language_word};

@@ -97,7 +97,8 @@ impl Rules {
             .map_err(|error| Problem::new(&files[0].path, None, error))?;
 
         let all_text = files.iter().map(|file| &file.text).join("\n");
-        let digest = text::sha256(all_text + env!("CARGO_PKG_VERSION"));
+        let digest =
+            text::sha256(all_text + &super::vocabulary::all_text() + env!("CARGO_PKG_VERSION"));
         Ok(Self {
             triggers,
             rules_of_trigger: by_trigger.into_values().collect(),

@@ -1,5 +1,6 @@
 //! A program's source, and the further files that its build needs.
 
+use super::Outline;
 use crate::text::{self, regex};
 use sha2::Digest;
 use std::{
@@ -84,6 +85,10 @@ impl Source {
 impl SourceFile {
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.bytes)
+    }
+
+    pub fn outline(&self) -> Outline {
+        Outline::read(&self.text(), None, &self.name)
     }
 }
 

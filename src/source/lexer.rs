@@ -1,4 +1,4 @@
-//! Cuts source into the tokens that highlighting needs, one line at a time.
+//! Cuts source into tokens, one line at a time, for highlighting and for finding directives.
 
 use crate::{model::Lang, text::regex};
 use regex::Regex;
@@ -20,8 +20,10 @@ pub struct Token<'t> {
 pub struct Lexer {
     is_fortran: bool,
     is_fixed_form: bool,
-    /// A directive or a comment that goes on from the line before.
-    continuing: Option<TokenKind>,
+    /// The line before has left a `/*` comment open.
+    is_in_comment: bool,
+    /// The line before was a C directive that goes on.
+    is_in_directive: bool,
 }
 
 impl Lexer {
@@ -29,35 +31,77 @@ impl Lexer {
         Self {
             is_fortran: lang.or(Lang::of_file(file_name)) == Some(Lang::Fortran),
             is_fixed_form: regex!(r"(?i)\.(?:f|for|f77)$").is_match(file_name),
-            continuing: None,
+            is_in_comment: false,
+            is_in_directive: false,
         }
     }
 
     /// The tokens of the next line. Together they are all of its text.
     pub fn line<'t>(&mut self, text: &'t str) -> Vec<Token<'t>> {
         let whole_line = |kind| vec![Token { kind, text }];
-        let directive = regex!(r"(?i)^(?:\s*#\s*pragma\s+|\s*!\$|[c*]\$)(?:omp|acc)");
 
-        if self.continuing == Some(TokenKind::Directive) || directive.is_match(text) {
-            self.continuing = text.ends_with('\\').then_some(TokenKind::Directive);
-            return whole_line(TokenKind::Directive);
+        if self.is_in_comment {
+            let Some(end) = text.find("*/") else {
+                return whole_line(TokenKind::Comment);
+            };
+            let (comment, rest) = text.split_at(end + "*/".len());
+
+            let mut tokens = vec![Token {
+                kind: TokenKind::Comment,
+                text: comment,
+            }];
+            tokens.extend(self.code(rest));
+            return tokens;
         }
+
+        if self.is_in_directive || self.opens_directive(text) {
+            self.is_in_directive = !self.is_fortran && text.trim_end().ends_with('\\');
+            return self.directive(text);
+        }
+
+        // Such a Fortran line is code wherever OpenMP is on.
+        if self.is_fortran
+            && let Some(sentinel) = regex!(r"^\s*!\$ ").find(text)
+        {
+            let mut tokens = vec![Token {
+                kind: TokenKind::Keyword,
+                text: sentinel.as_str(),
+            }];
+            tokens.extend(self.code(&text[sentinel.end()..]));
+            return tokens;
+        }
+
         if self.is_fixed_form && text.starts_with(['c', 'C', '*']) {
             return whole_line(TokenKind::Comment);
         }
-        if self.continuing != Some(TokenKind::Comment) {
-            return self.code(text);
-        }
+        self.code(text)
+    }
 
-        let Some(end) = text.find("*/") else {
-            return whole_line(TokenKind::Comment);
+    fn opens_directive(&self, text: &str) -> bool {
+        let sentinel = if self.is_fixed_form {
+            regex!(r"(?i)^(?:\s*!|[c*])\$(?:omp|acc)")
+        } else {
+            regex!(r"(?i)^\s*(?:#\s*pragma\s+|!\$)(?:omp|acc)(?:[\s&]|$)")
         };
-        let (comment, rest) = text.split_at(end + "*/".len());
+        sentinel.is_match(text)
+    }
+
+    /// All of it is a directive, but for its comments.
+    fn directive<'t>(&mut self, text: &'t str) -> Vec<Token<'t>> {
+        // Fortran's sentinel would pass for the start of a comment.
+        let sentinel = regex!(r"^\s*!\$").find(text);
+        let (start, rest) = text.split_at(sentinel.map_or(0, |found| found.end()));
+
         let mut tokens = vec![Token {
-            kind: TokenKind::Comment,
-            text: comment,
+            kind: TokenKind::Directive,
+            text: start,
         }];
-        tokens.extend(self.code(rest));
+        for mut token in self.code(rest) {
+            if token.kind != TokenKind::Comment {
+                token.kind = TokenKind::Directive;
+            }
+            tokens.push(token);
+        }
         tokens
     }
 
@@ -67,15 +111,14 @@ impl Lexer {
         } else {
             c_tokens()
         };
-        self.continuing = None;
+        self.is_in_comment = false;
 
         let mut tokens = Vec::new();
         let mut done = 0;
-        for found in pattern.captures_iter(text) {
-            let token = found.get_match();
-            let kind = if found.name("comment").is_some() {
+        for token in pattern.find_iter(text) {
+            let kind = if token.as_str().starts_with(['!', '/']) {
                 TokenKind::Comment
-            } else if found.name("string").is_some() {
+            } else if token.as_str().starts_with(['"', '\'']) {
                 TokenKind::String
             } else {
                 TokenKind::Keyword
@@ -92,7 +135,7 @@ impl Lexer {
             done = token.end();
 
             if token.as_str().starts_with("/*") && !token.as_str().ends_with("*/") {
-                self.continuing = Some(TokenKind::Comment);
+                self.is_in_comment = true;
             }
         }
 
@@ -106,8 +149,8 @@ impl Lexer {
 
 fn fortran_tokens() -> &'static Regex {
     regex!(
-        r#"(?ix) (?<comment> !.* )
-        | (?<string> "[^"]*" | '[^']*' )
+        r#"(?ix) (?: !.* )
+        | (?: "[^"]*" | '[^']*' )
         | \b(?: program|module|subroutine|function|end|use|implicit|none|contains|call|do|if|then
               | else|integer|real|logical|character|complex|type|class|allocate|deallocate
               | allocatable|parameter|print|write|block|select|case|stop|return )\b"#
@@ -116,8 +159,8 @@ fn fortran_tokens() -> &'static Regex {
 
 fn c_tokens() -> &'static Regex {
     regex!(
-        r#"(?x) (?<comment> //.* | /\*.*?(?:\*/|$) )
-        | (?<string> "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])' )
+        r#"(?x) (?: //.* | /\*.*?(?:\*/|$) )
+        | (?: "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])' )
         | ^\s*\#\s*\w+
         | \b(?: int|long|short|char|float|double|void|unsigned|const|static|struct|typedef|enum
               | class|template|for|while|do|if|else|switch|case|break|continue|return|sizeof )\b"#

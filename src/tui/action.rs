@@ -47,7 +47,7 @@ string_enum! {
         TabRuns,
         /// Show who marked it, when and why
         TabHistory,
-        /// Explain why these runs are together
+        /// Explain the diagnosis, the family and the grouping
         TabWhy,
         /// Filter the list, or search the text in view
         Filter,
@@ -63,6 +63,8 @@ string_enum! {
         Sort,
         /// Fold the list by signature
         Fold,
+                /// Fold the list by family, or list every finding
+        Families,
         /// Select or unselect
         Select,
         /// Select all that match
@@ -73,6 +75,20 @@ string_enum! {
         Baseline,
         /// What could not be read, and marks that find nothing
         Problems,
+                /// Accept the diagnosis, and move on
+        Accept,
+        /// Give another diagnosis
+        ChooseDiagnosis,
+        /// Accept all with this diagnosis, after a look at them
+        AcceptGroup,
+        /// Rename, leave or merge the family
+        FamilyMenu,
+        /// Give the family another title
+        RenameFamily,
+        /// Take this finding out of its family
+        LeaveFamily,
+        /// Make the family one finding
+        MergeFamily,
         /// Mark legal
         Legal,
         /// Mark legal, and say why
@@ -109,6 +125,8 @@ string_enum! {
         Rerun,
         /// More reruns: a row, confirmation, experiments
         RerunMenu,
+                /// Run the experiments that could explain it
+        Diagnose,
         /// Rerun this matrix row
         RerunRow,
         /// Rerun every failing cell

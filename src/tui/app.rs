@@ -6,20 +6,24 @@ use super::{
     effect::Effect,
     keymap::Press,
     memory::{Memory, Place},
-    panes::{DetailPane, ListPane, Menu, MenuItem, Overlay, Prompt, Purpose},
+    panes::{DetailPane, Folding, ListPane, Menu, MenuItem, Overlay, Prompt, Purpose},
     style::Style,
     terminal::Abilities,
     update::{SavedEntry, UndoStep},
 };
 use crate::{
     campaign::{Context, LoadedRun},
-    model::Problem,
+    model::{Diagnosis, Problem},
     rerun::JobView,
     view::Role,
 };
 use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
-use std::{collections::VecDeque, fmt::Display, sync::Arc};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt::Display,
+    sync::Arc,
+};
 
 pub struct App {
     pub context: Arc<Context>,
@@ -67,6 +71,8 @@ pub struct Totals {
     pub runs: usize,
     pub findings: usize,
     pub to_review: usize,
+    /// Families by diagnosis.
+    pub diagnoses: BTreeMap<Diagnosis, usize>,
     pub setup_problems: usize,
     pub problems: usize,
     /// Counted only while there are no runs.
@@ -188,12 +194,18 @@ impl App {
 
     /// With the place where the user is now.
     pub fn memory_now(&self) -> Memory {
+        // The next sitting could not step out of a fold, so it starts outside.
+        let outside = self.list.outside_fold.as_ref();
+        let folding = outside.map_or(self.list.folding, |outside| outside.folding);
+        let filter = outside.map_or(&self.list.filter, |outside| &outside.filter);
+
         let mut memory = self.memory.clone();
         memory.place = Place {
             view: self.list.view,
             sort: self.list.sort,
-            folded: self.list.is_folded,
-            filter: self.list.filter.clone(),
+            folded: folding == Folding::BySignature,
+            unfolded: folding == Folding::None,
+            filter: filter.clone(),
             selected: self.list.current_id.clone(),
             baseline: self.context.options.baseline.clone(),
         };

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     campaign::{self, Context, Options},
     exec::JobId,
-    findings::Lookup,
+    findings::{Lookup, Proposals},
     rerun::{Job, JobView},
 };
 use anyhow::Result;
@@ -17,6 +17,7 @@ pub enum Effect {
     /// The newest request replaces one that still waits.
     LoadDetail(DetailRequest),
     LookUp(Vec<Lookup>),
+    Diagnose,
     Task(Task),
     Jobs(JobCommand),
     Reload(Options),
@@ -61,6 +62,7 @@ pub enum Message {
     Input(crossterm::event::Event),
     Campaign(campaign::Event),
     Detail(DetailContent),
+    Diagnosed(Proposals),
     TaskDone {
         result: Result<TaskResult>,
         held_keys: bool,

@@ -20,8 +20,10 @@ const WIDEST_LIST: u16 = 110;
 pub const LIST_HEADING: u16 = 2;
 const FEWEST_LIST_ROWS: u16 = 4;
 
-/// A matrix comes with its tabs, a sentence, a legend and a few lines on the cell.
-const AROUND_MATRIX: u16 = 11;
+const TALL_ENOUGH_FOR_COUNTS: u16 = 20;
+
+/// A matrix comes with its tabs, the diagnosis, a sentence, a legend and a few lines on the cell.
+const AROUND_MATRIX: u16 = 13;
 const USUAL_MATRIX_HEIGHT: usize = 5;
 const TALLEST_MATRIX: usize = 100;
 
@@ -125,11 +127,23 @@ pub fn size(area: Rect) -> Size {
     }
 }
 
+/// The second row counts the diagnoses. It gives way to an overlay, which needs the room.
+pub fn header_height(app: &App) -> u16 {
+    let shows_list = app.overlays.iter().all(Overlay::has_field);
+    if shows_list && app.screen.height >= TALL_ENOUGH_FOR_COUNTS && !app.totals.diagnoses.is_empty()
+    {
+        2
+    } else {
+        1
+    }
+}
+
 fn body(app: &App) -> Rect {
     let screen = app.screen;
+    let header = header_height(app);
     Rect {
-        y: screen.height.min(1),
-        height: screen.height.saturating_sub(2),
+        y: screen.height.min(header),
+        height: screen.height.saturating_sub(header + 1),
         ..screen
     }
 }

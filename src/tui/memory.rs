@@ -2,6 +2,7 @@
 //!
 //! Losing either costs nothing else, so a file that cannot be read or written is passed over.
 
+use super::panes::Folding;
 use crate::{
     campaign::Options,
     findings::{Sort, View},
@@ -33,7 +34,10 @@ pub struct Memory {
 pub struct Place {
     pub view: View,
     pub sort: Sort,
+    /// By signature.
     pub folded: bool,
+    /// Not even by family.
+    pub unfolded: bool,
     pub filter: String,
     /// The id under the cursor.
     pub selected: Option<String>,
@@ -44,6 +48,18 @@ pub struct Place {
 struct MemoryFiles {
     place: PathBuf,
     filters: PathBuf,
+}
+
+impl Place {
+    pub fn folding(&self) -> Folding {
+        if self.folded {
+            Folding::BySignature
+        } else if self.unfolded {
+            Folding::None
+        } else {
+            Folding::ByFamily
+        }
+    }
 }
 
 impl Memory {

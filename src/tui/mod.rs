@@ -8,6 +8,7 @@ mod action;
 mod app;
 mod background;
 mod demo;
+mod diagnosing;
 mod draw;
 mod effect;
 mod event_loop;

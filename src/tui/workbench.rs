@@ -3,10 +3,14 @@
 
 use super::{
     App,
+    diagnosing::Diagnosing,
     effect::{Effect, Message},
     update,
 };
-use crate::campaign::{Campaign, Event, Phase};
+use crate::{
+    campaign::{Campaign, Event, Phase},
+    findings::Update,
+};
 use crossterm::event::{self, KeyEventKind};
 use ratatui::layout::Rect;
 use std::{
@@ -33,6 +37,9 @@ const LONGEST_LIST_REST: Duration = Duration::from_secs(1);
 /// After the first load, a read of fewer bytes is over too soon to be worth showing.
 const LONG_READ: u64 = 20_000_000;
 
+/// The first diagnoses order the list, so the cursor waits this long for them.
+const DIAGNOSIS_GRACE: Duration = Duration::from_millis(1500);
+
 pub struct Workbench {
     pub app: App,
     pub campaign: SharedCampaign,
@@ -40,6 +47,9 @@ pub struct Workbench {
     backlog: VecDeque<Event>,
     list_renewal: Renewal,
     detail_renewal: Renewal,
+    pub diagnosing: Diagnosing,
+    /// Until when the end of the first load waits for the first diagnoses.
+    first_load_ends: Option<Instant>,
 }
 
 /// Only the screen's thread changes the campaign. Background threads read it.
@@ -70,6 +80,8 @@ impl Workbench {
             backlog: VecDeque::new(),
             list_renewal: Renewal::after(Duration::ZERO),
             detail_renewal: Renewal::after(Duration::ZERO),
+            diagnosing: Diagnosing::new(),
+            first_load_ends: None,
         }
     }
 
@@ -79,6 +91,12 @@ impl Workbench {
 
         match message {
             Message::Campaign(event) => return self.backlog.push_back(event),
+            Message::Diagnosed(proposals) => {
+                self.diagnosing.finish();
+                return self
+                    .backlog
+                    .push_back(Event::Update(Update::Proposals(proposals)));
+            }
             Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
                 update::press(app, key)
             }
@@ -118,6 +136,11 @@ impl Workbench {
         if self.campaign.read().phase != Phase::Replacing {
             deadlines.extend(self.list_renewal.deadline());
         }
+        deadlines.extend(self.first_load_ends);
+        if self.campaign.read().phase == Phase::Settled && !self.list_renewal.is_wanted {
+            deadlines.extend(self.diagnosing.deadline());
+        }
+
         if !self.backlog.is_empty() || !self.app.just_saved.is_empty() {
             deadlines.push(Instant::now() + RETRY);
         }
@@ -146,10 +169,24 @@ impl Workbench {
             update::after_saving(&mut self.app, campaign, saved);
         }
 
+        if self
+            .first_load_ends
+            .take_if(|time| *time <= Instant::now())
+            .is_some()
+        {
+            self.app.loading = None;
+            self.renew_list(campaign);
+            update::after_first_load(&mut self.app);
+        }
+
         if has_saved || self.detail_renewal.is_due() {
             self.detail_renewal = Renewal::after(DETAIL_REST);
             update::renew_detail(&mut self.app);
         }
+        if !self.list_renewal.is_wanted {
+            self.diagnose_if_due(campaign);
+        }
+
         update::take_keys(&mut self.app, campaign);
     }
 
@@ -163,17 +200,37 @@ impl Workbench {
                 app.context = context.clone();
                 app.warn_of_settings();
             }
-            Event::Settled => app.loading = None,
+            Event::Settled
+                if campaign.phase != Phase::FirstLoad && self.first_load_ends.is_none() =>
+            {
+                app.loading = None;
+            }
+            Event::Update(Update::Proposals(_)) => {
+                self.first_load_ends = self.first_load_ends.map(|_| Instant::now());
+            }
             _ => {}
         }
+
+        self.diagnosing.is_wanted |= matches!(
+            event,
+            Event::Context(_)
+                | Event::Update(Update::Rows(_) | Update::Gone(_) | Update::Curation(_))
+        );
 
         let was_first_load = campaign.phase == Phase::FirstLoad;
         campaign.apply(event);
         if was_first_load && campaign.phase == Phase::Settled {
+            self.first_load_ends = Some(Instant::now() + DIAGNOSIS_GRACE);
             self.renew_list(campaign);
-            update::after_first_load(&mut self.app);
         }
         self.list_renewal.is_wanted = true;
+    }
+
+    /// The findings have to be up to date.
+    fn diagnose_if_due(&mut self, campaign: &Campaign) {
+        if campaign.phase == Phase::Settled && self.diagnosing.start_if_due() {
+            self.app.effects.push(Effect::Diagnose);
+        }
     }
 
     fn renew_list(&mut self, campaign: &mut Campaign) {
@@ -182,7 +239,11 @@ impl Workbench {
         if !lookups.is_empty() {
             self.app.effects.push(Effect::LookUp(lookups));
         }
+        // A merge or a split makes findings that need a diagnosis of their own.
+        let old_count = self.app.totals.findings;
         update::renew_list(&mut self.app, &campaign.triage);
+        self.diagnosing.is_wanted |= self.app.totals.findings != old_count;
+        self.diagnose_if_due(campaign);
 
         let rest = started.elapsed() * LIST_REST_FACTOR;
         self.list_renewal = Renewal::after(rest.clamp(SHORTEST_LIST_REST, LONGEST_LIST_REST));

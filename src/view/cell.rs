@@ -2,7 +2,7 @@
 //!
 //! The first lines say the most, since a small screen shows no more.
 
-use super::{HOW_TO_LABEL, Line, Page, Role, matrix::Symbol, messages};
+use super::{HOW_TO_LABEL, Line, Page, Role, diagnosis, matrix::Symbol, messages};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
     findings::Cell,
@@ -121,6 +121,16 @@ fn what_it_printed(detail: &FindingDetail, cell: &Cell, loaded: &LoadedRun) -> P
     }
     if cell.state == CellState::NotApplicable {
         return page;
+    }
+
+    for check in diagnosis::failed_checks(detail, loaded) {
+        let place = check
+            .line
+            .map(|line| format!(" at line {line}"))
+            .unwrap_or_default();
+        page.line(
+            Line::new(Role::Heading, format!("  Fails{place}: ")).with(Role::Plain, check.words),
+        );
     }
 
     // A long line may open with nothing but noise, so its gist goes first.

@@ -1,6 +1,6 @@
 //! Why a run has its signature, and why a finding's runs are together.
 
-use super::{Line, Page, Role, messages::with_noise_dimmed};
+use super::{Line, Page, Role, diagnosis, messages::with_noise_dimmed};
 use crate::{
     campaign::FindingDetail,
     signature::{
@@ -46,10 +46,10 @@ pub fn explanation(explanation: &Explanation) -> Page {
     page
 }
 
-/// Why these runs are together, and which findings may belong with them.
+/// Why it fails, why these runs are together, and which findings may belong with them.
 pub fn why(detail: &FindingDetail) -> Page {
     let finding = detail.finding();
-    let mut page = Page::default();
+    let mut page = Page::joined([diagnosis::diagnosis(finding), diagnosis::family(detail)]);
 
     if finding.is_curated() {
         let words = "Its curators declared this finding: its cells are theirs, \

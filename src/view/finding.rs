@@ -1,8 +1,8 @@
 //! All about one finding on one page, as `offtriage show` prints it.
 
 use super::{
-    HOW_TO_LABEL, Page, Role, Size, controls, evidence, header, history, legend, matrix_grid,
-    messages, program, runs, sentence,
+    HOW_TO_LABEL, Page, Role, Size, controls, diagnosis, evidence, header, history, legend,
+    matrix_grid, messages, program, runs, sentence,
 };
 use crate::{campaign::FindingDetail, model::UNKNOWN};
 
@@ -21,6 +21,7 @@ pub fn finding(detail: &FindingDetail, programs: &[&str], extent: Extent) -> Pag
         summary(detail),
         messages(detail),
         program_names(programs),
+        diagnosis::family(detail),
         evidence(detail),
     ];
 
@@ -46,6 +47,7 @@ fn summary(detail: &FindingDetail) -> Page {
 
     let mut page = Page::of(Role::Heading, &format!("{}  {}", finding.id, finding.title));
     page.append(header(detail));
+    page.append(diagnosis::diagnosis(finding));
     page.heading(sentence(detail));
     page.append(matrix_grid(matrix, baseline).page(None, Size::UNLIMITED));
     page.line(legend(baseline));

@@ -100,6 +100,13 @@ fn review(overview: &Overview) -> Vec<String> {
     let findings = text::count(finding_count, "finding");
     let mut items = vec![format!("{runs}, {findings}: {}.", views.join(", "))];
 
+    if !overview.diagnoses.is_empty() {
+        items.push(format!(
+            "By family: {}.",
+            super::diagnosis_counts(&overview.diagnoses)
+        ));
+    }
+
     if let Some(time) = last_written(overview) {
         let time = short_time(&time.to_string());
         items.push(format!("The last row was written at {time}."));

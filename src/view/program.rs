@@ -1,13 +1,19 @@
-//! A program with its directives standing out, and the line that the compiler blames.
+//! A program with its directives standing out, and the line that tells most.
 
-use super::{LONGEST_LINE, Line, Page, Role};
+use super::{LONGEST_LINE, Line, Page, Role, diagnosis::failed_checks};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
-    signature::Explanation,
-    source::{Lexer, TokenKind},
+    diagnosis::line_of_feature,
+    source::{Lexer, Source, TokenKind},
     text,
 };
-use regex::Regex;
+
+#[derive(Clone, Copy)]
+struct TellingLine {
+    number: usize,
+    /// It reads on with "line 12".
+    why: &'static str,
+}
 
 /// The program of one run. Its first line is the file's name.
 pub fn program(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
@@ -17,15 +23,10 @@ pub fn program(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
     };
     let name = &source.main.name;
 
-    // A subtest, and a curated program, are not numbered like the file that the compiler saw.
-    let mut blamed = None;
-    if !source.is_part && !detail.finding().is_curated() {
-        blamed = blamed_line(&loaded.explanation, name);
-    }
-
+    let telling = telling_line(detail, loaded, source);
     let mut heading = Line::new(Role::Heading, name);
-    if let Some(number) = blamed {
-        heading.push(Role::Dim, format!("  the compiler blames line {number}"));
+    if let Some(TellingLine { number, why }) = telling {
+        heading.push(Role::Dim, format!("  {why} line {number}"));
     } else if source.is_part {
         heading.push(Role::Dim, "  only this subtest: the report has no more");
     }
@@ -33,7 +34,7 @@ pub fn program(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
     let mut page = Page::from(heading);
     let mut lexer = Lexer::new(loaded.run.program.lang, name);
     for (number, code) in (1..).zip(text::clean(&source.main.text()).lines()) {
-        let margin = if blamed == Some(number) {
+        let margin = if telling.is_some_and(|telling| telling.number == number) {
             Line::new(Role::Blamed, format!(">{number:4} ")).into_stop()
         } else {
             Line::new(Role::Dim, format!("{number:5} "))
@@ -58,13 +59,47 @@ fn highlight(lexer: &mut Lexer, code: &str) -> Line {
     line
 }
 
-fn blamed_line(explanation: &Explanation, file_name: &str) -> Option<usize> {
-    // Such as `a.c:12`, `"a.c", line 12`, `a.f90(12)`, or `Line: 12` two lines further down.
-    let number = r#""?(?:: ?|, [Ll]ine (?:= )?|\(| LINE |\n.*\n\s*Line: )(\d+)"#;
-    let place = Regex::new(&(regex::escape(file_name) + number)).ok()?;
+/// The line that the compiler blames, or else the check that fails, or else the feature at stake.
+fn telling_line(
+    detail: &FindingDetail,
+    loaded: &LoadedRun,
+    source: &Source,
+) -> Option<TellingLine> {
+    let finding = detail.finding();
 
-    let found = place
-        .captures(&explanation.line)
-        .or_else(|| place.captures(&explanation.excerpt))?;
-    found[1].parse().ok()
+    // A subtest, and a curated program, are not numbered like the file that the compiler saw.
+    if source.is_part || finding.is_curated() {
+        return None;
+    }
+
+    if let Some(place) = loaded.explanation.place()
+        && place.file == text::base_name(&source.main.name)
+    {
+        return Some(TellingLine {
+            number: place.line,
+            why: "the compiler blames",
+        });
+    }
+
+    let feature = finding.proposal.feature.as_deref();
+    let check = failed_checks(detail, loaded)
+        .iter()
+        .find_map(|check| check.line);
+    if let Some(number) = check.filter(|_| feature.is_none()) {
+        return Some(TellingLine {
+            number,
+            why: "it fails the check at",
+        });
+    }
+
+    let number = line_of_feature(
+        detail.context.knowledge(),
+        &source.main,
+        loaded.program(),
+        feature,
+    )?;
+    Some(TellingLine {
+        number,
+        why: "what it tests is at",
+    })
 }

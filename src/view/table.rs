@@ -25,6 +25,7 @@ struct Row<'a> {
     compilers: &'a str,
     programs: &'a str,
     mark: &'a str,
+    diagnosis: &'a str,
     title: &'a str,
 }
 
@@ -54,6 +55,7 @@ impl FindingTable {
             compilers: "FAILS ON",
             programs: "PROGS",
             mark: "MARK",
+            diagnosis: "DIAGNOSIS",
             title: "TITLE",
         })
     }
@@ -71,6 +73,11 @@ impl FindingTable {
         let change = finding.change().map(|change| change.to_string());
         let prefix = if finding.is_host_only { "host: " } else { "" };
 
+        let mut diagnosis = String::new();
+        if finding.outcome.is_failure() {
+            diagnosis = finding.diagnosis().to_string();
+        }
+
         self.line(Row {
             id: &finding.id,
             change: &change.unwrap_or_default(),
@@ -78,6 +85,7 @@ impl FindingTable {
             compilers: &finding.fails_on(),
             programs: &finding.program_count.to_string(),
             mark: &finding.mark(),
+            diagnosis: &diagnosis,
             title: &format!("{prefix}{}", finding.title),
         })
     }
@@ -96,8 +104,8 @@ impl FindingTable {
         let change = text::pad(row.change, self.change_width);
         let compilers = text::pad(row.compilers, self.compilers_width);
         format!(
-            "{:8}  {change}{:13} {compilers} {:>5}  {:9} {}",
-            row.id, row.outcome, row.programs, row.mark, row.title
+            "{:8}  {change}{:13} {compilers} {:>5}  {:9} {:15} {}",
+            row.id, row.outcome, row.programs, row.mark, row.diagnosis, row.title
         )
     }
 }

@@ -70,7 +70,9 @@ impl Loader {
     fn watch_settings(&mut self) {
         let mut paths = Vec::new();
         for folder in self.context.config_folders() {
-            paths.extend(["config.toml", "site.toml", "rules"].map(|name| folder.join(name)));
+            paths.extend(
+                ["config.toml", "site.toml", "rules", "knowledge"].map(|name| folder.join(name)),
+            );
         }
 
         self.inputs = Some(Inputs {

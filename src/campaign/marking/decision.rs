@@ -2,7 +2,7 @@
 
 use crate::{
     marks::Action,
-    model::{Legality, Status},
+    model::{Diagnosis, Legality, Status},
 };
 
 #[derive(Clone, Debug)]
@@ -30,6 +30,10 @@ impl Decision {
 
     pub fn legality(value: Legality) -> Self {
         Self::new(Action::Legality { value })
+    }
+
+    pub fn diagnosis(value: Diagnosis) -> Self {
+        Self::new(Action::Diagnosis { value })
     }
 
     pub fn status(value: Status, release: Option<&str>, reference: Option<&str>) -> Self {

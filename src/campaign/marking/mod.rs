@@ -29,6 +29,13 @@ pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision)
         ensure!(!ids.all_equal(), "a merge needs two findings");
     }
 
+    if decision.action == Action::NameFamily {
+        ensure!(
+            !decision.note.trim().is_empty(),
+            "a family's title cannot be empty"
+        );
+    }
+
     let writer = &campaign.context.state.writer;
     let mut plan = Plan::new(Entry::new(writer, decision.action.clone(), &decision.note));
     for finding in findings {
@@ -134,10 +141,39 @@ impl Step<'_> {
         for run in runs {
             if compilers.contains(&run.toolchain.compiler) {
                 let anchor = self.blank_anchor(&run.toolchain.compiler);
-                plan.pending.push(PendingAnchor { anchor, run });
+                let releases = self.releases_judged(&run);
+                plan.pending.push(PendingAnchor {
+                    anchor,
+                    run,
+                    releases,
+                });
             }
         }
         Ok(())
+    }
+
+    /// For a diagnosis, the releases of the run's compiler with which its program shows the finding.
+    fn releases_judged(&self, run: &RunRef) -> Vec<String> {
+        let index = &self.triage.index;
+        let (Some(_), Some(program)) = (
+            self.decision.action.diagnosis(),
+            index.programs.id(&run.program),
+        ) else {
+            return Vec::new();
+        };
+
+        self.triage
+            .failures_of(self.finding, program)
+            .map(|record| {
+                index
+                    .labels
+                    .toolchain(index.conditions(record).cell.toolchain)
+            })
+            .filter(|toolchain| toolchain.compiler == run.toolchain.compiler)
+            .map(|toolchain| toolchain.version.clone())
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     /// The compilers that the decision is for.
@@ -179,6 +215,12 @@ impl Step<'_> {
         let mut statuses = self.finding.statuses.iter();
         let status = statuses.find(|status| status.compiler == compiler);
 
+        let proposal = &self.finding.proposal;
+        let mut objection = String::new();
+        if proposal.is_objection && self.decision.action.diagnosis().is_some() {
+            objection.clone_from(&proposal.reason);
+        }
+
         Anchor {
             title: self.finding.title.clone(),
             curated: String::new(),
@@ -190,6 +232,7 @@ impl Step<'_> {
             signature: String::new(),
             line: String::new(),
             excerpt: String::new(),
+            objection,
             programs: Vec::new(),
         }
     }
@@ -205,6 +248,7 @@ impl Step<'_> {
                 name: curated.program.name.clone(),
                 source_hash: String::new(),
                 source_sha256: self.finding.curated_source_digest().unwrap_or_default(),
+                releases: Vec::new(),
             }],
             ..self.blank_anchor(compiler)
         };
@@ -231,7 +275,15 @@ impl Step<'_> {
                 self.standing_entries(&Action::Merge)
             }
             answer @ Action::Answer { .. } => self.replaced_answers(answer),
-            Action::Merge | Action::Undo => Vec::new(),
+            Action::Diagnosis { .. } => self
+                .finding
+                .acceptance
+                .standing
+                .iter()
+                .map(|entry| entry.id.clone())
+                .collect(),
+            Action::NameFamily => self.standing_entries(&Action::NameFamily),
+            Action::LeaveFamily | Action::Merge | Action::Undo => Vec::new(),
         })
     }
 

@@ -24,6 +24,8 @@ pub struct Plan {
 pub(super) struct PendingAnchor {
     pub anchor: Anchor,
     pub run: RunRef,
+    /// Those that a diagnosis is about.
+    pub releases: Vec<String>,
 }
 
 /// Programs that print the same line share an anchor, which keeps the entry small.
@@ -92,6 +94,7 @@ impl PendingAnchor {
                 name: run.program.name,
                 source_hash: run.program.source_hash.unwrap_or_default(),
                 source_sha256: digest.unwrap_or_default(),
+                releases: self.releases.clone(),
             }],
             ..self.anchor.clone()
         }

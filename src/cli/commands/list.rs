@@ -21,8 +21,8 @@ pub struct Arguments {
     #[command(flatten)]
     paths: Paths,
 
-    /// Words, and compiler: gpu: outcome: lang: model: is: change: signature:, each negated by a
-    /// leading -
+    /// Words, and compiler: gpu: outcome: lang: model: is: change: signature: diagnosis: feature:
+    /// family:, each negated by a leading -
     #[arg(long, value_name = "Q", allow_hyphen_values = true)]
     filter: Option<String>,
 

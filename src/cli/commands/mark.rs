@@ -1,4 +1,4 @@
-//! `offtriage mark`: judges the legality of findings, or sets their status.
+//! `offtriage mark`: gives findings a diagnosis, a legality or a status.
 
 use crate::{
     campaign::marking::Decision,
@@ -6,16 +6,26 @@ use crate::{
         Answer, Invocation,
         arguments::{Paths, program_named, several_findings},
         marking::decide,
+        output::notice,
     },
     findings::{self, Finding, Query, Sort, Triage, View},
-    model::{Status, may_be_release},
+    model::{Diagnosis, Legality, Status, may_be_release},
     text::OrEmpty,
 };
 use anyhow::{Result, ensure};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-/// The legalities, and then the statuses.
-const MARKS: [&str; 9] = [
+/// The mark that takes each finding's diagnosis as it is proposed.
+const ACCEPT: &str = "accept";
+
+/// The diagnoses, the legalities, and then the statuses.
+const MARKS: [&str; 15] = [
+    ACCEPT,
+    "bug",
+    "not-implemented",
+    "test-mistake",
+    "needs-device",
+    "unexplained",
     "legal",
     "disputed",
     "invalid",
@@ -29,7 +39,7 @@ const MARKS: [&str; 9] = [
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A finding; several, with commas between them; or `all` with --filter
+    /// A finding or a family; several, with commas between them; or `all` with --filter
     finding: String,
 
     #[arg(value_parser = MARKS)]
@@ -68,6 +78,10 @@ pub struct Arguments {
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    if arguments.mark == ACCEPT {
+        return accept(invocation, &arguments);
+    }
+
     let mut decision = arguments.decision()?;
     let mut campaign = invocation.open(&arguments.paths)?;
     let findings = arguments.findings(&campaign.triage)?;
@@ -76,16 +90,49 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     decide(invocation, &mut campaign, &findings, &decision)
 }
 
+/// It makes one entry for each diagnosis.
+fn accept(invocation: &mut Invocation, arguments: &Arguments) -> Result<Answer> {
+    arguments.check_options(None)?;
+    let mut campaign = invocation.open(&arguments.paths)?;
+
+    let mut by_diagnosis = BTreeMap::<Diagnosis, Vec<Arc<Finding>>>::new();
+    for finding in arguments.findings(&campaign.triage)? {
+        by_diagnosis
+            .entry(finding.diagnosis())
+            .or_default()
+            .push(finding);
+    }
+
+    if let Some(unexplained) = by_diagnosis.remove(&Diagnosis::Unexplained) {
+        ensure!(
+            !by_diagnosis.is_empty(),
+            "what is unexplained has no diagnosis to accept: give one, such as `bug`"
+        );
+        notice(format!(
+            "left in review: {}",
+            Diagnosis::Unexplained.counted(unexplained.len())
+        ));
+    }
+
+    for (diagnosis, findings) in by_diagnosis {
+        let decision = Decision::diagnosis(diagnosis).with_note(arguments.note.or_empty());
+        decide(invocation, &mut campaign, &findings, &decision)?;
+    }
+
+    Ok(Answer::Yes)
+}
+
 impl Arguments {
     fn decision(&self) -> Result<Decision> {
         let status = self.mark.parse::<Status>().ok();
         self.check_options(status)?;
 
-        let mut decision = match status {
-            Some(status) => {
-                Decision::status(status, self.release.as_deref(), self.reference.as_deref())
-            }
-            None => Decision::legality(self.mark.parse()?),
+        let mut decision = if let Some(status) = status {
+            Decision::status(status, self.release.as_deref(), self.reference.as_deref())
+        } else if let Ok(diagnosis) = self.mark.parse() {
+            Decision::diagnosis(diagnosis)
+        } else {
+            Decision::legality(self.mark.parse()?)
         };
         decision.compiler.clone_from(&self.toolchain);
         decision.settles = self.settle;
@@ -108,7 +155,7 @@ impl Arguments {
         }
         if self.program.is_some() || self.settle {
             ensure!(
-                status.is_none(),
+                self.mark.parse::<Legality>().is_ok(),
                 "--program and --settle go with a legality, such as `legal`"
             );
         }

@@ -3,9 +3,12 @@
 mod answer;
 mod check;
 mod completions;
+mod diagnose;
 mod diff;
 mod doctor;
 mod explain;
+mod families;
+mod family;
 mod init;
 mod list;
 mod man;
@@ -30,6 +33,8 @@ use clap::Subcommand;
 pub enum Command {
     /// List the findings, whatever their marks
     List(list::Arguments),
+    /// List the families, each with its diagnosis and the reason for it
+    Families(families::Arguments),
     /// Show one finding: its matrix, messages, controls and history
     Show(show::Arguments),
     /// Sum up the campaign, for a morning mail or a CI job
@@ -42,7 +47,7 @@ pub enum Command {
     Diff(diff::Arguments),
     /// Say why a finding's runs are together, or what a log on standard input amounts to
     Explain(explain::Arguments),
-    /// Judge a finding's legality, or set its status
+    /// Accept or give a finding's diagnosis, judge its legality, or set its status
     Mark(mark::Arguments),
     /// Take back your last mark, merge or split on a finding
     Undo(undo::Arguments),
@@ -50,12 +55,17 @@ pub enum Command {
     Merge(merge::Arguments),
     /// Take a program out of a finding
     Split(split::Arguments),
+    /// Rename a family, take a finding out of it, or make it one finding
+    #[command(subcommand)]
+    Family(family::Arguments),
     /// List who decided what
     Marks(marks::Arguments),
     /// Print a script that reproduces a finding
     Recipe(recipe::Arguments),
     /// Run a finding again, here or through a launcher
     Rerun(rerun::Arguments),
+    /// Run the cheap experiments that could explain findings
+    Diagnose(diagnose::Arguments),
     /// Put a program of your own through the site's matrix
     Run(run::Arguments),
     /// Draft a bug report, or write its bundle
@@ -76,6 +86,7 @@ impl Command {
     pub(super) fn run(self, invocation: &mut Invocation) -> Result<Answer> {
         match self {
             Self::List(arguments) => list::run(invocation, arguments),
+            Self::Families(arguments) => families::run(invocation, arguments),
             Self::Show(arguments) => show::run(invocation, arguments),
             Self::Summary(arguments) => summary::run(invocation, arguments),
             Self::Runs(paths) => runs::run(invocation, paths),
@@ -86,6 +97,8 @@ impl Command {
             Self::Undo(arguments) => undo::run(invocation, arguments),
             Self::Merge(arguments) => merge::run(invocation, arguments),
             Self::Split(arguments) => split::run(invocation, arguments),
+            Self::Family(arguments) => family::run(invocation, arguments),
+            Self::Diagnose(arguments) => diagnose::run(invocation, arguments),
             Self::Marks(arguments) => marks::run(invocation, arguments),
             Self::Recipe(arguments) => recipe::run(invocation, arguments),
             Self::Rerun(arguments) => rerun::run(invocation, arguments),

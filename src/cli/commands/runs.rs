@@ -8,7 +8,7 @@ use crate::{
 use anyhow::Result;
 
 pub fn run(invocation: &mut Invocation, paths: Paths) -> Result<Answer> {
-    let triage = invocation.open(&paths)?.triage;
+    let triage = invocation.open_undiagnosed(&paths)?.triage;
 
     for record in &triage.index.records {
         if triage.index.conditions(record).side != Side::Current {

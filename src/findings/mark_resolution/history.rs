@@ -84,6 +84,7 @@ fn state(
 ) -> EntryState {
     let mut statuses = finding.statuses.iter();
     let stands = entry.action == Action::Merge
+        || finding.acceptance.standing.contains(entry)
         || finding.review.standing.contains(entry)
         || statuses.any(|status| status.standing.contains(&entry.id));
     let replaces_it = |later: &&Arc<Entry>| later.replaces(entry) && !journal.is_undone(later);

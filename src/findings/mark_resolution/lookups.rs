@@ -96,7 +96,21 @@ fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
     let both_sides =
         |program| [Side::Current, Side::Baseline].map(|side| SourceKey { program, side });
     let mut keys = Vec::new();
-    for name in triage.marks.judgements.programs_with_digest() {
+    let diagnoses = triage
+        .marks
+        .journal
+        .live()
+        .filter(|entry| entry.action.diagnosis().is_some());
+    let diagnosed = diagnoses
+        .flat_map(|entry| entry.programs())
+        .filter(|program| !program.source_sha256.is_empty());
+
+    for name in triage
+        .marks
+        .judgements
+        .programs_with_digest()
+        .chain(diagnosed.map(|program| &program.name))
+    {
         if let Some(program) = index.programs.id(name) {
             keys.extend(both_sides(program));
         }

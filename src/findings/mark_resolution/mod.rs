@@ -3,12 +3,14 @@
 //! An entry names no finding, because ids change with the rules. A legality finds its programs by
 //! name. Every other entry finds its groups through its anchors.
 
+mod acceptance;
 mod anchors;
 mod history;
 mod legality;
 mod lookups;
 mod status;
 
+pub use acceptance::{Acceptance, acceptance};
 pub use history::{EntryState, HistoryEntry, history, orphans};
 pub use legality::{Review, program_legality, review};
 pub use lookups::{Lookup, Lookups, SourceKey, lookups_wanted};

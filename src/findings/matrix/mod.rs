@@ -95,6 +95,13 @@ impl Focus {
 }
 
 impl Matrix {
+    /// If the same toolchain fails with offloading off too, that cell needs no GPU.
+    pub fn simplest_cell<'m>(&'m self, cell: &'m Cell) -> &'m Cell {
+        let mut row = self.row(cell.row).iter();
+        let on_host =
+            row.find(|other| self.target(other).is_host() && other.state == CellState::Fails);
+        on_host.unwrap_or(cell)
+    }
     pub fn at(&self, position: GridPosition) -> &Cell {
         &self.row(position.row)[position.column]
     }

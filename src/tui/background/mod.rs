@@ -1,7 +1,8 @@
-//! The four threads that do the screen's I/O. Their number is fixed, since login nodes limit it.
+//! The five threads that do the screen's I/O. Their number is fixed, since login nodes limit it.
 //!
 //! The loader follows the files. The reader makes the detail pane's content. The task thread does
-//! whatever else the user asks for. The job thread runs reruns.
+//! whatever else the user asks for. The job thread runs reruns. The diagnosis thread reads runs and
+//! sources, and proposes diagnoses.
 
 mod clipboard;
 mod jobs;
@@ -20,7 +21,7 @@ use super::{
     workbench::SharedCampaign,
 };
 use crate::{
-    campaign::{Context, Loader, Options, Wake},
+    campaign::{Context, Diagnoser, Loader, Options, Wake},
     findings::Lookup,
 };
 use anyhow::{Context as _, Result};
@@ -41,6 +42,7 @@ pub struct Background {
     loader: Sender<Wake>,
     reader: Sender<Order<Reading>>,
     tasks: Sender<Order<Task>>,
+    diagnoses: Sender<Arc<Context>>,
     jobs: UnboundedSender<JobCommand>,
     job_thread: Option<JoinHandle<()>>,
 }
@@ -62,12 +64,15 @@ impl Background {
         let reader = start_worker("reader", campaign, post.clone(), serve_readings)?;
         let tasks = start_worker("tasks", campaign, post.clone(), serve_tasks)?;
 
+        let diagnoses = start_diagnoser(campaign.clone(), post.clone())?;
+
         let (jobs, commands) = unbounded_channel();
         let job_thread = jobs::start(commands, post.clone(), loader.clone())?;
         Ok(Self {
             loader,
             reader,
             tasks,
+            diagnoses,
             jobs,
             job_thread: Some(job_thread),
         })
@@ -83,6 +88,10 @@ impl Background {
 
     pub fn run_task(&self, task: Task, context: &Arc<Context>) {
         order(&self.tasks, task, context);
+    }
+
+    pub fn diagnose(&self, context: &Arc<Context>) {
+        self.diagnoses.send(context.clone()).ok();
     }
 
     pub fn command_jobs(&self, command: JobCommand) {
@@ -124,6 +133,20 @@ fn start_loader(campaign: &SharedCampaign, post: Post) -> Result<Sender<Wake>> {
         loader.follow(&wakes, waker, &mut |event| {
             post.send(Message::Campaign(event)).ok();
         });
+    })?;
+    Ok(sender)
+}
+
+fn start_diagnoser(campaign: SharedCampaign, post: Post) -> Result<Sender<Arc<Context>>> {
+    let mut diagnoser = Diagnoser::new(campaign.read().context.clone());
+    let (sender, contexts) = mpsc::channel();
+
+    spawn("diagnosis", move || {
+        for context in contexts {
+            diagnoser.use_context(&context);
+            post.send(Message::Diagnosed(diagnoser.propose(|| campaign.read())))
+                .ok();
+        }
     })?;
     Ok(sender)
 }

@@ -38,7 +38,7 @@ fn lines(app: &App, width: usize) -> Vec<Line> {
             width,
         )],
         (_, Some(notice)) => notice.wrap(width),
-        (Some(Overlay::Approval(_)), None) => vec![approval_question()],
+        (Some(Overlay::Approval(pane)), None) => vec![approval_question(pane.question())],
         (_, None) => vec![hints(app, width)],
     }
 }
@@ -48,8 +48,8 @@ fn notice(app: &App) -> Option<Line> {
     Some(Line::new(notice.role, format!(" {}", notice.text)))
 }
 
-fn approval_question() -> Line {
-    Line::new(Role::Warning, " Run this? ")
+fn approval_question(question: &str) -> Line {
+    Line::new(Role::Warning, format!(" {question} "))
         .with(Role::Key, "y")
         .with(Role::Plain, " yes  ")
         .with(Role::Key, "n")

@@ -1,10 +1,10 @@
-//! The top line: what is open, how much it holds, and what needs attention.
+//! The top lines: what is open, how much it holds, and what needs attention.
 
 use super::Canvas;
 use crate::{
     text,
-    tui::{App, action::Action},
-    view::{Line, Role},
+    tui::{App, action::Action, layout},
+    view::{self, Line, Role},
 };
 use itertools::Itertools;
 use std::path::Path;
@@ -48,6 +48,11 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
         line.append(part.line);
     }
     canvas.put(app.screen, 0, &line.padded(room).then(help));
+
+    if layout::header_height(app) > 1 {
+        let counts = view::diagnosis_counts(&app.totals.diagnoses);
+        canvas.put(app.screen, 1, &Line::new(Role::Plain, " ").then(counts));
+    }
 }
 
 fn about_source(app: &App) -> Vec<Part> {

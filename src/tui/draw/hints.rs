@@ -89,16 +89,33 @@ const FOR_TAB: &[Hint] = &[
     hint(Back, "back"),
 ];
 
+const FOR_SET_ASIDE: &[Hint] = &[
+    hint(Accept, "accept"),
+    hint(AcceptGroup, "accept all like it"),
+    hint(ChooseDiagnosis, "other"),
+    hint(StepIn, "step in"),
+    hint(Next, "next"),
+    hint(Undo, "undo"),
+    hint(Filter, "filter"),
+    hint(FamilyMenu, "family"),
+    hint(Export, "export"),
+    hint(Palette, "commands"),
+    hint(Quit, "quit"),
+];
+
 const FOR_FINDING: &[Hint] = &[
+    hint(Accept, "accept"),
+    hint(ChooseDiagnosis, "other"),
     hint(Legal, "legal"),
-    hint(Disputed, "disputed"),
-    hint(Fixed, "fixed"),
     hint(Next, "next"),
     hint(Diff, "diff"),
     hint(Rerun, "rerun"),
     hint(Copy, "recipe"),
     hint(Export, "export"),
     hint(Filter, "filter"),
+    hint(Diagnose, "diagnose"),
+    hint(Disputed, "disputed"),
+    hint(Fixed, "fixed"),
     hint(Views, "views"),
     hint(Overview, "overview"),
     hint(RerunMenu, "confirm and more"),
@@ -151,6 +168,12 @@ fn wanted(app: &App) -> &'static [Hint] {
         FOR_SELECTION
     } else if app.is_reading_tab() {
         FOR_TAB
+    } else if app
+        .list
+        .current()
+        .is_some_and(|finding| finding.diagnosis().is_set_aside())
+    {
+        FOR_SET_ASIDE
     } else {
         FOR_FINDING
     }

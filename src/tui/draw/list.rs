@@ -2,14 +2,14 @@
 
 use super::{Canvas, empty_list};
 use crate::{
-    findings::{Change, Finding, Sort},
-    model::Status,
+    findings::{self, Change, Finding, Sort},
+    model::{Diagnosis, Status},
     text::{self, pad},
     tui::{
         App,
         app::Pane,
         layout::{LIST_HEADING, Layout, inside},
-        panes::{ListPane, Row},
+        panes::{Folding, ListPane, Row},
     },
     view::{Line, Role},
 };
@@ -19,7 +19,7 @@ const CHANGE_WIDTH: usize = 11;
 const OUTCOME_WIDTH: usize = 13;
 const NARROWEST_COMPILERS: usize = "FAILS ON".len();
 const WIDEST_COMPILERS: usize = 10;
-const MARK_WIDTH: usize = 10;
+const MARK_WIDTH: usize = 11;
 
 /// How much must show of the part of a title that tells it from another.
 const TELLING_LETTERS: usize = 6;
@@ -63,6 +63,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, layout: &Layout) {
         line.append(widths.columns(row));
         line.append(row_title(
             row,
+            list.folding,
             usize::from(area.width).saturating_sub(line.width()),
         ));
 
@@ -95,8 +96,10 @@ fn title(app: &App) -> Line {
     if list.sort != Sort::default() {
         add(&format!("by {}", list.sort));
     }
-    if list.is_folded {
-        add("folded");
+    match list.folding {
+        Folding::ByFamily => add("by family"),
+        Folding::BySignature => add("folded"),
+        Folding::None => {}
     }
     if list.has_selection() {
         add(&format!("{} selected", list.selected_ids.len()));
@@ -154,7 +157,7 @@ impl Widths {
         );
         line.push(Role::Plain, pad(&compilers, self.compilers));
         line.push(Role::Plain, format!("{programs:>6} "));
-        line.push(mark_role(row.first()), pad(&mark(row), MARK_WIDTH));
+        line.push(mark_role(row), pad(&mark(row), MARK_WIDTH));
         line
     }
 }
@@ -168,32 +171,53 @@ fn change_role(change: Option<Change>) -> Role {
     }
 }
 
+/// What people have said or, with a question mark, what we propose.
 fn mark(row: &Row) -> String {
-    if !row.first().outcome.is_failure() {
-        String::new()
-    } else if row.is_fold() {
-        let to_review = row.findings.iter().filter(|finding| finding.needs_review());
-        format!("{} new", to_review.count())
-    } else {
-        row.first().mark()
+    let telling = row.first_to_review();
+    if !telling.outcome.is_failure() {
+        return String::new();
+    }
+
+    let word = match findings::family_diagnosis(&row.findings) {
+        Diagnosis::Bug => "bug",
+        Diagnosis::Unexplained => "unclear",
+        Diagnosis::NotImplemented => "not impl",
+        Diagnosis::TestMistake => "bad test",
+        Diagnosis::NeedsDevice => "needs GPU",
+    };
+
+    match telling.mark().as_str() {
+        "new" => format!("{word}?"),
+        "accepted" => format!("✓{word}"),
+        other => other.into(),
     }
 }
 
-fn mark_role(finding: &Finding) -> Role {
-    if finding.status == Status::Regressed {
+fn mark_role(row: &Row) -> Role {
+    let telling = row.first_to_review();
+    if telling.status == Status::Regressed {
         Role::Fails
-    } else if finding.needs_review() {
+    } else if telling.needs_review() {
         Role::Plain
     } else {
         Role::Accent
     }
 }
 
-fn row_title(row: &Row, room: usize) -> Line {
+fn row_title(row: &Row, folding: Folding, room: usize) -> Line {
     let first = row.first();
+    let title = match folding {
+        Folding::BySignature if row.is_fold() => &first.signatures[0].title,
+        Folding::ByFamily => first.family_title(),
+        _ => &first.title,
+    };
+
     if row.is_fold() {
         let count = Line::new(Role::Accent, format!("[{}] ", row.findings.len()));
-        return count.with(Role::Plain, &first.signatures[0].title);
+        return count.with(Role::Plain, title);
+    }
+    if title != first.title {
+        return Line::new(Role::Plain, text::clip(title, room));
     }
 
     let mut line = Line::default();

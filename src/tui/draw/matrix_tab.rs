@@ -26,10 +26,13 @@ const ALL: usize = usize::MAX;
 #[derive(Clone, Copy, PartialEq, EnumCount, VariantArray)]
 enum Part {
     Title,
+    Diagnosis,
     Sentence,
     Grid,
     Legend,
     Cell,
+    /// The program's most telling line, where there is no room for more of it.
+    Directive,
     Header,
 }
 
@@ -49,6 +52,9 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
         parts.push(match part {
             Part::Title if is_small && detail.finding().title.len() < SHORT_TITLE => Vec::new(),
             Part::Title => Page::of(Role::Heading, &detail.finding().title).wrapped(room.width),
+            Part::Diagnosis => view::diagnosis(detail.finding()).wrapped(room.width),
+            Part::Directive if is_small => telling_line(&pane.reader.page),
+            Part::Directive => Vec::new(),
             Part::Sentence => sentence(detail).wrap(room.width),
             // The grid is drawn once its height is known.
             Part::Grid => vec![Line::default(); grid.height()],
@@ -83,17 +89,20 @@ impl Allotment {
 
         allotment.raise(Part::Grid, 4);
         allotment.raise(Part::Cell, 2);
+        allotment.raise(Part::Diagnosis, 2);
         allotment.raise(Part::Sentence, 1);
         allotment.raise(Part::Legend, 1);
-
+        allotment.raise(Part::Directive, 1);
         allotment.raise(Part::Grid, ALL);
-        allotment.raise(Part::Sentence, 2);
         allotment.raise(Part::Header, 1);
+        allotment.raise(Part::Diagnosis, 3);
+        allotment.raise(Part::Sentence, 2);
         allotment.raise(Part::Cell, 3);
         allotment.raise(Part::Title, 2);
 
         allotment.raise(Part::Header, 3);
         allotment.raise(Part::Cell, 6);
+        allotment.raise(Part::Diagnosis, ALL);
         allotment.raise(Part::Sentence, 4);
         allotment.raise(Part::Header, ALL);
         allotment.raise(Part::Cell, ALL);
@@ -116,7 +125,7 @@ impl Allotment {
             let given = self.given[part as usize];
             lines.extend(content.into_iter().take(given));
 
-            let belongs_with_next = matches!(part, Part::Title | Part::Grid);
+            let belongs_with_next = matches!(part, Part::Title | Part::Diagnosis | Part::Grid);
             if self.free >= GAPS && given > 0 && !belongs_with_next {
                 lines.push(Line::default());
             }
@@ -140,6 +149,10 @@ fn cell_detail(pane: &DetailPane, detail: &FindingDetail) -> Page {
     pane.cell()
         .map(|cell| view::cell_detail(detail, cell))
         .unwrap_or_default()
+}
+
+fn telling_line(program: &Page) -> Vec<Line> {
+    Vec::from_iter(program.lines.iter().find(|line| line.is_stop).cloned())
 }
 
 /// A program's name and as much of it as fits, from just above the blamed line or else the first

@@ -1,17 +1,48 @@
-//! Jobs that wait for a yes, with the commands that they would run.
+//! Something that waits for a yes, with all that the user has to read first.
 
 use super::Reader;
-use crate::{campaign::Context, rerun::Job, view};
+use crate::{campaign::Context, findings::Finding, rerun::Job, text, tui::update::Marking, view};
+use std::sync::Arc;
 
 pub struct ApprovalPane {
-    pub jobs: Vec<Job>,
+    pub title: String,
+    pub request: Request,
     pub reader: Reader,
+}
+
+pub enum Request {
+    Run(Vec<Job>),
+    /// The diagnosis of a whole group.
+    Accept(Marking),
 }
 
 impl ApprovalPane {
     /// This reads which site file the user has approved, so it is for a background thread.
     pub fn load(jobs: Vec<Job>, context: &Context) -> Self {
-        let reader = Reader::new(view::approval(&jobs, context));
-        Self { jobs, reader }
+        Self {
+            title: "These commands will run".into(),
+            reader: Reader::new(view::approval(&jobs, context)),
+            request: Request::Run(jobs),
+        }
+    }
+
+    /// `group` has at least one finding, and all have one diagnosis.
+    pub fn of_group(group: &[Arc<Finding>], marking: Marking) -> Self {
+        Self {
+            title: format!(
+                "{}: {}",
+                group[0].diagnosis(),
+                text::count(group.len(), "finding")
+            ),
+            reader: Reader::new(view::families_to_accept(group)),
+            request: Request::Accept(marking),
+        }
+    }
+
+    pub fn question(&self) -> &'static str {
+        match self.request {
+            Request::Run(_) => "Run this?",
+            Request::Accept(_) => "Accept them all?",
+        }
     }
 }

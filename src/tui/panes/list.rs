@@ -16,13 +16,13 @@ use std::{ops::Range, sync::Arc};
 pub struct ListPane {
     pub view: View,
     pub sort: Sort,
-    pub is_folded: bool,
+    pub folding: Folding,
     pub filter: String,
     /// Why the filter, as typed, cannot be used. The last good one applies meanwhile.
     pub filter_mistake: Option<String>,
     query: Query,
-    /// The filter to go back to from inside a fold.
-    pub filter_outside_fold: Option<String>,
+    /// None unless the user has stepped into a fold.
+    pub outside_fold: Option<OutsideFold>,
 
     pub rows: Vec<Row>,
     /// The finding under the cursor, and its row if it is in the list.
@@ -36,7 +36,21 @@ pub struct ListPane {
     pub selected_ids: HashSet<String>,
 }
 
-/// One finding or, in a folded list, all that share a signature.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Folding {
+    #[default]
+    ByFamily,
+    BySignature,
+    None,
+}
+
+/// The list to go back to from inside a fold.
+pub struct OutsideFold {
+    pub filter: String,
+    pub folding: Folding,
+}
+
+/// One finding or, in a folded list, all that share a family or a signature.
 pub struct Row {
     pub findings: Vec<Arc<Finding>>,
 }
@@ -54,7 +68,7 @@ impl ListPane {
         let mut list = Self {
             view: place.view,
             sort: place.sort,
-            is_folded: place.folded,
+            folding: place.folding(),
             current_id: place.selected.clone(),
             ..Self::default()
         };
@@ -75,14 +89,12 @@ impl ListPane {
 
     pub fn rebuild(&mut self, triage: &Triage, cursor: Cursor) {
         let listed = findings::list(triage, self.view, &self.query, self.sort);
-        self.rows = if self.is_folded {
-            findings::fold(&listed)
-                .into_iter()
-                .map(|findings| Row { findings })
-                .collect()
-        } else {
-            listed.into_iter().map(Row::of).collect()
+        let folds = match self.folding {
+            Folding::ByFamily => findings::by_family(&listed),
+            Folding::BySignature => findings::fold(&listed),
+            Folding::None => listed.into_iter().map(|finding| vec![finding]).collect(),
         };
+        self.rows = folds.into_iter().map(|findings| Row { findings }).collect();
 
         let current = self
             .current_id
@@ -141,18 +153,32 @@ impl ListPane {
     pub fn go_to(&mut self, row: usize) {
         self.last_row = row.min(self.rows.len().saturating_sub(1));
         self.current_row = (!self.rows.is_empty()).then_some(self.last_row);
-        self.current_id = self.row().map(|row| row.first().id.clone());
+        self.current_id = self.row().map(|row| row.first_to_review().id.clone());
+    }
+
+    /// It stays where it is if nothing is left to review.
+    pub fn go_to_unreviewed(&mut self) {
+        if let Some(row) = self.find_unreviewed(Direction::Forward) {
+            self.go_to(row);
+        }
+    }
+
+    pub fn shows_families(&self) -> bool {
+        self.folding == Folding::ByFamily
     }
 
     /// The next row that needs review. The search wraps around.
     pub fn find_unreviewed(&self, direction: Direction) -> Option<usize> {
+        // A family may have more to review than the finding that has just been marked.
+        let is_settled = self
+            .current()
+            .is_some_and(|finding| !finding.needs_review());
+        if is_settled && self.row().is_some_and(Row::needs_review) {
+            return self.current_row;
+        }
+
         let mut rows = direction.around(self.position(), self.rows.len());
-        rows.find(|&row| {
-            self.rows[row]
-                .findings
-                .iter()
-                .any(|finding| finding.needs_review())
-        })
+        rows.find(|&row| self.rows[row].needs_review())
     }
 
     pub fn scroll_into_view(&mut self, height: usize) {
@@ -224,6 +250,17 @@ impl Row {
 
     pub fn first(&self) -> &Arc<Finding> {
         &self.findings[0]
+    }
+
+    pub fn needs_review(&self) -> bool {
+        self.findings.iter().any(|finding| finding.needs_review())
+    }
+
+    pub fn first_to_review(&self) -> &Arc<Finding> {
+        let mut findings = self.findings.iter();
+        findings
+            .find(|finding| finding.needs_review())
+            .unwrap_or(self.first())
     }
 
     pub fn is_fold(&self) -> bool {

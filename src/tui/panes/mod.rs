@@ -13,11 +13,11 @@ mod prompt;
 mod reader;
 mod tab;
 
-pub use approval::ApprovalPane;
+pub use approval::{ApprovalPane, Request};
 pub use detail::{DetailContent, DetailPane, DetailRequest};
 pub use diff::{DiffPane, DiffedRuns};
 pub use export::{AfterSaving, DraftRequest, ExportPane};
-pub use list::{Cursor, ListPane, Row};
+pub use list::{Cursor, Folding, ListPane, OutsideFold, Row};
 pub use menu::{Menu, MenuChoice, MenuItem};
 pub use overview::OverviewPane;
 pub use prompt::{Prompt, Purpose};

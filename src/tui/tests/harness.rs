@@ -1,7 +1,7 @@
 //! The real screen state over files of the sample, with its background work done on the spot.
 
 use crate::{
-    campaign::{Context, Loader, Options},
+    campaign::{Context, Diagnoser, Loader, Options},
     config::Writer,
     findings::{self, Query, Sort, View},
     testing::sample,
@@ -117,6 +117,11 @@ impl Harness {
         self.workbench.app.list.current_id.clone().unwrap()
     }
 
+    fn diagnose(&self) -> Message {
+        let mut diagnoser = Diagnoser::new(self.workbench.app.context.clone());
+        Message::Diagnosed(diagnoser.propose(|| self.workbench.campaign.read()))
+    }
+
     fn settle(&mut self) {
         loop {
             let effects = self.workbench.take_effects();
@@ -128,6 +133,7 @@ impl Harness {
                 let message = match effect {
                     Effect::LoadDetail(request) => self.worker.load_detail(request),
                     Effect::LookUp(lookups) => self.worker.look_up(&lookups),
+                    Effect::Diagnose => self.diagnose(),
                     Effect::Task(task) => self.worker.run_task(task),
                     _ => continue,
                 };

@@ -70,6 +70,7 @@ fn totals(app: &App, triage: &Triage) -> Totals {
         runs,
         findings: findings::count(triage, View::All),
         to_review: findings::count(triage, View::ToReview),
+        diagnoses: findings::count_families(triage),
         setup_problems: findings::count(triage, View::Setup),
         problems,
         passed_over: if runs == 0 {

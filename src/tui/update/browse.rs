@@ -10,11 +10,14 @@ use crate::{
         app::Pane,
         effect::Effect,
         movement::Direction,
-        panes::{Cursor, MenuChoice, MenuItem, Overlay, OverviewPane, Purpose, Tab},
+        panes::{
+            Cursor, Folding, MenuChoice, MenuItem, OutsideFold, Overlay, OverviewPane, Purpose, Tab,
+        },
     },
     view::{Line, Role},
 };
 use anyhow::{Context, Result, ensure};
+use std::mem;
 use strum::VariantArray;
 
 const VIEW_NAME_WIDTH: usize = 22;
@@ -31,10 +34,8 @@ pub fn act(app: &mut App, triage: &Triage, action: Action) -> Result<()> {
         Action::Views => choose_view(app, triage),
         Action::SaveFilter => ask_for_filter_name(app)?,
         Action::Sort => choose_sort(app),
-        Action::Fold => {
-            app.list.is_folded = !app.list.is_folded;
-            app.list.rebuild(triage, Cursor::GoesToTop);
-        }
+        Action::Fold => switch_folding(app, triage, Folding::BySignature, Folding::ByFamily),
+        Action::Families => switch_folding(app, triage, Folding::ByFamily, Folding::None),
         Action::Select => {
             let row = app.list.current_row.context("No finding is selected.")?;
             app.list.toggle(row..row + 1);
@@ -111,6 +112,16 @@ pub fn choose_program(
     Ok(())
 }
 
+/// The key for a folding that is in force leads to `otherwise`.
+fn switch_folding(app: &mut App, triage: &Triage, wanted: Folding, otherwise: Folding) {
+    app.list.folding = if app.list.folding == wanted {
+        otherwise
+    } else {
+        wanted
+    };
+    app.list.rebuild(triage, Cursor::GoesToTop);
+}
+
 fn switch_pane(app: &mut App) {
     if app.active_pane == Pane::List && app.list.current().is_some() {
         app.active_pane = Pane::Detail;
@@ -123,10 +134,17 @@ fn step_in(app: &mut App, triage: &Triage) -> Result<()> {
     let row = app.list.row().context("No finding is selected.")?;
 
     if app.active_pane == Pane::List && row.is_fold() {
-        let signature = &row.first().signatures[0].id[..SHORT_ID];
-        let filter = format!("{} signature:{signature}", app.list.filter);
-        app.list.is_folded = false;
-        app.list.filter_outside_fold = Some(app.list.filter.clone());
+        let term = if app.list.shows_families() {
+            format!("family:{}", row.first().family_id())
+        } else {
+            format!("signature:{}", &row.first().signatures[0].id[..SHORT_ID])
+        };
+        let filter = format!("{} {term}", app.list.filter);
+
+        app.list.outside_fold = Some(OutsideFold {
+            filter: app.list.filter.clone(),
+            folding: mem::replace(&mut app.list.folding, Folding::None),
+        });
         show_list(app, triage, app.list.view, filter.trim());
     } else if app.active_pane == Pane::List {
         app.active_pane = Pane::Detail;
@@ -174,9 +192,9 @@ fn widen_list(app: &mut App, triage: &Triage) {
         app.list.view
     };
 
-    if let Some(filter) = app.list.filter_outside_fold.take() {
-        app.list.is_folded = true;
-        show_list(app, triage, view, &filter);
+    if let Some(outside) = app.list.outside_fold.take() {
+        app.list.folding = outside.folding;
+        show_list(app, triage, view, &outside.filter);
     } else {
         show_list(app, triage, view, "");
     }

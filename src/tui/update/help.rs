@@ -14,7 +14,8 @@ use crate::{
 const FILTER_HELP: &str = "\
 Words match titles, programs and messages, and loosely if nothing has them as spelt.
 compiler:gcc  gpu:h100  outcome:ice,crash  lang:fortran  model:openacc  change:new
-is: legal, disputed, invalid, unreviewed, open, reported, fixed, regressed, ignored, new, stale \
+diagnosis:bug,unexplained  feature:tile  family:ID
+is: legal, disputed, invalid, unreviewed, open, reported, fixed, regressed, ignored, new, stale, accepted \
 or host-only
 A leading - negates: -is:legal. Quotes keep spaces: compiler:\"GCC 12\".";
 

@@ -3,7 +3,7 @@
 //! A key may be typed ahead of something that it depends on, such as the finding that the key
 //! before it moved to. It then waits, so that fast typing does just what slow typing does.
 
-use super::{arrivals::request_detail, replies, reruns};
+use super::{approval, arrivals::request_detail, replies};
 use crate::{
     campaign::Campaign,
     text,
@@ -107,10 +107,7 @@ fn fit_to_screen(app: &mut App) {
 fn take_key(app: &mut App, campaign: &Campaign, key: KeyEvent) -> Result<()> {
     match (app.overlays.last(), key.code) {
         (Some(Overlay::Prompt(_) | Overlay::Menu(_)), _) => take_field_key(app, campaign, key),
-        (Some(Overlay::Approval(_)), KeyCode::Char('y' | 'Y')) => {
-            reruns::approve(app);
-            Ok(())
-        }
+        (Some(Overlay::Approval(_)), KeyCode::Char('y' | 'Y')) => approval::approve(app, campaign),
         (Some(Overlay::Approval(_)), KeyCode::Char('n')) => {
             app.overlays.pop();
             Ok(())

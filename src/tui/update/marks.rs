@@ -42,6 +42,10 @@ impl Chosen {
         }
     }
 
+    pub fn of(findings: &[Arc<Finding>]) -> Self {
+        Self::findings(findings.iter().map(|finding| finding.id.clone()).collect())
+    }
+
     pub fn decide(&self, mut decision: Decision) -> Marking {
         decision.compiler.clone_from(&self.compiler);
         decision.program.clone_from(&self.program);
@@ -133,10 +137,7 @@ pub fn fixed_in(app: &mut App, chosen: Chosen, release: &str) -> Result<()> {
 /// The selected findings. Without any, the finding, compiler and program under the cursor.
 fn chosen(app: &App) -> Result<Chosen> {
     if app.list.has_selection() {
-        let selected = app.list.selected();
-        return Ok(Chosen::findings(
-            selected.iter().map(|finding| finding.id.clone()).collect(),
-        ));
+        return Ok(Chosen::of(&app.list.selected()));
     }
 
     let finding = finding_under_cursor(app)?;
@@ -152,16 +153,17 @@ fn chosen(app: &App) -> Result<Chosen> {
     Ok(chosen)
 }
 
-fn finding_under_cursor(app: &App) -> Result<&Arc<Finding>> {
+/// On a family's row, it is the one that the detail pane shows.
+pub fn finding_under_cursor(app: &App) -> Result<&Arc<Finding>> {
     let row = app.list.row().context("No finding is selected.")?;
     ensure!(
-        !row.is_fold(),
+        !row.is_fold() || app.list.shows_families(),
         "This row folds {} findings: {} selects them all, and {} opens them.",
         row.findings.len(),
         app.key(Action::Select),
         app.key(Action::StepIn)
     );
-    Ok(row.first())
+    app.list.current().context("No finding is selected.")
 }
 
 fn ask_for_release(app: &mut App, chosen: Chosen) {

@@ -2,8 +2,10 @@
 //!
 //! This file gives each action to what is on top. The others carry the actions out, by topic.
 
+mod approval;
 mod arrivals;
 mod browse;
+mod diagnoses;
 mod diff;
 mod export;
 mod help;
@@ -101,6 +103,7 @@ fn act_on_findings(app: &mut App, campaign: &Campaign, action: Action) -> Result
         Action::CopyCommands => export::copy_commands(app),
         Action::Export => export::open(app),
         Action::Cancel | Action::CancelAll | Action::Keep | Action::Shell => jobs::act(app, action),
+        _ if diagnoses::is_about_diagnoses(action) => diagnoses::act(app, campaign, action),
         _ if marks::is_mark(action) => marks::act(app, campaign, action),
         _ if reruns::is_rerun(action) => reruns::act(app, action),
         _ => browse::act(app, &campaign.triage, action),

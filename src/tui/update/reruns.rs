@@ -3,21 +3,13 @@
 use super::help::choose_action;
 use crate::{
     rerun::{self, Experiment, RerunKind},
-    text,
-    tui::{
-        App,
-        action::Action,
-        background::Task,
-        effect::{Effect, JobCommand},
-        layout,
-        panes::{Overlay, Purpose},
-    },
+    tui::{App, action::Action, background::Task, panes::Purpose},
 };
 use anyhow::Result;
-use std::mem;
 
-const MENU: [Action; 11] = [
+const MENU: [Action; 12] = [
     Action::Confirm,
+    Action::Diagnose,
     Action::RerunRow,
     Action::RerunFailing,
     Action::TryO0,
@@ -40,6 +32,7 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::Rerun => rerun_chosen(app, RerunKind::Cell)?,
         Action::RerunFailing => rerun_chosen(app, RerunKind::Failing)?,
         Action::Confirm => rerun_chosen(app, RerunKind::Confirm)?,
+        Action::Diagnose => rerun_chosen(app, RerunKind::Diagnose)?,
         Action::RerunRow => rerun_current(app, RerunKind::Row)?,
         Action::TryO0 => try_experiment(app, Experiment::O0)?,
         Action::TryHost => try_experiment(app, Experiment::Host)?,
@@ -55,33 +48,6 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         _ => {}
     }
     Ok(())
-}
-
-/// A yes to the commands on top. It only turns the page until all of them have been in view.
-pub fn approve(app: &mut App) {
-    let size = layout::overlay_size(app);
-    let Some(Overlay::Approval(pane)) = app.overlays.last_mut() else {
-        return;
-    };
-
-    if !pane.reader.is_at_end(size) {
-        pane.reader.act(Action::PageDown, size);
-        app.tell("There is more to read before it runs.");
-        return;
-    }
-
-    let jobs = mem::take(&mut pane.jobs);
-    app.overlays.pop();
-    app.tell(format!(
-        "Queued {}. {} shows the output, and {} cancels.",
-        text::count(jobs.len(), "job"),
-        app.key(Action::Jobs),
-        app.key(Action::Cancel)
-    ));
-
-    let context = app.context.clone();
-    app.effects
-        .push(Effect::Jobs(JobCommand::Add { jobs, context }));
 }
 
 /// The selected findings, or else the cell under the cursor.

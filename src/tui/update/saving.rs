@@ -104,8 +104,11 @@ pub fn undo(app: &mut App, campaign: &Campaign) -> Result<()> {
 
 /// The campaign has the entry by now.
 pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
+    let mut goes_on = false;
     match saved.step {
         Step::Mark(step) => {
+            goes_on = saved.entry.action.diagnosis().is_some();
+
             let mut sentences = vec![format!("{}: {}.", step.subject, saved.entry.describe())];
             sentences.extend(remarks(app, &campaign.triage, &step));
             sentences.push(format!("{} undoes it.", app.key(Action::Undo)));
@@ -123,6 +126,11 @@ pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
         }
     }
     move_on(app, &campaign.triage);
+
+    let is_settled = app.list.row().is_some_and(|row| !row.needs_review());
+    if goes_on && is_settled {
+        app.list.go_to_unreviewed();
+    }
 }
 
 fn subject(findings: &[Arc<Finding>], marking: &Marking) -> String {

@@ -4,7 +4,7 @@ use super::{EntryObject, by_change};
 use crate::{
     campaign::{ControlOutcome, FindingDetail},
     findings::{Change, Finding, Matrix, Triage},
-    model::{CellState, Legality, Outcome, Status},
+    model::{CellState, Diagnosis, Legality, Outcome, Status},
     text::OrEmpty,
     view,
 };
@@ -28,6 +28,12 @@ pub struct FindingObject<'a> {
     flaky: bool,
     signatures: Vec<&'a String>,
     name: Option<&'a str>,
+    diagnosis: Diagnosis,
+    reason: String,
+    accepted: bool,
+    proposed: Diagnosis,
+    family: &'a str,
+    feature: Option<&'a str>,
     #[serde(flatten)]
     comparison: Option<ComparisonObject<'a>>,
 }
@@ -78,6 +84,12 @@ impl<'a> FindingObject<'a> {
                 .map(|signature| &signature.id)
                 .collect(),
             name: finding.curated_name(),
+            diagnosis: finding.diagnosis(),
+            reason: finding.reason(),
+            accepted: finding.is_accepted(),
+            proposed: finding.proposal.diagnosis,
+            family: finding.family_id(),
+            feature: finding.proposal.feature.as_deref(),
             comparison,
         }
     }

@@ -4,6 +4,7 @@
 //! Scripts depend on these fields: add to them, but do not rename or remove any.
 
 mod entry;
+mod family;
 mod finding;
 mod job;
 mod report;
@@ -11,6 +12,7 @@ mod run;
 mod summary;
 
 pub use entry::EntryObject;
+pub use family::FamilyObject;
 pub use finding::{DetailObject, FindingObject, FoldObject};
 pub use job::{RerunObject, SiteFileObject, TrialObject};
 pub use report::{BundleObject, DraftObject, RecipeObject};

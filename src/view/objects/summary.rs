@@ -4,6 +4,7 @@ use super::{FindingObject, by_change};
 use crate::{
     findings::{Change, Finding, Overview, Triage, View},
     index::{Counts, Unfinished},
+    model::Diagnosis,
     view::overview::last_written,
 };
 use indexmap::IndexMap;
@@ -17,6 +18,8 @@ pub struct SummaryObject<'a> {
     problems: usize,
     last_row: Option<String>,
     views: &'a BTreeMap<View, usize>,
+    /// Families by diagnosis.
+    diagnoses: &'a BTreeMap<Diagnosis, usize>,
     changes: IndexMap<Change, usize>,
     cells: Vec<CellObject<'a>>,
     largest: Vec<FindingObject<'a>>,
@@ -52,6 +55,7 @@ impl<'a> SummaryObject<'a> {
             problems: triage.problems(Unfinished::Report).len(),
             last_row: last_written(overview).map(|time| format!("{time:.0}")),
             views: &overview.views,
+            diagnoses: &overview.diagnoses,
             changes: by_change(&overview.changes),
             cells: cells.collect(),
             largest: overview.largest.iter().map(object).collect(),

@@ -48,6 +48,10 @@ pub fn common(row: &Value, program: String) -> UpstreamRun {
     run.program.model = Model::from_word(&row.text("model"));
     run.program.name = program;
 
+    let atoms = row.items("atoms").iter().filter_map(Value::as_str);
+    run.program.features.extend(row.optional("primary_atom"));
+    run.program.features.extend(atoms.map(String::from));
+
     // `-O2` is the usual level, and so no variant.
     let level = row.text("opt");
     if level != "-O2" {

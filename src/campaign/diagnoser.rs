@@ -1,0 +1,87 @@
+//! Reads the runs and the sources that diagnoses need, each of them once.
+
+use super::{Context, RunReader, SourceSearch};
+use crate::{
+    diagnosis::{self, Casebook, Evidence},
+    findings::{Proposals, Triage},
+};
+use itertools::Itertools;
+use std::{ops::Deref, sync::Arc};
+
+pub struct Diagnoser {
+    reader: RunReader,
+    evidence: Evidence,
+}
+
+impl AsRef<Triage> for Triage {
+    fn as_ref(&self) -> &Triage {
+        self
+    }
+}
+
+impl AsRef<Triage> for super::Campaign {
+    fn as_ref(&self) -> &Triage {
+        &self.triage
+    }
+}
+
+impl Diagnoser {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self {
+            reader: RunReader::new(context),
+            evidence: Evidence::default(),
+        }
+    }
+
+    /// What was read under other settings is read again.
+    pub fn use_context(&mut self, context: &Arc<Context>) {
+        if !Arc::ptr_eq(context, &self.reader.context) {
+            *self = Self::new(context.clone());
+        }
+    }
+
+    /// `hold` gives a hold on the campaign, which is let go before any file is read.
+    pub fn propose<T: Deref<Target: AsRef<Triage>>>(&mut self, hold: impl Fn() -> T) -> Proposals {
+        let context = self.reader.context.clone();
+        let knowledge = context.knowledge();
+
+        loop {
+            let knew_some_programs = self.evidence.knows_some_programs();
+            let casebook = Casebook::gather(hold().as_ref(), knowledge, &mut self.evidence);
+            self.read(&casebook);
+
+            // The first source that is found makes the other programs worth a look.
+            if self.evidence.knows_some_programs() == knew_some_programs {
+                return diagnosis::propose(knowledge, &casebook, &self.evidence);
+            }
+        }
+    }
+
+    /// A run that cannot be read gives no evidence, and is asked for again next time.
+    fn read(&mut self, casebook: &Casebook) {
+        let context = self.reader.context.clone();
+        let questions = &casebook.questions;
+        let references = questions.iter().map(|question| &question.run).collect_vec();
+
+        self.reader.fetch(&references, |number, run| {
+            let question = &questions[number];
+            let Ok(run) = run else {
+                return;
+            };
+
+            let mut source = None;
+            if question.wants_source() {
+                source = SourceSearch::new(&run, &question.run.file, &context)
+                    .load_main()
+                    .ok();
+            }
+            self.evidence.answer(
+                question,
+                &run,
+                source.as_ref(),
+                context.knowledge(),
+                &context.rules,
+            );
+        });
+    }
+}

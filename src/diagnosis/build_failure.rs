@@ -1,0 +1,315 @@
+//! What the message of a compiler or a linker says about why a build fails.
+
+use super::{
+    case::{Case, Verdict, at_line},
+    catalog::{FeatureId, FeatureKind},
+    clues::Message,
+    rule::{Meaning, Rule},
+    support::Support,
+    usage::Basis,
+};
+use crate::{
+    model::{Diagnosis, Model, Outcome},
+    signature::{
+        Kind,
+        mask::{self, Names},
+    },
+    text::{self, OrEmpty, regex},
+};
+use itertools::Itertools;
+use strum::VariantArray;
+
+/// In columns.
+const LONGEST_QUOTED_SOURCE: usize = 40;
+
+pub fn explain(case: &Case) -> Option<Verdict> {
+    let message = case.message()?;
+
+    missing_symbol(case, message)
+        .or_else(|| lacking_feature(case, message))
+        .or_else(|| admitted(case, message))
+        .or_else(|| unknown_word(case, message))
+        .or_else(|| invalid_program(case))
+}
+
+fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
+    let knowledge = case.inquiry.knowledge;
+    let matched = message
+        .rules
+        .iter()
+        .find(|matched| knowledge.rules[matched.rule].means == Meaning::MissingSymbol)?;
+    let symbol = matched.word.as_deref()?;
+    let toolchain = case.toolchain;
+    let feature = knowledge.catalog.runtime_name(symbol);
+
+    let builds_elsewhere = case
+        .comparable_runs()
+        .any(|run| run.cell.toolchain == case.front_end.toolchain && run.has_built);
+    let is_only_on_host = case.fails_only_on_host();
+    let is_only_on_device = case.failures.iter().all(|run| !run.is_on_host);
+
+    if is_only_on_host && (builds_elsewhere || links_on_a_gpu(case, feature)) {
+        let reason = format!(
+            "`{symbol}` is undefined only with offloading off: {toolchain} links its library only when it offloads."
+        );
+        return Some(
+            Verdict::new(Diagnosis::NeedsDevice, reason)
+                .with_cause("the offload library is not linked"),
+        );
+    }
+
+    if let Some(feature) = feature.filter(|&feature| case.lacks(feature)) {
+        return Some(
+            case.not_implemented(feature, format!("{toolchain} has no `{symbol}` to link")),
+        );
+    }
+
+    // A program that calls it only in host code shows nothing about the device's runtime.
+    if is_only_on_device && case.finding.title.ends_with("on the device") {
+        let reason = format!(
+            "The device runtime of {toolchain} has no `{symbol}`: the device link says {}.",
+            case.quote()
+        );
+        let verdict = Verdict::new(Diagnosis::NotImplemented, reason)
+            .with_cause(format!("{symbol}: not implemented on the device"));
+        return Some(Verdict { feature, ..verdict });
+    }
+
+    Some(case.not_implemented(feature?, format!("{toolchain} has no `{symbol}` to link")))
+}
+
+/// Whether another program that calls the routine gets past the link when it offloads.
+fn links_on_a_gpu(case: &Case, feature: Option<FeatureId>) -> bool {
+    let inquiry = case.inquiry;
+    let runs = inquiry
+        .casebook
+        .findings
+        .iter()
+        .find(|runs| runs.finding.id == case.finding.id);
+
+    let failing_alike = runs
+        .iter()
+        .flat_map(|runs| &runs.cases)
+        .map(|case| case.program);
+    let users = feature
+        .iter()
+        .flat_map(|&feature| inquiry.users(feature))
+        .copied();
+
+    failing_alike
+        .chain(users)
+        .flat_map(|program| &inquiry.program(program).results)
+        .any(|run| {
+            run.cell.toolchain == case.front_end.toolchain && !run.is_on_host && run.has_built
+        })
+}
+
+/// The release is known to lack something at the place that the compiler blames.
+fn lacking_feature(case: &Case, message: &Message) -> Option<Verdict> {
+    let mut suspects = suspects(case, message);
+    suspects.extend(named_by_rules(case));
+
+    let feature = suspects.into_iter().find(|&feature| case.lacks(feature))?;
+    Some(case.not_implemented(feature, rejection(case, feature)))
+}
+
+/// The features that a message may be about, the likeliest first.
+pub fn suspects(case: &Case, message: &Message) -> Vec<FeatureId> {
+    let mut at_place = message.features.clone();
+
+    // The source has all of a directive, of which the compiler quotes one line.
+    if case.usage.file_name.is_some()
+        && let Some(line) = case.blamed_line()
+    {
+        let uses = case
+            .usage
+            .at_line(line)
+            .filter(|used| used.directive.is_some());
+        at_place.extend(uses.map(|used| used.feature));
+    }
+
+    let words = message.text.to_lowercase();
+    at_place.sort_by_key(|&id| {
+        let feature = case.inquiry.feature(id);
+        let last_word = feature
+            .name
+            .trim_end_matches(')')
+            .rsplit('(')
+            .next()
+            .unwrap_or_default();
+        let is_pointed_at =
+            message.pointed_at == Some(id) || words.contains(&format!("'{last_word}'"));
+
+        // Nothing on a directive can work if the directive itself does not.
+        let is_unknown_directive = feature.kind == FeatureKind::Directive && case.lacks(id);
+        (!is_unknown_directive, !is_pointed_at, feature.kind)
+    });
+
+    let mut suspects = message.runtime_names.clone();
+    suspects.extend(at_place);
+    suspects.extend(message.pointed_at);
+    suspects.into_iter().unique().collect()
+}
+
+fn named_by_rules(case: &Case) -> Vec<FeatureId> {
+    let catalog = &case.inquiry.knowledge.catalog;
+    let features_of = |rule: &Rule| {
+        let pairs = itertools::iproduct!(Model::VARIANTS, &rule.features);
+        pairs
+            .filter_map(|(&model, name)| catalog.named(model, name))
+            .collect_vec()
+    };
+
+    let mut features = case
+        .rules(Meaning::Lacks)
+        .flat_map(features_of)
+        .collect_vec();
+    let follow = case.rules(Meaning::FollowsFrom).flat_map(features_of);
+    features.extend(follow.filter(|&feature| case.usage.first_use(feature).is_some()));
+    features
+}
+
+fn rejection(case: &Case, feature: FeatureId) -> String {
+    format!(
+        "{} rejects `{}`{} with {}",
+        case.toolchain,
+        case.name_of(feature),
+        at_line(case.blamed_line()),
+        case.quote()
+    )
+}
+
+/// The compiler itself says that it does not support something.
+fn admitted(case: &Case, message: &Message) -> Option<Verdict> {
+    if case.finding.outcome != Outcome::Unsupported {
+        return None;
+    }
+
+    if let Some(earlier) = case.earlier_release_that_passes() {
+        let reason = format!(
+            "{} says {}, but {earlier} passes the program.",
+            case.toolchain,
+            case.quote()
+        );
+        return Some(Verdict::objection(reason));
+    }
+
+    let reason = format!(
+        "{} says so itself{}: {}.",
+        case.toolchain,
+        at_line(case.blamed_line()),
+        case.quote()
+    );
+    let verdict = Verdict::new(Diagnosis::NotImplemented, reason);
+
+    // It may lack just one use of a feature, so only a feature that never passes takes the blame.
+    let is_missing = |&feature: &FeatureId| {
+        case.support(feature) != Support::Has && case.witness(feature).is_none()
+    };
+    Some(match message.pointed_at.filter(is_missing) {
+        Some(feature) => verdict
+            .blaming(feature)
+            .with_cause(format!("{}: not implemented", case.name_of(feature))),
+        None => verdict,
+    })
+}
+
+/// The compiler does not know a word of the specification, and its vendor says nothing of it.
+fn unknown_word(case: &Case, message: &Message) -> Option<Verdict> {
+    case.rules(Meaning::UnknownWord).next()?;
+    let pointed_at = message.pointed_at?;
+
+    // The caret may stand at a clause whose modifier is the trouble.
+    let prefix = format!("{}(", case.name_of(pointed_at));
+    let mut modifiers = message
+        .features
+        .iter()
+        .copied()
+        .filter(|&id| case.name_of(id).starts_with(&prefix));
+    let feature = modifiers
+        .find(|&id| case.witness(id).is_none())
+        .unwrap_or(pointed_at);
+
+    let evidence = rejection(case, feature);
+    if case.support(feature) == Support::Has {
+        return Some(
+            Verdict::objection(format!(
+                "{evidence}, though that release is said to have it."
+            ))
+            .blaming(feature),
+        );
+    }
+
+    if let Some(earlier) = case.earlier_release_that_passes() {
+        return Some(
+            Verdict::objection(format!("{evidence}, but {earlier} passes the program."))
+                .blaming(feature),
+        );
+    }
+
+    // Every compiler knows the oldest words, so such a message is about something else.
+    let verdict = case.not_implemented(feature, evidence);
+    let is_old = case.inquiry.knowledge.catalog.is_of_oldest_version(feature);
+    (!is_old || verdict.is_objection).then_some(verdict)
+}
+
+pub fn invalid_program(case: &Case) -> Option<Verdict> {
+    let message = case.message()?;
+    let mut rule = case.rules(Meaning::BreaksSpecification).next();
+
+    if !is_about_openmp_or_openacc(case, message) {
+        let gets_further = case
+            .comparable_runs()
+            .any(|run| run.is_pass() || (run.has_built && case.fails_to_build()));
+        let skips_something = case
+            .usage
+            .features()
+            .any(|feature| case.inquiry.skips(feature, case.front_end));
+
+        rule = rule.or_else(|| case.rules(Meaning::Invalid).next());
+        if !gets_further && !skips_something {
+            rule = rule.or_else(|| case.rules(Meaning::LikelyInvalid).next());
+        }
+    }
+
+    let place = at_line(message.place.as_ref().map(|place| place.line));
+    let reason = format!(
+        "{}: {} says {}{place}.",
+        rule?.because,
+        case.toolchain,
+        case.quote()
+    );
+    Some(Verdict::new(Diagnosis::TestMistake, reason).with_cause(mistake_title(case, message)))
+}
+
+/// There the compiler's own parser or its own module may be at fault.
+fn is_about_openmp_or_openacc(case: &Case, message: &Message) -> bool {
+    let runtime =
+        regex!(r"(?i-u)\b(?:omp|acc)_|\bopenacc\.|\bomp\.h|pragma|[!c*]\$(?:omp|acc)|_Pragma");
+    let is_at_directive = case.usage.basis == Basis::Source
+        && case
+            .blamed_line()
+            .is_some_and(|line| case.usage.at_line(line).next().is_some());
+
+    !message.features.is_empty()
+        || is_at_directive
+        || runtime.is_match(&message.text)
+        || runtime.is_match(message.quoted.or_empty())
+}
+
+/// A vague message is one mistake only where it is about the same line.
+fn mistake_title(case: &Case, message: &Message) -> String {
+    let signature = case.finding.signatures.first();
+    if signature.is_some_and(|signature| signature.kind == Kind::Cause) {
+        return case.finding.title.clone();
+    }
+
+    let text = mask::masked(&message.text, Names::Keep);
+    match &message.quoted {
+        Some(quoted) => format!(
+            "{text}: {}",
+            text::clip(&text::one_line(quoted), LONGEST_QUOTED_SOURCE)
+        ),
+        None => text,
+    }
+}

@@ -1,0 +1,217 @@
+//! One program failing with one toolchain, and the verdict on it.
+
+use super::{
+    casebook::{CaseRuns, ProgramRuns, RunResult},
+    catalog::FeatureId,
+    clues::{Clues, Message},
+    inquiry::{FrontEnd, Inquiry},
+    rule::{Meaning, Rule},
+    support::Support,
+    usage::Usage,
+};
+use crate::{
+    findings::Finding,
+    index::ProgramId,
+    model::{Diagnosis, Toolchain},
+    text,
+};
+
+/// In columns.
+const LONGEST_QUOTE: usize = 110;
+
+pub struct Case<'a> {
+    pub inquiry: &'a Inquiry<'a>,
+    pub finding: &'a Finding,
+    pub program_id: ProgramId,
+    pub program: &'a ProgramRuns,
+    pub usage: &'a Usage,
+    pub toolchain: &'a Toolchain,
+    pub front_end: FrontEnd,
+    /// At least one.
+    pub failures: &'a [RunResult],
+    pub clues: Option<&'a Clues>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub diagnosis: Diagnosis,
+    pub reason: String,
+    /// The feature that it blames.
+    pub feature: Option<FeatureId>,
+    /// Findings of one compiler whose causes have one title are a family.
+    pub cause: Option<String>,
+    /// The reason speaks against setting the finding aside.
+    pub is_objection: bool,
+}
+
+impl Verdict {
+    pub fn new(diagnosis: Diagnosis, reason: impl Into<String>) -> Self {
+        Self {
+            diagnosis,
+            reason: reason.into(),
+            feature: None,
+            cause: None,
+            is_objection: diagnosis == Diagnosis::Bug,
+        }
+    }
+
+    pub fn objection(reason: impl Into<String>) -> Self {
+        Self {
+            is_objection: true,
+            ..Self::new(Diagnosis::Unexplained, reason)
+        }
+    }
+
+    pub fn with_cause(self, cause: impl Into<String>) -> Self {
+        Self {
+            cause: Some(cause.into()),
+            ..self
+        }
+    }
+
+    pub fn blaming(self, feature: FeatureId) -> Self {
+        Self {
+            feature: Some(feature),
+            ..self
+        }
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn new(inquiry: &'a Inquiry<'a>, finding: &'a Finding, runs: &'a CaseRuns) -> Self {
+        let program = inquiry.program(runs.program);
+
+        Self {
+            inquiry,
+            finding,
+            program_id: runs.program,
+            program,
+            usage: inquiry.usage(runs.program),
+            toolchain: inquiry.toolchain(runs.toolchain),
+            front_end: FrontEnd {
+                toolchain: runs.toolchain,
+                lang: program.lang,
+            },
+            failures: &runs.failures,
+            clues: inquiry.clues(&runs.failures[0]),
+        }
+    }
+
+    pub fn message(&self) -> Option<&'a Message> {
+        self.clues?.message.as_deref()
+    }
+
+    /// The message, ready to stand in a reason.
+    pub fn quote(&self) -> String {
+        let text = self
+            .message()
+            .map_or(&self.finding.title, |message| &message.text);
+        format!(
+            "\"{}\"",
+            text::clip(text.trim_end_matches('.'), LONGEST_QUOTE)
+        )
+    }
+
+    /// The rules with this meaning that its message matches.
+    pub fn rules(&self, meaning: Meaning) -> impl Iterator<Item = &'a Rule> {
+        let matched = self
+            .message()
+            .into_iter()
+            .flat_map(|message| &message.rules);
+        matched
+            .map(|matched| &self.inquiry.knowledge.rules[matched.rule])
+            .filter(move |rule| rule.means == meaning)
+    }
+
+    /// The line that its message blames, unless that is known to be in another file.
+    pub fn blamed_line(&self) -> Option<usize> {
+        let place = self.message()?.place.as_ref()?;
+        let is_own_file = self
+            .usage
+            .file_name
+            .as_ref()
+            .is_none_or(|name| *name == place.file);
+        is_own_file.then_some(place.line)
+    }
+
+    pub fn name_of(&self, feature: FeatureId) -> &'a str {
+        &self.inquiry.feature(feature).name
+    }
+
+    pub fn support(&self, feature: FeatureId) -> Support<'a> {
+        self.inquiry.support(feature, self.front_end)
+    }
+
+    pub fn lacks(&self, feature: FeatureId) -> bool {
+        matches!(self.support(feature), Support::Lacks(_))
+    }
+
+    pub fn fails_to_build(&self) -> bool {
+        !self.failures[0].has_built
+    }
+
+    pub fn fails_only_on_host(&self) -> bool {
+        self.failures.iter().all(|run| run.is_on_host)
+    }
+
+    /// The program's runs of the variant and the version that fail, with any toolchain.
+    pub fn comparable_runs(&self) -> impl Iterator<Item = &'a RunResult> {
+        let failure = &self.failures[0];
+
+        self.program.results.iter().filter(|run| {
+            run.experiment.is_none()
+                && run.variant == failure.variant
+                && run.source_hash.may_be(failure.source_hash)
+        })
+    }
+
+    /// Says that the release lacks a feature, unless another program shows it working.
+    /// `evidence` is the first half of the reason.
+    pub fn not_implemented(&self, feature: FeatureId, evidence: String) -> Verdict {
+        let name = self.name_of(feature);
+        if let Some(witness) = self.witness(feature) {
+            let reason =
+                format!("{evidence}, yet {witness} uses `{name}` and passes with that release.");
+            return Verdict::objection(reason).blaming(feature);
+        }
+
+        let reason = format!("{evidence}; {}.", self.history_of(feature));
+        Verdict::new(Diagnosis::NotImplemented, reason)
+            .blaming(feature)
+            .with_cause(format!("{name}: not implemented"))
+    }
+
+    /// A program that uses the feature, and passes where this one fails.
+    pub fn witness(&self, feature: FeatureId) -> Option<&'a str> {
+        let is_like_a_failure = |pass: &RunResult| {
+            self.failures
+                .iter()
+                .any(|own| own.is_on_host == pass.is_on_host)
+        };
+        self.inquiry
+            .witness(feature, self.front_end, is_like_a_failure)
+    }
+
+    fn history_of(&self, id: FeatureId) -> String {
+        let feature = self.inquiry.feature(id);
+        let origin = format!("it is from {} {}", feature.model.name(), feature.version);
+
+        match self.support(id) {
+            Support::Lacks(lack) => match lack.since {
+                Some(release) => {
+                    format!("{origin}, and {} {release} has it", self.toolchain.compiler)
+                }
+                None => format!("{origin}, and this release lacks it"),
+            },
+            Support::Has | Support::Unknown => {
+                format!("{origin}, and no program passes with it here")
+            }
+        }
+    }
+}
+
+/// Such as " at line 31", or nothing.
+pub fn at_line(line: Option<usize>) -> String {
+    line.map(|line| format!(" at line {line}"))
+        .unwrap_or_default()
+}

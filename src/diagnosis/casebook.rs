@@ -1,0 +1,329 @@
+//! A copy of what the index knows that bears on diagnoses. With it, the slow part of the work needs
+//! no hold on the campaign.
+
+use super::{Evidence, Knowledge, Question, evidence::StudiedProgram, usage::Usage};
+use crate::{
+    findings::{Finding, Triage},
+    index::{CellId, Index, ProgramId, Record, RunKey, Side, SourceHash, ToolchainId, VariantId},
+    model::{Lang, Outcome, Toolchain, Variation},
+};
+use foldhash::{HashMap, HashSet, fast::RandomState};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// How many of a finding's programs are looked into, for each toolchain and language.
+const EXAMINED_PROGRAMS: usize = 40;
+
+/// How many programs, beside those, are asked whether a feature works.
+const SURVEYED_PROGRAMS: usize = 5000;
+
+#[derive(Default)]
+pub struct Casebook {
+    pub(super) findings: Vec<FindingRuns>,
+    pub(super) programs: IndexMap<ProgramId, ProgramRuns, RandomState>,
+    pub(super) toolchains: HashMap<ToolchainId, Toolchain>,
+    /// What has to be read before the evidence is complete.
+    pub questions: Vec<Question>,
+}
+
+pub(super) struct FindingRuns {
+    pub finding: Arc<Finding>,
+    /// By the names of their programs.
+    pub cases: Vec<CaseRuns>,
+}
+
+/// One program's failures with one toolchain.
+pub(super) struct CaseRuns {
+    pub program: ProgramId,
+    pub toolchain: ToolchainId,
+    /// The first is the one that is read.
+    pub failures: Vec<RunResult>,
+}
+
+pub(super) struct ProgramRuns {
+    pub name: String,
+    pub short_name: String,
+    pub lang: Option<Lang>,
+    pub results: Vec<RunResult>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RunResult {
+    pub key: RunKey,
+    pub cell: CellId,
+    pub side: Side,
+    pub outcome: Outcome,
+    pub variant: VariantId,
+    pub source_hash: SourceHash,
+    pub experiment: Option<Variation>,
+    pub is_on_host: bool,
+    pub is_rerun: bool,
+    pub has_built: bool,
+}
+
+struct Gatherer<'a> {
+    triage: &'a Triage,
+    knowledge: &'a Knowledge,
+    evidence: &'a mut Evidence,
+    casebook: Casebook,
+    /// The runs whose clues will be needed.
+    wanted: HashSet<RunKey>,
+}
+
+impl Casebook {
+    pub fn gather(triage: &Triage, knowledge: &Knowledge, evidence: &mut Evidence) -> Self {
+        let mut gatherer = Gatherer {
+            triage,
+            knowledge,
+            evidence,
+            casebook: Self::default(),
+            wanted: HashSet::default(),
+        };
+
+        for finding in triage.findings.failures() {
+            gatherer.add_finding(finding);
+        }
+
+        let examined = gatherer
+            .casebook
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.cases);
+        for program in examined.map(|case| case.program).unique().collect_vec() {
+            gatherer.add_program(program, Depth::Source);
+        }
+
+        // Where no source has been found so far, looking for thousands more would be in vain.
+        let depth = if gatherer.evidence.knows_some_programs {
+            Depth::Source
+        } else {
+            Depth::Name
+        };
+        let programs = &triage.index.programs;
+        for program in programs
+            .ids()
+            .k_smallest_by_key(SURVEYED_PROGRAMS, |&id| programs.name(id))
+        {
+            gatherer.add_program(program, depth);
+        }
+
+        let Gatherer {
+            evidence,
+            casebook,
+            wanted,
+            ..
+        } = gatherer;
+        evidence.clues.retain(|key, _| wanted.contains(key));
+        casebook
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Name,
+    Source,
+}
+
+impl Gatherer<'_> {
+    fn add_finding(&mut self, finding: &Arc<Finding>) {
+        let index = &self.triage.index;
+        let mut examined = HashMap::<_, usize>::default();
+        let mut cases = Vec::new();
+
+        for program in self
+            .triage
+            .programs_of(finding)
+            .sorted_by_key(|&id| index.programs.name(id))
+        {
+            let failures = self
+                .triage
+                .failures_of(finding, program)
+                .sorted_by_key(|record| index.conditions(record).cell.toolchain)
+                .collect_vec();
+
+            for records in failures.chunk_by(|a, b| {
+                index.conditions(a).cell.toolchain == index.conditions(b).cell.toolchain
+            }) {
+                let conditions = index.conditions(records[0]);
+                let toolchain = conditions.cell.toolchain;
+
+                let count = examined
+                    .entry((toolchain, conditions.attributes.lang))
+                    .or_default();
+                *count += 1;
+                if *count > EXAMINED_PROGRAMS {
+                    continue;
+                }
+
+                let mut failures = records
+                    .iter()
+                    .map(|record| RunResult::of(record, index))
+                    .collect_vec();
+                failures.sort_by_key(|run| {
+                    (
+                        run.is_on_host,
+                        run.is_rerun,
+                        &index.labels.target(run.cell.target).gpu,
+                    )
+                });
+
+                self.wanted.insert(failures[0].key);
+                cases.push(CaseRuns {
+                    program,
+                    toolchain,
+                    failures,
+                });
+            }
+
+            // One look at a crash is enough, so its other programs need not be gone through.
+            if finding.outcome == Outcome::Ice && cases.len() >= EXAMINED_PROGRAMS {
+                break;
+            }
+        }
+
+        self.casebook.findings.push(FindingRuns {
+            finding: finding.clone(),
+            cases,
+        });
+    }
+
+    fn add_program(&mut self, program: ProgramId, depth: Depth) {
+        if self.casebook.programs.contains_key(&program) {
+            return;
+        }
+
+        let index = &self.triage.index;
+        let records = index.records_of(program).collect_vec();
+        let results = records
+            .iter()
+            .map(|record| RunResult::of(record, index))
+            .collect_vec();
+        let name = index.programs.name(program);
+
+        let attributes = records
+            .iter()
+            .map(|record| &index.conditions(record).attributes)
+            .collect_vec();
+        let lang = attributes
+            .iter()
+            .find_map(|own| own.lang)
+            .or(Lang::of_file(name));
+        let model = attributes.iter().find_map(|own| own.model);
+
+        self.evidence
+            .programs
+            .entry(program)
+            .or_insert_with(|| StudiedProgram {
+                usage: Usage::of_name(&self.knowledge.catalog, name, model),
+                read_from: None,
+            });
+
+        for result in &results {
+            let toolchain = result.cell.toolchain;
+            self.casebook
+                .toolchains
+                .entry(toolchain)
+                .or_insert_with(|| index.labels.toolchain(toolchain).clone());
+        }
+
+        if depth == Depth::Source {
+            self.ask_about(program, &records, &results);
+        }
+
+        let short_name = index.programs.short_name(program).into();
+        self.casebook.programs.insert(
+            program,
+            ProgramRuns {
+                name: name.into(),
+                short_name,
+                lang,
+                results,
+            },
+        );
+    }
+
+    /// `results` are those of `records`.
+    fn ask_about(&mut self, program: ProgramId, records: &[&Record], results: &[RunResult]) {
+        self.wanted.extend(
+            results
+                .iter()
+                .filter(|run| run.experiment.is_some())
+                .map(|run| run.key),
+        );
+
+        // A pass shows that a feature works only if its build did not say that it ignores it.
+        if self.evidence.knows_some_programs {
+            let passes = results.iter().filter(|run| run.is_pass());
+            self.wanted.extend(
+                passes
+                    .unique_by(|run| run.cell.toolchain)
+                    .map(|run| run.key),
+            );
+        }
+
+        let read_from = self.evidence.programs[&program].read_from;
+        let mut lead = None;
+        if !results.iter().any(|run| Some(run.key) == read_from) {
+            let ordinary = results.iter().filter(|run| run.experiment.is_none());
+            lead = ordinary
+                .min_by_key(|run| (run.side, run.is_rerun, !self.wanted.contains(&run.key)))
+                .map(|run| run.key);
+        }
+
+        for (record, result) in records.iter().zip(results) {
+            let leads_to_source = lead == Some(result.key);
+            let is_unread =
+                self.wanted.contains(&result.key) && !self.evidence.clues.contains_key(&result.key);
+
+            if leads_to_source || is_unread {
+                self.casebook.questions.push(Question {
+                    run: self.triage.run_ref(record),
+                    key: result.key,
+                    program: leads_to_source.then_some(program),
+                });
+            }
+        }
+    }
+}
+
+impl RunResult {
+    fn of(record: &Record, index: &Index) -> Self {
+        let conditions = index.conditions(record);
+        let outcome = index.outcome(record);
+
+        let mut experiment = None;
+        if conditions.is_experiment() {
+            let variation = conditions
+                .attributes
+                .variant
+                .as_ref()
+                .and_then(|word| word.parse().ok());
+            experiment = Some(variation.unwrap_or(Variation::Edited));
+        }
+
+        Self {
+            key: index.key_of(record),
+            cell: conditions.cell,
+            side: conditions.side,
+            outcome,
+            variant: conditions.variant,
+            source_hash: record.source_hash,
+            experiment,
+            is_on_host: index.labels.target(conditions.cell.target).is_host(),
+            is_rerun: conditions.is_rerun(),
+            has_built: record.only_built()
+                || (outcome.is_decided() && !index.failed_to_build(record)),
+        }
+    }
+
+    /// Experiments aside.
+    pub fn is_pass(&self) -> bool {
+        self.outcome == Outcome::Pass && self.experiment.is_none()
+    }
+
+    /// Experiments aside.
+    pub fn is_failure(&self) -> bool {
+        self.outcome.is_failure() && self.experiment.is_none()
+    }
+}

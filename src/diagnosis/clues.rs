@@ -1,0 +1,251 @@
+//! What the text of one run tells a diagnosis, boiled down so that the text can be dropped.
+
+use super::{
+    Knowledge,
+    catalog::{Catalog, FeatureId},
+    rule::{Meaning, with_plain_quotes},
+};
+use crate::{
+    model::{Lang, Model, Outcome, Run},
+    signature::{self, Explanation, Place, Rules},
+    source::Directive,
+    text::{self, OrEmpty, regex},
+    toolchain,
+};
+use itertools::Itertools;
+
+/// A log with more warnings than this is not read to its end.
+const MOST_WARNINGS: usize = 200;
+
+#[derive(Debug, Default)]
+pub struct Clues {
+    /// The warnings that say that something has no effect.
+    pub ignored: Vec<Ignored>,
+    /// The build has a flag that makes its compiler name the directives that it skips.
+    pub has_warnings_on: bool,
+    pub seconds: Option<f64>,
+    pub message: Option<Box<Message>>,
+    /// What a sanitizer has found.
+    pub sanitizer_error: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Ignored {
+    pub feature: Option<FeatureId>,
+    pub line: Option<usize>,
+}
+
+/// The error that decided a failure.
+#[derive(Debug)]
+pub struct Message {
+    /// Without its place.
+    pub text: String,
+    pub place: Option<Place>,
+    /// The line of source that the compiler quotes.
+    pub quoted: Option<String>,
+    /// The features of that line, if it is a directive.
+    pub features: Vec<FeatureId>,
+    /// The routines and constants that the message itself names.
+    pub runtime_names: Vec<FeatureId>,
+    /// The directive or clause that the compiler points at.
+    pub pointed_at: Option<FeatureId>,
+    pub rules: Vec<MatchedRule>,
+}
+
+#[derive(Debug)]
+pub struct MatchedRule {
+    /// A position among the rules.
+    pub rule: usize,
+    pub word: Option<String>,
+}
+
+impl Clues {
+    pub fn of(knowledge: &Knowledge, rules: &Rules, run: &Run, message: HasMessage) -> Self {
+        let build = run.commands.build.or_empty();
+        let habits = knowledge.habits(&toolchain::of(&run.platform).compiler);
+        let mut flags = habits.iter().flat_map(|habits| &habits.warning_flags);
+
+        let mut clues = Self {
+            ignored: ignored_in(knowledge, run),
+            has_warnings_on: flags.any(|flag| build.split_whitespace().contains(flag.as_str())),
+            seconds: run.observation.seconds,
+            message: None,
+            sanitizer_error: None,
+        };
+
+        if message == HasMessage::Yes {
+            let explanation = signature::explain(rules, run);
+            clues.message = Some(Box::new(Message::of(knowledge, run, &explanation)));
+        }
+
+        if run.origin.is_experiment {
+            let found = regex!(r"AddressSanitizer: [\w-]+-(?:overflow|underflow|free)|index -?\d+ out of bounds for type|Index '-?\d+' of dimension \d+ of array '\w+' (?:above|below) \w+ bound")
+            .find_iter(&run.observation.stderr)
+            .find(|found| !found.as_str().ends_with("stack-overflow"));
+            clues.sanitizer_error = found.map(|found| found.as_str().into());
+        }
+        clues
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum HasMessage {
+    Yes,
+    No,
+}
+
+impl HasMessage {
+    /// A compiler's crash needs no further look at its message.
+    pub fn of(signature: Option<&signature::Signature>) -> Self {
+        match signature {
+            Some(signature) if signature.has_message() && signature.outcome != Outcome::Ice => {
+                Self::Yes
+            }
+            _ => Self::No,
+        }
+    }
+}
+
+impl Message {
+    fn of(knowledge: &Knowledge, run: &Run, explanation: &Explanation) -> Self {
+        let catalog = &knowledge.catalog;
+        let line = with_plain_quotes(&explanation.line);
+        let directive = explanation
+            .quoted
+            .as_deref()
+            .and_then(|quoted| directive_in(catalog, quoted, run));
+
+        let mut rules = Vec::new();
+        for (position, rule) in knowledge.rules.iter().enumerate() {
+            if rule.means != Meaning::Ignored
+                && let Some(found) = rule.pattern.find(&line)
+            {
+                rules.push(MatchedRule {
+                    rule: position,
+                    word: found.word,
+                });
+            }
+        }
+
+        // What the compiler suggests is not what the program uses.
+        let text = without_place(line.split("; did you mean").next().unwrap_or_default());
+        let names = regex!(r"(?i-u)\b(?:omp|acc)_\w+").find_iter(&text);
+        let runtime_names = names
+            .filter_map(|name| catalog.runtime_name(&name.as_str().to_lowercase()))
+            .collect();
+
+        let model = directive
+            .as_ref()
+            .map(|directive| directive.model)
+            .or(run.program.model);
+        let pointed_word = explanation.construct.as_deref().or_else(|| {
+            Some(
+                regex!(r"(?-u)near identifier (\w+)")
+                    .captures(&text)?
+                    .get(1)?
+                    .as_str(),
+            )
+        });
+
+        Self {
+            place: explanation.place(),
+            quoted: explanation.quoted.clone(),
+            features: directive
+                .map(|directive| catalog.features_of(&directive))
+                .unwrap_or_default(),
+            runtime_names,
+            pointed_at: pointed_word.and_then(|word| catalog.named(model?, word)),
+            rules,
+            text,
+        }
+    }
+}
+
+/// A later line of a C directive has no sentinel, but opens with a clause.
+fn directive_in(catalog: &Catalog, quoted: &str, run: &Run) -> Option<Directive> {
+    if let Some(directive) = Directive::of_line(quoted) {
+        return Some(directive);
+    }
+
+    let model = run.program.model.unwrap_or(Model::Openmp);
+    let first_word = regex!(r"(?-u)^\s*(\w+)\s*\(").captures(quoted)?;
+    let is_clause = catalog.clause(model, &first_word[1]).is_some() || &first_word[1] == "when";
+    let is_statement = &first_word[1] == "if" || quoted.contains(';');
+
+    if is_clause && !is_statement && run.program.lang != Some(Lang::Fortran) {
+        Some(Directive::of_clauses(model, quoted))
+    } else {
+        None
+    }
+}
+
+fn without_place(line: &str) -> String {
+    let place = regex!(
+        r"^.*?(?:\b(?:[Ee]rror|ERROR|unimplemented)\s*: |-[SF]-\d+-)|\s*\[-W[\w-]+\]$| at \(1\)| \(\S+: \d+\)$| \(first use in this function\)"
+    );
+    text::one_line(&place.replace_all(line, ""))
+}
+
+fn ignored_in(knowledge: &Knowledge, run: &Run) -> Vec<Ignored> {
+    let log = text::clean(&run.observation.build_log);
+    let catalog = &knowledge.catalog;
+
+    let mut found = Vec::new();
+    for line in log
+        .lines()
+        .filter(|line| line.contains("arning"))
+        .take(MOST_WARNINGS)
+    {
+        let plain = with_plain_quotes(line);
+        let mut rules = knowledge
+            .rules
+            .iter()
+            .filter(|rule| rule.means == Meaning::Ignored);
+        let Some(matched) = rules.find_map(|rule| rule.pattern.find(&plain)) else {
+            continue;
+        };
+
+        let model = if line.contains("pragma acc") {
+            Model::Openacc
+        } else {
+            Model::Openmp
+        };
+        let feature = match matched.word {
+            Some(word) => catalog
+                .runtime_name(&word)
+                .or_else(|| ignored_directive(catalog, model, &word, line)),
+            None => ignored_at_caret(catalog, &log, text::offset_in(&log, line)),
+        };
+
+        let ignored = Ignored {
+            feature,
+            line: Place::in_text(line).map(|place| place.line),
+        };
+        if !found.contains(&ignored) {
+            found.push(ignored);
+        }
+    }
+    found
+}
+
+/// The warning may give more of a name than its first word, as in `begin metadirective`.
+fn ignored_directive(catalog: &Catalog, model: Model, word: &str, line: &str) -> Option<FeatureId> {
+    let named = Directive::parse(model, &line[line.rfind(word)?..]);
+    catalog
+        .named(model, named.constructs.first()?)
+        .or_else(|| catalog.named(model, word))
+}
+
+/// The most particular feature of the clause at the caret.
+fn ignored_at_caret(catalog: &Catalog, log: &str, line_start: usize) -> Option<FeatureId> {
+    let quotation = signature::quotation(log, line_start)?;
+    let mut directive = Directive::of_line(&quotation.source)?;
+    let construct = quotation.construct?;
+
+    directive.constructs.clear();
+    directive.clauses.retain(|clause| clause.name == construct);
+    catalog
+        .features_of(&directive)
+        .into_iter()
+        .min_by_key(|&id| catalog.get(id).kind)
+}

@@ -1,0 +1,33 @@
+//! Explains findings: a proposed diagnosis with its reason, and a family.
+//!
+//! `Knowledge` is what we know beforehand, as data. A `Casebook` is a copy of what the index knows,
+//! and `Evidence` is what the text of runs and sources adds. `propose` weighs the three. Nothing
+//! here does I/O: what has to be read is asked for as a `Question`.
+
+mod build_failure;
+mod case;
+mod casebook;
+mod catalog;
+mod clues;
+mod evidence;
+mod failed_check;
+mod families;
+mod inquiry;
+mod knowledge;
+mod other_runs;
+mod pattern;
+mod propose;
+mod rule;
+mod run_failure;
+mod shared_feature;
+mod support;
+#[cfg(test)]
+mod tests;
+mod usage;
+
+pub use casebook::Casebook;
+pub use evidence::{Evidence, Question};
+pub use failed_check::{FailedCheck, failed_checks};
+pub use knowledge::Knowledge;
+pub use propose::propose;
+pub use usage::line_of_feature;

@@ -1,0 +1,179 @@
+//! Proposes a diagnosis for each finding, from the verdicts on its cases.
+
+use super::{
+    Casebook, Evidence, Knowledge, build_failure,
+    case::{Case, Verdict},
+    casebook::FindingRuns,
+    families,
+    inquiry::Inquiry,
+    other_runs,
+    rule::Meaning,
+    run_failure,
+};
+use crate::{
+    findings::{Proposal, Proposals},
+    model::{CuratedFinding, Diagnosis, Legality, Outcome, compare_releases},
+    text,
+};
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// A finding with the verdict on it.
+pub struct Explained<'a> {
+    pub runs: &'a FindingRuns,
+    pub verdict: Verdict,
+}
+
+/// `evidence` has the answers to the casebook's questions, as far as they could be had.
+pub fn propose(knowledge: &Knowledge, casebook: &Casebook, evidence: &Evidence) -> Proposals {
+    let inquiry = Inquiry::new(knowledge, casebook, evidence);
+
+    let explained = casebook
+        .findings
+        .iter()
+        .map(|runs| Explained {
+            runs,
+            verdict: explain_finding(&inquiry, runs),
+        })
+        .collect_vec();
+    let memberships = families::assign(&inquiry, &explained);
+
+    let mut proposals = Proposals::default();
+    for (Explained { runs, verdict }, membership) in explained.into_iter().zip(memberships) {
+        let name_of = |id| inquiry.feature(id).name.clone();
+        let features = runs
+            .cases
+            .iter()
+            .flat_map(|case| inquiry.usage(case.program).features());
+
+        let proposal = Proposal {
+            diagnosis: verdict.diagnosis,
+            reason: text::one_line(&verdict.reason),
+            is_objection: verdict.is_objection,
+            feature: verdict.feature.or(membership.feature).map(name_of),
+            features: features.sorted().dedup().map(name_of).collect(),
+            family: membership.family,
+        };
+        proposals.insert(runs.finding.key().into(), Arc::new(proposal));
+    }
+    proposals
+}
+
+fn explain_finding(inquiry: &Inquiry, runs: &FindingRuns) -> Verdict {
+    let finding = &*runs.finding;
+
+    if finding.outcome == Outcome::Ice {
+        return Verdict::new(Diagnosis::Bug, Proposal::CRASH);
+    }
+    if let Some(curated) = &finding.curated {
+        return by_curators(curated);
+    }
+
+    let cases = runs
+        .cases
+        .iter()
+        .map(|case| Case::new(inquiry, finding, case))
+        .collect_vec();
+    let mut judged = cases
+        .iter()
+        .map(|case| Judged {
+            case,
+            verdict: explain_case(case),
+        })
+        .collect_vec();
+
+    // The newest release's story is the one that a reader wants.
+    judged.sort_by(|a, b| {
+        let toolchain_a = a.case.toolchain;
+        let toolchain_b = b.case.toolchain;
+        toolchain_a
+            .compiler
+            .cmp(&toolchain_b.compiler)
+            .then_with(|| compare_releases(&toolchain_b.version, &toolchain_a.version))
+    });
+    combine(&judged)
+}
+
+struct Judged<'a> {
+    case: &'a Case<'a>,
+    verdict: Verdict,
+}
+
+pub fn explain_case(case: &Case) -> Verdict {
+    if let Some(rule) = case.rules(Meaning::Bug).next() {
+        return Verdict::new(
+            Diagnosis::Bug,
+            format!("{}: {}.", rule.because, case.quote()),
+        );
+    }
+
+    let explained = if case.fails_to_build() || case.finding.outcome == Outcome::Unsupported {
+        build_failure::explain(case)
+    } else {
+        run_failure::explain(case)
+    };
+    explained.unwrap_or_else(|| other_runs::explain(case))
+}
+
+/// A finding is set aside only if every one of its cases is.
+fn combine(judged: &[Judged]) -> Verdict {
+    let (aside, open): (Vec<&Judged>, Vec<&Judged>) = judged
+        .iter()
+        .partition(|own| own.verdict.diagnosis.is_set_aside());
+
+    if let Some(first) = open
+        .iter()
+        .min_by_key(|own| (own.verdict.diagnosis, !own.verdict.is_objection))
+    {
+        let mut verdict = first.verdict.clone();
+
+        if !judged.iter().map(|own| own.case.program_id).all_equal() {
+            verdict.reason = format!("{}: {}", first.case.program.short_name, verdict.reason);
+        }
+        if let Some(other) = aside.first() {
+            verdict.reason += &format!(
+                " Its failure with {} alone would be {}.",
+                other.case.toolchain, other.verdict.diagnosis
+            );
+        }
+        return verdict;
+    }
+
+    // Of several explanations, the one that is given most often stands for the finding.
+    let counts = aside.iter().map(|own| &own.verdict.cause).counts();
+    match aside.iter().min_by_key(|own| {
+        (
+            own.verdict.diagnosis,
+            usize::MAX - counts[&own.verdict.cause],
+        )
+    }) {
+        Some(chosen) => chosen.verdict.clone(),
+        None => Verdict::new(Diagnosis::Unexplained, "No run of it is here to look at."),
+    }
+}
+
+fn by_curators(curated: &CuratedFinding) -> Verdict {
+    let words = curated.legality_words.trim_end_matches('.');
+
+    if curated.legality == Legality::Invalid {
+        Verdict::new(
+            Diagnosis::TestMistake,
+            format!("Its curators say of the program: {words}."),
+        )
+    } else if curated.outcome == Outcome::Unsupported {
+        Verdict::new(
+            Diagnosis::NotImplemented,
+            "Its curators have filed it as a feature that the compiler refuses as unsupported.",
+        )
+    } else if curated.legality == Legality::Legal {
+        Verdict::new(
+            Diagnosis::Bug,
+            "Its curators have judged the program legal.",
+        )
+    } else {
+        Verdict::new(
+            Diagnosis::Unexplained,
+            "Its curators have not agreed that the program is legal.",
+        )
+    }
+}

@@ -1,0 +1,267 @@
+//! Why a program that builds goes wrong when it runs.
+
+use super::{
+    build_failure,
+    case::{Case, Verdict, at_line},
+    casebook::RunResult,
+    catalog::FeatureId,
+    clues::{Clues, Ignored},
+    inquiry::FrontEnd,
+    support::Support,
+    usage::Basis,
+};
+use crate::{
+    model::{Diagnosis, Outcome, Variation},
+    text,
+};
+use itertools::Itertools;
+
+pub fn explain(case: &Case) -> Option<Verdict> {
+    by_experiment(case)
+        .or_else(|| needs_device(case))
+        .or_else(|| warned_of(case))
+        .or_else(|| skipped(case))
+        .or_else(|| build_failure::invalid_program(case))
+}
+
+fn by_experiment(case: &Case) -> Option<Verdict> {
+    let mistake = |reason: String| Some(Verdict::new(Diagnosis::TestMistake, reason));
+
+    for run in experiments(case, Variation::Sanitizers) {
+        if let Some(error) = case
+            .inquiry
+            .clues(run)
+            .and_then(|clues| clues.sanitizer_error.as_ref())
+        {
+            return mistake(format!(
+                "Built as a serial program, it makes a sanitizer say \"{error}\"."
+            ));
+        }
+    }
+
+    let overflows = case.finding.outcome == Outcome::Crash
+        && experiments(case, Variation::Stack).any(|run| mends(case, run));
+    if overflows {
+        return mistake("It overflows the default stack: a rerun crashes again, and passes with a larger stack.".into());
+    }
+
+    // A hang that comes and goes also passes now and then, but in less time than it was given.
+    let limit = case
+        .clues?
+        .seconds
+        .filter(|_| case.finding.outcome == Outcome::Timeout)?;
+    for run in experiments(case, Variation::Time).filter(|run| run.outcome == Outcome::Pass) {
+        if let Some(seconds) = case.inquiry.clues(run)?.seconds
+            && seconds > limit
+        {
+            return mistake(format!(
+                "It needs more time: it passes in {seconds:.0} s, and was stopped after {limit:.0} s."
+            ));
+        }
+    }
+    None
+}
+
+fn experiments<'a>(case: &Case<'a>, variation: Variation) -> impl Iterator<Item = &'a RunResult> {
+    let failure = &case.failures[0];
+
+    case.program.results.iter().filter(move |run| {
+        run.experiment == Some(variation)
+            && run.cell.toolchain == failure.cell.toolchain
+            && run.source_hash.may_be(failure.source_hash)
+    })
+}
+
+/// A passing experiment shows something only if the same machine fails without it.
+fn mends(case: &Case, experiment: &RunResult) -> bool {
+    let mut plain = case
+        .comparable_runs()
+        .filter(|run| run.cell == experiment.cell);
+    let fails_again = case
+        .failures
+        .iter()
+        .any(|run| run.is_rerun && run.cell == experiment.cell);
+
+    experiment.outcome == Outcome::Pass && fails_again && !plain.any(RunResult::is_pass)
+}
+
+/// It gives a wrong answer only with offloading off, and so does every toolchain that was tried.
+fn needs_device(case: &Case) -> Option<Verdict> {
+    let runs = case.comparable_runs().collect_vec();
+    let is_possible = case.finding.outcome == Outcome::WrongAnswer
+        && case.fails_only_on_host()
+        && !runs.iter().any(|run| run.is_on_host && run.is_pass());
+    if !is_possible {
+        return None;
+    }
+
+    let fails_only_on_host = |toolchain| {
+        let own = runs
+            .iter()
+            .filter(|run| run.cell.toolchain == toolchain)
+            .collect_vec();
+        own.iter()
+            .any(|run| run.is_on_host && run.outcome == Outcome::WrongAnswer)
+            && own.iter().any(|run| run.is_pass())
+            && !own.iter().any(|run| !run.is_on_host && run.is_failure())
+    };
+    if !fails_only_on_host(case.front_end.toolchain) {
+        return None;
+    }
+
+    let toolchains = runs
+        .iter()
+        .map(|run| run.cell.toolchain)
+        .unique()
+        .filter(|&id| fails_only_on_host(id));
+    let agreeing = toolchains
+        .map(|id| case.inquiry.toolchain(id))
+        .collect_vec();
+    let names = text::first_few(
+        &agreeing
+            .iter()
+            .map(ToString::to_string)
+            .sorted()
+            .collect_vec(),
+    );
+    let opening = format!("It passes on a GPU, and fails with offloading off, with {names}");
+
+    if !agreeing
+        .iter()
+        .map(|toolchain| &toolchain.compiler)
+        .all_equal()
+    {
+        return Some(Verdict::new(
+            Diagnosis::NeedsDevice,
+            format!("{opening} alike."),
+        ));
+    }
+
+    // One compiler may have had a bug for several releases, so the program has to give a reason too.
+    let feature = device_dependent_feature(case).filter(|_| agreeing.len() > 1)?;
+    let reason = format!(
+        "{opening}; with `{}` it can tell that it has no device.",
+        case.name_of(feature)
+    );
+    Some(Verdict::new(Diagnosis::NeedsDevice, reason))
+}
+
+/// None if the program is asynchronous, since the host may only be showing a lost dependence.
+fn device_dependent_feature(case: &Case) -> Option<FeatureId> {
+    let feature_of = |id| case.inquiry.feature(id);
+    if case
+        .usage
+        .features()
+        .any(|id| feature_of(id).is_asynchronous)
+    {
+        return None;
+    }
+
+    let mut features = case
+        .usage
+        .named
+        .iter()
+        .copied()
+        .chain(case.usage.features());
+    features.find(|&id| feature_of(id).is_device_dependent)
+}
+
+/// The compiler has said that it ignores something that matters.
+fn warned_of(case: &Case) -> Option<Verdict> {
+    let with_warnings =
+        experiments(case, Variation::Warnings).filter_map(|run| case.inquiry.clues(run));
+    let all: Vec<&Clues> = case.clues.into_iter().chain(with_warnings).collect();
+
+    for Ignored { feature, line } in all.iter().flat_map(|clues| &clues.ignored) {
+        let Some(feature) = *feature else {
+            continue;
+        };
+
+        // Where the release has the routine, the program has merely forgotten its header.
+        if !case.inquiry.feature(feature).is_hint && case.support(feature) != Support::Has {
+            let evidence = format!(
+                "{} warns{} that it does not know `{}`",
+                case.toolchain,
+                at_line(*line),
+                case.name_of(feature)
+            );
+            return Some(unless_a_bystander(case, feature, evidence));
+        }
+    }
+    None
+}
+
+/// The release is known to pass over something that matters, without a word.
+fn skipped(case: &Case) -> Option<Verdict> {
+    let matters = |&feature: &FeatureId| {
+        case.inquiry.skips(feature, case.front_end) && !case.inquiry.feature(feature).is_hint
+    };
+    let mut features = case
+        .usage
+        .named
+        .iter()
+        .copied()
+        .chain(case.usage.features());
+    let feature = features.find(matters)?;
+    let name = case.name_of(feature);
+
+    // With its warnings on, the compiler would have named a directive that it does not know.
+    let with_warnings =
+        experiments(case, Variation::Warnings).filter_map(|run| case.inquiry.clues(run));
+    let has_kept_silent = case
+        .clues
+        .into_iter()
+        .chain(with_warnings)
+        .any(|clues| clues.has_warnings_on && clues.ignored.is_empty());
+    if has_kept_silent && matches!(case.support(feature), Support::Lacks(lack) if !lack.is_skipped)
+    {
+        return None;
+    }
+
+    if case.usage.basis > Basis::Name {
+        let line = case.usage.first_use(feature)?.line();
+        let evidence = format!(
+            "{} takes `{name}`{} without acting on it",
+            case.toolchain,
+            at_line(line)
+        );
+        return Some(unless_a_bystander(case, feature, evidence));
+    }
+
+    // A name may hold a word such as `reverse` by chance, so the matrix has to fit too.
+    let passes_somewhere = case
+        .comparable_runs()
+        .any(|run| run.is_pass() && run.cell.toolchain == case.front_end.toolchain);
+    if passes_somewhere || !case.failures.iter().any(|run| run.is_on_host) {
+        return None;
+    }
+
+    let evidence = format!(
+        "By its name it uses `{name}`, which {} takes without acting on it",
+        case.toolchain
+    );
+    Some(unless_a_bystander(case, feature, evidence))
+}
+
+/// A missing feature is not the cause if a release that lacks it too passes in the same place.
+fn unless_a_bystander(case: &Case, feature: FeatureId, evidence: String) -> Verdict {
+    for pass in case.comparable_runs().filter(|run| run.is_pass()) {
+        let other = case.inquiry.toolchain(pass.cell.toolchain);
+        let front_end = FrontEnd {
+            toolchain: pass.cell.toolchain,
+            ..case.front_end
+        };
+
+        let is_other_release =
+            other.compiler == case.toolchain.compiler && front_end != case.front_end;
+        if is_other_release
+            && case.inquiry.skips(feature, front_end)
+            && case.passes_in_its_place(pass.cell.toolchain)
+        {
+            return Verdict::objection(format!(
+                "{evidence}, but so does {other}, which passes the program."
+            ));
+        }
+    }
+    case.not_implemented(feature, evidence)
+}

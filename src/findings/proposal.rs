@@ -1,0 +1,108 @@
+//! What `diagnosis` proposes for a finding, as plain data, and what people have made of it.
+
+use super::Finding;
+use crate::model::{Diagnosis, Outcome};
+use foldhash::HashMap;
+use std::sync::{Arc, LazyLock};
+
+/// By `Finding::key`.
+pub type Proposals = HashMap<String, Arc<Proposal>>;
+
+#[derive(Debug, PartialEq)]
+pub struct Proposal {
+    pub diagnosis: Diagnosis,
+    pub reason: String,
+    /// The reason speaks against setting the finding aside.
+    pub is_objection: bool,
+    /// The feature that the failure is put down to.
+    pub feature: Option<String>,
+    /// All that its programs use.
+    pub features: Vec<String>,
+    /// None for a finding that stands alone.
+    pub family: Option<Arc<Family>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Family {
+    pub id: String,
+    pub title: String,
+    pub reason: String,
+}
+
+impl Proposal {
+    pub const CRASH: &str = "The compiler crashes, which no program may make it do.";
+
+    /// What stands until a finding's runs have been read.
+    pub(super) fn provisional(outcome: Outcome) -> Arc<Self> {
+        static CRASH: LazyLock<Arc<Proposal>> =
+            LazyLock::new(|| Proposal::plain(Diagnosis::Bug, Proposal::CRASH));
+        static UNREAD: LazyLock<Arc<Proposal>> = LazyLock::new(|| {
+            Proposal::plain(Diagnosis::Unexplained, "Its runs have yet to be read.")
+        });
+
+        if outcome == Outcome::Ice {
+            CRASH.clone()
+        } else {
+            UNREAD.clone()
+        }
+    }
+
+    fn plain(diagnosis: Diagnosis, reason: &str) -> Arc<Self> {
+        Arc::new(Self {
+            diagnosis,
+            reason: reason.into(),
+            is_objection: diagnosis == Diagnosis::Bug,
+            feature: None,
+            features: Vec::new(),
+            family: None,
+        })
+    }
+}
+
+impl Finding {
+    /// A person's, or else ours.
+    pub fn diagnosis(&self) -> Diagnosis {
+        self.acceptance.accepted.unwrap_or(self.proposal.diagnosis)
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.acceptance.accepted.is_some()
+    }
+
+    /// Ours, unless a person has chosen another diagnosis.
+    pub fn reason(&self) -> String {
+        let proposal = &self.proposal;
+
+        match self.acceptance.standing.last() {
+            Some(entry) if self.diagnosis() != proposal.diagnosis => {
+                let note = if entry.note.is_empty() {
+                    String::new()
+                } else {
+                    format!(": {}", entry.note.trim_end_matches('.'))
+                };
+                format!(
+                    "{} says so{note}. We proposed {}. {}",
+                    entry.user, proposal.diagnosis, proposal.reason
+                )
+            }
+            _ => proposal.reason.clone(),
+        }
+    }
+
+    /// A finding that stands alone is a family of one, with its own id.
+    pub fn family_id(&self) -> &str {
+        self.family.as_ref().map_or(&self.id, |family| &family.id)
+    }
+
+    pub fn family_title(&self) -> &str {
+        self.family
+            .as_ref()
+            .map_or(&self.title, |family| &family.title)
+    }
+
+    /// Whether its failure is put down to the feature, or one of its programs uses it.
+    pub fn has_feature(&self, name: &str) -> bool {
+        let mut features = self.proposal.feature.iter().chain(&self.proposal.features);
+        features.any(|feature| feature.eq_ignore_ascii_case(name))
+    }
+}

@@ -1,0 +1,153 @@
+//! The actions that accept or change a diagnosis, and those on a family.
+
+use super::{Chosen, help::choose_action, marks, saving::save};
+use crate::{
+    campaign::{Campaign, marking::Decision},
+    findings::{self, Finding},
+    marks::Action as Entry,
+    model::Diagnosis,
+    text,
+    tui::{
+        action::Action,
+        app::App,
+        panes::{ApprovalPane, MenuChoice, MenuItem, Overlay},
+    },
+    view::{Line, Role},
+};
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use std::sync::Arc;
+use strum::VariantArray;
+
+const FAMILY_MENU: [Action; 3] = [
+    Action::RenameFamily,
+    Action::LeaveFamily,
+    Action::MergeFamily,
+];
+
+const DIAGNOSIS_WIDTH: usize = 17;
+
+pub fn is_about_diagnoses(action: Action) -> bool {
+    (Action::Accept..=Action::MergeFamily).contains(&action)
+}
+
+pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
+    let current = app
+        .list
+        .current()
+        .context("No finding is selected.")?
+        .clone();
+    let family = findings::family_members(&campaign.triage, current.family_id());
+
+    match action {
+        Action::Accept => accept(app, campaign)?,
+        Action::ChooseDiagnosis => choose_diagnosis(app)?,
+        Action::AcceptGroup => offer_group(app, current.diagnosis())?,
+        Action::FamilyMenu => choose_action(app, "Family", &FAMILY_MENU),
+        Action::RenameFamily => {
+            let marking = Chosen::of(&family).decide(Decision::new(Entry::NameFamily));
+            marks::ask_for_note(app, "The family's title", marking);
+        }
+        Action::LeaveFamily => {
+            ensure!(family.len() > 1, "This finding stands alone already.");
+            save(
+                app,
+                campaign,
+                Chosen::of(&[current]).decide(Decision::new(Entry::LeaveFamily)),
+            )?;
+        }
+        Action::MergeFamily => {
+            ensure!(family.len() > 1, "This family is one finding already.");
+            let label = format!("Merge {} findings, because", family.len());
+            marks::ask_for_note(
+                app,
+                &label,
+                Chosen::of(&family).decide(Decision::new(Entry::Merge)),
+            );
+        }
+        _ => {}
+    }
+
+    Ok(())
+}
+
+/// The selected findings, or else those of the row under the cursor.
+fn chosen(app: &App) -> Result<Vec<Arc<Finding>>> {
+    if app.list.has_selection() {
+        return Ok(app.list.selected());
+    }
+
+    let row = app.list.row().context("No finding is selected.")?;
+    if !app.list.shows_families() {
+        return Ok(vec![marks::finding_under_cursor(app)?.clone()]);
+    }
+
+    Ok(row.findings.clone())
+}
+
+fn accept(app: &mut App, campaign: &Campaign) -> Result<()> {
+    let mut open = chosen(app)?;
+    open.retain(|finding| !finding.is_accepted());
+    if open.is_empty() {
+        app.list.go_to_unreviewed();
+        app.tell("That was accepted already.");
+        return Ok(());
+    }
+
+    // In a family, what is unexplained goes with the bug. Any other mix is for a person to decide.
+    let diagnosis = findings::family_diagnosis(&open);
+    let is_one_family = open.iter().map(|finding| finding.family_id()).all_equal();
+    let fits = |finding: &Arc<Finding>| {
+        finding.diagnosis() == diagnosis || (is_one_family && !finding.diagnosis().is_set_aside())
+    };
+    if diagnosis == Diagnosis::Unexplained || !open.iter().all(fits) {
+        return choose_diagnosis(app);
+    }
+
+    save(
+        app,
+        campaign,
+        Chosen::of(&open).decide(Decision::diagnosis(diagnosis)),
+    )
+}
+
+fn choose_diagnosis(app: &mut App) -> Result<()> {
+    let chosen = Chosen::of(&chosen(app)?);
+
+    let items = Diagnosis::VARIANTS.iter().map(|&diagnosis| MenuItem {
+        line: Line::new(
+            Role::Plain,
+            text::pad(&diagnosis.to_string(), DIAGNOSIS_WIDTH),
+        )
+        .with(Role::Dim, diagnosis.meaning()),
+        choice: MenuChoice::Mark(chosen.decide(Decision::diagnosis(diagnosis))),
+    });
+    app.choose("Why it fails", items.collect());
+    Ok(())
+}
+
+/// Lists all in the list that have this diagnosis and await review, and asks for a yes.
+fn offer_group(app: &mut App, diagnosis: Diagnosis) -> Result<()> {
+    ensure!(
+        diagnosis != Diagnosis::Unexplained,
+        "There is nothing to accept for the unexplained: {} gives one a diagnosis.",
+        app.key(Action::ChooseDiagnosis)
+    );
+
+    let listed = app.list.rows.iter().flat_map(|row| &row.findings);
+    let group = listed
+        .filter(|finding| {
+            finding.diagnosis() == diagnosis && finding.needs_review() && !finding.is_accepted()
+        })
+        .cloned()
+        .collect_vec();
+    ensure!(
+        !group.is_empty(),
+        "Nothing that is {diagnosis} is left to review."
+    );
+
+    let marking = Chosen::of(&group).decide(Decision::diagnosis(diagnosis));
+    app.overlays
+        .push(Overlay::Approval(ApprovalPane::of_group(&group, marking)));
+    Ok(())
+}

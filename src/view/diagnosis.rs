@@ -1,0 +1,132 @@
+//! A finding's diagnosis with its reason, its family, and the checks that its program fails.
+
+use super::{Line, Page, Role};
+use crate::{
+    campaign::{FindingDetail, LoadedRun},
+    diagnosis::{self, FailedCheck},
+    findings::{self, Finding},
+    model::{Diagnosis, Outcome, Variation},
+    text,
+};
+use itertools::Itertools;
+use std::{collections::BTreeMap, sync::Arc};
+
+impl Role {
+    pub fn of_diagnosis(diagnosis: Diagnosis) -> Self {
+        match diagnosis {
+            Diagnosis::Bug => Self::Fails,
+            Diagnosis::Unexplained => Self::Warning,
+            _ => Self::Plain,
+        }
+    }
+}
+
+/// Empty for a set-up problem.
+pub fn diagnosis(finding: &Finding) -> Page {
+    if !finding.outcome.is_failure() {
+        return Page::default();
+    }
+
+    let diagnosis = finding.diagnosis();
+    let label = if finding.is_accepted() {
+        format!("{diagnosis}, accepted: ")
+    } else if diagnosis == Diagnosis::Unexplained {
+        format!("{diagnosis}: ")
+    } else {
+        format!("{diagnosis}? ")
+    };
+
+    let role = if diagnosis.is_set_aside() {
+        Role::Accent
+    } else {
+        Role::of_diagnosis(diagnosis)
+    };
+    let mut line = Line::new(role, label);
+    if let Some(remark) = &finding.acceptance.remark {
+        line.push(Role::Warning, format!("{remark} "));
+    }
+
+    line.with(Role::Plain, finding.reason()).into()
+}
+
+/// The finding's family, and its other findings. Empty if it stands alone.
+pub fn family(detail: &FindingDetail) -> Page {
+    let mut page = Page::default();
+    let relatives = &detail.summary.relatives;
+    let Some(family) = detail
+        .finding()
+        .family
+        .as_ref()
+        .filter(|_| !relatives.is_empty())
+    else {
+        return page;
+    };
+
+    page.heading(format!("Family {}: {}", family.id, family.title));
+    page.indented(Role::Plain, &family.reason);
+    for relative in relatives {
+        page.line(
+            Line::new(Role::Accent, format!("  {}  ", relative.id))
+                .with(Role::Plain, &relative.title),
+        );
+    }
+
+    page
+}
+
+/// Such as "14 bugs, 25 unexplained, 105 not implemented".
+pub fn diagnosis_counts(counts: &BTreeMap<Diagnosis, usize>) -> Line {
+    let mut line = Line::default();
+    for (position, (&diagnosis, &count)) in counts.iter().enumerate() {
+        if position > 0 {
+            line.push(Role::Plain, ", ");
+        }
+        line.push(Role::of_diagnosis(diagnosis), diagnosis.counted(count));
+    }
+
+    line
+}
+
+/// Each family with its reason, for a person to look through before accepting them all.
+pub fn families_to_accept(findings: &[Arc<Finding>]) -> Page {
+    let mut page = Page::default();
+    for members in findings::by_family(findings) {
+        let first = &members[0];
+        let size = text::count(members.len(), "finding");
+        let compilers = members
+            .iter()
+            .flat_map(|own| &own.compilers)
+            .unique()
+            .join(",");
+
+        let heading = Line::new(Role::Heading, first.family_title())
+            .with(Role::Dim, format!("  {compilers}, {size}"));
+        page.line(heading.into_stop());
+        page.indented(Role::Plain, &first.reason());
+    }
+
+    page
+}
+
+/// Those of the program's own checks that this run fails, where its suite lets one tell.
+pub fn failed_checks(detail: &FindingDetail, loaded: &LoadedRun) -> Vec<FailedCheck> {
+    if loaded.outcome() != Outcome::WrongAnswer {
+        return Vec::new();
+    }
+
+    // An experiment may have made the same program say more.
+    let source = detail.source(loaded.program()).ok();
+    let verbose = detail.experiments().filter(|experiment| {
+        experiment.program() == loaded.program()
+            && experiment.label() == loaded.label()
+            && Variation::of(&experiment.run) == Some(Variation::Verbose)
+    });
+
+    let mut telling = [loaded]
+        .into_iter()
+        .chain(verbose)
+        .map(|own| diagnosis::failed_checks(&own.run, source));
+    telling
+        .find(|checks| !checks.is_empty())
+        .unwrap_or_default()
+}
