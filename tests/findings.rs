@@ -236,3 +236,20 @@ fn explain_reads_a_log_from_standard_input() {
     let output = site.bash(&format!("echo '{log}' | {BINARY} explain"));
     assert_contains(&text(&output.stdout), "libgomp-cuda-error");
 }
+
+#[test]
+fn a_symptom_is_titled_in_its_own_programs_words() {
+    let undefined = |program: &str, symbol: &str| {
+        let log = format!("t.c:(.text+0x1): undefined reference to `{symbol}'");
+        row(program)
+            .with("stage", "build")
+            .with("exit", 1)
+            .with("build_log", log)
+    };
+    let site = Site::with(&[undefined("a", "alpha"), undefined("b", "beta")]);
+
+    assert_eq!(
+        site.column("list", "title"),
+        ["a: alpha is undefined", "b: beta is undefined"]
+    );
+}

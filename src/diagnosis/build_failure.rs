@@ -75,7 +75,13 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
         return Some(Verdict { feature, ..verdict });
     }
 
-    Some(case.not_implemented(feature?, format!("{toolchain} has no `{symbol}` to link")))
+    let feature = feature?;
+    let evidence = format!("{toolchain} has no `{symbol}` to link");
+    if case.support(feature) == Support::Has {
+        let reason = format!("{evidence}, though that release is said to have it.");
+        return Some(Verdict::objection(reason).blaming(feature));
+    }
+    Some(case.not_implemented(feature, evidence))
 }
 
 /// Whether another program that calls the routine gets past the link when it offloads.

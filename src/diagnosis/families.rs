@@ -302,7 +302,10 @@ fn words_of_name(program: &str) -> String {
 
 /// One defect often shows as a wrong answer on one target and as a fault on another.
 fn same_program(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
-    let key_of = |own: &Explained| own.is_open_symptom().then(|| own.runs.cases[0].program);
+    let key_of = |own: &Explained| {
+        own.is_open_symptom()
+            .then(|| (own.runs.cases[0].program, own.shape().is_on_host))
+    };
 
     let mut links = Vec::new();
     for members in sets(explained, key_of)

@@ -37,8 +37,9 @@ pub fn explain(case: &Case) -> Verdict {
     if let Some(later) = passing.iter().find(is_later)
         && has_all_it_uses(case)
     {
-        let reason =
-            format!("{toolchain} has every feature that the program uses, and {later} passes it.");
+        let reason = format!(
+            "{toolchain} is said to have every feature that the program uses, and {later} passes it."
+        );
         return Verdict::new(Diagnosis::Bug, reason);
     }
 

@@ -40,8 +40,17 @@ enum Mention {
 
 pub fn links(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
     let key_of = |own: &Explained| {
-        own.is_open_symptom()
-            .then(|| (own.finding().signatures[0].id.clone(), own.shape()))
+        if !own.is_open_symptom() {
+            return None;
+        }
+
+        // A failure that a GPU does not share has another cause than one that was never tried there.
+        let finding = own.finding();
+        Some((
+            finding.signatures[0].id.clone(),
+            own.shape(),
+            finding.is_host_only,
+        ))
     };
     let mut links = Vec::new();
 
@@ -172,7 +181,7 @@ impl Alike<'_> {
 
     fn link(&self, candidate: Candidate) -> Link {
         let name = &self.inquiry.feature(candidate.feature).name;
-        let symptom = &self.explained[candidate.members[0]].finding().signatures[0].title;
+        let symptom = &self.explained[candidate.members[0]].finding().signatures[0].general_title;
         let failing = candidate.members.len();
 
         Link {

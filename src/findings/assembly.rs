@@ -8,6 +8,7 @@ use super::{
     mark_resolution::{self, Acceptance, Review},
     titles,
 };
+use crate::signature::Signature;
 use crate::{
     index::Side,
     model::{Outcome, Status},
@@ -209,8 +210,7 @@ fn identify(grouping: Grouping, groups: &[GroupId]) -> Option<Finding> {
 
     let signatures = keys
         .iter()
-        .filter_map(|key| key.signature())
-        .map(|id| grouping.index.signature(id).clone())
+        .filter_map(|&key| wording(grouping, key))
         .collect_vec();
     let outcome = match curated {
         Some(curated) => curated.finding.outcome,
@@ -248,6 +248,15 @@ fn identify(grouping: Grouping, groups: &[GroupId]) -> Option<Finding> {
         full_id,
         plain_title: title,
     })
+}
+
+fn wording(Grouping { index, .. }: Grouping, key: GroupKey) -> Option<Arc<Signature>> {
+    match key {
+        GroupKey::Symptom {
+            signature, program, ..
+        } => Some(index.wording(signature, program).clone()),
+        _ => Some(index.signature(key.signature()?).clone()),
+    }
 }
 
 /// Counts the finding's runs and programs, and notes their cells, languages and models.

@@ -35,8 +35,8 @@ pub fn title(Grouping { index, groups }: Grouping, keys: &[GroupKey]) -> String 
             signature, program, ..
         }
         | GroupKey::SplitOut { signature, program } => {
-            let program = index.programs.short_name(program);
-            format!("{program}: {}", index.signature(signature).title)
+            let name = index.programs.short_name(program);
+            format!("{name}: {}", index.wording(signature, program).title)
         }
         GroupKey::Curated(id) => groups.curated.get(id).finding.title.clone(),
     };

@@ -3,6 +3,7 @@
 //! Parser threads make batches, so that adding one to the index leaves little for the main thread.
 
 use super::{FileId, SourceHash, files::SkippedLines, record::RunAttributes};
+use crate::signature::Kind;
 use crate::{
     model::{Position, Run, Target, Toolchain},
     signature::{Classification, Signature},
@@ -22,6 +23,7 @@ pub struct Batch {
     pub(super) conditions: Vec<BatchConditions>,
     pub(super) signatures: Vec<Arc<Signature>>,
     pub(super) controls: Vec<Control>,
+    pub(super) own_wordings: Vec<OwnWording>,
     /// Positions in the two lists above, by the bytes of the conditions and by the signature's id.
     known_conditions: HashMap<Vec<u8>, usize>,
     known_signatures: HashMap<String, usize>,
@@ -53,6 +55,12 @@ pub(super) struct BatchConditions {
     pub attributes: RunAttributes,
 }
 
+/// How a row words its symptom.
+pub(super) struct OwnWording {
+    pub row: usize,
+    pub signature: Arc<Signature>,
+}
+
 /// A row whose program is a control.
 pub(super) struct Control {
     pub row: usize,
@@ -75,6 +83,16 @@ impl Batch {
             self.controls.push(Control {
                 row: self.rows.len(),
                 controlled: controlled.clone(),
+            });
+        }
+
+        if let Some(signature) = classification.signature()
+            && signature.kind == Kind::Symptom
+            && signature.has_message()
+        {
+            self.own_wordings.push(OwnWording {
+                row: self.rows.len(),
+                signature: signature.clone(),
             });
         }
 

@@ -3,6 +3,7 @@
 //! Many files may word one signature or spell one label differently, and the index shows one of
 //! those. When a file goes, what the others gave has to take over, just as in a fresh load.
 
+use super::own_wordings::OwnWordings;
 use super::{FileId, ProgramId, SignatureId};
 use crate::{
     model::{Target, Toolchain},
@@ -20,6 +21,7 @@ pub struct Contributions {
 pub struct Contribution {
     /// For each signature, the file's wording that comes first in the alphabet.
     pub wordings: HashMap<SignatureId, Arc<Signature>>,
+    pub own_wordings: OwnWordings,
     pub toolchains: HashSet<Toolchain>,
     pub targets: HashSet<Target>,
     pub controls: HashSet<ControlLink>,

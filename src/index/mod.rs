@@ -9,6 +9,7 @@ mod files;
 mod ids;
 mod labels;
 mod location;
+mod own_wordings;
 mod programs;
 mod record;
 mod run_ref;
@@ -34,6 +35,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use labels::Labels;
 use location::Locations;
+use own_wordings::OwnWordings;
 use programs::Programs;
 use record::{RecordLink, Verdict};
 use std::{mem, ops::Range, sync::Arc};
@@ -49,6 +51,7 @@ pub struct Index {
     conditions: IndexMap<Conditions, Counts, RandomState>,
     /// By the signature's own id.
     signatures: IndexMap<String, Arc<Signature>, RandomState>,
+    own_wordings: OwnWordings,
     contributions: Contributions,
     /// The signatures that no file has any more, so that any new wording replaces theirs.
     outdated_titles: HashSet<SignatureId>,
@@ -98,6 +101,15 @@ impl Index {
             self.push(record);
         }
 
+        for wording in batch.own_wordings {
+            let record = &self.records[first + wording.row];
+            self.contributions
+                .of(batch.file)
+                .own_wordings
+                .add(record, &wording.signature);
+            self.own_wordings.add(record, &wording.signature);
+        }
+
         for control in batch.controls {
             let link = ControlLink {
                 control: self.records[first + control.row].program,
@@ -135,8 +147,10 @@ impl Index {
         let contributions = mem::take(&mut self.contributions);
         self.outdated_titles = (0..self.signatures.len()).map(SignatureId::new).collect();
         self.programs.forget_links();
+        self.own_wordings = OwnWordings::default();
 
         for contribution in contributions.all() {
+            self.own_wordings.add_all(&contribution.own_wordings);
             for signature in contribution.wordings.values() {
                 self.intern_signature(signature.clone());
             }
@@ -198,7 +212,10 @@ impl Index {
 
     /// A number that grows whenever a name, label or title that findings show has changed.
     pub fn naming_revision(&self) -> u64 {
-        self.title_changes + self.programs.revision + self.labels.revision
+        self.title_changes
+            + self.own_wordings.revision
+            + self.programs.revision
+            + self.labels.revision
     }
 
     /// A program's records, the last one read first.
@@ -237,6 +254,13 @@ impl Index {
 
     pub fn signature(&self, id: SignatureId) -> &Arc<Signature> {
         &self.signatures[id.index()]
+    }
+
+    /// The signature as this program words it.
+    pub fn wording(&self, id: SignatureId, program: ProgramId) -> &Arc<Signature> {
+        self.own_wordings
+            .get(id, program)
+            .unwrap_or(self.signature(id))
     }
 
     pub fn signature_id(&self, id: &str) -> Option<SignatureId> {

@@ -1,0 +1,62 @@
+//! How each program words a symptom. Programs share the signature "a symbol of the program is
+//! undefined", but each finding's title has to name its own symbol.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{ProgramId, Record, SignatureId};
+use crate::signature::Signature;
+
+#[derive(Default)]
+pub struct OwnWordings {
+    wordings: HashMap<Key, Arc<Signature>>,
+    /// It grows whenever one wording replaces another.
+    pub revision: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    signature: SignatureId,
+    program: ProgramId,
+}
+
+impl OwnWordings {
+    pub fn add(&mut self, record: &Record, wording: &Arc<Signature>) {
+        if let Some(signature) = record.signature() {
+            self.insert(
+                Key {
+                    signature,
+                    program: record.program,
+                },
+                wording,
+            );
+        }
+    }
+
+    pub fn add_all(&mut self, others: &Self) {
+        for (&key, wording) in &others.wordings {
+            self.insert(key, wording);
+        }
+    }
+
+    pub fn get(&self, signature: SignatureId, program: ProgramId) -> Option<&Arc<Signature>> {
+        self.wordings.get(&Key { signature, program })
+    }
+
+    /// The first in the alphabet is kept, so the order of rows decides nothing.
+    fn insert(&mut self, key: Key, wording: &Arc<Signature>) {
+        match self.wordings.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert(wording.clone());
+            }
+            Entry::Occupied(mut entry) => {
+                if wording.title < entry.get().title {
+                    entry.insert(wording.clone());
+                    self.revision += 1;
+                }
+            }
+        }
+    }
+}
