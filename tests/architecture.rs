@@ -169,7 +169,8 @@ fn imported_layers(code: &str) -> Vec<String> {
         while rest_of_path.is_match(&group) {
             group = rest_of_path.replace_all(&group, "").into_owned();
         }
-        for name in group.split(',').map(str::trim) {
+        for import in group.split(',') {
+            let name = import.split_whitespace().next().unwrap_or_default();
             if !name.is_empty() {
                 layers.push(name.to_owned());
             }

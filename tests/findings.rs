@@ -16,10 +16,10 @@ fn a_cause_joins_programs_and_a_symptom_does_not() {
     ]);
 
     let expected = [
+        "f",
         "a: wrong answer",
         "b: wrong answer [Clang]",
         "b: wrong answer [GCC]",
-        "f",
     ];
     assert_eq!(site.column("list", "title"), expected);
     assert_contains(&site.error("show b"), "fits 3 findings");
@@ -35,7 +35,7 @@ fn what_a_later_release_has_mended_comes_after_what_still_fails() {
         ice("still", "f").version("12"),
     ]);
 
-    let expected = ["not-retried: wrong answer", "f", "mended: wrong answer"];
+    let expected = ["f", "not-retried: wrong answer", "mended: wrong answer"];
     assert_eq!(site.column("list", "title"), expected);
 }
 
@@ -134,7 +134,7 @@ fn a_control_counts_only_when_it_fails_another_way() {
         ice("b-other", "g").control_of("b"),
     ]);
 
-    let expected = [r#"["b"]"#, r#"["a"]"#, r#"["b-other"]"#];
+    let expected = [r#"["a"]"#, r#"["b-other"]"#, r#"["b"]"#];
     assert_eq!(site.column("list", "programs"), expected);
     assert_eq!(site.cell("a", "GCC 13", "H100"), "unknown (not run)");
 }
@@ -159,7 +159,7 @@ fn filters_select_by_field_and_by_text() {
     assert!(titles("compiler:clang gpu:h100").is_empty());
     assert_eq!(
         titles("compiler:gcc-12 outcome:ice outcome:wrong"),
-        [tile, scan]
+        [scan, tile]
     );
     assert_eq!(titles("lang:c"), [scan]);
     assert_eq!(titles("model:acc is:legal"), [tile]);
@@ -241,10 +241,7 @@ fn explain_reads_a_log_from_standard_input() {
 fn a_symptom_is_titled_in_its_own_programs_words() {
     let undefined = |program: &str, symbol: &str| {
         let log = format!("t.c:(.text+0x1): undefined reference to `{symbol}'");
-        row(program)
-            .with("stage", "build")
-            .with("exit", 1)
-            .with("build_log", log)
+        common::rejected(program, &log)
     };
     let site = Site::with(&[undefined("a", "alpha"), undefined("b", "beta")]);
 

@@ -54,14 +54,14 @@ fn the_first_format_opens_whole() {
 #[test]
 fn what_cannot_be_read_is_named_and_kept() {
     let site = Site::with(&[wrong("a")]);
-    let unreadable = "{\"v\":2,\"id\":\"x\",\"shape\":\"unknown\"}\n{\"v\":1,\"torn";
+    let unreadable = "{\"v\":3,\"id\":\"x\",\"shape\":\"unknown\"}\n{\"v\":1,\"torn";
     site.write(".offtriage/marks/bob.jsonl", unreadable);
     std::fs::create_dir(site.path(".offtriage/marks/carol.jsonl")).unwrap();
 
     site.ok("mark a legal");
 
     let problems = site.complaints("check");
-    assert_contains(&problems, "bob.jsonl:1: an entry of format 2");
+    assert_contains(&problems, "bob.jsonl:1: an entry of format 3");
     assert_contains(&problems, "bob.jsonl:2: a torn entry");
     assert_contains(&problems, "carol.jsonl: these marks are missing");
     assert_eq!(site.read(".offtriage/marks/bob.jsonl"), unreadable);

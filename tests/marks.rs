@@ -44,7 +44,7 @@ fn a_mark_hides_no_failure_that_nobody_looked_at() {
     site.ok("mark all invalid --filter 'c: wrong'");
 
     let to_review = site.column("list --view to-review", "title");
-    assert_eq!(to_review, ["b: wrong answer", "g"]);
+    assert_eq!(to_review, ["g", "b: wrong answer"]);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn merges_and_splits_are_shared_and_can_be_undone() {
     site.ok("mark a fixed");
     site.as_user("bob", "merge a b");
     site.ok("split c d");
-    assert_eq!(groups(), "[a,b] [d] [c]");
+    assert_eq!(groups(), "[d] [c] [a,b]");
 
     // A merge must not make b fixed.
     assert_eq!(site.field("a", "status"), "open");

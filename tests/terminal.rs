@@ -16,16 +16,16 @@ fn it_follows_the_files_and_the_selection_follows_its_finding() {
     screen.wait_for("Waiting for results");
 
     site.append("results/a.jsonl", &[wrong("middle")]);
-    screen.wait_for("> wrong-answer  GCC          1 new       middle");
+    screen.wait_for("> wrong-answer  GCC          1 unclear?   middle");
 
     site.append("results/deep/er/b.jsonl", &[wrong("above")]);
     screen.wait_for("above");
     screen.send("L");
-    screen.wait_for("1 legal     middle");
+    screen.wait_for("1 legal      middle");
     assert_eq!(site.field("middle results", "legality"), "legal");
 
     site.as_user("bob", "mark above disputed results");
-    screen.wait_for("disputed  above");
+    screen.wait_for("disputed   above");
 
     // The selected finding goes away, and the key must not reach its neighbour.
     site.write("results/a.jsonl", "");
@@ -135,7 +135,7 @@ fn it_gives_the_terminal_back_and_resumes_where_it_was() {
     screen.assert_terminal_restored();
 
     let next_day = Screen::open(&site, "results");
-    next_day.wait_for("> wrong-answer  GCC          1 new       two");
+    next_day.wait_for("> wrong-answer  GCC          1 unclear?   two");
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn the_demo_needs_no_file_and_leaves_none() {
     let site = Site::new();
     let temporary = format!("TMPDIR={}", site.root().display());
     let mut screen = Screen::open_with(&site, "--demo", &[&temporary]);
-    screen.wait_for("H200");
+    screen.wait_for("1,560 runs");
 
     screen.send("q");
     screen.assert_exits_well();

@@ -39,6 +39,8 @@ string_enum! {
         Invalid,
         /// The program is wrong, unless some toolchain gets further with it.
         LikelyInvalid,
+        /// With offloading off, the runtime refuses what only a device can do.
+        NeedsDevice,
         Bug,
     }
 }
@@ -61,6 +63,7 @@ impl Rule {
             Meaning::BreaksSpecification
             | Meaning::Invalid
             | Meaning::LikelyInvalid
+            | Meaning::NeedsDevice
             | Meaning::Bug
                 if self.because.is_empty() =>
             {

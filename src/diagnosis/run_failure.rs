@@ -1,5 +1,6 @@
 //! Why a program that builds goes wrong when it runs.
 
+use super::rule::Meaning;
 use super::{
     build_failure,
     case::{Case, Verdict, at_line},
@@ -18,6 +19,7 @@ use itertools::Itertools;
 
 pub fn explain(case: &Case) -> Option<Verdict> {
     by_experiment(case)
+        .or_else(|| refused_on_host(case))
         .or_else(|| needs_device(case))
         .or_else(|| warned_of(case))
         .or_else(|| skipped(case))
@@ -83,6 +85,21 @@ fn mends(case: &Case, experiment: &RunResult) -> bool {
         .any(|run| run.is_rerun && run.cell == experiment.cell);
 
     experiment.outcome == Outcome::Pass && fails_again && !plain.any(RunResult::is_pass)
+}
+
+fn refused_on_host(case: &Case) -> Option<Verdict> {
+    let rule = case.rules(Meaning::NeedsDevice).next()?;
+    if !case.fails_only_on_host() {
+        return None;
+    }
+
+    let reason = format!(
+        "{}: {} says {}.",
+        rule.because,
+        case.toolchain,
+        case.quote()
+    );
+    Some(Verdict::new(Diagnosis::NeedsDevice, reason).with_cause(&rule.because))
 }
 
 /// It gives a wrong answer only with offloading off, and so does every toolchain that was tried.

@@ -158,7 +158,10 @@ impl Reader {
     fn read_code(&mut self, code: &str, number: usize) {
         self.read_names(code, number);
 
-        for attribute in regex!(r"\bomp\s*::\s*(?:directive|decl)\s*\((.*)\)").captures_iter(code) {
+        for attribute in
+            regex!(r"\bomp\s*::\s*(?:directive|decl)\s*\((.*?)\)\s*(?:\]\]|,\s*omp\s*::)")
+                .captures_iter(code)
+        {
             self.add_directive(Model::Openmp, &attribute[1], number);
         }
     }

@@ -175,6 +175,7 @@ impl Workbench {
             .is_some()
         {
             self.app.loading = None;
+            self.app.keys.awaited_tasks -= 1;
             self.renew_list(campaign);
             update::after_first_load(&mut self.app);
         }
@@ -221,6 +222,8 @@ impl Workbench {
         campaign.apply(event);
         if was_first_load && campaign.phase == Phase::Settled {
             self.first_load_ends = Some(Instant::now() + DIAGNOSIS_GRACE);
+            // Keys wait too, since they are meant for the finding that the cursor will be on.
+            self.app.keys.awaited_tasks += 1;
             self.renew_list(campaign);
         }
         self.list_renewal.is_wanted = true;

@@ -123,15 +123,7 @@ fn what_it_printed(detail: &FindingDetail, cell: &Cell, loaded: &LoadedRun) -> P
         return page;
     }
 
-    for check in diagnosis::failed_checks(detail, loaded) {
-        let place = check
-            .line
-            .map(|line| format!(" at line {line}"))
-            .unwrap_or_default();
-        page.line(
-            Line::new(Role::Heading, format!("  Fails{place}: ")).with(Role::Plain, check.words),
-        );
-    }
+    page.append(diagnosis::failed_check_lines(detail, loaded));
 
     // A long line may open with nothing but noise, so its gist goes first.
     if let Some(signature) = explanation.classification.signature()

@@ -108,6 +108,20 @@ pub fn families_to_accept(findings: &[Arc<Finding>]) -> Page {
     page
 }
 
+pub fn failed_check_lines(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
+    let mut page = Page::default();
+    for check in failed_checks(detail, loaded) {
+        let place = check
+            .line
+            .map(|line| format!(" at line {line}"))
+            .unwrap_or_default();
+        page.line(
+            Line::new(Role::Heading, format!("  Fails{place}: ")).with(Role::Plain, check.words),
+        );
+    }
+    page
+}
+
 /// Those of the program's own checks that this run fails, where its suite lets one tell.
 pub fn failed_checks(detail: &FindingDetail, loaded: &LoadedRun) -> Vec<FailedCheck> {
     if loaded.outcome() != Outcome::WrongAnswer {

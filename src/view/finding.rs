@@ -48,6 +48,9 @@ fn summary(detail: &FindingDetail) -> Page {
     let mut page = Page::of(Role::Heading, &format!("{}  {}", finding.id, finding.title));
     page.append(header(detail));
     page.append(diagnosis::diagnosis(finding));
+    if let Some(run) = detail.representative_run() {
+        page.append(diagnosis::failed_check_lines(detail, run));
+    }
     page.heading(sentence(detail));
     page.append(matrix_grid(matrix, baseline).page(None, Size::UNLIMITED));
     page.line(legend(baseline));

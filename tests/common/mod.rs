@@ -9,7 +9,7 @@ mod screen;
 mod site;
 
 pub use process::{eventually, gcc_version, processes_in, send_signal};
-pub use row::{Row, failing_on_host, ice, pass, row, wrong};
+pub use row::{Row, failing_on_host, ice, pass, rejected, row, wrong};
 pub use screen::Screen;
 pub use site::{Site, Verdict};
 

@@ -34,6 +34,11 @@ pub fn wrong(program: &str) -> Row {
 /// An internal compiler error in this function of the compiler.
 pub fn ice(program: &str, function: &str) -> Row {
     let log = format!("t.c:9:5: internal compiler error: in {function}, at omp-low.cc:806\n");
+    rejected(program, &log)
+}
+
+/// A build that fails with this log.
+pub fn rejected(program: &str, log: &str) -> Row {
     row(program)
         .with("stage", "build")
         .with("exit", 1)

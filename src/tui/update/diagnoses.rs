@@ -4,7 +4,7 @@ use super::{Chosen, help::choose_action, marks, saving::save};
 use crate::{
     campaign::{Campaign, marking::Decision},
     findings::{self, Finding},
-    marks::Action as Entry,
+    marks as journal,
     model::Diagnosis,
     text,
     tui::{
@@ -45,7 +45,7 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
         Action::AcceptGroup => offer_group(app, current.diagnosis())?,
         Action::FamilyMenu => choose_action(app, "Family", &FAMILY_MENU),
         Action::RenameFamily => {
-            let marking = Chosen::of(&family).decide(Decision::new(Entry::NameFamily));
+            let marking = Chosen::of(&family).decide(Decision::new(journal::Action::NameFamily));
             marks::ask_for_note(app, "The family's title", marking);
         }
         Action::LeaveFamily => {
@@ -53,7 +53,7 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
             save(
                 app,
                 campaign,
-                Chosen::of(&[current]).decide(Decision::new(Entry::LeaveFamily)),
+                Chosen::of(&[current]).decide(Decision::new(journal::Action::LeaveFamily)),
             )?;
         }
         Action::MergeFamily => {
@@ -62,7 +62,7 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
             marks::ask_for_note(
                 app,
                 &label,
-                Chosen::of(&family).decide(Decision::new(Entry::Merge)),
+                Chosen::of(&family).decide(Decision::new(journal::Action::Merge)),
             );
         }
         _ => {}
