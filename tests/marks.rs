@@ -100,11 +100,11 @@ fn merges_and_splits_are_shared_and_can_be_undone() {
     assert_eq!(site.field("a", "status"), "open");
 
     site.ok("split a b");
-    assert_eq!(groups(), "[a] [b] [d] [c]");
+    assert_eq!(groups(), "[d] [c] [a] [b]");
 
     site.ok("undo b");
     site.ok("undo d");
-    assert_eq!(groups(), "[a,b] [c,d]");
+    assert_eq!(groups(), "[c,d] [a,b]");
 
     site.as_user("bob", "undo b");
     assert_eq!(groups(), "[a] [b] [c,d]");

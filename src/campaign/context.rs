@@ -25,6 +25,8 @@ pub struct Options {
     pub state: Option<PathBuf>,
     pub source_root: Option<PathBuf>,
     pub user: UserDirs,
+    /// What vendors say that their releases implement is left out of account.
+    pub trusts_only_runs: bool,
 }
 
 pub struct Context {
@@ -100,9 +102,14 @@ impl Context {
     }
 
     pub fn knowledge(&self) -> &Knowledge {
-        let load =
-            || Knowledge::with(&self.knowledge_files).unwrap_or_else(|_| Knowledge::built_in());
-        self.knowledge.get_or_init(load)
+        self.knowledge.get_or_init(|| {
+            let mut knowledge =
+                Knowledge::with(&self.knowledge_files).unwrap_or_else(|_| Knowledge::built_in());
+            if self.options.trusts_only_runs {
+                knowledge.forget_support();
+            }
+            knowledge
+        })
     }
 
     /// The folders that hold settings, rules and templates. The user's own comes first.

@@ -1,6 +1,7 @@
 //! Reads the runs and the sources that diagnoses need, each of them once.
 
 use super::{Context, RunReader, SourceSearch};
+use crate::diagnosis::{FeatureTable, Scope};
 use crate::{
     diagnosis::{self, Casebook, Evidence},
     findings::{Proposals, Triage},
@@ -42,17 +43,41 @@ impl Diagnoser {
 
     /// `hold` gives a hold on the campaign, which is let go before any file is read.
     pub fn propose<T: Deref<Target: AsRef<Triage>>>(&mut self, hold: impl Fn() -> T) -> Proposals {
+        let casebook = self.study(hold, Scope::Findings);
+        diagnosis::propose(self.reader.context.knowledge(), &casebook, &self.evidence)
+    }
+
+    /// It goes by the diagnoses that the findings have now.
+    pub fn feature_table<T: Deref<Target: AsRef<Triage>>>(
+        &mut self,
+        hold: impl Fn() -> T,
+    ) -> FeatureTable {
+        let casebook = self.study(hold, Scope::AllPrograms);
+        diagnosis::feature_table(self.reader.context.knowledge(), &casebook, &self.evidence)
+    }
+
+    fn study<T: Deref<Target: AsRef<Triage>>>(
+        &mut self,
+        hold: impl Fn() -> T,
+        scope: Scope,
+    ) -> Casebook {
         let context = self.reader.context.clone();
-        let knowledge = context.knowledge();
 
         loop {
             let knew_some_programs = self.evidence.knows_some_programs();
-            let casebook = Casebook::gather(hold().as_ref(), knowledge, &mut self.evidence);
+            let casebook = Casebook::gather(
+                hold().as_ref(),
+                context.knowledge(),
+                &mut self.evidence,
+                scope,
+            );
             self.read(&casebook);
 
             // The first source that is found makes the other programs worth a look.
-            if self.evidence.knows_some_programs() == knew_some_programs {
-                return diagnosis::propose(knowledge, &casebook, &self.evidence);
+            if self.evidence.knows_some_programs() == knew_some_programs
+                || scope == Scope::AllPrograms
+            {
+                return casebook;
             }
         }
     }

@@ -3,6 +3,7 @@
 //! This folder joins the files on disk to `findings`, which does no I/O. The `Loader` turns what
 //! changes into events, `Campaign` applies them, and a `RunReader` fetches the text of runs.
 
+mod application;
 mod context;
 mod detail;
 mod diagnoser;
@@ -15,6 +16,7 @@ mod source_watch;
 #[cfg(test)]
 pub mod tests;
 
+pub use application::{Application, Prospect, SourcePlace};
 pub use context::{Context, Options};
 pub use detail::{Control, ControlOutcome, FindingDetail, LoadedRun};
 pub use diagnoser::Diagnoser;
@@ -22,6 +24,7 @@ pub use loader::{Loader, Wake};
 pub use run_reader::RunReader;
 pub use source_search::SourceSearch;
 
+use crate::diagnosis::FeatureTable;
 use crate::{
     findings::{self, Finding, Focus, Lookup, Lookups, Triage, Update},
     marks::Entry,
@@ -179,6 +182,11 @@ impl Campaign {
 
         self.triage.apply(Update::Proposals(proposals));
         self.settle();
+    }
+
+    /// The campaign has to be diagnosed.
+    pub fn feature_table(&mut self) -> FeatureTable {
+        self.diagnoser.feature_table(|| &self.triage)
     }
 
     pub fn detail(&mut self, finding: &Arc<Finding>, focus: &Focus) -> FindingDetail {

@@ -1,6 +1,9 @@
 //! The arguments that several commands take.
 
+use super::output::Output;
 use super::{Answer, Invocation};
+use crate::diagnosis::FeatureTable;
+use crate::view::Sheet;
 use crate::{
     campaign::{Campaign, FindingDetail},
     cli::output::notice,
@@ -144,6 +147,85 @@ fn gap_in_evidence(campaign: &Campaign) -> Option<&'static str> {
         Some("no run of the baseline has a result")
     } else {
         None
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum ListFormat {
+    #[default]
+    Text,
+    Markdown,
+    Csv,
+    Json,
+}
+
+impl ListFormat {
+    /// `--json` outranks `--format`.
+    pub fn or_json(self, out: &Output) -> Self {
+        if out.is_json() { Self::Json } else { self }
+    }
+
+    /// Prints objects in any format but text. A table has the fields that `columns` names.
+    pub fn print(
+        self,
+        out: &mut Output,
+        columns: &[&str],
+        objects: impl Iterator<Item: serde::Serialize>,
+    ) -> Result<()> {
+        let mut sheet = Sheet::new(columns.iter().copied());
+        for object in objects {
+            if self == Self::Json {
+                out.object(object)?;
+            } else {
+                sheet.add_object(object)?;
+            }
+        }
+
+        match self {
+            Self::Markdown => out.text(sheet.markdown()),
+            Self::Csv => out.text(sheet.csv()?),
+            Self::Text | Self::Json => Ok(()),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TargetChoice {
+    /// Only this target, such as "MI300A unified"
+    #[arg(long, value_name = "LABEL")]
+    pub target: Option<String>,
+}
+
+impl TargetChoice {
+    pub fn positions_in(&self, table: &FeatureTable) -> Result<Vec<usize>> {
+        let Some(wanted) = &self.target else {
+            return Ok((0..table.targets.len()).collect());
+        };
+
+        let positions = table
+            .targets
+            .iter()
+            .positions(|label| label.eq_ignore_ascii_case(wanted))
+            .collect_vec();
+        ensure!(
+            !positions.is_empty(),
+            "no target is called {wanted:?}; there are {}",
+            table.targets.join(", ")
+        );
+        Ok(positions)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct VendorChoice {
+    /// Go by the runs alone, and not by what vendors say that their releases implement
+    #[arg(long)]
+    runs_only: bool,
+}
+
+impl VendorChoice {
+    pub fn apply(&self, invocation: &mut Invocation) {
+        invocation.options.trusts_only_runs = self.runs_only;
     }
 }
 

@@ -94,6 +94,7 @@ fn run(cli: Cli) -> Result<Answer> {
         state: cli.state,
         source_root: cli.source_root,
         user: UserDirs::find(),
+        trusts_only_runs: false,
     };
     let style = if cli.json { Style::Json } else { Style::Text };
     let mut invocation = Invocation {

@@ -2,9 +2,11 @@
 //! no hold on the campaign.
 
 use super::{Evidence, Knowledge, Question, evidence::StudiedProgram, usage::Usage};
+use crate::index::TargetId;
 use crate::{
+    findings,
     findings::{Finding, Triage},
-    index::{CellId, Index, ProgramId, Record, RunKey, Side, SourceHash, ToolchainId, VariantId},
+    index::{CellId, ProgramId, Record, RunKey, Side, SourceHash, ToolchainId, VariantId},
     model::{Lang, Outcome, Toolchain, Variation},
 };
 use foldhash::{HashMap, HashSet, fast::RandomState};
@@ -18,11 +20,26 @@ const EXAMINED_PROGRAMS: usize = 40;
 /// How many programs, beside those, are asked whether a feature works.
 const SURVEYED_PROGRAMS: usize = 5000;
 
+/// The same, for the feature table.
+const TABULATED_PROGRAMS: usize = 100_000;
+
+/// What a casebook is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Findings,
+    /// The feature table needs the source of every program.
+    AllPrograms,
+}
+
 #[derive(Default)]
 pub struct Casebook {
     pub(super) findings: Vec<FindingRuns>,
     pub(super) programs: IndexMap<ProgramId, ProgramRuns, RandomState>,
     pub(super) toolchains: HashMap<ToolchainId, Toolchain>,
+    /// Both in the order of a matrix, and only for `Scope::AllPrograms`. Targets have their labels.
+    pub(super) toolchain_order: Vec<ToolchainId>,
+    pub(super) targets: IndexMap<TargetId, String>,
+    pub(super) programs_left_out: usize,
     /// What has to be read before the evidence is complete.
     pub questions: Vec<Question>,
 }
@@ -48,7 +65,7 @@ pub(super) struct ProgramRuns {
     pub results: Vec<RunResult>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct RunResult {
     pub key: RunKey,
     pub cell: CellId,
@@ -60,6 +77,7 @@ pub(super) struct RunResult {
     pub is_on_host: bool,
     pub is_rerun: bool,
     pub has_built: bool,
+    pub finding: Option<Arc<Finding>>,
 }
 
 struct Gatherer<'a> {
@@ -67,14 +85,23 @@ struct Gatherer<'a> {
     knowledge: &'a Knowledge,
     evidence: &'a mut Evidence,
     casebook: Casebook,
+    /// Whether the programs that pass are read too.
+    reads_all: bool,
     /// The runs whose clues will be needed.
     wanted: HashSet<RunKey>,
 }
 
 impl Casebook {
-    pub fn gather(triage: &Triage, knowledge: &Knowledge, evidence: &mut Evidence) -> Self {
+    pub fn gather(
+        triage: &Triage,
+        knowledge: &Knowledge,
+        evidence: &mut Evidence,
+        scope: Scope,
+    ) -> Self {
+        let reads_all = scope == Scope::AllPrograms || evidence.knows_some_programs;
         let mut gatherer = Gatherer {
             triage,
+            reads_all,
             knowledge,
             evidence,
             casebook: Self::default(),
@@ -95,17 +122,24 @@ impl Casebook {
         }
 
         // Where no source has been found so far, looking for thousands more would be in vain.
-        let depth = if gatherer.evidence.knows_some_programs {
+        let depth = if reads_all {
             Depth::Source
         } else {
             Depth::Name
         };
         let programs = &triage.index.programs;
+        let most = match scope {
+            Scope::Findings => SURVEYED_PROGRAMS,
+            Scope::AllPrograms => TABULATED_PROGRAMS,
+        };
         for program in programs
             .ids()
-            .k_smallest_by_key(SURVEYED_PROGRAMS, |&id| programs.name(id))
+            .k_smallest_by_key(most, |&id| programs.name(id))
         {
             gatherer.add_program(program, depth);
+        }
+        if scope == Scope::AllPrograms {
+            gatherer.casebook.add_axes(triage);
         }
 
         let Gatherer {
@@ -114,8 +148,27 @@ impl Casebook {
             wanted,
             ..
         } = gatherer;
-        evidence.clues.retain(|key, _| wanted.contains(key));
+        // What the feature table has read stays until the table is made again.
+        evidence.serves_table |= scope == Scope::AllPrograms;
+        if scope == Scope::AllPrograms || !evidence.serves_table {
+            evidence.clues.retain(|key, _| wanted.contains(key));
+        }
         casebook
+    }
+
+    fn add_axes(&mut self, triage: &Triage) {
+        let overview = findings::overview(triage);
+        let labels = &triage.index.labels;
+
+        for toolchain in &overview.toolchains {
+            self.toolchain_order.extend(labels.toolchain_id(toolchain));
+        }
+        for column in overview.columns {
+            if let Some(id) = labels.target_id(&column.target) {
+                self.targets.insert(id, column.label);
+            }
+        }
+        self.programs_left_out = triage.index.programs.ids().count() - self.programs.len();
     }
 }
 
@@ -158,7 +211,7 @@ impl Gatherer<'_> {
 
                 let mut failures = records
                     .iter()
-                    .map(|record| RunResult::of(record, index))
+                    .map(|record| RunResult::of(record, self.triage))
                     .collect_vec();
                 failures.sort_by_key(|run| {
                     (
@@ -197,7 +250,7 @@ impl Gatherer<'_> {
         let records = index.records_of(program).collect_vec();
         let results = records
             .iter()
-            .map(|record| RunResult::of(record, index))
+            .map(|record| RunResult::of(record, self.triage))
             .collect_vec();
         let name = index.programs.name(program);
 
@@ -253,7 +306,7 @@ impl Gatherer<'_> {
         );
 
         // A pass shows that a feature works only if its build did not say that it ignores it.
-        if self.evidence.knows_some_programs {
+        if self.reads_all {
             let passes = results.iter().filter(|run| run.is_pass());
             self.wanted.extend(
                 passes
@@ -288,7 +341,8 @@ impl Gatherer<'_> {
 }
 
 impl RunResult {
-    fn of(record: &Record, index: &Index) -> Self {
+    fn of(record: &Record, triage: &Triage) -> Self {
+        let index = &triage.index;
         let conditions = index.conditions(record);
         let outcome = index.outcome(record);
 
@@ -312,6 +366,7 @@ impl RunResult {
             experiment,
             is_on_host: index.labels.target(conditions.cell.target).is_host(),
             is_rerun: conditions.is_rerun(),
+            finding: triage.finding_of(record).cloned(),
             has_built: record.only_built()
                 || (outcome.is_decided() && !index.failed_to_build(record)),
         }

@@ -20,6 +20,7 @@ pub struct Evidence {
     pub(super) programs: HashMap<ProgramId, StudiedProgram>,
     /// Some program's source, or its harness's word for it, was to be had.
     pub(super) knows_some_programs: bool,
+    pub(super) serves_table: bool,
 }
 
 pub(super) struct StudiedProgram {

@@ -129,6 +129,19 @@ impl<'a> Inquiry<'a> {
         uses.any(|used| !self.may_be_ignored(used, front_end, clues))
     }
 
+    /// Whether the compiler is known to have passed over this very feature in a passing program.
+    pub fn is_ignored_in(
+        &self,
+        program: ProgramId,
+        feature: FeatureId,
+        front_end: FrontEnd,
+    ) -> bool {
+        let clues = self.clues_of_a_pass(program, front_end.toolchain);
+        let mut warnings = clues.iter().flat_map(|clues| &clues.ignored);
+
+        warnings.any(|ignored| ignored.feature == Some(feature)) || self.skips(feature, front_end)
+    }
+
     pub fn clues_of_a_pass(&self, program: ProgramId, toolchain: ToolchainId) -> Option<&'a Clues> {
         let results = self.program(program).results.iter();
         results
@@ -165,5 +178,6 @@ impl<'a> Inquiry<'a> {
 
         self.feature(feature).kind == FeatureKind::Directive
             && langs.any(|&lang| Some(lang) == front_end.lang)
+            && !self.knowledge.catalog.is_of_oldest_version(feature)
     }
 }

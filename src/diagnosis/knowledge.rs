@@ -76,6 +76,11 @@ impl Knowledge {
         Ok(knowledge)
     }
 
+    /// Forgets what vendors say that their releases implement, so that only the runs decide.
+    pub fn forget_support(&mut self) {
+        self.support = SupportTable::default();
+    }
+
     /// The flag that makes a compiler say which directives it ignores, if it needs one.
     pub fn warning_flag(&self, compiler: &str, lang: Option<Lang>) -> Option<&str> {
         let habits = self.habits(compiler)?;

@@ -12,6 +12,7 @@ mod clues;
 mod evidence;
 mod failed_check;
 mod families;
+mod features;
 mod inquiry;
 mod knowledge;
 mod other_runs;
@@ -25,9 +26,13 @@ mod support;
 mod tests;
 mod usage;
 
-pub use casebook::Casebook;
+pub use casebook::{Casebook, Scope};
 pub use evidence::{Evidence, Question};
 pub use failed_check::{FailedCheck, failed_checks};
+pub use features::{
+    Failure, FeatureCell, FeatureChange, FeaturePlace, FeatureRow, FeatureState, FeatureTable,
+    ProgramFeature, feature_table, features_of_file, find_features,
+};
 pub use knowledge::Knowledge;
 pub use propose::propose;
 pub use usage::line_of_feature;

@@ -68,6 +68,10 @@ fn has_field(
         Field::Change => finding.change().is_some_and(|change| term.has(change)),
         Field::Signature => itertools::iproduct!(&finding.signatures, &term.values)
             .any(|(signature, value)| signature.id.starts_with(value)),
+        Field::Id => term
+            .values
+            .iter()
+            .any(|value| finding.id.starts_with(value)),
         Field::Diagnosis => term.has(finding.diagnosis()),
         Field::Feature => term.values.iter().any(|name| finding.has_feature(name)),
         Field::Family => term.values.iter().any(|value| {

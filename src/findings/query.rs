@@ -40,6 +40,7 @@ string_enum! {
         Diagnosis,
         Feature,
         Family,
+        Id,
     }
 }
 
@@ -73,7 +74,7 @@ impl Query {
         let is_alternative = !term.is_negated
             && matches!(
                 term.field,
-                Some(Field::Outcome | Field::Change | Field::Diagnosis | Field::Family)
+                Some(Field::Outcome | Field::Change | Field::Diagnosis | Field::Family | Field::Id)
             );
         let is_same_field =
             |earlier: &&mut Term| earlier.field == term.field && !earlier.is_negated;
@@ -128,7 +129,12 @@ impl Field {
     /// The whole words that a value stands for.
     fn complete(self, value: &str) -> Result<Vec<String>> {
         let known = match self {
-            Self::Compiler | Self::Gpu | Self::Signature | Self::Feature | Self::Family => {
+            Self::Compiler
+            | Self::Gpu
+            | Self::Signature
+            | Self::Feature
+            | Self::Family
+            | Self::Id => {
                 return Ok(vec![value.into()]);
             }
             Self::Diagnosis => Diagnosis::VARIANTS.to_vec(),

@@ -30,4 +30,5 @@ pub use format::Format;
 pub use markup::prose;
 pub use question::Question;
 pub use recipe::Recipe;
+pub use scrub::Exposed;
 pub use subject::{Choice, Subject};

@@ -71,6 +71,10 @@ string_enum! {
         SelectAll,
         /// Overview of the campaign
         Overview,
+        /// Which features work with which toolchain
+        Features,
+        /// Write the review as a web page
+        ReviewPage,
         /// Compare with a baseline
         Baseline,
         /// What could not be read, and marks that find nothing
@@ -119,7 +123,7 @@ string_enum! {
         Diff,
         /// Pin this cell, to diff another against it
         Pin,
-        /// Switch a diff between normalised and raw text
+        /// Switch a diff between normalised and raw text, or the features' target
         Toggle,
         /// Rerun this cell, or the selected findings
         Rerun,

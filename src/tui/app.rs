@@ -1,5 +1,6 @@
 //! The screen's state: its panes, and the little that they share.
 
+use super::panes::FeaturesPane;
 use super::{
     action::Action,
     background::Task,
@@ -185,6 +186,13 @@ impl App {
             .keys(action)
             .next()
             .unwrap_or_else(|| format!(":{action}"))
+    }
+
+    pub fn features_pane(&mut self) -> Option<&mut FeaturesPane> {
+        self.overlays.iter_mut().find_map(|overlay| match overlay {
+            Overlay::Features(pane) => Some(&mut **pane),
+            _ => None,
+        })
     }
 
     /// Whether the keys scroll the text of a tab.

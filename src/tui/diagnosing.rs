@@ -28,6 +28,10 @@ impl Diagnosing {
         (self.is_wanted && self.started.is_none()).then_some(self.not_before)
     }
 
+    pub fn is_under_way(&self) -> bool {
+        self.started.is_some()
+    }
+
     /// Returns whether a round is to start now.
     pub fn start_if_due(&mut self) -> bool {
         let now = Instant::now();

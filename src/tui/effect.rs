@@ -4,6 +4,7 @@ use super::{
     background::{Task, TaskResult},
     panes::{DetailContent, DetailRequest},
 };
+use crate::diagnosis::{FeatureTable, Scope};
 use crate::{
     campaign::{self, Context, Options},
     exec::JobId,
@@ -17,7 +18,8 @@ pub enum Effect {
     /// The newest request replaces one that still waits.
     LoadDetail(DetailRequest),
     LookUp(Vec<Lookup>),
-    Diagnose,
+    /// Propose diagnoses, or with `Scope::AllPrograms` make the feature table.
+    Diagnose(Scope),
     Task(Task),
     Jobs(JobCommand),
     Reload(Options),
@@ -63,6 +65,7 @@ pub enum Message {
     Campaign(campaign::Event),
     Detail(DetailContent),
     Diagnosed(Proposals),
+    Features(Arc<FeatureTable>),
     TaskDone {
         result: Result<TaskResult>,
         held_keys: bool,

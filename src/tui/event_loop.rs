@@ -101,7 +101,7 @@ impl EventLoop<'_> {
         match effect {
             Effect::LoadDetail(request) => self.background.load_detail(request, context),
             Effect::LookUp(lookups) => self.background.look_up(lookups, context),
-            Effect::Diagnose => self.background.diagnose(context),
+            Effect::Diagnose(scope) => self.background.diagnose(scope, context),
             Effect::Task(task) => self.background.run_task(task, context),
             Effect::Jobs(command) => self.background.command_jobs(command),
             Effect::Reload(options) => self.background.reload(options),

@@ -74,6 +74,7 @@ fn every_overlay_narrow_and_wide() {
     check_view("draft", "e");
     check_view("checklist", "e<tab>");
     check_view("overview", "o");
+    check_view("features", "U");
     check_view("help", "?");
 }
 
@@ -152,6 +153,40 @@ fn one_key_accepts_a_family_and_two_accept_a_group() {
 }
 
 #[test]
+fn a_cell_of_the_feature_table_leads_to_its_findings() {
+    let mut harness = Harness::sample(NARROW);
+
+    let evidence = harness.keys("U").keys("/fails<enter>l<enter>").screen();
+    insta::assert_snapshot!("feature_evidence", evidence);
+
+    let list = harness.keys("<enter>").screen();
+    assert!(list.contains("/ id:"), "{list}");
+}
+
+#[test]
+fn one_key_writes_the_review_and_overwrites_nothing_else() {
+    let mut harness = Harness::sample(NARROW);
+    let path = harness.folder.path().join("page.html");
+    let keys = format!(
+        "H{}{}<enter>",
+        "<backspace>".repeat("review.html".len()),
+        path.display()
+    );
+
+    fs::write(&path, "mine").unwrap();
+    harness.keys(&keys);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "mine");
+
+    fs::remove_file(&path).unwrap();
+    harness.keys(&keys);
+    assert!(
+        fs::read_to_string(&path)
+            .unwrap()
+            .contains("nvptx_gen_shuffle")
+    );
+}
+
+#[test]
 fn a_bulk_mark_is_one_step() {
     let mut harness = Harness::sample(NARROW);
 
@@ -206,7 +241,7 @@ fn any_key() -> impl Strategy<Value = String> {
         "<pagedown>",
         "<backspace>",
     ];
-    let letters = "jkhlgG[]12345678/nNvszAo! LWDISFRXOMPudptrJcCKef?qaiBmTV"
+    let letters = "jkhlgG[]12345678/nNvszAo! LWDISFRXOMPudptrJcCKef?qaiBmTVU"
         .chars()
         .collect_vec();
 

@@ -7,6 +7,7 @@ use super::{
     effect::{Effect, Message},
     update,
 };
+use crate::diagnosis::Scope;
 use crate::{
     campaign::{Campaign, Event, Phase},
     findings::Update,
@@ -48,6 +49,8 @@ pub struct Workbench {
     list_renewal: Renewal,
     detail_renewal: Renewal,
     pub diagnosing: Diagnosing,
+    /// The same for the feature table, while that is open.
+    tabulating: Diagnosing,
     /// Until when the end of the first load waits for the first diagnoses.
     first_load_ends: Option<Instant>,
 }
@@ -81,6 +84,7 @@ impl Workbench {
             list_renewal: Renewal::after(Duration::ZERO),
             detail_renewal: Renewal::after(Duration::ZERO),
             diagnosing: Diagnosing::new(),
+            tabulating: Diagnosing::new(),
             first_load_ends: None,
         }
     }
@@ -96,6 +100,10 @@ impl Workbench {
                 return self
                     .backlog
                     .push_back(Event::Update(Update::Proposals(proposals)));
+            }
+            Message::Features(table) => {
+                self.tabulating.finish();
+                update::receive_features(app, table);
             }
             Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
                 update::press(app, key)
@@ -139,6 +147,7 @@ impl Workbench {
         deadlines.extend(self.first_load_ends);
         if self.campaign.read().phase == Phase::Settled && !self.list_renewal.is_wanted {
             deadlines.extend(self.diagnosing.deadline());
+            deadlines.extend(self.tabulating.deadline());
         }
 
         if !self.backlog.is_empty() || !self.app.just_saved.is_empty() {
@@ -189,6 +198,9 @@ impl Workbench {
         }
 
         update::take_keys(&mut self.app, campaign);
+        if !self.list_renewal.is_wanted {
+            self.tabulate_if_due(campaign);
+        }
     }
 
     fn apply(&mut self, event: Event, campaign: &mut Campaign) {
@@ -232,7 +244,20 @@ impl Workbench {
     /// The findings have to be up to date.
     fn diagnose_if_due(&mut self, campaign: &Campaign) {
         if campaign.phase == Phase::Settled && self.diagnosing.start_if_due() {
-            self.app.effects.push(Effect::Diagnose);
+            self.app.effects.push(Effect::Diagnose(Scope::Findings));
+        }
+    }
+
+    fn tabulate_if_due(&mut self, campaign: &Campaign) {
+        match self.app.features_pane() {
+            None => self.tabulating.is_wanted = false,
+            Some(pane) => {
+                self.tabulating.is_wanted |= pane.table.is_none() && !self.tabulating.is_under_way()
+            }
+        }
+
+        if campaign.phase == Phase::Settled && self.tabulating.start_if_due() {
+            self.app.effects.push(Effect::Diagnose(Scope::AllPrograms));
         }
     }
 
@@ -251,6 +276,8 @@ impl Workbench {
         let rest = started.elapsed() * LIST_REST_FACTOR;
         self.list_renewal = Renewal::after(rest.clamp(SHORTEST_LIST_REST, LONGEST_LIST_REST));
         self.detail_renewal.is_wanted = true;
+        self.tabulating.is_wanted = true;
+        self.tabulate_if_due(campaign);
     }
 }
 

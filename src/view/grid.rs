@@ -1,4 +1,4 @@
-//! A compiler x GPU grid, which scrolls to keep its cursor in view.
+//! A grid, such as of toolchains and targets, which scrolls to keep its cursor in view.
 
 use super::{Line, Page, Role, Size};
 use crate::{
@@ -15,16 +15,17 @@ const LONGEST_HEADING: usize = 14;
 const PADDING: usize = 2;
 
 pub struct Grid {
-    row_labels: Vec<String>,
+    row_labels: Vec<Line>,
     headings: Vec<Heading>,
     /// Row by row.
     cells: Vec<Line>,
 }
 
-struct Heading {
-    gpu: String,
-    /// Empty where the GPU's name is enough.
-    mode: String,
+pub(super) struct Heading {
+    /// A GPU or a compiler.
+    name: String,
+    /// Its mode or its release. It is empty where the name is enough.
+    detail: String,
 }
 
 /// The part of a grid that is in view.
@@ -38,12 +39,22 @@ struct Window {
 
 impl Grid {
     pub(super) fn new(row_labels: &[String], columns: &[Column], cells: Vec<Line>) -> Self {
+        let label = |label: &String| Line::new(Role::Plain, shorten(label, LONGEST_ROW_LABEL));
+        Self::with_headings(
+            row_labels.iter().map(label).collect(),
+            columns.iter().map(Heading::of).collect(),
+            cells,
+        )
+    }
+
+    pub(super) fn with_headings(
+        row_labels: Vec<Line>,
+        headings: Vec<Heading>,
+        cells: Vec<Line>,
+    ) -> Self {
         Self {
-            row_labels: row_labels
-                .iter()
-                .map(|label| shorten(label, LONGEST_ROW_LABEL))
-                .collect(),
-            headings: columns.iter().map(Heading::of).collect(),
+            row_labels,
+            headings,
             cells,
         }
     }
@@ -56,24 +67,24 @@ impl Grid {
     pub fn page(&self, cursor: Option<GridPosition>, room: Size) -> Page {
         let window = self.window(cursor.unwrap_or_default(), room);
 
-        let mut gpus = Line::new(
+        let mut names = Line::new(
             Role::Accent,
             text::pad(&self.arrows(&window), window.label_width),
         );
-        let mut modes = Line::new(Role::Accent, text::pad("", window.label_width));
+        let mut details = Line::new(Role::Accent, text::pad("", window.label_width));
         for column in window.columns.clone() {
             let heading = &self.headings[column];
             let width = window.widths[column];
-            gpus.push(
+            names.push(
                 Role::Heading,
-                text::pad(&format!(" {}", heading.gpu), width),
+                text::pad(&format!(" {}", heading.name), width),
             );
-            modes.push(Role::Dim, text::pad(&format!(" {}", heading.mode), width));
+            details.push(Role::Dim, text::pad(&format!(" {}", heading.detail), width));
         }
 
-        let mut page = Page::from(gpus);
-        if self.has_modes() {
-            page.line(modes);
+        let mut page = Page::from(names);
+        if self.has_details() {
+            page.line(details);
         }
         for row in window.rows.clone() {
             page.line(self.row_line(row, &window, cursor));
@@ -81,12 +92,14 @@ impl Grid {
         page
     }
 
-    fn has_modes(&self) -> bool {
-        self.headings.iter().any(|heading| !heading.mode.is_empty())
+    fn has_details(&self) -> bool {
+        self.headings
+            .iter()
+            .any(|heading| !heading.detail.is_empty())
     }
 
     fn heading_height(&self) -> usize {
-        1 + usize::from(self.has_modes())
+        1 + usize::from(self.has_details())
     }
 
     fn window(&self, cursor: GridPosition, room: Size) -> Window {
@@ -120,8 +133,8 @@ impl Grid {
         // The cursor's brackets take one blank more than a heading does.
         let cell_width = cells.map(Line::width).max().unwrap_or(0) + 1;
         cell_width
-            .max(heading.gpu.width())
-            .max(heading.mode.width())
+            .max(heading.name.width())
+            .max(heading.detail.width())
             + PADDING
     }
 
@@ -148,8 +161,10 @@ impl Grid {
     }
 
     fn row_line(&self, row: usize, window: &Window, cursor: Option<GridPosition>) -> Line {
-        let label = format!(" {}", self.row_labels[row]);
-        let mut line = Line::new(Role::Plain, text::pad(&label, window.label_width));
+        let label = self.row_labels[row].clone();
+        let mut line = Line::new(Role::Plain, " ")
+            .then(label)
+            .padded(window.label_width);
 
         for column in window.columns.clone() {
             let content = self.cells[row * self.headings.len() + column].clone();
@@ -177,9 +192,13 @@ impl Heading {
         } else {
             &target.mode
         };
+        Self::new(&target.gpu, mode)
+    }
+
+    pub(super) fn new(name: &str, detail: &str) -> Self {
         Self {
-            gpu: shorten(&target.gpu, LONGEST_HEADING),
-            mode: shorten(mode, LONGEST_HEADING),
+            name: shorten(name, LONGEST_HEADING),
+            detail: shorten(detail, LONGEST_HEADING),
         }
     }
 }

@@ -11,6 +11,7 @@ mod diagnosis;
 mod diff;
 mod evidence;
 mod explanation;
+mod features;
 mod finding;
 mod grid;
 mod header;
@@ -23,7 +24,10 @@ mod overview;
 mod page;
 mod problems;
 mod program;
+mod prospects;
+mod review;
 mod runs;
+mod sheet;
 mod table;
 
 pub use approval::approval;
@@ -34,6 +38,10 @@ pub use diagnosis::{diagnosis, diagnosis_counts, families_to_accept};
 pub use diff::{Diff, DiffText};
 pub use evidence::evidence;
 pub use explanation::{explanation, why};
+pub use features::{
+    FeatureSlice, SliceRow, feature_answer, feature_caveat, feature_cell, feature_cell_summary,
+    feature_changes, feature_evidence, feature_legend, feature_sentence, lang_name,
+};
 pub use finding::{Extent, finding};
 pub use grid::Grid;
 pub use header::{header, header_remarks, sentence};
@@ -41,11 +49,16 @@ pub use history::history;
 pub use line::{Line, Role};
 pub use matrix::{legend, matrix_grid};
 pub use messages::messages;
-pub use overview::{Section, overview_cell, overview_grid, overview_sections};
+pub use overview::{
+    Section, headline, overview_cell_in_words, overview_grid, overview_sections, unread_section,
+};
 pub use page::{Page, Size};
 pub use problems::problems;
 pub use program::program;
+pub use prospects::prospects;
+pub use review::ReviewOutline;
 pub use runs::runs;
+pub use sheet::Sheet;
 pub use table::FindingTable;
 
 use crate::text::regex;

@@ -1,6 +1,8 @@
 //! The overview of a campaign: a grid of pass rates, and a few sections on what needs attention.
 
 use super::{Grid, HOW_TO_LABEL, Line, Role, short_time};
+use crate::findings::Triage;
+use crate::index::Unfinished;
 use crate::{
     findings::{Finding, Overview, OverviewCell, Regression, View},
     index::Counts,
@@ -15,6 +17,9 @@ const LISTED_REGRESSIONS: usize = 20;
 /// In percent.
 const ALL_PASS: usize = 100;
 
+pub(super) const LARGEST: &str = "Largest findings";
+
+#[derive(serde::Serialize)]
 pub struct Section {
     pub heading: &'static str,
     pub items: Vec<String>,
@@ -56,6 +61,43 @@ pub fn overview_cell(cell: &OverviewCell) -> Line {
     line
 }
 
+/// Such as "87% pass, 12 findings".
+pub fn overview_cell_in_words(cell: &OverviewCell) -> String {
+    let mut parts = Vec::new();
+    if let Some(rate) = cell.pass_rate() {
+        parts.push(format!("{rate}% pass"));
+        parts.push(text::count(cell.findings, "finding"));
+    } else if cell.counts.total() > 0 {
+        parts.push("no verdict".into());
+    }
+    if cell.spoiled_by.is_some() {
+        parts.push("spoiled by the set-up".into());
+    }
+    parts.join(", ")
+}
+
+/// Such as "7,523 runs: 15 bugs, 37 unexplained".
+pub fn headline(overview: &Overview) -> String {
+    let runs = text::count(overview.run_count, "run");
+    if overview.diagnoses.is_empty() {
+        return format!("{runs}, and no finding");
+    }
+    format!("{runs}: {}", super::diagnosis_counts(&overview.diagnoses))
+}
+
+pub fn unread_section(triage: &Triage) -> Option<Section> {
+    let count = triage.problems(Unfinished::Report).len();
+    if count == 0 {
+        return None;
+    }
+
+    let problems = text::count(count, "problem");
+    Some(Section {
+        heading: "Could not be read",
+        items: vec![format!("{problems}: see offtriage check")],
+    })
+}
+
 /// All of the overview but its grid. Empty sections are left out.
 pub fn overview_sections(overview: &Overview) -> Vec<Section> {
     let mut sections = vec![
@@ -76,7 +118,7 @@ pub fn overview_sections(overview: &Overview) -> Vec<Section> {
             items: regressions(overview),
         },
         Section {
-            heading: "Largest findings",
+            heading: LARGEST,
             items: overview.largest.iter().map(describe).collect(),
         },
     ];

@@ -1,5 +1,6 @@
 //! `offtriage families`: the findings by family, with their diagnoses.
 
+use crate::cli::arguments::ListFormat;
 use crate::{
     cli::{Answer, Invocation, arguments::Paths},
     findings::{self, Query, Sort, View},
@@ -7,6 +8,17 @@ use crate::{
     view::objects::FamilyObject,
 };
 use anyhow::Result;
+
+/// Of a table.
+const COLUMNS: [&str; 7] = [
+    "id",
+    "diagnosis",
+    "accepted",
+    "compilers",
+    "title",
+    "reason",
+    "findings",
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,6 +28,9 @@ pub struct Arguments {
     /// Only the findings that match, as for `list`
     #[arg(long, value_name = "Q", allow_hyphen_values = true)]
     filter: Option<String>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: ListFormat,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
@@ -24,14 +39,16 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let listed = findings::list(&campaign.triage, View::All, &query, Sort::default());
 
     let out = &mut invocation.out;
-    for members in findings::by_family(&listed) {
-        let family = FamilyObject::new(&members);
+    let families = findings::by_family(&listed);
+    let objects = families.iter().map(|members| FamilyObject::new(members));
 
-        if out.is_json() {
-            out.object(family)?;
-        } else {
-            out.text(family)?;
+    match arguments.format.or_json(out) {
+        ListFormat::Text => {
+            for family in objects {
+                out.text(family)?;
+            }
         }
+        format => format.print(out, &COLUMNS, objects)?,
     }
     Ok(Answer::Yes)
 }

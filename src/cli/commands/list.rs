@@ -1,5 +1,6 @@
 //! `offtriage list`: the findings of a view that match a filter.
 
+use crate::cli::arguments::ListFormat;
 use crate::{
     cli::{
         Answer, Invocation,
@@ -15,6 +16,22 @@ use crate::{
 };
 use anyhow::Result;
 use std::sync::Arc;
+
+/// Of a table, and of one that is folded.
+const COLUMNS: [&str; 11] = [
+    "id",
+    "outcome",
+    "compilers",
+    "diagnosis",
+    "legality",
+    "status",
+    "change",
+    "title",
+    "reason",
+    "family",
+    "programs",
+];
+const FOLD_COLUMNS: [&str; 4] = ["signature", "outcome", "title", "findings"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,6 +54,9 @@ pub struct Arguments {
     #[arg(long)]
     fold: bool,
 
+    #[arg(long, value_enum, default_value_t)]
+    format: ListFormat,
+
     #[command(flatten)]
     gate: Gate,
 }
@@ -50,16 +70,25 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let listed = findings::list(triage, arguments.view, &query, arguments.sort);
 
     let out = &mut invocation.out;
-    if !out.is_json() {
+    let format = arguments.format.or_json(out);
+    if format == ListFormat::Text {
         print_table(out, triage, &listed, &arguments)?;
     } else if arguments.fold {
-        for fold in findings::fold(&listed) {
-            out.object(FoldObject::new(&fold))?;
-        }
+        format.print(
+            out,
+            &FOLD_COLUMNS,
+            findings::fold(&listed)
+                .iter()
+                .map(|fold| FoldObject::new(fold)),
+        )?;
     } else {
-        for finding in &listed {
-            out.object(FindingObject::new(triage, finding))?;
-        }
+        format.print(
+            out,
+            &COLUMNS,
+            listed
+                .iter()
+                .map(|finding| FindingObject::new(triage, finding)),
+        )?;
     }
     Ok(arguments.gate.answer(&campaign, listed.iter()))
 }

@@ -1,6 +1,7 @@
 //! The list of commands. The doc comments, here and on their arguments, are the help text.
 
 mod answer;
+mod can_use;
 mod check;
 mod completions;
 mod diagnose;
@@ -9,6 +10,7 @@ mod doctor;
 mod explain;
 mod families;
 mod family;
+mod features;
 mod init;
 mod list;
 mod man;
@@ -39,6 +41,10 @@ pub enum Command {
     Show(show::Arguments),
     /// Sum up the campaign, for a morning mail or a CI job
     Summary(summary::Arguments),
+    /// Show which features work with which toolchain
+    Features(features::Arguments),
+    /// Say where a feature works, or how an application's features would fare
+    CanUse(can_use::Arguments),
     /// List every run with its outcome
     Runs(Paths),
     /// Name each line or file that could not be read; exits 1 if there is one
@@ -89,6 +95,8 @@ impl Command {
             Self::Families(arguments) => families::run(invocation, arguments),
             Self::Show(arguments) => show::run(invocation, arguments),
             Self::Summary(arguments) => summary::run(invocation, arguments),
+            Self::Features(arguments) => features::run(invocation, arguments),
+            Self::CanUse(arguments) => can_use::run(invocation, arguments),
             Self::Runs(paths) => runs::run(invocation, paths),
             Self::Check(arguments) => check::run(invocation, arguments),
             Self::Diff(arguments) => diff::run(invocation, arguments),

@@ -1,5 +1,11 @@
-//! `offtriage summary`: the overview, as text, Markdown or JSON.
+//! `offtriage summary`: the overview, as text, Markdown or JSON, or the whole review as a page.
 
+use crate::campaign::Campaign;
+use crate::findings::{Focus, Query, Sort, View};
+use crate::model::Diagnosis;
+use crate::report::Scrubbing;
+use crate::view::objects::FamilyObject;
+use crate::view::{ReviewOutline, Sheet};
 use crate::{
     cli::{
         Answer, Invocation,
@@ -7,13 +13,11 @@ use crate::{
         output::Output,
     },
     findings::{self, Overview, Triage},
-    index::Unfinished,
     report::prose,
     text,
     view::{self, Section, Size, objects::SummaryObject},
 };
 use anyhow::Result;
-use itertools::Itertools;
 
 const LEGEND: &str = "Pass rate and findings; ! marks a cell that the set-up spoils.";
 
@@ -25,6 +29,10 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 
+    /// Keep user names, paths and secrets in the HTML page
+    #[arg(long)]
+    no_scrub: bool,
+
     #[command(flatten)]
     gate: Gate,
 }
@@ -34,13 +42,14 @@ enum Format {
     Text,
     Markdown,
     Json,
+    /// One page with the bugs and the feature table, to open in a browser
+    Html,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
     arguments.gate.check_call(invocation)?;
-    let campaign = invocation.open(&arguments.paths)?;
-    let triage = &campaign.triage;
-    let overview = findings::overview(triage);
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let overview = findings::overview(&campaign.triage);
 
     let out = &mut invocation.out;
     let format = if out.is_json() {
@@ -48,12 +57,30 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     } else {
         arguments.format
     };
+    let scrubbing = if arguments.no_scrub {
+        Scrubbing::Off
+    } else {
+        Scrubbing::On
+    };
     match format {
-        Format::Text => print_text(out, triage, &overview)?,
-        Format::Markdown => print_markdown(out, triage, &overview)?,
-        Format::Json => out.object(SummaryObject::new(triage, &overview))?,
+        Format::Text => print_text(out, &campaign.triage, &overview)?,
+        Format::Markdown => print_markdown(out, &campaign.triage, &overview)?,
+        Format::Json => out.object(SummaryObject::new(&campaign.triage, &overview))?,
+        Format::Html => out.text(review_page(&mut campaign, scrubbing)?)?,
     }
-    Ok(arguments.gate.answer(&campaign, triage.findings.failures()))
+    Ok(arguments
+        .gate
+        .answer(&campaign, campaign.triage.findings.failures()))
+}
+
+fn review_page(campaign: &mut Campaign, scrubbing: Scrubbing) -> Result<String> {
+    let context = campaign.context.clone();
+    let features = campaign.feature_table();
+    let outline = ReviewOutline::new(&campaign.triage, &context);
+
+    outline.render(&features, &context, scrubbing, |finding| {
+        Ok(campaign.detail(finding, &Focus::default()))
+    })
 }
 
 fn print_text(out: &mut Output, triage: &Triage, overview: &Overview) -> Result<()> {
@@ -70,20 +97,27 @@ fn print_text(out: &mut Output, triage: &Triage, overview: &Overview) -> Result<
 }
 
 fn print_markdown(out: &mut Output, triage: &Triage, overview: &Overview) -> Result<()> {
-    let columns = &overview.columns;
-    let headings = columns
-        .iter()
-        .map(|column| prose(&column.label))
-        .join(" | ");
-    out.line(format!("| | {headings} |"))?;
-    out.line(format!("|---|{}", "---|".repeat(columns.len())))?;
+    out.text(format!("# {}\n", prose(&view::headline(overview))))?;
+    print_families(out, triage, Diagnosis::Bug, "Bugs")?;
+    print_families(out, triage, Diagnosis::Unexplained, "Unexplained")?;
 
-    let rows = overview.cells.chunks(columns.len().max(1));
-    for (toolchain, row) in overview.toolchains.iter().zip(rows) {
-        let cells = row.iter().map(view::overview_cell).join(" | ");
-        out.line(format!("| {} | {cells} |", prose(&toolchain.to_string())))?;
+    let columns = &overview.columns;
+    let mut sheet = Sheet::new(
+        [""].into_iter()
+            .chain(columns.iter().map(|column| column.label.as_str())),
+    );
+    for (toolchain, row) in overview
+        .toolchains
+        .iter()
+        .zip(overview.cells.chunks(columns.len().max(1)))
+    {
+        sheet.add_row(
+            [toolchain.to_string()]
+                .into_iter()
+                .chain(row.iter().map(view::overview_cell_in_words)),
+        );
     }
-    out.text(format!("\n{LEGEND}\n"))?;
+    out.text(format!("\n## Runs\n\n{}", sheet.markdown()))?;
 
     for section in sections(triage, overview) {
         out.text(format!("\n## {}\n\n", section.heading))?;
@@ -94,16 +128,37 @@ fn print_markdown(out: &mut Output, triage: &Triage, overview: &Overview) -> Res
     Ok(())
 }
 
+fn print_families(
+    out: &mut Output,
+    triage: &Triage,
+    diagnosis: Diagnosis,
+    heading: &str,
+) -> Result<()> {
+    let mut listed = findings::list(triage, View::All, &Query::default(), Sort::default());
+    listed.retain(|finding| !finding.is_baseline_only());
+    let mut families = findings::by_family(&listed);
+    families.retain(|members| findings::family_diagnosis(members) == diagnosis);
+    if families.is_empty() {
+        return Ok(());
+    }
+
+    out.text(format!("\n## {heading}\n\n"))?;
+    for members in &families {
+        let family = FamilyObject::new(members);
+        let words = format!(
+            "{} {}: {}. {}",
+            family.id,
+            family.compilers.join(", "),
+            family.title,
+            family.reason
+        );
+        out.text(format!("- {}\n", prose(&words)))?;
+    }
+    Ok(())
+}
+
 fn sections(triage: &Triage, overview: &Overview) -> Vec<Section> {
     let mut sections = view::overview_sections(overview);
-
-    let problem_count = triage.problems(Unfinished::Report).len();
-    if problem_count > 0 {
-        let problems = text::count(problem_count, "problem");
-        sections.push(Section {
-            heading: "Could not be read",
-            items: vec![format!("{problems}: see offtriage check")],
-        });
-    }
+    sections.extend(view::unread_section(triage));
     sections
 }

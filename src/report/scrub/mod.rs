@@ -3,8 +3,10 @@
 //! The same thing always gets the same placeholder. Placeholders are shell words, so that scrubbed
 //! commands still run.
 
+mod exposed;
 mod learn;
 
+pub use exposed::{Exposed, visit_texts};
 pub use learn::Exposure;
 
 use crate::text::regex;

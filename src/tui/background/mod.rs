@@ -20,6 +20,7 @@ use super::{
     panes::DetailRequest,
     workbench::SharedCampaign,
 };
+use crate::diagnosis::Scope;
 use crate::{
     campaign::{Context, Diagnoser, Loader, Options, Wake},
     findings::Lookup,
@@ -42,7 +43,7 @@ pub struct Background {
     loader: Sender<Wake>,
     reader: Sender<Order<Reading>>,
     tasks: Sender<Order<Task>>,
-    diagnoses: Sender<Arc<Context>>,
+    diagnoses: Sender<Order<Scope>>,
     jobs: UnboundedSender<JobCommand>,
     job_thread: Option<JoinHandle<()>>,
 }
@@ -90,8 +91,8 @@ impl Background {
         order(&self.tasks, task, context);
     }
 
-    pub fn diagnose(&self, context: &Arc<Context>) {
-        self.diagnoses.send(context.clone()).ok();
+    pub fn diagnose(&self, scope: Scope, context: &Arc<Context>) {
+        order(&self.diagnoses, scope, context);
     }
 
     pub fn command_jobs(&self, command: JobCommand) {
@@ -137,18 +138,27 @@ fn start_loader(campaign: &SharedCampaign, post: Post) -> Result<Sender<Wake>> {
     Ok(sender)
 }
 
-fn start_diagnoser(campaign: SharedCampaign, post: Post) -> Result<Sender<Arc<Context>>> {
+fn start_diagnoser(campaign: SharedCampaign, post: Post) -> Result<Sender<Order<Scope>>> {
     let mut diagnoser = Diagnoser::new(campaign.read().context.clone());
-    let (sender, contexts) = mpsc::channel();
+    let (sender, orders) = mpsc::channel::<Order<Scope>>();
 
     spawn("diagnosis", move || {
-        for context in contexts {
-            diagnoser.use_context(&context);
-            post.send(Message::Diagnosed(diagnoser.propose(|| campaign.read())))
+        for order in orders {
+            diagnoser.use_context(&order.context);
+            post.send(diagnose(&mut diagnoser, &campaign, order.work))
                 .ok();
         }
     })?;
     Ok(sender)
+}
+
+pub fn diagnose(diagnoser: &mut Diagnoser, campaign: &SharedCampaign, scope: Scope) -> Message {
+    match scope {
+        Scope::Findings => Message::Diagnosed(diagnoser.propose(|| campaign.read())),
+        Scope::AllPrograms => {
+            Message::Features(Arc::new(diagnoser.feature_table(|| campaign.read())))
+        }
+    }
 }
 
 fn start_worker<T: Send + 'static>(

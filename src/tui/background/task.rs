@@ -1,6 +1,10 @@
 //! The work that the user asks for and that needs I/O or time, and the result of each kind.
 
 use super::{Route, Worker, clipboard_check};
+use crate::campaign::Diagnoser;
+use crate::config::write_atomically;
+use crate::report::Scrubbing;
+use crate::view::ReviewOutline;
 use crate::{
     campaign::{Options, marking::Plan},
     findings::Focus,
@@ -59,6 +63,7 @@ pub enum Task {
         finding_ids: Vec<String>,
         folder: PathBuf,
     },
+    SaveReview(PathBuf),
     AskApproval(Vec<Job>),
     PlanFindings {
         finding_ids: Vec<String>,
@@ -97,6 +102,7 @@ pub enum TaskResult {
         count: usize,
         failures: Vec<anyhow::Error>,
     },
+    ReviewSaved(PathBuf),
     Approval(ApprovalPane),
     ReadyToEdit {
         job: Box<Job>,
@@ -118,6 +124,7 @@ impl Task {
                 | Self::Copy { .. }
                 | Self::RenewPreview(_)
                 | Self::SaveBundles { .. }
+                | Self::SaveReview(_)
                 | Self::Doctor
         )
     }
@@ -157,6 +164,7 @@ impl Task {
                 finding_ids,
                 folder,
             } => Ok(save_bundles(worker, &finding_ids, folder)),
+            Self::SaveReview(path) => save_review(worker, path),
             Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
             Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, &kind),
             Self::PlanFile(file) => plan_file(worker, &file),
@@ -250,6 +258,28 @@ fn save_bundles(worker: &mut Worker, finding_ids: &[String], folder: PathBuf) ->
         count,
         failures,
     }
+}
+
+/// It replaces only an earlier review.
+fn save_review(worker: &mut Worker, path: PathBuf) -> Result<TaskResult> {
+    let is_free = !path.exists()
+        || watch::read_text(&path).is_ok_and(|old| old.contains(ReviewOutline::MARKER));
+    ensure!(
+        is_free,
+        "{} is there already, and is no review",
+        path.display()
+    );
+
+    let context = worker.reader.context.clone();
+    let features = Diagnoser::new(context.clone()).feature_table(|| worker.campaign.read());
+    let outline = ReviewOutline::new(&worker.campaign.read().triage, &context);
+    let page = outline.render(&features, &context, Scrubbing::On, |finding| {
+        worker.detail(&finding.id, &Focus::default())
+    })?;
+
+    write_atomically(&path, page.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(TaskResult::ReviewSaved(path))
 }
 
 fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {

@@ -54,6 +54,20 @@ const FOR_OVERVIEW: &[Hint] = &[
     hint(Back, "back"),
 ];
 
+const FOR_FEATURES: &[Hint] = &[
+    hint(StepIn, "evidence"),
+    hint(NextTab, "language"),
+    hint(Toggle, "target"),
+    hint(Filter, "filter"),
+    hint(Back, "back"),
+];
+
+const FOR_FEATURE_EVIDENCE: &[Hint] = &[
+    hint(StepIn, "list these findings"),
+    hint(Filter, "search"),
+    hint(Back, "back"),
+];
+
 const FOR_TEXT: &[Hint] = &[
     hint(Filter, "search"),
     hint(Next, "next"),
@@ -118,6 +132,7 @@ const FOR_FINDING: &[Hint] = &[
     hint(Fixed, "fixed"),
     hint(Views, "views"),
     hint(Overview, "overview"),
+    hint(Features, "features"),
     hint(RerunMenu, "confirm and more"),
     hint(Select, "select"),
     hint(Undo, "undo"),
@@ -160,6 +175,8 @@ fn wanted(app: &App) -> &'static [Hint] {
             Overlay::Export(_) => FOR_EXPORT,
             Overlay::Jobs { .. } => FOR_JOBS,
             Overlay::Overview(_) => FOR_OVERVIEW,
+            Overlay::Features(pane) if pane.evidence.is_some() => FOR_FEATURE_EVIDENCE,
+            Overlay::Features(_) => FOR_FEATURES,
             _ => FOR_TEXT,
         }
     } else if app.list.rows.is_empty() {

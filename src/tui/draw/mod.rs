@@ -4,6 +4,7 @@ mod canvas;
 mod detail;
 mod empty_list;
 mod export;
+mod features;
 mod footer;
 mod header;
 mod hints;

@@ -30,6 +30,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, body: Rect) {
             Overlay::Diff(pane) => draw_diff(canvas, pane, body),
             Overlay::Export(pane) => export::draw(canvas, app, pane, body),
             Overlay::Jobs { cursor } => jobs::draw(canvas, app, *cursor, body),
+            Overlay::Features(pane) => super::features::draw(canvas, pane, body),
             Overlay::Overview(pane) => overview::draw(canvas, pane, body),
         }
     }

@@ -76,6 +76,15 @@ impl ListPane {
         list
     }
 
+    /// Unfolds the list, and notes what stepping back returns to.
+    pub fn look_inside(&mut self) {
+        self.outside_fold = Some(OutsideFold {
+            filter: self.filter.clone(),
+            folding: self.folding,
+        });
+        self.folding = Folding::None;
+    }
+
     pub fn set_filter(&mut self, filter: &str) {
         self.filter = filter.into();
         match Query::parse(filter) {

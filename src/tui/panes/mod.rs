@@ -6,6 +6,7 @@ mod approval;
 mod detail;
 mod diff;
 mod export;
+mod features;
 mod list;
 mod menu;
 mod overview;
@@ -17,7 +18,8 @@ pub use approval::{ApprovalPane, Request};
 pub use detail::{DetailContent, DetailPane, DetailRequest};
 pub use diff::{DiffPane, DiffedRuns};
 pub use export::{AfterSaving, DraftRequest, ExportPane};
-pub use list::{Cursor, Folding, ListPane, OutsideFold, Row};
+pub use features::FeaturesPane;
+pub use list::{Cursor, Folding, ListPane, Row};
 pub use menu::{Menu, MenuChoice, MenuItem};
 pub use overview::OverviewPane;
 pub use prompt::{Prompt, Purpose};
@@ -35,6 +37,7 @@ pub enum Overlay {
     Export(Box<ExportPane>),
     Jobs { cursor: JobId },
     Overview(OverviewPane),
+    Features(Box<FeaturesPane>),
 }
 
 impl Overlay {
@@ -48,6 +51,7 @@ impl Overlay {
             Self::Text { reader, .. } => Some(reader),
             Self::Approval(pane) => Some(&mut pane.reader),
             Self::Diff(pane) => Some(&mut pane.reader),
+            Self::Features(pane) => pane.evidence.as_mut(),
             Self::Export(pane) => Some(&mut pane.reader),
             Self::Prompt(_) | Self::Menu(_) | Self::Jobs { .. } | Self::Overview(_) => None,
         }

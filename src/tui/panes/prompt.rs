@@ -23,7 +23,12 @@ pub enum Purpose {
     },
     /// It takes effect with every key.
     Search,
+    /// Like `Filter`, for the feature table.
+    FeatureFilter {
+        before: String,
+    },
     FilterName,
+    ReviewFile,
     Baseline,
     ConfirmQuit,
     Note(Marking),

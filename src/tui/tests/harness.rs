@@ -1,5 +1,7 @@
 //! The real screen state over files of the sample, with its background work done on the spot.
 
+use crate::diagnosis::Scope;
+use crate::tui::background;
 use crate::{
     campaign::{Context, Diagnoser, Loader, Options},
     config::Writer,
@@ -117,9 +119,9 @@ impl Harness {
         self.workbench.app.list.current_id.clone().unwrap()
     }
 
-    fn diagnose(&self) -> Message {
+    fn diagnose(&self, scope: Scope) -> Message {
         let mut diagnoser = Diagnoser::new(self.workbench.app.context.clone());
-        Message::Diagnosed(diagnoser.propose(|| self.workbench.campaign.read()))
+        background::diagnose(&mut diagnoser, &self.workbench.campaign, scope)
     }
 
     fn settle(&mut self) {
@@ -133,7 +135,7 @@ impl Harness {
                 let message = match effect {
                     Effect::LoadDetail(request) => self.worker.load_detail(request),
                     Effect::LookUp(lookups) => self.worker.look_up(&lookups),
-                    Effect::Diagnose => self.diagnose(),
+                    Effect::Diagnose(scope) => self.diagnose(scope),
                     Effect::Task(task) => self.worker.run_task(task),
                     _ => continue,
                 };

@@ -10,14 +10,11 @@ use crate::{
         app::Pane,
         effect::Effect,
         movement::Direction,
-        panes::{
-            Cursor, Folding, MenuChoice, MenuItem, OutsideFold, Overlay, OverviewPane, Purpose, Tab,
-        },
+        panes::{Cursor, Folding, MenuChoice, MenuItem, Overlay, OverviewPane, Purpose, Tab},
     },
     view::{Line, Role},
 };
 use anyhow::{Context, Result, ensure};
-use std::mem;
 use strum::VariantArray;
 
 const VIEW_NAME_WIDTH: usize = 22;
@@ -46,6 +43,8 @@ pub fn act(app: &mut App, triage: &Triage, action: Action) -> Result<()> {
             let pane = OverviewPane::new(findings::overview(triage));
             app.overlays.push(Overlay::Overview(pane));
         }
+        Action::Features => app.overlays.push(Overlay::Features(Box::default())),
+        Action::ReviewPage => app.ask("Write the review to", "review.html", Purpose::ReviewFile),
         Action::Baseline => ask_for_baseline(app),
         Action::Quit => quit(app),
         _ => {}
@@ -141,10 +140,7 @@ fn step_in(app: &mut App, triage: &Triage) -> Result<()> {
         };
         let filter = format!("{} {term}", app.list.filter);
 
-        app.list.outside_fold = Some(OutsideFold {
-            filter: app.list.filter.clone(),
-            folding: mem::replace(&mut app.list.folding, Folding::None),
-        });
+        app.list.look_inside();
         show_list(app, triage, app.list.view, filter.trim());
     } else if app.active_pane == Pane::List {
         app.active_pane = Pane::Detail;

@@ -8,6 +8,7 @@ mod browse;
 mod diagnoses;
 mod diff;
 mod export;
+mod features;
 mod help;
 mod jobs;
 mod keys;
@@ -18,6 +19,7 @@ mod results;
 mod saving;
 
 pub use arrivals::{after_first_load, renew_detail, renew_list};
+pub use features::receive_features;
 pub use keys::{paste, press, take_keys};
 pub use marks::{Chosen, Marking};
 pub use results::finish_task;
@@ -56,6 +58,11 @@ fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
 }
 
 fn act_on_overlay(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
+    if let Some(Overlay::Features(_)) = app.overlays.last() {
+        features::act(app, &campaign.triage, action);
+        return Ok(());
+    }
+
     if matches!(action, Action::Back | Action::Quit) {
         app.overlays.pop();
         return Ok(());

@@ -32,6 +32,7 @@ pub fn cancel(app: &mut App, campaign: &Campaign) -> Result<()> {
         match prompt.purpose {
             Purpose::Filter { before } => filter(app, campaign, &before),
             Purpose::Search => search(app, "")?,
+            Purpose::FeatureFilter { before } => filter_features(app, &before),
             _ => {}
         }
     }
@@ -45,6 +46,7 @@ pub fn after_typing(app: &mut App, campaign: &Campaign) -> Result<()> {
         match prompt.purpose {
             Purpose::Filter { .. } => filter(app, campaign, &text),
             Purpose::Search => search(app, &text)?,
+            Purpose::FeatureFilter { .. } => filter_features(app, &text),
             _ => {}
         }
     }
@@ -53,7 +55,11 @@ pub fn after_typing(app: &mut App, campaign: &Campaign) -> Result<()> {
 
 fn take_reply(app: &mut App, campaign: &Campaign, purpose: Purpose, reply: &str) -> Result<()> {
     match purpose {
-        Purpose::Filter { .. } | Purpose::Search => {}
+        Purpose::Filter { .. } | Purpose::FeatureFilter { .. } | Purpose::Search => {}
+        Purpose::ReviewFile => {
+            app.tell("Writing the review…");
+            app.start(Task::SaveReview(typed_path(reply)));
+        }
         Purpose::FilterName => {
             app.memory
                 .filters
@@ -112,6 +118,12 @@ fn take_choice(app: &mut App, campaign: &Campaign, choice: MenuChoice) -> Result
 
 fn filter(app: &mut App, campaign: &Campaign, text: &str) {
     browse::show_list(app, &campaign.triage, app.list.view, text);
+}
+
+fn filter_features(app: &mut App, text: &str) {
+    if let Some(pane) = app.features_pane() {
+        pane.set_filter(text);
+    }
 }
 
 /// In the text that is in view.

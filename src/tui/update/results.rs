@@ -30,6 +30,10 @@ pub fn finish_task(app: &mut App, result: Result<TaskResult>) {
 fn take_result(app: &mut App, result: TaskResult) {
     match result {
         TaskResult::Nothing => {}
+        TaskResult::ReviewSaved(path) => app.tell(format!(
+            "The review is {}. Read it before you pass it on.",
+            path.display()
+        )),
         TaskResult::Reload(options) => app.effects.push(Effect::Reload(options)),
         TaskResult::EntrySaved(saved) => app.just_saved.push(saved),
         TaskResult::Diff(pane) => replace_top(app, Overlay::Diff(pane)),

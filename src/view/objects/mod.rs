@@ -5,6 +5,7 @@
 
 mod entry;
 mod family;
+mod feature;
 mod finding;
 mod job;
 mod report;
@@ -13,6 +14,7 @@ mod summary;
 
 pub use entry::EntryObject;
 pub use family::FamilyObject;
+pub use feature::{FeatureObject, ProspectObject};
 pub use finding::{DetailObject, FindingObject, FoldObject};
 pub use job::{RerunObject, SiteFileObject, TrialObject};
 pub use report::{BundleObject, DraftObject, RecipeObject};

@@ -1,0 +1,138 @@
+//! `offtriage can-use`: where one feature works, or how an application's features would fare.
+
+use crate::{
+    campaign::Application,
+    cli::{
+        Answer,
+        arguments::{Paths, TargetChoice, VendorChoice},
+        invocation::Invocation,
+        output::notice,
+    },
+    diagnosis, text,
+    view::{
+        self, Page,
+        objects::{FeatureObject, ProspectObject},
+    },
+};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Such as 'declare mapper', 'map(present)' or omp_target_memcpy_async
+    #[arg(required_unless_present = "code")]
+    feature: Option<String>,
+
+    #[command(flatten)]
+    paths: Paths,
+
+    /// Instead of one feature: all that the sources in this file or folder use
+    #[arg(long, value_name = "PATH")]
+    code: Option<PathBuf>,
+
+    #[command(flatten)]
+    target: TargetChoice,
+
+    #[command(flatten)]
+    vendors: VendorChoice,
+}
+
+pub fn run(invocation: &mut Invocation, mut arguments: Arguments) -> Result<Answer> {
+    arguments.vendors.apply(invocation);
+
+    let Some(code) = &arguments.code else {
+        return answer_for_feature(invocation, &arguments);
+    };
+
+    // With no feature to name, the first word is a path too.
+    if let Some(path) = arguments.feature.take() {
+        arguments.paths.paths.insert(0, path.into());
+    }
+    answer_for_code(invocation, &arguments, code)
+}
+
+fn answer_for_feature(invocation: &mut Invocation, arguments: &Arguments) -> Result<Answer> {
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let mut table = campaign.feature_table();
+    let targets = arguments.target.positions_in(&table)?;
+    for row in &mut table.rows {
+        row.cells
+            .retain(|cell| targets.contains(&cell.place.target));
+    }
+
+    if let Some(caveat) = view::feature_caveat(&table) {
+        notice(caveat);
+    }
+    let words = arguments.feature.as_deref().unwrap_or_default();
+    let rows = match diagnosis::find_features(campaign.context.knowledge(), &table, words) {
+        Ok(rows) => rows,
+        Err(complaint) => {
+            notice(complaint);
+            return Ok(Answer::No);
+        }
+    };
+
+    let out = &mut invocation.out;
+    if out.is_json() {
+        for row in rows {
+            for cell in &row.cells {
+                out.object(FeatureObject::new(&table, row, cell))?;
+            }
+        }
+    } else {
+        let answers = rows.iter().map(|row| view::feature_answer(&table, row));
+        out.text(Page::joined(answers.chain([view::feature_legend().into()])))?;
+    }
+    Ok(Answer::Yes)
+}
+
+fn answer_for_code(
+    invocation: &mut Invocation,
+    arguments: &Arguments,
+    code: &Path,
+) -> Result<Answer> {
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let table = campaign.feature_table();
+    arguments.target.positions_in(&table)?;
+
+    let knowledge = campaign.context.knowledge();
+    let application = Application::read(code, knowledge)?;
+    for problem in &application.problems {
+        notice(problem);
+    }
+    if let Some(caveat) = view::feature_caveat(&table) {
+        notice(caveat);
+    }
+
+    let files = text::count(application.file_count, "file");
+    if application.features.is_empty() {
+        notice(format!(
+            "there is no OpenMP or OpenACC in the {files} that were read"
+        ));
+        return Ok(Answer::No);
+    }
+    if table.toolchains.is_empty() {
+        notice("no run of these results has a verdict");
+        return Ok(Answer::No);
+    }
+
+    let out = &mut invocation.out;
+    let mut pages = Vec::new();
+    for toolchain in 0..table.toolchains.len() {
+        let prospects = application.prospects(
+            &table,
+            toolchain,
+            arguments.target.target.as_deref(),
+            knowledge,
+        );
+        if out.is_json() {
+            for prospect in &prospects {
+                out.object(ProspectObject::new(prospect))?;
+            }
+        } else {
+            pages.push(view::prospects(&prospects));
+        }
+    }
+    out.text(Page::joined(pages))?;
+    Ok(Answer::Yes)
+}

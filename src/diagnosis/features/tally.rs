@@ -1,0 +1,336 @@
+//! Counts the programs for and against each feature, and gives each cell its state.
+
+use super::{
+    Failure, FeatureCell, FeaturePlace, FeatureRow, FeatureState, FeatureTable, PastState,
+    Programs,
+    blame::{Blame, FailingProgram},
+};
+use crate::{
+    diagnosis::{
+        Casebook, Evidence, Knowledge,
+        casebook::RunResult,
+        catalog::FeatureId,
+        inquiry::{FrontEnd, Inquiry},
+        support::Support,
+        usage::Basis,
+    },
+    index::{CellId, ProgramId, Side},
+    model::{Diagnosis, Lang, compare_releases},
+};
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// One toolchain on one target, for one language.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Column {
+    side: Side,
+    cell: CellId,
+    lang: Option<Lang>,
+}
+
+/// What the programs of one column say.
+type Tally = HashMap<FeatureId, Programs>;
+
+/// The programs that have a verdict in one column.
+#[derive(Default)]
+struct Verdicts {
+    passing: Vec<ProgramId>,
+    failing: Vec<FailingProgram>,
+}
+
+struct Counter<'a> {
+    inquiry: &'a Inquiry<'a>,
+    names: HashMap<ProgramId, Arc<str>>,
+}
+
+/// The casebook has to be of `Scope::AllPrograms`.
+pub fn feature_table(
+    knowledge: &Knowledge,
+    casebook: &Casebook,
+    evidence: &Evidence,
+) -> FeatureTable {
+    let inquiry = Inquiry::new(knowledge, casebook, evidence);
+    let names = casebook
+        .programs
+        .iter()
+        .map(|(&id, program)| (id, program.short_name.as_str().into()));
+    let counter = Counter {
+        inquiry: &inquiry,
+        names: names.collect(),
+    };
+    let blame = Blame::new(&inquiry);
+
+    let mut current = Vec::new();
+    let mut baseline = HashMap::default();
+    for (column, verdicts) in verdicts_by_column(casebook) {
+        let tally = counter.tally(column, &verdicts, &blame);
+        match column.side {
+            Side::Current => current.push((column, tally)),
+            Side::Baseline => {
+                baseline.insert(column, tally);
+            }
+        }
+    }
+
+    assemble(&inquiry, current, &baseline)
+}
+
+fn verdicts_by_column(casebook: &Casebook) -> HashMap<Column, Verdicts> {
+    let mut columns = HashMap::<Column, Verdicts>::default();
+
+    for (&id, program) in &casebook.programs {
+        let decided = program
+            .results
+            .iter()
+            .filter(|run| run.is_pass() || run.is_failure());
+        let column_of = |run: &&RunResult| Column {
+            side: run.side,
+            cell: run.cell,
+            lang: program.lang,
+        };
+
+        for (column, runs) in decided.into_group_map_by(column_of) {
+            let verdicts = columns.entry(column).or_default();
+
+            // A pass never erases a failure. Of several findings, the one that hides least counts.
+            let findings = runs.iter().filter_map(|run| run.finding.as_ref());
+            if let Some(finding) =
+                findings.min_by_key(|finding| (finding.diagnosis(), finding.key()))
+            {
+                verdicts.failing.push(FailingProgram {
+                    program: id,
+                    finding: finding.clone(),
+                });
+            } else if runs.iter().all(|run| run.is_pass()) {
+                verdicts.passing.push(id);
+            }
+        }
+    }
+    columns
+}
+
+impl Counter<'_> {
+    fn tally(&self, column: Column, verdicts: &Verdicts, blame: &Blame) -> Tally {
+        let front_end = column.front_end();
+        let mut tally = Tally::default();
+
+        for &program in &verdicts.passing {
+            self.count_pass(program, front_end, &mut tally);
+        }
+
+        let passes = |feature| tally.get(&feature).map_or(0, |own| own.passing.len());
+        let blamed = blame.features(&verdicts.failing, &verdicts.passing, front_end, passes);
+        for (failing, blamed) in verdicts.failing.iter().zip(blamed) {
+            self.count_failure(failing, blamed, &mut tally);
+        }
+        tally
+    }
+
+    fn count_pass(&self, program: ProgramId, front_end: FrontEnd, tally: &mut Tally) {
+        for feature in self.inquiry.usage(program).features() {
+            let programs = tally.entry(feature).or_default();
+            let name = self.names[&program].clone();
+
+            if self.inquiry.puts_to_use(program, feature, front_end) {
+                programs.passing.push(name);
+            } else if self.inquiry.is_ignored_in(program, feature, front_end) {
+                programs.ignoring.push(name);
+            } else {
+                programs.unproven.push(name);
+            }
+        }
+    }
+
+    fn count_failure(
+        &self,
+        failing: &FailingProgram,
+        blamed: Option<FeatureId>,
+        tally: &mut Tally,
+    ) {
+        for feature in self.inquiry.usage(failing.program).features() {
+            if Some(feature) != blamed {
+                tally.entry(feature).or_default().other_failures += 1;
+            }
+        }
+
+        let Some(feature) = blamed else {
+            return;
+        };
+        let programs = tally.entry(feature).or_default();
+        let failure = Failure {
+            program: self.names[&failing.program].clone(),
+            finding: failing.finding.clone(),
+        };
+        if failing.finding.diagnosis() == Diagnosis::NotImplemented {
+            programs.missing.push(failure);
+        } else {
+            programs.failing.push(failure);
+        }
+    }
+}
+
+fn assemble(
+    inquiry: &Inquiry,
+    current: Vec<(Column, Tally)>,
+    baseline: &HashMap<Column, Tally>,
+) -> FeatureTable {
+    let casebook = inquiry.casebook;
+    let mut toolchains = casebook.toolchain_order.clone();
+    toolchains.retain(|&id| {
+        current
+            .iter()
+            .any(|(column, _)| column.cell.toolchain == id)
+    });
+    let mut targets = casebook.targets.clone();
+    targets.retain(|&id, _| current.iter().any(|(column, _)| column.cell.target == id));
+
+    // A feature has a cell wherever its language runs, even if none of its programs has run there.
+    let mut features_by_lang = HashMap::<_, Vec<FeatureId>>::default();
+    for (column, tally) in &current {
+        let features = features_by_lang.entry(column.lang).or_default();
+        *features = features
+            .iter()
+            .chain(tally.keys())
+            .copied()
+            .unique()
+            .collect();
+    }
+
+    let mut cells = HashMap::<FeatureId, Vec<FeatureCell>>::default();
+    for (column, mut tally) in current {
+        let toolchain = toolchains
+            .iter()
+            .position(|&id| id == column.cell.toolchain);
+        let (Some(toolchain), Some(target)) =
+            (toolchain, targets.get_index_of(&column.cell.target))
+        else {
+            continue;
+        };
+        let place = FeaturePlace {
+            lang: column.lang,
+            toolchain,
+            target,
+        };
+        let past = counterpart(inquiry, column, baseline);
+
+        for &feature in &features_by_lang[&column.lang] {
+            let programs = tally.remove(&feature).unwrap_or_default();
+            let is_said_to_lack = column.is_said_to_lack(inquiry, feature);
+            cells.entry(feature).or_default().push(FeatureCell {
+                place,
+                state: state_of(&programs, column.support(inquiry, feature)),
+                programs,
+                is_said_to_lack,
+                was: past.and_then(|past| past_state(inquiry, feature, past, &baseline[&past])),
+            });
+        }
+    }
+
+    let is_without_source = |&&id: &&ProgramId| inquiry.usage(id).basis == Basis::Name;
+    FeatureTable {
+        toolchains: toolchains
+            .iter()
+            .map(|&id| inquiry.toolchain(id).clone())
+            .collect(),
+        targets: targets.into_values().collect(),
+        langs: features_by_lang.into_keys().sorted().collect(),
+        rows: rows_of(inquiry, cells),
+        programs_without_source: casebook.programs.keys().filter(is_without_source).count(),
+        programs_left_out: casebook.programs_left_out,
+    }
+}
+
+fn rows_of(inquiry: &Inquiry, cells: HashMap<FeatureId, Vec<FeatureCell>>) -> Vec<FeatureRow> {
+    let mut rows = Vec::new();
+    for (id, mut cells) in cells {
+        let feature = inquiry.feature(id);
+        cells.sort_by_key(|cell| cell.place);
+        rows.push(FeatureRow {
+            name: feature.name.clone(),
+            model: feature.model,
+            version: feature.version.clone(),
+            cells,
+        });
+    }
+
+    rows.sort_by(|a, b| {
+        let by_version = compare_releases(&a.version, &b.version);
+        a.model
+            .cmp(&b.model)
+            .then(by_version)
+            .then_with(|| a.name.to_lowercase().cmp(&b.name.to_lowercase()))
+    });
+    rows
+}
+
+/// The runs outrank what a vendor says.
+fn state_of(programs: &Programs, support: Support) -> FeatureState {
+    let is_missing = !programs.missing.is_empty() || !programs.ignoring.is_empty();
+
+    if !programs.passing.is_empty() {
+        if programs.count_against() == 0 {
+            FeatureState::Works
+        } else {
+            FeatureState::Partly
+        }
+    } else if is_missing || matches!(support, Support::Lacks(_)) {
+        FeatureState::NotImplemented
+    } else if programs.failing.is_empty() || programs.failing.len() < programs.unproven.len() {
+        FeatureState::Unknown
+    } else {
+        FeatureState::Fails
+    }
+}
+
+/// The baseline's column of the same release, or else of the compiler's newest.
+fn counterpart(
+    inquiry: &Inquiry,
+    column: Column,
+    baseline: &HashMap<Column, Tally>,
+) -> Option<Column> {
+    let same = Column {
+        side: Side::Baseline,
+        ..column
+    };
+    if baseline.contains_key(&same) {
+        return Some(same);
+    }
+
+    let toolchain_of = |own: &Column| inquiry.toolchain(own.cell.toolchain);
+    baseline
+        .keys()
+        .filter(|old| old.lang == column.lang && old.cell.target == column.cell.target)
+        .filter(|old| toolchain_of(old).compiler == toolchain_of(&column).compiler)
+        .max_by(|a, b| compare_releases(&toolchain_of(a).version, &toolchain_of(b).version))
+        .copied()
+}
+
+fn past_state(
+    inquiry: &Inquiry,
+    feature: FeatureId,
+    column: Column,
+    tally: &Tally,
+) -> Option<PastState> {
+    Some(PastState {
+        release: inquiry.toolchain(column.cell.toolchain).version.clone(),
+        state: state_of(tally.get(&feature)?, column.support(inquiry, feature)),
+    })
+}
+
+impl Column {
+    fn front_end(self) -> FrontEnd {
+        FrontEnd {
+            toolchain: self.cell.toolchain,
+            lang: self.lang,
+        }
+    }
+
+    fn support<'a>(self, inquiry: &Inquiry<'a>, feature: FeatureId) -> Support<'a> {
+        inquiry.support(feature, self.front_end())
+    }
+
+    fn is_said_to_lack(self, inquiry: &Inquiry, feature: FeatureId) -> bool {
+        matches!(self.support(inquiry, feature), Support::Lacks(_))
+    }
+}

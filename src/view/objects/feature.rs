@@ -1,0 +1,109 @@
+//! A cell of the feature table, and what it means for an application.
+
+use crate::{
+    campaign::{Prospect, SourcePlace},
+    diagnosis::{FeatureCell, FeatureChange, FeatureRow, FeatureState, FeatureTable},
+    model::{Lang, Model},
+};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct FeatureObject<'a> {
+    feature: &'a str,
+    model: Model,
+    /// Of the specification.
+    version: &'a str,
+    toolchain: String,
+    target: &'a str,
+    lang: Option<Lang>,
+    state: FeatureState,
+    passing: usize,
+    failing: usize,
+    missing: usize,
+    ignoring: usize,
+    unproven: usize,
+    other_failures: usize,
+    findings: Vec<&'a str>,
+    was: Option<FeatureState>,
+    change: Option<FeatureChange>,
+}
+
+impl<'a> FeatureObject<'a> {
+    pub const COLUMNS: [&'static str; 15] = [
+        "feature",
+        "model",
+        "version",
+        "toolchain",
+        "target",
+        "lang",
+        "state",
+        "passing",
+        "failing",
+        "missing",
+        "ignoring",
+        "unproven",
+        "other_failures",
+        "findings",
+        "change",
+    ];
+
+    pub fn new(table: &'a FeatureTable, row: &'a FeatureRow, cell: &'a FeatureCell) -> Self {
+        let programs = &cell.programs;
+        Self {
+            feature: &row.name,
+            model: row.model,
+            version: &row.version,
+            toolchain: table.toolchains[cell.place.toolchain].to_string(),
+            target: &table.targets[cell.place.target],
+            lang: cell.place.lang,
+            state: cell.state,
+            passing: programs.passing.len(),
+            failing: programs.failing.len(),
+            missing: programs.missing.len(),
+            ignoring: programs.ignoring.len(),
+            unproven: programs.unproven.len(),
+            other_failures: programs.other_failures,
+            findings: cell.findings().map(|finding| finding.id.as_str()).collect(),
+            was: cell.was.as_ref().map(|past| past.state),
+            change: cell.change(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct ProspectObject<'a> {
+    feature: &'a str,
+    model: Model,
+    toolchain: String,
+    targets: &'a [&'a str],
+    lang: Lang,
+    state: FeatureState,
+    state_in_c: Option<FeatureState>,
+    /// Of the first use.
+    #[serde(flatten)]
+    first: &'a SourcePlace,
+    places: &'a [SourcePlace],
+    findings: Vec<&'a str>,
+}
+
+impl<'a> ProspectObject<'a> {
+    pub fn new(prospect: &'a Prospect) -> Self {
+        let used = prospect.used;
+        Self {
+            feature: &used.feature.name,
+            model: used.feature.model,
+            toolchain: prospect.toolchain.to_string(),
+            targets: &prospect.targets,
+            lang: used.lang,
+            state: prospect.state,
+            state_in_c: prospect.state_in_c,
+            first: &used.places[0],
+            places: &used.places,
+            findings: prospect
+                .findings
+                .iter()
+                .map(|finding| finding.id.as_str())
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What the review page says of one finding.
+
+use super::tables::{GridView, matrix_view};
+use crate::{
+    campaign::FindingDetail,
+    findings::EntryState,
+    marks::{Action, Entry},
+    model::CellState,
+    report::{Exposed, Question, Recipe},
+    text::{self, regex},
+    view,
+};
+use serde::Serialize;
+
+/// In bytes. A longer program or recipe would swell the page.
+const LONGEST_TEXT: usize = 48_000;
+
+#[derive(Serialize)]
+pub struct Bug {
+    id: String,
+    title: String,
+    facts: Vec<String>,
+    sentence: String,
+    matrix: GridView,
+    messages: Vec<Message>,
+    notes: Vec<String>,
+    program_name: String,
+    /// None if it may not be published, is too long or was not found. `gap` then says which.
+    program: Option<String>,
+    gap: Option<String>,
+    recipe: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Message {
+    cells: String,
+    text: String,
+}
+
+impl Bug {
+    pub fn of(detail: &FindingDetail, exposed: &mut Exposed) -> Self {
+        let finding = detail.finding();
+        let mut bug = Self {
+            id: finding.id.clone(),
+            title: finding.title.clone(),
+            facts: view::header(detail)
+                .lines
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            sentence: view::sentence(detail),
+            matrix: matrix_view(detail.matrix()),
+            messages: messages(detail),
+            notes: notes(detail),
+            program_name: detail.representative.clone(),
+            program: None,
+            gap: None,
+            recipe: None,
+        };
+
+        bug.add_program(detail, exposed);
+        bug
+    }
+
+    fn add_program(&mut self, detail: &FindingDetail, exposed: &mut Exposed) {
+        let cell = detail.failing_matrix().choose(None, None).ok();
+        if let Some(run) = cell.and_then(|cell| detail.run_for(cell)) {
+            self.program_name = run.program().into();
+        }
+
+        // Without the program, the recipe is only its commands.
+        let recipe = cell.and_then(|cell| Recipe::new(detail, cell).ok());
+        self.recipe = recipe.as_ref().map(Recipe::commands);
+
+        if is_withheld(detail, &self.program_name) {
+            self.gap = Some("The program is left out, because it may not be published.".into());
+            return;
+        }
+        let Ok(source) = detail.source(&self.program_name) else {
+            self.gap = Some("The program's source was not found.".into());
+            return;
+        };
+        if source.main.bytes.len() > LONGEST_TEXT {
+            self.gap = Some("The program is too long for this page.".into());
+            return;
+        }
+
+        exposed.add_source(source);
+        self.program = Some(source.main.text().into());
+
+        // Scrubbing cannot see into a file that the script holds in base64.
+        if let Some(script) = recipe.map(|recipe| recipe.script())
+            && script.len() <= LONGEST_TEXT
+            && !script.contains("base64 -d >")
+        {
+            self.recipe = Some(script);
+        }
+    }
+}
+
+fn messages(detail: &FindingDetail) -> Vec<Message> {
+    let mut messages = Vec::new();
+
+    for message in detail
+        .messages()
+        .iter()
+        .filter(|own| own.state == CellState::Fails)
+    {
+        let example = message.example;
+
+        // A compiler's message quotes the source.
+        let text = match example.signature() {
+            Some(signature) if is_withheld(detail, example.program()) => &signature.general_title,
+            _ => &example.explanation.excerpt,
+        };
+        messages.push(Message {
+            cells: text::cells(&message.cells),
+            text: text.trim_start_matches('\n').into(),
+        });
+    }
+    messages
+}
+
+fn notes(detail: &FindingDetail) -> Vec<String> {
+    standing_entries(detail)
+        .filter(|entry| !entry.note.is_empty() && !matches!(entry.action, Action::Answer { .. }))
+        .map(|entry| format!("{}: {}", entry.describe(), entry.note))
+        .collect()
+}
+
+/// Whether somebody has answered anything but yes to "May the source be published?".
+fn is_withheld(detail: &FindingDetail, program: &str) -> bool {
+    let asked = Action::Answer {
+        question: Question::Publish.to_string(),
+    };
+
+    standing_entries(detail).any(|entry| {
+        let is_about_it = entry.action == asked && entry.programs().any(|own| own.name == program);
+        is_about_it && !entry.note.is_empty() && !regex!(r"(?i)^y(es)?\b").is_match(&entry.note)
+    })
+}
+
+fn standing_entries(detail: &FindingDetail) -> impl Iterator<Item = &Entry> {
+    let standing = detail
+        .summary
+        .history
+        .iter()
+        .filter(|item| item.state == EntryState::Standing);
+    standing.map(|item| &*item.entry)
+}

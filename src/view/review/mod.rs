@@ -1,0 +1,203 @@
+//! The review as one web page, which needs no network, no server and no script.
+//!
+//! `Review` is what the page says, as plain text. All of it is scrubbed, and the template then
+//! escapes all of it.
+
+mod bug;
+mod tables;
+
+use super::{Section, overview_sections};
+use crate::{
+    campaign::{Context, FindingDetail},
+    diagnosis::FeatureTable,
+    findings::{self, Finding, Query, Sort, Triage, View},
+    model::Diagnosis,
+    report::{self, Scrubbing},
+    text,
+};
+use anyhow::Result;
+use bug::Bug;
+use itertools::Itertools;
+use minijinja::{Environment, UndefinedBehavior, value::Serde};
+use serde::Serialize;
+use std::sync::Arc;
+use tables::{GridView, feature_grids, overview_view};
+
+const TEMPLATE: &str = include_str!("page.html");
+
+/// Past this many, a finding gets only its title and its reason, so that the page stays small.
+const MOST_DETAILED_FINDINGS: usize = 300;
+
+/// What the page needs of the campaign. With it, the slow part of the work needs no hold on that.
+pub struct ReviewOutline {
+    review: Review,
+    /// The families that are bugs or unexplained.
+    open: Vec<Vec<Arc<Finding>>>,
+}
+
+#[derive(Serialize)]
+struct Review {
+    title: String,
+    counts: Vec<Count>,
+    overview: GridView,
+    sections: Vec<Section>,
+    open: Vec<Family>,
+    set_aside: Vec<Group>,
+    features: Vec<GridView>,
+    feature_legend: String,
+    feature_notes: Vec<String>,
+    matrix_legend: String,
+}
+
+#[derive(Serialize)]
+struct Count {
+    diagnosis: Diagnosis,
+    words: String,
+}
+
+/// The families of one diagnosis.
+#[derive(Serialize)]
+struct Group {
+    diagnosis: Diagnosis,
+    heading: String,
+    families: Vec<Family>,
+}
+
+#[derive(Serialize)]
+struct Family {
+    id: String,
+    title: String,
+    compilers: String,
+    diagnosis: Diagnosis,
+    is_accepted: bool,
+    reason: String,
+    joined_because: Option<String>,
+    finding_ids: Vec<String>,
+    bugs: Vec<Bug>,
+}
+
+impl ReviewOutline {
+    /// What tells a review from any other page.
+    pub const MARKER: &str = r#"<meta name="generator" content="offtriage">"#;
+    pub fn new(triage: &Triage, context: &Context) -> Self {
+        let mut listed = findings::list(triage, View::All, &Query::default(), Sort::default());
+        listed.retain(|finding| !finding.is_baseline_only());
+
+        let mut families = findings::by_family(&listed);
+        families.sort_by_key(|members| findings::family_diagnosis(members));
+        let (set_aside, open): (Vec<_>, Vec<_>) = families
+            .into_iter()
+            .partition(|members| findings::family_diagnosis(members).is_set_aside());
+
+        let overview = findings::overview(triage);
+        let mut sections = overview_sections(&overview);
+        sections.extend(super::unread_section(triage));
+        sections.retain(|section| section.heading != super::overview::LARGEST);
+
+        let counts = overview.diagnoses.iter().map(|(&diagnosis, &count)| Count {
+            diagnosis,
+            words: diagnosis.counted(count),
+        });
+        let review = Review {
+            title: format!("Review of {}", campaign_name(context)),
+            counts: counts.collect(),
+            overview: overview_view(&overview),
+            sections,
+            open: Vec::new(),
+            set_aside: groups(&set_aside),
+            features: Vec::new(),
+            feature_legend: super::feature_legend().to_string(),
+            feature_notes: Vec::new(),
+            matrix_legend: super::legend(None).to_string(),
+        };
+        Self { review, open }
+    }
+
+    /// `load` gives a finding's detail.
+    pub fn render(
+        self,
+        features: &FeatureTable,
+        context: &Context,
+        scrubbing: Scrubbing,
+        mut load: impl FnMut(&Arc<Finding>) -> Result<FindingDetail>,
+    ) -> Result<String> {
+        let Self { mut review, open } = self;
+        let mut exposure = report::Exposed::new(context)?;
+        let mut room = MOST_DETAILED_FINDINGS;
+
+        for members in &open {
+            let mut family = Family::of(members);
+            for finding in members.iter().take(room) {
+                let detail = load(finding)?;
+                exposure.add_runs(&detail);
+                family.bugs.push(Bug::of(&detail, &mut exposure));
+            }
+            room -= family.bugs.len();
+            review.open.push(family);
+        }
+
+        review.features = feature_grids(features);
+        review.feature_notes = super::feature_changes(features);
+        review.feature_notes.extend(super::feature_caveat(features));
+
+        let mut fields = serde_json::to_value(&review)?;
+        exposure.scrub_all(&mut fields, scrubbing);
+
+        // The name's ending turns escaping on.
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_template("page.html", TEMPLATE)?;
+        Ok(environment
+            .get_template("page.html")?
+            .render(Serde(&fields))?)
+    }
+}
+
+impl Family {
+    fn of(members: &[Arc<Finding>]) -> Self {
+        let object = super::objects::FamilyObject::new(members);
+        Self {
+            id: object.id.into(),
+            title: object.title.into(),
+            compilers: object.compilers.join(", "),
+            diagnosis: object.diagnosis,
+            is_accepted: object.accepted,
+            reason: object.reason,
+            joined_because: object.joined_because.map(Into::into),
+            finding_ids: members.iter().map(|finding| finding.id.clone()).collect(),
+            bugs: Vec::new(),
+        }
+    }
+}
+
+/// `families` are in the order of their diagnoses.
+fn groups(families: &[Vec<Arc<Finding>>]) -> Vec<Group> {
+    let mut groups = Vec::new();
+    for (diagnosis, alike) in &families
+        .iter()
+        .chunk_by(|members| findings::family_diagnosis(members))
+    {
+        let families = alike.map(|members| Family::of(members)).collect_vec();
+        groups.push(Group {
+            diagnosis,
+            heading: diagnosis.counted(families.len()),
+            families,
+        });
+    }
+    groups
+}
+
+fn campaign_name(context: &Context) -> String {
+    let mut names = Vec::new();
+    for path in &context.options.paths {
+        let absolute = std::path::absolute(path).unwrap_or_default();
+        names.push(
+            absolute
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+        );
+    }
+    text::first_few(&names)
+}
