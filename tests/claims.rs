@@ -270,7 +270,7 @@ fn a_clean_log_is_no_failure() {
 
 #[test]
 fn a_build_systems_own_files_are_no_problem() {
-    let site = Site::new();
+    let site = Site::with(&[pass("p")]);
     let database = json!([{"directory": "/b", "command": "cc t.c", "file": "t.c"}]);
     site.write("build/compile_commands.json", format!("{database:#}"));
 

@@ -110,7 +110,7 @@ fn odd_files_neither_hang_nor_hide_the_rest() {
     symlink(site.path("results"), site.path("results/loop")).unwrap();
     symlink("gone", site.path("results/dangling.jsonl")).unwrap();
     site.write("results/cut.jsonl.gz", &gzip(&wrong("b").to_string())[..20]);
-    site.write("results/lit.json", r#"{"__version__": [23], "tests": []}"#);
+    site.write("results/lit.json", r#"{"__version__": [23], "tests": ["#);
     site.write("results/notes.jsonl", "{\"note\":1}\n".repeat(500));
     site.write("results/noise.jsonl", "noise\n".repeat(5000));
 
@@ -120,7 +120,7 @@ fn odd_files_neither_hang_nor_hide_the_rest() {
     assert_contains(&problems, "pipe.jsonl");
     assert_contains(&problems, "dangling.jsonl");
     assert_contains(&problems, "cut.jsonl.gz");
-    assert_contains(&problems, "a lit report");
+    assert_contains(&problems, "lit.json:1: the report is unfinished");
     assert_contains(&problems, "4,800 more lines");
 
     assert_lacks(&problems, "notes.jsonl");

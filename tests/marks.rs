@@ -107,7 +107,7 @@ fn merges_and_splits_are_shared_and_can_be_undone() {
     assert_eq!(groups(), "[c,d] [a,b]");
 
     site.as_user("bob", "undo b");
-    assert_eq!(groups(), "[a] [b] [c,d]");
+    assert_eq!(groups(), "[c,d] [a] [b]");
 }
 
 #[test]

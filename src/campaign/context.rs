@@ -1,6 +1,7 @@
 //! What was opened, and the settings, site file and rules that apply to it.
 
 use super::source_watch::SourceWatch;
+use crate::config::GivenLabels;
 use crate::{
     config::{Limits, Settings, Site, StateDir, UserDirs},
     diagnosis::Knowledge,
@@ -11,6 +12,7 @@ use crate::{
 };
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
+use std::sync::Arc;
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -25,6 +27,10 @@ pub struct Options {
     pub state: Option<PathBuf>,
     pub source_root: Option<PathBuf>,
     pub user: UserDirs,
+    /// Plain logs are read even beside other results.
+    pub reads_logs: bool,
+    /// For results that do not name their compiler, release or GPU.
+    pub given_labels: GivenLabels,
     /// What vendors say that their releases implement is left out of account.
     pub trusts_only_runs: bool,
 }
@@ -34,7 +40,7 @@ pub struct Context {
     pub state: StateDir,
     pub settings: Settings,
     pub site: Site,
-    pub rules: Rules,
+    pub rules: Arc<Rules>,
     pub formats: Formats,
     /// Mistakes in the files that these came from.
     pub problems: Vec<Problem>,
@@ -85,8 +91,15 @@ impl Context {
             Rules::built_in()
         });
 
+        let rules = Arc::new(rules);
+
+        let mut labels = options
+            .given_labels
+            .for_paths(&options.paths, options.baseline.as_deref());
+        labels.extend(settings.labels.iter().cloned());
+
         Self {
-            formats: Formats::new(settings.labels.clone()),
+            formats: Formats::new(labels, opened, rules.clone()),
             options,
             state,
             settings,

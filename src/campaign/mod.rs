@@ -15,6 +15,7 @@ mod source_search;
 mod source_watch;
 #[cfg(test)]
 pub mod tests;
+mod whole_files;
 
 pub use application::{Application, Prospect, SourcePlace};
 pub use context::{Context, Options};

@@ -4,8 +4,10 @@
 //! knows of it, and is never passed off as another.
 
 use super::Context;
+use super::whole_files::WholeFiles;
+use crate::formats::Content;
 use crate::{
-    formats::{self, Opened, ParseError, Reader},
+    formats::{self, Reader},
     index::RunRef,
     model::Run,
     signature::Classifier,
@@ -14,35 +16,29 @@ use crate::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::SystemTime,
-};
+use std::{fs, io, path::Path, sync::Arc};
 
 pub struct RunReader {
     pub context: Arc<Context>,
     fetcher: Fetcher,
-    /// A document can only be read whole, so the last one is kept.
-    last_document: Option<Document>,
+    whole_files: WholeFiles,
 }
 
-struct Document {
-    path: PathBuf,
-    modified: SystemTime,
-    runs: Vec<Run>,
+/// Where a run lies in its file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    start: u64,
+    part: u32,
 }
 
-/// Takes the runs of one record, with where the record starts.
-type TakeRecord<'t> = &'t mut dyn FnMut(u64, &[Run]);
+type TakeRun<'t> = &'t mut dyn FnMut(Place, &Run);
 
 impl RunReader {
     pub fn new(context: Arc<Context>) -> Self {
         Self {
             context,
             fetcher: Fetcher::default(),
-            last_document: None,
+            whole_files: WholeFiles::default(),
         }
     }
 
@@ -58,19 +54,23 @@ impl RunReader {
         let by_file = (0..references.len()).into_group_map_by(|&number| &references[number].file);
 
         for (file, numbers) in by_file {
-            let mut waiting = HashMap::<u64, Vec<usize>>::default();
+            let mut waiting = HashMap::<Place, Vec<usize>>::default();
             for &number in &numbers {
-                let start = references[number].position.bytes.start;
-                waiting.entry(start).or_default().push(number);
+                let position = &references[number].position;
+                let place = Place {
+                    start: position.bytes.start,
+                    part: position.part,
+                };
+                waiting.entry(place).or_default().push(number);
             }
 
             let wanted = numbers
                 .iter()
                 .map(|&number| references[number])
                 .collect_vec();
-            let result = self.read_records(file, &wanted, &mut |start, runs| {
-                for number in waiting.remove(&start).unwrap_or_default() {
-                    take(number, verified(references[number], runs, &mut classifier));
+            let result = self.read_records(file, &wanted, &mut |place, run| {
+                for number in waiting.remove(&place).unwrap_or_default() {
+                    take(number, verified(references[number], run, &mut classifier));
                 }
             });
 
@@ -84,39 +84,35 @@ impl RunReader {
         }
     }
 
-    fn read_records(
-        &mut self,
-        path: &Path,
-        wanted: &[&RunRef],
-        take: TakeRecord,
-    ) -> io::Result<()> {
+    fn read_records(&mut self, path: &Path, wanted: &[&RunRef], take: TakeRun) -> io::Result<()> {
         let modified = fs::metadata(path)?.modified()?;
-        if let Some(document) = &self.last_document
-            && document.path == path
-            && document.modified == modified
-        {
-            take(0, &document.runs);
-            return Ok(());
-        }
+        let parts = wanted
+            .iter()
+            .map(|reference| reference.position.part)
+            .collect();
 
-        match self.context.formats.file(path).open() {
-            Ok(Opened::Lines(reader)) => return self.read_lines(path, reader, wanted, take),
-            Ok(Opened::Document {
-                mut reader,
-                content,
-            }) => {
-                let runs = reader.runs_of(&content);
-                take(0, &runs);
-                self.last_document = Some(Document {
-                    path: path.into(),
-                    modified,
-                    runs,
-                });
+        let runs = match self.whole_files.kept(path, modified, &parts) {
+            Some(runs) => runs,
+            None => match self
+                .context
+                .formats
+                .file(path)
+                .open()
+                .map(|opened| opened.content)
+            {
+                Ok(Content::Lines(reader)) => return self.read_lines(path, reader, wanted, take),
+                Ok(Content::Whole(reader)) => {
+                    self.whole_files.read(path, modified, &reader, &parts)
+                }
+                // The file no longer holds what the index has from it.
+                Err(_) => return Ok(()),
+            },
+        };
+
+        for part in parts {
+            if let Some(run) = runs.get(&part) {
+                take(Place { start: 0, part }, run);
             }
-            // The file no longer holds what the index has from it.
-            Err(
-                ParseError::Unreadable { .. } | ParseError::Unknown | ParseError::NotResults(_),
-            ) => {}
         }
         Ok(())
     }
@@ -126,7 +122,7 @@ impl RunReader {
         path: &Path,
         mut reader: Reader,
         wanted: &[&RunRef],
-        take: TakeRecord,
+        take: TakeRun,
     ) -> io::Result<()> {
         let ranges = wanted
             .iter()
@@ -136,26 +132,29 @@ impl RunReader {
             .collect_vec();
 
         self.fetcher.fetch(path, &ranges, &mut |range, bytes| {
-            take(range.start, &reader.runs_of(&Chunk::whole(bytes.into())));
+            for (part, run) in (0..).zip(reader.runs_of(&Chunk::whole(bytes.into()))) {
+                take(
+                    Place {
+                        start: range.start,
+                        part,
+                    },
+                    &run,
+                );
+            }
         })
     }
 }
 
-/// The reference's run among those of its record, if it is still the same.
-fn verified(reference: &RunRef, runs: &[Run], classifier: &mut Classifier) -> Result<Run, String> {
-    let mut is_the_same = |run: &&Run| {
-        let now = classifier.classify(run);
-        run.program.name == reference.program
-            && toolchain::of(&run.platform).key() == reference.toolchain.key()
-            && now.outcome() == reference.outcome
-            && now.signature().map(|signature| signature.id.as_str()) == reference.signature_id()
-    };
-    let Some(run) = runs
-        .get(reference.position.part as usize)
-        .filter(&mut is_the_same)
-    else {
+/// The run that lies where the reference points, if it is still the same.
+fn verified(reference: &RunRef, run: &Run, classifier: &mut Classifier) -> Result<Run, String> {
+    let now = classifier.classify(run);
+    let is_the_same = run.program.name == reference.program
+        && toolchain::of(&run.platform).key() == reference.toolchain.key()
+        && now.outcome() == reference.outcome
+        && now.signature().map(|signature| signature.id.as_str()) == reference.signature_id();
+    if !is_the_same {
         return Err(has_changed(&reference.file));
-    };
+    }
 
     // Only people need the time, so it is not normalised when a million rows are indexed.
     let mut run = run.clone();

@@ -10,6 +10,7 @@ mod jobs;
 mod marking;
 mod output;
 
+use crate::config::GivenLabels;
 use crate::{campaign::Options, config::UserDirs, tui};
 use anyhow::{Result, ensure};
 use arguments::Paths;
@@ -67,6 +68,22 @@ struct Cli {
     /// Where to find the programs of rows that name no source
     #[arg(long, global = true, value_name = "DIR", display_order = LAST)]
     source_root: Option<PathBuf>,
+
+    /// Read plain logs, even in a folder that has other results
+    #[arg(long, global = true, display_order = LAST)]
+    logs: bool,
+
+    /// The compiler of results that name none
+    #[arg(long, global = true, value_name = "NAME", display_order = LAST)]
+    compiler: Option<String>,
+
+    /// The compiler's release, for results that name none
+    #[arg(long, global = true, value_name = "VERSION", display_order = LAST)]
+    release: Option<String>,
+
+    /// The GPU of results that name none, or host
+    #[arg(long, global = true, value_name = "NAME", display_order = LAST)]
+    gpu: Option<String>,
 }
 
 /// The answer to a command's question, which its exit status gives. Most ask none, and say yes.
@@ -94,6 +111,12 @@ fn run(cli: Cli) -> Result<Answer> {
         state: cli.state,
         source_root: cli.source_root,
         user: UserDirs::find(),
+        reads_logs: cli.logs,
+        given_labels: GivenLabels {
+            compiler: cli.compiler,
+            release: cli.release,
+            gpu: cli.gpu,
+        },
         trusts_only_runs: false,
     };
     let style = if cli.json { Style::Json } else { Style::Text };

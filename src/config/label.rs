@@ -27,6 +27,37 @@ pub struct Label {
     mode: Option<String>,
 }
 
+/// The same, from the command line.
+#[derive(Clone, Debug, Default)]
+pub struct GivenLabels {
+    pub compiler: Option<String>,
+    pub release: Option<String>,
+    pub gpu: Option<String>,
+}
+
+impl GivenLabels {
+    /// A baseline is taken to have the same compiler and GPU, but not the same release.
+    pub fn for_paths(&self, paths: &[PathBuf], baseline: Option<&Path>) -> Vec<Label> {
+        if self.compiler.is_none() && self.release.is_none() && self.gpu.is_none() {
+            return Vec::new();
+        }
+
+        let label = |path: &Path, version: &Option<String>| Label {
+            path: path.into(),
+            compiler: self.compiler.clone(),
+            version: version.clone(),
+            gpu: self.gpu.clone(),
+            ..Label::default()
+        };
+        let mut labels: Vec<Label> = paths
+            .iter()
+            .map(|path| label(path, &self.release))
+            .collect();
+        labels.extend(baseline.map(|path| label(path, &None)));
+        labels
+    }
+}
+
 impl Label {
     /// Fills in what is missing. It never overrules a GPU or release that the results name.
     pub fn apply(&self, platform: &mut Platform) {

@@ -15,7 +15,7 @@ mod user;
 
 pub use atomic::write_atomically;
 pub use file_system::FileSystem;
-pub use label::{Label, labels_for_file};
+pub use label::{GivenLabels, Label, labels_for_file};
 pub use launcher::Launcher;
 pub use presets::{Preset, Presets};
 pub use settings::{Limits, Settings};

@@ -36,7 +36,7 @@ pub use mark_resolution::{
     orphans,
 };
 pub use matrix::{Cell, Column, Focus, GridPosition, Matrix};
-pub use overview::{Overview, OverviewCell, Regression, overview};
+pub use overview::{Overview, OverviewCell, Regression, overview, unexpected_passes};
 pub use proposal::{Family, Proposal, Proposals};
 pub use query::Query;
 pub use summary::{FindingSummary, ProgramVariant, RunRole, anchor_runs, summarize};

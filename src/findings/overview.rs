@@ -4,6 +4,7 @@ use super::{
     Change, ChangeCount, Column, Finding, GridPosition, Query, Sort, Triage, View, count, list,
     matrix::Axes,
 };
+use crate::index::Conditions;
 use crate::{
     index::{CellId, Counts, Index, Side},
     model::{Diagnosis, Toolchain},
@@ -24,6 +25,8 @@ pub struct Overview {
     pub cells: Vec<OverviewCell>,
     pub largest: Vec<Arc<Finding>>,
     pub regressions: Vec<Regression>,
+    /// The programs that pass although their harness expects them to fail.
+    pub unexpected_passes: Vec<String>,
     /// All the runs of the campaign, and those of its baseline.
     pub counts: Counts,
     pub baseline_counts: Option<Counts>,
@@ -109,6 +112,7 @@ pub fn overview(triage: &Triage) -> Overview {
         cells: cells.collect(),
         largest: largest(&current),
         regressions: regressions(triage),
+        unexpected_passes: unexpected_passes(triage),
         counts: counts_of_side(index, Side::Current),
         baseline_counts: triage
             .has_baseline()
@@ -121,6 +125,28 @@ pub fn overview(triage: &Triage) -> Overview {
         changes: changes(triage),
         last_written: triage.files.last_written(),
     }
+}
+
+/// The names of their programs, in order.
+pub fn unexpected_passes(triage: &Triage) -> Vec<String> {
+    let index = &triage.index;
+    let is_wanted = |conditions: &Conditions| {
+        conditions.attributes.origin.is_unexpected_pass && conditions.side == Side::Current
+    };
+    if !index.conditions_in_use().any(is_wanted) {
+        return Vec::new();
+    }
+
+    let records = index
+        .records
+        .iter()
+        .filter(|record| is_wanted(index.conditions(record)));
+    records
+        .map(|record| index.programs.name(record.program))
+        .sorted()
+        .dedup()
+        .map(Into::into)
+        .collect()
 }
 
 fn counts_by_cell(index: &Index) -> HashMap<CellId, Counts> {

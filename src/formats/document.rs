@@ -1,12 +1,17 @@
 //! What the formats that are written whole have in common, and what we say about reports that we
 //! cannot read.
 
-use super::{ParseError, Sink, file::Candidate, format::Parser, json};
-use crate::{
-    model::{Position, Run},
-    text,
-    watch::Chunk,
-};
+use std::fmt;
+
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::file::ResultFile;
+use super::format::Runs;
+use super::{ParseError, file::Candidate, json, names};
+use crate::text::regex;
+use crate::{model::Run, text, watch};
 
 /// A run of a document, with the line that it starts on.
 pub struct NumberedRun {
@@ -14,18 +19,107 @@ pub struct NumberedRun {
     pub run: Run,
 }
 
-/// Parses a JSON document with a function. The whole file is one record.
-pub struct DocumentParser {
-    pub read: fn(&str) -> Result<Vec<NumberedRun>, ParseError>,
+/// One element of an array in a report.
+pub struct Record {
+    pub line: u32,
+    pub value: Value,
 }
 
-impl Parser for DocumentParser {
-    fn parse(&mut self, chunk: &Chunk, sink: &mut dyn Sink) -> Result<(), ParseError> {
-        let runs = (self.read)(&json::repair(&chunk.bytes))?;
+/// Walks down a JSON document by these keys, through any arrays on the way.
+struct Descent<'a, 't> {
+    keys: &'a [&'a str],
+    lines: &'a mut LineCounter<'t>,
+    take: &'a mut dyn FnMut(Record),
+}
 
-        for (part, NumberedRun { line, run }) in (0..).zip(runs) {
-            let bytes = 0..chunk.bytes.len() as u64;
-            sink.run(&run, Position { line, bytes, part });
+/// The file's text as strict JSON.
+pub fn json_text(file: &ResultFile) -> Result<String, ParseError> {
+    let bytes =
+        watch::read_whole(&file.path, watch::LARGEST_DOCUMENT).map_err(ParseError::unreadable)?;
+    Ok(json::repair(&bytes))
+}
+
+pub fn add_all(found: Vec<NumberedRun>, runs: &mut Runs) {
+    for NumberedRun { line, run } in &found {
+        runs.add(*line, run);
+    }
+}
+
+/// Calls `take` with each element of the arrays that the keys lead to, up to any damage.
+pub fn for_each_record(
+    file: &ResultFile,
+    keys: &[&str],
+    mut take: impl FnMut(Record),
+) -> Result<(), ParseError> {
+    let text = json_text(file)?;
+    let descent = Descent {
+        keys,
+        lines: &mut LineCounter::new(&text),
+        take: &mut take,
+    };
+
+    let result = descent.deserialize(&mut serde_json::Deserializer::from_str(&text));
+    result.map_err(|error| parse_error(&error, 0))
+}
+
+fn parse_error(error: &serde_json::Error, lines_before: u32) -> ParseError {
+    let line = lines_before + error.line() as u32;
+    if error.is_eof() {
+        ParseError::Unfinished { line }
+    } else {
+        ParseError::at_line(line, json::without_place(error))
+    }
+}
+
+impl<'t> DeserializeSeed<'t> for Descent<'_, 't> {
+    type Value = ();
+
+    fn deserialize<D: serde::Deserializer<'t>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'t> Visitor<'t> for Descent<'_, 't> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object or an array")
+    }
+
+    fn visit_map<A: MapAccess<'t>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if self.keys.first() == Some(&key.as_str()) {
+                map.next_value_seed(Descent {
+                    keys: &self.keys[1..],
+                    lines: self.lines,
+                    take: self.take,
+                })?;
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'t>>(self, mut items: A) -> Result<(), A::Error> {
+        if !self.keys.is_empty() {
+            while items
+                .next_element_seed(Descent {
+                    keys: self.keys,
+                    lines: self.lines,
+                    take: self.take,
+                })?
+                .is_some()
+            {}
+            return Ok(());
+        }
+
+        while let Some(item) = items.next_element::<&RawValue>()? {
+            let value = serde_json::from_str(item.get()).map_err(serde::de::Error::custom)?;
+            (self.take)(Record {
+                line: self.lines.line_of(item.get()),
+                value,
+            });
         }
         Ok(())
     }
@@ -40,17 +134,7 @@ pub fn read_wrapped(
     let body = report[start..].trim_end().trim_end_matches(';');
     let lines_before = text::line_number(report, start) - 1;
 
-    let mut runs = read(body).map_err(|error| {
-        let line = lines_before + error.line() as u32;
-        if error.is_eof() {
-            ParseError::at_line(
-                line,
-                "the report is unfinished; it is read again when it changes",
-            )
-        } else {
-            ParseError::at_line(line, json::without_place(&error))
-        }
-    })?;
+    let mut runs = read(body).map_err(|error| parse_error(&error, lines_before))?;
 
     for run in &mut runs {
         run.line += lines_before;
@@ -75,65 +159,41 @@ impl<'t> LineCounter<'t> {
     }
 
     pub fn line_of(&mut self, slice: &str) -> u32 {
-        let start = text::offset_in(self.text, slice);
-        self.line += self.text[self.counted..start].matches('\n').count() as u32;
-        self.counted = start;
+        self.line_at(text::offset_in(self.text, slice))
+    }
+
+    pub fn line_at(&mut self, offset: usize) -> u32 {
+        let offset = offset.clamp(self.counted, self.text.len());
+        self.line +=
+            memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.counted..offset]).count() as u32;
+        self.counted = offset;
         self.line
     }
 }
 
-/// What to say about a file that no format recognises.
-pub fn why_unread(candidate: &Candidate) -> ParseError {
-    match foreign_report(candidate) {
-        Ok(Some(name)) => {
-            return ParseError::unreadable(format!(
-                "{name}: offtriage does not know this format, so its results are missing"
-            ));
-        }
-        Ok(None) => {}
-        Err(error) => return error,
-    }
-
+/// What to say about a file that no format recognises. None if it may be a plain log.
+pub fn why_unread(candidate: &Candidate) -> Option<ParseError> {
+    let file = candidate.file;
     if is_of_build_system(candidate) {
-        return ParseError::NotResults("a build system's own file");
+        return Some(ParseError::NotResults("a build system's own file"));
+    }
+    if names::plain_name(&file.path).starts_with("results.json") {
+        return Some(ParseError::unreadable(
+            "empty, half-written or in a format that offtriage does not know",
+        ));
     }
 
-    let file_name = candidate.file.path.file_name().unwrap_or_default();
-    if file_name
-        .to_string_lossy()
-        .to_lowercase()
-        .starts_with("results.json")
-    {
-        return ParseError::unreadable(
-            "empty, half-written or in a format that offtriage does not know",
-        );
-    }
-    ParseError::Unknown
+    let is_document = regex!(r"\.(?:json|xml)$").is_match(&names::plain_name(&file.path));
+    (is_document || !candidate.is_text).then_some(ParseError::Unknown)
 }
 
 /// A compilation database, or one of the files that CMake keeps.
 fn is_of_build_system(candidate: &Candidate) -> bool {
-    let has = |key| candidate.has_key(key).unwrap_or(false);
+    let has = |key| candidate.has_key(key);
     let is_database = has("directory") && has("file") && (has("command") || has("arguments"));
 
     let path = candidate.file.path.to_string_lossy();
-    is_database || path.contains("CMake") || path.ends_with("compile_commands.json")
-}
-
-/// Names a report that plainly holds results, so that it is not passed over in silence.
-fn foreign_report(candidate: &Candidate) -> Result<Option<&'static str>, ParseError> {
-    let name = if candidate.has_key("__version__")? && candidate.has_key("tests")? {
-        "a lit report"
-    } else if candidate.has_key("session_info")? {
-        "a ReFrame report"
-    } else if candidate.contains("<testsuite")? {
-        "a JUnit report"
-    } else if candidate.contains("\nRunning target ")?
-        || candidate.contains("# of expected passes")?
-    {
-        "a DejaGnu summary"
-    } else {
-        return Ok(None);
-    };
-    Ok(Some(name))
+    let is_of_cmake =
+        path.contains("CMakeFiles/") || (path.contains("CMake") && candidate.is_json());
+    is_database || is_of_cmake || path.ends_with("compile_commands.json")
 }

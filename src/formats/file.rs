@@ -1,29 +1,51 @@
 //! Opens one file of results: finds its format, and labels its runs as the user has asked.
 
 use super::{
-    FORMATS, ParseError, Sink, document,
-    format::{Framing, Parser},
+    FORMATS, document,
+    format::{ParseError, Parser, ReadWhole, Reading, Runs, Sink},
+    logs,
+    names::{self, NameKind},
     offtarget,
 };
 use crate::{
     config::Label,
     model::{Position, Run},
+    signature::Rules,
+    text::{self, regex},
     watch::{self, Chunk},
 };
 use std::{cell::OnceCell, path::PathBuf, sync::Arc};
 
+/// How much of a file's start is looked at to recognise it, in bytes.
+const HEAD_BYTES: u64 = 8 << 10;
+
+/// The same for JSON, whose telling keys may come after long texts.
+const JSON_HEAD_BYTES: u64 = 2 << 20;
+
 /// A file that may hold results. `Formats::file` makes one.
+#[derive(Clone)]
 pub struct ResultFile {
     pub(super) path: PathBuf,
+    /// The user has named this very file, and not a folder above it.
+    pub(super) is_named: bool,
+    /// Its folder, from the one that the user has opened.
+    pub(super) subfolder: PathBuf,
     pub(super) labels: Vec<Label>,
+    pub(super) rules: Arc<Rules>,
     pub(super) offtarget: Arc<offtarget::FileContext>,
+    pub(super) dejagnu_logs: Arc<super::dejagnu::LogCache>,
 }
 
-pub enum Opened {
+pub struct Opened {
+    pub content: Content,
+    /// It may only repeat what a report beside it says, so it is not always read.
+    pub is_log: bool,
+}
+
+pub enum Content {
     /// The caller hands the reader the file's lines as they arrive.
     Lines(Reader),
-    /// The caller hands the reader this content.
-    Document { reader: Reader, content: Chunk },
+    Whole(WholeReader),
 }
 
 impl ResultFile {
@@ -32,58 +54,109 @@ impl ResultFile {
             return Err(ParseError::NotResults(reason));
         }
 
-        let candidate = Candidate {
-            file: self,
-            content: OnceCell::new(),
-        };
-        for format in FORMATS {
-            if !format.recognises(&candidate)? {
-                continue;
-            }
+        let candidate = Candidate::new(self)?;
+        if let Some(format) = FORMATS.iter().find(|format| format.recognises(&candidate)) {
+            let reading = format.reading();
 
-            let reader = Reader {
-                parser: format.parser(&candidate),
-                labels: self.labels.clone(),
-            };
-            return Ok(match format.framing() {
-                Framing::Lines => Opened::Lines(reader),
-                Framing::Document => Opened::Document {
-                    reader,
-                    content: Chunk::whole(candidate.into_content()?),
-                },
+            // A job may print its rows as well as save them.
+            let is_log =
+                matches!(reading, Reading::Lines(_)) && !names::is_likely_report(&self.path);
+            return Ok(Opened {
+                content: self.content(reading),
+                is_log,
             });
         }
-        Err(document::why_unread(&candidate))
+
+        if let Some(error) = document::why_unread(&candidate) {
+            return Err(error);
+        }
+        Ok(Opened {
+            content: self.content(Reading::Whole(logs::read)),
+            is_log: true,
+        })
     }
 
-    fn read_whole(&self) -> Result<Vec<u8>, ParseError> {
-        watch::read_whole(&self.path, watch::LARGEST_DOCUMENT).map_err(ParseError::unreadable)
+    pub(super) fn name_kind(&self) -> NameKind {
+        names::kind_of(&self.path)
     }
-}
 
-/// A file whose format is being looked for. Its content is read only if a format asks, and once.
-pub struct Candidate<'f> {
-    pub(super) file: &'f ResultFile,
-    content: OnceCell<Result<Vec<u8>, ParseError>>,
-}
+    /// Its text, if that is within the limit for a document.
+    pub(super) fn read_text(&self) -> Result<String, ParseError> {
+        watch::read_text(&self.path).map_err(ParseError::unreadable)
+    }
 
-impl Candidate<'_> {
-    pub fn contains(&self, text: &str) -> Result<bool, ParseError> {
-        match self.content.get_or_init(|| self.file.read_whole()) {
-            Ok(content) => Ok(memchr::memmem::find(content, text.as_bytes()).is_some()),
-            Err(error) => Err(error.clone()),
+    fn content(&self, reading: Reading) -> Content {
+        match reading {
+            Reading::Lines(parser) => Content::Lines(Reader {
+                parser: parser(self),
+                labels: self.labels.clone(),
+            }),
+            Reading::Whole(read) => Content::Whole(WholeReader {
+                file: self.clone(),
+                read,
+            }),
         }
     }
+}
 
-    /// Whether it has this key of a JSON object, at any depth.
-    pub fn has_key(&self, key: &str) -> Result<bool, ParseError> {
-        self.contains(&format!("\"{key}\""))
+/// A file whose format is being looked for. Only its start is read.
+pub struct Candidate<'f> {
+    pub(super) file: &'f ResultFile,
+    /// As clean text.
+    pub(super) head: String,
+    pub(super) is_text: bool,
+    json_head: OnceCell<Vec<u8>>,
+}
+
+impl<'f> Candidate<'f> {
+    fn new(file: &'f ResultFile) -> Result<Self, ParseError> {
+        let mut bytes = Vec::new();
+
+        // Rows are known by their name, and their reader says what is wrong with them.
+        if file.name_kind() != NameKind::Rows {
+            bytes = watch::read_start(&file.path, HEAD_BYTES).map_err(ParseError::unreadable)?;
+        }
+
+        let head =
+            text::clean(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into();
+        Ok(Self {
+            file,
+            head,
+            is_text: !bytes.contains(&0),
+            json_head: OnceCell::new(),
+        })
     }
 
-    fn into_content(self) -> Result<Vec<u8>, ParseError> {
-        self.content
-            .into_inner()
-            .unwrap_or_else(|| self.file.read_whole())
+    /// A web page's copy of a report has an assignment before it.
+    pub fn is_json(&self) -> bool {
+        regex!(r#"^\s*(?:var \w+\s*=\s*)*(?:\{\s*["}]|\[\s*[{\]])"#).is_match(&self.head)
+    }
+
+    /// Whether it is JSON, with this key near its start and at any depth.
+    pub fn has_key(&self, key: &str) -> bool {
+        if !self.is_json() {
+            return false;
+        }
+
+        let read = || watch::read_start(&self.file.path, JSON_HEAD_BYTES).unwrap_or_default();
+        let quoted = format!("\"{key}\"");
+        memchr::memmem::find(self.json_head.get_or_init(read), quoted.as_bytes()).is_some()
+    }
+}
+
+pub struct WholeReader {
+    file: ResultFile,
+    read: ReadWhole,
+}
+
+impl WholeReader {
+    /// The runs that the sink has got before an error still count.
+    pub fn read(&self, sink: &mut dyn Sink) -> Result<(), ParseError> {
+        let mut labelling = Labelling {
+            labels: &self.file.labels,
+            sink,
+        };
+        (self.read)(&self.file, &mut Runs::new(&mut labelling))
     }
 }
 
@@ -127,6 +200,10 @@ struct Labelling<'a> {
 
 impl Sink for Labelling<'_> {
     fn run(&mut self, run: &Run, position: Position) {
+        if self.labels.is_empty() {
+            return self.sink.run(run, position);
+        }
+
         let mut run = run.clone();
         for label in self.labels {
             label.apply(&mut run.platform);

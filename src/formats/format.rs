@@ -1,30 +1,60 @@
 //! What a format has to provide: recognising a file, and parsing it into runs.
 
-use super::file::Candidate;
+use super::file::{Candidate, ResultFile};
 use crate::{
     model::{Position, Run},
     watch::Chunk,
 };
 
+pub const UNFINISHED_REPORT: &str = "the report is unfinished; it is read again when it changes";
+
 pub const UNKNOWN_FORMAT: &str = "in a format that offtriage does not know";
 
 pub trait Format: Sync {
     /// Whether the file is in this format.
-    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError>;
+    fn recognises(&self, candidate: &Candidate) -> bool;
 
-    fn framing(&self) -> Framing;
-
-    /// A parser that stands at the start of the file.
-    fn parser(&self, candidate: &Candidate) -> Box<dyn Parser>;
+    fn reading(&self) -> Reading;
 }
 
-/// How a format's files are handed to its parser.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Framing {
-    /// In chunks of whole lines, in order, as the file grows.
-    Lines,
-    /// As one chunk. The file is read afresh whenever it changes.
-    Document,
+/// How a format's files are read.
+pub enum Reading {
+    /// In chunks of whole lines, as the file grows. The function makes a parser for one file.
+    Lines(fn(&ResultFile) -> Box<dyn Parser>),
+    /// From start to end, and afresh whenever the file changes.
+    Whole(ReadWhole),
+}
+
+/// The runs that it has added before an error still count.
+pub type ReadWhole = fn(&ResultFile, &mut Runs) -> Result<(), ParseError>;
+
+/// Takes the runs of a file that is read whole. Each is known by its place among them, so a reader
+/// has to give them in the same order every time.
+pub struct Runs<'s> {
+    sink: &'s mut dyn Sink,
+    count: u32,
+}
+
+impl<'s> Runs<'s> {
+    pub fn new(sink: &'s mut dyn Sink) -> Self {
+        Self { sink, count: 0 }
+    }
+
+    pub fn add(&mut self, line: u32, run: &Run) {
+        self.sink.run(
+            run,
+            Position {
+                line,
+                bytes: 0..0,
+                part: self.count,
+            },
+        );
+        self.count += 1;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
 }
 
 pub trait Parser: Send {
@@ -62,6 +92,8 @@ impl Sink for Vec<Run> {
 pub enum ParseError {
     /// Results may be lost here.
     Unreadable { line: Option<u32>, cause: String },
+    /// It stops at this line, perhaps only because its writer has not finished.
+    Unfinished { line: u32 },
     /// It is valid, but in no format that we know.
     Unknown,
     /// We know what it is, and it holds no results.

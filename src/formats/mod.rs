@@ -3,52 +3,72 @@
 //! Each kind of file is a `Format`, and `FORMATS` lists them. Nothing outside this folder knows
 //! which format a run came from.
 
+mod dejagnu;
 mod document;
 mod file;
 mod format;
+mod harness;
 mod json;
+mod junit;
+mod lit;
+mod logs;
+mod names;
 mod native;
 mod offtarget;
 mod openacc_vv;
 mod openmp_vv;
+mod reframe;
 mod rows;
 #[cfg(test)]
 mod tests;
 mod time;
 
-pub use file::{Opened, Reader, ResultFile};
-pub use format::{ParseError, Sink, UNKNOWN_FORMAT};
+pub use file::{Content, Opened, Reader, ResultFile, WholeReader};
+pub use format::{ParseError, Sink, UNFINISHED_REPORT, UNKNOWN_FORMAT};
+pub use names::{is_likely_report, may_hold_results};
 pub use native::to_row;
 pub use offtarget::affected_folder;
 pub use rows::is_whole_line;
 pub use time::normalise_time;
 
+use crate::signature::Rules;
 use crate::{
     config::{self, Label},
     model::Curation,
 };
 use format::Format;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// A file is read by the first format that recognises it.
-const FORMATS: [&dyn Format; 4] = [
+/// A file is read by the first format that recognises it. Any other text is a plain log.
+const FORMATS: [&dyn Format; 8] = [
     &rows::Rows,
+    &dejagnu::DejaGnu,
+    &junit::JUnit,
+    &lit::Lit,
+    &reframe::ReFrame,
     &openmp_vv::OpenMpVv,
     &openacc_vv::OpenAccVv,
     &native::SpreadRows,
 ];
 
 /// What the files of one campaign share: the user's labels, and the catalogs found so far.
-#[derive(Default)]
 pub struct Formats {
     labels: Vec<Label>,
+    /// The paths that the user has opened.
+    roots: Vec<PathBuf>,
+    rules: Arc<Rules>,
+    dejagnu_logs: Arc<dejagnu::LogCache>,
     checkouts: offtarget::Checkouts,
 }
 
 impl Formats {
-    pub fn new(labels: Vec<Label>) -> Self {
+    pub fn new(labels: Vec<Label>, roots: Vec<PathBuf>, rules: Arc<Rules>) -> Self {
         Self {
             labels,
+            roots,
+            rules,
+            dejagnu_logs: Arc::default(),
             checkouts: offtarget::Checkouts::default(),
         }
     }
@@ -61,8 +81,22 @@ impl Formats {
     /// Prepares to read a file, without opening it.
     pub fn file(&self, path: &Path) -> ResultFile {
         let absolute = absolute(path);
+        let root = self
+            .roots
+            .iter()
+            .filter(|root| path.starts_with(root))
+            .max_by_key(|root| root.as_os_str().len());
+        let inside = root.and_then(|root| path.strip_prefix(root).ok());
+
         ResultFile {
             path: path.into(),
+            is_named: inside == Some(Path::new("")),
+            subfolder: inside
+                .and_then(Path::parent)
+                .unwrap_or(Path::new(""))
+                .into(),
+            rules: self.rules.clone(),
+            dejagnu_logs: self.dejagnu_logs.clone(),
             labels: config::labels_for_file(&self.labels, &absolute),
             offtarget: self.checkouts.context_of(&absolute),
         }
@@ -81,24 +115,4 @@ impl Formats {
 
 fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.into())
-}
-
-/// Whether a file found in a folder is worth opening.
-pub fn may_hold_results(path: &Path) -> bool {
-    may_be_document(path) || matches!(extension(path).as_str(), "jsonl" | "ndjson")
-}
-
-/// Whether the name is one that reports have, which are written whole.
-fn may_be_document(path: &Path) -> bool {
-    matches!(extension(path).as_str(), "json" | "xml" | "sum")
-}
-
-/// In lower case, and without `.gz`.
-fn extension(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default();
-    let name = name.to_string_lossy().to_lowercase();
-    match name.trim_end_matches(".gz").rsplit_once('.') {
-        Some((_, extension)) => extension.into(),
-        None => String::new(),
-    }
 }

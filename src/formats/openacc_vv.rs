@@ -3,11 +3,11 @@
 //! Its summary has a verdict for each subtest. Each verdict is checked against the attempt that it
 //! names, because the suite takes some crashes for passes.
 
+use super::format::Reading;
 use super::{
-    ParseError,
-    document::{self, DocumentParser, NumberedRun},
+    document::{self, NumberedRun},
     file::Candidate,
-    format::{Format, Framing, Parser},
+    format::Format,
     json::Fields,
 };
 use crate::{
@@ -31,18 +31,21 @@ const STATUS_BITS: i64 = 8;
 pub struct OpenAccVv;
 
 impl Format for OpenAccVv {
-    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
-        let has_sections = candidate.has_key("configs")? && candidate.has_key("testsuites")?;
-        Ok(has_sections || candidate.has_key("CCFlags")?)
+    fn recognises(&self, candidate: &Candidate) -> bool {
+        let has_sections = candidate.has_key("configs") && candidate.has_key("testsuites");
+        has_sections
+            || candidate.has_key("CCFlags")
+            || candidate.has_key("testsuite_id")
+            || candidate.has_key("num tests")
     }
 
-    fn framing(&self) -> Framing {
-        Framing::Document
-    }
-
-    fn parser(&self, _: &Candidate) -> Box<dyn Parser> {
-        Box::new(DocumentParser {
-            read: |report| document::read_wrapped(report, read_report),
+    fn reading(&self) -> Reading {
+        Reading::Whole(|file, runs| {
+            document::add_all(
+                document::read_wrapped(&document::json_text(file)?, read_report)?,
+                runs,
+            );
+            Ok(())
         })
     }
 }

@@ -1,10 +1,10 @@
 //! OpenMP_VV's `results.json`: an array with one record for each test and compiler.
 
+use super::format::Reading;
 use super::{
-    ParseError,
-    document::{self, DocumentParser, LineCounter, NumberedRun},
+    document::{self, LineCounter, NumberedRun},
     file::Candidate,
-    format::{Format, Framing, Parser},
+    format::Format,
     json::Fields,
 };
 use crate::{
@@ -20,17 +20,17 @@ use serde_json::{Value, value::RawValue};
 pub struct OpenMpVv;
 
 impl Format for OpenMpVv {
-    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
-        Ok(candidate.has_key("Compiler name")? || candidate.has_key("Binary path")?)
+    fn recognises(&self, candidate: &Candidate) -> bool {
+        candidate.has_key("Compiler name") || candidate.has_key("Binary path")
     }
 
-    fn framing(&self) -> Framing {
-        Framing::Document
-    }
-
-    fn parser(&self, _: &Candidate) -> Box<dyn Parser> {
-        Box::new(DocumentParser {
-            read: |report| document::read_wrapped(report, read_records),
+    fn reading(&self) -> Reading {
+        Reading::Whole(|file, runs| {
+            document::add_all(
+                document::read_wrapped(&document::json_text(file)?, read_records)?,
+                runs,
+            );
+            Ok(())
         })
     }
 }

@@ -3,11 +3,14 @@
 //! A line is first tried as it is, which is quick. Only if that fails is it repaired, or searched
 //! for a whole row after a torn one.
 
+use super::file::ResultFile;
+use super::format::Reading;
+use super::names::NameKind;
 use super::{
     ParseError, Sink,
     file::Candidate,
-    format::{Format, Framing, Parser},
-    json, may_be_document,
+    format::{Format, Parser},
+    json,
     native::{self, RowReader},
     offtarget::FileContext,
 };
@@ -25,29 +28,40 @@ const MOST_RESTARTS: usize = 12;
 pub struct Rows;
 
 impl Format for Rows {
-    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
+    fn recognises(&self, candidate: &Candidate) -> bool {
         let file = candidate.file;
-        if !may_be_document(&file.path) {
-            return Ok(true);
+        if file.name_kind() == NameKind::Rows {
+            return true;
         }
 
-        // People also write rows, one a line, to `.json` files.
-        let first_line = watch::read_first_line(&file.path).unwrap_or_default();
+        // People also write rows, one a line, to files of other names.
+        let mut start = Vec::new();
+        if candidate.head.trim_start().starts_with('{') {
+            start = watch::read_first_line(&file.path).unwrap_or_default();
+        }
+
+        // In a file that the user names, the first row may be damaged, or come after other lines.
+        if file.is_named && file.name_kind() != NameKind::Report {
+            start.push(b'\n');
+            start.extend(candidate.head.as_bytes());
+        }
+
         let mut runs: Vec<Run> = Vec::new();
-        self.parser(candidate)
-            .parse(&Chunk::whole(first_line), &mut runs)?;
-        Ok(!runs.is_empty())
+        parser_for(file)
+            .parse(&Chunk::whole(start), &mut runs)
+            .is_ok()
+            && !runs.is_empty()
     }
 
-    fn framing(&self) -> Framing {
-        Framing::Lines
+    fn reading(&self) -> Reading {
+        Reading::Lines(parser_for)
     }
+}
 
-    fn parser(&self, candidate: &Candidate) -> Box<dyn Parser> {
-        Box::new(RowsParser {
-            offtarget: candidate.file.offtarget.clone(),
-        })
-    }
+fn parser_for(file: &ResultFile) -> Box<dyn Parser> {
+    Box::new(RowsParser {
+        offtarget: file.offtarget.clone(),
+    })
 }
 
 /// Whether a last line with no newline is complete.

@@ -17,9 +17,9 @@ use proptest::{
     sample::{Index, select},
 };
 use serde_json::{Value, json};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-static RULES: LazyLock<Rules> = LazyLock::new(Rules::built_in);
+static RULES: LazyLock<Arc<Rules>> = LazyLock::new(|| Arc::new(Rules::built_in()));
 
 /// Saves the content under that name, and reads it as a campaign would.
 fn read(name: &str, content: &str) -> Result<Vec<Run>, ParseError> {
@@ -33,12 +33,10 @@ fn read_into(name: &str, content: &str, sink: &mut dyn Sink) -> Result<(), Parse
     let path = folder.path().join(name);
     std::fs::write(&path, content).unwrap();
 
-    match Formats::default().file(&path).open()? {
-        Opened::Lines(mut reader) => reader.parse(&Chunk::whole(content.into()), sink),
-        Opened::Document {
-            mut reader,
-            content,
-        } => reader.parse(&content, sink),
+    let formats = Formats::new(Vec::new(), Vec::new(), RULES.clone());
+    match formats.file(&path).open()?.content {
+        Content::Lines(mut reader) => reader.parse(&Chunk::whole(content.into()), sink),
+        Content::Whole(reader) => reader.read(sink),
     }
 }
 
@@ -88,9 +86,8 @@ fn openmp_vv_and_its_traps() {
     );
     assert_eq!(runs[0].platform.target().gpu, "unknown");
 
-    let unfinished = "the report is unfinished; it is read again when it changes";
     let cut = read("results.json", &records.to_string()[..300]);
-    assert_eq!(cut, Err(ParseError::at_line(1, unfinished)));
+    assert_eq!(cut, Err(ParseError::Unfinished { line: 1 }));
 }
 
 #[test]

@@ -178,5 +178,13 @@ fn write_key(run: &Run, key: &mut Vec<u8>) {
 
     key.push(program.lang.map_or(u8::MAX, |lang| lang as u8));
     key.push(program.model.map_or(u8::MAX, |model| model as u8));
-    key.extend([origin.is_experiment, origin.is_curated, origin.is_rerun].map(u8::from));
+    key.extend(
+        [
+            origin.is_experiment,
+            origin.is_curated,
+            origin.is_rerun,
+            origin.is_unexpected_pass,
+        ]
+        .map(u8::from),
+    );
 }

@@ -1,6 +1,7 @@
 //! The files that have been read: how many runs each gave, and what could not be read in it.
 
 use super::{Batch, FileId, Side};
+use crate::formats::UNFINISHED_REPORT;
 use crate::{
     formats::{ParseError, UNKNOWN_FORMAT},
     model::Problem,
@@ -73,6 +74,9 @@ impl SkippedLines {
                 if self.kept.len() < PROBLEMS_PER_FILE {
                     self.kept.push(BadLine { number, cause });
                 }
+            }
+            ParseError::Unfinished { .. } => {
+                self.add(number, ParseError::unreadable(UNFINISHED_REPORT))
             }
             ParseError::Unknown => {
                 self.unknown += 1;

@@ -214,6 +214,8 @@ pub struct Origin {
     pub is_rerun: bool,
     /// It is shown beside a finding, and never counted in its matrix.
     pub is_experiment: bool,
+    /// Its harness expected it to fail.
+    pub is_unexpected_pass: bool,
     /// A curated finding's cells already count this run.
     pub is_curated: bool,
     /// The name of the curated finding that this failure is an instance of.

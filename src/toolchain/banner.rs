@@ -2,6 +2,7 @@
 
 use super::{Compiler, compiler, compilers, named, vendor::Vendor, vendors};
 use crate::model::{Toolchain, UNKNOWN, compare_releases, is_numbered_release};
+use crate::text;
 use itertools::Itertools;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -123,7 +124,13 @@ fn is_same_release(asked: &Toolchain, found: &str) -> bool {
 
 /// Whether a command's name is that of a compiler that we know.
 pub fn is_driver(command: &str) -> bool {
-    version_command(&format!("{command} ")).is_some() && !command.contains(' ')
+    let mut others = vendors()
+        .iter()
+        .flat_map(|vendor| vendor.other_compilers.values())
+        .flatten();
+    let is_of_other = others.any(|driver| driver == text::base_name(command));
+
+    is_of_other || (version_command(&format!("{command} ")).is_some() && !command.contains(' '))
 }
 
 /// The command that prints the banner of the compiler that a build line calls, if we know it.

@@ -66,7 +66,14 @@ pub fn compiler_of_driver(driver: &str) -> String {
         return UNKNOWN.into();
     }
 
-    let lists_it = |drivers: &[String]| drivers.iter().any(|driver| driver == without_release);
+    // A cross compiler's name opens with its target.
+    let lists_it = |drivers: &[String]| {
+        drivers.iter().any(|driver| {
+            driver == name
+                || driver == without_release
+                || without_release.ends_with(&format!("-{driver}"))
+        })
+    };
     if let Some(known) = compilers().find(|known| lists_it(&known.drivers)) {
         return known.name.clone();
     }
@@ -77,6 +84,17 @@ pub fn compiler_of_driver(driver: &str) -> String {
     }
 
     name.into()
+}
+
+/// The compiler, with no release, that DejaGnu tests under a name such as `libgomp`.
+pub fn of_dejagnu_tool(tool: &str) -> Option<Toolchain> {
+    let known = compilers().find(|known| known.dejagnu_tools.iter().any(|own| own == tool))?;
+    Some(named(&known.name, UNKNOWN))
+}
+
+pub fn of_cmake_id(id: &str, release: &str) -> Option<Toolchain> {
+    let known = compilers().find(|known| known.cmake_ids.iter().any(|own| own == id))?;
+    Some(named(&known.name, release))
 }
 
 /// Whether a name that was stored stands for this compiler. A suite's report is filed under its

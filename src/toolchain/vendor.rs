@@ -63,6 +63,10 @@ pub struct Compiler {
     pub drivers: Vec<String>,
     /// Commands that may be this compiler. Only their banner can tell.
     pub possible_drivers: Vec<String>,
+    /// What CMake calls it.
+    pub cmake_ids: Vec<String>,
+    /// The names under which DejaGnu tests it.
+    pub dejagnu_tools: Vec<String>,
     /// What makes a driver print its banner, if that is not `--version`.
     pub version_flag: Option<String>,
     /// A pattern for the banner. Its first group is the release, if the banner tells it.

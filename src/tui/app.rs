@@ -75,6 +75,7 @@ pub struct Totals {
     /// Families by diagnosis.
     pub diagnoses: BTreeMap<Diagnosis, usize>,
     pub setup_problems: usize,
+    pub unexpected_passes: usize,
     pub problems: usize,
     /// Counted only while there are no runs.
     pub passed_over: usize,

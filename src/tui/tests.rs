@@ -156,7 +156,7 @@ fn one_key_accepts_a_family_and_two_accept_a_group() {
 fn a_cell_of_the_feature_table_leads_to_its_findings() {
     let mut harness = Harness::sample(NARROW);
 
-    let evidence = harness.keys("U").keys("/fails<enter>l<enter>").screen();
+    let evidence = harness.keys("U").keys("/fails<enter><enter>").screen();
     insta::assert_snapshot!("feature_evidence", evidence);
 
     let list = harness.keys("<enter>").screen();

@@ -118,6 +118,10 @@ pub fn overview_sections(overview: &Overview) -> Vec<Section> {
             items: regressions(overview),
         },
         Section {
+            heading: "Expected to fail, but passing",
+            items: overview.unexpected_passes.clone(),
+        },
+        Section {
             heading: LARGEST,
             items: overview.largest.iter().map(describe).collect(),
         },
@@ -161,7 +165,7 @@ fn review(overview: &Overview) -> Vec<String> {
     let lacks_release = overview
         .toolchains
         .iter()
-        .any(|toolchain| toolchain.version == UNKNOWN);
+        .any(|toolchain| toolchain.version == UNKNOWN || toolchain.compiler == UNKNOWN);
     if lacks_gpu || lacks_release {
         items.push(HOW_TO_LABEL.into());
     }

@@ -1,7 +1,6 @@
 //! Reads stretches of a file again, for runs of which the index holds only the position.
 
-use super::read::{is_gzip, open, read_whole};
-use flate2::read::MultiGzDecoder;
+use super::read::{is_packed, open, read_whole, unpacked};
 use std::{
     collections::VecDeque,
     fs::Metadata,
@@ -11,7 +10,7 @@ use std::{
     time::SystemTime,
 };
 
-/// A gzip file cannot be read from the middle, so one up to this size is kept unpacked.
+/// A packed file cannot be read from the middle, so one up to this size is kept unpacked.
 const LARGEST_CACHED_FILE: u64 = 1 << 20;
 
 /// The most unpacked bytes to keep in all.
@@ -40,7 +39,7 @@ impl Fetcher {
         take: &mut dyn FnMut(&Range<u64>, &[u8]),
     ) -> io::Result<()> {
         let mut file = open(path)?;
-        if !is_gzip(path) {
+        if !is_packed(path) {
             for range in ranges {
                 file.seek(SeekFrom::Start(range.start))?;
                 take(range, &read_range(&mut file, range)?);
@@ -50,7 +49,7 @@ impl Fetcher {
 
         let mut stream: Box<dyn Read> = match self.unpack_small_file(path, &file.metadata()?) {
             Some(bytes) => Box::new(bytes),
-            None => Box::new(MultiGzDecoder::new(file)),
+            None => unpacked(path, file),
         };
 
         let mut position = 0;

@@ -1,20 +1,22 @@
 //! Finds files, notices changes and hands over new bytes. It does not know what the bytes mean.
 //!
 //! `Tree` says which files have changed, `Tail` reads what a file has gained, and `Fetcher` reads
-//! an old stretch again. A file whose name ends in `.gz` is unpacked on the way.
+//! an old stretch again. A file whose name ends in `.gz` or `.xz` is unpacked on the way.
 
 mod fetch;
 mod lines;
 mod notifier;
 mod read;
 mod tail;
+mod text_lines;
 mod tree;
 
 pub use fetch::Fetcher;
 pub use lines::{Chunk, Piece};
 pub use notifier::Notifier;
-pub use read::{files_in, read_first_line, read_optional_text, read_text, read_whole};
+pub use read::{files_in, read_first_line, read_optional_text, read_start, read_text, read_whole};
 pub use tail::Tail;
+pub use text_lines::{TextLine, TextLines};
 pub use tree::{Change, Tree};
 
 /// The limit for one line of a results file.

@@ -4,6 +4,7 @@ use super::{LARGEST_DOCUMENT, LONGEST_LINE};
 use crate::model::Problem;
 use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
+use lzma_rust2::XzReader;
 use rustix::fs::OFlags;
 use std::{
     fs::{self, File},
@@ -11,6 +12,13 @@ use std::{
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
+
+/// A packed file that swells more than this many times, and past this size, is no results file.
+const HIGHEST_RATIO: u64 = 400;
+const RATIO_APPLIES_FROM: u64 = 256 << 20;
+
+/// In KiB. It is enough for `xz -9`.
+const XZ_MEMORY_LIMIT: u32 = 96 << 10;
 
 /// A whole regular file, unpacked, if it is within the limit.
 pub fn read_whole(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -27,6 +35,19 @@ pub fn read_whole(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(too_large(limit));
     }
     Ok(bytes)
+}
+
+/// At most the first so many bytes, unpacked. A packed file that is cut short gives what it has.
+pub fn read_start(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let result = unpacked(path, open(path)?)
+        .take(length)
+        .read_to_end(&mut bytes);
+
+    match result {
+        Err(error) if bytes.is_empty() => Err(error),
+        _ => Ok(bytes),
+    }
 }
 
 /// A file's text, without a byte-order mark.
@@ -83,17 +104,39 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-pub(super) fn is_gzip(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+pub(super) fn is_packed(path: &Path) -> bool {
+    has_extension(path, "gz") || has_extension(path, "xz")
 }
 
-fn unpacked(path: &Path, file: File) -> Box<dyn Read> {
-    if is_gzip(path) {
-        Box::new(MultiGzDecoder::new(file))
+/// `stream` is of the file at `path`.
+pub(super) fn unpacked<'s>(path: &Path, stream: impl Read + 's) -> Box<dyn Read + 's> {
+    if has_extension(path, "gz") {
+        Box::new(MultiGzDecoder::new(stream))
+    } else if has_extension(path, "xz") {
+        Box::new(XzReader::new_mem_limit(
+            BufReader::new(stream),
+            true,
+            XZ_MEMORY_LIMIT,
+        ))
     } else {
-        Box::new(file)
+        Box::new(stream)
     }
+}
+
+/// How many bytes a file of this size may unpack to.
+pub(super) fn unpacked_limit(size: u64) -> u64 {
+    RATIO_APPLIES_FROM.max(size.saturating_mul(HIGHEST_RATIO))
+}
+
+pub(super) fn swells_too_much() -> io::Error {
+    io::Error::other(format!(
+        "it unpacks to more than {HIGHEST_RATIO} times its size; the rest was not read"
+    ))
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 fn too_large(limit: u64) -> io::Error {

@@ -2,9 +2,8 @@
 
 use super::{
     lines::{LineSplitter, Piece, Stop},
-    read::{is_gzip, open},
+    read::{self, open},
 };
-use flate2::read::MultiGzDecoder;
 use std::{
     fs::File,
     hash::BuildHasher,
@@ -14,10 +13,6 @@ use std::{
     time::SystemTime,
 };
 
-/// A gzip file that swells more than this many times, and past this size, is no results file.
-const HIGHEST_RATIO: u64 = 400;
-const RATIO_APPLIES_FROM: u64 = 256 << 20;
-
 /// How much of each end of what was read has to be unchanged for a file to count as only grown.
 const CHECKED_BYTES: u64 = 4096;
 
@@ -25,13 +20,13 @@ const CHECKED_BYTES: u64 = 4096;
 #[derive(Default)]
 pub struct Tail {
     splitter: LineSplitter,
-    gzip_member: GzipMember,
+    restart: Restart,
     last_read: Option<Fingerprint>,
 }
 
-/// A place in a gzip file where unpacking can start.
+/// A place in a packed file where unpacking can start.
 #[derive(Default)]
-struct GzipMember {
+struct Restart {
     packed_offset: u64,
     unpacked_offset: u64,
 }
@@ -98,10 +93,10 @@ impl Tail {
         let mut file = open(path)?;
         let metadata = file.metadata()?;
         let size = metadata.len();
-        let is_packed = is_gzip(path);
+        let is_packed = read::is_packed(path);
 
         let start = if is_packed {
-            self.gzip_member.packed_offset
+            self.restart.packed_offset
         } else {
             self.splitter.offset
         };
@@ -109,7 +104,7 @@ impl Tail {
         let mut stream = (&file).take(size.saturating_sub(start));
 
         let result = if is_packed {
-            self.read_packed(stream, size, is_whole, emit)
+            self.read_packed(read::unpacked(path, stream), size, is_whole, emit)
         } else {
             let stop = self.splitter.split(&mut stream, u64::MAX, is_whole, emit);
             stop.map(drop)
@@ -132,32 +127,29 @@ impl Tail {
 
     fn read_packed(
         &mut self,
-        packed: impl Read,
+        mut stream: impl Read,
         size: u64,
         is_whole: fn(&[u8]) -> bool,
         emit: &mut dyn FnMut(Piece),
     ) -> io::Result<()> {
-        if self.gzip_member.packed_offset == size {
+        if self.restart.packed_offset == size {
             return Ok(());
         }
 
-        let mut stream = MultiGzDecoder::new(packed);
-        let handed_over = self.splitter.offset - self.gzip_member.unpacked_offset;
+        let handed_over = self.splitter.offset - self.restart.unpacked_offset;
         io::copy(&mut stream.by_ref().take(handed_over), &mut io::sink())?;
 
-        let limit = RATIO_APPLIES_FROM.max(size.saturating_mul(HIGHEST_RATIO));
+        let limit = read::unpacked_limit(size);
         let stop = self.splitter.split(&mut stream, limit, is_whole, emit);
 
         // A NUL in unpacked text is really there, and is not data that has yet to arrive.
         self.splitter.first_nul = None;
 
         if let Stop::Limit = stop? {
-            return Err(io::Error::other(format!(
-                "it unpacks to more than {HIGHEST_RATIO} times its size; the rest was not read"
-            )));
+            return Err(read::swells_too_much());
         }
         if self.splitter.unfinished_line.is_none() {
-            self.gzip_member = GzipMember {
+            self.restart = Restart {
                 packed_offset: size,
                 unpacked_offset: self.splitter.offset,
             };

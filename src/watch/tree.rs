@@ -5,6 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use std::{
     collections::{BTreeSet, VecDeque},
     fs::{self, Metadata},
@@ -26,6 +27,7 @@ pub struct Tree {
     roots: Vec<PathBuf>,
     excluded: Vec<PathBuf>,
     wants: fn(&Path) -> bool,
+    spares: Spares,
     nodes: HashMap<PathBuf, Node>,
     /// The path by which we have each inode, so that links neither loop nor count a file twice.
     inodes: HashMap<Inode, PathBuf>,
@@ -71,6 +73,13 @@ enum Node {
     Unreadable,
 }
 
+/// The files that are taken as well as the wanted ones, as long as there is room for them.
+struct Spares {
+    fits: fn(&Path) -> bool,
+    most: usize,
+    taken: HashSet<PathBuf>,
+}
+
 /// Compared only for difference, since a remote file system's clock is not ours.
 #[derive(Clone, Copy, PartialEq)]
 struct Stamp {
@@ -104,6 +113,11 @@ impl Tree {
             roots,
             excluded,
             wants,
+            spares: Spares {
+                fits: |_| false,
+                most: 0,
+                taken: HashSet::default(),
+            },
             nodes: HashMap::default(),
             inodes: HashMap::default(),
             busy: IndexMap::new(),
@@ -112,6 +126,41 @@ impl Tree {
             changes: Vec::new(),
             new_folders: Vec::new(),
         }
+    }
+
+    /// Also takes the first `most` files that fit.
+    pub fn with_spares(mut self, fits: fn(&Path) -> bool, most: usize) -> Self {
+        self.spares = Spares {
+            fits,
+            most,
+            taken: HashSet::default(),
+        };
+        self
+    }
+
+    /// Makes room for more such files, and returns those that were left out.
+    pub fn allow_spares(&mut self, most: usize) -> Vec<Change> {
+        let was_full = self.spares.taken.len() >= self.spares.most && self.spares.most < most;
+        self.spares.most = most;
+        if !was_full {
+            return Vec::new();
+        }
+
+        for node in self.nodes.values_mut() {
+            if let Node::Folder { is_settling, .. } = node {
+                *is_settling = true;
+            }
+        }
+        self.scan()
+    }
+
+    fn wants(&mut self, path: &Path) -> bool {
+        let spares = &mut self.spares;
+        if (self.wants)(path) || spares.taken.contains(path) {
+            return true;
+        }
+
+        spares.taken.len() < spares.most && (spares.fits)(path) && spares.taken.insert(path.into())
     }
 
     pub fn roots(&self) -> &[PathBuf] {
@@ -162,10 +211,10 @@ impl Tree {
         for path in paths {
             if self.is_known(path) {
                 self.visit(path);
-            } else if let Some(parent) = path.parent()
+            } else if !is_hidden(path)
+                && (path.is_dir() || self.wants(path))
+                && let Some(parent) = path.parent()
                 && let Some(Node::Folder { children, .. }) = self.nodes.get_mut(parent)
-                && !is_hidden(path)
-                && ((self.wants)(path) || path.is_dir())
             {
                 children.insert(path.clone());
                 self.visit(path);
@@ -222,7 +271,7 @@ impl Tree {
             _ => self.forget(path),
         }
 
-        let is_wanted = self.is_root(path) || (self.wants)(path);
+        let is_wanted = self.is_root(path) || (kind != Kind::Folder && self.wants(path));
         if kind == Kind::Folder {
             self.note_busy(path, stamp);
             self.list(path, stamp);
@@ -231,7 +280,7 @@ impl Tree {
             self.nodes.insert(path.into(), Node::File(stamp));
             self.changes.push(Change::Touched(path.into()));
         } else {
-            if kind == Kind::Special && is_wanted {
+            if kind == Kind::Special && (self.is_root(path) || (self.wants)(path)) {
                 self.report_unreadable(path, "not a regular file");
             }
             self.nodes.insert(path.into(), Node::Skipped(stamp));
@@ -293,11 +342,14 @@ impl Tree {
         // An entry's type comes with the listing, so files that we do not want cost no call.
         let mut children = BTreeSet::new();
         let mut links = BTreeSet::new();
-        for entry in entries.flatten() {
+        for entry in entries
+            .flatten()
+            .sorted_by_cached_key(fs::DirEntry::file_name)
+        {
             let path = entry.path();
             let file_type = entry.file_type().ok();
             let is_file = file_type.is_some_and(|file_type| file_type.is_file());
-            if is_hidden(&path) || (is_file && !(self.wants)(&path)) {
+            if is_hidden(&path) || (is_file && !self.wants(&path)) {
                 continue;
             }
 
@@ -358,6 +410,9 @@ impl Tree {
     }
 
     fn forget(&mut self, path: &Path) {
+        if self.nodes.contains_key(path) {
+            self.spares.taken.remove(path);
+        }
         match self.nodes.remove(path) {
             Some(Node::Folder { children, .. }) => {
                 for child in &children {

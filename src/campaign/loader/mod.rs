@@ -1,6 +1,7 @@
 //! Watches results, marks and settings on disk, and turns what changes into events.
 
 mod follow;
+mod logs;
 mod parsers;
 mod reading;
 
@@ -21,6 +22,13 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
+
+/// How many files are opened whose names do not promise results. A campaign may have a log for each
+/// of its runs, and a shared file system makes each costly.
+const MOST_UNLIKELY_FILES: usize = 2000;
+
+/// The same, where logs are read.
+const MOST_LOGS: usize = 200_000;
 
 /// Takes the loader's events, in order.
 type Emit<'e> = &'e mut dyn FnMut(Event);
@@ -78,7 +86,7 @@ impl Loader {
 
         let changes = self.result_changes(Tree::scan);
         self.read_curation(emit);
-        self.readings.read(changes, &self.context, emit);
+        self.read_results(changes, emit);
         self.readings.forget_outdated_folders();
         emit(Event::Settled);
     }
@@ -121,8 +129,25 @@ impl Loader {
         if self.context.formats.curation_inputs() != known_catalogs {
             self.read_curation(emit);
         }
-        self.readings.read(changes, &self.context, emit);
+        self.read_results(changes, emit);
         emit(Event::Settled);
+    }
+
+    fn read_results(&mut self, changes: Vec<FileChange>, emit: Emit) {
+        self.readings.read(changes, &self.context, emit);
+
+        for (side, tree) in [
+            (Side::Current, &mut self.current),
+            (Side::Baseline, &mut self.baseline),
+        ] {
+            if self.readings.logs.reads_logs_of(side) {
+                let more = tree
+                    .allow_spares(MOST_LOGS)
+                    .into_iter()
+                    .map(|change| FileChange { side, change });
+                self.readings.read(more.collect(), &self.context, emit);
+            }
+        }
     }
 
     /// Reads the settings, and then everything else, afresh.
@@ -212,7 +237,8 @@ fn results_tree(context: &Context, paths: &[PathBuf], other_side: &[PathBuf]) ->
         }
     }
 
-    Tree::new(roots, excluded, formats::may_hold_results)
+    Tree::new(roots, excluded, formats::is_likely_report)
+        .with_spares(formats::may_hold_results, MOST_UNLIKELY_FILES)
 }
 
 /// The way from `folder` down to `path`, if there is one.

@@ -1,6 +1,7 @@
 //! Turns chunks of files into batches on a few threads, and passes the batches on in order.
 
 use super::Emit;
+use crate::formats::WholeReader;
 use crate::{
     campaign::{Event, Progress},
     findings::Update,
@@ -115,18 +116,14 @@ impl Parsers<'_> {
         self.enqueue(Event::Progress(self.progress));
     }
 
-    pub fn parse_document(
-        &mut self,
-        file: FileId,
-        reader: &mut Reader,
-        content: &Chunk,
-    ) -> Result<(), ParseError> {
+    /// The runs before an error count.
+    pub fn read_whole(&mut self, file: FileId, reader: &WholeReader) -> Result<(), ParseError> {
         let mut sink = BatchSink::new(file, &mut self.classifier);
-        reader.parse(content, &mut sink)?;
+        let result = reader.read(&mut sink);
 
         let batch = sink.batch;
         self.update(Update::Rows(batch));
-        Ok(())
+        result
     }
 
     fn enqueue(&mut self, event: Event) {

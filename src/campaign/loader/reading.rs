@@ -1,6 +1,8 @@
 //! Reads the files of results that have changed, each from where it was left.
 
+use super::logs::LogPolicy;
 use super::{Emit, parsers::Parsers};
+use crate::formats::{Content, UNFINISHED_REPORT, WholeReader};
 use crate::{
     campaign::{Context, Event},
     findings::Update,
@@ -24,15 +26,23 @@ const LAST_RETRY: u32 = 64;
 /// A folder whose rows depend on a changed file is read again no more often than this.
 const REREAD_PERIOD: Duration = Duration::from_secs(20);
 
+/// A file that is read whole rests this many times as long as that took, however fast it grows.
+const REST_FACTOR: u32 = 10;
+
+/// A reading that is quicker than this needs no rest after it.
+const SLOW_READING: Duration = Duration::from_millis(100);
+
+const LOG_IS_PASSED_OVER: &str = "a log beside other results: --logs reads it too";
+
 pub struct FileChange {
     pub side: Side,
     pub change: Change,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct FileKey {
-    side: Side,
-    path: PathBuf,
+pub struct FileKey {
+    pub side: Side,
+    pub path: PathBuf,
 }
 
 impl FileChange {
@@ -53,6 +63,9 @@ pub struct Readings {
     outdated_folders: HashSet<PathBuf>,
     last_reread: Instant,
     last_id: usize,
+    pub logs: LogPolicy,
+    /// The files that have changed while they rest.
+    postponed: HashSet<FileKey>,
 }
 
 struct Reading {
@@ -62,6 +75,7 @@ struct Reading {
     reader: Option<Reader>,
     /// Polls since the file last changed, while its end is unfinished.
     polls_waited: u32,
+    rests_until: Option<Instant>,
 }
 
 impl Default for Readings {
@@ -72,12 +86,25 @@ impl Default for Readings {
             outdated_folders: HashSet::default(),
             last_reread: Instant::now(),
             last_id: 0,
+            logs: LogPolicy::default(),
+            postponed: HashSet::default(),
         }
     }
 }
 
 impl Readings {
     pub fn read(&mut self, changes: Vec<FileChange>, context: &Context, emit: Emit) {
+        self.read_changes(changes, context, emit);
+
+        // Only now is it known which folders have nothing but logs.
+        let logs = self.logs.review(context);
+        let afresh = logs
+            .iter()
+            .flat_map(|key| [key.change(Change::Gone), key.change(Change::Touched)]);
+        self.read_changes(afresh.collect(), context, emit);
+    }
+
+    fn read_changes(&mut self, changes: Vec<FileChange>, context: &Context, emit: Emit) {
         let sizes: Vec<u64> = changes
             .iter()
             .map(|change| self.unread_bytes(change))
@@ -109,6 +136,8 @@ impl Readings {
     /// Forgets every file, so that all are read from their start again.
     pub fn drop_all(&mut self, emit: Emit) {
         self.unfinished.clear();
+        self.postponed.clear();
+        self.logs = LogPolicy::default();
         for (_, reading) in self.files.drain() {
             emit(Event::Update(Update::Gone(reading.id)));
         }
@@ -131,6 +160,14 @@ impl Readings {
     /// The files to read again at this poll, although they do not seem to have changed.
     pub fn due_again(&mut self) -> Vec<FileChange> {
         let mut due = Vec::new();
+
+        for key in mem::take(&mut self.postponed) {
+            if self.is_resting(&key) {
+                self.postponed.insert(key);
+            } else if self.files.contains_key(&key) {
+                due.push(key.change(Change::Touched));
+            }
+        }
         for key in mem::take(&mut self.unfinished) {
             let Some(reading) = self.files.get_mut(&key) else {
                 continue;
@@ -154,6 +191,11 @@ impl Readings {
         due
     }
 
+    fn is_resting(&self, key: &FileKey) -> bool {
+        let end = self.files.get(key).and_then(|reading| reading.rests_until);
+        end.is_some_and(|end| Instant::now() < end)
+    }
+
     fn is_outdated(&self, path: &Path) -> bool {
         let mut folders = self.outdated_folders.iter();
         formats::affected_folder(path).is_none() && folders.any(|folder| path.starts_with(folder))
@@ -173,6 +215,11 @@ impl Readings {
     }
 
     fn read_file(&mut self, key: &FileKey, context: &Context, parsers: &mut Parsers) {
+        if self.is_resting(key) {
+            self.postponed.insert(key.clone());
+            return;
+        }
+
         let mut state = FileState {
             modified: fs::metadata(&key.path)
                 .and_then(|metadata| metadata.modified())
@@ -181,16 +228,29 @@ impl Readings {
         };
 
         let opened = context.formats.file(&key.path).open();
-        let file = match (&opened, self.files.get(key)) {
-            (Ok(Opened::Lines(_)), Some(reading)) if reading.can_resume(&key.path) => reading.id,
+        let can_resume = matches!(
+            opened,
+            Ok(Opened {
+                content: Content::Lines(_),
+                ..
+            })
+        );
+        let file = match self.files.get(key) {
+            Some(reading) if can_resume && reading.can_resume(&key.path) => reading.id,
             _ => self.start_afresh(key, parsers),
         };
-        let result = opened.and_then(|opened| match opened {
-            Opened::Lines(reader) => self.read_lines(key, reader, parsers, &mut state),
-            Opened::Document {
-                mut reader,
-                content,
-            } => parsers.parse_document(file, &mut reader, &content),
+
+        let result = opened.and_then(|opened| {
+            if !opened.is_log {
+                self.logs.note_report(key, context);
+            } else if !self.logs.admit(key) {
+                return Err(ParseError::NotResults(LOG_IS_PASSED_OVER));
+            }
+
+            match opened.content {
+                Content::Lines(reader) => self.read_lines(key, reader, parsers, &mut state),
+                Content::Whole(reader) => self.read_whole(key, &reader, parsers),
+            }
         });
 
         match result {
@@ -198,10 +258,29 @@ impl Readings {
             Err(ParseError::Unreadable { line, cause }) => {
                 state.problem = Some(Problem::new(&key.path, line, cause))
             }
+            Err(ParseError::Unfinished { line }) => {
+                state.problem = Some(Problem::new(&key.path, Some(line), UNFINISHED_REPORT))
+            }
             Err(ParseError::Unknown) => state.passed_over = Some(UNKNOWN_FORMAT),
             Err(ParseError::NotResults(reason)) => state.passed_over = Some(reason),
         }
         parsers.update(Update::Read { file, state });
+    }
+
+    fn read_whole(
+        &mut self,
+        key: &FileKey,
+        reader: &WholeReader,
+        parsers: &mut Parsers,
+    ) -> Result<(), ParseError> {
+        let reading = self.files.get_mut(key).expect("the file has been started");
+        let started = Instant::now();
+        let result = parsers.read_whole(reading.id, reader);
+
+        if started.elapsed() > SLOW_READING {
+            reading.rests_until = Some(Instant::now() + started.elapsed() * REST_FACTOR);
+        }
+        result
     }
 
     fn read_lines(
@@ -264,12 +343,14 @@ impl Readings {
             tail: Tail::default(),
             reader: None,
             polls_waited: 0,
+            rests_until: None,
         };
         self.files.insert(key.clone(), reading);
         id
     }
 
     fn close(&mut self, key: &FileKey, parsers: &mut Parsers) {
+        self.logs.forget(key);
         if let Some(reading) = self.files.remove(key) {
             parsers.update(Update::Gone(reading.id));
         }

@@ -3,7 +3,7 @@
 use super::read;
 use crate::{
     findings::{self, Query, Sort, View},
-    formats::{self, Opened},
+    formats::{self, Content},
     marks::Journal,
     signature, testing,
     text::{OrEmpty, regex},
@@ -70,7 +70,7 @@ impl Mutation {
 /// The lines of the sample and of the fixtures, and each rule's examples as rows of both stages.
 fn real_rows() -> Vec<String> {
     let folders = vec![testing::sample(""), testing::sample("../tests/fixtures")];
-    let files = Tree::new(folders, Vec::new(), formats::may_hold_results).scan();
+    let files = Tree::new(folders, Vec::new(), formats::is_likely_report).scan();
 
     let mut rows = Vec::new();
     for path in files.iter().map(|change| change.path()).sorted() {
@@ -118,7 +118,7 @@ fn mangled_input_never_panics() {
                 mutation.apply(&mut line, &rows);
             }
 
-            let Ok(Opened::Lines(mut reader)) = file.open() else {
+            let Ok(Content::Lines(mut reader)) = file.open().map(|opened| opened.content) else {
                 panic!("the sample's fuzz file holds rows");
             };
             for run in reader.runs_of(&Chunk::whole(line.clone())) {

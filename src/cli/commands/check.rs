@@ -3,12 +3,13 @@
 use crate::{
     campaign::Campaign,
     cli::{Answer, Invocation, Paths, invocation::read_with_progress, output::notice},
-    findings,
+    findings, formats,
     formats::UNKNOWN_FORMAT,
     index::Unfinished,
     model::Problem,
     text, tui,
     view::objects::ProblemObject,
+    watch,
 };
 use anyhow::Result;
 
@@ -45,6 +46,10 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
             .filter(|file| was_meant(file, &campaign))
             .cloned(),
     );
+    if problems.is_empty() {
+        problems.extend(no_results(&campaign));
+    }
+
     for problem in &problems {
         out.item(ProblemObject::new(problem))?;
     }
@@ -59,17 +64,41 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     })
 }
 
+/// A folder with no results must not look clean.
+fn no_results(campaign: &Campaign) -> Option<Problem> {
+    let triage = &campaign.triage;
+    if triage.files.run_count() > 0 || triage.findings.failures().next().is_some() {
+        return None;
+    }
+
+    let path = campaign.context.options.paths.first()?;
+    let mut cause = String::from("no results were found");
+    let entries = watch::files_in(path);
+    let names = entries
+        .iter()
+        .filter_map(|entry| entry.file_name()?.to_str())
+        .filter(|name| !name.starts_with('.'));
+    let names: Vec<&str> = names.collect();
+    if !names.is_empty() {
+        cause += &format!("; passed over {}", text::first_few(&names));
+    }
+    Some(Problem::new(path, None, cause))
+}
+
 /// A file that the user named, or all that there is, was meant to hold results.
 fn was_meant(passed_over: &Problem, campaign: &Campaign) -> bool {
     let is_named = campaign.context.options.paths.contains(&passed_over.file);
-    let has_no_runs = campaign.triage.files.run_count() == 0;
-    passed_over.cause == UNKNOWN_FORMAT && (is_named || has_no_runs)
+    let is_all_there_is =
+        campaign.triage.files.run_count() == 0 && formats::is_likely_report(&passed_over.file);
+    passed_over.cause == UNKNOWN_FORMAT && (is_named || is_all_there_is)
 }
 
 fn print_totals(campaign: &Campaign, problems: &[Problem], passed_over: &[Problem]) {
-    let unknown = passed_over
-        .iter()
-        .filter(|file| file.cause == UNKNOWN_FORMAT && !was_meant(file, campaign));
+    let unknown = passed_over.iter().filter(|file| {
+        file.cause == UNKNOWN_FORMAT
+            && formats::is_likely_report(&file.file)
+            && !was_meant(file, campaign)
+    });
     for file in unknown.take(NAMED_PASSED_OVER) {
         notice(format!("passed over {file}"));
     }

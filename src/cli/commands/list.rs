@@ -114,6 +114,14 @@ fn print_table(
         }
     }
 
+    let unexpected = findings::unexpected_passes(triage);
+    if !unexpected.is_empty() {
+        notice(format!(
+            "expected to fail, but passing: {}",
+            text::first_few(&unexpected)
+        ));
+    }
+
     let setup_count = findings::count(triage, View::Setup);
     if arguments.view != View::Setup && setup_count > 0 {
         let problems = text::count(setup_count, "set-up problem");

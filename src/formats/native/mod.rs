@@ -7,11 +7,12 @@ mod write;
 pub use read::RowReader;
 pub use write::to_row;
 
+use super::format::Reading;
 use super::{
-    ParseError,
-    document::{DocumentParser, LineCounter, NumberedRun},
+    ParseError, document,
+    document::{LineCounter, NumberedRun},
     file::Candidate,
-    format::{Format, Framing, Parser},
+    format::Format,
     json::{self, Fields},
 };
 use serde_json::{Deserializer, Value, value::RawValue};
@@ -20,14 +21,9 @@ use serde_json::{Deserializer, Value, value::RawValue};
 pub struct SpreadRows;
 
 impl Format for SpreadRows {
-    fn recognises(&self, candidate: &Candidate) -> Result<bool, ParseError> {
-        let has_required_keys = candidate.has_key("program")? && candidate.has_key("compiler")?;
-        if !has_required_keys {
-            return Ok(false);
-        }
-
-        // Other documents have these two words too, so a row needs one more of our keys.
-        for key in [
+    fn recognises(&self, candidate: &Candidate) -> bool {
+        // Other documents have the two required keys too, so a row needs one more of ours.
+        let telling_keys = [
             "stage",
             "exit",
             "outcome",
@@ -36,21 +32,16 @@ impl Format for SpreadRows {
             "build_log",
             "stderr",
             "stdout",
-        ] {
-            if candidate.has_key(key)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        ];
+        let has_required_keys = candidate.has_key("program") && candidate.has_key("compiler");
+
+        has_required_keys && telling_keys.iter().any(|key| candidate.has_key(key))
     }
 
-    fn framing(&self) -> Framing {
-        Framing::Document
-    }
-
-    fn parser(&self, _: &Candidate) -> Box<dyn Parser> {
-        Box::new(DocumentParser {
-            read: read_spread_rows,
+    fn reading(&self) -> Reading {
+        Reading::Whole(|file, runs| {
+            document::add_all(read_spread_rows(&document::json_text(file)?)?, runs);
+            Ok(())
         })
     }
 }

@@ -53,7 +53,7 @@ fn waiting_for_results(app: &App) -> Page {
     example.indented(Role::Accent, EXAMPLE_ROW);
 
     let rows = "Rows show as they are appended to a .jsonl file there, one JSON object a line:";
-    let other_formats = "An OffTarget checkout and the V&V suites' results.json open as they are.";
+    let other_formats = "The reports of the V&V suites, DejaGnu, lit, JUnit and ReFrame, plain logs and an OffTarget checkout open as they are.";
     Page::joined([
         Page::of(Role::Heading, &format!("Waiting for results in {paths}")),
         Page::of(Role::Plain, rows),

@@ -97,6 +97,14 @@ fn about_content(app: &App) -> Vec<Part> {
         let words = format!("{} set-up", totals.setup_problems);
         parts.push(part(Importance::SetupProblems, Role::Unknown, &words));
     }
+    if totals.unexpected_passes > 0 {
+        let words = format!(
+            "{} {} xpass",
+            app.key(Action::Overview),
+            totals.unexpected_passes
+        );
+        parts.push(part(Importance::SetupProblems, Role::Correct, &words));
+    }
     if totals.problems > 0 {
         let problems = text::count(totals.problems, "problem");
         let words = format!("{} {problems}", app.key(Action::Problems));

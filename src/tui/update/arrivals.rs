@@ -71,6 +71,7 @@ fn totals(app: &App, triage: &Triage) -> Totals {
         findings: findings::count(triage, View::All),
         to_review: findings::count(triage, View::ToReview),
         diagnoses: findings::count_families(triage),
+        unexpected_passes: findings::unexpected_passes(triage).len(),
         setup_problems: findings::count(triage, View::Setup),
         problems,
         passed_over: if runs == 0 {

@@ -24,6 +24,7 @@ pub struct SummaryObject<'a> {
     cells: Vec<CellObject<'a>>,
     largest: Vec<FindingObject<'a>>,
     regressions: Vec<FindingObject<'a>>,
+    unexpected_passes: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -54,6 +55,7 @@ impl<'a> SummaryObject<'a> {
             findings: triage.findings.failures().count(),
             problems: triage.problems(Unfinished::Report).len(),
             last_row: last_written(overview).map(|time| format!("{time:.0}")),
+            unexpected_passes: &overview.unexpected_passes,
             views: &overview.views,
             diagnoses: &overview.diagnoses,
             changes: by_change(&overview.changes),

@@ -1,0 +1,107 @@
+//! One result line, such as `FAIL: libgomp.c/target-1.c -O2 execution test`.
+
+use crate::{model::Lang, text};
+
+/// The options whose value is a word of its own.
+const OPTIONS_WITH_VALUE: [&str; 3] = ["--param", "-include", "-x"];
+
+pub struct ResultLine<'l> {
+    pub status: Status,
+    /// All that follows the status.
+    pub text: &'l str,
+    /// The source file, or else the whole text.
+    pub name: &'l str,
+    pub names_a_source: bool,
+    pub options: String,
+    /// Such as `execution test`.
+    pub check: &'l str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Pass,
+    Fail,
+    UnexpectedPass,
+    ExpectedFailure,
+    Unresolved,
+    NotRun,
+}
+
+/// What ties a failure in a summary to its place in the log.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FailureKey {
+    board: String,
+    text: String,
+}
+
+impl<'l> ResultLine<'l> {
+    pub fn parse(line: &'l str) -> Option<Self> {
+        let (word, text) = line.split_once(": ")?;
+        let status = match word {
+            "PASS" => Status::Pass,
+            "FAIL" => Status::Fail,
+            "XPASS" | "KPASS" => Status::UnexpectedPass,
+            "XFAIL" | "KFAIL" => Status::ExpectedFailure,
+            "UNRESOLVED" => Status::Unresolved,
+            "UNSUPPORTED" | "UNTESTED" => Status::NotRun,
+            _ => return None,
+        };
+
+        let text = text.trim();
+        let first_word = text.split_whitespace().next()?;
+        let name = first_word.trim_end_matches(',');
+        let names_a_source =
+            Lang::of_file(name).is_some() || (name.contains('/') && !name.ends_with(':'));
+        if !names_a_source {
+            return Some(Self {
+                status,
+                text,
+                name: text,
+                names_a_source,
+                options: String::new(),
+                check: "",
+            });
+        }
+
+        let mut options = Vec::new();
+        let mut check = "";
+        for word in text[first_word.len()..].split_whitespace() {
+            let is_value = options
+                .last()
+                .is_some_and(|last| OPTIONS_WITH_VALUE.contains(last));
+            if !word.starts_with('-') && !is_value {
+                check = &text[text::offset_in(text, word)..];
+                break;
+            }
+            options.push(word);
+        }
+        Some(Self {
+            status,
+            text,
+            name,
+            names_a_source,
+            options: options.join(" "),
+            check,
+        })
+    }
+
+    /// Whether it is about running the program, as opposed to building it.
+    pub fn is_of_execution(&self) -> bool {
+        self.check.contains("execut") && !self.check.contains("produce executable")
+    }
+
+    /// Whether it is about the compiler's accepting the program.
+    pub fn is_of_build(&self) -> bool {
+        text::regex!(r"test for excess errors|internal compiler error|\b(?:compilation|compile|assemble|link)\b").is_match(self.check)
+            && !self.check.starts_with("scan")
+    }
+}
+
+impl FailureKey {
+    pub fn new(board: &str, result: &ResultLine) -> Self {
+        Self {
+            board: board.into(),
+            text: result.text.into(),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! The checks of one source with one set of options, and the run that they amount to.
+
+use super::{
+    line::{ResultLine, Status},
+    log::LoggedFailure,
+};
+use crate::{
+    formats::harness::{self, Verdict},
+    model::{HOST, Lang, Model, Run, Stage, Toolchain},
+    text::{self, regex},
+};
+use itertools::Itertools;
+use std::{path::Path, sync::Arc};
+
+/// How many of a test's failing checks are quoted.
+const QUOTED_CHECKS: usize = 20;
+
+/// The board that adds nothing to a variant's label.
+const USUAL_BOARD: &str = "unix";
+
+pub struct Test {
+    pub name: String,
+    pub line: u32,
+    /// The file stops here, so a pass may be only that of its first check.
+    pub may_lack_checks: bool,
+    options: String,
+    /// The one that hides least.
+    result: Standing,
+    /// The checks that gave `result`.
+    checks: Vec<String>,
+    logged: Option<Arc<LoggedFailure>>,
+}
+
+/// What a check says of the whole test, from the weightiest to the lightest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    BuildFails,
+    ExecutionFails,
+    /// Such as a scan of the compiler's output.
+    OtherCheckFails,
+    UnexpectedPass,
+    ExpectedFailure,
+    Unresolved,
+    NotExecuted,
+    Pass,
+    /// A lesser check was skipped, or fails as expected.
+    Nothing,
+}
+
+impl Standing {
+    fn of(result: &ResultLine) -> Self {
+        let is_main_check =
+            result.is_of_execution() || result.is_of_build() || result.check.is_empty();
+
+        match result.status {
+            Status::Fail if result.is_of_execution() || result.check.is_empty() => {
+                Self::ExecutionFails
+            }
+            Status::Fail if result.is_of_build() => Self::BuildFails,
+            Status::Fail => Self::OtherCheckFails,
+            Status::UnexpectedPass => Self::UnexpectedPass,
+            Status::Unresolved => Self::Unresolved,
+            Status::Pass => Self::Pass,
+            Status::ExpectedFailure | Status::NotRun if !is_main_check => Self::Nothing,
+            Status::ExpectedFailure => Self::ExpectedFailure,
+            Status::NotRun => Self::NotExecuted,
+        }
+    }
+}
+
+impl Test {
+    pub fn new(first: &ResultLine, line: u32) -> Self {
+        Self {
+            name: first.name.into(),
+            line,
+            may_lack_checks: false,
+            options: first.options.clone(),
+            result: Standing::Nothing,
+            checks: Vec::new(),
+            logged: None,
+        }
+    }
+
+    pub fn add(&mut self, result: &ResultLine, logged: Option<&Arc<LoggedFailure>>) {
+        let standing = Standing::of(result);
+        if standing < self.result {
+            self.result = standing;
+            self.checks.clear();
+            self.logged = logged.cloned();
+        }
+
+        if standing == self.result
+            && standing != Standing::Pass
+            && self.checks.len() < QUOTED_CHECKS
+        {
+            self.checks.push(result.check.into());
+        }
+    }
+
+    pub fn to_run(&self, board: &str, toolchain: &Toolchain, folder: &Path) -> Run {
+        let mut run = harness::named_run(&self.name);
+        if let Some(logged) = self
+            .logged
+            .as_ref()
+            .filter(|logged| !logged.command.is_empty())
+        {
+            let execution =
+                harness::output_of(&logged.command).filter(|output| output.ends_with(".exe"));
+            harness::take_commands(
+                &mut run,
+                &logged.command,
+                execution.as_deref(),
+                Some(folder),
+            );
+        }
+
+        run.platform.compiler.clone_from(&toolchain.compiler);
+        run.platform.version = Some(toolchain.version.clone());
+        self.label(&mut run, board);
+
+        let checks = self.checks.join("; ");
+        match self.result {
+            Standing::BuildFails | Standing::ExecutionFails | Standing::OtherCheckFails => {
+                self.fail(&mut run)
+            }
+            Standing::Pass | Standing::UnexpectedPass if self.may_lack_checks => {
+                Verdict::NotRun.apply(&mut run, "The file ends before this test may have.");
+            }
+            Standing::Pass => Verdict::Pass.apply(&mut run, ""),
+            Standing::UnexpectedPass => Verdict::UnexpectedPass.apply(&mut run, &checks),
+            Standing::ExpectedFailure => Verdict::ExpectedFailure.apply(&mut run, &checks),
+            Standing::Unresolved => {
+                Verdict::SetupProblem.apply(&mut run, "DejaGnu leaves the test unresolved")
+            }
+            Standing::NotExecuted | Standing::Nothing => Verdict::NotRun.apply(&mut run, &checks),
+        }
+        run
+    }
+
+    /// The flags that choose the device make the target, and the others the variant.
+    fn label(&self, run: &mut Run, board: &str) {
+        let flags = board
+            .split('/')
+            .filter(|&part| part != USUAL_BOARD)
+            .chain(self.options.split(' '));
+        let names_device =
+            |flag: &&str| regex!(r"^-foffload=|^-DACC_(?:DEVICE_TYPE_|MEM_SHARED)").is_match(flag);
+        let (of_device, others): (Vec<&str>, Vec<&str>) = flags
+            .filter(|flag| !flag.is_empty())
+            .partition(names_device);
+
+        run.commands.variant = text::non_empty(others.join(" "));
+        let target = of_device
+            .iter()
+            .filter_map(|flag| flag.strip_prefix("-foffload="))
+            .rfind(|name| !name.starts_with('-'));
+        run.platform.gpu = target.map(|name| {
+            if name == "disable" {
+                HOST.into()
+            } else {
+                name.into()
+            }
+        });
+
+        // One source may be built as both C and C++, which the suite's folder tells.
+        let suite = self.name.split('/').next().unwrap_or_default();
+        if suite.contains("++") || self.name.ends_with(".C") {
+            run.program.lang = Some(Lang::Cxx);
+        }
+        if self.name.contains("oacc") {
+            run.program.model = Some(Model::Openacc);
+        }
+    }
+
+    fn fail(&self, run: &mut Run) {
+        let logged = self.logged.clone().unwrap_or_default();
+        let checks = self
+            .checks
+            .iter()
+            .map(|check| format!("FAIL: {check}"))
+            .join("\n");
+        let seen = &mut run.observation;
+        seen.remark = Some(text::one_line(&checks));
+        seen.build_log.clone_from(&logged.build_log);
+        seen.timed_out = [&logged.build_log, &logged.run_output]
+            .iter()
+            .any(|text| text.contains("program timed out"));
+
+        // DejaGnu records no exit status of a program.
+        seen.stage = Some(Stage::Run);
+        seen.exit = Some(1);
+        if self.result == Standing::BuildFails {
+            seen.stage = Some(Stage::Build);
+            seen.exit = logged.build_status.or(Some(1));
+            if self.logged.is_none() {
+                seen.build_log = self.crash_in_checks();
+            }
+        } else if self.result == Standing::ExecutionFails {
+            seen.stdout.clone_from(&logged.run_output);
+        } else {
+            seen.stdout = checks;
+            seen.exit = Some(0);
+            harness::call_wrong_answer(seen);
+        }
+    }
+
+    /// A summary names a compiler's crash, as in `(internal compiler error: in f, at g.cc:1)`.
+    fn crash_in_checks(&self) -> String {
+        let crash = self
+            .checks
+            .iter()
+            .find_map(|check| regex!(r"\((internal compiler error)(:.*)?\)").captures(check));
+        let Some(found) = crash else {
+            return String::new();
+        };
+
+        let detail = found.get(2).map_or(": unknown", |detail| detail.as_str());
+        format!("{}: {}{detail}\n", self.name, &found[1])
+    }
+}

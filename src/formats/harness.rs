@@ -1,0 +1,226 @@
+//! What the readers of test harnesses share: verdicts, output, and what a command line tells.
+
+use crate::{
+    model::{Build, HOST, Lang, Model, Observation, Oracle, Outcome, Platform, Run, UNKNOWN},
+    text::{self, regex},
+    toolchain,
+};
+use itertools::Itertools;
+use std::path::Path;
+
+/// How much of each end of a long output is kept, in bytes.
+const KEPT_OF_EACH_END: usize = 32 << 10;
+
+/// What a rerun calls the file that its build makes.
+const OUTPUT_NAME: &str = "./repro";
+
+/// A verdict that needs no look at the run's output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Pass,
+    /// It was expected to fail.
+    UnexpectedPass,
+    ExpectedFailure,
+    /// It was skipped, or did not run.
+    NotRun,
+    /// The harness could not run it, and counts that as trouble.
+    SetupProblem,
+}
+
+impl Verdict {
+    /// `remark` is the harness's own reason, if it gives one.
+    pub fn apply(self, run: &mut Run, remark: &str) {
+        let outcome = match self {
+            Self::Pass | Self::UnexpectedPass => Outcome::Pass,
+            Self::ExpectedFailure | Self::NotRun => Outcome::NoVerdict,
+            Self::SetupProblem => Outcome::Environment,
+        };
+        let remark = match self {
+            Self::UnexpectedPass => format!("It was expected to fail, and passes. {remark}"),
+            Self::ExpectedFailure => format!("It fails, as its harness expects. {remark}"),
+            _ => remark.into(),
+        };
+
+        let seen = &mut run.observation;
+        seen.oracle = Some(Oracle::Exact(outcome));
+        seen.remark = text::non_empty(text::one_line(&remark));
+        run.origin.is_unexpected_pass = self == Self::UnexpectedPass;
+
+        // With an exit status, a run that has no verdict would count as one that builds.
+        if outcome == Outcome::NoVerdict {
+            seen.exit = None;
+        }
+    }
+}
+
+/// A run of which only the name is known so far.
+pub fn named_run(name: &str) -> Run {
+    let mut run = Run::default();
+    run.program.name = text::one_line(name);
+    run.program.lang = Lang::of_file(name);
+    run.platform.compiler = UNKNOWN.into();
+    run
+}
+
+/// The harness has found the output wrong, in a way that only it can judge.
+pub fn call_wrong_answer(seen: &mut Observation) {
+    seen.oracle = Some(Oracle::Exact(Outcome::WrongAnswer));
+}
+
+/// A long output loses its middle, since its first error is at one end and its verdict at the other.
+pub fn both_ends(output: &str) -> String {
+    if output.len() <= 2 * KEPT_OF_EACH_END {
+        return output.into();
+    }
+
+    let start = text::head(output, KEPT_OF_EACH_END);
+    let end = text::tail(output, KEPT_OF_EACH_END);
+    format!("{start}\n[...]\n{end}")
+}
+
+/// Output that arrives line by line. It takes bounded room, as `both_ends` does.
+#[derive(Clone, Default)]
+pub struct Output {
+    text: String,
+}
+
+impl Output {
+    pub fn push_line(&mut self, line: &str) {
+        self.text += line;
+        self.text.push('\n');
+
+        if self.text.len() > 4 * KEPT_OF_EACH_END {
+            self.text = both_ends(&self.text);
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+/// The compiler that a command line calls, such as `/usr/bin/gcc-12`.
+pub fn driver_in(command: &str) -> Option<String> {
+    let starts_another = regex!(
+        r"^(?:timeout|env|time|nice|not|ccache|sccache|distcc|libtool:|compile:|link:|-.*|[\d.]+[smh]?|\w+=.*)$"
+    );
+
+    for command in Build::parse(command).commands {
+        let mut words = command.arguments.iter().map(|word| word.value());
+        if let Some(program) = words.find(|word| !starts_another.is_match(text::base_name(word)))
+            && toolchain::is_driver(&program)
+        {
+            return Some(program);
+        }
+    }
+    None
+}
+
+/// The source files that a command line names.
+pub fn sources_in(command: &str) -> Vec<String> {
+    let words = Build::parse(command).arguments().collect_vec();
+    words
+        .into_iter()
+        .filter(|word| !word.starts_with('-') && Lang::of_file(word).is_some())
+        .unique()
+        .collect()
+}
+
+/// What follows its last `-o`.
+pub fn output_of(command: &str) -> Option<String> {
+    let words = Build::parse(command).arguments().collect_vec();
+    let [_, output] = words.array_windows().rfind(|[flag, _]| flag == "-o")?;
+    Some(output.clone())
+}
+
+/// Gives a run the commands of its harness, in a form that works on a copy of its source, and the
+/// labels that they tell. `folder` is where they ran, if that is known.
+pub fn take_commands(run: &mut Run, build: &str, execution: Option<&str>, folder: Option<&Path>) {
+    let source = sources_in(build).into_iter().next();
+    let output = output_of(build);
+
+    let portable = |command: &str| {
+        let mut parsed = Build::parse(command);
+        parsed.edit_commands(&mut |command| {
+            for word in &mut command.arguments {
+                let value = word.value();
+                if Some(&value) == source.as_ref() {
+                    word.written = "{source}".into();
+                } else if output
+                    .as_ref()
+                    .is_some_and(|output| is_same_path(output, &value))
+                {
+                    word.written = OUTPUT_NAME.into();
+                } else if let Some(flag) =
+                    folder.and_then(|folder| with_absolute_folder(&value, folder))
+                {
+                    word.written = text::quote(&flag);
+                }
+            }
+        });
+        parsed.to_string().trim().to_owned()
+    };
+    run.commands.build = Some(portable(build));
+    run.commands.run = execution.map(portable);
+
+    if let Some(source) = source {
+        run.program.lang = Lang::of_file(&source);
+        let path = folder.unwrap_or(Path::new("")).join(source);
+        run.program.source = Some(path.to_string_lossy().into());
+    }
+    run.program.model = model_of(build).or(run.program.model);
+    if let Some(driver) = driver_in(build) {
+        take_driver(&mut run.platform, &driver);
+    }
+    if toolchain::compilers()
+        .filter_map(|own| own.host_flag.as_ref())
+        .any(|flag| build.contains(flag))
+    {
+        run.platform.gpu = Some(HOST.into());
+    }
+}
+
+/// `gcc-12` tells both a compiler and a release.
+fn take_driver(platform: &mut Platform, driver: &str) {
+    let release = regex!(r"-(\d[\d.]*)$").captures(driver);
+
+    platform.compiler = toolchain::compiler_of_driver(driver);
+    platform.version = Some(release.map_or(UNKNOWN.into(), |found| found[1].into()));
+}
+
+/// The tests of one suite that show no command have the toolchain of the others, if those agree.
+pub fn share_toolchain<'r>(runs: impl Iterator<Item = &'r mut Run>) {
+    let (unknown, known): (Vec<_>, Vec<_>) = runs.partition(|run| run.platform.compiler == UNKNOWN);
+    let Ok(toolchain) = known
+        .iter()
+        .map(|run| toolchain::of(&run.platform))
+        .all_equal_value()
+    else {
+        return;
+    };
+
+    for run in unknown {
+        run.platform.compiler.clone_from(&toolchain.compiler);
+        run.platform.version = Some(toolchain.version.clone());
+    }
+}
+
+fn model_of(build: &str) -> Option<Model> {
+    if regex!(r"\s(?:-fopenacc|-acc|-h ?acc)\b").is_match(build) {
+        Some(Model::Openacc)
+    } else if regex!(r"\s(?:-[fq]i?openmp|-mp|-h ?omp|-qsmp)\b").is_match(build) {
+        Some(Model::Openmp)
+    } else {
+        None
+    }
+}
+
+fn is_same_path(a: &str, b: &str) -> bool {
+    a.trim_start_matches("./") == b.trim_start_matches("./")
+}
+
+/// A rerun works in another folder, where a relative `-I` would find nothing.
+fn with_absolute_folder(flag: &str, folder: &Path) -> Option<String> {
+    let found = regex!(r"^(-[ILB])([^/].*)").captures(flag)?;
+    Some(format!("{}{}", &found[1], folder.join(&found[2]).display()))
+}

@@ -1,0 +1,73 @@
+//! Reads a file of any size as lines of clean text, one at a time.
+
+use super::read::{open, unpacked, unpacked_limit};
+use crate::text;
+use std::{
+    io::{self, BufRead, BufReader, Read, Take},
+    path::Path,
+};
+
+/// In bytes. The rest of a longer line is dropped.
+const LONGEST_TEXT_LINE: u64 = 64 << 10;
+
+const BUFFER_BYTES: usize = 128 << 10;
+
+pub struct TextLines {
+    stream: BufReader<Take<Box<dyn Read>>>,
+    bytes: Vec<u8>,
+    number: u32,
+}
+
+/// Without its line ending, its colour codes or a byte-order mark.
+pub struct TextLine {
+    pub number: u32,
+    pub text: String,
+}
+
+impl TextLines {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = open(path)?;
+        let limit = unpacked_limit(file.metadata()?.len());
+        let stream = BufReader::with_capacity(BUFFER_BYTES, unpacked(path, file).take(limit));
+
+        Ok(Self {
+            stream,
+            bytes: Vec::new(),
+            number: 0,
+        })
+    }
+
+    /// Of the last line that was read.
+    pub fn line_number(&self) -> u32 {
+        self.number
+    }
+
+    pub fn next_line(&mut self) -> io::Result<Option<TextLine>> {
+        self.bytes.clear();
+        (&mut self.stream)
+            .take(LONGEST_TEXT_LINE)
+            .read_until(b'\n', &mut self.bytes)?;
+        if self.bytes.is_empty() {
+            if self.stream.get_ref().limit() == 0 {
+                return Err(super::read::swells_too_much());
+            }
+            return Ok(None);
+        }
+        if !self.bytes.ends_with(b"\n") {
+            self.stream.skip_until(b'\n')?;
+        }
+
+        let whole = String::from_utf8_lossy(&self.bytes);
+        let line = whole
+            .trim_end_matches(['\n', '\r'])
+            .trim_start_matches('\u{feff}');
+
+        // A progress display writes over its own line, and the last writing stays.
+        let shown = line.rsplit('\r').next().unwrap_or(line);
+        self.number = self.number.saturating_add(1);
+        Ok(Some(TextLine {
+            number: self.number,
+            text: text::clean(shown).into(),
+        }))
+    }
+}
