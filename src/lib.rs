@@ -3,7 +3,9 @@
 //! The product is the `offtriage` program, so this library offers only [`main`].
 //! `docs/architecture.md` maps the code.
 
+mod batch;
 mod campaign;
+mod capture;
 mod cli;
 mod config;
 mod diagnosis;

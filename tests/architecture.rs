@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 20] = [
     "text",
     "model",
     "toolchain",
@@ -22,6 +22,8 @@ const LAYERS: [&str; 18] = [
     "exec",
     "campaign",
     "rerun",
+    "capture",
+    "batch",
     "report",
     "view",
     "tui",

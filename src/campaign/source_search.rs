@@ -14,7 +14,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-const MOST_FILES: usize = 64;
+const MOST_FILES: usize = 5000;
 
 /// How many folders, from the source's own upwards, a relative `-I` is tried in.
 const INCLUDE_REACH: usize = 5;
@@ -78,6 +78,9 @@ impl<'a> SourceSearch<'a> {
     }
 
     pub fn load(&self) -> Result<Source> {
+        if let Some(root) = &self.run.program.build_root {
+            return self.load_with_layout(&normalised(&self.folder.join(root)));
+        }
         let path = self.locate();
         let home = normalised(
             &path
@@ -100,6 +103,29 @@ impl<'a> SourceSearch<'a> {
 
         self.add_listed_files(&mut source, &home, &top);
         self.add_included_files(&mut source, &home, &top);
+        Ok(source)
+    }
+
+    /// The row lists all that its build needs, and says where that build runs.
+    fn load_with_layout(&self, root: &Path) -> Result<Source> {
+        let name_of = |listed: &str| {
+            let path = normalised(&self.folder.join(listed));
+            path.strip_prefix(root)
+                .map_or(text::base_name(listed).into(), |inside| {
+                    inside.to_string_lossy().into_owned()
+                })
+        };
+
+        let mut source = self.load_main()?;
+        source.has_layout = true;
+        source.main.name = safe_name(&name_of(self.run.program.source.or_empty()));
+        for listed in &self.run.program.files {
+            add_file(
+                &mut source,
+                &name_of(listed),
+                Some(&self.folder.join(listed)),
+            );
+        }
         Ok(source)
     }
 

@@ -1,14 +1,12 @@
 //! The arguments that several commands take.
 
+use super::Invocation;
 use super::output::Output;
-use super::{Answer, Invocation};
 use crate::diagnosis::FeatureTable;
 use crate::view::Sheet;
 use crate::{
     campaign::{Campaign, FindingDetail},
-    cli::output::notice,
-    findings::{self, Cell, Change, Finding, Focus, Triage},
-    index::{Side, Unfinished},
+    findings::{self, Cell, Finding, Focus, Triage},
     report::{Choice, Subject},
 };
 use anyhow::{Result, ensure};
@@ -86,67 +84,6 @@ impl CellChoice {
         detail
             .failing_matrix()
             .choose(self.toolchain.as_deref(), self.target.as_deref())
-    }
-}
-
-#[derive(Args)]
-pub struct Gate {
-    /// Exit 1 if any finding has this change against the baseline, or if results are missing
-    #[arg(long, value_name = "CHANGE", value_delimiter = ',', value_parser = word::<Change>())]
-    fail_on: Vec<Change>,
-}
-
-impl Gate {
-    pub fn check_call(&self, invocation: &Invocation) -> Result<()> {
-        let has_baseline = invocation.options.baseline.is_some();
-        ensure!(
-            self.fail_on.is_empty() || has_baseline,
-            "--fail-on needs --baseline"
-        );
-        Ok(())
-    }
-
-    pub fn answer<'f>(
-        &self,
-        campaign: &Campaign,
-        findings: impl Iterator<Item = &'f Arc<Finding>>,
-    ) -> Answer {
-        if !self.fail_on.is_empty()
-            && let Some(gap) = gap_in_evidence(campaign)
-        {
-            notice(format!("the gate fails, because {gap}"));
-            return Answer::No;
-        }
-
-        let mut changes = findings.filter_map(|finding| finding.change());
-        if changes.any(|change| self.fail_on.contains(&change)) {
-            Answer::No
-        } else {
-            Answer::Yes
-        }
-    }
-}
-
-/// What is not read may hold a regression, so a gate must not pass over it.
-fn gap_in_evidence(campaign: &Campaign) -> Option<&'static str> {
-    let triage = &campaign.triage;
-    let index = &triage.index;
-    let has_result = |side| {
-        let mut records = index
-            .records
-            .iter()
-            .filter(|record| index.conditions(record).side == side);
-        records.any(|record| index.outcome(record).is_decided() || record.only_built())
-    };
-
-    if !triage.problems(Unfinished::Report).is_empty() || !campaign.context.problems.is_empty() {
-        Some("something could not be read: see `offtriage check`")
-    } else if !has_result(Side::Current) {
-        Some("no run of the campaign has a result")
-    } else if !has_result(Side::Baseline) {
-        Some("no run of the baseline has a result")
-    } else {
-        None
     }
 }
 

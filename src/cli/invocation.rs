@@ -22,7 +22,7 @@ const FIRST_PROGRESS: Duration = Duration::from_millis(400);
 const PROGRESS_PERIOD: Duration = Duration::from_millis(200);
 
 const BYTES_IN_A_MB: u64 = 1_000_000;
-const ERASE_LINE: &str = "\r\x1b[K";
+pub const ERASE_LINE: &str = "\r\x1b[K";
 
 const NAMED_PASSED_OVER: usize = 5;
 

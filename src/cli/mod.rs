@@ -5,6 +5,7 @@
 
 mod arguments;
 mod commands;
+mod gate;
 mod invocation;
 mod jobs;
 mod marking;
@@ -91,12 +92,15 @@ struct Cli {
 enum Answer {
     Yes,
     No,
+    /// That of a command that we have run for the user.
+    Status(i32),
 }
 
 pub fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(EXIT_NO),
+        Ok(Answer::Status(status)) => ExitCode::from(status as u8),
         Err(error) => {
             notice(format!("{error:#}"));
             ExitCode::from(EXIT_FAILURE)

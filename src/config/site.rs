@@ -61,6 +61,11 @@ pub struct SiteTarget {
     /// By compiler, or by `compiler/language`.
     #[serde(default)]
     flags: IndexMap<String, String>,
+    /// The labels of the toolchains that serve it. Without them all do.
+    toolchains: Option<Vec<String>>,
+    /// Its programs are built and never run.
+    #[serde(default)]
+    build_only: bool,
     launcher: Option<String>,
     cancel: Option<String>,
     other_node: Option<String>,
@@ -222,7 +227,7 @@ impl SiteCell<'_> {
                 .map(|line| target.fill(line))
                 .collect(),
             build: Some(target.fill(&words.join(" "))),
-            run: Some(run + "./repro"),
+            run: (!target.build_only).then(|| run + "./repro"),
             ..Commands::default()
         })
     }
@@ -234,6 +239,17 @@ impl SiteToolchain {
     }
 
     fn serves(&self, target: &SiteTarget) -> bool {
+        let is_called = |name: &String| {
+            name.eq_ignore_ascii_case(&self.compiler)
+                || name.eq_ignore_ascii_case(&self.label().to_string())
+        };
+        if target
+            .toolchains
+            .as_ref()
+            .is_some_and(|names| !names.iter().any(is_called))
+        {
+            return false;
+        }
         match &self.targets {
             Some(names) => names.iter().any(|name| target.is_called(name)),
             None => true,
@@ -265,6 +281,14 @@ impl SiteTarget {
             other_node: self.other_node.clone(),
         };
         Some(written.with_defaults())
+    }
+
+    pub fn arch(&self) -> &str {
+        &self.arch
+    }
+
+    pub fn is_build_only(&self) -> bool {
+        self.build_only
     }
 
     fn is_called(&self, name: &str) -> bool {

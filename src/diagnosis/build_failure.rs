@@ -8,6 +8,7 @@ use super::{
     support::Support,
     usage::Basis,
 };
+use crate::signature::OWN_SYMBOL;
 use crate::{
     model::{Diagnosis, Model, Outcome},
     signature::{
@@ -26,6 +27,7 @@ pub fn explain(case: &Case) -> Option<Verdict> {
     let message = case.message()?;
 
     missing_symbol(case, message)
+        .or_else(|| not_on_device(case))
         .or_else(|| lacking_feature(case, message))
         .or_else(|| admitted(case, message))
         .or_else(|| unknown_word(case, message))
@@ -82,6 +84,42 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
         return Some(Verdict::objection(reason).blaming(feature));
     }
     Some(case.not_implemented(feature, evidence))
+}
+
+/// The device's link lacks a function or a variable of the program itself.
+fn not_on_device(case: &Case) -> Option<Verdict> {
+    let signature = case.finding.signatures.first()?;
+    if !signature.general_title.starts_with(OWN_SYMBOL)
+        || !signature.general_title.ends_with("on the device")
+    {
+        return None;
+    }
+
+    // What the compiler or its library has named is not for the program to declare.
+    let (symbol, _) = signature.title.rsplit_once(" is ")?;
+    let builds_somewhere = case
+        .comparable_runs()
+        .any(|run| run.has_built && !run.is_on_host);
+    if regex!(r"^(?:_|std::|vtable|typeinfo)|^[^(]*[.$]").is_match(symbol) || builds_somewhere {
+        return None;
+    }
+
+    let directive = if case.finding.models == [Model::Openacc] {
+        "acc routine"
+    } else {
+        "declare target"
+    };
+    let reason = format!(
+        "`{symbol}` is used on the device, but was not built for it. Is `{directive}` missing where it is defined?"
+    );
+
+    // Within one file, OpenMP leaves that to the compiler.
+    let diagnosis = if case.usage.may_define(symbol) {
+        Diagnosis::Unexplained
+    } else {
+        Diagnosis::TestMistake
+    };
+    Some(Verdict::new(diagnosis, reason))
 }
 
 /// Whether another program that calls the routine gets past the link when it offloads.

@@ -4,6 +4,7 @@ use super::{
     Knowledge,
     catalog::{Catalog, FeatureId},
 };
+use crate::source::references;
 use crate::{
     model::{Model, Run},
     source::{Outline, Source, SourceFile},
@@ -23,6 +24,8 @@ pub struct Usage {
     pub named: Vec<FeatureId>,
     /// The source's file name, if its lines are numbered as the compiler saw them.
     pub file_name: Option<String>,
+    /// The names that have a body in the source, in lower case. None unless it failed to link.
+    defined: Option<Vec<String>>,
 }
 
 /// How we know what a program uses, from the weakest to the strongest.
@@ -52,6 +55,7 @@ impl Usage {
             uses: named.iter().copied().map(Use::somewhere).collect(),
             named,
             file_name: None,
+            defined: None,
         }
     }
 
@@ -83,6 +87,11 @@ impl Usage {
             usage
                 .named
                 .retain(|&named| usage.uses.iter().any(|used| used.feature == named));
+            if !source.is_part
+                && regex!("[Uu]nresolved|[Uu]ndefined").is_match(&run.observation.build_log)
+            {
+                usage.defined = Some(references::routines_defined(&source.main.text()));
+            }
             if !source.is_part {
                 usage.file_name = Some(text::base_name(&source.main.name).into());
             }
@@ -92,6 +101,20 @@ impl Usage {
 
     pub fn features(&self) -> impl Iterator<Item = FeatureId> {
         self.uses.iter().map(|used| used.feature).unique()
+    }
+
+    /// Whether the program's main source may have the body of a symbol, such as `eos::pressure(int)`.
+    pub fn may_define(&self, symbol: &str) -> bool {
+        let path = symbol.split(['(', '<']).next().unwrap_or(symbol);
+        let name = path
+            .rsplit([':', ' '])
+            .next()
+            .unwrap_or(path)
+            .trim_end_matches('_')
+            .to_lowercase();
+        self.defined
+            .as_ref()
+            .is_none_or(|defined| defined.contains(&name))
     }
 
     pub fn first_use(&self, feature: FeatureId) -> Option<&Use> {

@@ -72,6 +72,10 @@ impl Overview {
 }
 
 impl OverviewCell {
+    /// Where programs are built and none passes, a pass rate would only mislead.
+    pub fn only_builds(&self) -> bool {
+        self.counts.built > self.counts.failed && self.counts.passed == 0
+    }
     pub fn pass_rate(&self) -> Option<usize> {
         self.counts.pass_rate()
     }

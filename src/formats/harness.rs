@@ -168,7 +168,9 @@ pub fn take_commands(run: &mut Run, build: &str, execution: Option<&str>, folder
         let path = folder.unwrap_or(Path::new("")).join(source);
         run.program.source = Some(path.to_string_lossy().into());
     }
-    run.program.model = model_of(build).or(run.program.model);
+    run.program.model = [Model::Openacc, Model::Openmp]
+        .into_iter()
+        .find(|&model| toolchain::turns_on(model, build));
     if let Some(driver) = driver_in(build) {
         take_driver(&mut run.platform, &driver);
     }
@@ -202,16 +204,6 @@ pub fn share_toolchain<'r>(runs: impl Iterator<Item = &'r mut Run>) {
     for run in unknown {
         run.platform.compiler.clone_from(&toolchain.compiler);
         run.platform.version = Some(toolchain.version.clone());
-    }
-}
-
-fn model_of(build: &str) -> Option<Model> {
-    if regex!(r"\s(?:-fopenacc|-acc|-h ?acc)\b").is_match(build) {
-        Some(Model::Openacc)
-    } else if regex!(r"\s(?:-[fq]i?openmp|-mp|-h ?omp|-qsmp)\b").is_match(build) {
-        Some(Model::Openmp)
-    } else {
-        None
     }
 }
 

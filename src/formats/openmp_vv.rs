@@ -77,10 +77,14 @@ fn read_record(record: &Value) -> Run {
 }
 
 /// The suite sets a variable that a test's name gives, as in `test_omp_num_teams_env_2.c`.
+pub fn variable_of_test(test: &str) -> Option<String> {
+    let found = regex!(r"^test_(\w+)_env_(\w+)\.").captures(text::base_name(test))?;
+    Some(format!("{}={}", found[1].to_uppercase(), &found[2]))
+}
+
 fn run_command(test: &str) -> String {
-    let variable = regex!(r"^test_(\w+)_env_(\w+)\.").captures(text::base_name(test));
-    match variable {
-        Some(found) => format!("{}={} ./repro", found[1].to_uppercase(), &found[2]),
+    match variable_of_test(test) {
+        Some(assignment) => format!("{assignment} ./repro"),
         None => "./repro".into(),
     }
 }

@@ -175,7 +175,9 @@ impl Index {
         record.previous = self.programs.replace_newest_record(record.program, link);
 
         let outcome = self.outcome(&record);
-        self.conditions[record.conditions.index()].add(outcome);
+        let counts = &mut self.conditions[record.conditions.index()];
+        counts.add(outcome);
+        counts.built += usize::from(record.only_built());
         self.records.push(record);
     }
 

@@ -154,6 +154,8 @@ pub struct Counts {
     pub failed: usize,
     pub environment: usize,
     pub no_verdict: usize,
+    /// Those of `no_verdict` that are known to build.
+    pub built: usize,
 }
 
 impl Counts {
@@ -171,6 +173,7 @@ impl Counts {
         self.failed += more.failed;
         self.environment += more.environment;
         self.no_verdict += more.no_verdict;
+        self.built += more.built;
     }
 
     /// The percentage of the runs with a verdict, rounded down so that 100 means all.

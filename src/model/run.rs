@@ -124,6 +124,8 @@ pub struct Program {
     pub source_hash: Option<String>,
     /// Further files that the build needs.
     pub files: Vec<String>,
+    /// The folder that the build runs in, relative as `source` is. With it, `files` is complete.
+    pub build_root: Option<String>,
     pub lang: Option<Lang>,
     pub model: Option<Model>,
     /// What its harness says that it uses, by OffTarget's names. The first is what it tests.

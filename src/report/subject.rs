@@ -79,7 +79,9 @@ impl Subject {
             })?;
 
         // The reader has the source that comes with the report, and not the one on our disk.
-        if let Ok(source) = detail.source(quoted.program()) {
+        if let Ok(source) = detail.source(quoted.program())
+            && !source.has_layout
+        {
             quoted.run.commands.use_copy_of(&source.main.name);
         }
 

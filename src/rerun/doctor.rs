@@ -180,7 +180,12 @@ pub fn trial_jobs(context: &Context) -> Vec<Job> {
         trial_job(cell, Lang::C, &in_c, context)
             .or_else(|| trial_job(cell, Lang::Fortran, &in_fortran, context))
     };
-    context.site.cells().filter_map(job_for).collect()
+    context
+        .site
+        .cells()
+        .filter(|cell| !cell.target.is_build_only())
+        .filter_map(job_for)
+        .collect()
 }
 
 fn trial_job(cell: SiteCell, lang: Lang, source: &Source, context: &Context) -> Option<Job> {

@@ -70,7 +70,9 @@ impl Job {
     fn insist_on_our_copy(&mut self) -> Result<()> {
         let name = &self.source.main.name;
         let commands = &mut self.run.commands;
-        commands.use_copy_of(name);
+        if !self.source.has_layout {
+            commands.use_copy_of(name);
+        }
 
         let build = commands.build.or_empty();
         let goes_elsewhere =

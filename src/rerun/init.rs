@@ -1,9 +1,12 @@
 //! Writes a first site file, from the compilers and the GPU that this node has.
 
 use super::approval;
+use crate::config::Site;
+use crate::model::{Model, ProgramKind, Target};
 use crate::{
     campaign::Context,
     config::write_atomically,
+    exec,
     exec::{Gpu, node},
     model::{Lang, Toolchain, compare_releases},
     text::regex,
@@ -13,6 +16,9 @@ use anyhow::{Context as _, Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::{fs, path::PathBuf};
+
+/// What is built for where no GPU says otherwise: one architecture of each make.
+const USUAL_ARCHITECTURES: [&str; 2] = ["sm_80", "gfx90a"];
 
 /// Whose site file to write.
 #[derive(Clone, Copy)]
@@ -104,14 +110,106 @@ fn language_of_driver(name: &str) -> Option<Lang> {
     Some(*lang)
 }
 
-fn site_file() -> String {
-    let mut text = String::from(include_str!("site-head.toml"));
-    for compiler in local_compilers() {
-        text += &toolchain_table(&compiler);
-    }
+/// What a site file written now would say.
+pub fn local_site() -> Result<Site> {
+    Ok(toml::from_str(&site_file())?)
+}
 
+fn site_file() -> String {
+    let compilers = local_compilers();
+    let gpu = node::gpu();
+
+    let has_own_gpu = |arch: &&str| {
+        gpu.as_ref()
+            .is_some_and(|gpu| gpu.arch.get(..2) == arch.get(..2))
+    };
+    let architectures = USUAL_ARCHITECTURES
+        .into_iter()
+        .filter(|arch| !has_own_gpu(arch));
+    let trials = itertools::iproduct!(&compilers, architectures).collect_vec();
+    let builds = exec::in_parallel(&trials, node::polite_thread_count(), |(compiler, arch)| {
+        compiler.builds_for(arch)
+    });
+    let working = trials
+        .into_iter()
+        .zip(builds)
+        .filter_map(|(trial, works)| works.then_some(trial))
+        .collect_vec();
+
+    let mut text = String::from(include_str!("site-head.toml"));
+    for compiler in &compilers {
+        text += &toolchain_table(compiler);
+    }
     text += &host_table();
-    text + &gpu_table()
+
+    for arch in USUAL_ARCHITECTURES {
+        let able = working
+            .iter()
+            .filter(|(_, own)| *own == arch)
+            .map(|(compiler, _)| compiler.toolchain.to_string())
+            .collect_vec();
+        if !able.is_empty() {
+            text += &build_only_table(arch, &able);
+        }
+    }
+    text + &gpu_table(gpu.as_ref())
+}
+
+impl LocalCompiler {
+    /// Whether its offload compiler for the architecture is installed, and works.
+    fn builds_for(&self, arch: &str) -> bool {
+        let text = format!(
+            "{}{}",
+            toolchain_table(self),
+            build_only_table(arch, &[self.toolchain.to_string()])
+        );
+        let lang = self
+            .drivers
+            .keys()
+            .copied()
+            .max_by_key(|&lang| lang == Lang::C)
+            .unwrap_or(Lang::C);
+        let kind = ProgramKind {
+            lang,
+            model: Model::Openmp,
+        };
+        let run = toml::from_str::<Site>(&text)
+            .ok()
+            .and_then(|site| site.plan_run(&self.toolchain, &Target::new(arch, ""), kind, ""));
+
+        // With no flag for the architecture, it would only build for the host.
+        let has_flags = gpu_flags(arch).contains(&self.toolchain.compiler);
+        let (Some(run), Ok(folder), true) = (run, tempfile::tempdir(), has_flags) else {
+            return false;
+        };
+
+        let name = format!("hello.{}", lang.extension());
+        let program = if lang == Lang::Fortran {
+            include_str!("hello.f90")
+        } else {
+            include_str!("hello.c")
+        };
+        let written = fs::write(folder.path().join(&name), program);
+        let mut build = node::limited_command("bash");
+        build
+            .args(["-c", &run.commands.build_line(&name)])
+            .current_dir(&folder);
+        written.is_ok() && build.output().is_ok_and(|output| output.status.success())
+    }
+}
+
+fn build_only_table(arch: &str, toolchains: &[String]) -> String {
+    format!(
+        "
+[[target]]
+gpu = {arch:?}
+arch = {arch:?}
+build_only = true
+toolchains = {toolchains:?}
+flags = {{ {} }}
+",
+        gpu_flags(arch)
+    )
 }
 
 fn toolchain_table(found: &LocalCompiler) -> String {
@@ -156,13 +254,13 @@ env = {{ OMP_TARGET_OFFLOAD = "disabled", ACC_DEVICE_TYPE = "host" }}
 }
 
 /// This node's GPU or, if it has none, an example in comments.
-fn gpu_table() -> String {
+fn gpu_table(gpu: Option<&Gpu>) -> String {
     let launcher = match node::find_on_path("flux") {
         Some(_) => r#"launcher = "flux run -n1 -g1 -t 10m {script}""#,
         None => r#"launcher = "srun -n1 --gpus=1 -t 10 {script}""#,
     };
-    if let Some(gpu) = node::gpu() {
-        return format!("\n{}# {launcher}\n", target_table(&gpu));
+    if let Some(gpu) = gpu {
+        return format!("\n{}# {launcher}\n", target_table(gpu));
     }
 
     let example = Gpu {

@@ -133,7 +133,7 @@ pub struct CellFilter {
 }
 
 impl CellFilter {
-    fn allows(&self, toolchain: &Toolchain, target: &Target) -> bool {
+    pub fn allows(&self, toolchain: &Toolchain, target: &Target) -> bool {
         let fits = |wanted: &Option<String>, names: [&str; 2]| {
             wanted
                 .as_ref()

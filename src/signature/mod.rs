@@ -28,6 +28,7 @@ pub use classifier::Classifier;
 pub use ending::TIMEOUT_STATUS;
 pub use explanation::{Explanation, LONGEST_SHOWN_LINE, Place, explain, explain_log};
 pub use rule_set::{RuleFile, Rules};
+pub use template::OWN_SYMBOL;
 pub use verdict_line::VerdictLine;
 pub use vocabulary::{is_feature, is_language_word};
 

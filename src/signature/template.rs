@@ -13,6 +13,9 @@ use crate::{
 use itertools::Itertools;
 use regex::Captures;
 
+/// What a signature has in place of a symbol that is no runtime's.
+pub const OWN_SYMBOL: &str = "a symbol of the program";
+
 /// A mangled C++ name can fill a whole title.
 const LONGEST_SHOWN_SYMBOL: usize = 80;
 
@@ -234,10 +237,38 @@ fn symbol(captured: &str) -> Rendered {
         return Rendered::specific(name);
     }
 
+    let readable = match demangled(name) {
+        Some(written) => text::head(&written, LONGEST_SHOWN_SYMBOL).into(),
+        None => mask::readable(text::head(name, LONGEST_SHOWN_SYMBOL)),
+    };
     Rendered {
-        readable: mask::readable(text::head(name, LONGEST_SHOWN_SYMBOL)),
-        ..Rendered::vague("a symbol of the program")
+        readable,
+        ..Rendered::vague(OWN_SYMBOL)
     }
+}
+
+/// A C++ name, or that of something in a Fortran module, as the program has it.
+fn demangled(symbol: &str) -> Option<String> {
+    if symbol.starts_with("_Z") {
+        return cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    }
+
+    // These are how gfortran, Flang, Intel's and Cray's compilers write one.
+    let of_module = regex!(
+        r"^(?:__(?<a>\w+)_MOD_(?<x>\w+)|_QM(?<b>[a-z\d_]+)[PE](?<y>[a-z\d_]+)|(?<c>\w+)_mp_(?<z>\w+)_|(?<w>\w+)\$(?<d>\w+)_)$"
+    );
+    let found = of_module.captures(symbol)?;
+    let group = |names: [&str; 4]| {
+        names
+            .into_iter()
+            .find_map(|name| found.name(name))
+            .map(|own| own.as_str())
+    };
+    Some(format!(
+        "{}::{}",
+        group(["a", "b", "c", "d"])?,
+        group(["x", "y", "z", "w"])?
+    ))
 }
 
 fn language_words(message: &str) -> String {

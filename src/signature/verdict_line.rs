@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 const PASSED_ON_DEVICE: &str = "RESULT ran_on_host=0 check=pass";
 
 /// What any of a run's verdict lines say. Several lines may contradict each other.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VerdictLine {
     pub passed: bool,
     pub failed: bool,

@@ -22,6 +22,8 @@ pub struct Source {
     pub path: Option<PathBuf>,
     /// `main` is only the part that holds this test, and cannot be built.
     pub is_part: bool,
+    /// Its commands name its files by these very names.
+    pub has_layout: bool,
     /// The files that it needs and that could not be found.
     pub missing: Vec<String>,
 }

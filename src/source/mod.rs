@@ -4,6 +4,7 @@ mod directive;
 mod files;
 mod lexer;
 mod outline;
+pub mod references;
 
 pub use directive::{Clause, Directive};
 pub use files::{LARGEST_SOURCE, Source, SourceFile, included_files};

@@ -8,8 +8,9 @@ use regex::Regex;
 use std::sync::LazyLock;
 
 /// Commands that every system has, and that may call any compiler.
-const GENERIC_DRIVERS: [&str; 9] = [
-    "cc", "c++", "mpicc", "mpicxx", "mpic++", "mpifort", "mpif90", "nvcc", "hipcc",
+const GENERIC_DRIVERS: [&str; 15] = [
+    "f95", "f77", "mpif77", "mpiicx", "mpiicpx", "mpiifx", "cc", "c++", "mpicc", "mpicxx",
+    "mpic++", "mpifort", "mpif90", "nvcc", "hipcc",
 ];
 
 /// A compiler, and a pattern whose first group is its release.

@@ -5,6 +5,7 @@
 
 mod banner;
 mod clues;
+mod flags;
 mod tracker;
 mod vendor;
 
@@ -12,6 +13,7 @@ pub use banner::{from_banner, from_diagnostics, is_driver, really_used, version_
 pub use clues::{
     has_driver_error, has_kernel_launch, is_crash_site_rule, launch_pattern, trace_variables,
 };
+pub use flags::{target_in, turns_on};
 pub use tracker::{Link, Tracker, trackers};
 pub use vendor::{Compiler, Wanted, vendors};
 

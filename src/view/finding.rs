@@ -1,8 +1,8 @@
 //! All about one finding on one page, as `offtriage show` prints it.
 
 use super::{
-    HOW_TO_LABEL, Page, Role, Size, controls, diagnosis, evidence, header, history, legend,
-    matrix_grid, messages, program, runs, sentence,
+    HOW_TO_LABEL, Page, Role, Size, controls, diagnosis, evidence, header, history, matrix_grid,
+    messages, program, runs, sentence,
 };
 use crate::{campaign::FindingDetail, model::UNKNOWN};
 
@@ -53,7 +53,7 @@ fn summary(detail: &FindingDetail) -> Page {
     }
     page.heading(sentence(detail));
     page.append(matrix_grid(matrix, baseline).page(None, Size::UNLIMITED));
-    page.line(legend(baseline));
+    page.line(super::legend_of(matrix, baseline));
 
     for cell in &matrix.cells {
         if cell.reason.is_some() && !cell.is_not_run() {

@@ -15,6 +15,11 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// For a cell that is unknown, although its build works.
+    pub const BUILDS: Self = Self {
+        role: Role::Accent,
+        text: "○",
+    };
     pub fn of(state: CellState) -> Self {
         let symbol = |role, text| Self { role, text };
         match state {
@@ -25,6 +30,16 @@ impl Symbol {
             CellState::NotApplicable => symbol(Role::Dim, "·"),
         }
     }
+}
+
+/// `builds` has its place in the legend only where the matrix has it.
+pub fn legend_of(matrix: &Matrix, baseline: Option<&Matrix>) -> Line {
+    let mut line = Line::default();
+    if matrix.cells.iter().any(Cell::only_builds) {
+        line.push(Symbol::BUILDS.role, Symbol::BUILDS.text);
+        line.push(Role::Dim, " builds  ");
+    }
+    line.then(legend(baseline))
 }
 
 pub fn legend(baseline: Option<&Matrix>) -> Line {
@@ -106,7 +121,11 @@ fn cell_line(cell: &Cell, old_state: Option<CellState>) -> Line {
         }
     }
 
-    let symbol = Symbol::of(state);
+    let symbol = if cell.only_builds() {
+        Symbol::BUILDS
+    } else {
+        Symbol::of(state)
+    };
     line.push(symbol.role, symbol.text);
     if cell.state == CellState::Unknown && cell.failed > 0 && cell.decided < TOO_MANY_TO_COUNT {
         line.push(Role::Unknown, format!("{}/{}", cell.failed, cell.decided));

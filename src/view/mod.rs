@@ -16,6 +16,7 @@ mod finding;
 mod grid;
 mod header;
 mod history;
+mod junit;
 mod line;
 mod matrix;
 mod messages;
@@ -46,8 +47,9 @@ pub use finding::{Extent, finding};
 pub use grid::Grid;
 pub use header::{header, header_remarks, sentence};
 pub use history::history;
+pub use junit::junit;
 pub use line::{Line, Role};
-pub use matrix::{legend, matrix_grid};
+pub use matrix::{legend, legend_of, matrix_grid};
 pub use messages::messages;
 pub use overview::{
     Section, headline, overview_cell_in_words, overview_grid, overview_sections, unread_section,

@@ -43,7 +43,10 @@ pub fn overview_cell(cell: &OverviewCell) -> Line {
     }
 
     let mut line = Line::default();
-    if let Some(rate) = cell.pass_rate() {
+    if cell.only_builds() {
+        line.push(Role::Accent, format!("○ {} built", cell.counts.built));
+        line.push(Role::Fails, format!(" {}", cell.findings));
+    } else if let Some(rate) = cell.pass_rate() {
         let role = if rate == ALL_PASS {
             Role::Correct
         } else {
@@ -64,7 +67,10 @@ pub fn overview_cell(cell: &OverviewCell) -> Line {
 /// Such as "87% pass, 12 findings".
 pub fn overview_cell_in_words(cell: &OverviewCell) -> String {
     let mut parts = Vec::new();
-    if let Some(rate) = cell.pass_rate() {
+    if cell.only_builds() {
+        parts.push(format!("{} only built", cell.counts.built));
+        parts.push(text::count(cell.findings, "finding"));
+    } else if let Some(rate) = cell.pass_rate() {
         parts.push(format!("{rate}% pass"));
         parts.push(text::count(cell.findings, "finding"));
     } else if cell.counts.total() > 0 {

@@ -59,6 +59,7 @@ impl FindingDetail {
         // If a file is missing from our copy, the original on disk is the better bet.
         if let Ok(source) = self.source(original.program())
             && source.missing.is_empty()
+            && !source.has_layout
         {
             run.commands.use_copy_of(&source.main.name);
         }

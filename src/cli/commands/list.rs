@@ -1,10 +1,11 @@
 //! `offtriage list`: the findings of a view that match a filter.
 
 use crate::cli::arguments::ListFormat;
+use crate::cli::gate::Gate;
 use crate::{
     cli::{
         Answer, Invocation,
-        arguments::{Gate, Paths, word},
+        arguments::{Paths, word},
         output::{Output, notice},
     },
     findings::{self, Finding, Query, Sort, Triage, View},

@@ -2,6 +2,7 @@
 
 mod answer;
 mod can_use;
+mod capture;
 mod check;
 mod completions;
 mod diagnose;
@@ -21,6 +22,7 @@ mod recipe;
 mod report;
 mod rerun;
 mod run;
+mod run_batch;
 mod runs;
 mod show;
 mod split;
@@ -72,8 +74,14 @@ pub enum Command {
     Rerun(rerun::Arguments),
     /// Run the cheap experiments that could explain findings
     Diagnose(diagnose::Arguments),
-    /// Put a program of your own through the site's matrix
+    /// Put programs of your own through every toolchain and target
     Run(run::Arguments),
+    #[command(name = crate::batch::remote::COMMAND, hide = true)]
+    RunBuilt(run_batch::ServeArguments),
+    /// Run a build, and save each compiler command that fails, with its sources
+    Capture(capture::Arguments),
+    /// Run one compiler command, and save it if it fails
+    Wrap(capture::WrapArguments),
     /// Draft a bug report, or write its bundle
     Report(report::Arguments),
     /// Answer a question of the report checklist
@@ -111,6 +119,9 @@ impl Command {
             Self::Recipe(arguments) => recipe::run(invocation, arguments),
             Self::Rerun(arguments) => rerun::run(invocation, arguments),
             Self::Run(arguments) => run::run(invocation, arguments),
+            Self::RunBuilt(arguments) => run_batch::serve(invocation, arguments),
+            Self::Capture(arguments) => capture::run(invocation, arguments),
+            Self::Wrap(arguments) => capture::wrap(invocation, arguments),
             Self::Report(arguments) => report::run(invocation, arguments),
             Self::Answer(arguments) => answer::run(invocation, arguments),
             Self::Init(arguments) => init::run(invocation, arguments),

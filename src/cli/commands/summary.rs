@@ -1,17 +1,14 @@
 //! `offtriage summary`: the overview, as text, Markdown or JSON, or the whole review as a page.
 
 use crate::campaign::Campaign;
+use crate::cli::gate::Gate;
 use crate::findings::{Focus, Query, Sort, View};
 use crate::model::Diagnosis;
 use crate::report::Scrubbing;
 use crate::view::objects::FamilyObject;
 use crate::view::{ReviewOutline, Sheet};
 use crate::{
-    cli::{
-        Answer, Invocation,
-        arguments::{Gate, Paths},
-        output::Output,
-    },
+    cli::{Answer, Invocation, arguments::Paths, output::Output},
     findings::{self, Overview, Triage},
     report::prose,
     text,
@@ -44,6 +41,8 @@ enum Format {
     Json,
     /// One page with the bugs and the feature table, to open in a browser
     Html,
+    /// For a CI server
+    Junit,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
@@ -66,6 +65,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         Format::Text => print_text(out, &campaign.triage, &overview)?,
         Format::Markdown => print_markdown(out, &campaign.triage, &overview)?,
         Format::Json => out.object(SummaryObject::new(&campaign.triage, &overview))?,
+        Format::Junit => out.text(view::junit(&campaign.triage, &overview)?)?,
         Format::Html => out.text(review_page(&mut campaign, scrubbing)?)?,
     }
     Ok(arguments

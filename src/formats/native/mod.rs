@@ -15,6 +15,7 @@ use super::{
     format::Format,
     json::{self, Fields},
 };
+use crate::model::Run;
 use serde_json::{Deserializer, Value, value::RawValue};
 
 /// Rows in an array, or each spread over several lines, as `jq` writes them without `-c`.
@@ -68,6 +69,11 @@ fn read_spread_rows(text: &str) -> Result<Vec<NumberedRun>, ParseError> {
         }
     }
     Ok(runs)
+}
+
+/// The run of a row that `to_row` has written.
+pub fn from_row(row: &str) -> anyhow::Result<Run> {
+    RowReader::default().read(row.as_bytes()).cloned()
 }
 
 /// Whether an object was meant to be a row: it has a required key, and one more of ours.

@@ -58,7 +58,10 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
             Part::Sentence => sentence(detail).wrap(room.width),
             // The grid is drawn once its height is known.
             Part::Grid => vec![Line::default(); grid.height()],
-            Part::Legend => vec![view::legend(detail.summary.baseline_matrix.as_ref())],
+            Part::Legend => vec![view::legend_of(
+                detail.matrix(),
+                detail.summary.baseline_matrix.as_ref(),
+            )],
             Part::Cell => cell_detail(pane, detail).wrapped(room.width),
             Part::Header if is_small => view::header_remarks(detail).wrapped(room.width),
             Part::Header => view::header(detail).wrapped(room.width),

@@ -108,7 +108,11 @@ impl ReviewOutline {
             features: Vec::new(),
             feature_legend: super::feature_legend().to_string(),
             feature_notes: Vec::new(),
-            matrix_legend: super::legend(None).to_string(),
+            matrix_legend: format!(
+                "{}{} builds",
+                super::legend(None),
+                super::matrix::Symbol::BUILDS.text
+            ),
         };
         Self { review, open }
     }

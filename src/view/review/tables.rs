@@ -65,7 +65,11 @@ pub fn matrix_view(matrix: &Matrix) -> GridView {
 
     for (row, toolchain) in matrix.toolchains.iter().enumerate() {
         let cells = matrix.row(row).iter().map(|cell| {
-            let symbol = Symbol::of(cell.state);
+            let symbol = if cell.only_builds() {
+                Symbol::BUILDS
+            } else {
+                Symbol::of(cell.state)
+            };
             CellView::new(&Line::new(symbol.role, symbol.text), cell.summary())
         });
         grid.rows.push(RowView {

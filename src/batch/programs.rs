@@ -1,0 +1,275 @@
+//! Finds the programs among the files and folders that the user names, each with the files that it
+//! needs.
+
+use crate::{
+    capture::headers::{Files, common_folder, name_below, normalised},
+    model::{Lang, Model},
+    source::{Source, references},
+    text, watch,
+};
+use anyhow::{Context, Result, ensure};
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+/// How many folders above the named ones a suite's own headers are looked for.
+const HEADER_REACH: usize = 3;
+
+pub struct Program {
+    pub name: String,
+    pub lang: Lang,
+    pub model: Model,
+    pub source: Source,
+    pub has_main: bool,
+    /// Both as the copy names them. The sources come before the program in its command.
+    pub include_folders: Vec<String>,
+    pub more_sources: Vec<String>,
+}
+
+/// What is known of all the named files.
+struct Survey<'a> {
+    include_folders: &'a [PathBuf],
+    /// Where a header may lie that no include folder has.
+    likely_folders: Vec<PathBuf>,
+    /// The files without a main program that define each Fortran module.
+    modules: HashMap<String, Vec<PathBuf>>,
+}
+
+/// One program, while its files are being gathered.
+#[derive(Default)]
+struct Gathered {
+    files: Files,
+    include_folders: IndexSet<PathBuf>,
+    more_sources: IndexSet<PathBuf>,
+    included: Vec<PathBuf>,
+}
+
+/// `results` is passed over, in case it lies among them.
+pub fn find(
+    paths: &[PathBuf],
+    include_folders: &[PathBuf],
+    results: &Path,
+) -> Result<Vec<Program>> {
+    let absolute = |path: &PathBuf| {
+        path.canonicalize()
+            .with_context(|| format!("cannot open {}", path.display()))
+    };
+    let paths: Vec<PathBuf> = paths.iter().map(absolute).try_collect()?;
+    let include_folders: Vec<PathBuf> = include_folders.iter().map(absolute).try_collect()?;
+
+    let files = source_files(&paths, &results.canonicalize().unwrap_or_default())?;
+    let base = common_folder(paths.iter().filter_map(|path| {
+        if path.is_dir() {
+            Some(&**path)
+        } else {
+            path.parent()
+        }
+    }));
+    let survey = Survey {
+        include_folders: &include_folders,
+        likely_folders: likely_folders(&base),
+        modules: module_files(&files),
+    };
+
+    let gathered = files.iter().map(|file| survey.gather(file)).collect_vec();
+    let included: HashSet<&PathBuf> = gathered.iter().flat_map(|own| &own.included).collect();
+
+    let mut programs = Vec::new();
+    for (file, own) in files.iter().zip(&gathered) {
+        ensure!(
+            own.files.unreadable.is_empty(),
+            "cannot read {}",
+            own.files.unreadable.join(", ")
+        );
+        if !included.contains(file) || paths.contains(file) {
+            programs.push(own.to_program(file, &base));
+        }
+    }
+    Ok(programs)
+}
+
+fn source_files(paths: &[PathBuf], results: &Path) -> Result<Vec<PathBuf>> {
+    let is_wanted = |entry: &DirEntry| {
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        entry.depth() == 0
+            || (!is_hidden && entry.path() != results && entry.file_name() != "CMakeFiles")
+    };
+
+    let mut files = IndexSet::new();
+    for path in paths {
+        ensure!(
+            path.is_dir() || lang_of(path).is_some(),
+            "{}: a program's name must end in .c, .cpp, .f90 or the like",
+            path.display()
+        );
+
+        for entry in WalkDir::new(path)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
+            let path = entry?.into_path();
+            if lang_of(&path).is_some() && path.is_file() && !path.starts_with(results.join("src"))
+            {
+                files.insert(path);
+            }
+        }
+    }
+
+    ensure!(
+        !files.is_empty(),
+        "there is no C, C++ or Fortran file to run"
+    );
+    Ok(files.into_iter().collect())
+}
+
+fn lang_of(path: &Path) -> Option<Lang> {
+    let name = path.to_string_lossy();
+    if name.ends_with(".C") {
+        Some(Lang::Cxx)
+    } else {
+        Lang::of_file(&name)
+    }
+}
+
+/// A suite keeps its header at its top, or in a folder there.
+fn likely_folders(base: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+
+    for folder in base
+        .ancestors()
+        .take(HEADER_REACH + 1)
+        .filter(|folder| folder.iter().count() > 2)
+    {
+        folders.push(folder.to_owned());
+        folders.extend(
+            watch::files_in(folder)
+                .into_iter()
+                .filter(|path| path.is_dir()),
+        );
+    }
+    folders
+}
+
+fn module_files(files: &[PathBuf]) -> HashMap<String, Vec<PathBuf>> {
+    let mut modules = HashMap::<_, Vec<_>>::default();
+
+    for file in files
+        .iter()
+        .filter(|file| lang_of(file) == Some(Lang::Fortran))
+    {
+        let text = watch::read_text(file).unwrap_or_default();
+        if !references::has_main_program(&text, Lang::Fortran) {
+            for name in references::modules_defined(&text) {
+                modules.entry(name).or_default().push(file.clone());
+            }
+        }
+    }
+    modules
+}
+
+impl Survey<'_> {
+    fn gather(&self, file: &Path) -> Gathered {
+        let mut gathered = Gathered::default();
+        self.add_source(file, &mut gathered, &mut Vec::new());
+        gathered.more_sources.shift_remove(file);
+        gathered
+    }
+
+    /// A source goes after those that it needs. `open` are the ones that are being added.
+    fn add_source(&self, file: &Path, gathered: &mut Gathered, open: &mut Vec<PathBuf>) {
+        if open.iter().any(|own| own == file) {
+            return;
+        }
+        open.push(file.into());
+
+        let mut find = |include: &references::Include| {
+            let likely = self
+                .likely_folders
+                .iter()
+                .filter(|_| include.is_quoted && !include.name.contains(".."));
+            let mut folders = self.include_folders.iter().chain(likely);
+            let folder = folders.find(|folder| folder.join(&include.name).is_file())?;
+            gathered.include_folders.insert(folder.clone());
+            Some(normalised(&folder.join(&include.name)))
+        };
+        let reached = gathered.files.add_with_headers(file, &mut find);
+        let text = reached
+            .iter()
+            .map(|path| gathered.files.read(path))
+            .join("\n");
+
+        let defined = references::modules_defined(&text);
+        for name in references::modules_used(&text)
+            .iter()
+            .filter(|name| !defined.contains(name))
+        {
+            let makers = self.modules.get(name).into_iter().flatten();
+            if let Some(nearest) =
+                makers.max_by_key(|maker| common_folder([maker.as_path(), file]).iter().count())
+            {
+                self.add_source(nearest, gathered, open);
+            }
+        }
+
+        // A header's functions are often in a source of the same name.
+        for header in &reached[1..] {
+            let sibling = header.with_extension(file.extension().unwrap_or_default());
+            let lang = lang_of(file).filter(|&lang| lang != Lang::Fortran);
+            let is_library = |lang| {
+                watch::read_text(&sibling)
+                    .is_ok_and(|own| !references::has_main_program(&own, lang))
+            };
+            if !reached.contains(&sibling) && lang.is_some_and(is_library) {
+                self.add_source(&sibling, gathered, open);
+            }
+        }
+
+        gathered.included.extend_from_slice(&reached[1..]);
+        gathered.more_sources.insert(file.into());
+    }
+}
+
+impl Gathered {
+    fn to_program(&self, file: &Path, base: &Path) -> Program {
+        let top = self.files.top_with(self.include_folders.iter().cloned());
+        let source = self.files.to_source(file, &top);
+        let lang = lang_of(file).unwrap_or(Lang::C);
+
+        let has_main = references::has_main_program(&source.main.text(), lang);
+        let uses_openacc = |text: &str| {
+            text::regex!(r"(?im)^\s*(?:#\s*pragma\s+|[!c*]\$)acc\b|openacc\.h|use\s+openacc")
+                .is_match(text)
+        };
+        let mut model = source.main.outline().model();
+        if source.main.outline().directives.is_empty()
+            && source.files().any(|own| uses_openacc(&own.text()))
+        {
+            model = Model::Openacc;
+        }
+
+        Program {
+            name: file
+                .strip_prefix(base)
+                .unwrap_or(file)
+                .display()
+                .to_string(),
+            include_folders: self
+                .include_folders
+                .iter()
+                .map(|folder| name_below(folder, &top))
+                .collect(),
+            more_sources: self
+                .more_sources
+                .iter()
+                .map(|path| name_below(path, &top))
+                .collect(),
+            lang,
+            model,
+            source,
+            has_main,
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! One call of a compiler or an archiver, as a build made it.
+
+use super::arguments::{self, Argument};
+use crate::{
+    exec::node,
+    model::Lang,
+    text::{self, regex},
+    toolchain,
+};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use std::{
+    env,
+    ffi::OsString,
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+/// How deep response files may name further ones.
+const RESPONSE_FILE_DEPTH: usize = 4;
+
+/// A shell's exit statuses for SIGHUP, SIGINT, SIGPIPE and SIGTERM.
+const INTERRUPTED: [i32; 4] = [129, 130, 141, 143];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Command {
+    pub tool: Tool,
+    /// Absolute, if it could be found.
+    pub program: PathBuf,
+    /// With their response files read.
+    pub words: Vec<String>,
+    pub folder: PathBuf,
+    /// Only those that bear on a compiler or an offload runtime.
+    pub variables: IndexMap<String, String>,
+    pub status: i32,
+    pub outputs: Vec<Product>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tool {
+    Compiler,
+    /// Such as `mpif90` or ccache. It may start a compiler that we know.
+    Wrapper,
+    Archiver,
+}
+
+/// A file that a command has made. Its inode finds it after a build has renamed it.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Product {
+    pub path: PathBuf,
+    pub inode: u64,
+    pub modified: [i64; 2],
+}
+
+impl Command {
+    /// None unless the process has just become a compiler, a wrapper of one or an archiver.
+    pub fn of_process(pid: i32) -> Option<Self> {
+        let list = |name: &str| {
+            let bytes = fs::read(format!("/proc/{pid}/{name}")).ok()?;
+            Some(
+                String::from_utf8_lossy(&bytes)
+                    .split_terminator('\0')
+                    .map(String::from)
+                    .collect_vec(),
+            )
+        };
+
+        let mut words = list("cmdline")?;
+        let executable = fs::read_link(format!("/proc/{pid}/exe")).ok()?;
+        let is_script = regex!(r"(?-u)^(?:(?:ba|da|k|z|t?c)?sh|python[\d.]*|perl[\d.]*)$")
+            .is_match(&executable.file_name()?.to_string_lossy());
+        if is_script {
+            // A script's first line may give its interpreter one option.
+            let option = usize::from(
+                words
+                    .get(1)
+                    .is_some_and(|word| word.starts_with('-') && !word.contains('c')),
+            );
+            words.drain(..words.len().min(1 + option));
+        }
+
+        let tool = tool_of(words.first()?, &executable)?;
+        let environment = list("environ")?;
+        let variables = environment
+            .iter()
+            .filter_map(|assignment| assignment.split_once('='));
+        let variables = variables
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect();
+        Self::new(
+            tool,
+            words,
+            fs::read_link(format!("/proc/{pid}/cwd")).ok()?,
+            variables,
+        )
+    }
+
+    pub fn of_wrapped(words: &[OsString]) -> Option<Self> {
+        let words = words
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect_vec();
+        let variables = env::vars_os().map(|(name, value)| {
+            (
+                name.to_string_lossy().into(),
+                value.to_string_lossy().into(),
+            )
+        });
+
+        // The user has said that it is a compiler.
+        let tool = tool_of(words.first()?, Path::new("")).unwrap_or(Tool::Compiler);
+        Self::new(tool, words, env::current_dir().ok()?, variables.collect())
+    }
+
+    fn new(
+        tool: Tool,
+        mut words: Vec<String>,
+        folder: PathBuf,
+        mut variables: IndexMap<String, String>,
+    ) -> Option<Self> {
+        while is_launcher(words.first()?) {
+            words.remove(0);
+        }
+        let name = words.remove(0);
+
+        let search_path = variables.get("PATH").cloned().unwrap_or_default();
+        let on_path = env::split_paths(&search_path).map(|own| folder.join(own).join(&name));
+        let program = if name.contains('/') {
+            Some(folder.join(&name))
+        } else {
+            on_path.into_iter().find(|path| path.is_file())
+        };
+
+        variables.retain(|name, _| matters(name));
+        Some(Self {
+            tool,
+            program: program.unwrap_or(name.into()),
+            words: with_response_files(words, &folder, RESPONSE_FILE_DEPTH),
+            folder,
+            variables,
+            status: 0,
+            outputs: Vec::new(),
+        })
+    }
+
+    pub fn is_compiler(&self) -> bool {
+        self.tool != Tool::Archiver
+    }
+
+    pub fn is_real_compiler(&self) -> bool {
+        self.tool == Tool::Compiler
+    }
+
+    /// A wrapper gives way to the compiler that does its work, which a vendor can run without it.
+    pub fn note_inner(&mut self, inner: Self) {
+        let does_the_same = inner.expected_outputs() == self.expected_outputs()
+            && inner.inputs().len() >= self.inputs().len()
+            && inner.has_flag("-E") == self.has_flag("-E");
+
+        if self.tool == Tool::Wrapper && inner.is_compiler() && does_the_same {
+            *self = inner;
+        }
+    }
+
+    pub fn finish(&mut self, status: i32) {
+        self.status = status;
+        if status == 0 {
+            self.outputs = self
+                .expected_outputs()
+                .iter()
+                .filter_map(|path| Product::at(path))
+                .collect();
+        }
+    }
+
+    /// A configure step makes its compiler fail on purpose.
+    pub fn is_failure_to_record(&self) -> bool {
+        if !self.is_compiler() || self.status == 0 || INTERRUPTED.contains(&self.status) {
+            return false;
+        }
+
+        let of_probe = regex!(
+            r"/conftest[^/]*$|/CMakeFiles/(?:CMakeTmp|CMakeScratch|[\d.]+|FortranCInterface)/|/meson-private/|/\.conf_check_|^/dev/"
+        );
+        let inputs = self.inputs();
+        let only_preprocesses = ["-E", "-M", "-MM"].iter().any(|flag| self.has_flag(flag));
+        !inputs.is_empty()
+            && !only_preprocesses
+            && !inputs
+                .iter()
+                .any(|path| of_probe.is_match(&path.to_string_lossy()))
+    }
+
+    pub fn arguments(&self) -> Vec<Argument> {
+        match self.tool {
+            Tool::Archiver => arguments::of_archiver(&self.words, &self.folder),
+            _ => arguments::of_compiler(&self.words, &self.folder),
+        }
+    }
+
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let inputs = self
+            .arguments()
+            .into_iter()
+            .filter_map(|argument| match argument {
+                Argument::Source(path) | Argument::Object(path) => Some(path),
+                _ => None,
+            });
+        inputs.collect()
+    }
+
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let sources = self
+            .arguments()
+            .into_iter()
+            .filter_map(|argument| match argument {
+                Argument::Source(path) => Some(path),
+                _ => None,
+            });
+        sources.collect()
+    }
+
+    pub fn is_fortran(&self) -> bool {
+        self.sources()
+            .iter()
+            .any(|path| Lang::of_file(&path.to_string_lossy()) == Some(Lang::Fortran))
+    }
+
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.words.iter().any(|word| word == flag)
+    }
+
+    pub fn expected_outputs(&self) -> Vec<PathBuf> {
+        for argument in self.arguments() {
+            if let Argument::Output(path) = argument {
+                return vec![path];
+            }
+        }
+
+        if !self.has_flag("-c") {
+            return vec![self.folder.join("a.out")];
+        }
+        let objects = self
+            .sources()
+            .into_iter()
+            .filter_map(|source| Some(self.folder.join(source.with_extension("o").file_name()?)));
+        objects.collect()
+    }
+
+    /// What to call its compiler in a command: the usual name, if `PATH` leads to the same file.
+    pub fn driver(&self) -> String {
+        let name = self
+            .program
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let real = self.program.canonicalize().ok();
+        let leads_there = |own: &str| {
+            node::find_on_path(own).is_some_and(|path| path.canonicalize().ok() == real)
+        };
+
+        // One file may be the C and the C++ compiler, depending on its name.
+        let mut usual = toolchain::compilers().flat_map(|compiler| &compiler.drivers);
+        let is_generic = regex!(r"^(?:cc|c\+\+|f95|f77)$").is_match(&name);
+        if is_generic
+            && let Some(found) =
+                usual.find(|own| own.contains("++") == name.contains("++") && leads_there(own))
+        {
+            return found.clone();
+        }
+
+        if leads_there(&name) {
+            name.into()
+        } else {
+            self.program.to_string_lossy().into()
+        }
+    }
+}
+
+impl Product {
+    pub fn at(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        Some(Self {
+            path: path.canonicalize().ok()?,
+            inode: metadata.ino(),
+            modified: [metadata.mtime(), metadata.mtime_nsec()],
+        })
+    }
+}
+
+fn tool_of(name: &str, executable: &Path) -> Option<Tool> {
+    let is_known = |name: &str| toolchain::compiler(&toolchain::compiler_of_driver(name)).is_some();
+
+    if regex!(r"(?:^|[/-])ar(?:-\d+)?$").is_match(name) {
+        Some(Tool::Archiver)
+    } else if is_known(&executable.to_string_lossy()) {
+        Some(Tool::Compiler)
+    } else if is_launcher(name) || toolchain::is_driver(text::base_name(name)) {
+        Some(Tool::Wrapper)
+    } else {
+        None
+    }
+}
+
+fn is_launcher(name: &str) -> bool {
+    matches!(
+        text::base_name(name),
+        "ccache" | "sccache" | "distcc" | "icecc"
+    )
+}
+
+fn matters(name: &str) -> bool {
+    let known = regex!(
+        r"(?x-u)^(?: LOADEDMODULES | CPATH | C(?:PLUS)?_INCLUDE_PATH | GCC_EXEC_PREFIX | COMPILER_PATH
+        | (?:G?OMP|ACC|LIBOMPTARGET|CRAY_ACC|NV_ACC|NVCOMPILER_(?:ACC|OMP))_\w+ | HSA_XNACK
+        | (?:OMPI|MPICH|I_MPI)_(?:CC|CXX|FC|F90) )$"
+    );
+    known.is_match(name)
+}
+
+/// They are read at once, since a build may delete them.
+fn with_response_files(words: Vec<String>, folder: &Path, depth: usize) -> Vec<String> {
+    let mut expanded = Vec::new();
+
+    for word in words {
+        let file = word.strip_prefix('@').filter(|_| depth > 0);
+        let content = file.and_then(|file| crate::watch::read_text(&folder.join(file)).ok());
+        match content.and_then(|content| shlex::split(&content)) {
+            Some(inner) => expanded.extend(with_response_files(inner, folder, depth - 1)),
+            None => expanded.push(word),
+        }
+    }
+    expanded
+}

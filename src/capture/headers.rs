@@ -1,0 +1,138 @@
+//! Reads sources with the project's own headers, and gives them a place in a copy.
+
+use crate::{
+    source::{LARGEST_SOURCE, Source, SourceFile, references},
+    text, watch,
+};
+use indexmap::IndexMap;
+use std::path::{Component, Path, PathBuf};
+
+/// The files of one program, by their absolute paths.
+#[derive(Clone, Default)]
+pub struct Files {
+    pub contents: IndexMap<PathBuf, Vec<u8>>,
+    /// What could not be read, and why.
+    pub unreadable: Vec<String>,
+}
+
+impl Files {
+    /// Adds a file and all that it includes, and returns the paths of them all. `find` gives the
+    /// path of a header that is not beside the file that includes it, if it is one to copy.
+    pub fn add_with_headers(
+        &mut self,
+        path: &Path,
+        find: &mut dyn FnMut(&references::Include) -> Option<PathBuf>,
+    ) -> Vec<PathBuf> {
+        let mut reached = vec![path.to_owned()];
+
+        for position in 0.. {
+            let Some(file) = reached.get(position).cloned() else {
+                break;
+            };
+
+            for include in references::includes(&self.read(&file)) {
+                let beside = normalised(&file.with_file_name(&include.name));
+                let is_beside =
+                    include.is_quoted && !include.name.starts_with('/') && beside.is_file();
+                let header = if is_beside {
+                    Some(beside)
+                } else {
+                    find(&include)
+                };
+                reached.extend(header.filter(|header| !reached.contains(header)));
+            }
+        }
+        reached
+    }
+
+    /// Its text. Empty if it cannot be read.
+    pub fn read(&mut self, path: &Path) -> String {
+        if !self.contents.contains_key(path) {
+            match watch::read_whole(path, LARGEST_SOURCE) {
+                Ok(bytes) => {
+                    self.contents.insert(path.into(), bytes);
+                }
+                Err(error) => self.unreadable.push(format!("{}: {error}", path.display())),
+            }
+        }
+
+        self.contents
+            .get(path)
+            .map(|bytes| String::from_utf8_lossy(bytes).into())
+            .unwrap_or_default()
+    }
+
+    /// The deepest folder that has them all, and each of the include folders that they are found in.
+    pub fn top_with(&self, include_folders: impl Iterator<Item = PathBuf>) -> PathBuf {
+        let has_a_file =
+            |folder: &PathBuf| self.contents.keys().any(|path| path.starts_with(folder));
+        let used: Vec<PathBuf> = include_folders.filter(has_a_file).collect();
+
+        common_folder(
+            self.contents
+                .keys()
+                .filter_map(|path| path.parent())
+                .chain(used.iter().map(PathBuf::as_path)),
+        )
+    }
+
+    /// With the names that they have below `top`.
+    pub fn to_source(&self, main: &Path, top: &Path) -> Source {
+        let mut source = Source {
+            has_layout: true,
+            ..Source::default()
+        };
+
+        for (path, bytes) in &self.contents {
+            let file = SourceFile {
+                name: name_below(path, top),
+                bytes: bytes.clone(),
+            };
+            if path == main {
+                source.main = file;
+            } else {
+                source.others.push(file);
+            }
+        }
+        source
+    }
+}
+
+pub fn common_folder<'p>(folders: impl IntoIterator<Item = &'p Path>) -> PathBuf {
+    let mut folders = folders.into_iter();
+    let mut common = folders.next().unwrap_or(Path::new("/")).to_owned();
+
+    for folder in folders {
+        while !folder.starts_with(&common) && common.pop() {}
+    }
+    common
+}
+
+/// The way from `top` down to a path, in a form that needs no quoting. It is `.` for `top` itself.
+pub fn name_below(path: &Path, top: &Path) -> String {
+    let inside = path.strip_prefix(top).unwrap_or(path);
+    let parts: Vec<String> = inside
+        .iter()
+        .map(|part| text::file_name(&part.to_string_lossy()))
+        .collect();
+
+    if parts.is_empty() {
+        ".".into()
+    } else {
+        parts.join("/")
+    }
+}
+
+/// Without `.` and `..`. Links stay, because a build sees the layout that they make.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}

@@ -1,0 +1,147 @@
+//! The commands of a build that have worked, and what each has made.
+//!
+//! They are kept in the results folder too, so that a later capture knows the objects that an
+//! earlier one saw being built.
+
+use super::command::{Command, Product, Tool};
+use crate::{source::references, watch};
+use anyhow::{Context, Result};
+use foldhash::HashMap;
+use std::{
+    cell::RefCell,
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+const FILE_NAME: &str = ".commands.jsonl";
+
+pub struct History {
+    results: PathBuf,
+    /// In the order in which they ended, which is one in which they can be repeated.
+    commands: Vec<Command>,
+    /// Positions in `commands`.
+    by_path: HashMap<PathBuf, Vec<usize>>,
+    by_inode: HashMap<u64, usize>,
+    modules: RefCell<Modules>,
+}
+
+/// It is filled only when a Fortran command fails, since that means reading every source.
+#[derive(Default)]
+struct Modules {
+    makers: HashMap<String, Vec<usize>>,
+    commands_read: usize,
+}
+
+/// Appends a command that has made something.
+pub fn append(results: &Path, command: &Command) -> Result<()> {
+    if command.outputs.is_empty() {
+        return Ok(());
+    }
+
+    let path = results.join(FILE_NAME);
+    let write = || {
+        fs::create_dir_all(results)?;
+        let line = format!("{}\n", serde_json::to_string(command)?);
+        File::options()
+            .append(true)
+            .create(true)
+            .open(&path)?
+            .write_all(line.as_bytes())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+impl History {
+    pub fn open(results: &Path) -> Result<Self> {
+        fs::create_dir_all(results)
+            .with_context(|| format!("cannot make {}", results.display()))?;
+        let mut history = Self {
+            results: results.into(),
+            commands: Vec::new(),
+            by_path: HashMap::default(),
+            by_inode: HashMap::default(),
+            modules: RefCell::default(),
+        };
+
+        // A command that is lost here only makes its object count as built before the capture.
+        let earlier = watch::read_text(&results.join(FILE_NAME)).unwrap_or_default();
+        for command in earlier
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+        {
+            history.index(command);
+        }
+        Ok(history)
+    }
+
+    pub fn add(&mut self, command: Command) {
+        if !command.outputs.is_empty() {
+            append(&self.results, &command).ok();
+            self.index(command);
+        }
+    }
+
+    pub fn get(&self, position: usize) -> &Command {
+        &self.commands[position]
+    }
+
+    /// The commands that have made this file as it is now. Several may have added to an archive.
+    pub fn makers_of(&self, path: &Path) -> Vec<usize> {
+        let Some(now) = Product::at(path) else {
+            return Vec::new();
+        };
+
+        let mut makers = self.by_path.get(&now.path).cloned().unwrap_or_default();
+        if makers
+            .last()
+            .is_some_and(|&last| self.commands[last].tool == Tool::Archiver)
+        {
+            return makers;
+        }
+
+        makers.extend(self.by_inode.get(&now.inode));
+        let made_this = |&own: &usize| {
+            self.commands[own]
+                .outputs
+                .iter()
+                .any(|made| made.modified == now.modified)
+        };
+        Vec::from_iter(makers.into_iter().rfind(made_this))
+    }
+
+    /// The commands that have compiled a Fortran module of this name, the newest last.
+    pub fn makers_of_module(&self, name: &str) -> Vec<usize> {
+        let mut modules = self.modules.borrow_mut();
+
+        for position in modules.commands_read..self.commands.len() {
+            let command = &self.commands[position];
+            if !command.is_fortran() || command.has_flag("-E") {
+                continue;
+            }
+
+            for source in command.sources() {
+                for name in
+                    references::modules_defined(&watch::read_text(&source).unwrap_or_default())
+                {
+                    modules.makers.entry(name).or_default().push(position);
+                }
+            }
+        }
+
+        modules.commands_read = self.commands.len();
+        modules.makers.get(name).cloned().unwrap_or_default()
+    }
+
+    fn index(&mut self, command: Command) {
+        let position = self.commands.len();
+        for made in &command.outputs {
+            self.by_path
+                .entry(made.path.clone())
+                .or_default()
+                .push(position);
+            self.by_inode.insert(made.inode, position);
+        }
+        self.commands.push(command);
+    }
+}

@@ -1,0 +1,123 @@
+//! Records the compiler commands that fail in any build, with all that is needed to repeat them.
+//!
+//! `tracer` sees each `Command` of a running build, and `wrap` sees one at a time. A `History`
+//! keeps them. For one that fails, `Project` gathers the commands and the files behind it, and
+//! `save` repeats it on a copy of those and writes its row.
+
+mod arguments;
+mod command;
+pub mod headers;
+mod history;
+mod project;
+mod rewrite;
+mod rows;
+mod save;
+mod tracer;
+
+pub use rows::RowsFile;
+pub use save::Saved;
+
+use crate::{campaign::Context, exec::StopSignal};
+use anyhow::{Context as _, Result};
+use command::Command;
+use history::History;
+use project::Project;
+use std::{ffi::OsString, os::unix::process::ExitStatusExt, path::Path, process};
+
+/// It is set for a build that is being traced, so that `wrap` does not record its commands again.
+const TRACED_VARIABLE: &str = "OFFTRIAGE_TRACED";
+
+/// A shell adds this to the number of the signal that ended a command.
+const SIGNAL_STATUS_BASE: i32 = 128;
+
+pub struct Captured {
+    /// The build's exit status, as a shell would give it.
+    pub status: i32,
+    pub command_count: usize,
+    pub failures: Vec<Saved>,
+}
+
+/// Runs a build, and then `execution` if the build has worked. The rows go into `results`.
+pub fn capture(
+    build: &[OsString],
+    execution: Option<&str>,
+    results: &Path,
+    context: &Context,
+) -> Result<Captured> {
+    // The terminal interrupts the build too, and what has failed by then is still saved.
+    let _interrupt =
+        signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
+    let mut history = History::open(results)?;
+    let mut projects = Vec::new();
+    let mut command_count = 0;
+
+    let mut status = 0;
+    if !build.is_empty() {
+        status = tracer::trace(build, &mut |command| {
+            command_count += usize::from(command.is_compiler());
+
+            // make deletes its intermediate files, so the sources are read at once.
+            if command.is_failure_to_record() {
+                projects.push(Project::gather(&command, &history));
+            }
+            history.add(command);
+        })?;
+    }
+
+    let stop = StopSignal::on_interrupt()?;
+    let mut failures = Vec::new();
+    for project in projects {
+        failures.push(save::save_build(project, results, context, &stop)?);
+    }
+
+    if let Some(execution) = execution.filter(|_| status == 0) {
+        let executed = save::execute(execution, &history, results, context, &stop)?;
+        status = executed.status;
+        failures.extend(executed.saved);
+    }
+    Ok(Captured {
+        status,
+        command_count,
+        failures,
+    })
+}
+
+/// Runs one compiler command. `open_context` is called only if it fails.
+pub fn wrap(
+    words: &[OsString],
+    results: &Path,
+    open_context: impl FnOnce() -> Result<Context>,
+) -> Result<Captured> {
+    let (program, arguments) = words.split_first().context("no compiler is named")?;
+    let command = Command::of_wrapped(words);
+
+    let status = process::Command::new(program)
+        .args(arguments)
+        .env(TRACED_VARIABLE, "1")
+        .status();
+    let status = status.with_context(|| format!("cannot run {}", program.display()))?;
+    let status = status
+        .code()
+        .or(status.signal().map(|number| SIGNAL_STATUS_BASE + number))
+        .unwrap_or(1);
+
+    let mut captured = Captured {
+        status,
+        command_count: 1,
+        failures: Vec::new(),
+    };
+    let Some(mut command) = command.filter(|_| std::env::var_os(TRACED_VARIABLE).is_none()) else {
+        return Ok(captured);
+    };
+    command.finish(status);
+
+    if command.is_failure_to_record() {
+        let project = Project::gather(&command, &History::open(results)?);
+        let stop = StopSignal::on_interrupt()?;
+        captured
+            .failures
+            .push(save::save_build(project, results, &open_context()?, &stop)?);
+    }
+    history::append(results, &command)?;
+    Ok(captured)
+}

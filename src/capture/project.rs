@@ -1,0 +1,320 @@
+//! All that stands behind one command: the commands that made its objects, archives and modules, and
+//! their sources and headers.
+
+use super::{
+    arguments::Argument,
+    command::Command,
+    headers::{Files, common_folder, normalised},
+    history::History,
+};
+use crate::{exec::node, source::references, text::regex};
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use std::{
+    collections::BTreeSet,
+    env,
+    path::{Path, PathBuf},
+};
+
+pub struct Project {
+    /// In an order in which they can be repeated. The one that it is about comes last.
+    pub commands: Vec<Command>,
+    pub files: Files,
+    /// For each object or library that a command takes, the file that one of `commands` makes.
+    pub made: HashMap<PathBuf, PathBuf>,
+    /// The project's own objects and modules that no known command has made.
+    pub built_earlier: IndexSet<PathBuf>,
+    /// The deepest folder that has the commands' folders and their sources.
+    home: PathBuf,
+}
+
+struct Gatherer<'h> {
+    history: &'h History,
+    project: Project,
+    /// Positions in the history.
+    needed: BTreeSet<usize>,
+    waiting: Vec<usize>,
+}
+
+impl Project {
+    pub fn gather(last: &Command, history: &History) -> Self {
+        let started_in = env::current_dir().unwrap_or_default();
+        let project = Self {
+            commands: Vec::new(),
+            files: Files::default(),
+            made: HashMap::default(),
+            built_earlier: IndexSet::new(),
+            home: if last.folder.starts_with(&started_in) {
+                started_in
+            } else {
+                last.folder.clone()
+            },
+        };
+        let mut gatherer = Gatherer {
+            history,
+            project,
+            needed: BTreeSet::new(),
+            waiting: Vec::new(),
+        };
+
+        gatherer.follow(last);
+        while let Some(position) = gatherer.waiting.pop() {
+            gatherer.follow(history.get(position));
+        }
+
+        let Gatherer {
+            mut project,
+            needed,
+            ..
+        } = gatherer;
+        project.commands = needed
+            .into_iter()
+            .map(|position| history.get(position).clone())
+            .collect();
+        project.commands.push(last.clone());
+        project
+    }
+
+    pub fn last(&self) -> &Command {
+        self.commands.last().expect("a project has its own command")
+    }
+
+    /// Whether a file is the project's, and not the system's or an installed library's.
+    pub fn is_own(&self, path: &Path) -> bool {
+        // A build may be started in `src` or in `build`, with `include` beside it.
+        let user_home = env::var_os("HOME").map(PathBuf::from);
+        let is_wide =
+            |folder: &Path| folder.iter().count() <= 2 || Some(folder) == user_home.as_deref();
+        let around = self
+            .home
+            .parent()
+            .filter(|parent| !is_wide(parent))
+            .unwrap_or(&self.home);
+
+        let is_installed =
+            regex!(r"^/(?:usr|opt|lib\d*)/|/(?:opt/spack|site-packages|conda[^/]*)/");
+        let is_inside = path.starts_with(&self.home) && self.home.iter().count() > 1;
+        let is_installed = |own: &Path| is_installed.is_match(&format!("{}/", own.display()));
+        (is_inside || path.starts_with(around)) && (!is_installed(path) || is_installed(&self.home))
+    }
+
+    /// The file that the linker takes for `-l` with this name, if it is the project's.
+    pub fn own_library(&self, name: &str, arguments: &[Argument]) -> Option<PathBuf> {
+        let names = match name.strip_prefix(':') {
+            Some(exact) => vec![exact.into()],
+            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+        };
+
+        for argument in arguments {
+            if let Argument::LibraryFolder(folder) = argument
+                && let Some(path) = names
+                    .iter()
+                    .map(|name| folder.join(name))
+                    .find(|path| path.is_file() || self.made.contains_key(path))
+            {
+                return self.is_own(&path).then_some(path);
+            }
+        }
+        None
+    }
+}
+
+impl Gatherer<'_> {
+    fn follow(&mut self, command: &Command) {
+        let arguments = command.arguments();
+        let sources = command.sources();
+        let folders = sources.iter().filter_map(|source| source.parent());
+        let home = common_folder(folders.chain([self.project.home.as_path()]));
+
+        // A source from far away, such as from `/tmp`, does not make everything the project's.
+        if home.iter().count() > 2 {
+            self.project.home = home;
+        }
+
+        for argument in &arguments {
+            match argument {
+                Argument::Source(path) => self.follow_source(path, command, &arguments),
+                Argument::ForcedInclude { path, .. }
+                    if self.project.is_own(path) && path.is_file() =>
+                {
+                    self.follow_source(path, command, &arguments);
+                }
+                Argument::Object(path) => self.follow_object(path),
+                Argument::Library(name) => {
+                    if let Some(path) = self.project.own_library(name, &arguments) {
+                        self.follow_object(&path);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn follow_object(&mut self, path: &Path) {
+        let makers = self.history.makers_of(path);
+        let Some(&last) = makers.last() else {
+            if self.project.is_own(path) {
+                self.project.built_earlier.insert(path.into());
+            }
+            return;
+        };
+
+        let outputs = self.history.get(last).expected_outputs();
+        let same_name = outputs
+            .iter()
+            .find(|output| output.file_name() == path.file_name());
+        self.project
+            .made
+            .insert(path.into(), same_name.unwrap_or(&outputs[0]).clone());
+        for maker in makers {
+            self.need(maker);
+        }
+    }
+
+    fn follow_source(&mut self, path: &Path, command: &Command, arguments: &[Argument]) {
+        let folders = search_folders(command, arguments);
+        let mut files = std::mem::take(&mut self.project.files);
+        let project = &self.project;
+
+        let mut find = |include: &references::Include| {
+            let mut paths = folders
+                .iter()
+                .map(|folder| normalised(&folder.join(&include.name)));
+            paths
+                .find(|path| path.is_file())
+                .filter(|path| project.is_own(path))
+        };
+        let reached = files.add_with_headers(path, &mut find);
+        let texts = reached.iter().map(|path| files.read(path)).collect_vec();
+
+        if texts
+            .iter()
+            .any(|text| references::has_computed_include(text))
+        {
+            for header in headers_by_compiler(command, path)
+                .iter()
+                .filter(|header| project.is_own(header))
+            {
+                files.read(header);
+            }
+        }
+        self.project.files = files;
+
+        if command.is_fortran() {
+            let defined = texts
+                .iter()
+                .flat_map(|text| references::modules_defined(text))
+                .collect_vec();
+            for name in texts.iter().flat_map(|text| references::modules_used(text)) {
+                if !defined.contains(&name) {
+                    self.follow_module(&name, command, &folders);
+                }
+            }
+        }
+    }
+
+    /// Of several modules with one name, the one that lies where this command looks is taken.
+    fn follow_module(&mut self, name: &str, command: &Command, folders: &[PathBuf]) {
+        let makers = self.history.makers_of_module(name);
+        let is_in_sight =
+            |&maker: &usize| folders.contains(&module_folder(self.history.get(maker)));
+        if let Some(maker) = makers
+            .iter()
+            .copied()
+            .rfind(is_in_sight)
+            .or(makers.last().copied())
+        {
+            return self.need(maker);
+        }
+
+        let is_made_here = command.sources().iter().any(|source| {
+            references::modules_defined(&self.project.files.read(source))
+                .iter()
+                .any(|own| own == name)
+        });
+        let mut files = folders
+            .iter()
+            .map(|folder| folder.join(format!("{name}.mod")));
+        if let Some(file) = files
+            .find(|file| file.is_file() && self.project.is_own(file))
+            .filter(|_| !is_made_here)
+        {
+            self.project.built_earlier.insert(file);
+        }
+    }
+
+    fn need(&mut self, position: usize) {
+        if self.needed.insert(position) {
+            self.waiting.push(position);
+        }
+    }
+}
+
+/// Where a command looks for headers and modules, in its order.
+pub fn search_folders(command: &Command, arguments: &[Argument]) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for argument in arguments {
+        if let Argument::IncludeFolder { path, .. } | Argument::ModuleFolder(path) = argument {
+            folders.push(path.clone());
+        }
+    }
+
+    folders.extend(folders_of_variables(command));
+    if command.is_fortran() {
+        folders.push(command.folder.clone());
+    }
+    folders
+}
+
+pub fn folders_of_variables(command: &Command) -> Vec<PathBuf> {
+    let lists = command
+        .variables
+        .iter()
+        .filter(|(name, _)| name.ends_with("INCLUDE_PATH") || *name == "CPATH");
+    lists
+        .flat_map(|(_, list)| env::split_paths(list))
+        .map(|folder| normalised(&command.folder.join(folder)))
+        .collect()
+}
+
+fn module_folder(command: &Command) -> PathBuf {
+    for argument in command.arguments() {
+        if let Argument::ModuleFolder(path) = argument {
+            return path;
+        }
+    }
+    command.folder.clone()
+}
+
+/// Only the preprocessor knows which header a macro names.
+fn headers_by_compiler(command: &Command, source: &Path) -> Vec<PathBuf> {
+    let mut asking = node::limited_command(&command.program);
+    for argument in command.arguments() {
+        match argument {
+            Argument::IncludeFolder { flag, path } | Argument::ForcedInclude { flag, path } => {
+                asking.arg(flag).arg(path)
+            }
+            Argument::Other(word) if word != "-c" => asking.arg(word),
+            _ => continue,
+        };
+    }
+
+    // It writes its list to standard output, and nothing into the project.
+    let Ok(output) = asking
+        .arg("-M")
+        .arg(source)
+        .current_dir(env::temp_dir())
+        .output()
+    else {
+        return Vec::new();
+    };
+    let listing = String::from_utf8_lossy(&output.stdout);
+    let paths = listing
+        .split_whitespace()
+        .filter(|word| word.starts_with('/'));
+    paths
+        .map(|path| normalised(Path::new(path)))
+        .filter(|path| path.is_file())
+        .collect()
+}

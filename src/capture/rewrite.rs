@@ -1,0 +1,203 @@
+//! Writes a project's commands anew, so that they run in one folder and leave all their files there.
+
+use super::{
+    arguments::Argument,
+    command::{Command, Tool},
+    headers::name_below,
+    project::{Project, folders_of_variables},
+};
+use crate::text::{self, regex};
+use foldhash::HashMap;
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
+
+pub struct Rewriter<'p> {
+    project: &'p Project,
+    inputs: Inputs,
+    /// What each file that the commands make is called.
+    names: HashMap<PathBuf, String>,
+}
+
+/// Where the new commands find what they read.
+pub enum Inputs {
+    /// In a copy of what lies below this folder.
+    Copy { top: PathBuf },
+    /// In the project itself.
+    Original,
+}
+
+impl<'p> Rewriter<'p> {
+    pub fn new(project: &'p Project, inputs: Inputs) -> Self {
+        let mut rewriter = Self {
+            project,
+            inputs,
+            names: HashMap::default(),
+        };
+        for output in project.commands.iter().flat_map(Command::expected_outputs) {
+            rewriter.name(output);
+        }
+        rewriter
+    }
+
+    /// All the commands, one to a line.
+    pub fn whole_build(&self) -> String {
+        self.project
+            .commands
+            .iter()
+            .map(|command| self.line(command))
+            .dedup()
+            .join(" &&\n")
+    }
+
+    /// What the copy calls a file that the project's commands make.
+    pub fn name_of(&self, path: &Path) -> Option<&String> {
+        self.names
+            .get(self.project.made.get(path).map_or(path, PathBuf::as_path))
+    }
+
+    pub fn line(&self, command: &Command) -> String {
+        let arguments = command.arguments();
+        let mut words = vec![command.driver()];
+        if command.tool == Tool::Archiver {
+            words = vec!["ar".into(), "rcs".into()];
+        }
+
+        for argument in &arguments {
+            words.extend(self.words_of(argument, command, &arguments));
+        }
+
+        // These folders are searched without a flag.
+        let mut unnamed = folders_of_variables(command);
+        if command.is_fortran() {
+            unnamed.push(command.folder.clone());
+        }
+        for folder in unnamed.iter().filter(|folder| self.project.is_own(folder)) {
+            words.extend(self.include_flag("-I", folder).filter(|flag| flag != "-I."));
+        }
+
+        // An object that would be named by default may have had to take another name.
+        let names_output = arguments
+            .iter()
+            .any(|argument| matches!(argument, Argument::Output(_)));
+        if !names_output && let [output] = &command.expected_outputs()[..] {
+            words.extend(["-o".into(), self.names[output].clone()]);
+        }
+
+        let mut include_flags = foldhash::HashSet::default();
+        words.retain(|word| !word.starts_with("-I") || include_flags.insert(word.clone()));
+        words.iter().map(|word| quoted(word)).join(" ")
+    }
+
+    fn words_of(&self, argument: &Argument, command: &Command, all: &[Argument]) -> Vec<String> {
+        let project = self.project;
+
+        match argument {
+            Argument::Source(path) => vec![self.input(path)],
+            Argument::Object(path) => vec![self.object(path)],
+            Argument::Output(path) if command.tool == Tool::Archiver => {
+                vec![self.names[path].clone()]
+            }
+            Argument::Output(path) => vec!["-o".into(), self.names[path].clone()],
+            Argument::IncludeFolder { flag, path } => Vec::from_iter(self.include_flag(flag, path)),
+            Argument::ModuleFolder(path) => Vec::from_iter(self.include_flag("-I", path)),
+            Argument::ForcedInclude { flag, path } if project.files.contents.contains_key(path) => {
+                vec![(*flag).into(), self.input(path)]
+            }
+            Argument::ForcedInclude { flag, path } if path.is_file() => {
+                vec![(*flag).into(), path.to_string_lossy().into()]
+            }
+            Argument::ForcedInclude { flag, path } => {
+                vec![(*flag).into(), name_below(path, &command.folder)]
+            }
+            Argument::LibraryFolder(path) if self.is_copy() && project.is_own(path) => Vec::new(),
+            Argument::LibraryFolder(path) => vec![format!("-L{}", path.display())],
+            Argument::Library(name) => match project.own_library(name, all) {
+                Some(path) => vec![self.object(&path)],
+                None => vec![format!("-l{name}")],
+            },
+            Argument::Other(word) => {
+                let run_path = regex!(r"^-Wl,-rpath[,=]([^:,]+)").captures(word);
+                let is_of_project =
+                    run_path.is_some_and(|found| project.is_own(Path::new(&found[1])));
+                if is_of_project && self.is_copy() {
+                    Vec::new()
+                } else {
+                    vec![word.clone()]
+                }
+            }
+        }
+    }
+
+    fn is_copy(&self) -> bool {
+        matches!(self.inputs, Inputs::Copy { .. })
+    }
+
+    fn input(&self, path: &Path) -> String {
+        match &self.inputs {
+            Inputs::Copy { top } => name_below(path, top),
+            Inputs::Original => path.to_string_lossy().into(),
+        }
+    }
+
+    fn object(&self, path: &Path) -> String {
+        match self.name_of(path).filter(|_| self.is_copy()) {
+            // A program finds a shared library again by the path that it was linked with.
+            Some(name) if name.contains(".so") => format!("./{name}"),
+            Some(name) => name.clone(),
+            None => path.to_string_lossy().into(),
+        }
+    }
+
+    /// None for a folder of the project from which nothing was copied.
+    fn include_flag(&self, flag: &str, folder: &Path) -> Option<String> {
+        let Inputs::Copy { top } = &self.inputs else {
+            return Some(format!("{flag}{}", folder.display()));
+        };
+
+        let has_copies = self
+            .project
+            .files
+            .contents
+            .keys()
+            .any(|path| path.starts_with(folder));
+        if has_copies && folder.starts_with(top) {
+            Some(format!("{flag}{}", name_below(folder, top)))
+        } else if self.project.is_own(folder) {
+            None
+        } else {
+            Some(format!("{flag}{}", folder.display()))
+        }
+    }
+
+    fn name(&mut self, output: PathBuf) {
+        if self.names.contains_key(&output) {
+            return;
+        }
+
+        // CMake calls the object of `grid.F90` `grid.F90.o`.
+        let own = text::file_name(&output.file_name().unwrap_or_default().to_string_lossy());
+        let short = regex!(r"\.\w+(\.o)$").replace(&own, "$1");
+        let is_free = |name: &String| {
+            let is_copied = |path: &PathBuf| self.input(path).split('/').next() == Some(name);
+            !self.names.values().contains(name)
+                && !self.project.files.contents.keys().any(is_copied)
+        };
+
+        let numbered = (2..).map(|number| format!("{number}-{short}"));
+        let name = [short.to_string()]
+            .into_iter()
+            .chain(numbered)
+            .find(is_free)
+            .unwrap_or_default();
+        self.names.insert(output, name);
+    }
+}
+
+/// Most flags need no quotes, and read better without them.
+pub fn quoted(word: &str) -> String {
+    if regex!(r"(?-u)^[\w./=+,:@%-]+$").is_match(word) {
+        word.into()
+    } else {
+        text::quote(word)
+    }
+}

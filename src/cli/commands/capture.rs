@@ -1,0 +1,164 @@
+//! `offtriage capture` and `offtriage wrap`: record the compiler commands that fail in a build.
+
+use crate::{
+    campaign::Context,
+    capture::{self, Captured},
+    cli::{
+        Answer,
+        arguments::Paths,
+        invocation::Invocation,
+        output::{notice, to_stderr},
+    },
+    findings::{self, Query, Sort, View},
+    model::Diagnosis,
+    text,
+};
+use anyhow::{Context as _, Result};
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+const USUAL_FOLDER: &str = "offtriage-results";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folder that gets the failures, with their sources
+    #[arg(short, long, value_name = "DIR", default_value = USUAL_FOLDER)]
+    output: PathBuf,
+
+    /// If the build works, run this too, and record it if it fails
+    #[arg(long, value_name = "COMMAND")]
+    run: Option<String>,
+
+    /// The build, such as make -k -j8
+    #[arg(
+        value_name = "COMMAND",
+        trailing_var_arg = true,
+        required_unless_present = "run"
+    )]
+    build: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct WrapArguments {
+    /// The folder that gets the failures. Give an absolute path, since a build changes folders
+    #[arg(short, long, value_name = "DIR", env = "OFFTRIAGE_RESULTS", default_value = USUAL_FOLDER)]
+    output: PathBuf,
+
+    /// A compiler or ar, with its arguments
+    #[arg(
+        value_name = "COMMAND",
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        required = true
+    )]
+    command: Vec<OsString>,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    let results = &arguments.output;
+    fs::create_dir_all(results).with_context(|| format!("cannot make {}", results.display()))?;
+    let paths = Paths {
+        paths: vec![results.clone()],
+    };
+
+    let captured = capture::capture(
+        &arguments.build,
+        arguments.run.as_deref(),
+        results,
+        &*invocation.context(&paths)?,
+    )?;
+    if captured.failures.is_empty() {
+        notice(why_nothing(&captured));
+    } else {
+        name_findings(invocation, &paths, &captured)?;
+    }
+    Ok(Answer::Status(captured.status))
+}
+
+pub fn wrap(invocation: &mut Invocation, arguments: WrapArguments) -> Result<Answer> {
+    let results = &arguments.output;
+    let open_context = || {
+        Context::open(invocation.options_for(&Paths {
+            paths: vec![results.clone()],
+        }))
+    };
+
+    let captured = capture::wrap(&arguments.command, results, open_context)?;
+    for failure in &captured.failures {
+        notice(format!(
+            "saved in {}: {} {}: {}",
+            results.display(),
+            failure.outcome,
+            failure.program,
+            failure.title
+        ));
+    }
+    name_gaps(&captured);
+    Ok(Answer::Status(captured.status))
+}
+
+fn why_nothing(captured: &Captured) -> String {
+    let commands = text::count(captured.command_count, "compiler command");
+
+    if captured.command_count == 0 {
+        "the build started no compiler that we know. If it is up to date, clean it first. Otherwise see `offtriage wrap`".into()
+    } else if captured.status == 0 {
+        format!("none of {commands} failed")
+    } else {
+        format!("it failed, but none of its {commands} did")
+    }
+}
+
+fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) -> Result<()> {
+    let campaign = invocation.open(paths)?;
+    let triage = &campaign.triage;
+    let folder = quoted(&paths.paths[0]);
+    to_stderr("\n");
+    notice(format!(
+        "saved {} in {folder}",
+        text::count(captured.failures.len(), "failure")
+    ));
+
+    let listed = |view| findings::list(triage, view, &Query::default(), Sort::default());
+    let found = [listed(View::All), listed(View::Setup)].concat();
+    for finding in &found {
+        to_stderr(format!(
+            "  {}  {}  {}\n",
+            finding.id, finding.outcome, finding.title
+        ));
+        if finding.diagnosis() == Diagnosis::TestMistake {
+            to_stderr(format!("      {}\n", finding.reason()));
+        }
+    }
+    name_gaps(captured);
+
+    to_stderr(format!("Next:\n  offtriage {folder}\n"));
+    if let Some(first) = found
+        .iter()
+        .find(|own| own.outcome.is_failure() && !own.diagnosis().is_set_aside())
+    {
+        to_stderr(format!(
+            "  offtriage reduce {0} {folder}\n  offtriage report {0} {folder}\n",
+            first.id
+        ));
+    }
+    Ok(())
+}
+
+fn name_gaps(captured: &Captured) {
+    for failure in &captured.failures {
+        if let Some(gap) = &failure.gap {
+            notice(format!(
+                "{} cannot be repeated from the folder alone: {gap}",
+                failure.program
+            ));
+        }
+    }
+}
+
+fn quoted(path: &Path) -> String {
+    text::quote(&path.to_string_lossy())
+}
