@@ -15,6 +15,7 @@ mod formats;
 mod index;
 mod marks;
 mod model;
+mod reduce;
 mod report;
 mod rerun;
 mod signature;

@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "text",
     "model",
     "toolchain",
@@ -24,6 +24,7 @@ const LAYERS: [&str; 20] = [
     "rerun",
     "capture",
     "batch",
+    "reduce",
     "report",
     "view",
     "tui",

@@ -17,13 +17,19 @@ use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Args)]
 pub struct JobOptions {
-    /// Approve the commands without being asked
-    #[arg(long, short)]
-    yes: bool,
+    #[command(flatten)]
+    consent: Consent,
 
     /// Keep the work folders
     #[arg(long)]
     keep: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Consent {
+    /// Approve the commands without being asked
+    #[arg(long, short)]
+    yes: bool,
 }
 
 pub struct FinishedJob<'a> {
@@ -33,7 +39,7 @@ pub struct FinishedJob<'a> {
     pub series: Option<SeriesResult>,
 }
 
-impl JobOptions {
+impl Consent {
     /// Shows the commands, and asks unless `--yes` has answered.
     pub fn approve(&self, jobs: &[Job], context: &Context) -> Result<()> {
         to_stderr(view::approval(jobs, context));
@@ -43,6 +49,12 @@ impl JobOptions {
 
         approve_site_file(context);
         Ok(())
+    }
+}
+
+impl JobOptions {
+    pub fn approve(&self, jobs: &[Job], context: &Context) -> Result<()> {
+        self.consent.approve(jobs, context)
     }
 
     /// Runs the jobs to their end, or until a signal says to stop.

@@ -22,8 +22,7 @@ fn problem_in(text: &str) -> String {
         text: text.into(),
     };
     Knowledge::with(&[file])
-        .err()
-        .expect("a problem")
+        .expect_err("a problem")
         .to_string()
 }
 

@@ -117,7 +117,7 @@ impl Groups {
         Some(match details.kind {
             Kind::Symptom => GroupKey::Symptom {
                 signature,
-                program,
+                program: index.programs.original_of(program),
                 compiler: conditions.compiler,
             },
             Kind::Cause if is_split => GroupKey::SplitOut { signature, program },

@@ -92,7 +92,8 @@ pub fn summarize(triage: &Triage, finding: &Arc<Finding>, focus: &Focus) -> Find
         .grouping()
         .members(finding)
         .k_smallest_by_key(LISTED_PROGRAMS, |&program| {
-            (is_instance(program), programs.name(program))
+            let is_unreduced = programs.original_of(program) == program;
+            (is_instance(program), is_unreduced, programs.name(program))
         })
         .collect_vec();
 

@@ -1,6 +1,7 @@
 //! The programs' names, each program's newest record, and which programs are controls of which.
 
 use super::{ProgramId, contributions::ControlLink, record::RecordLink};
+use crate::model::reduced_from;
 use crate::text;
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
@@ -66,6 +67,12 @@ impl Programs {
         }
     }
 
+    /// The program that this one was reduced from, or else itself.
+    pub fn original_of(&self, program: ProgramId) -> ProgramId {
+        let original = reduced_from(self.name(program));
+        original.and_then(|name| self.id(name)).unwrap_or(program)
+    }
+
     pub fn controls_of(&self, program: ProgramId) -> &[ProgramId] {
         self.controls_by_controlled
             .get(&program)
@@ -79,6 +86,11 @@ impl Programs {
     pub fn intern(&mut self, name: &str) -> ProgramId {
         if let Some(known) = self.id(name) {
             return known;
+        }
+
+        // Its runs join the original's finding, whichever are read first.
+        if let Some(original) = reduced_from(name) {
+            self.intern(original);
         }
 
         let (position, _) = self

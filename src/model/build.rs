@@ -83,6 +83,17 @@ impl Build {
             .map(Word::value)
     }
 
+    /// Removes the commands that an edit has left without a word.
+    pub fn drop_empty_commands(&mut self) {
+        let opening = self.commands.first().map(|first| first.separator.clone());
+        self.commands
+            .retain(|command| !command.arguments.is_empty() || !command.environment.is_empty());
+
+        if let Some(first) = self.commands.first_mut() {
+            first.separator = opening.unwrap_or_default();
+        }
+    }
+
     pub fn changes_folder(&self) -> bool {
         let is_cd = |command: &BuildCommand| {
             command

@@ -24,6 +24,7 @@ mod labels;
 mod language;
 mod outcome;
 mod problem;
+mod reduced;
 mod release;
 mod run;
 mod signal;
@@ -41,6 +42,7 @@ pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
 pub use language::{Lang, Model, ProgramKind};
 pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
 pub use problem::Problem;
+pub use reduced::{reduced_from, reduced_name};
 pub use release::{compare_releases, is_later_release, is_numbered_release, may_be_release};
 pub use run::{
     Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run, Stage,

@@ -59,6 +59,17 @@ pub fn write_bundle(draft: &Draft, folder: &Path, existing: Existing) -> Result<
     })
 }
 
+/// Only the program's files, with the script beside them.
+pub fn write_reproducer(draft: &Draft, folder: &Path) -> Result<()> {
+    let script = repro_script::of(draft, ".");
+    let source = draft.subject.detail.source(draft.subject.program())?;
+
+    let written = source
+        .write_into(folder)
+        .and_then(|()| write_file(folder, SCRIPT, script.as_bytes()));
+    written.with_context(|| format!("cannot write {}", folder.display()))
+}
+
 /// A draft in another format also counts, since the two would contradict each other.
 fn is_taken(folder: &Path, name: &str) -> bool {
     let has_draft = Format::all().any(|format| folder.join(format.file_name()).exists());
@@ -90,7 +101,7 @@ impl<'d> Contents<'d> {
         };
 
         contents.add(draft.format.file_name(), draft.text.clone());
-        contents.add(SCRIPT.into(), repro_script::of(draft));
+        contents.add(SCRIPT.into(), repro_script::of(draft, "src"));
         if subject.source().is_none() {
             contents.add("src/.keep".into(), "");
         }

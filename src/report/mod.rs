@@ -23,7 +23,7 @@ mod subject;
 mod templates;
 mod variations;
 
-pub use bundle::{Existing, write_bundle};
+pub use bundle::{Existing, write_bundle, write_reproducer};
 pub use checklist::{Point, Remedy};
 pub use draft::{Draft, Scrubbing};
 pub use format::Format;

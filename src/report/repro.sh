@@ -11,8 +11,8 @@ repro_here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 repro_work=$(realpath "$(mktemp -d)") || untested "no temporary folder"
 repro_log=$repro_work/.log
 trap 'rm -rf "$repro_work"' EXIT
-cp -R "$repro_here/src/." "$repro_work" && cd "$repro_work" || untested "the sources are not beside this script"
-[ -e "$repro_source" ] || untested "put $repro_source into $repro_here/src"
+cp -R "$repro_here/$repro_folder/." "$repro_work" && cd "$repro_work" || untested "the sources are not beside this script"
+[ -e "$repro_source" ] || untested "put $repro_source into $repro_here/$repro_folder"
 [ -n "$repro_build" ] || untested "the build command is not known"
 
 if [[ "${repro_setup[*]}" == *module* ]] && ! type module >/dev/null 2>&1 && [ -r "$MODULESHOME/init/bash" ]; then

@@ -11,7 +11,8 @@ use crate::{
 };
 use itertools::Itertools;
 
-pub fn of(draft: &Draft) -> String {
+/// `folder` has the sources. It is relative to the script.
+pub fn of(draft: &Draft, folder: &str) -> String {
     let subject = &draft.subject;
     let run = subject.run();
     let limits = subject.detail.context.limits().for_commands(&run.commands);
@@ -30,6 +31,7 @@ pub fn of(draft: &Draft) -> String {
     script += &folder_defaults(draft);
 
     let mut set = |name: &str, value: &str| script += &format!("repro_{name}={}\n", word(value));
+    set("folder", folder);
     set("source", &source_name);
     set("build", &run.commands.build_line(&source_name));
     set("run", &run.commands.run_line(&source_name));

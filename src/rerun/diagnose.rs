@@ -92,7 +92,7 @@ impl Job {
 
     /// The program is built without its directives, so that what the sanitizers find is its own
     /// fault and not the runtime's.
-    pub(super) fn use_sanitizers(&mut self, context: &Context) -> Result<()> {
+    pub fn use_sanitizers(&mut self, context: &Context) -> Result<()> {
         let compiler = toolchain::of(&self.run.platform).compiler;
         let lang = self.run.program.lang.unwrap_or(Lang::C);
         let sanitizers = context

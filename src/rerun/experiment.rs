@@ -67,7 +67,7 @@ impl Job {
     }
 
     /// An experiment with another source is worthless if the build takes the original all the same.
-    fn insist_on_our_copy(&mut self) -> Result<()> {
+    pub fn insist_on_our_copy(&mut self) -> Result<()> {
         let name = &self.source.main.name;
         let commands = &mut self.run.commands;
         if !self.source.has_layout {
@@ -111,7 +111,7 @@ impl Job {
         Ok(())
     }
 
-    pub(super) fn turn_offloading_off(&mut self) -> Result<()> {
+    pub fn turn_offloading_off(&mut self) -> Result<()> {
         let host_flag = self.compiler().host_flag.as_deref();
         let commands = &mut self.run.commands;
         commands.build = Some(flags::without_offloading(

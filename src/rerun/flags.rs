@@ -93,7 +93,7 @@ pub fn without_directives(build: &str) -> String {
 
 /// A driver may follow a wrapper such as `timeout 60` or `ccache`, or be in a variable. One that we
 /// do not know gives itself away by taking the source and flags.
-fn calls_compiler(command: &BuildCommand) -> bool {
+pub fn calls_compiler(command: &BuildCommand) -> bool {
     let words: Vec<String> = command.arguments.iter().map(Word::value).collect();
     let Some((program, arguments)) = words.split_first() else {
         return false;

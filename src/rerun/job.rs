@@ -66,7 +66,7 @@ impl Job {
     }
 
     /// Where its row goes: beside the other reruns of its results. This asks the file system.
-    pub(super) fn rows_folder(&self, context: &Context) -> Option<PathBuf> {
+    pub fn rows_folder(&self, context: &Context) -> Option<PathBuf> {
         Some(rows_folder(self.results.as_ref()?, context))
     }
 

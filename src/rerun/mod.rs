@@ -3,12 +3,13 @@
 //! A `Job` is planned from a finding, approved by the user, and run by `exec`. Its result is saved
 //! as a row, which comes back into the campaign like any other.
 
+mod alone;
 pub mod approval;
 mod confirm;
 mod diagnose;
 pub mod doctor;
 mod experiment;
-mod flags;
+pub mod flags;
 pub mod init;
 mod job;
 mod obstacle;
@@ -17,6 +18,7 @@ mod plan;
 mod reruns;
 mod verdict;
 
+pub use alone::run_alone;
 pub use confirm::{Confirmation, SeriesResult};
 pub use experiment::Experiment;
 pub use job::Job;

@@ -142,7 +142,7 @@ fn stated_outcome(job: &Job, run: &Run, context: &Context) -> Option<Outcome> {
 }
 
 /// The facts, under the labels that were asked for.
-fn observed_run(job: &Job, observation: &JobObservation) -> Run {
+pub(super) fn observed_run(job: &Job, observation: &JobObservation) -> Run {
     let JobObservation {
         node,
         build,
@@ -316,6 +316,19 @@ impl Finished<'_> {
         {
             let relative = pathdiff::diff_paths(&path, folder).unwrap_or(path);
             program.source = Some(relative.display().to_string());
+
+            if source.has_layout {
+                let root = relative
+                    .ancestors()
+                    .nth(Path::new(&source.main.name).iter().count())
+                    .unwrap_or(Path::new(""));
+                program.files = source
+                    .others
+                    .iter()
+                    .map(|file| root.join(&file.name).display().to_string())
+                    .collect();
+                program.build_root = Some(root.display().to_string());
+            }
         } else {
             program.source = Some(source.main.name.clone());
             program.source_text = Some(source.main.text().into());

@@ -1,6 +1,7 @@
 //! A program's controls: copies with one change, which show what the failure depends on.
 
 use super::{FindingDetail, LoadedRun};
+use crate::signature::Classification;
 use crate::{
     findings::RunRole,
     model::{CellState, CuratedControl, Outcome},
@@ -48,18 +49,29 @@ impl FindingDetail {
             .filter(|(cell, run)| run.is_in(matrix, cell))
             .map(|(_, run)| ControlOutcome {
                 cell: run.label(),
-                outcome: run.outcome(),
+                outcome: control_outcome(run, self.finding().outcome),
             })
             .unique()
             .collect();
 
         Control {
             name: name.into(),
-            description: String::new(),
+            description: runs
+                .iter()
+                .find_map(|own| own.run.observation.remark.clone())
+                .unwrap_or_default(),
             source: self.source(name).ok().cloned(),
             results,
             runs,
         }
+    }
+}
+
+/// Where it is the build that fails, a control passes by building.
+fn control_outcome(control: &LoadedRun, failure: Outcome) -> Outcome {
+    match control.explanation.classification {
+        Classification::Built(_) if failure.is_of_build() => Outcome::Pass,
+        _ => control.outcome(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads the runs and sources that a finding's summary names.
 
 use super::{FindingDetail, LoadedRun};
+use crate::model::reduced_from;
 use crate::{
     campaign::{Context, RunReader, SourceSearch},
     findings::{FindingSummary, Matrix, RunRole},
@@ -89,7 +90,9 @@ impl FindingDetail {
             .finding()
             .curated_program()
             .map(|program| &program.name);
-        let smallest = sizes.keys().min_by_key(|&name| (sizes[name], name));
+        let smallest = sizes
+            .keys()
+            .min_by_key(|&name| (reduced_from(name).is_none(), sizes[name], name));
         self.representative = in_focus
             .or(curated)
             .or(smallest)

@@ -19,6 +19,7 @@ mod mark;
 mod marks;
 mod merge;
 mod recipe;
+mod reduce;
 mod report;
 mod rerun;
 mod run;
@@ -74,6 +75,8 @@ pub enum Command {
     Rerun(rerun::Arguments),
     /// Run the cheap experiments that could explain findings
     Diagnose(diagnose::Arguments),
+    /// Reduce a finding's program to a few lines that fail in the same way
+    Reduce(reduce::Arguments),
     /// Put programs of your own through every toolchain and target
     Run(run::Arguments),
     #[command(name = crate::batch::remote::COMMAND, hide = true)]
@@ -115,6 +118,7 @@ impl Command {
             Self::Split(arguments) => split::run(invocation, arguments),
             Self::Family(arguments) => family::run(invocation, arguments),
             Self::Diagnose(arguments) => diagnose::run(invocation, arguments),
+            Self::Reduce(arguments) => reduce::run(invocation, arguments),
             Self::Marks(arguments) => marks::run(invocation, arguments),
             Self::Recipe(arguments) => recipe::run(invocation, arguments),
             Self::Rerun(arguments) => rerun::run(invocation, arguments),

@@ -1,0 +1,166 @@
+//! `offtriage reduce`: makes a finding's program as small as it can be while it still fails.
+
+use crate::{
+    cli::{
+        Answer,
+        arguments::{CellChoice, Paths, one_finding},
+        invocation::Invocation,
+        jobs::Consent,
+        output::notice,
+    },
+    exec::{StopSignal, node},
+    reduce::{self, Options, Progress, Reduction, Request},
+    report::{self, Choice, Draft, Scrubbing, Subject},
+    text, view,
+};
+use anyhow::{Result, ensure};
+use std::{
+    io::{self, IsTerminal, Write},
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    finding: String,
+
+    #[command(flatten)]
+    paths: Paths,
+
+    #[command(flatten)]
+    choice: CellChoice,
+
+    /// Also write the reduced files and a repro.sh into this folder
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+
+    /// Stop after this long, with the smallest program so far
+    #[arg(long, default_value_t = Options::USUAL_MINUTES, value_parser = clap::value_parser!(u64).range(..1_000_000))]
+    minutes: u64,
+
+    /// How many candidates to try at once [default: half the processors, from 2 to 8]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// For a flaky failure: give each candidate this many runs in which to fail
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroUsize,
+
+    /// For a wrong answer: a shell line that builds and runs the program, and succeeds while it is right
+    #[arg(long, value_name = "COMMAND")]
+    reference: Option<String>,
+
+    /// A script that must succeed too. It runs in a folder with the candidate's files
+    #[arg(long, value_name = "SCRIPT")]
+    test: Option<PathBuf>,
+
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+    if let Some(folder) = &arguments.output {
+        let is_free = folder
+            .read_dir()
+            .map_or(!folder.exists(), |mut entries| entries.next().is_none());
+        ensure!(
+            is_free,
+            "{} is there already; choose a new or an empty folder",
+            folder.display()
+        );
+    }
+
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let finding = one_finding(&campaign.triage, &arguments.finding)?;
+    let detail = arguments
+        .choice
+        .load(&mut campaign, &finding, &arguments.finding)?;
+    let request = Request::new(
+        &detail,
+        arguments.choice.cell(&detail)?,
+        arguments.options(),
+    )?;
+    arguments
+        .consent
+        .approve(&request.jobs(), &campaign.context)?;
+
+    let reduction = reduce::reduce(&request, &StopSignal::on_interrupt()?, &mut show_progress);
+    if io::stderr().is_terminal() {
+        write!(io::stderr(), "\r\x1b[K").ok();
+    }
+    let reduction = reduction?;
+
+    if let Some(folder) = &arguments.output {
+        write_folder(
+            invocation,
+            &arguments.paths,
+            &finding.id,
+            &reduction,
+            folder,
+        )?;
+    }
+
+    if invocation.out.is_json() {
+        invocation
+            .out
+            .object(view::objects::ReductionObject::new(&finding.id, &reduction))?;
+    } else {
+        invocation.out.text(view::reduction(&reduction))?;
+        let paths = arguments
+            .paths
+            .paths
+            .iter()
+            .map(|path| text::quote(&path.to_string_lossy()));
+        let next = if reduction.is_complete {
+            "report"
+        } else {
+            "reduce"
+        };
+        notice(format!(
+            "next: offtriage {next} {} {}",
+            finding.id,
+            paths.collect::<Vec<_>>().join(" ")
+        ));
+    }
+    Ok(Answer::Yes)
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        Options {
+            budget: Duration::from_mins(self.minutes),
+            workers: self
+                .jobs
+                .map_or_else(node::polite_thread_count, usize::from),
+            repeat: self.repeat.into(),
+            reference: self.reference.clone(),
+            test: self.test.clone(),
+        }
+    }
+}
+
+fn show_progress(progress: &Progress) {
+    if io::stderr().is_terminal() {
+        write!(io::stderr(), "\r{}\x1b[K", view::reduction_status(progress)).ok();
+    }
+}
+
+/// The campaign is read again, with the new rows.
+fn write_folder(
+    invocation: &Invocation,
+    paths: &Paths,
+    finding_id: &str,
+    reduction: &Reduction,
+    folder: &Path,
+) -> Result<()> {
+    let mut campaign = invocation.open(paths)?;
+    let finding = one_finding(&campaign.triage, finding_id)?;
+
+    let choice = Choice {
+        program: Some(reduction.program.clone()),
+        ..Choice::default()
+    };
+    let subject = Subject::choose(&choice, |focus| Ok(campaign.detail(&finding, focus)))?;
+    report::write_reproducer(&Draft::new(subject, None, Scrubbing::Off)?, folder)
+}

@@ -1,0 +1,173 @@
+//! Finds single changes with which the reduced program passes.
+
+use super::{
+    candidate::Candidate,
+    commands,
+    edits::{Care, Edit, Reading, directives, trimmings},
+    judge::Judge,
+    syntax::{Kind, NodeKind},
+};
+use crate::{exec::in_parallel, model::Run, rerun::flags, text::regex};
+use anyhow::Result;
+use itertools::Itertools;
+
+pub const MOST: usize = 4;
+
+/// Of one kind, so that there is room for the others.
+const MOST_OF_A_KIND: usize = 2;
+const MOST_TRIES_OF_A_KIND: usize = 8;
+
+pub struct Control {
+    /// Such as "without `private(x)`".
+    pub description: String,
+    pub candidate: Candidate,
+    pub run: Run,
+}
+
+struct Variant {
+    description: String,
+    candidate: Candidate,
+}
+
+pub fn find(judge: &Judge, reduced: &Candidate, most: usize) -> Result<Vec<Control>> {
+    let reading = Reading::of(&reduced.tokens, Care::Build);
+    let of_edits = |edits: Vec<Edit>| {
+        edits
+            .iter()
+            .map(|edit| variant(&reading, reduced, edit))
+            .collect_vec()
+    };
+
+    let mut parts = directives::parts(&reading);
+    parts.sort_by_key(Edit::size);
+    let kinds = [
+        of_edits([directives::clauses(&reading), directives::items(&reading)].concat()),
+        of_edits(type_changes(&reading)),
+        of_edits(parts),
+        flag_changes(reduced),
+        of_edits(directive_removals(&reading)),
+    ];
+
+    let mut controls = Vec::new();
+    for variants in kinds {
+        let wanted = most.min(controls.len() + MOST_OF_A_KIND);
+        for some in variants[..variants.len().min(MOST_TRIES_OF_A_KIND)].chunks(judge.workers) {
+            if controls.len() >= wanted {
+                break;
+            }
+
+            let runs = in_parallel(some, judge.workers, |variant| {
+                judge.passing_run(&variant.candidate)
+            });
+            for (variant, run) in some.iter().zip(runs) {
+                controls.extend(run?.map(|run| Control {
+                    description: variant.description.clone(),
+                    candidate: variant.candidate.clone(),
+                    run,
+                }));
+            }
+            controls.truncate(wanted);
+        }
+    }
+    Ok(controls)
+}
+
+fn variant(reading: &Reading, reduced: &Candidate, edit: &Edit) -> Variant {
+    let change = &edit.changes[0];
+    let old = reading.tree.text(change.span.clone());
+    let old = old.trim_start_matches([',', ' ']);
+
+    // A word such as `(8)` says little without its line.
+    let line = &reading.tree.node_at(change.span.start).span;
+    let is_unclear = !reading.tree.is_word(change.span.start)
+        && reading.tree.key(change.span.start) != ","
+        && change.span.start > line.start;
+    let place = if is_unclear {
+        format!(
+            " after `{}`",
+            reading.tree.tokens[change.span.start - 1].text
+        )
+    } else {
+        String::new()
+    };
+
+    let description = match change.with.first() {
+        Some(new) => format!("with `{}` for `{old}`", new.text),
+        None => format!("without `{old}`{place}"),
+    };
+    Variant {
+        description,
+        candidate: reduced.with_tokens(reading.apply(&[edit])),
+    }
+}
+
+fn type_changes(reading: &Reading) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let mut edits = trimmings::type_parts(reading);
+    edits.retain(|edit| {
+        edit.changes.len() == 1
+            && edit.changes[0]
+                .span
+                .clone()
+                .all(|position| tree.tokens[position].kind != Kind::Break)
+    });
+
+    for (position, token) in tree
+        .tokens
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| !tree.is_fortran(*position))
+    {
+        let other = match &*token.key {
+            "float" => "double",
+            "__int128" | "char" | "short" | "_Bool" | "bool" => "long",
+            _ => continue,
+        };
+        edits.push(Edit::replace(
+            position..position + 1,
+            vec![token.with_text(Kind::Word, other)],
+        ));
+    }
+    edits
+}
+
+fn flag_changes(reduced: &Candidate) -> Vec<Variant> {
+    let mut variants = Vec::new();
+    if regex!(r" -O[^0]").is_match(&reduced.build)
+        && let Ok(build) = flags::without_optimisation(&reduced.build)
+    {
+        variants.push(Variant {
+            description: "at `-O0`".into(),
+            candidate: reduced.with_build(build),
+        });
+    }
+
+    // That it passes with all its directives ignored is no clue.
+    for flag in commands::flags(&reduced.build)
+        .into_iter()
+        .filter(|flag| !regex!(r"^-(?:O|l|fopenmp$|fopenacc$|mp\b|acc\b)").is_match(flag))
+    {
+        let candidate = reduced.with_build(commands::without_flag(&reduced.build, &flag));
+        variants.push(Variant {
+            description: format!("without `{flag}`"),
+            candidate,
+        });
+    }
+    variants
+}
+
+/// Only where several directives leave it open which one matters.
+fn directive_removals(reading: &Reading) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let directives = tree.nodes.iter().filter(|node| {
+        matches!(
+            node.kind,
+            NodeKind::Construct | NodeKind::Region | NodeKind::Directive
+        )
+    });
+
+    let edits = directives
+        .map(|node| Edit::cut_all(tree.own_spans(node)))
+        .collect_vec();
+    if edits.len() > 1 { edits } else { Vec::new() }
+}

@@ -1,0 +1,104 @@
+//! The changes that might leave a smaller program with the same failure.
+//!
+//! An edit names only what it is about. `cutting` works out what else has to go with it.
+
+mod cutting;
+pub mod directives;
+pub mod expressions;
+pub mod preprocessor;
+pub mod procedures;
+pub mod statements;
+pub mod symbols;
+pub mod trimmings;
+
+use super::syntax::{Names, Span, Token, Tree};
+
+pub struct Reading<'t> {
+    pub tree: Tree<'t>,
+    pub names: Names,
+    pub care: Care,
+}
+
+/// What an edit must leave alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Care {
+    /// The program only has to build.
+    Build,
+    /// It runs too. Without a clause or a directive that it needs, it would fail by its own fault.
+    Run,
+}
+
+#[derive(Clone, Default)]
+pub struct Edit {
+    pub changes: Vec<Change>,
+    pub uses: Uses,
+    /// It removes a macro or an include, which is worth a longer program.
+    pub may_grow: bool,
+}
+
+#[derive(Clone)]
+pub struct Change {
+    pub span: Span,
+    pub with: Vec<Token>,
+}
+
+/// What becomes of the uses of a name that is no longer declared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Uses {
+    /// They stay, for the compiler to make sense of.
+    Keep,
+    /// A constant takes their place.
+    #[default]
+    Replace,
+    /// Their statements go.
+    Drop,
+}
+
+impl<'t> Reading<'t> {
+    pub fn of(tokens: &'t [Token], care: Care) -> Self {
+        let tree = Tree::parse(tokens);
+        Self {
+            names: Names::of(&tree),
+            tree,
+            care,
+        }
+    }
+
+    /// The program after all of these edits.
+    pub fn apply(&self, edits: &[&Edit]) -> Vec<Token> {
+        cutting::apply(self, edits)
+    }
+}
+
+impl Edit {
+    pub fn cut(span: Span) -> Self {
+        Self::cut_all([span])
+    }
+
+    pub fn cut_all(spans: impl IntoIterator<Item = Span>) -> Self {
+        let changes = spans.into_iter().map(|span| Change {
+            span,
+            with: Vec::new(),
+        });
+        Self {
+            changes: changes.collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn replace(span: Span, with: Vec<Token>) -> Self {
+        Self {
+            changes: vec![Change { span, with }],
+            ..Self::default()
+        }
+    }
+
+    pub fn with_uses(self, uses: Uses) -> Self {
+        Self { uses, ..self }
+    }
+
+    /// How many tokens it is about.
+    pub fn size(&self) -> usize {
+        self.changes.iter().map(|change| change.span.len()).sum()
+    }
+}

@@ -1,0 +1,129 @@
+//! Edits that do without a procedure, and keep its statements.
+
+use super::{Change, Edit, Reading, Uses, expressions::as_operand};
+use crate::reduce::syntax::{Node, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
+
+pub fn inlinings(reading: &Reading) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let mut edits = Vec::new();
+
+    for symbol in reading
+        .names
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.kind == SymbolKind::Procedure)
+    {
+        let mut names = symbol.declarations.iter().map(|own| own.name);
+        let Some(name) = names.find(|&name| tree.node_at(name).kind == NodeKind::Procedure) else {
+            continue;
+        };
+
+        if tree.is_fortran(name) {
+            edits.extend(as_main_program(tree, tree.node_at(name)));
+        } else {
+            edits.extend(inlined(reading, symbol, name));
+        }
+    }
+    edits
+}
+
+/// A subroutine becomes the main program, with what its module declares.
+fn as_main_program(tree: &Tree, subroutine: &Node) -> Option<Edit> {
+    let head = tree.line_from(subroutine.span.start);
+    tree.find(head.clone(), &["subroutine"])?;
+
+    let end = (head.end..subroutine.span.end).rfind(|&position| tree.key(position) == "end")?;
+    let mut spans = vec![head, end + 1..subroutine.span.end - 1];
+
+    let parent = &tree.nodes[subroutine.parent?];
+    if parent.kind != NodeKind::File {
+        spans.extend(tree.own_spans(parent));
+    }
+
+    let is_other_main = |node: &&Node| node.kind == NodeKind::Program && node.span != parent.span;
+    spans.extend(
+        tree.nodes
+            .iter()
+            .filter(is_other_main)
+            .map(|node| node.span.clone()),
+    );
+    Some(Edit::cut_all(spans).with_uses(Uses::Drop))
+}
+
+/// A C function's statements go before each statement that calls it, and what it returns takes the
+/// place of the call.
+fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
+    let tree = &reading.tree;
+    let function = tree.node_at(name);
+    let last = tree.nodes[*function.children.last()?].span.clone();
+
+    let has_result = tree.key(last.start) == "return" && last.len() > 2;
+    let statements =
+        tree.nodes[function.children[0]].span.start..if has_result { last.start } else { last.end };
+
+    let mut edit =
+        Edit::cut_all(symbol.declarations.iter().map(|own| own.span.clone())).with_uses(Uses::Keep);
+    for &call in &symbol.uses {
+        let arguments = tree
+            .group(call + 1)
+            .filter(|_| !function.span.contains(&call))?;
+        let caller = tree.node_at(call).span.clone();
+        let fill = |span| with_arguments(reading, span, name + 1, arguments.start);
+
+        let mut with = fill(statements.clone());
+        if has_result {
+            with.extend_from_slice(&tree.tokens[caller.start..call]);
+            with.extend(fill(last.start + 1..last.end - 1));
+            if let Some(first) = with.get_mut(fill(statements.clone()).len() + call - caller.start)
+            {
+                first.gap = tree.tokens[call].gap;
+            }
+        }
+
+        let end = if has_result {
+            arguments.end
+        } else {
+            caller.end
+        };
+        edit.changes.push(Change {
+            span: caller.start..end,
+            with,
+        });
+    }
+    (!symbol.uses.is_empty()).then_some(edit)
+}
+
+/// A copy of a span, with a call's arguments in the places of the parameters.
+fn with_arguments(
+    reading: &Reading,
+    span: Span,
+    parameters: usize,
+    arguments: usize,
+) -> Vec<Token> {
+    let tree = &reading.tree;
+    let parameters = tree.items_in(parameters);
+    let arguments = tree.items_in(arguments);
+
+    let mut tokens = Vec::new();
+    for position in span {
+        let declared_at = reading
+            .names
+            .symbol_at(position)
+            .map(|symbol| symbol.declarations[0].name);
+        let number = declared_at.and_then(|name| {
+            parameters
+                .iter()
+                .position(|parameter| parameter.contains(&name))
+        });
+
+        match number.and_then(|number| arguments.get(number)) {
+            Some(argument) => {
+                let mut operand = as_operand(tree, argument.clone());
+                operand[0].gap = tree.tokens[position].gap;
+                tokens.extend(operand);
+            }
+            None => tokens.push(tree.tokens[position].copy()),
+        }
+    }
+    tokens
+}

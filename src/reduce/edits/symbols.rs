@@ -1,0 +1,175 @@
+//! Edits that remove a name, or make it simpler wherever it stands.
+
+use super::{Care, Change, Edit, Reading, Uses, expressions::as_operand};
+use crate::reduce::syntax::{Kind, NodeKind, Span, Symbol, SymbolKind, Token};
+use std::cmp::Reverse;
+
+fn removal(symbol: &Symbol) -> Edit {
+    Edit::cut_all(symbol.declarations.iter().map(|own| own.span.clone()))
+}
+
+/// The names that nothing uses. They nearly always can go.
+pub fn unused(reading: &Reading) -> Vec<Edit> {
+    let is_unused = |symbol: &&Symbol| {
+        let name = symbol.declarations[0].name;
+        // A crash may well be about a name that only a clause has.
+        let is_in_clause = |position: &usize| {
+            reading.tree.node_at(*position).kind != NodeKind::Simple
+                && reading.names.mentions.contains_key(position)
+        };
+
+        reading.names.real_uses(symbol).next().is_none()
+            && reading.tree.key(name) != "main"
+            && (reading.care == Care::Run || !symbol.uses.iter().any(is_in_clause))
+    };
+
+    let mut edits: Vec<Edit> = reading
+        .names
+        .symbols
+        .iter()
+        .filter(is_unused)
+        .map(removal)
+        .collect();
+    edits.sort_by_key(Edit::size);
+    edits
+}
+
+/// Each name, with a constant in its place.
+pub fn removals(reading: &Reading) -> Vec<Edit> {
+    let is_removable = |symbol: &&Symbol| {
+        let name = symbol.declarations[0].name;
+        let is_loop_variable = reading.tree.node_at(name).kind == NodeKind::Loop;
+        !matches!(symbol.kind, SymbolKind::Label | SymbolKind::Module)
+            && !is_loop_variable
+            && reading.tree.key(name) != "main"
+    };
+
+    let mut symbols: Vec<&Symbol> = reading.names.symbols.iter().filter(is_removable).collect();
+    symbols.sort_by_key(|symbol| Reverse(removal(symbol).size() + symbol.uses.len()));
+    symbols.into_iter().map(removal).collect()
+}
+
+/// Puts its value or its type in the place of a name.
+pub fn substitutions(reading: &Reading) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for symbol in &reading.names.symbols {
+        let Some(value) = value_of(reading, symbol) else {
+            continue;
+        };
+
+        let mut edit = removal(symbol);
+        for &position in &symbol.uses {
+            let token = &reading.tree.tokens[position];
+            let with = if token.is_kind_suffix() && value.len() == 1 {
+                vec![token.with_text(Kind::Word, &format!("_{}", value[0].text))]
+            } else if reading.names.mentions.contains_key(&position)
+                && !(value[0].is_word() && value.len() == 1)
+            {
+                continue;
+            } else {
+                value.clone()
+            };
+            edit.changes.push(Change {
+                span: position..position + 1,
+                with,
+            });
+        }
+        edits.push(edit);
+    }
+    edits
+}
+
+/// None for a name that is given another value later.
+fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
+    let tree = &reading.tree;
+    let declaration = symbol.declarations.last()?;
+    let span = &declaration.span;
+    let copy = |span: Span| {
+        tree.tokens[span]
+            .iter()
+            .map(Token::copy)
+            .collect::<Vec<_>>()
+    };
+
+    let is_changed = |&position: &usize| {
+        matches!(
+            tree.key(position + 1),
+            "=" | "+=" | "-=" | "*=" | "++" | "--"
+        ) || matches!(tree.key(position - 1), "++" | "--")
+    };
+    let start = declaration.name + 2;
+    let has_value = tree.key(start - 1) == "="
+        && start < span.end
+        && tree.node_at(start).kind == NodeKind::Simple;
+
+    let value = match symbol.kind {
+        SymbolKind::Type if has_value => copy(start..span.end - 1),
+        SymbolKind::Type
+            if tree.key(span.start) == "typedef"
+                && tree.node_at(span.start).kind == NodeKind::Simple =>
+        {
+            copy(span.start + 1..declaration.name)
+        }
+        SymbolKind::Variable if has_value && !symbol.uses.iter().any(is_changed) => {
+            as_operand(tree, start..span.end)
+        }
+        _ => return None,
+    };
+    (!value.is_empty() && !symbol.uses.is_empty()).then_some(value)
+}
+
+/// An array or a pointer becomes a scalar, or loses one dimension.
+pub fn flattenings(reading: &Reading) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let mut edits = Vec::new();
+
+    for symbol in reading
+        .names
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.kind == SymbolKind::Variable)
+    {
+        let declared = symbol.declarations.iter().map(|own| own.name);
+        let opener = if tree.is_fortran(symbol.declarations[0].name) {
+            "("
+        } else {
+            "["
+        };
+        let names = declared.clone().chain(symbol.uses.iter().copied());
+        let subscripts: Vec<Span> = names
+            .filter(|&name| tree.key(name + 1) == opener)
+            .filter_map(|name| tree.group(name + 1))
+            .collect();
+        let Some(first) = subscripts.first() else {
+            continue;
+        };
+
+        let stars = declared
+            .filter(|&name| opener == "[" && tree.key(name - 1) == "*")
+            .map(|name| name - 1..name);
+        edits.push(Edit::cut_all(subscripts.iter().cloned().chain(stars)));
+
+        let rank = tree.items_in(first.start).len();
+        for dimension in (0..rank).filter(|_| rank > 1) {
+            edits.push(Edit::cut_all(subscripts.iter().filter_map(|group| {
+                tree.items_in(group.start).get(dimension).cloned()
+            })));
+        }
+    }
+    edits
+}
+
+/// A Fortran argument becomes a local variable.
+pub fn localisations(reading: &Reading) -> Vec<Edit> {
+    let symbols = reading
+        .names
+        .symbols
+        .iter()
+        .filter(|_| reading.care == Care::Build);
+    let arguments = symbols
+        .flat_map(|symbol| &symbol.declarations)
+        .filter(|own| own.is_parameter && reading.tree.is_fortran(own.name));
+    arguments
+        .map(|own| Edit::cut(own.span.clone()).with_uses(Uses::Keep))
+        .collect()
+}

@@ -1,0 +1,394 @@
+//! Tries edits until none makes the program smaller.
+//!
+//! Workers try the next few candidates as if each one before were to fail. The first that succeeds
+//! is taken, so the result does not depend on how many workers there are.
+
+use super::{
+    Progress, Request,
+    candidate::Candidate,
+    commands, controls,
+    edits::{Care, Edit, Reading, Uses},
+    journal::Verdict,
+    judge::Judge,
+    passes::{self, Batching, Pass},
+};
+use crate::exec::in_parallel;
+use anyhow::{Result, ensure};
+use std::{collections::HashSet, sync::Arc, time::Instant};
+
+pub struct Search<'r> {
+    pub judge: Judge,
+    pub best: Candidate,
+    pub progress: Progress,
+    report: &'r mut dyn FnMut(&Progress),
+    started: Instant,
+    deadline: Instant,
+    /// Edits that have failed by themselves. They wait for the next round.
+    refused: HashSet<EditKey>,
+    /// The id of a token on the line that the compiler complains of. The first round leaves it alone.
+    focus: Option<u32>,
+    heeds_focus: bool,
+}
+
+/// It stays the same while other parts of the program change.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct EditKey {
+    activity: &'static str,
+    /// The ids of the first and the last token of each change.
+    ends: Vec<u32>,
+    uses: Uses,
+    replaces: bool,
+}
+
+/// Where a pass is among its edits.
+struct Cursor {
+    next: usize,
+    batch_size: usize,
+    has_failed: bool,
+}
+
+struct Attempt {
+    candidate: Candidate,
+    /// The edits that are refused by the time that it gets its turn.
+    refused_before: usize,
+    /// For the next batch, if this one succeeds.
+    next_batch_size: usize,
+}
+
+impl<'r> Search<'r> {
+    pub fn new(
+        judge: Judge,
+        original: Candidate,
+        request: &Request,
+        started: Instant,
+        report: &'r mut dyn FnMut(&Progress),
+    ) -> Result<Self> {
+        let mut search = Self {
+            judge,
+            progress: Progress::of(&original),
+            best: original.clone(),
+            report,
+            started,
+            deadline: started + request.options.budget,
+            refused: HashSet::new(),
+            focus: None,
+            heeds_focus: true,
+        };
+
+        let can_start = search.try_candidate(original)?
+            || search.try_candidate(Candidate::of_lines(&request.job))?;
+        ensure!(
+            can_start,
+            "it is flaky, or fails only with its very bytes: the same lines do not fail again. If it is flaky, give --repeat N"
+        );
+        Ok(search)
+    }
+
+    /// Returns whether it got to the end.
+    pub fn run(&mut self) -> Result<bool> {
+        match self.run_rounds() {
+            Err(_) if self.judge.bench.stop.is_raised() => Ok(false),
+            result => result.map(|()| !self.must_stop()),
+        }
+    }
+
+    fn run_rounds(&mut self) -> Result<()> {
+        self.settle()?;
+        self.heeds_focus = false;
+
+        // What has failed once may work now that the rest is gone.
+        let mut digest_before = String::new();
+        while digest_before != self.best.digest() {
+            digest_before = self.best.digest();
+            self.refused.clear();
+            self.settle()?;
+        }
+        self.drop_flags()
+    }
+
+    /// Runs the passes until only refused edits are left.
+    fn settle(&mut self) -> Result<()> {
+        let mut digest_before = String::new();
+        while digest_before != self.best.digest() {
+            digest_before = self.best.digest();
+            self.gather_files()?;
+            self.run_pass(&passes::UNUSED)?;
+
+            for pass in &passes::PASSES {
+                if self.run_pass(pass)? {
+                    self.run_pass(&passes::UNUSED)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn must_stop(&self) -> bool {
+        self.judge.bench.stop.is_raised() || Instant::now() > self.deadline
+    }
+
+    /// One command and one file make every later try quicker.
+    fn gather_files(&mut self) -> Result<()> {
+        self.progress.activity = "gathering the files";
+        if let Some(build) = commands::as_one_command(&self.best.build) {
+            self.try_step(self.best.with_build(build))?;
+        }
+
+        if self.judge.care() == Care::Build
+            && self.heeds_focus
+            && let Some(build) = commands::without_linking(&self.best.build)
+            && self.refused.insert(EditKey {
+                activity: "linking",
+                ends: Vec::new(),
+                uses: Uses::Keep,
+                replaces: false,
+            })
+        {
+            self.try_step(self.best.with_build(build))?;
+        }
+
+        // In one file, a header is included once and not once for each source.
+        let has_merged = self.merge_files()?;
+        self.run_pass(&passes::INCLUDES)?;
+        if !has_merged {
+            self.merge_files()?;
+        }
+
+        for file in self.best.data.clone() {
+            let mut candidate = self.best.clone();
+            candidate.data.retain(|own| !Arc::ptr_eq(own, &file));
+            self.try_step(candidate)?;
+        }
+        Ok(())
+    }
+
+    fn merge_files(&mut self) -> Result<bool> {
+        match self.best.in_one_file() {
+            Some(candidate) => self.try_step(candidate),
+            None => Ok(false),
+        }
+    }
+
+    /// A flag also stays if the program could not be built without it once the bug is fixed. A
+    /// control shows that.
+    fn drop_flags(&mut self) -> Result<()> {
+        self.progress.activity = "dropping flags";
+        if self.must_stop() {
+            return Ok(());
+        }
+
+        let mut witness = None;
+        if commands::links(&self.best.build) && self.judge.care() == Care::Build {
+            witness = controls::find(&self.judge, &self.best, 1)?
+                .pop()
+                .filter(|control| control.candidate.build == self.best.build);
+        }
+
+        for flag in commands::flags(&self.best.build) {
+            let build = commands::without_flag(&self.best.build, &flag);
+            let is_needed = match &witness {
+                Some(control) => self
+                    .judge
+                    .passing_run(&control.candidate.with_build(build.clone()))?
+                    .is_none(),
+                None => {
+                    commands::links(&build)
+                        && crate::text::regex!(r"^-(?:l|foffload-options|no-pie)").is_match(&flag)
+                }
+            };
+            if !is_needed {
+                self.try_step(self.best.with_build(build))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether it has changed the program.
+    fn run_pass(&mut self, pass: &Pass) -> Result<bool> {
+        let mut batch_size = if pass.batching == Batching::AllFirst {
+            usize::MAX
+        } else {
+            1
+        };
+        let mut has_changed = false;
+
+        while let Some(attempt) = self.first_success(pass, batch_size)? {
+            if pass.batching != Batching::Single {
+                batch_size = attempt.next_batch_size;
+            }
+            has_changed = true;
+        }
+        Ok(has_changed)
+    }
+
+    /// It takes the attempt that it returns.
+    fn first_success(&mut self, pass: &Pass, batch_size: usize) -> Result<Option<Attempt>> {
+        self.progress.activity = pass.activity;
+        let current = self.best.clone();
+        let reading = Reading::of(&current.tokens, self.judge.care());
+
+        let mut edits = (pass.list)(&reading);
+        let focus = current
+            .tokens
+            .iter()
+            .position(|token| Some(token.id) == self.focus);
+        let cuts_focus = |edit: &Edit| {
+            focus.is_some_and(|focus| {
+                edit.changes
+                    .iter()
+                    .any(|change| change.span.len() > 1 && change.span.contains(&focus))
+            })
+        };
+        edits.retain(|edit| {
+            !self.refused.contains(&EditKey::of(pass, edit, &current))
+                && !(self.heeds_focus && cuts_focus(edit) && !edit.may_grow)
+        });
+
+        let mut cursor = Cursor {
+            next: 0,
+            batch_size,
+            has_failed: false,
+        };
+        let mut success = None;
+        while success.is_none() && cursor.next < edits.len() && !self.must_stop() {
+            let attempts: Vec<Attempt> =
+                std::iter::from_fn(|| self.next_attempt(&reading, &edits, &mut cursor))
+                    .take(self.judge.workers)
+                    .collect();
+            let verdicts = in_parallel(&attempts, self.judge.workers, |attempt| {
+                self.judge.verdict(&attempt.candidate)
+            });
+
+            for (attempt, verdict) in attempts.into_iter().zip(verdicts) {
+                if self.take_if_same(&attempt.candidate, verdict?) {
+                    cursor.next = attempt.refused_before;
+                    success = Some(attempt);
+                    break;
+                }
+            }
+        }
+
+        self.refused.extend(
+            edits[..cursor.next]
+                .iter()
+                .map(|edit| EditKey::of(pass, edit, &current)),
+        );
+        Ok(success)
+    }
+
+    /// It moves the cursor on as if the attempt failed. Hopeless batches are passed over.
+    fn next_attempt(
+        &self,
+        reading: &Reading,
+        edits: &[Edit],
+        cursor: &mut Cursor,
+    ) -> Option<Attempt> {
+        while cursor.next < edits.len() && !self.must_stop() {
+            let batch = batch_from(&edits[cursor.next..], cursor.batch_size);
+            let attempt = Attempt {
+                candidate: self.best.with_tokens(reading.apply(&batch)),
+                refused_before: cursor.next,
+                // After a failure, the edit that caused it is still ahead.
+                next_batch_size: if cursor.has_failed {
+                    batch.len().div_ceil(2)
+                } else {
+                    2 * batch.len()
+                },
+            };
+
+            cursor.has_failed = batch.len() > 1;
+            cursor.batch_size = batch.len().div_ceil(2);
+            cursor.next += usize::from(batch.len() == 1);
+            if self.is_worth_trying(&attempt.candidate, &batch) {
+                return Some(attempt);
+            }
+        }
+        None
+    }
+
+    fn is_worth_trying(&self, candidate: &Candidate, batch: &[&Edit]) -> bool {
+        let is_simpler =
+            candidate.weight() < self.best.weight() || batch.iter().all(|edit| edit.may_grow);
+        let has_lost_main =
+            self.best.has_main && !candidate.has_main && commands::links(&candidate.build);
+
+        let has_focus =
+            |own: &Candidate| own.tokens.iter().any(|token| Some(token.id) == self.focus);
+        let copies_code = batch.iter().any(|edit| edit.may_grow);
+        let has_lost_focus =
+            self.heeds_focus && has_focus(&self.best) && !has_focus(candidate) && !copies_code;
+
+        is_simpler && !has_lost_main && !has_lost_focus && candidate.token_count() > 0
+    }
+
+    fn try_step(&mut self, candidate: Candidate) -> Result<bool> {
+        if self.must_stop() {
+            return Ok(false);
+        }
+        self.try_candidate(candidate)
+    }
+
+    fn try_candidate(&mut self, candidate: Candidate) -> Result<bool> {
+        let verdict = self.judge.verdict(&candidate)?;
+        Ok(self.take_if_same(&candidate, verdict))
+    }
+
+    fn take_if_same(&mut self, candidate: &Candidate, verdict: Verdict) -> bool {
+        if let Verdict::Same(place) = verdict {
+            self.best = candidate.clone();
+            self.focus = place.and_then(|place| {
+                candidate
+                    .files
+                    .get(place.file)?
+                    .line_starts
+                    .get(place.line.checked_sub(1)?)
+                    .copied()
+            });
+            self.progress.tokens = candidate.token_count();
+            self.progress.source = candidate.source();
+            self.progress.build.clone_from(&candidate.build);
+        }
+
+        self.progress.tries = self.judge.journal.len();
+        self.progress.seconds = self.started.elapsed().as_secs();
+        (self.report)(&self.progress);
+        verdict != Verdict::Other
+    }
+}
+
+/// The first edits that leave each other alone.
+fn batch_from(edits: &[Edit], size: usize) -> Vec<&Edit> {
+    let mut batch = Vec::new();
+    let mut touched = HashSet::new();
+
+    for edit in edits {
+        let mut positions = edit.changes.iter().flat_map(|change| change.span.clone());
+        if !positions.any(|position| touched.contains(&position)) {
+            touched.extend(edit.changes.iter().flat_map(|change| change.span.clone()));
+            batch.push(edit);
+        }
+        if batch.len() == size {
+            break;
+        }
+    }
+    batch
+}
+
+impl EditKey {
+    fn of(pass: &Pass, edit: &Edit, candidate: &Candidate) -> Self {
+        let spans = edit
+            .changes
+            .iter()
+            .map(|change| &change.span)
+            .filter(|span| !span.is_empty());
+        Self {
+            activity: pass.activity,
+            ends: spans
+                .flat_map(|span| [span.start, span.end - 1])
+                .map(|position| candidate.tokens[position].id)
+                .collect(),
+            uses: edit.uses,
+            replaces: edit.changes.iter().any(|change| !change.with.is_empty()),
+        }
+    }
+}

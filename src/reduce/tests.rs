@@ -1,0 +1,1 @@
+//! Tests of the edits, which need no compiler.
