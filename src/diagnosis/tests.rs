@@ -21,9 +21,7 @@ fn problem_in(text: &str) -> String {
         path: "site.toml".into(),
         text: text.into(),
     };
-    Knowledge::with(&[file])
-        .expect_err("a problem")
-        .to_string()
+    Knowledge::with(&[file]).expect_err("a problem").to_string()
 }
 
 #[test]

@@ -77,23 +77,20 @@ fn variant(reading: &Reading, reduced: &Candidate, edit: &Edit) -> Variant {
     let old = reading.tree.text(change.span.clone());
     let old = old.trim_start_matches([',', ' ']);
 
-    // A word such as `(8)` says little without its line.
-    let line = &reading.tree.node_at(change.span.start).span;
-    let is_unclear = !reading.tree.is_word(change.span.start)
-        && reading.tree.key(change.span.start) != ","
-        && change.span.start > line.start;
-    let place = if is_unclear {
-        format!(
-            " after `{}`",
-            reading.tree.tokens[change.span.start - 1].text
-        )
-    } else {
-        String::new()
-    };
+    // Such as `(8)` or `float` may well stand in several places.
+    let tree = &reading.tree;
+    let start = change.span.start;
+    let follows_word =
+        !tree.is_word(start) && tree.key(start) != "," && start > tree.node_at(start).span.start;
 
     let description = match change.with.first() {
-        Some(new) => format!("with `{}` for `{old}`", new.text),
-        None => format!("without `{old}`{place}"),
+        Some(new) => format!(
+            "with `{} {next}` for `{old} {next}`",
+            new.text,
+            next = tree.text(change.span.end..change.span.end + 1)
+        ),
+        None if follows_word => format!("without `{old}` after `{}`", tree.tokens[start - 1].text),
+        None => format!("without `{old}`"),
     };
     Variant {
         description,

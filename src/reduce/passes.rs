@@ -40,7 +40,7 @@ pub const INCLUDES: Pass = pass(
     Batching::Single,
 );
 
-pub const PASSES: [Pass; 19] = [
+pub const PASSES: [Pass; 20] = [
     pass(
         "removing statements",
         statements::removals,
@@ -86,6 +86,7 @@ pub const PASSES: [Pass; 19] = [
         symbols::flattenings,
         Batching::Single,
     ),
+    pass("dissolving types", symbols::dissolutions, Batching::Single),
     pass(
         "removing arguments",
         symbols::localisations,

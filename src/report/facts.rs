@@ -2,7 +2,8 @@
 //!
 //! Sites write templates against these names, so a field may be added but never renamed.
 
-use super::{Format, Question, Subject, bugzilla, claims, headline, variations};
+use super::{Format, Question, Subject, bugzilla, claims, excerpt, headline, variations};
+use crate::model::reduced_from;
 use crate::{
     findings::{Cell, GridPosition},
     model::{Diagnosis, Lang, Legality, Run, UNKNOWN},
@@ -12,6 +13,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 const MOST_OTHER_PROGRAMS: usize = 8;
+
+/// In lines. A longer header is an attachment.
+const LONGEST_SHOWN_HEADER: usize = 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Facts {
@@ -31,7 +35,17 @@ pub struct Facts {
     pub language: String,
     /// The program comes first.
     pub files: Vec<NamedText>,
+    /// `files` without the long headers, which `attachments` names.
+    pub shown_files: Vec<NamedText>,
+    pub attachments: Vec<String>,
     pub missing_files: Vec<String>,
+    /// Whether it got past the build.
+    pub was_run: bool,
+    /// The part of `observed` that matters.
+    pub excerpt: String,
+    pub short_banner: String,
+    /// One sentence for all the controls of a reduced program.
+    pub changes_that_pass: String,
     pub expected: String,
     pub observed: String,
     pub ending: String,
@@ -76,6 +90,11 @@ impl Facts {
         let level = claims::optimisation_level(run);
         let expected = claims::expected(subject);
         let device_evidence = claims::device_evidence(subject);
+        let observed = text::non_empty(run.output()).unwrap_or("(no output)".into());
+        let banner = or_missing(&run.platform.banner, "the compiler's own version output");
+        let (attached, shown_files): (Vec<_>, _) = files(subject)
+            .into_iter()
+            .partition(|file| is_attachment(subject, file));
 
         Self {
             format: format.to_string(),
@@ -84,7 +103,8 @@ impl Facts {
             summary: headline::summary(subject),
             compiler: subject.quoted.toolchain().to_string(),
             version: release(subject),
-            banner: or_missing(&run.platform.banner, "the compiler's own version output"),
+            short_banner: excerpt::of_banner(&banner),
+            banner,
             gpu: gpu(run),
             driver: driver(subject),
             system: or_missing(&run.platform.system, "the operating system"),
@@ -92,9 +112,14 @@ impl Facts {
             level: level.unwrap_or("no -O level was given".into()),
             language: highlighter_language(run.program.lang).into(),
             files: files(subject),
+            shown_files,
+            attachments: attached.into_iter().map(|file| file.name).collect(),
             missing_files: missing_files(subject),
+            was_run: subject.was_run(),
+            changes_that_pass: variations::changes_that_pass(subject),
             expected: expected.unwrap_or(missing("what a correct run prints")),
-            observed: text::non_empty(run.output()).unwrap_or("(no output)".into()),
+            excerpt: excerpt::of_log(&observed, &subject.quoted.explanation.line),
+            observed,
             ending: format!("The {}.", run.ending()),
             device_evidence: device_evidence
                 .map_or(missing("evidence that it ran on the device"), String::from),
@@ -195,6 +220,11 @@ fn files(subject: &Subject) -> Vec<NamedText> {
         .collect()
 }
 
+fn is_attachment(subject: &Subject, file: &NamedText) -> bool {
+    let is_compiled = file.name == subject.source_name() || Lang::of_file(&file.name).is_some();
+    !is_compiled && file.text.lines().count() > LONGEST_SHOWN_HEADER
+}
+
 fn missing_files(subject: &Subject) -> Vec<String> {
     let Some(source) = subject.source() else {
         return vec![missing(&format!("the source of {}", subject.program()))];
@@ -280,6 +310,9 @@ fn other_programs(subject: &Subject) -> Vec<String> {
         .iter()
         .map(|program| program.name.clone())
         .filter(|name| name != subject.program() && text::base_name(name) != source_name)
+        .filter(|name| {
+            reduced_from(name).is_none() && Some(name.as_str()) != reduced_from(subject.program())
+        })
         .dedup()
         .take(MOST_OTHER_PROGRAMS)
         .collect()

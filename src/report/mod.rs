@@ -9,6 +9,7 @@ mod checklist;
 mod claims;
 mod construct;
 mod draft;
+mod excerpt;
 mod facts;
 mod format;
 mod headline;

@@ -5,6 +5,7 @@ use super::{
     Subject,
     facts::{NamedText, missing},
 };
+use crate::model::reduced_from;
 use crate::{
     campaign::{Control, LoadedRun},
     model::{Lang, Outcome, Variation},
@@ -31,6 +32,29 @@ pub fn controls(subject: &Subject) -> Vec<NamedText> {
         described.push(NamedText { name, text });
     }
     described
+}
+
+/// Empty unless the program is a reduced one, whose controls each differ by a word or two.
+pub fn changes_that_pass(subject: &Subject) -> String {
+    let passes = |control: &&Control| control.cells_by_outcome().keys().eq([&Outcome::Pass]);
+    let controls = subject.controls();
+    if reduced_from(subject.program()).is_none()
+        || controls.is_empty()
+        || !controls.iter().all(|control| passes(&control))
+    {
+        return String::new();
+    }
+
+    let verb = if subject.was_run() {
+        "passes"
+    } else {
+        "builds"
+    };
+    let mut changes = controls.iter().map(|control| &control.description);
+    format!(
+        "It {verb} after any one of these changes: {}.",
+        changes.join("; ")
+    )
 }
 
 fn control_results(control: &Control, compiler: &str) -> String {

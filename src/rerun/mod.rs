@@ -15,6 +15,7 @@ mod job;
 mod obstacle;
 mod original;
 mod plan;
+mod reduced;
 mod reruns;
 mod verdict;
 

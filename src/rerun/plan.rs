@@ -23,6 +23,8 @@ pub enum RerunKind {
     Experiment(Experiment),
     /// The experiments that could say why it fails.
     Diagnose,
+    /// The reduced program, in every cell.
+    Reduced,
     /// An experiment with this copy of the program.
     Edited(Vec<u8>),
 }
@@ -46,6 +48,7 @@ pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<
             let cell = matrix.simplest_cell(cell);
             diagnose::jobs(job_for_cell(detail, cell)?, detail, cell)
         }
+        RerunKind::Reduced => super::reduced::jobs(detail),
         RerunKind::Edited(bytes) => {
             Ok(vec![job_for_cell(detail, cell)?.with_edited_source(bytes)?])
         }
@@ -76,7 +79,7 @@ fn jobs_for_cells<'c>(
     Ok(jobs)
 }
 
-fn job_for_cell(detail: &FindingDetail, cell: &Cell) -> Result<Job> {
+pub(super) fn job_for_cell(detail: &FindingDetail, cell: &Cell) -> Result<Job> {
     let planned = detail.plan_run(cell)?;
     let original = planned.original;
     let program = original.program();

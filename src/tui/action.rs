@@ -131,6 +131,10 @@ string_enum! {
         RerunMenu,
                 /// Run the experiments that could explain it
         Diagnose,
+        /// Reduce its program, or show the reduction that is running
+        Reduce,
+        /// Run the reduced program in every cell
+        RunReduced,
         /// Rerun this matrix row
         RerunRow,
         /// Rerun every failing cell

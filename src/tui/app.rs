@@ -12,6 +12,7 @@ use super::{
     terminal::Abilities,
     update::{SavedEntry, UndoStep},
 };
+use crate::view::Page;
 use crate::{
     campaign::{Context, LoadedRun},
     model::{Diagnosis, Problem},
@@ -44,6 +45,8 @@ pub struct App {
     pub loading: Option<u64>,
 
     pub jobs: Vec<JobView>,
+    /// What there is to show of the reduction that is running.
+    pub reduction: Option<Page>,
     /// The run that the next diff compares with.
     pub pinned: Option<LoadedRun>,
     /// This sitting's entries, the oldest first.
@@ -112,6 +115,7 @@ impl App {
             totals: Totals::default(),
             loading: Some(0),
             jobs: Vec::new(),
+            reduction: None,
             pinned: None,
             undo_steps: Vec::new(),
             just_saved: Vec::new(),

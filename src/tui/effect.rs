@@ -9,6 +9,7 @@ use crate::{
     campaign::{self, Context, Options},
     exec::JobId,
     findings::{Lookup, Proposals},
+    reduce,
     rerun::{Job, JobView},
 };
 use anyhow::Result;
@@ -22,6 +23,8 @@ pub enum Effect {
     Diagnose(Scope),
     Task(Task),
     Jobs(JobCommand),
+    Reduce(Box<reduce::Request>),
+    StopReducing,
     Reload(Options),
     /// Ask the terminal to put this on the user's clipboard.
     CopyByTerminal(String),
@@ -74,6 +77,12 @@ pub enum Message {
         views: Vec<JobView>,
         news: Option<String>,
     },
+    Reduction(ReductionNews),
     /// The terminal is gone, or a thread has panicked.
     Fatal(String),
+}
+
+pub enum ReductionNews {
+    Progress(reduce::Progress),
+    Ended(Result<reduce::Reduction>),
 }

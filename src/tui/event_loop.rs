@@ -104,6 +104,8 @@ impl EventLoop<'_> {
             Effect::Diagnose(scope) => self.background.diagnose(scope, context),
             Effect::Task(task) => self.background.run_task(task, context),
             Effect::Jobs(command) => self.background.command_jobs(command),
+            Effect::Reduce(request) => self.background.reduce(request),
+            Effect::StopReducing => self.background.stop_reducing(),
             Effect::Reload(options) => self.background.reload(options),
             Effect::CopyByTerminal(text) => self.terminal.copy(&text)?,
             Effect::Leave { command, then } => self.leave(&command, then).await?,

@@ -114,6 +114,7 @@ impl Workbench {
             Message::Input(event::Event::Paste(text)) => update::paste(app, &text),
             Message::Input(_) | Message::Fatal(_) => {}
             Message::Detail(content) => app.detail.receive(content),
+            Message::Reduction(news) => update::receive_reduction(app, news),
             Message::TaskDone { result, held_keys } => {
                 app.keys.awaited_tasks -= usize::from(held_keys);
                 update::finish_task(app, result);

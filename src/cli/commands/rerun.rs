@@ -32,6 +32,10 @@ pub struct Arguments {
     #[arg(long, group = "what")]
     failing: bool,
 
+    /// The reduced program, in every cell
+    #[arg(long, group = "what")]
+    reduced: bool,
+
     /// As it was, repeated, in another folder and on another node
     #[arg(long, group = "what")]
     confirm: bool,
@@ -86,6 +90,8 @@ impl Arguments {
             RerunKind::Edited(source.with_context(|| file.display().to_string())?)
         } else if self.confirm {
             RerunKind::Confirm
+        } else if self.reduced {
+            RerunKind::Reduced
         } else if self.row {
             RerunKind::Row
         } else if self.failing {

@@ -27,15 +27,14 @@ pub fn inlinings(reading: &Reading) -> Vec<Edit> {
     edits
 }
 
-/// A subroutine becomes the main program, with what its module declares.
-fn as_main_program(tree: &Tree, subroutine: &Node) -> Option<Edit> {
-    let head = tree.line_from(subroutine.span.start);
-    tree.find(head.clone(), &["subroutine"])?;
+/// A procedure becomes the main program, with what its module declares.
+fn as_main_program(tree: &Tree, procedure: &Node) -> Option<Edit> {
+    let head = tree.line_from(procedure.span.start);
 
-    let end = (head.end..subroutine.span.end).rfind(|&position| tree.key(position) == "end")?;
-    let mut spans = vec![head, end + 1..subroutine.span.end - 1];
+    let end = (head.end..procedure.span.end).rfind(|&position| tree.key(position) == "end")?;
+    let mut spans = vec![head, end + 1..procedure.span.end - 1];
 
-    let parent = &tree.nodes[subroutine.parent?];
+    let parent = &tree.nodes[procedure.parent?];
     if parent.kind != NodeKind::File {
         spans.extend(tree.own_spans(parent));
     }

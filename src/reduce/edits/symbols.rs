@@ -1,6 +1,9 @@
 //! Edits that remove a name, or make it simpler wherever it stands.
 
-use super::{Care, Change, Edit, Reading, Uses, expressions::as_operand};
+use super::{
+    Care, Change, Edit, Reading, Uses,
+    expressions::{as_operand, operand_around},
+};
 use crate::reduce::syntax::{Kind, NodeKind, Span, Symbol, SymbolKind, Token};
 use std::cmp::Reverse;
 
@@ -155,6 +158,38 @@ pub fn flattenings(reading: &Reading) -> Vec<Edit> {
                 tree.items_in(group.start).get(dimension).cloned()
             })));
         }
+    }
+    edits
+}
+
+/// The members of a type become variables, as if there were only one object of it.
+pub fn dissolutions(reading: &Reading) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let mut edits = Vec::new();
+
+    for record in tree
+        .nodes
+        .iter()
+        .filter(|node| node.kind == NodeKind::Record && !node.children.is_empty())
+    {
+        let mut spans = tree.own_spans(record);
+        let is_member = |symbol: &&Symbol| {
+            tree.node_at(symbol.declarations[0].name)
+                .parent
+                .is_some_and(|parent| tree.nodes[parent].span == record.span)
+        };
+
+        for &position in reading
+            .names
+            .symbols
+            .iter()
+            .filter(is_member)
+            .flat_map(|symbol| &symbol.uses)
+        {
+            spans.push(operand_around(tree, position).start..position);
+        }
+        spans.retain(|span| !span.is_empty());
+        edits.push(Edit::cut_all(spans).with_uses(Uses::Drop));
     }
     edits
 }

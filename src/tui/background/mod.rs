@@ -2,11 +2,12 @@
 //!
 //! The loader follows the files. The reader makes the detail pane's content. The task thread does
 //! whatever else the user asks for. The job thread runs reruns. The diagnosis thread reads runs and
-//! sources, and proposes diagnoses.
+//! sources, and proposes diagnoses. A reduction has threads of its own while it runs.
 
 mod clipboard;
 mod jobs;
 mod paths;
+mod reducer;
 mod task;
 mod worker;
 
@@ -15,6 +16,7 @@ pub use paths::{short_path, typed_path};
 pub use task::{Task, TaskResult};
 pub use worker::Worker;
 
+use super::effect::ReductionNews;
 use super::{
     effect::{JobCommand, Message},
     panes::DetailRequest,
@@ -46,6 +48,8 @@ pub struct Background {
     diagnoses: Sender<Order<Scope>>,
     jobs: UnboundedSender<JobCommand>,
     job_thread: Option<JoinHandle<()>>,
+    reducer: Option<reducer::Reducer>,
+    post: Post,
 }
 
 /// Work, with the settings that were in force when it was asked for.
@@ -76,6 +80,8 @@ impl Background {
             diagnoses,
             jobs,
             job_thread: Some(job_thread),
+            reducer: None,
+            post: post.clone(),
         })
     }
 
@@ -97,6 +103,23 @@ impl Background {
 
     pub fn command_jobs(&self, command: JobCommand) {
         self.jobs.send(command).ok();
+    }
+
+    pub fn reduce(&mut self, request: Box<crate::reduce::Request>) {
+        match reducer::Reducer::start(request, self.post.clone(), self.loader.clone()) {
+            Ok(reducer) => self.reducer = Some(reducer),
+            Err(error) => {
+                self.post
+                    .send(Message::Reduction(ReductionNews::Ended(Err(error))))
+                    .ok();
+            }
+        }
+    }
+
+    pub fn stop_reducing(&self) {
+        if let Some(reducer) = &self.reducer {
+            reducer.stop.raise();
+        }
     }
 
     pub fn reload(&self, options: Options) {

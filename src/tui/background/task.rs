@@ -65,6 +65,7 @@ pub enum Task {
     },
     SaveReview(PathBuf),
     AskApproval(Vec<Job>),
+    AskToReduce(Box<crate::reduce::Request>),
     PlanFindings {
         finding_ids: Vec<String>,
         kind: RerunKind,
@@ -166,6 +167,9 @@ impl Task {
             } => Ok(save_bundles(worker, &finding_ids, folder)),
             Self::SaveReview(path) => save_review(worker, path),
             Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
+            Self::AskToReduce(request) => {
+                Ok(TaskResult::Approval(ApprovalPane::load_reduction(request)))
+            }
             Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, &kind),
             Self::PlanFile(file) => plan_file(worker, &file),
             Self::CopyForEditing(job) => copy_for_editing(worker, job),

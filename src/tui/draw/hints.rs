@@ -49,6 +49,11 @@ const FOR_JOBS: &[Hint] = &[
     hint(Back, "back"),
 ];
 
+const FOR_REDUCTION: &[Hint] = &[
+    hint(Cancel, "stop and keep this"),
+    hint(Back, "let it run in the background"),
+];
+
 const FOR_OVERVIEW: &[Hint] = &[
     hint(StepIn, "list this cell's findings"),
     hint(Back, "back"),
@@ -127,6 +132,7 @@ const FOR_FINDING: &[Hint] = &[
     hint(Copy, "recipe"),
     hint(Export, "export"),
     hint(Filter, "filter"),
+    hint(Reduce, "reduce"),
     hint(Diagnose, "diagnose"),
     hint(Disputed, "disputed"),
     hint(Fixed, "fixed"),
@@ -174,6 +180,7 @@ fn wanted(app: &App) -> &'static [Hint] {
             Overlay::Diff(_) => FOR_DIFF,
             Overlay::Export(_) => FOR_EXPORT,
             Overlay::Jobs { .. } => FOR_JOBS,
+            Overlay::Reduction(_) if app.reduction.is_some() => FOR_REDUCTION,
             Overlay::Overview(_) => FOR_OVERVIEW,
             Overlay::Features(pane) if pane.evidence.is_some() => FOR_FEATURE_EVIDENCE,
             Overlay::Features(_) => FOR_FEATURES,

@@ -1,7 +1,9 @@
 //! Something that waits for a yes, with all that the user has to read first.
 
 use super::Reader;
-use crate::{campaign::Context, findings::Finding, rerun::Job, text, tui::update::Marking, view};
+use crate::{
+    campaign::Context, findings::Finding, reduce, rerun::Job, text, tui::update::Marking, view,
+};
 use std::sync::Arc;
 
 pub struct ApprovalPane {
@@ -12,6 +14,7 @@ pub struct ApprovalPane {
 
 pub enum Request {
     Run(Vec<Job>),
+    Reduce(Box<reduce::Request>),
     /// The diagnosis of a whole group.
     Accept(Marking),
 }
@@ -23,6 +26,15 @@ impl ApprovalPane {
             title: "These commands will run".into(),
             reader: Reader::new(view::approval(&jobs, context)),
             request: Request::Run(jobs),
+        }
+    }
+
+    pub fn load_reduction(request: Box<reduce::Request>) -> Self {
+        let Self { title, reader, .. } = Self::load(request.jobs(), &request.context);
+        Self {
+            title,
+            reader,
+            request: Request::Reduce(request),
         }
     }
 
@@ -42,6 +54,7 @@ impl ApprovalPane {
     pub fn question(&self) -> &'static str {
         match self.request {
             Request::Run(_) => "Run this?",
+            Request::Reduce(_) => "Reduce it?",
             Request::Accept(_) => "Accept them all?",
         }
     }

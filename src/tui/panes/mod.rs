@@ -37,6 +37,7 @@ pub enum Overlay {
     Export(Box<ExportPane>),
     Jobs { cursor: JobId },
     Overview(OverviewPane),
+    Reduction(Reader),
     Features(Box<FeaturesPane>),
 }
 
@@ -48,7 +49,7 @@ impl Overlay {
 
     pub fn reader(&mut self) -> Option<&mut Reader> {
         match self {
-            Self::Text { reader, .. } => Some(reader),
+            Self::Text { reader, .. } | Self::Reduction(reader) => Some(reader),
             Self::Approval(pane) => Some(&mut pane.reader),
             Self::Diff(pane) => Some(&mut pane.reader),
             Self::Features(pane) => pane.evidence.as_mut(),

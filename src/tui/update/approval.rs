@@ -29,6 +29,7 @@ pub fn approve(app: &mut App, campaign: &Campaign) -> Result<()> {
     if let Some(Overlay::Approval(pane)) = app.overlays.pop() {
         match pane.request {
             Request::Run(jobs) => queue(app, jobs),
+            Request::Reduce(request) => super::reduction::begin(app, request),
             Request::Accept(marking) => saving::save(app, campaign, marking)?,
         }
     }

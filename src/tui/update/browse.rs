@@ -284,7 +284,7 @@ fn choose_view(app: &mut App, triage: &Triage) {
 }
 
 fn quit(app: &mut App) {
-    if app.jobs.iter().all(|job| job.is_over()) {
+    if app.jobs.iter().all(|job| job.is_over()) && app.reduction.is_none() {
         app.effects.push(Effect::Quit);
     } else {
         app.ask(

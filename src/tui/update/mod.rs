@@ -13,6 +13,7 @@ mod help;
 mod jobs;
 mod keys;
 mod marks;
+mod reduction;
 mod replies;
 mod reruns;
 mod results;
@@ -22,6 +23,7 @@ pub use arrivals::{after_first_load, renew_detail, renew_list};
 pub use features::receive_features;
 pub use keys::{paste, press, take_keys};
 pub use marks::{Chosen, Marking};
+pub use reduction::receive_reduction;
 pub use results::finish_task;
 pub use saving::{SavedEntry, Step, UndoStep, after_saving};
 
@@ -72,6 +74,7 @@ fn act_on_overlay(app: &mut App, campaign: &Campaign, action: Action) -> Result<
     match app.overlays.last_mut() {
         Some(Overlay::Export(_)) => export::act(app, campaign, action)?,
         Some(Overlay::Jobs { .. }) => jobs::act(app, action)?,
+        Some(Overlay::Reduction(_)) if action == Action::Cancel => reduction::stop(app),
         Some(Overlay::Overview(_)) => browse::act_on_overview(app, &campaign.triage, action),
         Some(Overlay::Diff(_)) if matches!(action, Action::Toggle | Action::Diff) => {
             diff::toggle_raw(app)

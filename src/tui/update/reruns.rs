@@ -7,9 +7,11 @@ use crate::{
 };
 use anyhow::Result;
 
-const MENU: [Action; 12] = [
+const MENU: [Action; 14] = [
     Action::Confirm,
     Action::Diagnose,
+    Action::Reduce,
+    Action::RunReduced,
     Action::RerunRow,
     Action::RerunFailing,
     Action::TryO0,
@@ -33,6 +35,8 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::RerunFailing => rerun_chosen(app, RerunKind::Failing)?,
         Action::Confirm => rerun_chosen(app, RerunKind::Confirm)?,
         Action::Diagnose => rerun_chosen(app, RerunKind::Diagnose)?,
+        Action::Reduce => super::reduction::start_or_show(app)?,
+        Action::RunReduced => rerun_chosen(app, RerunKind::Reduced)?,
         Action::RerunRow => rerun_current(app, RerunKind::Row)?,
         Action::TryO0 => try_experiment(app, Experiment::O0)?,
         Action::TryHost => try_experiment(app, Experiment::Host)?,

@@ -1,0 +1,71 @@
+//! The thread of one reduction.
+
+use super::{Post, spawn};
+use crate::{
+    campaign::Wake,
+    exec::StopSignal,
+    reduce::{self, Progress, Request},
+    rerun::approval::approve_site_file,
+    tui::effect::{Message, ReductionNews},
+};
+use anyhow::Result;
+use std::{
+    sync::mpsc::Sender,
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
+
+/// A slow link cannot take a frame for each try.
+const BETWEEN_REPORTS: Duration = Duration::from_millis(500);
+
+/// Dropping it stops the reduction, and waits until its result is saved.
+pub struct Reducer {
+    pub stop: StopSignal,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Reducer {
+    pub fn start(request: Box<Request>, post: Post, loader: Sender<Wake>) -> Result<Self> {
+        let stop = StopSignal::default();
+        let own_stop = stop.clone();
+        let thread = spawn("reducer", move || work(&request, &own_stop, &post, &loader))?;
+        Ok(Self {
+            stop,
+            thread: Some(thread),
+        })
+    }
+}
+
+fn work(request: &Request, stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
+    approve_site_file(&request.context);
+
+    let mut next_report = Instant::now();
+    let result = reduce::reduce(request, stop, &mut |progress: &Progress| {
+        if Instant::now() >= next_report {
+            next_report = Instant::now() + BETWEEN_REPORTS;
+            post.send(Message::Reduction(ReductionNews::Progress(
+                progress.clone(),
+            )))
+            .ok();
+        }
+    });
+
+    // A shared file system raises no event for the new rows.
+    for path in result
+        .iter()
+        .flat_map(|reduction| reduction.rows.ancestors())
+    {
+        loader.send(Wake::Changed(path.into())).ok();
+    }
+    post.send(Message::Reduction(ReductionNews::Ended(result)))
+        .ok();
+}
+
+impl Drop for Reducer {
+    fn drop(&mut self) {
+        self.stop.raise();
+        if let Some(thread) = self.thread.take() {
+            thread.join().ok();
+        }
+    }
+}
