@@ -175,3 +175,46 @@ fn job_state(name: &str) -> String {
         .expect("squeue");
     text(&output.stdout).trim().into()
 }
+
+fn site_with_programs(launcher: &str, body: &str) -> Site {
+    let site = Site::new();
+    for number in 0..30 {
+        site.write(&format!("programs/p{number}.c"), format!("#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint main(void) {{ {body} }}\n"));
+    }
+
+    set_launcher(&site, launcher);
+    let toolchain = format!(
+        "[[toolchain]]\ncompiler = 'GCC'\nversion = '{}'\ndrivers.c = 'gcc'\nflags.openmp = '-fopenmp'\n",
+        common::gcc_version()
+    );
+    site.write(
+        ".offtriage/site.toml",
+        toolchain + &site.read(".offtriage/site.toml"),
+    );
+    site
+}
+
+#[test]
+fn many_programs_run_in_a_few_allocations() {
+    let site = site_with_programs("srun {script}", FAILS);
+    site.ok("run programs -o results --yes");
+
+    assert_eq!(site.column("runs results", "outcome"), ["wrong-answer"; 30]);
+    let jobs = text(
+        &site
+            .bash("grep -ho 'job [0-9]\\+' results/*.jsonl | sort -u")
+            .stdout,
+    );
+    assert_eq!(jobs.lines().count(), 2, "{jobs}");
+}
+
+#[test]
+fn cancelling_a_batch_leaves_nothing_queued() {
+    let site = site_with_programs("sbatch --wait --hold -J batch {script}", HANGS);
+    let mut run = site.start("run programs -o results --yes");
+    eventually("a job", || job_state("batch").contains("PENDING"));
+
+    send_signal(run.id(), Signal::INT);
+    run.wait().expect("an exit");
+    eventually("an empty queue", || job_state("batch").is_empty());
+}

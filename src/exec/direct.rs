@@ -5,7 +5,7 @@
 
 use crate::{
     model::{Observation, Stage, signal_name},
-    signature::VerdictLine,
+    text::regex,
 };
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},
@@ -253,13 +253,20 @@ impl Stream {
 
     /// One line of each kind is enough.
     fn keep_verdicts(&mut self) {
+        let says =
+            regex!(r"(?i)check= *[a-z]+|ran_on_host= *[01]|Test [a-z]+ed|on the (?:host|device)");
+        let kind_of = |line: &str| {
+            says.find_iter(line)
+                .map(|found| found.as_str())
+                .collect::<String>()
+        };
+
         for line in String::from_utf8_lossy(&self.tail).lines() {
-            let verdict = VerdictLine::in_text(line);
-            if verdict.is_present()
+            if line.contains("RESULT")
                 && self
                     .verdicts
                     .iter()
-                    .all(|kept| VerdictLine::in_text(kept) != verdict)
+                    .all(|kept| kind_of(kept) != kind_of(line))
             {
                 self.verdicts.push(line.into());
             }

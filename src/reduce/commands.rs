@@ -139,12 +139,11 @@ pub fn flags(build: &str) -> Vec<String> {
         .filter(|part| part.role == Role::Flag)
         .map(|part| part.written)
         .unique();
-    flags
-        .filter(|flag| {
-            toolchain::target_in(&without_flag(build, flag)) == toolchain::target_in(build)
-                && flag != "-foffload=disable"
-        })
-        .collect()
+    let chooses_target = |flag: &String| {
+        flag.starts_with("-foffload=")
+            || toolchain::target_in(&without_flag(build, flag)) != toolchain::target_in(build)
+    };
+    flags.filter(|flag| !chooses_target(flag)).collect()
 }
 
 pub fn without_flag(build: &str, flag: &str) -> String {

@@ -1,1 +1,199 @@
 //! Tests of the edits, which need no compiler.
+
+use super::{
+    edits::{Care, Edit, Reading, directives, preprocessor, symbols},
+    passes,
+    syntax::{self, Dialect, DirectiveLine, Kind, NodeKind, Token, Tree},
+};
+use crate::testing;
+use proptest::prelude::*;
+
+struct Sample {
+    dialect: Dialect,
+    text: &'static str,
+}
+
+const SAMPLES: [Sample; 3] = [
+    Sample {
+        dialect: Dialect::C,
+        text: include_str!("../../tests/fixtures/reduce/sample.cpp"),
+    },
+    Sample {
+        dialect: Dialect::FreeFortran,
+        text: include_str!("../../tests/fixtures/reduce/sample.F90"),
+    },
+    Sample {
+        dialect: Dialect::FixedFortran,
+        text: include_str!("../../tests/fixtures/reduce/sample.f"),
+    },
+];
+
+fn printed(tokens: &[Token]) -> String {
+    syntax::print(&Tree::parse(tokens)).remove(0).text
+}
+
+fn all_edits(reading: &Reading) -> Vec<Edit> {
+    passes::PASSES
+        .iter()
+        .chain([&passes::UNUSED])
+        .flat_map(|pass| (pass.list)(reading))
+        .collect()
+}
+
+/// What each of a pass's edits makes of a text.
+fn results(
+    text: &str,
+    dialect: Dialect,
+    care: Care,
+    list: fn(&Reading) -> Vec<Edit>,
+) -> Vec<String> {
+    let tokens = syntax::lex("t", text, dialect);
+    let reading = Reading::of(&tokens, care);
+    list(&reading)
+        .iter()
+        .map(|edit| printed(&reading.apply(&[edit])))
+        .collect()
+}
+
+/// The first bracket, block or directive that has no partner.
+fn first_unmatched(tokens: &[Token]) -> Option<String> {
+    let tree = Tree::parse(tokens);
+    let is_bracket = |position: &usize| {
+        tokens[*position].kind == Kind::Sign
+            && matches!(tree.key(*position), "(" | ")" | "[" | "]" | "{" | "}")
+    };
+    let is_alone = |position: &usize| {
+        tree.group(*position)
+            .or(tree.group_ending(*position))
+            .is_none()
+    };
+    if let Some(position) = (0..tokens.len()).filter(is_bracket).find(is_alone) {
+        return Some(tree.text(tree.node_at(position).span.clone()));
+    }
+
+    let is_broken = |node: &&syntax::Node| {
+        let text = tree.text(node.span.clone()).to_lowercase();
+        let last_line = text.lines().last().unwrap_or_default().trim();
+        match node.kind {
+            NodeKind::Directive => {
+                let line = DirectiveLine::at(&tree, node.span.start);
+                line.directive.is_end || !line.stands_alone()
+            }
+            NodeKind::Construct if DirectiveLine::at(&tree, node.span.start).needs_loop() => {
+                tree.nodes[node.children[0]].kind != NodeKind::Loop
+            }
+            NodeKind::Simple => tree.key(node.span.start) == "end",
+            NodeKind::Loop
+            | NodeKind::Branch
+            | NodeKind::Procedure
+            | NodeKind::Scope
+            | NodeKind::Record
+                if tree.is_fortran(node.span.start) =>
+            {
+                !last_line.starts_with("end") && !last_line.ends_with("continue")
+            }
+            _ => false,
+        }
+    };
+    tree.nodes
+        .iter()
+        .find(is_broken)
+        .map(|node| tree.text(node.span.clone()))
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(60))]
+
+    #[test]
+    fn edits_leave_brackets_blocks_and_directives_matched(sample in 0..SAMPLES.len(), choices in prop::collection::vec(any::<prop::sample::Index>(), 12)) {
+        let Sample { dialect, text } = SAMPLES[sample];
+        let mut tokens = syntax::lex("t", text, dialect);
+
+        for choice in choices {
+            let reading = Reading::of(&tokens, Care::Build);
+            let edits = all_edits(&reading);
+            if edits.is_empty() {
+                break;
+            }
+
+            // It is read again, so that the printing is tested too.
+            let text = printed(&reading.apply(&[choice.get(&edits)]));
+            tokens = syntax::lex("t", &text, dialect);
+            prop_assert_eq!(first_unmatched(&tokens), None, "in:\n{}", text);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(400))]
+
+    #[test]
+    fn no_text_makes_an_edit_panic(
+        text in r#"((if|for|do|end|else|template|struct|type|subroutine|real|int|call|return|module|contains|parameter|common|::|x|y|10|\n|\n      |\n#define|\n#if|\n#endif|\n#pragma omp for|\n!\$omp target|é|[-(){}\[\]<>;,=*&%.:?"']) ?){0,30}"#,
+        dialect in prop::sample::select(vec![Dialect::C, Dialect::FreeFortran, Dialect::FixedFortran, Dialect::Plain]),
+    ) {
+        let tokens = syntax::lex("t", &text, dialect);
+        let reading = Reading::of(&tokens, Care::Build);
+
+        for edit in all_edits(&reading) {
+            prop_assert_eq!(syntax::print(&Tree::parse(&reading.apply(&[&edit]))).len(), 1);
+        }
+    }
+}
+
+#[test]
+fn printing_keeps_every_token() {
+    for Sample { dialect, text } in SAMPLES {
+        let keys = |text: &str| {
+            syntax::lex("t", text, dialect)
+                .into_iter()
+                .map(|token| token.key)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(keys(&printed(&syntax::lex("t", text, dialect))), keys(text));
+    }
+}
+
+#[test]
+fn a_name_goes_with_its_clause_its_argument_and_its_assignments() {
+    let text = "void f(int n, int *a) {\n#pragma omp target map(to: n) map(a[0:n])\n a[0] = n; n = 2; }\nint main() { f(3, 0); }";
+    let expected = "void f(int *a) {\n#pragma omp target map(a[0:1])\n  a[0] = 1;\n}\n\nint main() {\n  f(0);\n}\n";
+
+    assert!(results(text, Dialect::C, Care::Build, symbols::removals).contains(&expected.into()));
+}
+
+#[test]
+fn a_construct_and_its_end_lose_the_same_part() {
+    let text = "!$omp target teams\nx = 1\n!$omp end target teams\nend";
+    let expected = [
+        "!$omp teams\nx = 1\n!$omp end teams\nend\n",
+        "!$omp target\nx = 1\n!$omp end target\nend\n",
+    ];
+
+    assert_eq!(
+        results(text, Dialect::FreeFortran, Care::Build, directives::parts),
+        expected
+    );
+}
+
+#[test]
+fn a_program_that_runs_keeps_the_clauses_that_make_it_correct() {
+    let text = "int s;\n#pragma omp target parallel for map(s) reduction(+: s) num_threads(2)\nfor (;;) s++;";
+    let left = results(text, Dialect::C, Care::Run, directives::clauses);
+
+    assert_eq!(left.len(), 1);
+    assert!(left[0].contains("map(s) reduction(+: s)\n"), "{left:?}");
+    assert!(results(text, Dialect::C, Care::Run, directives::items).is_empty());
+}
+
+#[test]
+fn a_macro_is_expanded_with_its_arguments() {
+    let text =
+        "#define CHECK(c, ...) if (c) printf(#c, __VA_ARGS__)\nvoid f() { CHECK(a < 2, 3, 4); }";
+    let expected = "void f() {\n  if (a < 2)\n    printf(\"a < 2\", 3, 4);\n}\n";
+
+    assert_eq!(
+        results(text, Dialect::C, Care::Build, preprocessor::expansions),
+        [expected]
+    );
+}

@@ -1,7 +1,7 @@
 //! Edits of directives: their clauses, the items of those, and the parts of a combined construct.
 
 use super::{Care, Edit, Reading};
-use crate::reduce::syntax::{DirectiveLine, Kind, Node, NodeKind, Span, Tree};
+use crate::reduce::syntax::{DirectiveLine, Kind, LOOP_CONSTRUCTS, Node, NodeKind, Span, Tree};
 
 /// A correct program stays correct without them.
 const TUNING_CLAUSES: [&str; 17] = [
@@ -144,7 +144,12 @@ pub fn parts(reading: &Reading) -> Vec<Edit> {
                     .filter(|number| !(first..first + length).contains(number))
                     .map(|number| tree.key(line.name.start + number))
                     .collect();
-                if !is_construct(&left)
+                // In Fortran only a loop can do without its `end`.
+                let loses_loop = !left.iter().any(|word| LOOP_CONSTRUCTS.contains(word));
+                let lacks_end =
+                    tree.is_fortran(node.span.start) && end_name.is_none() && loses_loop;
+                if lacks_end
+                    || !is_construct(&left)
                     || (reading.care == Care::Run && !does_the_same(&line, &left))
                 {
                     continue;

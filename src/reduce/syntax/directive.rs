@@ -3,7 +3,7 @@
 use super::{Kind, Span, Tree};
 use crate::{model::Model, source::Directive};
 
-const LOOP_CONSTRUCTS: [&str; 8] = [
+pub const LOOP_CONSTRUCTS: [&str; 8] = [
     "for",
     "do",
     "simd",

@@ -15,7 +15,7 @@ mod print;
 mod token;
 mod tree;
 
-pub use directive::DirectiveLine;
+pub use directive::{DirectiveLine, LOOP_CONSTRUCTS};
 pub use names::{Names, Symbol, SymbolKind};
 pub use print::{Printed, print};
 pub use token::{Dialect, Gap, Kind, Token, lex};

@@ -1,0 +1,124 @@
+//! `capture` and `wrap`, on real builds with this machine's gcc.
+
+mod common;
+
+use common::{BINARY, Site, assert_contains, assert_lacks, text};
+use std::fs;
+
+/// Its link fails, for want of `missing`.
+const BUILD: &str = "cd obj && gcc -I../include -c ../lib/part.c && ar rcs libpart.a part.o && gcc -I../include ../main.c libpart.a -o app";
+
+fn project() -> Site {
+    let site = Site::new();
+    site.write(
+        "app/include/part.h",
+        "int part(void);\nint missing(void);\n",
+    );
+    site.write(
+        "app/lib/part.c",
+        "#include \"part.h\"\nint part(void) { return missing(); }\n",
+    );
+    site.write(
+        "app/main.c",
+        "#include \"part.h\"\nint main(void) { return part(); }\n",
+    );
+    site.write("app/obj/.keep", "");
+    site
+}
+
+fn capture(site: &Site, build: &str) -> std::process::Output {
+    site.write("app/build.sh", build);
+    site.bash(&format!(
+        "cd app && SECRET_TOKEN=hunter2 {BINARY} capture -o ../results -- bash build.sh"
+    ))
+}
+
+fn rerun_without_project(site: &Site) -> String {
+    fs::remove_dir_all(site.path("app")).expect("the project");
+    site.rerun(&site.first_finding_id()).name
+}
+
+fn all_rows(site: &Site) -> String {
+    text(&site.bash("cat results/*.jsonl").stdout)
+}
+
+#[test]
+fn a_failing_link_is_followed_back_to_its_sources_and_stands_alone() {
+    let site = project();
+    let output = capture(&site, &format!("echo building; {BUILD} || exit 7"));
+
+    assert_eq!(output.status.code(), Some(7));
+    assert_eq!(text(&output.stdout), "building\n");
+    assert_contains(&text(&output.stderr), "undefined reference");
+    assert_contains(&text(&output.stderr), "offtriage reduce");
+    assert_lacks(&all_rows(&site), "hunter2");
+    assert_eq!(rerun_without_project(&site), "same-failure");
+}
+
+#[test]
+fn a_silent_compiler_behind_a_wrapper_and_a_response_file_is_seen() {
+    let site = project();
+    site.write("app/flags.rsp", "-Iinclude main.c lib/part.c -o app\n");
+    site.write(
+        "app/tools/mpicc",
+        "#!/bin/sh\nexec \"$(command -v gcc)\" -DWRAPPED \"$@\"\n",
+    );
+    capture(
+        &site,
+        "chmod +x tools/mpicc; $PWD/tools/mpicc @flags.rsp >/dev/null 2>&1",
+    );
+
+    assert_contains(&all_rows(&site), "-DWRAPPED");
+    assert_eq!(rerun_without_project(&site), "same-failure");
+}
+
+#[test]
+fn objects_from_before_the_capture_are_named() {
+    let site = project();
+    site.bash("cd app && gcc -Iinclude -c lib/part.c");
+    let output = capture(&site, "gcc -Iinclude main.c part.o -o app");
+
+    assert_contains(
+        &text(&output.stderr),
+        "cannot be repeated from the folder alone",
+    );
+    assert_contains(&text(&output.stderr), "part.o");
+}
+
+#[test]
+fn a_build_that_works_leaves_no_row() {
+    let site = project();
+    let output = capture(&site, "gcc -Iinclude -c main.c");
+
+    assert_eq!(output.status.code(), Some(0));
+    assert_contains(&text(&output.stderr), "none of 1 compiler command failed");
+    assert_eq!(all_rows(&site), "");
+}
+
+#[test]
+fn a_program_that_fails_when_it_runs_is_captured_with_its_input() {
+    let site = project();
+    site.write("app/crash.c", "#include <stdio.h>\n#include <stdlib.h>\nint main(int n, char **v) { if (fopen(v[1], \"r\")) abort(); }\n");
+    site.write("app/input.txt", "1\n");
+    site.bash(&format!(
+        "cd app && {BINARY} capture -o ../results --run './crash input.txt' -- gcc crash.c -o crash"
+    ));
+
+    assert_eq!(site.column("list results", "outcome"), ["crash"]);
+    assert_eq!(rerun_without_project(&site), "same-failure");
+}
+
+#[test]
+fn wrap_records_a_build_without_tracing_it() {
+    let site = project();
+    let wrap = format!("{BINARY} wrap -o {} --", site.path("results").display());
+    let build = BUILD
+        .replace("gcc ", &format!("{wrap} gcc "))
+        .replace("ar rcs", &format!("{wrap} ar rcs"));
+
+    assert_eq!(
+        site.bash(&format!("cd app && {build}")).status.code(),
+        Some(1)
+    );
+    assert_eq!(rerun_without_project(&site), "same-failure");
+}
