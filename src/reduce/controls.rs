@@ -89,6 +89,9 @@ fn variant(reading: &Reading, reduced: &Candidate, edit: &Edit) -> Variant {
             new.text,
             next = tree.text(change.span.end..change.span.end + 1)
         ),
+        None if tree.key(start - 1) == "(" => {
+            format!("without `{old}` in `{}`", tree.tokens[start - 2].text)
+        }
         None if follows_word => format!("without `{old}` after `{}`", tree.tokens[start - 1].text),
         None => format!("without `{old}`"),
     };

@@ -221,7 +221,12 @@ impl Guard {
             .expected
             .as_ref()
             .is_none_or(|text| seen.stdout.contains(text.trim()));
-        Ok(!verdict.failed && (verdict.passed || !job.original.printed_verdict) && has_expected)
+        let passes =
+            !verdict.failed && (verdict.passed || !job.original.printed_verdict) && has_expected;
+
+        // A program that says "device" wherever it runs could later pass for fixed on the host.
+        let has_lost_probe = verdict.on_device && run.on_host() && !setting.job.run.on_host();
+        Ok(passes && !has_lost_probe)
     }
 
     /// Commands that are not ours to edit find each of the original's files, if only empty.

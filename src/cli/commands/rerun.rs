@@ -57,9 +57,13 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
 
     let mut jobs = Vec::new();
     for finding in several_findings(&campaign.triage, &arguments.finding)? {
-        let detail = arguments
-            .choice
-            .load(&mut campaign, &finding, &arguments.finding)?;
+        // A program's name would narrow the finding to the original.
+        let handle = if arguments.reduced {
+            &finding.id
+        } else {
+            &arguments.finding
+        };
+        let detail = arguments.choice.load(&mut campaign, &finding, handle)?;
         let cell = arguments.choice.cell(&detail)?;
         jobs.extend(rerun::plan(&detail, cell, arguments.kind()?)?);
     }
