@@ -190,7 +190,7 @@ fn a_draft_uses_the_simplest_cell_and_claims_no_other_folder_for_one_run() {
 
     let draft = site.ok("report t");
     assert_contains(&draft, "ICE in f with offloading off");
-    assert_contains(&draft, "It fails in 1 of 1 run.");
+    assert_contains(&draft.replace('\n', " "), "It fails in 1 of 1 run.");
     assert_contains(
         &site.ok("report t --target H100"),
         "when offloading to H100",

@@ -233,3 +233,18 @@ fn gzip(text: &str) -> Vec<u8> {
     encoder.write_all(text.as_bytes()).expect("memory");
     encoder.finish().expect("memory")
 }
+
+#[test]
+fn what_would_take_gigabytes_is_refused_or_cut() {
+    let site = Site::with(&[wrong("t").with("stderr", "a\n".repeat(200_010))]);
+    site.write(
+        "results/wide.jsonl",
+        format!("{{\"x\":[{}0]}}\n", "0,".repeat(200_001)),
+    );
+
+    assert_contains(
+        &site.complaints("check results"),
+        "wide.jsonl:1: not a row, and with more than 200,000 values",
+    );
+    assert_contains(&site.ok("show t results --full"), "[10 lines left out]");
+}

@@ -250,3 +250,26 @@ fn a_symptom_is_titled_in_its_own_programs_words() {
         ["a: alpha is undefined", "b: beta is undefined"]
     );
 }
+
+#[test]
+fn a_tall_matrix_folds_equal_releases_into_ranges() {
+    let night = |night: usize| {
+        if night < 25 { pass("t") } else { ice("t", "f") }.version(&format!("16.0.{night}"))
+    };
+    let site = Site::with(&(0..40).map(night).collect::<Vec<_>>());
+
+    let shown = site.ok("show t");
+    let rows: Vec<&str> = shown
+        .lines()
+        .filter(|line| line.starts_with(" GCC"))
+        .collect();
+    assert_eq!(rows.len(), 2, "{shown}");
+    assert!(
+        rows[0].starts_with(" GCC 16.0.0 to 16.0.24") && rows[0].ends_with('✓'),
+        "{shown}"
+    );
+    assert!(
+        rows[1].starts_with(" GCC 16.0.25 to 16.0.39") && rows[1].ends_with('✗'),
+        "{shown}"
+    );
+}

@@ -147,3 +147,26 @@ fn two_clones_merge_through_git_without_conflict() {
     git("merge --no-edit other");
     assert_eq!(site.column("list", "legality"), ["legal"; 3]);
 }
+
+/// The same holds for this one, which has diagnoses, a family's name and a reduction.
+#[test]
+fn the_second_format_opens_whole() {
+    let site = Site::new();
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-2");
+    site.bash(&format!(
+        "cp -R '{fixture}/results' results && cp -R '{fixture}/state/.' .offtriage"
+    ));
+
+    site.ok("check results");
+    assert!(site.objects("marks results --orphans").is_empty());
+    assert_eq!(site.column("list results", "accepted"), ["true"; 3]);
+    assert_eq!(site.field("b results", "diagnosis"), "needs-device");
+    assert!(
+        site.column("families results", "title")
+            .contains(&"Scans crash".into())
+    );
+
+    let draft = site.ok(&format!("report {} results", site.field("t results", "id")));
+    assert!(!draft.contains("ballast"), "{draft}");
+    assert!(draft.contains("without `-ffast-math`"), "{draft}");
+}

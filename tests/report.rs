@@ -231,12 +231,14 @@ fn a_crash_comes_with_its_preprocessed_source() {
 #[test]
 fn a_long_draft_is_cut_and_says_so() {
     let log = "a long line of output\n".repeat(9000);
-    let site = Site::with_program(WRONG, failing_on_host().with("stderr", log));
+    let body = format!("{WRONG}\n{}", "/* a long comment */\n".repeat(3000));
+    let site = Site::with_program(&body, failing_on_host().with("stderr", log));
     site.ok("report t --format nvidia -o bundle");
 
     let draft = site.read("bundle/draft.md");
     assert!(draft.len() <= 32_000);
     assert_contains(&draft, "[CUT: ");
+    assert_contains(&draft, "logs/failure.log has all 9001 lines");
     assert!(site.read("bundle/logs/failure.log").len() > 190_000);
 }
 

@@ -203,7 +203,9 @@ fn a_site_target_with_no_mode_shares_the_column_of_the_results() {
     assert_eq!(host_cell(&site), "unknown (not run)");
 
     let gcc = local_gcc();
-    site.ok(&format!("run results/t.c results --toolchain '{gcc}'"));
+    site.ok(&format!(
+        "run results/t.c results --toolchain '{gcc}' --target host"
+    ));
     assert_eq!(site.column("runs results", "target"), ["host", "host"]);
 }
 

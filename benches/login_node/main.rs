@@ -9,10 +9,11 @@ mod campaign;
 mod commands;
 #[path = "../../tests/common/mod.rs"]
 mod common;
+mod growth;
 mod usage;
 mod workbench;
 
-const ALL: [&str; 5] = ["list", "scale", "keys", "idle", "logs"];
+const ALL: [&str; 6] = ["list", "scale", "growth", "keys", "idle", "logs"];
 
 fn main() {
     // Cargo adds `--bench` to the arguments.
@@ -28,6 +29,7 @@ fn main() {
         match name.as_str() {
             "list" => commands::list(),
             "scale" => commands::scale(),
+            "growth" => growth::all(),
             "logs" => commands::logs(),
             "keys" => workbench::keys(),
             "idle" => workbench::idle(),

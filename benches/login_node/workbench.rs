@@ -98,7 +98,7 @@ fn measure_keys(site: &Site, screen: &mut Screen) {
     println!("  a cursor move sends at most {largest_move} bytes");
 }
 
-fn time_key(screen: &mut Screen, key: char) -> Option<Duration> {
+pub fn time_key(screen: &mut Screen, key: char) -> Option<Duration> {
     let bytes_before = screen.bytes_written();
     let started = Instant::now();
     screen.send(&key.to_string());

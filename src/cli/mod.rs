@@ -6,6 +6,7 @@
 mod arguments;
 mod commands;
 mod gate;
+mod help;
 mod invocation;
 mod jobs;
 mod marking;
@@ -15,7 +16,7 @@ use crate::config::GivenLabels;
 use crate::{campaign::Options, config::UserDirs, tui};
 use anyhow::{Result, ensure};
 use arguments::Paths;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use invocation::Invocation;
 use output::{Output, Style, notice};
@@ -97,7 +98,10 @@ enum Answer {
 }
 
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let matches = help::with_grouped_commands(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+
+    match run(cli) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(EXIT_NO),
         Ok(Answer::Status(status)) => ExitCode::from(status as u8),

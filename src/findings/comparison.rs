@@ -113,16 +113,10 @@ fn changes_of(
 
     let mut changes = Vec::new();
     for here in records.chunk_by(|a, b| place(a) == place(b)) {
-        let on_side = |side| {
-            let all = here.iter().copied();
-            all.filter(|record| index.conditions(record).side == side)
-                .collect()
-        };
         let runs = ComparedRuns {
             index,
-            groups,
-            now: on_side(Side::Current),
-            before: on_side(Side::Baseline),
+            now: SideRuns::of(here, Side::Current, index, groups),
+            before: SideRuns::of(here, Side::Baseline, index, groups),
             was_edited: lookups.was_edited(program),
         };
 
@@ -138,24 +132,72 @@ fn changes_of(
 /// One program's passes, builds and failures with one compiler on one target.
 struct ComparedRuns<'t> {
     index: &'t Index,
-    groups: &'t Groups,
-    now: Vec<&'t Record>,
-    before: Vec<&'t Record>,
+    now: SideRuns<'t>,
+    before: SideRuns<'t>,
     was_edited: bool,
+}
+
+/// Those of one campaign. A program may have thousands of messages, so they are sorted out once.
+struct SideRuns<'t> {
+    by_group: HashMap<GroupId, Vec<&'t Record>>,
+    /// One for each release, source and way of ending.
+    examples: Vec<&'t Record>,
+}
+
+impl<'t> SideRuns<'t> {
+    fn of(records: &[&'t Record], side: Side, index: &Index, groups: &Groups) -> Self {
+        let own = records
+            .iter()
+            .copied()
+            .filter(|record| index.conditions(record).side == side);
+
+        let mut by_group = HashMap::<_, Vec<_>>::default();
+        for record in own.clone() {
+            if let Some(group) = groups.of(index, record) {
+                by_group.entry(group).or_default().push(record);
+            }
+        }
+
+        let kind_of = |record: &&Record| {
+            let source = record.signature().is_none().then_some(record.source_hash);
+            (
+                index.conditions(record).cell.toolchain,
+                source,
+                record.only_built(),
+            )
+        };
+        Self {
+            by_group,
+            examples: own.unique_by(kind_of).collect(),
+        }
+    }
+
+    fn in_group(&self, group: GroupId) -> &[&'t Record] {
+        self.by_group.get(&group).map_or(&[], Vec::as_slice)
+    }
 }
 
 impl<'t> ComparedRuns<'t> {
     fn change(&self, group: GroupId) -> Change {
-        let failing = self.in_group(&self.now, group);
-        let failed = self.in_group(&self.before, group);
+        let failing = self.now.in_group(group);
+        let failed = self.before.in_group(group);
         if failing.is_empty() {
-            return self.change_of_old_failure(&failed);
+            return self.change_of_old_failure(failed);
         }
 
-        let before = self.relevant(&self.before, &failing);
-        if failing
+        let before = self.relevant(&self.before.examples, failing);
+        let newest = before
             .iter()
-            .all(|new| self.failed_already(new, &failed, &before))
+            .map(|old| self.release(old))
+            .max_by(|a, b| compare_releases(a, b));
+        let failed_releases: HashSet<&str> = failed.iter().map(|old| self.release(old)).collect();
+
+        // An older failure does not count, since a later release may have mended it.
+        let failed_with_newest = newest.is_some_and(|newest| failed_releases.contains(newest));
+        if failed_with_newest
+            || failing
+                .iter()
+                .all(|new| failed_releases.contains(self.release(new)))
         {
             Change::Unchanged
         } else if before.iter().any(|old| old.signature().is_none()) {
@@ -179,16 +221,6 @@ impl<'t> ComparedRuns<'t> {
             .collect()
     }
 
-    /// Whether the baseline failed so with the same release or with its newest. An older failure
-    /// does not count, since a later release may have mended it.
-    fn failed_already(&self, new: &Record, failed: &[&Record], before: &[&Record]) -> bool {
-        let releases = before.iter().map(|old| self.release(old));
-        let newest = releases.max_by(|a, b| compare_releases(a, b));
-
-        let mut failed_releases = failed.iter().map(|old| self.release(old));
-        failed_releases.any(|old| old == self.release(new) || Some(old) == newest)
-    }
-
     fn change_of_old_failure(&self, failed: &[&Record]) -> Change {
         let is_same_source = |new: &&Record| {
             failed
@@ -196,7 +228,7 @@ impl<'t> ComparedRuns<'t> {
                 .any(|old| old.source_hash.may_be(new.source_hash))
         };
 
-        let now = self.relevant(&self.now, failed);
+        let now = self.relevant(&self.now.examples, failed);
         if now.iter().any(|new| new.signature().is_some()) {
             Change::Changed
         } else if now.iter().any(is_same_source) && !self.was_edited {
@@ -204,11 +236,6 @@ impl<'t> ComparedRuns<'t> {
         } else {
             Change::NotRun
         }
-    }
-
-    fn in_group(&self, records: &[&'t Record], group: GroupId) -> Vec<&'t Record> {
-        let is_in_group = |record: &&Record| self.groups.of(self.index, record) == Some(group);
-        records.iter().copied().filter(is_in_group).collect()
     }
 
     fn release(&self, record: &Record) -> &'t str {

@@ -1,11 +1,12 @@
 //! The views of the inbox, and the orders of the list.
 
 use super::{Change, Finding, Query, Triage, filter, grouping::Grouping};
+use crate::model::{Toolchain, compare_releases};
 use crate::{
     index::{CellId, Record, ToolchainId},
     model::{Diagnosis, Legality, Status, is_later_release, string_enum},
 };
-use foldhash::HashMap;
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::{cmp::Ordering, sync::Arc};
@@ -170,10 +171,14 @@ impl Ranked<'_> {
     }
 }
 
-/// For each toolchain, the later releases of its compiler that have runs.
+/// Knows the toolchains whose compiler has a later release with runs.
 struct LaterReleases<'t> {
     grouping: Grouping<'t>,
-    by_toolchain: HashMap<ToolchainId, Vec<ToolchainId>>,
+    superseded: HashSet<ToolchainId>,
+}
+
+fn is_later(new: &Toolchain, old: &Toolchain) -> bool {
+    old.compiler == new.compiler && is_later_release(&new.version, &old.version)
 }
 
 impl<'t> LaterReleases<'t> {
@@ -184,25 +189,27 @@ impl<'t> LaterReleases<'t> {
             .conditions_in_use()
             .map(|conditions| conditions.cell.toolchain)
             .unique()
+            .sorted_by(|&a, &b| {
+                compare_releases(&labels.toolchain(a).version, &labels.toolchain(b).version)
+            })
             .collect_vec();
 
-        let mut by_toolchain = HashMap::<_, Vec<_>>::default();
-        for (&old_id, &new_id) in itertools::iproduct!(&in_use, &in_use) {
-            let old = labels.toolchain(old_id);
-            let new = labels.toolchain(new_id);
-            if old.compiler == new.compiler && is_later_release(&new.version, &old.version) {
-                by_toolchain.entry(old_id).or_default().push(new_id);
+        let mut superseded = HashSet::default();
+        for &old in &in_use {
+            let mut newest_first = in_use.iter().rev();
+            if newest_first.any(|&new| is_later(labels.toolchain(new), labels.toolchain(old))) {
+                superseded.insert(old);
             }
         }
         Self {
             grouping,
-            by_toolchain,
+            superseded,
         }
     }
 
     /// Whether a later release passes wherever the finding fails.
     fn mend(&self, finding: &Finding) -> bool {
-        let has_later = |cell: &CellId| self.by_toolchain.contains_key(&cell.toolchain);
+        let has_later = |cell: &CellId| self.superseded.contains(&cell.toolchain);
         if finding.is_curated() || !finding.cells.iter().all(has_later) {
             return false;
         }
@@ -218,9 +225,7 @@ impl<'t> LaterReleases<'t> {
     fn have_a_pass_for(&self, failure: &Record) -> bool {
         let index = self.grouping.index;
         let old = index.conditions(failure);
-        let Some(later) = self.by_toolchain.get(&old.cell.toolchain) else {
-            return false;
-        };
+        let label = |cell: CellId| index.labels.toolchain(cell.toolchain);
 
         let passes = index
             .records_of(failure.program)
@@ -228,7 +233,7 @@ impl<'t> LaterReleases<'t> {
         passes.map(|pass| index.conditions(pass)).any(|new| {
             new.cell.target == old.cell.target
                 && new.side == old.side
-                && later.contains(&new.cell.toolchain)
+                && is_later(label(new.cell), label(old.cell))
         })
     }
 }

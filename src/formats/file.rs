@@ -214,4 +214,8 @@ impl Sink for Labelling<'_> {
     fn skip(&mut self, line: u32, error: ParseError) {
         self.sink.skip(line, error);
     }
+
+    fn skip_more(&mut self, count: usize) {
+        self.sink.skip_more(count);
+    }
 }

@@ -76,6 +76,9 @@ pub trait Sink {
 
     /// A line that gave no run, or that had something wrong beside its run.
     fn skip(&mut self, line: u32, error: ParseError);
+
+    /// So many further lines are unreadable.
+    fn skip_more(&mut self, _count: usize) {}
 }
 
 /// Collects the runs, and passes over the lines that give none.

@@ -11,6 +11,28 @@ const UNICODE_ESCAPE_LENGTH: usize = 6;
 /// How much of a line that is no JSON is quoted.
 const QUOTED_COLUMNS: usize = 40;
 
+/// A value takes some hundred bytes once it is parsed, however short its text is.
+pub const MOST_VALUES: usize = 200_000;
+
+pub fn has_too_many_values(line: &[u8]) -> bool {
+    if line.len() <= MOST_VALUES {
+        return false;
+    }
+
+    let mut commas = 0;
+    let mut is_in_string = false;
+    let mut bytes = line.iter();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b',' if !is_in_string => commas += 1,
+            _ => {}
+        }
+    }
+    commas > MOST_VALUES
+}
+
 /// Makes strict JSON of text with a byte-order mark, stray bytes, `NaN`, lone surrogates or raw
 /// control codes in strings.
 pub fn repair(bytes: &[u8]) -> String {

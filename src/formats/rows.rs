@@ -25,6 +25,9 @@ use std::sync::Arc;
 /// How many places on a broken line are tried as the start of a whole row.
 const MOST_RESTARTS: usize = 12;
 
+/// Of a chunk that has no row at all.
+const MOST_EXPLAINED_LINES: usize = 200;
+
 pub struct Rows;
 
 impl Format for Rows {
@@ -84,6 +87,11 @@ struct Salvage {
 
 impl Parser for RowsParser {
     fn parse(&mut self, chunk: &Chunk, sink: &mut dyn Sink) -> Result<(), ParseError> {
+        if !chunk.bytes.contains(&b'{') {
+            self.skip_all(chunk, sink);
+            return Ok(());
+        }
+
         let mut native = RowReader::default();
         for line in chunk.lines() {
             if line.bytes.trim_ascii().is_empty() {
@@ -117,7 +125,30 @@ impl Parser for RowsParser {
 }
 
 impl RowsParser {
+    /// For lines of which none can hold a row. There may be millions, so most are only counted.
+    fn skip_all(&self, chunk: &Chunk, sink: &mut dyn Sink) {
+        let mut lines = chunk
+            .lines()
+            .filter(|line| !line.bytes.trim_ascii().is_empty());
+        for line in lines.by_ref().take(MOST_EXPLAINED_LINES) {
+            if let Some(error) = self.salvage(line.bytes).error {
+                sink.skip(line.number, error);
+            }
+        }
+        sink.skip_more(lines.count());
+    }
+
     fn salvage(&self, line: &[u8]) -> Salvage {
+        if json::has_too_many_values(line) {
+            let cause = format!(
+                "not a row, and with more than {} values",
+                crate::text::thousands(json::MOST_VALUES)
+            );
+            return Salvage {
+                runs: Vec::new(),
+                error: Some(ParseError::unreadable(cause)),
+            };
+        }
         let text = json::repair(line);
         if text.trim().is_empty() {
             return Salvage::default();

@@ -86,6 +86,10 @@ impl SkippedLines {
         }
     }
 
+    pub fn add_unreadable(&mut self, count: usize) {
+        self.unreadable += count;
+    }
+
     fn append(&mut self, later: Self) {
         self.kept.extend(later.kept);
         self.unreadable += later.unreadable;

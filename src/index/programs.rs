@@ -1,19 +1,21 @@
 //! The programs' names, each program's newest record, and which programs are controls of which.
 
+use std::collections::BTreeMap;
+
 use super::{ProgramId, contributions::ControlLink, record::RecordLink};
 use crate::model::reduced_from;
 use crate::text;
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
-use itertools::Itertools;
 
 #[derive(Default)]
 pub struct Programs {
     newest_records: IndexMap<Box<str>, RecordLink, RandomState>,
     controlled_by_control: HashMap<ProgramId, ProgramId>,
     controls_by_controlled: HashMap<ProgramId, Vec<ProgramId>>,
-    /// The programs whose names are paths, by their last part.
-    by_file_name: HashMap<Box<str>, Vec<ProgramId>>,
+    /// The programs whose names are paths, by those names backwards. The name that ends most like
+    /// another is then its neighbour.
+    by_ending: BTreeMap<Box<[u8]>, ProgramId>,
     /// Grows when a program's short name, or its standing as a control, may have changed.
     pub(super) revision: u64,
 }
@@ -34,15 +36,11 @@ impl Programs {
     /// The shortest end of a program's path that no other program's path has.
     pub fn short_name(&self, id: ProgramId) -> &str {
         let name = self.name(id);
-        let Some((_, file_name)) = name.rsplit_once('/') else {
+        if !name.contains('/') {
             return name;
-        };
+        }
 
-        let namesakes = self.by_file_name[file_name]
-            .iter()
-            .filter(|&&other| other != id && self.has_records(other))
-            .map(|&other| self.name(other))
-            .collect_vec();
+        let namesakes = self.nearest_endings(name);
         for (slash, _) in name.rmatch_indices('/') {
             let end = &name[slash + 1..];
             let is_shared = namesakes
@@ -97,9 +95,8 @@ impl Programs {
             .newest_records
             .insert_full(name.into(), RecordLink::NONE);
         let id = ProgramId::new(position);
-        if let Some((_, file_name)) = name.rsplit_once('/') {
-            let namesakes = self.by_file_name.entry(file_name.into()).or_default();
-            namesakes.push(id);
+        if name.contains('/') {
+            self.by_ending.insert(backwards(name), id);
         }
         id
     }
@@ -164,12 +161,37 @@ impl Programs {
 
     /// Whether another program's path ends in the same file name.
     fn has_namesake(&self, id: ProgramId) -> bool {
-        if self.by_file_name.is_empty() {
+        if self.by_ending.is_empty() {
             return false;
         }
 
-        let namesakes = self.by_file_name.get(text::base_name(self.name(id)));
-        namesakes.is_some_and(|namesakes| namesakes != &[id])
+        let name = self.name(id);
+        let ending = backwards(&format!("/{}", text::base_name(name)));
+        let same_ending = self
+            .by_ending
+            .range(ending.clone()..)
+            .take_while(|(other, _)| other.starts_with(&ending));
+        same_ending.take(2).any(|(_, &other)| other != id)
+    }
+
+    /// Of the other paths that have runs, the two that end most like this one.
+    fn nearest_endings(&self, name: &str) -> Vec<&str> {
+        let key = backwards(name);
+        let earlier = self
+            .by_ending
+            .range(..key.clone())
+            .rev()
+            .find(|(_, other)| self.has_records(**other));
+        let later = self
+            .by_ending
+            .range(key..)
+            .skip(1)
+            .find(|(_, other)| self.has_records(**other));
+        earlier
+            .into_iter()
+            .chain(later)
+            .map(|(_, &other)| self.name(other))
+            .collect()
     }
 
     pub(super) fn forget_records(&mut self) {
@@ -182,4 +204,8 @@ impl Programs {
         let (name, _) = self.newest_records.get_index(position)?;
         Some(name)
     }
+}
+
+fn backwards(name: &str) -> Box<[u8]> {
+    name.bytes().rev().collect()
 }

@@ -30,7 +30,7 @@ pub enum Guard {
     LinksOnHost,
     Reference(Reference),
     /// As a serial program, with these flags too.
-    Sanitizers(&'static str),
+    Sanitizers(String),
     Offloads,
     Script(String),
 }
@@ -70,14 +70,32 @@ pub fn choose(
     };
 
     let lang = lang_of(setting.job);
-    let mut guards = Vec::from_iter(first_met(front_ends(lang))?);
+    let mut guards = Vec::new();
+    let runs = setting.job.run.commands.run.is_some();
+
+    // The build with sanitizers is strict too, which saves a call of the compiler.
+    let mut sanitizers = None;
+    if runs {
+        let strict = if lang == Lang::Fortran {
+            UNSET_IN_FORTRAN
+        } else {
+            UNSET_IN_C
+        };
+        sanitizers = first_met(vec![Guard::Sanitizers(format!(
+            "{strict} {}",
+            strict_flags(lang)
+        ))])?;
+    }
+    if sanitizers.is_none() {
+        guards.extend(first_met(front_ends(lang))?);
+    }
     guards.extend(first_met(second_compilers(setting.job, lang))?);
 
     if failure.outcome == Outcome::LinkError {
         guards.extend(first_met(vec![Guard::LinksOnHost])?);
     }
 
-    if setting.job.run.commands.run.is_some() {
+    if runs {
         let reference = first_met(references(request, original))?;
         if reference.is_none()
             && (failure.kind == Kind::Symptom || request.options.reference.is_some())
@@ -91,10 +109,13 @@ pub fn choose(
         } else {
             UNSET_IN_C
         };
-        guards.extend(first_met(vec![
-            Guard::Sanitizers(unset),
-            Guard::Sanitizers(""),
-        ])?);
+        if sanitizers.is_none() {
+            sanitizers = first_met(vec![
+                Guard::Sanitizers(unset.into()),
+                Guard::Sanitizers(String::new()),
+            ])?;
+        }
+        guards.extend(sanitizers);
         if !setting.job.run.on_host() {
             guards.extend(first_met(vec![Guard::Offloads])?);
         }
@@ -123,15 +144,19 @@ fn lang_of(job: &Job) -> Lang {
         .unwrap_or(Lang::C)
 }
 
-/// The strictest first.
-fn front_ends(lang: Lang) -> Vec<Guard> {
-    let strict = match lang {
+/// They refuse implicit declarations.
+fn strict_flags(lang: Lang) -> &'static str {
+    match lang {
         Lang::C => STRICT_C,
         Lang::Cxx => "-Werror=return-type",
         Lang::Fortran => "-fimplicit-none",
-    };
+    }
+}
+
+/// The strictest first.
+fn front_ends(lang: Lang) -> Vec<Guard> {
     vec![
-        Guard::FrontEnd(strict),
+        Guard::FrontEnd(strict_flags(lang)),
         Guard::FrontEnd(""),
         Guard::FrontEndWithoutDirectives,
     ]
@@ -319,7 +344,9 @@ impl Guard {
             }
             Self::Reference(Reference::Toolchain(job)) => format!("it passes with {}", job.label()),
             Self::Reference(Reference::Command(command)) => format!("`{command}` succeeds"),
-            Self::Sanitizers("") => "it passes as a serial program with sanitizers".into(),
+            Self::Sanitizers(flags) if flags.is_empty() => {
+                "it passes as a serial program with sanitizers".into()
+            }
             Self::Sanitizers(_) => {
                 "it passes as a serial program with sanitizers, and with unset values poisoned"
                     .into()

@@ -115,6 +115,11 @@ impl Judge {
         }
     }
 
+    pub fn needs_verdict(&self) -> bool {
+        self.failure.signature.kind == Kind::Symptom
+            && VerdictLine::of(&self.failure.run).is_present()
+    }
+
     pub fn conditions(&self) -> Vec<String> {
         self.guards.iter().map(Guard::describe).collect()
     }

@@ -40,7 +40,7 @@ pub const INCLUDES: Pass = pass(
     Batching::Single,
 );
 
-pub const PASSES: [Pass; 20] = [
+pub const PASSES: [Pass; 21] = [
     pass(
         "removing statements",
         statements::removals,
@@ -97,6 +97,7 @@ pub const PASSES: [Pass; 20] = [
         trimmings::type_parts,
         Batching::Growing,
     ),
+    pass("fusing loops", statements::fusions, Batching::Single),
     pass(
         "inlining procedures",
         procedures::inlinings,

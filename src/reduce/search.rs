@@ -28,6 +28,7 @@ pub struct Search<'r> {
     /// The id of a token on the line that the compiler complains of. The first round leaves it alone.
     focus: Option<u32>,
     heeds_focus: bool,
+    failures_in_a_row: usize,
 }
 
 /// It stays the same while other parts of the program change.
@@ -73,6 +74,7 @@ impl<'r> Search<'r> {
             refused: HashSet::new(),
             focus: None,
             heeds_focus: true,
+            failures_in_a_row: 0,
         };
 
         let can_start = search.try_candidate(original)?
@@ -102,6 +104,11 @@ impl<'r> Search<'r> {
             digest_before = self.best.digest();
             self.refused.clear();
             self.settle()?;
+
+            // A try that runs the program costs several builds, and a third round seldom finds more.
+            if self.judge.care() == Care::Run {
+                break;
+            }
         }
         self.drop_flags()
     }
@@ -239,10 +246,10 @@ impl<'r> Search<'r> {
                     .any(|change| change.span.len() > 1 && change.span.contains(&focus))
             })
         };
-        edits.retain(|edit| {
-            !self.refused.contains(&EditKey::of(pass, edit, &current))
-                && !(self.heeds_focus && cuts_focus(edit) && !edit.may_grow)
-        });
+        edits.retain(|edit| !self.refused.contains(&EditKey::of(pass, edit, &current)));
+        if self.heeds_focus {
+            edits.retain(|edit| edit.may_grow || !cuts_focus(edit));
+        }
 
         let mut cursor = Cursor {
             next: 0,
@@ -253,7 +260,7 @@ impl<'r> Search<'r> {
         while success.is_none() && cursor.next < edits.len() && !self.must_stop() {
             let attempts: Vec<Attempt> =
                 std::iter::from_fn(|| self.next_attempt(&reading, &edits, &mut cursor))
-                    .take(self.judge.workers)
+                    .take(self.width())
                     .collect();
             let verdicts = in_parallel(&attempts, self.judge.workers, |attempt| {
                 self.judge.verdict(&attempt.candidate)
@@ -274,6 +281,12 @@ impl<'r> Search<'r> {
                 .map(|edit| EditKey::of(pass, edit, &current)),
         );
         Ok(success)
+    }
+
+    /// How many attempts to make at once. After a success more are likely, and each of those would
+    /// make the work on the attempts behind it useless.
+    fn width(&self) -> usize {
+        self.failures_in_a_row.clamp(1, self.judge.workers)
     }
 
     /// It moves the cursor on as if the attempt failed. Hopeless batches are passed over.
@@ -318,7 +331,16 @@ impl<'r> Search<'r> {
         let has_lost_focus =
             self.heeds_focus && has_focus(&self.best) && !has_focus(candidate) && !copies_code;
 
-        is_simpler && !has_lost_main && !has_lost_focus && candidate.token_count() > 0
+        let prints_verdict =
+            |own: &Candidate| own.files.iter().any(|file| file.text.contains("RESULT"));
+        let has_lost_verdict =
+            self.judge.needs_verdict() && prints_verdict(&self.best) && !prints_verdict(candidate);
+
+        is_simpler
+            && !has_lost_verdict
+            && !has_lost_main
+            && !has_lost_focus
+            && candidate.token_count() > 0
     }
 
     fn try_step(&mut self, candidate: Candidate) -> Result<bool> {
@@ -334,7 +356,9 @@ impl<'r> Search<'r> {
     }
 
     fn take_if_same(&mut self, candidate: &Candidate, verdict: Verdict) -> bool {
+        self.failures_in_a_row += 1;
         if let Verdict::Same(place) = verdict {
+            self.failures_in_a_row = 0;
             self.best = candidate.clone();
             self.focus = place.and_then(|place| {
                 candidate

@@ -9,6 +9,9 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 const LONGEST_ROW_LABEL: usize = 24;
+
+/// Such as `GCC 15.0.20260101 to 15.0.20260630`.
+const LONGEST_RANGE_LABEL: usize = 44;
 const LONGEST_HEADING: usize = 14;
 
 /// The blanks around a label or a heading.
@@ -39,7 +42,14 @@ struct Window {
 
 impl Grid {
     pub(super) fn new(row_labels: &[String], columns: &[Column], cells: Vec<Line>) -> Self {
-        let label = |label: &String| Line::new(Role::Plain, shorten(label, LONGEST_ROW_LABEL));
+        let label = |label: &String| {
+            let longest = if label.contains(" to ") {
+                LONGEST_RANGE_LABEL
+            } else {
+                LONGEST_ROW_LABEL
+            };
+            Line::new(Role::Plain, shorten(label, longest))
+        };
         Self::with_headings(
             row_labels.iter().map(label).collect(),
             columns.iter().map(Heading::of).collect(),

@@ -1,6 +1,7 @@
 //! A finding's matrix as a grid of symbols, with what each cell was in the baseline.
 
 use super::{Grid, Line, Role};
+use crate::findings::GridPosition;
 use crate::{
     findings::{Cell, Matrix},
     model::{CellState, Toolchain},
@@ -65,11 +66,15 @@ pub fn legend(baseline: Option<&Matrix>) -> Line {
 pub fn matrix_grid(matrix: &Matrix, baseline: Option<&Matrix>) -> Grid {
     let mut labels = Vec::new();
     let mut cells = Vec::new();
-    for (row, toolchain) in matrix.toolchains.iter().enumerate() {
+    for rows in shown_rows(matrix, baseline) {
+        let row = rows.end - 1;
+        let toolchain = &matrix.toolchains[row];
         // A release that another has replaced shows as it was, and not as a row of missing runs.
         let is_past = baseline.is_some_and(|baseline| is_replaced(toolchain, matrix, baseline));
         labels.push(if is_past {
             format!("{toolchain} (was)")
+        } else if rows.len() > 1 {
+            format!("{} to {}", matrix.toolchains[rows.start], toolchain.version)
         } else {
             toolchain.to_string()
         });
@@ -87,6 +92,25 @@ pub fn matrix_grid(matrix: &Matrix, baseline: Option<&Matrix>) -> Grid {
     Grid::new(&labels, &matrix.columns, cells)
 }
 
+/// With a baseline no rows are folded, since their cells may have been different there.
+pub fn shown_rows(matrix: &Matrix, baseline: Option<&Matrix>) -> Vec<std::ops::Range<usize>> {
+    match baseline {
+        Some(_) => (0..matrix.toolchains.len())
+            .map(|row| row..row + 1)
+            .collect(),
+        None => matrix.row_ranges(),
+    }
+}
+
+/// Where a cell is in `matrix_grid`.
+pub fn shown_position(matrix: &Matrix, baseline: Option<&Matrix>, cell: &Cell) -> GridPosition {
+    let row = shown_rows(matrix, baseline).partition_point(|rows| rows.end <= cell.row);
+    GridPosition {
+        row,
+        column: cell.column,
+    }
+}
+
 /// Whether the baseline ran this release, and this campaign runs only others of its compiler.
 fn is_replaced(toolchain: &Toolchain, matrix: &Matrix, baseline: &Matrix) -> bool {
     tested_toolchains(baseline).any(|tested| tested == toolchain)
@@ -95,8 +119,9 @@ fn is_replaced(toolchain: &Toolchain, matrix: &Matrix, baseline: &Matrix) -> boo
 }
 
 fn tested_toolchains(matrix: &Matrix) -> impl Iterator<Item = &Toolchain> {
-    let tested = matrix.cells.iter().filter(|cell| cell.decided > 0);
-    tested.map(|cell| matrix.toolchain(cell))
+    let rows = matrix.toolchains.iter().enumerate();
+    rows.filter(|(row, _)| matrix.row(*row).iter().any(|cell| cell.decided > 0))
+        .map(|(_, toolchain)| toolchain)
 }
 
 /// A cell without runs is compared only with the same release.

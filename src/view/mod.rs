@@ -50,7 +50,7 @@ pub use header::{header, header_remarks, sentence};
 pub use history::history;
 pub use junit::junit;
 pub use line::{Line, Role};
-pub use matrix::{legend, legend_of, matrix_grid};
+pub use matrix::{legend, legend_of, matrix_grid, shown_position, shown_rows};
 pub use messages::messages;
 pub use overview::{
     Section, headline, overview_cell_in_words, overview_grid, overview_sections, unread_section,

@@ -16,6 +16,9 @@ pub struct Size {
     pub height: usize,
 }
 
+/// Of a longer text, a page has the two ends. Each line costs a hundred times an empty one's size.
+const MOST_LINES: usize = 200_000;
+
 impl Size {
     pub const UNLIMITED: Self = Self {
         width: usize::MAX,
@@ -85,7 +88,20 @@ impl Page {
     }
 
     pub fn prefixed(&mut self, prefix: &str, role: Role, text: &str) {
-        for mut rest in text::clean(text).lines() {
+        let text = text::clean(text);
+        let count = text.lines().count();
+        let left_out = MOST_LINES / 2..count.saturating_sub(MOST_LINES / 2);
+
+        for (number, mut rest) in text.lines().enumerate() {
+            if left_out.contains(&number) {
+                if number == left_out.start {
+                    self.line(Line::new(
+                        Role::Warning,
+                        format!("[{} left out]", text::count(left_out.len(), "line")),
+                    ));
+                }
+                continue;
+            }
             loop {
                 let piece = text::head(rest, LONGEST_LINE);
                 self.line(Line::new(role, prefix).with(role, piece));

@@ -84,22 +84,16 @@ pub(super) struct LineSplitter {
     pub unfinished_line: Option<u32>,
 }
 
-/// Why a splitter stopped.
-pub(super) enum Stop {
-    EndOfStream,
-    Limit,
-}
-
 impl LineSplitter {
-    /// Hands over the stream's lines until its end, or until more than `limit` bytes have gone by.
+    /// Hands over the stream's lines until its end.
     /// A last line with no newline is held back unless `is_whole` accepts it.
     pub fn split(
         &mut self,
         stream: &mut dyn Read,
-        limit: u64,
+
         is_whole: fn(&[u8]) -> bool,
         emit: &mut dyn FnMut(Piece),
-    ) -> io::Result<Stop> {
+    ) -> io::Result<()> {
         let (recycler, spare_buffers) = mpsc::channel();
         let mut buffer = Vec::new();
         self.unfinished_line = None;
@@ -119,9 +113,6 @@ impl LineSplitter {
                 buffer = rest;
             }
 
-            if self.offset > limit {
-                return Ok(Stop::Limit);
-            }
             if read? < CHUNK_BYTES {
                 break;
             }
@@ -132,7 +123,7 @@ impl LineSplitter {
         } else if !buffer.trim_ascii().is_empty() {
             self.unfinished_line = Some(self.newlines + 1);
         }
-        Ok(Stop::EndOfStream)
+        Ok(())
     }
 
     /// Drops what the buffer has of a line past the limit, and returns whether it has a newline.

@@ -6,6 +6,8 @@ use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 use lzma_rust2::XzReader;
 use rustix::fs::OFlags;
+use std::cell::Cell;
+use std::rc::Rc;
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, ErrorKind, Read},
@@ -123,15 +125,51 @@ pub(super) fn unpacked<'s>(path: &Path, stream: impl Read + 's) -> Box<dyn Read 
     }
 }
 
-/// How many bytes a file of this size may unpack to.
-pub(super) fn unpacked_limit(size: u64) -> u64 {
-    RATIO_APPLIES_FROM.max(size.saturating_mul(HIGHEST_RATIO))
+/// It fails as soon as what has been read so far swells too much.
+pub(super) fn unpacked_within_ratio<'s>(path: &Path, stream: impl Read + 's) -> Box<dyn Read + 's> {
+    let packed_bytes = Rc::new(Cell::new(0));
+    let packed = Counted {
+        stream,
+        bytes: packed_bytes.clone(),
+    };
+    Box::new(WithinRatio {
+        unpacked: Counted {
+            stream: unpacked(path, packed),
+            bytes: Rc::default(),
+        },
+        packed_bytes,
+    })
 }
 
-pub(super) fn swells_too_much() -> io::Error {
-    io::Error::other(format!(
-        "it unpacks to more than {HIGHEST_RATIO} times its size; the rest was not read"
-    ))
+struct Counted<R> {
+    stream: R,
+    bytes: Rc<Cell<u64>>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.stream.read(buffer)?;
+        self.bytes.update(|bytes| bytes + length as u64);
+        Ok(length)
+    }
+}
+
+struct WithinRatio<'s> {
+    unpacked: Counted<Box<dyn Read + 's>>,
+    packed_bytes: Rc<Cell<u64>>,
+}
+
+impl Read for WithinRatio<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unpacked.bytes.get()
+            > RATIO_APPLIES_FROM.max(self.packed_bytes.get() * HIGHEST_RATIO)
+        {
+            return Err(io::Error::other(format!(
+                "it unpacks to more than {HIGHEST_RATIO} times its size; the rest was not read"
+            )));
+        }
+        self.unpacked.read(buffer)
+    }
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

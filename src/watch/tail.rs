@@ -1,7 +1,7 @@
 //! Reads the lines that a file has gained, and notices when it was rewritten instead.
 
 use super::{
-    lines::{LineSplitter, Piece, Stop},
+    lines::{LineSplitter, Piece},
     read::{self, open},
 };
 use std::{
@@ -104,10 +104,14 @@ impl Tail {
         let mut stream = (&file).take(size.saturating_sub(start));
 
         let result = if is_packed {
-            self.read_packed(read::unpacked(path, stream), size, is_whole, emit)
+            self.read_packed(
+                read::unpacked_within_ratio(path, stream),
+                size,
+                is_whole,
+                emit,
+            )
         } else {
-            let stop = self.splitter.split(&mut stream, u64::MAX, is_whole, emit);
-            stop.map(drop)
+            self.splitter.split(&mut stream, is_whole, emit)
         };
 
         let length = if is_packed {
@@ -139,15 +143,12 @@ impl Tail {
         let handed_over = self.splitter.offset - self.restart.unpacked_offset;
         io::copy(&mut stream.by_ref().take(handed_over), &mut io::sink())?;
 
-        let limit = read::unpacked_limit(size);
-        let stop = self.splitter.split(&mut stream, limit, is_whole, emit);
+        let result = self.splitter.split(&mut stream, is_whole, emit);
 
         // A NUL in unpacked text is really there, and is not data that has yet to arrive.
         self.splitter.first_nul = None;
 
-        if let Stop::Limit = stop? {
-            return Err(read::swells_too_much());
-        }
+        result?;
         if self.splitter.unfinished_line.is_none() {
             self.restart = Restart {
                 packed_offset: size,

@@ -1,9 +1,9 @@
 //! Reads a file of any size as lines of clean text, one at a time.
 
-use super::read::{open, unpacked, unpacked_limit};
+use super::read::{open, unpacked_within_ratio};
 use crate::text;
 use std::{
-    io::{self, BufRead, BufReader, Read, Take},
+    io::{self, BufRead, BufReader, Read},
     path::Path,
 };
 
@@ -13,7 +13,7 @@ const LONGEST_TEXT_LINE: u64 = 64 << 10;
 const BUFFER_BYTES: usize = 128 << 10;
 
 pub struct TextLines {
-    stream: BufReader<Take<Box<dyn Read>>>,
+    stream: BufReader<Box<dyn Read>>,
     bytes: Vec<u8>,
     number: u32,
 }
@@ -26,9 +26,8 @@ pub struct TextLine {
 
 impl TextLines {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = open(path)?;
-        let limit = unpacked_limit(file.metadata()?.len());
-        let stream = BufReader::with_capacity(BUFFER_BYTES, unpacked(path, file).take(limit));
+        let unpacked = unpacked_within_ratio(path, open(path)?);
+        let stream = BufReader::with_capacity(BUFFER_BYTES, unpacked);
 
         Ok(Self {
             stream,
@@ -48,9 +47,6 @@ impl TextLines {
             .take(LONGEST_TEXT_LINE)
             .read_until(b'\n', &mut self.bytes)?;
         if self.bytes.is_empty() {
-            if self.stream.get_ref().limit() == 0 {
-                return Err(super::read::swells_too_much());
-            }
             return Ok(None);
         }
         if !self.bytes.ends_with(b"\n") {

@@ -211,4 +211,8 @@ impl Sink for BatchSink<'_, '_> {
     fn skip(&mut self, line: u32, error: ParseError) {
         self.batch.skipped.add(line, error);
     }
+
+    fn skip_more(&mut self, count: usize) {
+        self.batch.skipped.add_unreadable(count);
+    }
 }

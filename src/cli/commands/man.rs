@@ -11,7 +11,10 @@ pub fn run(invocation: &mut Invocation) -> Result<Answer> {
     let program = Cli::command().disable_help_subcommand(true);
     Man::new(program.clone()).render(out)?;
 
-    for command in program.get_subcommands() {
+    for command in program
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+    {
         let name = format!("offtriage {}", command.get_name());
         let man = Man::new(command.clone().bin_name(&name));
 

@@ -6,6 +6,7 @@ use crate::{
     index::{CellId, Index, TargetId, ToolchainId},
     model::{CuratedFinding, Lang, Layout, Model, Toolchain, compare_releases},
 };
+use foldhash::HashSet;
 use itertools::Itertools;
 use std::cmp::Ordering;
 
@@ -90,6 +91,10 @@ impl Axes {
             .unique()
             .sorted_by(|&a, &b| compare_toolchains(label(a), label(b)));
 
+        if self.toolchains.is_empty() {
+            return self.toolchains.extend(more);
+        }
+
         for id in more {
             if self.toolchains.contains(&id) {
                 continue;
@@ -162,32 +167,45 @@ fn compare_toolchains(a: &Toolchain, b: &Toolchain) -> Ordering {
 }
 
 impl Layouts {
-    /// Whether a cell with no runs of a finding's programs could have some.
+    /// The cells that could have runs of a finding's programs.
     ///
     /// Where a file describes the toolchain, that alone decides. Otherwise its other runs do.
-    pub fn applies(&self, cell: CellId, finding: &Finding, index: &Index) -> bool {
-        let described = itertools::chain(&self.site.rows, &self.catalog.rows)
-            .filter(|row| index.labels.toolchain_id(&row.toolchain) == Some(cell.toolchain))
-            .collect_vec();
-        if !described.is_empty() {
-            return described.iter().any(|row| {
-                let mut columns = row
+    pub fn applying_to(&self, finding: &Finding, index: &Index) -> HashSet<CellId> {
+        let mut cells = HashSet::default();
+        let mut described = HashSet::default();
+        for row in itertools::chain(&self.site.rows, &self.catalog.rows) {
+            let Some(toolchain) = index.labels.toolchain_id(&row.toolchain) else {
+                continue;
+            };
+
+            described.insert(toolchain);
+            if row
+                .builds
+                .iter()
+                .any(|kind| is_like(finding, Some(kind.lang), Some(kind.model)))
+            {
+                let columns = row
                     .targets
                     .iter()
                     .flat_map(|target| index.columns_of(target));
-                let mut kinds = row.builds.iter();
-                columns.contains(&cell.target)
-                    && kinds.any(|kind| is_like(finding, Some(kind.lang), Some(kind.model)))
-            });
+                cells.extend(columns.map(|target| CellId { toolchain, target }));
+            }
         }
 
-        let own = index
+        let alike = index
             .conditions_in_use()
-            .filter(|conditions| conditions.cell.toolchain == cell.toolchain)
-            .collect_vec();
-        let runs_there = own.iter().any(|conditions| conditions.cell == cell);
-        let mut kinds = own.iter().map(|conditions| &conditions.attributes);
-        runs_there && kinds.any(|kind| is_like(finding, kind.lang, kind.model))
+            .filter(|own| is_like(finding, own.attributes.lang, own.attributes.model));
+        let able: HashSet<ToolchainId> = alike
+            .map(|own| own.cell.toolchain)
+            .filter(|toolchain| !described.contains(toolchain))
+            .collect();
+        cells.extend(
+            index
+                .conditions_in_use()
+                .map(|own| own.cell)
+                .filter(|cell| able.contains(&cell.toolchain)),
+        );
+        cells
     }
 }
 

@@ -39,12 +39,14 @@ pub fn build(triage: &Triage, finding: &Finding, focus: &Focus, side: Side) -> M
         .collect_vec();
     let axes = Axes::around(&used, finding.curated.as_deref(), index, &triage.layouts);
 
+    let applying = triage.layouts.applying_to(finding, index);
+
     let mut cells = Vec::new();
     for position in axes.positions() {
         let id = axes.cell_at(position);
         let tally = tallies.get(&id).copied().unwrap_or_default();
         let mut cell = tally.into_cell(position);
-        if cell.is_not_run() && !triage.layouts.applies(id, finding, index) {
+        if cell.is_not_run() && !applying.contains(&id) {
             cell.state = CellState::NotApplicable;
             cell.reason = None;
         }

@@ -16,6 +16,7 @@ use crate::{
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use std::cmp::Ordering;
+use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {
@@ -111,6 +112,40 @@ impl Matrix {
         &self.cells[row * width..(row + 1) * width]
     }
 
+    /// The rows as they are shown. In a tall matrix, a compiler's neighbouring releases share a row
+    /// if all their cells are alike.
+    pub fn row_ranges(&self) -> Vec<Range<usize>> {
+        const MOST_UNFOLDED_ROWS: usize = 20;
+
+        let is_alike = |a: &Cell, b: &Cell| {
+            a.state == b.state
+                && a.reason == b.reason
+                && a.reproduces == b.reproduces
+                && !(a.state == CellState::Unknown && a.failed > 0)
+        };
+        let continues = |row: usize| {
+            let is_same_compiler =
+                self.toolchains[row - 1].compiler == self.toolchains[row].compiler;
+            is_same_compiler
+                && self
+                    .row(row - 1)
+                    .iter()
+                    .zip(self.row(row))
+                    .all(|(a, b)| is_alike(a, b))
+        };
+
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for row in 0..self.toolchains.len() {
+            match ranges.last_mut() {
+                Some(last) if self.toolchains.len() > MOST_UNFOLDED_ROWS && continues(row) => {
+                    last.end += 1
+                }
+                _ => ranges.push(row..row + 1),
+            }
+        }
+        ranges
+    }
+
     pub fn toolchain(&self, cell: &Cell) -> &Toolchain {
         &self.toolchains[cell.row]
     }
@@ -132,10 +167,14 @@ impl Matrix {
     /// run here, and otherwise that of the compiler's newest release that has.
     pub fn counterpart(&self, other: &Self, others_cell: &Cell) -> Option<&Cell> {
         let toolchain = other.toolchain(others_cell);
-        self.cells
+        let column = self
+            .columns
             .iter()
+            .position(|own| own.label == other.target_label(others_cell))?;
+
+        let in_column = self.cells.iter().skip(column).step_by(self.columns.len());
+        in_column
             .filter(|cell| cell.decided > 0)
-            .filter(|cell| self.target_label(cell) == other.target_label(others_cell))
             .filter(|cell| self.toolchain(cell).compiler == toolchain.compiler)
             .max_by_key(|cell| (self.toolchain(cell) == toolchain, cell.row))
     }
@@ -156,12 +195,26 @@ impl Matrix {
             self.toolchains.iter().join(", ")
         );
 
+        // Where nothing else decides, the target on which the finding shows is the one to try.
+        let failing_columns: Vec<usize> = self
+            .cells
+            .iter()
+            .filter(|cell| cell.reproduces)
+            .map(|cell| cell.column)
+            .sorted()
+            .dedup()
+            .collect();
+        let is_elsewhere = |cell: &Cell| failing_columns.binary_search(&cell.column).is_err();
+
         let best = self
             .cells
             .iter()
             .filter(|cell| fits_row(self.toolchain(cell)))
             .filter(|cell| fits_column(&self.columns[cell.column]))
-            .min_by(|a, b| self.compare_by_interest(a, b));
+            .min_by(|a, b| {
+                self.compare_by_interest(a, b)
+                    .then(is_elsewhere(a).cmp(&is_elsewhere(b)))
+            });
         best.with_context(|| {
             let known = self.columns.iter().map(|column| &column.label).join(", ");
             format!(

@@ -76,8 +76,14 @@ impl Matrix {
     /// Rows of which the same can be said share a clause. Those that pass come first.
     fn clauses_on_other_rows(&self, showing: &[&Cell]) -> Vec<String> {
         let mut rows_by_saying = IndexMap::<Saying, Vec<usize>>::new();
-        for row in 0..self.toolchains.len() {
-            if let Some(cell) = self.worst_comparable_cell(row, showing) {
+        let failing_columns = columns_of(showing);
+        for row in (0..self.toolchains.len()).filter(|&row| {
+            !self
+                .row(row)
+                .iter()
+                .any(|cell| cell.reproduces || cell.state == CellState::Fails)
+        }) {
+            if let Some(cell) = self.worst_comparable_cell(row, &failing_columns) {
                 rows_by_saying
                     .entry(self.saying(cell))
                     .or_default()
@@ -140,14 +146,9 @@ impl Matrix {
     /// The cell that speaks for a row in which the finding never shows.
     ///
     /// A result on the host is worth a mention only if the finding shows there too.
-    fn worst_comparable_cell(&self, row: usize, showing: &[&Cell]) -> Option<&Cell> {
-        if showing.iter().any(|own| own.row == row) {
-            return None;
-        }
-
-        let is_comparable = |cell: &&Cell| {
-            !self.target(cell).is_host() || showing.iter().any(|own| own.column == cell.column)
-        };
+    fn worst_comparable_cell(&self, row: usize, failing_columns: &[usize]) -> Option<&Cell> {
+        let is_comparable =
+            |cell: &&Cell| !self.target(cell).is_host() || failing_columns.contains(&cell.column);
         let has_result = |cell: &&Cell| {
             matches!(cell.state, CellState::FailsDifferently | CellState::Correct)
                 || cell.only_builds()
@@ -169,7 +170,13 @@ impl Matrix {
     /// One clause for all the cells would say that each of their rows fails in each of their
     /// columns. Where a cell has shown otherwise, rows with other columns get another clause.
     fn split_for_truth<'m>(&self, cells: &[&'m Cell]) -> Vec<Vec<&'m Cell>> {
-        let is_among = |other: &Cell| cells.iter().any(|cell| cell.position() == other.position());
+        // The cells are in the order of the matrix.
+        let place = |cell: &Cell| (cell.row, cell.column);
+        let is_among = |other: &Cell| {
+            cells
+                .binary_search_by_key(&place(other), |cell| place(cell))
+                .is_ok()
+        };
         let would_overstate = itertools::iproduct!(rows_of(cells), columns_of(cells))
             .map(|(row, column)| &self.row(row)[column])
             .any(|claimed| claimed.decided > 0 && !is_among(claimed));
@@ -190,7 +197,8 @@ impl Matrix {
     fn clause_with_targets(&self, cells: &[&Cell], verb: Verb) -> String {
         let rows = rows_of(cells);
         let columns = columns_of(cells);
-        let tried = self.cells_where(|cell| cell.decided > 0 && rows.contains(&cell.row));
+        let tried =
+            self.cells_where(|cell| cell.decided > 0 && rows.binary_search(&cell.row).is_ok());
 
         let place = if columns.len() > 2 && columns == columns_of(&tried) {
             format!("all {} targets tried", columns.len())
@@ -208,11 +216,12 @@ impl Matrix {
             clause += &self.failing_programs(cells);
         }
 
+        let mut not_passing = tried.clone();
+        not_passing.retain(|cell| cell.state != CellState::Correct);
+        let not_passing = columns_of(&not_passing);
+
         let mut passing = columns_of(&tried);
-        passing.retain(|&column| {
-            let mut in_column = tried.iter().filter(|cell| cell.column == column);
-            in_column.all(|cell| cell.state == CellState::Correct)
-        });
+        passing.retain(|column| not_passing.binary_search(column).is_err());
         if !passing.is_empty() {
             clause += &format!(", not on {}", self.name_columns(&passing));
         }

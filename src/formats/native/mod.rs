@@ -10,7 +10,7 @@ pub use write::to_row;
 use super::format::Reading;
 use super::{
     ParseError, document,
-    document::{LineCounter, NumberedRun},
+    document::LineCounter,
     file::Candidate,
     format::Format,
     json::{self, Fields},
@@ -41,15 +41,19 @@ impl Format for SpreadRows {
 
     fn reading(&self) -> Reading {
         Reading::Whole(|file, runs| {
-            document::add_all(read_spread_rows(&document::json_text(file)?)?, runs);
-            Ok(())
+            // One bad row refuses the file. Holding all its runs until that is known would take
+            // ten times its size.
+            let text = document::json_text(file)?;
+            read_spread_rows(&text, |_, _| {})?;
+            read_spread_rows(&text, |line, run| runs.add(line, run))
         })
     }
 }
 
-fn read_spread_rows(text: &str) -> Result<Vec<NumberedRun>, ParseError> {
+/// `take` gets each run with its line.
+fn read_spread_rows(text: &str, mut take: impl FnMut(u32, &Run)) -> Result<(), ParseError> {
     let mut lines = LineCounter::new(text);
-    let mut runs = Vec::new();
+    let mut reader = RowReader::default();
     for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|error| {
             ParseError::at_line(error.line() as u32, json::without_place(&error))
@@ -59,16 +63,13 @@ fn read_spread_rows(text: &str) -> Result<Vec<NumberedRun>, ParseError> {
         let rows: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or(vec![value]);
         for row in rows {
             let line = lines.line_of(row.get());
-            let run = RowReader::default()
-                .read(row.get().as_bytes())
-                .cloned()
-                .map_err(|cause| {
-                    ParseError::at_line(line, format!("{cause}, so this file is not read"))
-                })?;
-            runs.push(NumberedRun { line, run });
+            let run = reader.read(row.get().as_bytes()).map_err(|cause| {
+                ParseError::at_line(line, format!("{cause}, so this file is not read"))
+            })?;
+            take(line, run);
         }
     }
-    Ok(runs)
+    Ok(())
 }
 
 /// The run of a row that `to_row` has written.

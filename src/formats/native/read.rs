@@ -126,10 +126,13 @@ impl<'a> RowReader<'a> {
         }
 
         // Of a key that comes twice the last counts, so the run no longer holds the first.
-        for field in &mut self.fields {
-            if Some(field.head.key) == new_key && field.head.key != Key::Ignored {
-                *field = NEVER_REPEATED;
-            }
+        if new_key != Some(Key::Ignored)
+            && let Some(field) = self
+                .fields
+                .iter_mut()
+                .rfind(|field| Some(field.head.key) == new_key)
+        {
+            *field = NEVER_REPEATED;
         }
     }
 

@@ -225,7 +225,11 @@ impl Cutting<'_> {
 
     fn follow_holders(&mut self) {
         for list in self.names.lists.values() {
-            if let Some(holder) = &list.holder
+            // What has replaced a holder stays.
+            if let Some(holder) = list
+                .holder
+                .as_ref()
+                .filter(|holder| !self.is_cut[holder.start])
                 && list.items.iter().all(|item| self.is_gone(item))
             {
                 self.cut(holder.clone());

@@ -1,6 +1,6 @@
 //! Edits that do without a procedure, and keep its statements.
 
-use super::{Change, Edit, Reading, Uses, expressions::as_operand};
+use super::{Change, Edit, Reading, Uses, expressions::as_operand, statements::braced};
 use crate::reduce::syntax::{Node, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 
 pub fn inlinings(reading: &Reading) -> Vec<Edit> {
@@ -62,11 +62,12 @@ fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
 
     let mut edit =
         Edit::cut_all(symbol.declarations.iter().map(|own| own.span.clone())).with_uses(Uses::Keep);
+    edit.may_grow = symbol.uses.len() == 1;
     for &call in &symbol.uses {
+        let caller = tree.node_at(call).span.clone();
         let arguments = tree
             .group(call + 1)
-            .filter(|_| !function.span.contains(&call))?;
-        let caller = tree.node_at(call).span.clone();
+            .filter(|group| !function.span.contains(&call) && group.end <= caller.end)?;
         let fill = |span| with_arguments(reading, span, name + 1, arguments.start);
 
         let mut with = fill(statements.clone());
@@ -79,15 +80,18 @@ fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
             }
         }
 
-        let end = if has_result {
-            arguments.end
-        } else {
-            caller.end
-        };
-        edit.changes.push(Change {
-            span: caller.start..end,
-            with,
-        });
+        if has_result {
+            with.extend_from_slice(&tree.tokens[arguments.end..caller.end]);
+        }
+
+        // The call may be all of a loop's body.
+        if matches!(
+            tree.parent_kind(tree.node_at(call)),
+            Some(NodeKind::Loop | NodeKind::Branch | NodeKind::Construct)
+        ) {
+            with = braced(with);
+        }
+        edit.changes.push(Change { span: caller, with });
     }
     (!symbol.uses.is_empty()).then_some(edit)
 }
@@ -96,11 +100,11 @@ fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
 fn with_arguments(
     reading: &Reading,
     span: Span,
-    parameters: usize,
+    parameters_opener: usize,
     arguments: usize,
 ) -> Vec<Token> {
     let tree = &reading.tree;
-    let parameters = tree.items_in(parameters);
+    let parameters = tree.items_in(parameters_opener);
     let arguments = tree.items_in(arguments);
 
     let mut tokens = Vec::new();
@@ -121,8 +125,35 @@ fn with_arguments(
                 operand[0].gap = tree.tokens[position].gap;
                 tokens.extend(operand);
             }
-            None => tokens.push(tree.tokens[position].copy()),
+            None => tokens.push(renamed_if_taken(
+                reading,
+                position,
+                tree.node_at(parameters_opener),
+            )),
         }
     }
     tokens
+}
+
+/// A function's own variable must not hide, or be, one of its caller's.
+fn renamed_if_taken(reading: &Reading, position: usize, function: &Node) -> Token {
+    let tree = &reading.tree;
+    let token = &tree.tokens[position];
+    let declared_at = |symbol: &Symbol| symbol.declarations[0].name;
+
+    let is_local =
+        |name: usize| function.span.contains(&name) && tree.node_at(name).kind != NodeKind::Loop;
+    let is_rival = |other: &Symbol| {
+        tree.key(declared_at(other)) == &*token.key && !function.span.contains(&declared_at(other))
+    };
+    if reading
+        .names
+        .symbol_at(position)
+        .map(declared_at)
+        .is_some_and(is_local)
+        && reading.names.symbols.iter().any(is_rival)
+    {
+        return token.with_text(token.kind, &format!("{}2", token.text));
+    }
+    token.copy()
 }

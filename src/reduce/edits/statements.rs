@@ -1,7 +1,7 @@
 //! Edits that remove statements, or the blocks around them.
 
-use super::{Care, Edit, Reading, Uses, directives};
-use crate::reduce::syntax::{Dialect, Node, NodeKind, Tree};
+use super::{Care, Change, Edit, Reading, Uses, directives};
+use crate::reduce::syntax::{Dialect, Gap, Kind, Node, NodeKind, Span, Token, Tree};
 use std::cmp::Reverse;
 
 /// Procedures, types, blocks and statements, the largest first. Declarations go with their names.
@@ -87,6 +87,57 @@ fn needs_loop(tree: &Tree, node: &Node) -> bool {
 
 fn holds_only_a_loop(tree: &Tree, node: &Node) -> bool {
     matches!(node.children[..], [only] if tree.nodes[only].kind == NodeKind::Loop)
+}
+
+/// Two loops with one head become one. A test often has such a pair, for its result and for the
+/// value that it expects.
+pub fn fusions(reading: &Reading) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let head = |node: &Node| tree.text(node.span.start..tree.nodes[node.children[0]].span.start);
+    let mut edits = Vec::new();
+
+    for parent in &tree.nodes {
+        let children = parent.children.iter().map(|&child| &tree.nodes[child]);
+        let loops: Vec<&Node> = children
+            .filter(|node| node.kind == NodeKind::Loop && !node.children.is_empty())
+            .collect();
+
+        for [first, second] in loops
+            .array_windows()
+            .filter(|[first, second]| head(first) == head(second))
+        {
+            let mut with: Vec<Token> = [body_of(tree, first), body_of(tree, second)]
+                .into_iter()
+                .flat_map(|body| &tree.tokens[body])
+                .map(Token::copy)
+                .collect();
+            let place = &tree.nodes[second.children[0]].span;
+            let mut span = body_of(tree, second);
+            if !tree.is_fortran(span.start) {
+                with = braced(with);
+                span = place.clone();
+            }
+
+            let mut edit = Edit::cut(first.span.clone()).with_uses(Uses::Keep);
+            edit.changes.push(Change { span, with });
+            edits.push(edit);
+        }
+    }
+    edits
+}
+
+pub fn braced(statements: Vec<Token>) -> Vec<Token> {
+    let brace = |text| Token::new(Kind::Sign, text, Dialect::C, Gap::Space);
+    [vec![brace("{")], statements, vec![brace("}")]].concat()
+}
+
+/// A loop's statements, without their braces.
+fn body_of(tree: &Tree, node: &Node) -> Span {
+    let first = &tree.nodes[node.children[0]];
+    if first.kind == NodeKind::Block && !tree.is_fortran(first.span.start) {
+        return first.span.start + 1..first.span.end - 1;
+    }
+    first.span.start..tree.nodes[node.children[node.children.len() - 1]].span.end
 }
 
 /// Each token of the files that we could not parse.

@@ -4,7 +4,7 @@ use super::{
     Care, Change, Edit, Reading, Uses,
     expressions::{as_operand, operand_around},
 };
-use crate::reduce::syntax::{Kind, NodeKind, Span, Symbol, SymbolKind, Token};
+use crate::reduce::syntax::{Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 use std::cmp::Reverse;
 
 fn removal(symbol: &Symbol) -> Edit {
@@ -63,6 +63,9 @@ pub fn substitutions(reading: &Reading) -> Vec<Edit> {
         let mut edit = removal(symbol);
         for &position in &symbol.uses {
             let token = &reading.tree.tokens[position];
+            if is_assigned_at(&reading.tree, position) {
+                continue;
+            }
             let with = if token.is_kind_suffix() && value.len() == 1 {
                 vec![token.with_text(Kind::Word, &format!("_{}", value[0].text))]
             } else if reading.names.mentions.contains_key(&position)
@@ -82,7 +85,14 @@ pub fn substitutions(reading: &Reading) -> Vec<Edit> {
     edits
 }
 
-/// None for a name that is given another value later.
+fn is_assigned_at(tree: &Tree, position: usize) -> bool {
+    matches!(
+        tree.key(position + 1),
+        "=" | "+=" | "-=" | "*=" | "++" | "--"
+    ) || matches!(tree.key(position - 1), "++" | "--")
+}
+
+/// None for a name that is given several values.
 fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
     let tree = &reading.tree;
     let declaration = symbol.declarations.last()?;
@@ -94,12 +104,12 @@ fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
             .collect::<Vec<_>>()
     };
 
-    let is_changed = |&position: &usize| {
-        matches!(
-            tree.key(position + 1),
-            "=" | "+=" | "-=" | "*=" | "++" | "--"
-        ) || matches!(tree.key(position - 1), "++" | "--")
-    };
+    let assignments: Vec<usize> = symbol
+        .uses
+        .iter()
+        .copied()
+        .filter(|&position| is_assigned_at(tree, position))
+        .collect();
     let start = declaration.name + 2;
     let has_value = tree.key(start - 1) == "="
         && start < span.end
@@ -113,12 +123,39 @@ fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
         {
             copy(span.start + 1..declaration.name)
         }
-        SymbolKind::Variable if has_value && !symbol.uses.iter().any(is_changed) => {
-            as_operand(tree, start..span.end)
+        SymbolKind::Variable if has_value && assignments.is_empty() => {
+            operand_for(reading, symbol, start..span.end)?
+        }
+        SymbolKind::Variable if assignments.len() == 1 => {
+            let statement = tree.node_at(assignments[0]);
+            let value = assignments[0] + 2..statement.span.end - 1;
+            let is_plain = statement.kind == NodeKind::Simple
+                && statement.span.start == assignments[0]
+                && matches!(tree.key(value.start - 1), "=" | "+=");
+            if !is_plain || symbol.uses.iter().any(|position| value.contains(position)) {
+                return None;
+            }
+            operand_for(reading, symbol, value)?
         }
         _ => return None,
     };
     (!value.is_empty() && !symbol.uses.is_empty()).then_some(value)
+}
+
+/// A call is not copied into several places, since it could then no longer be inlined.
+fn operand_for(reading: &Reading, symbol: &Symbol, value: Span) -> Option<Vec<Token>> {
+    let is_call = |position| {
+        reading
+            .names
+            .symbol_at(position)
+            .is_some_and(|own| own.kind == SymbolKind::Procedure)
+    };
+    let readers = symbol
+        .uses
+        .iter()
+        .filter(|&&position| !is_assigned_at(&reading.tree, position));
+
+    (readers.count() == 1 || !value.clone().any(is_call)).then(|| as_operand(&reading.tree, value))
 }
 
 /// An array or a pointer becomes a scalar, or loses one dimension.
@@ -189,7 +226,7 @@ pub fn dissolutions(reading: &Reading) -> Vec<Edit> {
             spans.push(operand_around(tree, position).start..position);
         }
         spans.retain(|span| !span.is_empty());
-        edits.push(Edit::cut_all(spans).with_uses(Uses::Drop));
+        edits.push(Edit::cut_all(spans));
     }
     edits
 }

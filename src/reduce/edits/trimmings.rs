@@ -63,11 +63,31 @@ pub fn decorations(reading: &Reading) -> Vec<Edit> {
     {
         spans.extend(unit_names(tree, node));
     }
-    spans
+    let cuts = spans
         .into_iter()
         .filter(|span| !span.is_empty())
-        .map(|span| Edit::cut(span).with_uses(Uses::Keep))
-        .collect()
+        .map(|span| Edit::cut(span).with_uses(Uses::Keep));
+    cuts.chain(whole_numbers(tree)).collect()
+}
+
+/// `2.0f` becomes `2`.
+fn whole_numbers(tree: &Tree) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (position, token) in tree.tokens.iter().enumerate() {
+        if let Some(found) = crate::text::regex!(r"^(\d+)\.0*(?:f|d0)?$")
+            .captures(&token.key)
+            .filter(|_| token.kind == Kind::Number)
+        {
+            edits.push(
+                Edit::replace(
+                    position..position + 1,
+                    vec![token.with_text(Kind::Number, &found[1])],
+                )
+                .with_uses(Uses::Keep),
+            );
+        }
+    }
+    edits
 }
 
 fn has_attributes(tree: &Tree, colons: usize) -> bool {

@@ -112,7 +112,7 @@ impl Token {
     pub fn weight(&self) -> usize {
         match self.kind {
             Kind::Break | Kind::File => 1,
-            Kind::Number => 2,
+            Kind::Number if !self.text.contains('.') => 2,
             _ if &*self.key == "int" => 2,
             _ => 3,
         }

@@ -69,7 +69,13 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
     }
 
     let allotment = Allotment::by_importance(&parts, room.height);
-    let cursor = pane.cell().map(|cell| cell.position());
+    let cursor = pane.cell().map(|cell| {
+        view::shown_position(
+            detail.matrix(),
+            detail.summary.baseline_matrix.as_ref(),
+            cell,
+        )
+    });
     let height = allotment.given[Part::Grid as usize];
     parts[Part::Grid as usize] = grid.page(cursor, Size { height, ..room }).lines;
 

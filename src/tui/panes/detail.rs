@@ -9,6 +9,7 @@ use crate::{
         action::Action,
         movement::{self, Direction},
     },
+    view,
     view::{Page, Size},
 };
 use anyhow::{Context, Result};
@@ -148,14 +149,15 @@ impl DetailPane {
     }
 
     fn cell_after(&self, action: Action) -> Option<CellLabels> {
-        let matrix = self.loaded.as_ref()?.matrix();
-        let position = self.cell()?.position();
-        let moved = movement::in_grid(
-            action,
-            position,
-            matrix.toolchains.len(),
-            matrix.columns.len(),
-        )?;
+        let detail = self.loaded.as_ref()?;
+        let matrix = detail.matrix();
+        let baseline = detail.summary.baseline_matrix.as_ref();
+        let rows = view::shown_rows(matrix, baseline);
+
+        let position = view::shown_position(matrix, baseline, self.cell()?);
+        let mut moved = movement::in_grid(action, position, rows.len(), matrix.columns.len())?;
+        // A range of releases stands for its newest.
+        moved.row = rows[moved.row].end - 1;
         self.labels(matrix.at(moved))
     }
 

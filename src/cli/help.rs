@@ -1,0 +1,78 @@
+//! The list of commands in `--help`, grouped by task. clap can only list them in one block.
+
+use clap::Command;
+
+struct Task {
+    heading: &'static str,
+    commands: &'static [&'static str],
+}
+
+const TASKS: [Task; 6] = [
+    Task {
+        heading: "Get results",
+        commands: &["capture", "wrap", "run"],
+    },
+    Task {
+        heading: "Look",
+        commands: &[
+            "summary", "list", "families", "show", "diff", "explain", "features", "can-use",
+            "runs", "check",
+        ],
+    },
+    Task {
+        heading: "Decide",
+        commands: &["mark", "merge", "split", "family", "undo", "marks"],
+    },
+    Task {
+        heading: "Investigate",
+        commands: &["rerun", "diagnose", "reduce"],
+    },
+    Task {
+        heading: "Report",
+        commands: &["report", "answer", "recipe"],
+    },
+    Task {
+        heading: "Set up",
+        commands: &["init", "doctor", "completions", "man"],
+    },
+];
+
+pub fn with_grouped_commands(program: Command) -> Command {
+    let mut listing = String::new();
+    for task in &TASKS {
+        listing += &format!("{}:\n", task.heading);
+        for name in task.commands {
+            let about = program.find_subcommand(name).and_then(Command::get_about);
+            listing += &format!(
+                "  {name:<11}  {}\n",
+                about.map(ToString::to_string).unwrap_or_default()
+            );
+        }
+        listing.push('\n');
+    }
+
+    program.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}Arguments:\n{{positionals}}\n\nOptions:\n{{options}}{{after-help}}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::CommandFactory;
+    use itertools::Itertools;
+
+    #[test]
+    fn every_command_belongs_to_one_task() {
+        let program = crate::cli::Cli::command();
+        let shown = program
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set());
+        let grouped = TASKS.iter().flat_map(|task| task.commands).copied();
+
+        assert_eq!(
+            shown.map(Command::get_name).sorted().collect_vec(),
+            grouped.sorted().collect_vec()
+        );
+    }
+}
