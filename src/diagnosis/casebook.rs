@@ -17,6 +17,14 @@ use std::sync::Arc;
 /// How many of a finding's programs are looked into, for each toolchain and language.
 const EXAMINED_PROGRAMS: usize = 40;
 
+/// The same for a crash, while no source has been found: its programs can tell only their names.
+const EXAMINED_NAMES: usize = 4;
+
+/// A program with more runs than this keeps only so many of each kind. Each of its findings goes
+/// through them, and it may have thousands of findings.
+const MOST_RESULTS: usize = 400;
+const RESULTS_OF_A_KIND: usize = 8;
+
 /// How many programs, beside those, are asked whether a feature works.
 const SURVEYED_PROGRAMS: usize = 5000;
 
@@ -89,6 +97,8 @@ struct Gatherer<'a> {
     reads_all: bool,
     /// The runs whose clues will be needed.
     wanted: HashSet<RunKey>,
+    /// Each examined program's runs, by the ids of their findings.
+    failures: HashMap<ProgramId, HashMap<&'a str, Vec<&'a Record>>>,
 }
 
 impl Casebook {
@@ -106,6 +116,7 @@ impl Casebook {
             evidence,
             casebook: Self::default(),
             wanted: HashSet::default(),
+            failures: HashMap::default(),
         };
 
         for finding in triage.findings.failures() {
@@ -178,7 +189,28 @@ enum Depth {
     Source,
 }
 
-impl Gatherer<'_> {
+impl<'a> Gatherer<'a> {
+    fn failures_of(&mut self, finding: &Finding, program: ProgramId) -> Vec<&'a Record> {
+        let triage = self.triage;
+        let by_finding = self.failures.entry(program).or_insert_with(|| {
+            let mut by_finding = HashMap::<_, Vec<_>>::default();
+            for record in triage.index.records_of(program) {
+                if let Some(own) = triage.finding_of(record) {
+                    by_finding.entry(own.id.as_str()).or_default().push(record);
+                }
+            }
+            by_finding
+        });
+
+        let records = by_finding
+            .get(finding.id.as_str())
+            .into_iter()
+            .flatten()
+            .copied();
+        records
+            .filter(|record| triage.is_failure_of(finding, record))
+            .collect()
+    }
     fn add_finding(&mut self, finding: &Arc<Finding>) {
         let index = &self.triage.index;
         let mut examined = HashMap::<_, usize>::default();
@@ -190,8 +222,8 @@ impl Gatherer<'_> {
             .sorted_by_key(|&id| index.programs.name(id))
         {
             let failures = self
-                .triage
                 .failures_of(finding, program)
+                .into_iter()
                 .sorted_by_key(|record| index.conditions(record).cell.toolchain)
                 .collect_vec();
 
@@ -230,7 +262,12 @@ impl Gatherer<'_> {
             }
 
             // One look at a crash is enough, so its other programs need not be gone through.
-            if finding.outcome == Outcome::Ice && cases.len() >= EXAMINED_PROGRAMS {
+            let enough = if self.reads_all {
+                EXAMINED_PROGRAMS
+            } else {
+                EXAMINED_NAMES
+            };
+            if finding.outcome == Outcome::Ice && cases.len() >= enough {
                 break;
             }
         }
@@ -248,10 +285,6 @@ impl Gatherer<'_> {
 
         let index = &self.triage.index;
         let records = index.records_of(program).collect_vec();
-        let results = records
-            .iter()
-            .map(|record| RunResult::of(record, self.triage))
-            .collect_vec();
         let name = index.programs.name(program);
 
         let attributes = records
@@ -264,7 +297,8 @@ impl Gatherer<'_> {
             .or(Lang::of_file(name));
         let model = attributes.iter().find_map(|own| own.model);
 
-        self.evidence
+        let studied = self
+            .evidence
             .programs
             .entry(program)
             .or_insert_with(|| StudiedProgram {
@@ -272,6 +306,15 @@ impl Gatherer<'_> {
                 read_from: None,
             });
 
+        // A name that suggests no feature bears on no other program.
+        if depth == Depth::Name && studied.usage.features().next().is_none() {
+            return;
+        }
+
+        let mut results = records
+            .iter()
+            .map(|record| RunResult::of(record, self.triage))
+            .collect_vec();
         for result in &results {
             let toolchain = result.cell.toolchain;
             self.casebook
@@ -282,6 +325,10 @@ impl Gatherer<'_> {
 
         if depth == Depth::Source {
             self.ask_about(program, &records, &results);
+        }
+
+        if results.len() > MOST_RESULTS {
+            thin_out(&mut results);
         }
 
         let short_name = index.programs.short_name(program).into();
@@ -338,6 +385,23 @@ impl Gatherer<'_> {
             }
         }
     }
+}
+
+fn thin_out(results: &mut Vec<RunResult>) {
+    let mut counts = HashMap::<_, usize>::default();
+    results.retain(|run| {
+        let kind = (
+            run.cell,
+            run.side,
+            run.outcome,
+            run.variant,
+            run.source_hash,
+            run.is_rerun,
+        );
+        let count = counts.entry(kind).or_default();
+        *count += 1;
+        *count <= RESULTS_OF_A_KIND || run.experiment.is_some()
+    });
 }
 
 impl RunResult {

@@ -281,6 +281,12 @@ impl Triage {
         self.grouping().failures(finding, program)
     }
 
+    /// Whether `failures_of` has this run.
+    pub fn is_failure_of(&self, finding: &Finding, record: &Record) -> bool {
+        self.index.conditions(record).side == finding.side
+            && self.grouping().reproduces(finding, record)
+    }
+
     /// The names of the programs that show a finding, in order.
     pub fn program_names(&self, finding: &Finding) -> Vec<&str> {
         let programs = self.grouping().members(finding);
