@@ -1,13 +1,24 @@
 //! Reads the runs and the sources that diagnoses need, each of them once.
 
 use super::{Context, RunReader, SourceSearch};
-use crate::diagnosis::{FeatureTable, Scope};
 use crate::{
-    diagnosis::{self, Casebook, Evidence},
+    diagnosis::{self, Answer, Casebook, Evidence, FeatureTable, Question, Scope},
     findings::{Proposals, Triage},
+    model::Run,
+    signature::Classifier,
 };
 use itertools::Itertools;
-use std::{ops::Deref, sync::Arc};
+use std::{
+    ops::Deref,
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, TrySendError},
+    },
+    thread,
+};
+
+/// How many runs may wait for the helper thread. Further ones are answered by the thread that reads.
+const LONGEST_QUEUE: usize = 16;
 
 pub struct Diagnoser {
     reader: RunReader,
@@ -84,29 +95,67 @@ impl Diagnoser {
 
     /// A run that cannot be read gives no evidence, and is asked for again next time.
     fn read(&mut self, casebook: &Casebook) {
-        let context = self.reader.context.clone();
         let questions = &casebook.questions;
+        if questions.is_empty() {
+            return;
+        }
+
+        let context = self.reader.context.clone();
         let references = questions.iter().map(|question| &question.run).collect_vec();
+        let mut classifier = Classifier::new(&context.rules);
+        let (queue, waiting) = mpsc::sync_channel(LONGEST_QUEUE);
 
-        self.reader.fetch(&references, |number, run| {
-            let question = &questions[number];
-            let Ok(run) = run else {
-                return;
-            };
+        thread::scope(|scope| {
+            // A login node may refuse the thread. Then the queue takes nothing.
+            let helper =
+                thread::Builder::new().spawn_scoped(scope, || answer_all(waiting, &context));
 
-            let mut source = None;
-            if question.wants_source() {
-                source = SourceSearch::new(&run, &question.run.file, &context)
-                    .load_main()
-                    .ok();
+            self.reader.fetch(&references, |number, run| {
+                let Ok(run) = run else {
+                    return;
+                };
+
+                let question = &questions[number];
+                if let Err(TrySendError::Full(fetched) | TrySendError::Disconnected(fetched)) =
+                    queue.try_send(Fetched { question, run })
+                {
+                    self.evidence.add(fetched.answer(&context, &mut classifier));
+                }
+            });
+            drop(queue);
+
+            if let Ok(helper) = helper {
+                for answer in helper.join().expect("answering does not panic") {
+                    self.evidence.add(answer);
+                }
             }
-            self.evidence.answer(
-                question,
-                &run,
-                source.as_ref(),
-                context.knowledge(),
-                &context.rules,
-            );
         });
     }
+}
+
+/// A question, with the run that it asked for.
+struct Fetched<'q> {
+    question: &'q Question,
+    run: Run,
+}
+
+impl Fetched<'_> {
+    fn answer(self, context: &Context, classifier: &mut Classifier) -> Answer {
+        let Self { question, run } = self;
+
+        let mut source = None;
+        if question.wants_source() {
+            source = SourceSearch::new(&run, &question.run.file, context).find_main();
+        }
+
+        question.answer(&run, source.as_ref(), context.knowledge(), classifier)
+    }
+}
+
+fn answer_all(waiting: Receiver<Fetched>, context: &Context) -> Vec<Answer> {
+    let mut classifier = Classifier::new(&context.rules);
+    waiting
+        .into_iter()
+        .map(|fetched| fetched.answer(context, &mut classifier))
+        .collect()
 }

@@ -61,8 +61,16 @@ impl<'a> SourceSearch<'a> {
     }
 
     /// Without the files that it includes.
-    pub fn load_main(&self) -> Result<Source> {
+    pub fn find_main(&self) -> Option<Source> {
         let path = self.locate();
+        if path.is_none() && self.run.program.source_text.is_none() {
+            return None;
+        }
+
+        self.load_main(path).ok()
+    }
+
+    fn load_main(&self, path: Option<PathBuf>) -> Result<Source> {
         let main = SourceFile {
             name: self.file_name(path.as_deref()),
             bytes: self.content(path.as_deref())?,
@@ -116,7 +124,7 @@ impl<'a> SourceSearch<'a> {
                 })
         };
 
-        let mut source = self.load_main()?;
+        let mut source = self.load_main(self.locate())?;
         source.has_layout = true;
         source.main.name = safe_name(&name_of(self.run.program.source.or_empty()));
         for listed in &self.run.program.files {

@@ -211,10 +211,22 @@ impl<'a> Gatherer<'a> {
             .filter(|record| triage.is_failure_of(finding, record))
             .collect()
     }
+    fn most_cases_of(&self, finding: &Finding) -> usize {
+        // One look at a crash is enough, so its other programs need not be gone through.
+        if finding.outcome == Outcome::Ice && self.reads_all {
+            EXAMINED_PROGRAMS
+        } else if finding.outcome == Outcome::Ice {
+            EXAMINED_NAMES
+        } else {
+            EXAMINED_PROGRAMS * finding.toolchain_count() * finding.langs.len().max(1)
+        }
+    }
+
     fn add_finding(&mut self, finding: &Arc<Finding>) {
         let index = &self.triage.index;
         let mut examined = HashMap::<_, usize>::default();
         let mut cases = Vec::new();
+        let most_cases = self.most_cases_of(finding);
 
         for program in self
             .triage
@@ -261,13 +273,7 @@ impl<'a> Gatherer<'a> {
                 });
             }
 
-            // One look at a crash is enough, so its other programs need not be gone through.
-            let enough = if self.reads_all {
-                EXAMINED_PROGRAMS
-            } else {
-                EXAMINED_NAMES
-            };
-            if finding.outcome == Outcome::Ice && cases.len() >= enough {
+            if cases.len() >= most_cases {
                 break;
             }
         }

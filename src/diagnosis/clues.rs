@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::{Lang, Model, Outcome, Run},
-    signature::{self, Explanation, Place, Rules},
+    signature::{self, Classifier, Explanation, Place},
     source::Directive,
     text::{self, OrEmpty, regex},
     toolchain,
@@ -60,7 +60,12 @@ pub struct MatchedRule {
 }
 
 impl Clues {
-    pub fn of(knowledge: &Knowledge, rules: &Rules, run: &Run, message: HasMessage) -> Self {
+    pub fn of(
+        knowledge: &Knowledge,
+        classifier: &mut Classifier,
+        run: &Run,
+        message: HasMessage,
+    ) -> Self {
         let build = run.commands.build.or_empty();
         let habits = knowledge.habits(&toolchain::of(&run.platform).compiler);
         let mut flags = habits.iter().flat_map(|habits| &habits.warning_flags);
@@ -74,7 +79,7 @@ impl Clues {
         };
 
         if message == HasMessage::Yes {
-            let explanation = signature::explain(rules, run);
+            let explanation = classifier.explain(run);
             clues.message = Some(Box::new(Message::of(knowledge, run, &explanation)));
         }
 

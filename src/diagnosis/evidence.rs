@@ -8,7 +8,7 @@ use super::{
 use crate::{
     index::{ProgramId, RunKey, RunRef},
     model::Run,
-    signature::Rules,
+    signature::Classifier,
     source::Source,
 };
 use foldhash::HashMap;
@@ -37,35 +37,52 @@ pub struct Question {
     pub(super) program: Option<ProgramId>,
 }
 
+/// What a question's run, and its source, have told.
+pub struct Answer {
+    key: RunKey,
+    clues: Clues,
+    program: Option<ProgramUsage>,
+}
+
+struct ProgramUsage {
+    id: ProgramId,
+    usage: Usage,
+}
+
 impl Question {
     pub fn wants_source(&self) -> bool {
         self.program.is_some()
     }
-}
 
-impl Evidence {
     pub fn answer(
-        &mut self,
-        question: &Question,
+        &self,
         run: &Run,
         source: Option<&Source>,
         knowledge: &Knowledge,
-        rules: &Rules,
-    ) {
-        let message = HasMessage::of(question.run.signature.as_deref());
-        self.clues
-            .insert(question.key, Clues::of(knowledge, rules, run, message));
+        classifier: &mut Classifier,
+    ) -> Answer {
+        let message = HasMessage::of(self.run.signature.as_deref());
 
-        if let Some(program) = question.program {
-            let usage = Usage::of_run(&knowledge.catalog, run, source);
+        Answer {
+            key: self.key,
+            clues: Clues::of(knowledge, classifier, run, message),
+            program: self.program.map(|id| ProgramUsage {
+                id,
+                usage: Usage::of_run(&knowledge.catalog, run, source),
+            }),
+        }
+    }
+}
+
+impl Evidence {
+    pub fn add(&mut self, answer: Answer) {
+        self.clues.insert(answer.key, answer.clues);
+
+        if let Some(ProgramUsage { id, usage }) = answer.program {
             self.knows_some_programs |= usage.basis > Basis::Name;
-            self.programs.insert(
-                program,
-                StudiedProgram {
-                    usage,
-                    read_from: Some(question.key),
-                },
-            );
+            let read_from = Some(answer.key);
+            self.programs
+                .insert(id, StudiedProgram { usage, read_from });
         }
     }
 

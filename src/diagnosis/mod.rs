@@ -27,7 +27,7 @@ mod tests;
 mod usage;
 
 pub use casebook::{Casebook, Scope};
-pub use evidence::{Evidence, Question};
+pub use evidence::{Answer, Evidence, Question};
 pub use failed_check::{FailedCheck, failed_checks};
 pub use features::{
     Failure, FeatureCell, FeatureChange, FeaturePlace, FeatureRow, FeatureState, FeatureTable,

@@ -10,6 +10,7 @@ use crate::{
     model::{CuratedFinding, Lang, Legality, Model, Outcome, Status},
     signature::Signature,
 };
+use itertools::Itertools;
 use std::sync::Arc;
 
 /// How many characters of an id are shown, unless two findings then have the same.
@@ -60,6 +61,11 @@ impl Finding {
     /// It stays the same when other findings come and go, which a short id may not.
     pub fn key(&self) -> &str {
         &self.full_id
+    }
+
+    /// How many toolchains it fails with.
+    pub fn toolchain_count(&self) -> usize {
+        self.cells.iter().unique_by(|cell| cell.toolchain).count()
     }
 
     pub fn legality(&self) -> Legality {

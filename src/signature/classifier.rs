@@ -28,7 +28,7 @@ const GENERAL_COMPONENT: &str = "compiler";
 
 /// Classifies runs one after another, remembering the signatures that it has made.
 pub struct Classifier<'r> {
-    rules: &'r Rules,
+    pub(super) rules: &'r Rules,
     searcher: Searcher<'r>,
     /// The line that decided the last classification, if a line did.
     pub(super) deciding_line: Option<LinePlace>,

@@ -72,25 +72,31 @@ impl Place {
 }
 
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
-    let mut classifier = Classifier::new(rules);
-    let classification = classifier.classify(run);
-    let rule = classification
-        .signature()
-        .and_then(|signature| rules.named(&signature.rule));
+    Classifier::new(rules).explain(run)
+}
 
-    let mut explanation = Explanation {
-        origin: rule.map_or("built-in", |rule| &rule.origin).into(),
-        classification,
-        line: String::new(),
-        excerpt: String::new(),
-        construct: None,
-        quoted: None,
-    };
-    match classifier.deciding_line {
-        Some(line) => explanation.quote_message(run, line),
-        None => explanation.quote_last_lines(run, rules),
+impl Classifier<'_> {
+    pub fn explain(&mut self, run: &Run) -> Explanation {
+        let rules = self.rules;
+        let classification = self.classify(run);
+        let rule = classification
+            .signature()
+            .and_then(|signature| rules.named(&signature.rule));
+
+        let mut explanation = Explanation {
+            origin: rule.map_or("built-in", |rule| &rule.origin).into(),
+            classification,
+            line: String::new(),
+            excerpt: String::new(),
+            construct: None,
+            quoted: None,
+        };
+        match self.deciding_line {
+            Some(line) => explanation.quote_message(run, line),
+            None => explanation.quote_last_lines(run, rules),
+        }
+        explanation
     }
-    explanation
 }
 
 /// Explains a log. Without a stage, it takes the stage in which the

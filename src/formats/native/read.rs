@@ -16,8 +16,11 @@ use std::mem;
 #[derive(Default)]
 pub struct RowReader<'a> {
     builder: RunBuilder,
-    /// The fields of the last row, which the run was filled from.
-    fields: Vec<RawField<'a>>,
+    /// The row that the run was filled from, and its fields.
+    last_line: &'a [u8],
+    fields: Vec<RawField>,
+    /// Of a key that comes twice the last counts, so the run does not hold all of `fields`.
+    has_repeated_key: bool,
     /// The last row's own `lang`, as against one taken from its source's name.
     stated_lang: Option<Lang>,
     /// jiter's buffer for strings with escapes.
@@ -26,31 +29,26 @@ pub struct RowReader<'a> {
 
 /// A key and its value, as they were written.
 #[derive(Clone, Copy)]
-struct RawField<'a> {
-    head: Head<'a>,
-    /// The head and the value.
-    text: &'a [u8],
+struct RawField {
+    head: Head,
+    /// Of the head and the value.
+    length: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Head<'a> {
+struct Head {
     key: Key,
     /// From the `{` or `,` before the key, up to and with the colon.
-    text: &'a [u8],
+    length: usize,
 }
-
-/// No row repeats this, since no field starts with a newline.
-const NEVER_REPEATED: RawField = RawField {
-    head: Head {
-        key: Key::Ignored,
-        text: b"\n",
-    },
-    text: b"\n",
-};
 
 impl<'a> RowReader<'a> {
     /// The row's run, or why the line is not a row.
     pub fn read(&mut self, line: &'a [u8]) -> Result<&Run> {
+        if self.has_repeated_key {
+            *self = Self::default();
+        }
+
         self.builder.run.program.lang = self.stated_lang;
         if let Err(error) = self.read_fields(line) {
             *self = Self::default();
@@ -68,37 +66,48 @@ impl<'a> RowReader<'a> {
         Ok(run)
     }
 
-    fn read_fields(&mut self, mut rest: &'a [u8]) -> Result<()> {
+    fn read_fields(&mut self, line: &'a [u8]) -> Result<()> {
+        let mut rest = line;
+        let mut last_rest = mem::replace(&mut self.last_line, line);
+        let mut shared = shared_length(rest, last_rest);
+
         for position in 0.. {
-            let previous = self.fields.get(position);
+            let previous = self.fields.get(position).copied();
+
+            // The byte after the value has to be the same too, or the value might go on.
             if let Some(previous) = previous
-                && let Some(after @ [b',' | b'}', ..]) = rest.strip_prefix(previous.text)
+                && shared > previous.length
             {
-                rest = after;
+                rest = &rest[previous.length..];
+                last_rest = &last_rest[previous.length..];
+                shared -= previous.length;
                 continue;
             }
 
             let head = match previous {
-                Some(previous) if rest.starts_with(previous.head.text) => previous.head,
+                Some(previous) if shared >= previous.head.length => previous.head,
                 _ => match self.read_head(rest, position)? {
                     Some(head) => head,
                     None => break,
                 },
             };
+            let length = head.length + self.read_value(head.key, &rest[head.length..])?;
+            rest = &rest[length..];
 
-            let value_length = self.read_value(head.key, &rest[head.text.len()..])?;
-            let (text, after) = rest.split_at(head.text.len() + value_length);
-            match self.fields.get_mut(position) {
-                Some(field) => *field = RawField { head, text },
-                None => self.fields.push(RawField { head, text }),
+            let field = RawField { head, length };
+            if let Some(previous) = self.fields.get_mut(position) {
+                last_rest = &last_rest[previous.length..];
+                shared = shared_length(rest, last_rest);
+                *previous = field;
+            } else {
+                self.fields.push(field);
             }
-            rest = after;
         }
         Ok(())
     }
 
     /// Reads the next key. None at the end of the row.
-    fn read_head(&mut self, rest: &'a [u8], position: usize) -> Result<Option<Head<'a>>> {
+    fn read_head(&mut self, rest: &[u8], position: usize) -> Result<Option<Head>> {
         let mut parser = Jiter::new(rest);
         let name = if position == 0 {
             parser.next_object()?
@@ -115,8 +124,8 @@ impl<'a> RowReader<'a> {
             parser.finish()?;
             return Ok(None);
         };
-        let text = &rest[..parser.current_index()];
-        Ok(Some(Head { key, text }))
+        let length = parser.current_index();
+        Ok(Some(Head { key, length }))
     }
 
     /// Forgets the last row's fields from the place where this row stops lining up with it.
@@ -125,15 +134,11 @@ impl<'a> RowReader<'a> {
             self.builder.clear(field.head.key);
         }
 
-        // Of a key that comes twice the last counts, so the run no longer holds the first.
-        if new_key != Some(Key::Ignored)
-            && let Some(field) = self
-                .fields
-                .iter_mut()
-                .rfind(|field| Some(field.head.key) == new_key)
-        {
-            *field = NEVER_REPEATED;
-        }
+        let is_known = self
+            .fields
+            .iter()
+            .any(|field| Some(field.head.key) == new_key);
+        self.has_repeated_key |= is_known && new_key != Some(Key::Ignored);
     }
 
     /// Puts the value at the start of `text` into the run, and returns its length.
@@ -174,4 +179,23 @@ impl<'a> RowReader<'a> {
             }
         }
     }
+}
+
+/// How many bytes two texts have in common at their start.
+fn shared_length(a: &[u8], b: &[u8]) -> usize {
+    const WORD: usize = size_of::<u128>();
+    let (words_a, _) = a.as_chunks::<WORD>();
+    let (words_b, _) = b.as_chunks::<WORD>();
+
+    let mut length = 0;
+    for (&word_a, &word_b) in words_a.iter().zip(words_b) {
+        let difference = u128::from_le_bytes(word_a) ^ u128::from_le_bytes(word_b);
+        if difference != 0 {
+            return length + (difference.trailing_zeros() / u8::BITS) as usize;
+        }
+        length += WORD;
+    }
+
+    let ends = a[length..].iter().zip(&b[length..]);
+    length + ends.take_while(|(byte_a, byte_b)| byte_a == byte_b).count()
 }
