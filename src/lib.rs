@@ -12,6 +12,9 @@ mod diagnosis;
 mod exec;
 mod findings;
 mod formats;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod index;
 mod marks;
 mod model;

@@ -38,8 +38,8 @@ fn every_folder_is_a_layer() {
     for entry in fs::read_dir(SOURCE).unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_stem().unwrap().to_str().unwrap();
-        let is_known =
-            LAYERS.contains(&name) || [COMMANDS, "lib", "main", "testing"].contains(&name);
+        let is_known = LAYERS.contains(&name)
+            || [COMMANDS, "lib", "main", "testing", "fuzzing"].contains(&name);
         assert!(is_known, "add {name} to LAYERS and to docs/architecture.md");
     }
 }

@@ -4,7 +4,7 @@
 //! keeps them. For one that fails, `Project` gathers the commands and the files behind it, and
 //! `save` repeats it on a copy of those and writes its row.
 
-mod arguments;
+pub mod arguments;
 mod command;
 pub mod headers;
 mod history;

@@ -225,7 +225,7 @@ impl Candidate {
     }
 }
 
-fn dialect_of(name: &str, build: &str) -> Option<Dialect> {
+pub fn dialect_of(name: &str, build: &str) -> Option<Dialect> {
     if Lang::of_file(name)? != Lang::Fortran {
         return Some(Dialect::C);
     }

@@ -219,3 +219,19 @@ impl Progress {
         }
     }
 }
+
+/// Makes a few of the edits that each pass has for a text, and prints what they leave.
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn try_edits(file_name: &str, text: &str) {
+    const EDITS_OF_A_PASS: usize = 3;
+
+    let dialect = candidate::dialect_of(file_name, "").expect("the name of a source");
+    let tokens = syntax::lex(file_name, text, dialect);
+    let reading = edits::Reading::of(&tokens, edits::Care::Build);
+
+    for pass in passes::PASSES.iter().chain([&passes::UNUSED]) {
+        for edit in (pass.list)(&reading).iter().take(EDITS_OF_A_PASS) {
+            syntax::print(&syntax::Tree::parse(&reading.apply(&[edit])));
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Ways into our parsers for a fuzzer. No bytes may make one of them panic or hang.
+//!
+//! `fuzz/run` drives them. What it has found is kept in `tests/fixtures/fuzz`, and tried here.
+
+use crate::{
+    campaign::{Campaign, Context, Options},
+    capture,
+    findings::{self, Focus, Query, Sort, View},
+    marks::Journal,
+    model::{self, Build, Lang},
+    reduce,
+    report::{Choice, Draft, Scrubbing, Subject},
+    rerun::flags,
+    source::{Lexer, Outline, references},
+    toolchain,
+    view::{self, Extent},
+};
+use std::{
+    fs,
+    path::Path,
+    sync::{Arc, LazyLock},
+};
+use tempfile::TempDir;
+
+/// It parts a `.sum` from its `.log`, so that one input can be both.
+const FILE_SEPARATOR: u8 = b'\x0c';
+
+/// More findings of one input would take time, and reach no other code.
+const SHOWN_FINDINGS: usize = 2;
+
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Target {
+    /// A file of any harness, from its bytes to a draft.
+    Results,
+    /// C, C++ and Fortran, through the source reader and the reducer's edits.
+    Source,
+    /// A command, a filter, a release, a banner or a journal entry.
+    Line,
+}
+
+impl Target {
+    pub fn read(self, bytes: &[u8]) {
+        let text = String::from_utf8_lossy(bytes);
+        match self {
+            Self::Results => read_results(bytes),
+            Self::Source => read_source(&text),
+            Self::Line => read_line(&text),
+        }
+    }
+}
+
+/// It is made once, since compiling the rules takes longer than reading an input.
+static SCRATCH: LazyLock<Scratch> = LazyLock::new(|| {
+    let folder = TempDir::new().expect("a temporary folder");
+    let options = Options {
+        paths: vec![folder.path().into()],
+        state: Some(folder.path().join(".offtriage")),
+        reads_logs: true,
+        ..Options::default()
+    };
+
+    let context = Arc::new(Context::load(options, None));
+    Scratch { folder, context }
+});
+
+struct Scratch {
+    folder: TempDir,
+    context: Arc<Context>,
+}
+
+fn read_results(bytes: &[u8]) {
+    let mut contents = bytes.split(|&byte| byte == FILE_SEPARATOR);
+    for name in ["a.sum", "a.log", "a.jsonl", "a.json"] {
+        let content = contents.next().unwrap_or_default();
+        fs::write(SCRATCH.folder.path().join(name), content).expect("a writable folder");
+    }
+
+    let mut campaign = Campaign::read(SCRATCH.context.clone(), |_| ());
+    campaign.diagnose();
+
+    let listed = findings::list(
+        &campaign.triage,
+        View::All,
+        &Query::default(),
+        Sort::default(),
+    );
+    for finding in listed.iter().take(SHOWN_FINDINGS) {
+        let detail = campaign.detail(finding, &Focus::default());
+        view::finding(&detail, &[], Extent::Full).wrapped(20);
+
+        let load = |focus: &Focus| Ok(campaign.detail(finding, focus));
+        if let Ok(subject) = Subject::choose(&Choice::default(), load) {
+            Draft::new(subject, None, Scrubbing::On).ok();
+        }
+    }
+}
+
+fn read_source(text: &str) {
+    for name in ["a.cpp", "a.F90", "a.f"] {
+        let lang = Lang::of_file(name);
+        Outline::read(text, lang, name);
+
+        let mut lexer = Lexer::new(lang, name);
+        for line in text.lines() {
+            lexer.line(line);
+        }
+
+        references::has_main_program(text, lang.unwrap_or(Lang::C));
+        reduce::try_edits(name, text);
+    }
+
+    references::includes(text);
+    references::modules_defined(text);
+    references::modules_used(text);
+    references::routines_defined(text);
+}
+
+fn read_line(text: &str) {
+    assert_eq!(Build::parse(text).to_string(), text);
+    flags::without_optimisation(text).ok();
+    flags::without_offloading(text, Some("-foffload=disable")).ok();
+    flags::with_added(text, "-g").ok();
+    flags::without_directives(text);
+
+    let words: Vec<String> = text.split(' ').map(String::from).collect();
+    capture::arguments::of_compiler(&words, Path::new("/"));
+    capture::arguments::of_archiver(&words, Path::new("/"));
+
+    toolchain::from_banner(text);
+    toolchain::from_diagnostics(text);
+    toolchain::version_command(text);
+
+    if let [a, b, ..] = &words[..] {
+        assert_eq!(
+            model::compare_releases(a, b),
+            model::compare_releases(b, a).reverse()
+        );
+    }
+
+    Query::parse(text).ok();
+    Journal::default().parse(Path::new("a"), text.as_bytes());
+}
+
+#[test]
+fn what_the_fuzzer_has_found_is_read_without_a_panic() {
+    let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzz");
+
+    for name in ["results", "source", "line"] {
+        let target: Target = name.parse().unwrap();
+        for file in fs::read_dir(found.join(name)).unwrap() {
+            target.read(&fs::read(file.unwrap().path()).unwrap());
+        }
+    }
+
+    fs::remove_dir_all(SCRATCH.folder.path()).unwrap();
+}
