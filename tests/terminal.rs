@@ -39,6 +39,24 @@ fn it_follows_the_files_and_the_selection_follows_its_finding() {
 }
 
 #[test]
+fn a_build_is_captured_from_the_screen() {
+    let site = Site::new();
+    site.write("results/.keep", "");
+    site.write("t.c", "int main(void) { return missing; }\n");
+    let mut screen = Screen::open(&site, "results");
+    screen.wait_for("Waiting for results");
+
+    screen.send("xcapture\r");
+    screen.wait_for("Build to capture");
+    screen.send("\x15gcc -c t.c\r");
+    screen.wait_for("Press Enter to go back");
+
+    screen.send("\r");
+    screen.wait_for("1 finding ");
+    screen.wait_for("undeclared");
+}
+
+#[test]
 fn a_recipe_goes_to_the_terminals_clipboard_and_to_a_file() {
     let site = Site::with_program("return 1;", failing_on_host());
     let mut screen = Screen::open(&site, "results");
@@ -165,9 +183,12 @@ fn the_demo_needs_no_file_and_leaves_none() {
     let site = Site::new();
     let temporary = format!("TMPDIR={}", site.root().display());
     let mut screen = Screen::open_with(&site, "--demo", &[&temporary]);
-    screen.wait_for("1,560 runs");
+    screen.wait_for(" bugs, ");
+    screen.send("U");
+    screen.wait_for("Features of ");
+    screen.wait_for("OpenMP 4.5");
 
-    screen.send("q");
+    screen.send("qq");
     screen.assert_exits_well();
 
     // Only the site's own state folder is there.

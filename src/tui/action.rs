@@ -73,6 +73,8 @@ string_enum! {
         Overview,
         /// Which features work with which toolchain
         Features,
+        /// Which of an application's features work
+        CanUseCode,
         /// Write the review as a web page
         ReviewPage,
         /// Compare with a baseline
@@ -163,6 +165,10 @@ string_enum! {
         Shell,
         /// Put a program of your own through the site's matrix
         RunFile,
+        /// Run files or folders of programs, and add them to these results
+        RunPrograms,
+        /// Capture a build, and add what fails to these results
+        Capture,
         /// Write a site file from what this node has
         Init,
         /// Check what works on this node

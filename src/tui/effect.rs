@@ -60,6 +60,13 @@ pub enum JobCommand {
 pub enum ExternalCommand {
     Editor(PathBuf),
     Shell(PathBuf),
+    /// A command of ours that adds rows to a folder. It needs the terminal, as a build does.
+    Own {
+        command: &'static str,
+        results: PathBuf,
+        state: Option<PathBuf>,
+        shell_words: String,
+    },
     Suspend,
 }
 

@@ -31,6 +31,8 @@ const EDITOR_SCRIPT: &str = r#"${VISUAL:-${EDITOR:-vi}} "$1""#;
 /// It ends well whatever the user's last command did.
 const SHELL_SCRIPT: &str = r#"echo 'Type exit to go back to offtriage.'; "${SHELL:-sh}"; :"#;
 
+const PAUSE_SCRIPT: &str = "echo; echo 'Press Enter to go back to offtriage.'; read -r reply; :";
+
 pub struct Terminal {
     /// What is on the screen, so that only differences are sent.
     shown: Buffer,
@@ -206,6 +208,23 @@ fn run(command: &ExternalCommand) -> Result<()> {
         ExternalCommand::Editor(path) => {
             shell.args(["-c", EDITOR_SCRIPT, "sh"]).arg(path);
             wait_for(shell).context("the editor failed; set $EDITOR")
+        }
+        ExternalCommand::Own {
+            command,
+            results,
+            state,
+            shell_words,
+        } => {
+            // Ctrl-C ends only the command, and its last words stay until they have been read.
+            let script = format!("trap : INT\n\"$@\" {shell_words}\n{PAUSE_SCRIPT}");
+            shell
+                .args(["-c", &script, "sh"])
+                .arg(std::env::current_exe()?);
+            shell.args([command, "-o"]).arg(results);
+            if let Some(state) = state {
+                shell.arg("--state").arg(state);
+            }
+            wait_for(shell)
         }
         ExternalCommand::Shell(folder) => {
             shell.args(["-c", SHELL_SCRIPT]).current_dir(folder);

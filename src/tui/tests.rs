@@ -2,10 +2,16 @@
 
 mod harness;
 
-use super::{effect::Message, keymap::Keymap, theme::Theme};
+use super::{
+    effect::{Message, ReductionNews},
+    keymap::Keymap,
+    theme::Theme,
+};
 use crate::{
     exec::{Phase, Progress},
+    reduce,
     rerun::JobView,
+    source::Source,
     testing::seeded,
     view::Role,
 };
@@ -118,6 +124,42 @@ fn screen_with_a_job(size: Size) -> String {
         news: None,
     });
     harness.keys("J").screen()
+}
+
+#[test]
+fn an_applications_features_narrow_and_wide() {
+    for size in [NARROW, WIDE] {
+        let mut harness = Harness::sample(size);
+        let screen = harness
+            .keys("Qsample-results/src/acc-tile-transpose.c<enter>")
+            .screen();
+        insta::assert_snapshot!(format!("application_{}", size.width), screen);
+    }
+}
+
+#[test]
+fn a_running_reduction_narrow_and_wide() {
+    let progress = reduce::Progress {
+        activity: "removing statements",
+        original_tokens: 188,
+        tokens: 14,
+        tries: 57,
+        seconds: 12,
+        source: Source::of_text(
+            "t.c",
+            "int main() {\n#pragma acc loop tile(4)\n  for (;;)\n    ;\n}\n",
+        ),
+        build: "gcc -fopenacc {source} -o repro".into(),
+    };
+
+    for size in [NARROW, WIDE] {
+        let mut harness = Harness::sample(size);
+        harness.keys("/acc-tile-partial<enter>-").keys("y");
+
+        let news = ReductionNews::Progress(progress.clone());
+        harness.workbench.handle(Message::Reduction(news));
+        insta::assert_snapshot!(format!("reduction_{}", size.width), harness.screen());
+    }
 }
 
 #[test]

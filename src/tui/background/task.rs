@@ -1,10 +1,10 @@
 //! The work that the user asks for and that needs I/O or time, and the result of each kind.
 
 use super::{Route, Worker, clipboard_check};
-use crate::campaign::Diagnoser;
+use crate::campaign::{Application, Diagnoser};
 use crate::config::write_atomically;
 use crate::report::Scrubbing;
-use crate::view::ReviewOutline;
+use crate::view::{self, Page, ReviewOutline, Role};
 use crate::{
     campaign::{Options, marking::Plan},
     findings::Focus,
@@ -64,6 +64,7 @@ pub enum Task {
         folder: PathBuf,
     },
     SaveReview(PathBuf),
+    CheckApplication(PathBuf),
     AskApproval(Vec<Job>),
     AskToReduce(Box<crate::reduce::Request>),
     PlanFindings {
@@ -104,6 +105,7 @@ pub enum TaskResult {
         failures: Vec<anyhow::Error>,
     },
     ReviewSaved(PathBuf),
+    Prospects(Page),
     Approval(ApprovalPane),
     ReadyToEdit {
         job: Box<Job>,
@@ -126,6 +128,7 @@ impl Task {
                 | Self::RenewPreview(_)
                 | Self::SaveBundles { .. }
                 | Self::SaveReview(_)
+                | Self::CheckApplication(_)
                 | Self::Doctor
         )
     }
@@ -166,6 +169,7 @@ impl Task {
                 folder,
             } => Ok(save_bundles(worker, &finding_ids, folder)),
             Self::SaveReview(path) => save_review(worker, path),
+            Self::CheckApplication(path) => check_application(worker, &path),
             Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
             Self::AskToReduce(request) => {
                 Ok(TaskResult::Approval(ApprovalPane::load_reduction(request)))
@@ -284,6 +288,35 @@ fn save_review(worker: &mut Worker, path: PathBuf) -> Result<TaskResult> {
     write_atomically(&path, page.as_bytes())
         .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(TaskResult::ReviewSaved(path))
+}
+
+fn check_application(worker: &Worker, sources: &Path) -> Result<TaskResult> {
+    let context = &worker.reader.context;
+    let application = Application::read(sources, context.knowledge())?;
+    ensure!(
+        !application.features.is_empty(),
+        "{} has no OpenMP or OpenACC",
+        sources.display()
+    );
+
+    let table = Diagnoser::new(context.clone()).feature_table(|| worker.campaign.read());
+    ensure!(
+        !table.toolchains.is_empty(),
+        "no run of these results has a verdict"
+    );
+
+    let mut pages = Vec::new();
+    for problem in &application.problems {
+        pages.push(Page::of(Role::Warning, &problem.to_string()));
+    }
+    if let Some(caveat) = view::feature_caveat(&table) {
+        pages.push(Page::of(Role::Warning, &caveat));
+    }
+    for toolchain in 0..table.toolchains.len() {
+        let prospects = application.prospects(&table, toolchain, None, context.knowledge());
+        pages.push(view::prospects(&prospects));
+    }
+    Ok(TaskResult::Prospects(Page::joined(pages)))
 }
 
 fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {

@@ -53,12 +53,17 @@ fn waiting_for_results(app: &App) -> Page {
     example.indented(Role::Accent, EXAMPLE_ROW);
 
     let rows = "Rows show as they are appended to a .jsonl file there, one JSON object a line:";
+    let own_ways = format!(
+        "{} offers to capture a build, or to run programs.",
+        app.key(Action::RerunMenu)
+    );
     let other_formats = "The reports of the V&V suites, DejaGnu, lit, JUnit and ReFrame, plain logs and an OffTarget checkout open as they are.";
     Page::joined([
         Page::of(Role::Heading, &format!("Waiting for results in {paths}")),
         Page::of(Role::Plain, rows),
         example,
         Page::of(Role::Plain, other_formats),
+        Page::of(Role::Plain, &own_ways),
         Page::of(Role::Plain, &advice(app)),
     ])
 }

@@ -35,6 +35,9 @@ pub enum Purpose {
     FixedRelease(Chosen),
     Reference(Chosen),
     ProgramToRun,
+    ProgramsToRun,
+    BuildToCapture,
+    ApplicationSources,
     BundleFolder {
         draft: Arc<Draft>,
         then: AfterSaving,

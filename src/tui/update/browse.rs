@@ -44,6 +44,7 @@ pub fn act(app: &mut App, triage: &Triage, action: Action) -> Result<()> {
             app.overlays.push(Overlay::Overview(pane));
         }
         Action::Features => app.overlays.push(Overlay::Features(Box::default())),
+        Action::CanUseCode => ask_for_sources(app),
         Action::ReviewPage => app.ask("Write the review to", "review.html", Purpose::ReviewFile),
         Action::Baseline => ask_for_baseline(app),
         Action::Quit => quit(app),
@@ -220,6 +221,10 @@ fn ask_for_filter_name(app: &mut App) -> Result<()> {
 
     app.ask("Save the filter as", "", Purpose::FilterName);
     Ok(())
+}
+
+pub fn ask_for_sources(app: &mut App) {
+    app.ask("The application's sources", "", Purpose::ApplicationSources);
 }
 
 fn ask_for_baseline(app: &mut App) {

@@ -43,6 +43,7 @@ pub fn act(app: &mut App, triage: &Triage, action: Action) {
             app.overlays.pop();
         }
         Action::StepIn => pane.open_evidence(),
+        Action::CanUseCode => browse::ask_for_sources(app),
         Action::Filter => {
             let before = pane.filter.clone();
             app.ask(

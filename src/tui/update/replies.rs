@@ -1,6 +1,6 @@
 //! What happens when the user answers a prompt or chooses from a menu.
 
-use super::{browse, marks, saving};
+use super::{browse, marks, reruns, saving};
 use crate::{
     campaign::Campaign,
     tui::{
@@ -78,6 +78,12 @@ fn take_reply(app: &mut App, campaign: &Campaign, purpose: Purpose, reply: &str)
         Purpose::FixedRelease(chosen) => marks::fixed_in(app, chosen, reply)?,
         Purpose::Reference(chosen) => marks::reported_as(app, campaign, chosen, reply)?,
         Purpose::ProgramToRun => app.start(Task::PlanFile(typed_path(reply))),
+        Purpose::ProgramsToRun => reruns::run_programs(app, reply)?,
+        Purpose::BuildToCapture => reruns::capture(app, reply)?,
+        Purpose::ApplicationSources => {
+            app.tell("Reading the sources…");
+            app.start(Task::CheckApplication(typed_path(reply)));
+        }
         Purpose::BundleFolder { draft, then } => {
             let folder = typed_path(reply);
             app.start(Task::SaveBundle {

@@ -3,11 +3,18 @@
 use super::help::choose_action;
 use crate::{
     rerun::{self, Experiment, RerunKind},
-    tui::{App, action::Action, background::Task, panes::Purpose},
+    text,
+    tui::{
+        App,
+        action::Action,
+        background::Task,
+        effect::{Effect, ExternalCommand},
+        panes::Purpose,
+    },
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-const MENU: [Action; 14] = [
+const MENU: [Action; 16] = [
     Action::Confirm,
     Action::Diagnose,
     Action::Reduce,
@@ -20,6 +27,8 @@ const MENU: [Action; 14] = [
     Action::TryControls,
     Action::TryEdited,
     Action::RunFile,
+    Action::RunPrograms,
+    Action::Capture,
     Action::Doctor,
     Action::Init,
 ];
@@ -44,6 +53,8 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::TryControls => try_experiment(app, Experiment::Controls)?,
         Action::TryEdited => edit_a_copy(app)?,
         Action::RunFile => app.ask("Program to run", "", Purpose::ProgramToRun),
+        Action::RunPrograms => app.ask("Programs or folders to run", "", Purpose::ProgramsToRun),
+        Action::Capture => app.ask("Build to capture", "make -k", Purpose::BuildToCapture),
         Action::Init => app.start(Task::WriteSiteFile),
         Action::Doctor => {
             app.tell("Checking this node…");
@@ -52,6 +63,30 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// The shell reads what was typed, so it may have wildcards and the flags of `run`.
+pub fn run_programs(app: &mut App, typed: &str) -> Result<()> {
+    ensure!(!typed.trim().is_empty(), "no program is named");
+    add_to_results(app, "run", typed.into());
+    Ok(())
+}
+
+pub fn capture(app: &mut App, typed: &str) -> Result<()> {
+    ensure!(!typed.trim().is_empty(), "no build is named");
+    add_to_results(app, "capture", format!("-- sh -c {}", text::quote(typed)));
+    Ok(())
+}
+
+fn add_to_results(app: &mut App, command: &'static str, shell_words: String) {
+    let options = &app.context.options;
+    let command = ExternalCommand::Own {
+        command,
+        results: options.paths[0].clone(),
+        state: options.state.clone(),
+        shell_words,
+    };
+    app.effects.push(Effect::leave_for(command));
 }
 
 /// The selected findings, or else the cell under the cursor.

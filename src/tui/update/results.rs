@@ -30,6 +30,10 @@ pub fn finish_task(app: &mut App, result: Result<TaskResult>) {
 fn take_result(app: &mut App, result: TaskResult) {
     match result {
         TaskResult::Nothing => {}
+        TaskResult::Prospects(page) => {
+            app.notice = None;
+            show_text(app, "The application's features", page);
+        }
         TaskResult::ReviewSaved(path) => app.tell(format!(
             "The review is {}. Read it before you pass it on.",
             path.display()
