@@ -169,7 +169,11 @@ fn what_it_is_put_down_to(subject: &Subject) -> Option<String> {
     } else {
         &finding.acceptance.standing.last()?.note
     };
-    Some(format!("{opening} {reason}").trim_end().into())
+    let mut sentences = format!("{opening} {reason}").trim_end().to_owned();
+    if !sentences.ends_with(['.', '?', '!']) {
+        sentences.push('.');
+    }
+    Some(sentences)
 }
 
 fn what_happens(subject: &Subject) -> String {

@@ -27,8 +27,16 @@ pub fn code(text: &str) -> String {
 pub fn prose(text: &str) -> String {
     let special = regex!(r"[@\\`*<>|~$]|\b_|_\b|\][(:]|&\w+;|#\d|GH-\d|://|^www\.|^[#+=-]");
 
+    // Our own sentences already put flags and directives between backticks.
+    let piece = regex!(r"`(?<code>[^`]+)`(?<punctuation>[.,;:]?)(?: |$)|(?<word>[^ ]+)");
+
     let mut words = Vec::new();
-    for word in text::one_line(text).split(' ') {
+    for found in piece.captures_iter(&text::one_line(text)) {
+        let Some(word) = found.name("word").map(|word| word.as_str()) else {
+            words.push(code(&found["code"]) + &found["punctuation"]);
+            continue;
+        };
+
         // A dash starts a list only at the start of a line.
         let is_harmless_dash = word == "-" && !words.is_empty();
         if special.is_match(word) && !is_harmless_dash {
@@ -56,6 +64,10 @@ mod tests {
         assert_eq!(
             prose("ask @bob about #1\n# <b>x</b> a`b"),
             "ask `@bob` about `#1` `#` `<b>x</b>` `` a`b ``"
+        );
+        assert_eq!(
+            prose("no `acc routine`, `a`@b`"),
+            "no `acc routine`, `` `a`@b` ``"
         );
         assert_eq!(code("a|b"), "`a\\|b`");
     }

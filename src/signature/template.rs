@@ -234,7 +234,10 @@ impl Filter {
 fn symbol(captured: &str) -> Rendered {
     let name = captured.split(['@', '(']).next().unwrap_or(captured);
     if is_runtime_name(name) && !name.starts_with("__omp_offloading") {
-        return Rendered::specific(name);
+        return Rendered {
+            readable: demangled(name).unwrap_or_else(|| name.into()),
+            ..Rendered::specific(name)
+        };
     }
 
     let readable = match demangled(name) {
