@@ -13,6 +13,7 @@ use crate::{
 use anyhow::Result;
 use std::{
     io::{self, IsTerminal},
+    mem::ManuallyDrop,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -57,10 +58,12 @@ impl Invocation {
     }
 
     /// Reads the campaign, and proposes its diagnoses.
-    pub fn open(&self, paths: &Paths) -> Result<Campaign> {
+    ///
+    /// It is never freed, since the system does that sooner when the command ends.
+    pub fn open(&self, paths: &Paths) -> Result<ManuallyDrop<Campaign>> {
         let mut campaign = self.open_undiagnosed(paths)?;
         campaign.diagnose();
-        Ok(campaign)
+        Ok(ManuallyDrop::new(campaign))
     }
 
     /// Reads the campaign, and says if anything in it could not be read.

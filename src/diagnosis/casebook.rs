@@ -290,18 +290,15 @@ impl<'a> Gatherer<'a> {
         }
 
         let index = &self.triage.index;
-        let records = index.records_of(program).collect_vec();
         let name = index.programs.name(program);
-
-        let attributes = records
-            .iter()
-            .map(|record| &index.conditions(record).attributes)
-            .collect_vec();
-        let lang = attributes
-            .iter()
+        let attributes = || {
+            let records = index.records_of(program);
+            records.map(|record| &index.conditions(record).attributes)
+        };
+        let lang = attributes()
             .find_map(|own| own.lang)
             .or(Lang::of_file(name));
-        let model = attributes.iter().find_map(|own| own.model);
+        let model = attributes().find_map(|own| own.model);
 
         let studied = self
             .evidence
@@ -317,6 +314,7 @@ impl<'a> Gatherer<'a> {
             return;
         }
 
+        let records = index.records_of(program).collect_vec();
         let mut results = records
             .iter()
             .map(|record| RunResult::of(record, self.triage))

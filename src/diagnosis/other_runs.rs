@@ -74,16 +74,18 @@ impl<'a> Case<'a> {
                     .any(|feature| self.inquiry.skips(feature, front_end))
         };
 
-        let toolchains = self
-            .comparable_runs()
-            .map(|run| run.cell.toolchain)
-            .unique();
-        toolchains
+        self.passing_toolchains()
             .filter(is_earlier)
             .filter(|&id| self.passes_in_its_place(id))
             .filter(takes_all_of_it)
             .map(|id| self.inquiry.toolchain(id))
             .max_by(|a, b| compare_releases(&a.version, &b.version))
+    }
+
+    /// Those with which the program passes somewhere.
+    fn passing_toolchains(&self) -> impl Iterator<Item = ToolchainId> {
+        let passes = self.comparable_runs().filter(|run| run.is_pass());
+        passes.map(|run| run.cell.toolchain).sorted().dedup()
     }
 
     /// Whether another toolchain passes the program, and never fails it, where this one fails.
@@ -99,15 +101,10 @@ impl<'a> Case<'a> {
 }
 
 fn toolchains_that_pass<'a>(case: &Case<'a>) -> Vec<&'a Toolchain> {
-    let toolchains = case
-        .comparable_runs()
-        .map(|run| run.cell.toolchain)
-        .unique();
-
-    toolchains
+    case.passing_toolchains()
         .filter(|&id| case.passes_in_its_place(id))
         .map(|id| case.inquiry.toolchain(id))
-        .sorted_by_key(|toolchain| toolchain.key())
+        .sorted_by_cached_key(|toolchain| toolchain.key())
         .collect()
 }
 
@@ -121,6 +118,10 @@ fn has_all_it_uses(case: &Case) -> bool {
 
 /// Two compilers seldom have the same bug, on the host and on the GPU.
 fn fails_with_every_compiler(case: &Case) -> Option<Verdict> {
+    if case.usage.basis < Basis::Source {
+        return None;
+    }
+
     let runs = case
         .comparable_runs()
         .filter(|run| run.outcome.is_decided())
@@ -149,7 +150,7 @@ fn fails_with_every_compiler(case: &Case) -> Option<Verdict> {
             .map(|toolchain| &toolchain.compiler)
             .all_equal();
 
-    if !is_unanimous || !has_all_features || case.usage.basis < Basis::Source {
+    if !is_unanimous || !has_all_features {
         return None;
     }
 

@@ -39,6 +39,11 @@ impl Pattern {
     }
 
     pub fn find(&self, text: &str) -> Option<Match> {
+        // Most patterns do not match, and that is found without making room for captures.
+        if !self.is_match(text) {
+            return None;
+        }
+
         let captures = self.regex().ok()?.captures(text.as_bytes())?;
         let word = captures
             .name("word")

@@ -19,9 +19,9 @@ pub struct Arguments {
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
-    let triage = invocation.open(&arguments.paths)?.triage;
+    let triage = &invocation.open(&arguments.paths)?.triage;
     let journal = &triage.marks.journal;
-    let orphans = findings::orphans(&triage);
+    let orphans = findings::orphans(triage);
 
     for entry in &journal.entries {
         let state = if journal.is_undone(entry) {

@@ -144,6 +144,12 @@ impl<'a> RowReader<'a> {
     /// Puts the value at the start of `text` into the run, and returns its length.
     fn read_value(&mut self, key: Key, text: &[u8]) -> Result<usize> {
         self.builder.clear(key);
+
+        if let Some(plain) = PlainString::at_start_of(text) {
+            self.builder.add(key, plain.value)?;
+            return Ok(plain.length);
+        }
+
         let buffer = mem::take(&mut self.unescaped);
         let mut parser = Jiter::with_tape(text, buffer).with_allow_inf_nan();
 
@@ -178,6 +184,30 @@ impl<'a> RowReader<'a> {
                     .add(key, str::from_utf8(parser.slice_to_current(start))?)
             }
         }
+    }
+}
+
+/// A string with no escape in it. Most are such, and are read sooner than a parser is set up.
+struct PlainString<'t> {
+    value: &'t str,
+    /// With its quotes, and the space before them.
+    length: usize,
+}
+
+impl<'t> PlainString<'t> {
+    fn at_start_of(text: &'t [u8]) -> Option<Self> {
+        let inside = text
+            .strip_prefix(b" \"")
+            .or_else(|| text.strip_prefix(b"\""))?;
+        let end = inside
+            .iter()
+            .position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
+        let after = inside[end..].strip_prefix(b"\"")?;
+
+        Some(Self {
+            value: str::from_utf8(&inside[..end]).ok()?,
+            length: text.len() - after.len(),
+        })
     }
 }
 
