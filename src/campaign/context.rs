@@ -1,9 +1,8 @@
 //! What was opened, and the settings, site file and rules that apply to it.
 
 use super::source_watch::SourceWatch;
-use crate::config::GivenLabels;
 use crate::{
-    config::{Limits, Settings, Site, StateDir, UserDirs},
+    config::{GivenLabels, Limits, Settings, Site, StateDir, UserDirs},
     diagnosis::Knowledge,
     formats::Formats,
     model::Problem,
@@ -12,11 +11,10 @@ use crate::{
 };
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
-use std::sync::Arc;
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 /// What the user asked for on the command line.

@@ -25,8 +25,8 @@ pub use loader::{Loader, Wake};
 pub use run_reader::RunReader;
 pub use source_search::SourceSearch;
 
-use crate::diagnosis::FeatureTable;
 use crate::{
+    diagnosis::FeatureTable,
     findings::{self, Finding, Focus, Lookup, Lookups, Triage, Update},
     marks::Entry,
 };

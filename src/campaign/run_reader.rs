@@ -3,11 +3,9 @@
 //! A file may have changed since it was indexed. So each run is checked against what the index
 //! knows of it, and is never passed off as another.
 
-use super::Context;
-use super::whole_files::WholeFiles;
-use crate::formats::Content;
+use super::{Context, whole_files::WholeFiles};
 use crate::{
-    formats::{self, Reader},
+    formats::{self, Content, Reader},
     index::RunRef,
     model::Run,
     signature::Classifier,

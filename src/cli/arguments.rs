@@ -1,13 +1,12 @@
 //! The arguments that several commands take.
 
-use super::Invocation;
-use super::output::Output;
-use crate::diagnosis::FeatureTable;
-use crate::view::Sheet;
+use super::{Invocation, output::Output};
 use crate::{
     campaign::{Campaign, FindingDetail},
+    diagnosis::FeatureTable,
     findings::{self, Cell, Finding, Focus, Triage},
     report::{Choice, Subject},
+    view::Sheet,
 };
 use anyhow::{Result, ensure};
 use clap::{

@@ -12,8 +12,11 @@ mod jobs;
 mod marking;
 mod output;
 
-use crate::config::GivenLabels;
-use crate::{campaign::Options, config::UserDirs, tui};
+use crate::{
+    campaign::Options,
+    config::{GivenLabels, UserDirs},
+    tui,
+};
 use anyhow::{Result, ensure};
 use arguments::Paths;
 use clap::{CommandFactory, FromArgMatches, Parser};

@@ -8,11 +8,10 @@ use super::{
     support::Support,
     usage::Basis,
 };
-use crate::signature::OWN_SYMBOL;
 use crate::{
     model::{Diagnosis, Model, Outcome},
     signature::{
-        Kind,
+        Kind, OWN_SYMBOL,
         mask::{self, Names},
     },
     text::{self, OrEmpty, regex},

@@ -2,11 +2,12 @@
 //! no hold on the campaign.
 
 use super::{Evidence, Knowledge, Question, evidence::StudiedProgram, usage::Usage};
-use crate::index::TargetId;
 use crate::{
     findings,
     findings::{Finding, Triage},
-    index::{CellId, ProgramId, Record, RunKey, Side, SourceHash, ToolchainId, VariantId},
+    index::{
+        CellId, ProgramId, Record, RunKey, Side, SourceHash, TargetId, ToolchainId, VariantId,
+    },
     model::{Lang, Outcome, Toolchain, Variation},
 };
 use foldhash::{HashMap, HashSet, fast::RandomState};

@@ -1,6 +1,5 @@
 //! Why a program that builds goes wrong when it runs.
 
-use super::rule::Meaning;
 use super::{
     build_failure,
     case::{Case, Verdict, at_line},
@@ -8,6 +7,7 @@ use super::{
     catalog::FeatureId,
     clues::{Clues, Ignored},
     inquiry::FrontEnd,
+    rule::Meaning,
     support::Support,
     usage::Basis,
 };

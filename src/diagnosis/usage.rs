@@ -4,10 +4,9 @@ use super::{
     Knowledge,
     catalog::{Catalog, FeatureId},
 };
-use crate::source::references;
 use crate::{
     model::{Model, Run},
-    source::{Outline, Source, SourceFile},
+    source::{Outline, Source, SourceFile, references},
     text::{self, OrEmpty, regex},
 };
 use itertools::Itertools;

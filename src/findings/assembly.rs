@@ -8,10 +8,10 @@ use super::{
     mark_resolution::{self, Acceptance, Review},
     titles,
 };
-use crate::signature::Signature;
 use crate::{
     index::Side,
     model::{Outcome, Status},
+    signature::Signature,
 };
 use foldhash::HashMap;
 use itertools::Itertools;

@@ -1,10 +1,11 @@
 //! The views of the inbox, and the orders of the list.
 
 use super::{Change, Finding, Query, Triage, filter, grouping::Grouping};
-use crate::model::{Toolchain, compare_releases};
 use crate::{
     index::{CellId, Record, ToolchainId},
-    model::{Diagnosis, Legality, Status, is_later_release, string_enum},
+    model::{
+        Diagnosis, Legality, Status, Toolchain, compare_releases, is_later_release, string_enum,
+    },
 };
 use foldhash::HashSet;
 use indexmap::IndexMap;

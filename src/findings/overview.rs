@@ -4,9 +4,8 @@ use super::{
     Change, ChangeCount, Column, Finding, GridPosition, Query, Sort, Triage, View, count, list,
     matrix::Axes,
 };
-use crate::index::Conditions;
 use crate::{
-    index::{CellId, Counts, Index, Side},
+    index::{CellId, Conditions, Counts, Index, Side},
     model::{Diagnosis, Toolchain},
 };
 use foldhash::HashMap;

@@ -4,14 +4,15 @@
 use std::fmt;
 
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
-use super::file::ResultFile;
-use super::format::Runs;
-use super::{ParseError, file::Candidate, json, names};
-use crate::text::regex;
-use crate::{model::Run, text, watch};
+use super::{
+    ParseError,
+    file::{Candidate, ResultFile},
+    format::Runs,
+    json, names,
+};
+use crate::{model::Run, text, text::regex, watch};
 
 /// A run of a document, with the line that it starts on.
 pub struct NumberedRun {

@@ -32,14 +32,16 @@ pub use openmp_vv::variable_of_test;
 pub use rows::is_whole_line;
 pub use time::normalise_time;
 
-use crate::signature::Rules;
 use crate::{
     config::{self, Label},
     model::Curation,
+    signature::Rules,
 };
 use format::Format;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// A file is read by the first format that recognises it. Any other text is a plain log.
 const FORMATS: [&dyn Format; 8] = [

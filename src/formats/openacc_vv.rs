@@ -3,11 +3,10 @@
 //! Its summary has a verdict for each subtest. Each verdict is checked against the attempt that it
 //! names, because the suite takes some crashes for passes.
 
-use super::format::Reading;
 use super::{
     document::{self, NumberedRun},
     file::Candidate,
-    format::Format,
+    format::{Format, Reading},
     json::Fields,
 };
 use crate::{

@@ -1,10 +1,9 @@
 //! OpenMP_VV's `results.json`: an array with one record for each test and compiler.
 
-use super::format::Reading;
 use super::{
     document::{self, LineCounter, NumberedRun},
     file::Candidate,
-    format::Format,
+    format::{Format, Reading},
     json::Fields,
 };
 use crate::{

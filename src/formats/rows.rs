@@ -3,14 +3,12 @@
 //! A line is first tried as it is, which is quick. Only if that fails is it repaired, or searched
 //! for a whole row after a torn one.
 
-use super::file::ResultFile;
-use super::format::Reading;
-use super::names::NameKind;
 use super::{
     ParseError, Sink,
-    file::Candidate,
-    format::{Format, Parser},
+    file::{Candidate, ResultFile},
+    format::{Format, Parser, Reading},
     json,
+    names::NameKind,
     native::{self, RowReader},
     offtarget::FileContext,
 };

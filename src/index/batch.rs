@@ -3,10 +3,9 @@
 //! Parser threads make batches, so that adding one to the index leaves little for the main thread.
 
 use super::{FileId, SourceHash, files::SkippedLines, record::RunAttributes};
-use crate::signature::Kind;
 use crate::{
     model::{Position, Run, Target, Toolchain},
-    signature::{Classification, Signature},
+    signature::{Classification, Kind, Signature},
     text::OrEmpty,
     toolchain,
 };

@@ -3,8 +3,7 @@
 //! Many files may word one signature or spell one label differently, and the index shows one of
 //! those. When a file goes, what the others gave has to take over, just as in a fresh load.
 
-use super::own_wordings::OwnWordings;
-use super::{FileId, ProgramId, SignatureId};
+use super::{FileId, ProgramId, SignatureId, own_wordings::OwnWordings};
 use crate::{
     model::{Target, Toolchain},
     signature::Signature,

@@ -1,9 +1,8 @@
 //! The files that have been read: how many runs each gave, and what could not be read in it.
 
 use super::{Batch, FileId, Side};
-use crate::formats::UNFINISHED_REPORT;
 use crate::{
-    formats::{ParseError, UNKNOWN_FORMAT},
+    formats::{ParseError, UNFINISHED_REPORT, UNKNOWN_FORMAT},
     model::Problem,
     text,
 };

@@ -1,8 +1,7 @@
 //! How each program words a symptom. Programs share the signature "a symbol of the program is
 //! undefined", but each finding's title has to name its own symbol.
 
-use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::{collections::hash_map::Entry, sync::Arc};
 
 use foldhash::HashMap;
 

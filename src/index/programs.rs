@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{ProgramId, contributions::ControlLink, record::RecordLink};
-use crate::model::reduced_from;
-use crate::text;
+use crate::{model::reduced_from, text};
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
 

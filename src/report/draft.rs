@@ -1,12 +1,11 @@
 //! A bug report draft: a subject's facts, scrubbed and rendered for one tracker.
 
-use super::scrub::{Exposed, visit_texts};
 use super::{
     Format, Point, Subject, checklist,
     facts::Facts,
     link::{self, Link},
     preprocess,
-    scrub::{Replacement, Scrubber},
+    scrub::{Exposed, Replacement, Scrubber, visit_texts},
     templates::Templates,
 };
 use crate::{source::SourceFile, text};

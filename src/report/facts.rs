@@ -3,10 +3,9 @@
 //! Sites write templates against these names, so a field may be added but never renamed.
 
 use super::{Format, Question, Subject, bugzilla, claims, excerpt, headline, variations};
-use crate::model::reduced_from;
 use crate::{
     findings::{Cell, GridPosition},
-    model::{Diagnosis, Lang, Legality, Run, UNKNOWN},
+    model::{Diagnosis, Lang, Legality, Run, UNKNOWN, reduced_from},
     text::{self, OrEmpty},
 };
 use itertools::Itertools;

@@ -5,10 +5,9 @@ use super::{
     Subject,
     facts::{NamedText, missing},
 };
-use crate::model::reduced_from;
 use crate::{
     campaign::{Control, LoadedRun},
-    model::{Lang, Outcome, Variation},
+    model::{Lang, Outcome, Variation, reduced_from},
     text::{self, OrEmpty, regex},
 };
 use itertools::Itertools;

@@ -1,14 +1,12 @@
 //! Writes a first site file, from the compilers and the GPU that this node has.
 
 use super::approval;
-use crate::config::Site;
-use crate::model::{Model, ProgramKind, Target};
 use crate::{
     campaign::Context,
-    config::write_atomically,
+    config::{Site, write_atomically},
     exec,
     exec::{Gpu, node},
-    model::{Lang, Toolchain, compare_releases},
+    model::{Lang, Model, ProgramKind, Target, Toolchain, compare_releases},
     text::regex,
     toolchain, watch,
 };

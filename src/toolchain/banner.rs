@@ -1,8 +1,10 @@
 //! Tells from a compiler's own words which compiler and release it is.
 
 use super::{Compiler, compiler, compilers, named, vendor::Vendor, vendors};
-use crate::model::{Toolchain, UNKNOWN, compare_releases, is_numbered_release};
-use crate::text;
+use crate::{
+    model::{Toolchain, UNKNOWN, compare_releases, is_numbered_release},
+    text,
+};
 use itertools::Itertools;
 use regex::Regex;
 use std::sync::LazyLock;

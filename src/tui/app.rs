@@ -1,23 +1,23 @@
 //! The screen's state: its panes, and the little that they share.
 
-use super::panes::FeaturesPane;
 use super::{
     action::Action,
     background::Task,
     effect::Effect,
     keymap::Press,
     memory::{Memory, Place},
-    panes::{DetailPane, Folding, ListPane, Menu, MenuItem, Overlay, Prompt, Purpose},
+    panes::{
+        DetailPane, FeaturesPane, Folding, ListPane, Menu, MenuItem, Overlay, Prompt, Purpose,
+    },
     style::Style,
     terminal::Abilities,
     update::{SavedEntry, UndoStep},
 };
-use crate::view::Page;
 use crate::{
     campaign::{Context, LoadedRun},
     model::{Diagnosis, Problem},
     rerun::JobView,
-    view::Role,
+    view::{Page, Role},
 };
 use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;

@@ -4,9 +4,9 @@ use super::{
     background::{Task, TaskResult},
     panes::{DetailContent, DetailRequest},
 };
-use crate::diagnosis::{FeatureTable, Scope};
 use crate::{
     campaign::{self, Context, Options},
+    diagnosis::{FeatureTable, Scope},
     exec::JobId,
     findings::{Lookup, Proposals},
     reduce,

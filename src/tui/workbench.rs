@@ -7,9 +7,9 @@ use super::{
     effect::{Effect, Message},
     update,
 };
-use crate::diagnosis::Scope;
 use crate::{
     campaign::{Campaign, Event, Phase},
+    diagnosis::Scope,
     findings::Update,
 };
 use crossterm::event::{self, KeyEventKind};

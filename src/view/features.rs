@@ -1,11 +1,11 @@
 //! The feature table as grids, and what it says of one feature in words.
 
 use super::{Grid, Line, Page, Role, Size, grid::Heading, matrix::Symbol};
-use crate::findings::{self, Finding};
 use crate::{
     diagnosis::{
         Failure, FeatureCell, FeatureChange, FeaturePlace, FeatureRow, FeatureState, FeatureTable,
     },
+    findings::{self, Finding},
     model::{Lang, Outcome},
     text,
 };

@@ -1,9 +1,8 @@
 //! A finding's matrix as a grid of symbols, with what each cell was in the baseline.
 
 use super::{Grid, Line, Role};
-use crate::findings::GridPosition;
 use crate::{
-    findings::{Cell, Matrix},
+    findings::{Cell, GridPosition, Matrix},
     model::{CellState, Toolchain},
 };
 

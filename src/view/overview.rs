@@ -1,11 +1,9 @@
 //! The overview of a campaign: a grid of pass rates, and a few sections on what needs attention.
 
 use super::{Grid, HOW_TO_LABEL, Line, Role, short_time};
-use crate::findings::Triage;
-use crate::index::Unfinished;
 use crate::{
-    findings::{Finding, Overview, OverviewCell, Regression, View},
-    index::Counts,
+    findings::{Finding, Overview, OverviewCell, Regression, Triage, View},
+    index::{Counts, Unfinished},
     model::UNKNOWN,
     text,
 };

@@ -6,13 +6,13 @@ use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 use lzma_rust2::XzReader;
 use rustix::fs::OFlags;
-use std::cell::Cell;
-use std::rc::Rc;
 use std::{
+    cell::Cell,
     fs::{self, File},
     io::{self, BufRead, BufReader, ErrorKind, Read},
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 /// A packed file that swells more than this many times, and past this size, is no results file.

@@ -1,10 +1,10 @@
 //! A program's controls: copies with one change, which show what the failure depends on.
 
 use super::{FindingDetail, LoadedRun};
-use crate::signature::Classification;
 use crate::{
     findings::RunRole,
     model::{CellState, CuratedControl, Outcome},
+    signature::Classification,
     source::Source,
 };
 use itertools::Itertools;

@@ -1,12 +1,11 @@
 //! Reads the runs and sources that a finding's summary names.
 
 use super::{FindingDetail, LoadedRun};
-use crate::model::reduced_from;
 use crate::{
     campaign::{Context, RunReader, SourceSearch},
     findings::{FindingSummary, Matrix, RunRole},
     index::{RunRef, Side},
-    model::{CellState, CuratedCell, CuratedFinding, Observation, Position, Program},
+    model::{CellState, CuratedCell, CuratedFinding, Observation, Position, Program, reduced_from},
     signature, text,
 };
 use foldhash::HashMap;

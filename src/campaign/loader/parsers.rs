@@ -1,11 +1,10 @@
 //! Turns chunks of files into batches on a few threads, and passes the batches on in order.
 
 use super::Emit;
-use crate::formats::WholeReader;
 use crate::{
     campaign::{Event, Progress},
     findings::Update,
-    formats::{ParseError, Reader, Sink},
+    formats::{ParseError, Reader, Sink, WholeReader},
     index::{Batch, FileId},
     model::{Position, Run},
     signature::{Classifier, Rules},

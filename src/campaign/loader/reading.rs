@@ -1,12 +1,12 @@
 //! Reads the files of results that have changed, each from where it was left.
 
-use super::logs::LogPolicy;
-use super::{Emit, parsers::Parsers};
-use crate::formats::{Content, UNFINISHED_REPORT, WholeReader};
+use super::{Emit, logs::LogPolicy, parsers::Parsers};
 use crate::{
     campaign::{Context, Event},
     findings::Update,
-    formats::{self, Opened, ParseError, Reader, UNKNOWN_FORMAT},
+    formats::{
+        self, Content, Opened, ParseError, Reader, UNFINISHED_REPORT, UNKNOWN_FORMAT, WholeReader,
+    },
     index::{Batch, FileId, FileState, Side},
     model::Problem,
     watch::{Change, LONGEST_LINE, Piece, Tail},

@@ -1,8 +1,10 @@
 //! `offtriage families`: the findings by family, with their diagnoses.
 
-use crate::cli::arguments::ListFormat;
 use crate::{
-    cli::{Answer, Invocation, arguments::Paths},
+    cli::{
+        Answer, Invocation,
+        arguments::{ListFormat, Paths},
+    },
     findings::{self, Query, Sort, View},
     text::OrEmpty,
     view::objects::FamilyObject,

@@ -1,11 +1,10 @@
 //! `offtriage list`: the findings of a view that match a filter.
 
-use crate::cli::arguments::ListFormat;
-use crate::cli::gate::Gate;
 use crate::{
     cli::{
         Answer, Invocation,
-        arguments::{Paths, word},
+        arguments::{ListFormat, Paths, word},
+        gate::Gate,
         output::{Output, notice},
     },
     findings::{self, Finding, Query, Sort, Triage, View},

@@ -1,7 +1,6 @@
 //! `offtriage run`: puts the user's own program through the site's matrix.
 
-use super::run_batch;
-use super::run_batch::BatchOptions;
+use super::{run_batch, run_batch::BatchOptions};
 use crate::{
     cli::{Answer, Invocation, Paths, jobs::JobOptions},
     model::Lang,

@@ -1,18 +1,16 @@
 //! `offtriage summary`: the overview, as text, Markdown or JSON, or the whole review as a page.
 
-use crate::campaign::Campaign;
-use crate::cli::gate::Gate;
-use crate::findings::{Focus, Query, Sort, View};
-use crate::model::Diagnosis;
-use crate::report::Scrubbing;
-use crate::view::objects::FamilyObject;
-use crate::view::{ReviewOutline, Sheet};
 use crate::{
-    cli::{Answer, Invocation, arguments::Paths, output::Output},
-    findings::{self, Overview, Triage},
-    report::prose,
+    campaign::Campaign,
+    cli::{Answer, Invocation, arguments::Paths, gate::Gate, output::Output},
+    findings::{self, Focus, Overview, Query, Sort, Triage, View},
+    model::Diagnosis,
+    report::{Scrubbing, prose},
     text,
-    view::{self, Section, Size, objects::SummaryObject},
+    view::{
+        self, ReviewOutline, Section, Sheet, Size,
+        objects::{FamilyObject, SummaryObject},
+    },
 };
 use anyhow::Result;
 

@@ -15,8 +15,7 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use std::cmp::Ordering;
-use std::ops::Range;
+use std::{cmp::Ordering, ops::Range};
 
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {

@@ -7,12 +7,11 @@ mod write;
 pub use read::RowReader;
 pub use write::to_row;
 
-use super::format::Reading;
 use super::{
     ParseError, document,
     document::LineCounter,
     file::Candidate,
-    format::Format,
+    format::{Format, Reading},
     json::{self, Fields},
 };
 use crate::model::Run;

@@ -16,15 +16,14 @@ pub use paths::{short_path, typed_path};
 pub use task::{Task, TaskResult};
 pub use worker::Worker;
 
-use super::effect::ReductionNews;
 use super::{
-    effect::{JobCommand, Message},
+    effect::{JobCommand, Message, ReductionNews},
     panes::DetailRequest,
     workbench::SharedCampaign,
 };
-use crate::diagnosis::Scope;
 use crate::{
     campaign::{Context, Diagnoser, Loader, Options, Wake},
+    diagnosis::Scope,
     findings::Lookup,
 };
 use anyhow::{Context as _, Result};

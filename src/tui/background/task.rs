@@ -1,14 +1,11 @@
 //! The work that the user asks for and that needs I/O or time, and the result of each kind.
 
 use super::{Route, Worker, clipboard_check};
-use crate::campaign::{Application, Diagnoser};
-use crate::config::write_atomically;
-use crate::report::Scrubbing;
-use crate::view::{self, Page, ReviewOutline, Role};
 use crate::{
-    campaign::{Options, marking::Plan},
+    campaign::{Application, Diagnoser, Options, marking::Plan},
+    config::write_atomically,
     findings::Focus,
-    report::{Draft, Existing, write_bundle},
+    report::{Draft, Existing, Scrubbing, write_bundle},
     rerun::{
         self, CellFilter, Job, RerunKind,
         doctor::{self, Check},
@@ -20,7 +17,7 @@ use crate::{
         panes::{AfterSaving, ApprovalPane, DiffPane, DiffedRuns, DraftRequest, ExportPane},
         update::{SavedEntry, Step},
     },
-    view::DiffText,
+    view::{self, DiffText, Page, ReviewOutline, Role},
     watch,
 };
 use anyhow::{Context, Result, ensure};

@@ -1,15 +1,14 @@
 //! The real screen state over files of the sample, with its background work done on the spot.
 
-use crate::diagnosis::Scope;
-use crate::tui::background;
 use crate::{
     campaign::{Context, Diagnoser, Loader, Options},
     config::Writer,
+    diagnosis::Scope,
     findings::{self, Query, Sort, View},
     testing::sample,
     text::regex,
     tui::{
-        App, Memory, Style, Workbench,
+        App, Memory, Style, Workbench, background,
         background::Worker,
         draw,
         effect::{Effect, Message},
