@@ -186,12 +186,13 @@ impl Survey<'_> {
         open.push(file.into());
 
         let mut find = |include: &references::Include| {
-            let likely = self
-                .likely_folders
-                .iter()
-                .filter(|_| include.is_quoted && !include.name.contains(".."));
-            let mut folders = self.include_folders.iter().chain(likely);
-            let folder = folders.find(|folder| folder.join(&include.name).is_file())?;
+            let has_it = |folder: &&PathBuf| folder.join(&include.name).is_file();
+            let mut folder = self.include_folders.iter().find(has_it);
+            if folder.is_none() && include.is_quoted && !include.name.contains("..") {
+                folder = self.likely_folders.iter().find(has_it);
+            }
+
+            let folder = folder?;
             gathered.include_folders.insert(folder.clone());
             Some(normalised(&folder.join(&include.name)))
         };

@@ -89,7 +89,10 @@ impl Trial {
             .run(&command)?;
         ended.record(Stage::Run, &mut self.run.observation);
         self.run.platform.node = Some(node::name());
-        let Some(gpu) = gpu.filter(|_| !self.run.on_host()) else {
+        if self.run.on_host() {
+            return Ok(());
+        }
+        let Some(gpu) = gpu else {
             return Ok(());
         };
         self.take_gpu(gpu);

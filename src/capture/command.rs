@@ -322,10 +322,13 @@ fn matters(name: &str) -> bool {
 
 /// They are read at once, since a build may delete them.
 fn with_response_files(words: Vec<String>, folder: &Path, depth: usize) -> Vec<String> {
-    let mut expanded = Vec::new();
+    if depth == 0 {
+        return words;
+    }
 
+    let mut expanded = Vec::new();
     for word in words {
-        let file = word.strip_prefix('@').filter(|_| depth > 0);
+        let file = word.strip_prefix('@');
         let content = file.and_then(|file| crate::watch::read_text(&folder.join(file)).ok());
         match content.and_then(|content| shlex::split(&content)) {
             Some(inner) => expanded.extend(with_response_files(inner, folder, depth - 1)),

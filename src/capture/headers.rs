@@ -4,8 +4,11 @@ use crate::{
     source::{LARGEST_SOURCE, Source, SourceFile, references},
     text, watch,
 };
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use std::path::{Component, Path, PathBuf};
+
+/// Of one program, with its headers. A build that needs more is saved with a remark that says so.
+const MOST_FILES: usize = 5000;
 
 /// The files of one program, by their absolute paths.
 #[derive(Clone, Default)]
@@ -23,10 +26,10 @@ impl Files {
         path: &Path,
         find: &mut dyn FnMut(&references::Include) -> Option<PathBuf>,
     ) -> Vec<PathBuf> {
-        let mut reached = vec![path.to_owned()];
+        let mut reached = IndexSet::from([path.to_owned()]);
 
         for position in 0.. {
-            let Some(file) = reached.get(position).cloned() else {
+            let Some(file) = reached.get_index(position).cloned() else {
                 break;
             };
 
@@ -39,15 +42,22 @@ impl Files {
                 } else {
                     find(&include)
                 };
-                reached.extend(header.filter(|header| !reached.contains(header)));
+                reached.extend(header);
             }
         }
-        reached
+        reached.into_iter().collect()
     }
 
     /// Its text. Empty if it cannot be read.
     pub fn read(&mut self, path: &Path) -> String {
-        if !self.contents.contains_key(path) {
+        let is_new = !self.contents.contains_key(path);
+        if is_new && self.contents.len() >= MOST_FILES {
+            let limit = text::thousands(MOST_FILES);
+            self.unreadable.push(format!(
+                "{}: past the limit of {limit} files",
+                path.display()
+            ));
+        } else if is_new {
             match watch::read_whole(path, LARGEST_SOURCE) {
                 Ok(bytes) => {
                     self.contents.insert(path.into(), bytes);

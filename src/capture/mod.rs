@@ -70,7 +70,9 @@ pub fn capture(
         failures.push(save::save_build(project, results, context, &stop)?);
     }
 
-    if let Some(execution) = execution.filter(|_| status == 0) {
+    if let Some(execution) = execution
+        && status == 0
+    {
         let executed = save::execute(execution, &history, results, context, &stop)?;
         status = executed.status;
         failures.extend(executed.saved);
@@ -106,7 +108,10 @@ pub fn wrap(
         command_count: 1,
         failures: Vec::new(),
     };
-    let Some(mut command) = command.filter(|_| std::env::var_os(TRACED_VARIABLE).is_none()) else {
+    if std::env::var_os(TRACED_VARIABLE).is_some() {
+        return Ok(captured);
+    }
+    let Some(mut command) = command else {
         return Ok(captured);
     };
     command.finish(status);

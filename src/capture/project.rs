@@ -236,9 +236,8 @@ impl Gatherer<'_> {
         let mut files = folders
             .iter()
             .map(|folder| folder.join(format!("{name}.mod")));
-        if let Some(file) = files
-            .find(|file| file.is_file() && self.project.is_own(file))
-            .filter(|_| !is_made_here)
+        if !is_made_here
+            && let Some(file) = files.find(|file| file.is_file() && self.project.is_own(file))
         {
             self.project.built_earlier.insert(file);
         }

@@ -140,7 +140,11 @@ impl<'p> Rewriter<'p> {
     }
 
     fn object(&self, path: &Path) -> String {
-        match self.name_of(path).filter(|_| self.is_copy()) {
+        if !self.is_copy() {
+            return path.to_string_lossy().into();
+        }
+
+        match self.name_of(path) {
             // A program finds a shared library again by the path that it was linked with.
             Some(name) if name.contains(".so") => format!("./{name}"),
             Some(name) => name.clone(),

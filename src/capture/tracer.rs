@@ -98,7 +98,10 @@ fn resume(pid: Pid, status: WaitStatus, number: i32, running: &mut HashMap<Pid, 
     }
 
     // With no event, it has stopped for a signal that it is to get. It may have been killed since.
-    let signal = Signal::try_from(number).ok().filter(|_| event == 0);
+    let mut signal = None;
+    if event == 0 {
+        signal = Signal::try_from(number).ok();
+    }
     ptrace::cont(pid, signal).ok();
 }
 

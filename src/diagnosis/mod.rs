@@ -13,6 +13,7 @@ mod evidence;
 mod failed_check;
 mod families;
 mod features;
+mod gather;
 mod inquiry;
 mod knowledge;
 mod other_runs;

@@ -174,7 +174,9 @@ fn unexplained(case: &Case, passing: &[&Toolchain]) -> Verdict {
     let suspect = case
         .message()
         .and_then(|message| build_failure::suspects(case, message).into_iter().next());
-    if let Some(feature) = suspect.filter(|_| case.fails_to_build()) {
+    if let Some(feature) = suspect
+        && case.fails_to_build()
+    {
         let mut reason = format!(
             "{} rejects `{}`{}, which it is not known to lack",
             case.toolchain,

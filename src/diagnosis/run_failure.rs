@@ -47,11 +47,12 @@ fn by_experiment(case: &Case) -> Option<Verdict> {
         return mistake("It overflows the default stack: a rerun crashes again, and passes with a larger stack.".into());
     }
 
+    if case.finding.outcome != Outcome::Timeout {
+        return None;
+    }
+
     // A hang that comes and goes also passes now and then, but in less time than it was given.
-    let limit = case
-        .clues?
-        .seconds
-        .filter(|_| case.finding.outcome == Outcome::Timeout)?;
+    let limit = case.clues?.seconds?;
     for run in experiments(case, Variation::Time).filter(|run| run.outcome == Outcome::Pass) {
         if let Some(seconds) = case.inquiry.clues(run)?.seconds
             && seconds > limit
@@ -155,7 +156,11 @@ fn needs_device(case: &Case) -> Option<Verdict> {
     }
 
     // One compiler may have had a bug for several releases, so the program has to give a reason too.
-    let feature = device_dependent_feature(case).filter(|_| agreeing.len() > 1)?;
+    if agreeing.len() < 2 {
+        return None;
+    }
+
+    let feature = device_dependent_feature(case)?;
     let reason = format!(
         "{opening}; with `{}` it can tell that it has no device.",
         case.name_of(feature)

@@ -13,7 +13,9 @@ pub fn reduced_name(program: &str, digest: &str) -> String {
 /// The original's name, if this is the name of a reduced program.
 pub fn reduced_from(program: &str) -> Option<&str> {
     let (start, digest) = program.split_at_checked(program.len().checked_sub(DIGEST_LENGTH)?)?;
-    start
-        .strip_suffix(MARK)
-        .filter(|_| digest.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    if !digest.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+
+    start.strip_suffix(MARK)
 }

@@ -105,9 +105,9 @@ impl Bench {
 /// Many candidates loop for ever, so they get little more time than the original needed.
 pub fn tighten_run_limit(job: &mut Job, original: &Run) {
     let seen = &original.observation;
-    if let Some(seconds) = seen
-        .seconds
-        .filter(|_| seen.stage == Some(Stage::Run) && !seen.timed_out)
+    if let Some(seconds) = seen.seconds
+        && seen.stage == Some(Stage::Run)
+        && !seen.timed_out
     {
         job.run.commands.run_seconds = Some((seconds * PATIENCE + GRACE_SECONDS) as u64);
     }

@@ -290,7 +290,10 @@ fn describe_node(job: &mut Job, bench: &Bench) -> Result<()> {
     let variables = bench.variables(&commands.setup)?;
     let banner = toolchain::version_command(commands.build.or_empty())
         .map(|command| node::ask_with(&command, &variables));
-    let gpu = node::gpu().filter(|_| commands.run.is_some() && !job.run.on_host());
+    let mut gpu = None;
+    if commands.run.is_some() && !job.run.on_host() {
+        gpu = node::gpu();
+    }
 
     let platform = &mut job.run.platform;
     platform.banner = banner.and_then(text::non_empty);

@@ -2,6 +2,7 @@
 
 use crate::{model::Lang, text::regex};
 use itertools::Itertools;
+use regex::Captures;
 
 pub struct Include {
     pub name: String,
@@ -42,9 +43,7 @@ pub fn modules_used(text: &str) -> Vec<String> {
     let mention = regex!(
         r"(?im)(?:^|;)[ \t]*(?:!\$[ \t]+)?use(?:[ \t]+|[ \t]*(?:,[ \t]*non_intrinsic[ \t]*)?::[ \t]*)([a-z]\w*)|^[ \t]*submodule[ \t]*\(([^)]*)\)"
     );
-    let names = mention
-        .captures_iter(text)
-        .map(|found| found.extract::<1>().1[0].to_lowercase());
+    let names = mention.captures_iter(text).map(captured_name);
 
     names
         .flat_map(|names| {
@@ -78,8 +77,11 @@ pub fn routines_defined(text: &str) -> Vec<String> {
         regex!(r"(?ims)^\s*extern\s[^;{]*;|^\s*interface\s*$.*?^\s*end\s*interface");
 
     let own = declared_elsewhere.replace_all(text, "");
-    definition
-        .captures_iter(&own)
-        .map(|found| found.extract::<1>().1[0].to_lowercase())
-        .collect()
+    definition.captures_iter(&own).map(captured_name).collect()
+}
+
+/// For a pattern whose alternatives have one group each.
+fn captured_name(found: Captures) -> String {
+    let (_, [name]) = found.extract();
+    name.to_lowercase()
 }

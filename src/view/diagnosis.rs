@@ -53,12 +53,10 @@ pub fn diagnosis(finding: &Finding) -> Page {
 pub fn family(detail: &FindingDetail) -> Page {
     let mut page = Page::default();
     let relatives = &detail.summary.relatives;
-    let Some(family) = detail
-        .finding()
-        .family
-        .as_ref()
-        .filter(|_| !relatives.is_empty())
-    else {
+    if relatives.is_empty() {
+        return page;
+    }
+    let Some(family) = &detail.finding().family else {
         return page;
     };
 

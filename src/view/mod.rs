@@ -11,6 +11,7 @@ mod diagnosis;
 mod diff;
 mod evidence;
 mod explanation;
+mod feature_answers;
 mod features;
 mod finding;
 mod grid;
@@ -40,10 +41,11 @@ pub use diagnosis::{diagnosis, diagnosis_counts, families_to_accept};
 pub use diff::{Diff, DiffText};
 pub use evidence::evidence;
 pub use explanation::{explanation, why};
-pub use features::{
-    FeatureSlice, SliceRow, feature_answer, feature_caveat, feature_cell, feature_cell_summary,
-    feature_changes, feature_evidence, feature_legend, feature_sentence, lang_name,
+pub use feature_answers::{
+    feature_answer, feature_caveat, feature_cell_summary, feature_changes, feature_evidence,
+    feature_sentence,
 };
+pub use features::{FeatureSlice, SliceRow, feature_cell, feature_legend, lang_name};
 pub use finding::{Extent, finding};
 pub use grid::Grid;
 pub use header::{header, header_remarks, sentence};

@@ -85,7 +85,9 @@ fn telling_line(
     let check = failed_checks(detail, loaded)
         .iter()
         .find_map(|check| check.line);
-    if let Some(number) = check.filter(|_| feature.is_none()) {
+    if let Some(number) = check
+        && feature.is_none()
+    {
         return Some(TellingLine {
             number,
             why: "it fails the check at",

@@ -1,6 +1,6 @@
 //! What one toolchain would do with the features that an application uses.
 
-use super::{Line, Page, Role, features::families_behind, matrix::Symbol};
+use super::{Line, Page, Role, feature_answers::families_behind, matrix::Symbol};
 use crate::{campaign::Prospect, diagnosis::FeatureState, text};
 use itertools::Itertools;
 

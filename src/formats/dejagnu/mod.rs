@@ -89,15 +89,16 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     } else {
         beside(path, "log")
     };
-    let has_only_log = Some(summary_path) == log_path.as_ref();
+    let verdicts = if Some(summary_path) == log_path.as_ref() {
+        Verdicts::FromLog
+    } else {
+        Verdicts::FromSum
+    };
 
     let mut survey = Survey::default();
     let mut board = String::new();
     // The second look meets the same damage, and reports it.
-    for_each_line(summary_path, |line| {
-        survey.take(line, &mut board, has_only_log)
-    })
-    .ok();
+    for_each_line(summary_path, |line| survey.take(line, &mut board, verdicts)).ok();
 
     let log = log_path
         .map(|path| file.dejagnu_logs.read(&path, &survey.failures))
@@ -123,8 +124,11 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
         runs,
     };
 
-    let result = for_each_line(summary_path, |line| summary.take(line, has_only_log));
-    summary.finish(survey.is_finished);
+    let result = for_each_line(summary_path, |line| summary.take(line, verdicts));
+    if !survey.is_finished {
+        summary.note_missing_end();
+    }
+    summary.flush();
     let last_line = result?;
 
     if !survey.is_finished {
@@ -166,14 +170,21 @@ fn board_of(line: &str) -> Option<&str> {
     line.strip_prefix("Running target ").map(str::trim)
 }
 
-/// In a log, a program's own output may look like a result line.
-fn result_of(line: &str, is_of_log: bool) -> Option<ResultLine<'_>> {
-    ResultLine::parse(line).filter(|result| !is_of_log || result.names_a_source)
+/// The file whose result lines are read.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdicts {
+    FromSum,
+    /// There, a program's own output may look like a result line.
+    FromLog,
+}
+
+fn result_of(line: &str, verdicts: Verdicts) -> Option<ResultLine<'_>> {
+    ResultLine::parse(line).filter(|result| verdicts == Verdicts::FromSum || result.names_a_source)
 }
 
 impl Survey {
-    fn take(&mut self, line: &TextLine, board: &mut String, is_of_log: bool) {
-        if let Some(result) = result_of(&line.text, is_of_log) {
+    fn take(&mut self, line: &TextLine, board: &mut String, verdicts: Verdicts) {
+        if let Some(result) = result_of(&line.text, verdicts) {
             self.is_finished = false;
             if result.status == Status::Fail {
                 self.failure_lines += 1;
@@ -191,14 +202,14 @@ impl Survey {
                 .take()
                 .or(toolchain::of_dejagnu_tool(&found[1]));
         } else if self.is_in_totals {
-            self.take_total(line, is_of_log);
+            self.take_total(line, verdicts);
         }
     }
 
-    fn take_total(&mut self, line: &TextLine, is_of_log: bool) {
+    fn take_total(&mut self, line: &TextLine, verdicts: Verdicts) {
         if let Some(total) = line.text.strip_prefix("# of unexpected failures") {
             let counted = std::mem::take(&mut self.failure_lines);
-            if !is_of_log && total.trim() != counted.to_string() {
+            if verdicts == Verdicts::FromSum && total.trim() != counted.to_string() {
                 let cause = format!(
                     "the file has {counted} FAIL lines, but its total says {}",
                     total.trim()
@@ -217,13 +228,13 @@ impl Survey {
 }
 
 impl Summary<'_, '_> {
-    fn take(&mut self, line: &TextLine, is_of_log: bool) {
+    fn take(&mut self, line: &TextLine, verdicts: Verdicts) {
         if let Some(board) = board_of(&line.text) {
             self.flush();
             self.board = board.into();
         }
 
-        let Some(result) = result_of(&line.text, is_of_log) else {
+        let Some(result) = result_of(&line.text, verdicts) else {
             return;
         };
         let is_same_source = self
@@ -246,11 +257,10 @@ impl Summary<'_, '_> {
         );
     }
 
-    fn finish(&mut self, is_finished: bool) {
+    fn note_missing_end(&mut self) {
         for test in self.open.values_mut() {
-            test.may_lack_checks = !is_finished;
+            test.may_lack_checks = true;
         }
-        self.flush();
     }
 
     fn flush(&mut self) {

@@ -60,9 +60,8 @@ impl<'l> LogLine<'l> {
         let failure = regex!(
             r"^(?:\*\*\* )?\[(?:\S+:\d+: |<builtin>: )?([^\]]+)\] (?:(?:Error|Fehler|Erreur) (\d+)|([A-Z][a-zA-Z/ ]*[a-z]))"
         );
-        if let Some(found) = failure
-            .captures(message)
-            .filter(|_| !message.contains("Deleting"))
+        if let Some(found) = failure.captures(message)
+            && !message.contains("Deleting")
         {
             let ending = match found.get(2) {
                 Some(status) => Ending::Status(status.as_str().parse().ok()?),

@@ -148,8 +148,11 @@ impl<'a, 's> Log<'a, 's> {
         }
 
         // Ninja keeps each command's output together, and so does a compiler with several sources.
-        let named_file =
-            line::named_source(text).filter(|_| !self.steps[self.speaking].holds_all_its_output());
+        let mut named_file = None;
+        if !self.steps[self.speaking].holds_all_its_output() {
+            named_file = line::named_source(text);
+        }
+
         if let Some(file) = named_file {
             match self.steps.iter().rposition(|step| step.is_about(file)) {
                 Some(position) => self.speaking = position,

@@ -215,12 +215,11 @@ impl Step {
     /// `builds` has the commands that made executables. `log_name` stands in if nothing names a
     /// program.
     pub fn to_run(&self, builds: &HashMap<String, String>, log_name: &str) -> Run {
-        let mut build = self
-            .command
-            .as_deref()
-            .filter(|_| self.stage == Some(Stage::Build));
+        let mut build = None;
         let mut execution = None;
-        if self.stage == Some(Stage::Run) {
+        if self.stage == Some(Stage::Build) {
+            build = self.command.as_deref();
+        } else if self.stage == Some(Stage::Run) {
             build = self
                 .target
                 .as_ref()

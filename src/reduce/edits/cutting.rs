@@ -197,11 +197,10 @@ impl Cutting<'_> {
             let gone: Vec<usize> = (0..items.len())
                 .filter(|&number| self.is_gone(&items[number]))
                 .collect();
-            let Some(symbol) = self
-                .names
-                .symbol_at(parameters.name)
-                .filter(|_| !gone.is_empty() && !self.is_cut[parameters.name])
-            else {
+            if gone.is_empty() || self.is_cut[parameters.name] {
+                continue;
+            }
+            let Some(symbol) = self.names.symbol_at(parameters.name) else {
                 continue;
             };
 

@@ -173,10 +173,13 @@ impl Lister<'_> {
                     self.edits.push(Edit::cut(item.clone()));
                 }
 
-                match tree
-                    .find(item.clone(), &[":"])
-                    .filter(|_| tree.find(item.clone(), &["?"]).is_none())
-                {
+                // The colon of `a ? b : c` is no range.
+                let mut colon_of_range = None;
+                if tree.find(item.clone(), &["?"]).is_none() {
+                    colon_of_range = tree.find(item.clone(), &[":"]);
+                }
+
+                match colon_of_range {
                     Some(colon) if item.len() > 1 => {
                         self.edits.push(Edit::cut(
                             item.start..colon + usize::from(tree.is_fortran(colon)),
@@ -209,11 +212,9 @@ impl Lister<'_> {
     }
 
     fn operands(&mut self, span: Span, sign: usize) {
-        let colon = self
-            .tree
-            .find(sign..span.end, &[":"])
-            .filter(|_| self.tree.key(sign) == "?");
-        if let Some(colon) = colon {
+        if self.tree.key(sign) == "?"
+            && let Some(colon) = self.tree.find(sign..span.end, &[":"])
+        {
             self.edits
                 .push(Edit::cut_all([span.start..sign + 1, colon..span.end]));
             self.edits.push(Edit::cut(span.start..colon + 1));

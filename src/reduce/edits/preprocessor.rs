@@ -120,7 +120,7 @@ fn expansion(tree: &Tree, symbol: &Symbol) -> Option<Edit> {
     let opener = definition.name + 1;
     let parameters = tree
         .group(opener)
-        .filter(|_| tree.tokens[opener].gap == Gap::None);
+        .filter(|group| tree.tokens[group.start].gap == Gap::None);
     let body = parameters.as_ref().map_or(opener, |group| group.end)..definition.span.end - 1;
 
     let mut edit = Edit {

@@ -190,7 +190,11 @@ pub fn flattenings(reading: &Reading) -> Vec<Edit> {
         edits.push(Edit::cut_all(subscripts.iter().cloned().chain(stars)));
 
         let rank = tree.items_in(first.start).len();
-        for dimension in (0..rank).filter(|_| rank > 1) {
+        if rank == 1 {
+            continue;
+        }
+
+        for dimension in 0..rank {
             edits.push(Edit::cut_all(subscripts.iter().filter_map(|group| {
                 tree.items_in(group.start).get(dimension).cloned()
             })));
@@ -233,11 +237,11 @@ pub fn dissolutions(reading: &Reading) -> Vec<Edit> {
 
 /// A Fortran argument becomes a local variable.
 pub fn localisations(reading: &Reading) -> Vec<Edit> {
-    let symbols = reading
-        .names
-        .symbols
-        .iter()
-        .filter(|_| reading.care == Care::Build);
+    if reading.care != Care::Build {
+        return Vec::new();
+    }
+
+    let symbols = reading.names.symbols.iter();
     let arguments = symbols
         .flat_map(|symbol| &symbol.declarations)
         .filter(|own| own.is_parameter && reading.tree.is_fortran(own.name));

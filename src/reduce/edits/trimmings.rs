@@ -74,9 +74,8 @@ pub fn decorations(reading: &Reading) -> Vec<Edit> {
 fn whole_numbers(tree: &Tree) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (position, token) in tree.tokens.iter().enumerate() {
-        if let Some(found) = crate::text::regex!(r"^(\d+)\.0*(?:f|d0)?$")
-            .captures(&token.key)
-            .filter(|_| token.kind == Kind::Number)
+        if token.kind == Kind::Number
+            && let Some(found) = crate::text::regex!(r"^(\d+)\.0*(?:f|d0)?$").captures(&token.key)
         {
             edits.push(
                 Edit::replace(

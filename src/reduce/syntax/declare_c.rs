@@ -18,9 +18,10 @@ pub fn read(reader: &mut Reader, id: NodeId) {
     let tree = reader.tree;
     let node = &tree.nodes[id];
 
-    let template = tree
-        .group(node.span.start + 1)
-        .filter(|_| tree.key(node.span.start) == "template");
+    let mut template = None;
+    if tree.key(node.span.start) == "template" {
+        template = tree.group(node.span.start + 1);
+    }
     let head = template.as_ref().map_or(node.span.start, |group| group.end)..node.span.end;
 
     let name = match node.kind {

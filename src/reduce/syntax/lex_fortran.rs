@@ -101,10 +101,10 @@ impl Reader {
         let is_comment = line.trim_start().starts_with('!')
             && line.starts_with(' ')
             && line.find('!') != Some(5);
-        let Some(found) = opening
-            .captures(line)
-            .filter(|_| !is_comment && !line.trim().is_empty())
-        else {
+        if is_comment || line.trim().is_empty() {
+            return;
+        }
+        let Some(found) = opening.captures(line) else {
             return;
         };
 

@@ -87,7 +87,9 @@ impl Names {
         for opener in (0..tree.tokens.len()).filter(|&opener| tree.group(opener).is_some()) {
             let is_body = tree.key(opener) == "{" && tree.node_at(opener).kind != NodeKind::Simple;
             if !is_body {
-                let holder = tree.group(opener).filter(|_| tree.key(opener) == "<");
+                let holder = tree
+                    .group(opener)
+                    .filter(|group| tree.key(group.start) == "<");
                 reader.add_list(tree.items_in(opener), holder);
             }
         }
@@ -268,9 +270,8 @@ impl<'t> Reader<'t> {
             }
             match scope {
                 Some(node) => scope = self.tree.nodes[node].parent,
-                None => {
-                    return member.filter(|_| before == "::" && !self.tree.is_fortran(position));
-                }
+                None if before == "::" && !self.tree.is_fortran(position) => return member,
+                None => return None,
             }
         }
     }

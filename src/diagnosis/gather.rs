@@ -1,0 +1,354 @@
+//! Fills a casebook from the index, within limits that keep a large campaign quick.
+
+use super::{
+    Evidence, Knowledge, Question,
+    casebook::{CaseRuns, Casebook, FindingRuns, ProgramRuns, RunResult, Scope},
+    evidence::StudiedProgram,
+    usage::Usage,
+};
+use crate::{
+    findings,
+    findings::{Finding, Triage},
+    index::{ProgramId, Record, RunKey},
+    model::{Lang, Outcome},
+};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use std::sync::Arc;
+
+/// How many of a finding's programs are looked into, for each toolchain and language.
+const EXAMINED_PROGRAMS: usize = 40;
+
+/// The same for a crash, while no source has been found: its programs can tell only their names.
+const EXAMINED_NAMES: usize = 4;
+
+/// A program with more runs than this keeps only so many of each kind. Each of its findings goes
+/// through them, and it may have thousands of findings.
+const MOST_RESULTS: usize = 400;
+const RESULTS_OF_A_KIND: usize = 8;
+
+/// How many programs, beside those, are asked whether a feature works.
+const SURVEYED_PROGRAMS: usize = 5000;
+
+/// The same, for the feature table.
+const TABULATED_PROGRAMS: usize = 100_000;
+
+struct Gatherer<'a> {
+    triage: &'a Triage,
+    knowledge: &'a Knowledge,
+    evidence: &'a mut Evidence,
+    casebook: Casebook,
+    /// Whether the programs that pass are read too.
+    reads_all: bool,
+    /// The runs whose clues will be needed.
+    wanted: HashSet<RunKey>,
+    /// Each examined program's runs, by the ids of their findings.
+    failures: HashMap<ProgramId, HashMap<&'a str, Vec<&'a Record>>>,
+}
+
+impl Casebook {
+    pub fn gather(
+        triage: &Triage,
+        knowledge: &Knowledge,
+        evidence: &mut Evidence,
+        scope: Scope,
+    ) -> Self {
+        let reads_all = scope == Scope::AllPrograms || evidence.knows_some_programs;
+        let mut gatherer = Gatherer {
+            triage,
+            reads_all,
+            knowledge,
+            evidence,
+            casebook: Self::default(),
+            wanted: HashSet::default(),
+            failures: HashMap::default(),
+        };
+
+        for finding in triage.findings.failures() {
+            gatherer.add_finding(finding);
+        }
+
+        let examined = gatherer
+            .casebook
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.cases);
+        for program in examined.map(|case| case.program).unique().collect_vec() {
+            gatherer.add_program(program, Depth::Source);
+        }
+
+        // Where no source has been found so far, looking for thousands more would be in vain.
+        let depth = if reads_all {
+            Depth::Source
+        } else {
+            Depth::Name
+        };
+        let programs = &triage.index.programs;
+        let most = match scope {
+            Scope::Findings => SURVEYED_PROGRAMS,
+            Scope::AllPrograms => TABULATED_PROGRAMS,
+        };
+        for program in programs
+            .ids()
+            .k_smallest_by_key(most, |&id| programs.name(id))
+        {
+            gatherer.add_program(program, depth);
+        }
+        if scope == Scope::AllPrograms {
+            gatherer.casebook.add_axes(triage);
+        }
+
+        let Gatherer {
+            evidence,
+            casebook,
+            wanted,
+            ..
+        } = gatherer;
+        // What the feature table has read stays until the table is made again.
+        evidence.serves_table |= scope == Scope::AllPrograms;
+        if scope == Scope::AllPrograms || !evidence.serves_table {
+            evidence.clues.retain(|key, _| wanted.contains(key));
+        }
+        casebook
+    }
+
+    fn add_axes(&mut self, triage: &Triage) {
+        let overview = findings::overview(triage);
+        let labels = &triage.index.labels;
+
+        for toolchain in &overview.toolchains {
+            self.toolchain_order.extend(labels.toolchain_id(toolchain));
+        }
+        for column in overview.columns {
+            if let Some(id) = labels.target_id(&column.target) {
+                self.targets.insert(id, column.label);
+            }
+        }
+        self.programs_left_out = triage.index.programs.ids().count() - self.programs.len();
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Name,
+    Source,
+}
+
+impl<'a> Gatherer<'a> {
+    fn failures_of(&mut self, finding: &Finding, program: ProgramId) -> Vec<&'a Record> {
+        let triage = self.triage;
+        let by_finding = self.failures.entry(program).or_insert_with(|| {
+            let mut by_finding = HashMap::<_, Vec<_>>::default();
+            for record in triage.index.records_of(program) {
+                if let Some(own) = triage.finding_of(record) {
+                    by_finding.entry(own.id.as_str()).or_default().push(record);
+                }
+            }
+            by_finding
+        });
+
+        let records = by_finding
+            .get(finding.id.as_str())
+            .into_iter()
+            .flatten()
+            .copied();
+        records
+            .filter(|record| triage.is_failure_of(finding, record))
+            .collect()
+    }
+    fn most_cases_of(&self, finding: &Finding) -> usize {
+        // One look at a crash is enough, so its other programs need not be gone through.
+        if finding.outcome == Outcome::Ice && self.reads_all {
+            EXAMINED_PROGRAMS
+        } else if finding.outcome == Outcome::Ice {
+            EXAMINED_NAMES
+        } else {
+            EXAMINED_PROGRAMS * finding.toolchain_count() * finding.langs.len().max(1)
+        }
+    }
+
+    fn add_finding(&mut self, finding: &Arc<Finding>) {
+        let index = &self.triage.index;
+        let mut examined = HashMap::<_, usize>::default();
+        let mut cases = Vec::new();
+        let most_cases = self.most_cases_of(finding);
+
+        for program in self
+            .triage
+            .programs_of(finding)
+            .sorted_by_key(|&id| index.programs.name(id))
+        {
+            let failures = self
+                .failures_of(finding, program)
+                .into_iter()
+                .sorted_by_key(|record| index.conditions(record).cell.toolchain)
+                .collect_vec();
+
+            for records in failures.chunk_by(|a, b| {
+                index.conditions(a).cell.toolchain == index.conditions(b).cell.toolchain
+            }) {
+                let conditions = index.conditions(records[0]);
+                let toolchain = conditions.cell.toolchain;
+
+                let count = examined
+                    .entry((toolchain, conditions.attributes.lang))
+                    .or_default();
+                *count += 1;
+                if *count > EXAMINED_PROGRAMS {
+                    continue;
+                }
+
+                let mut failures = records
+                    .iter()
+                    .map(|record| RunResult::of(record, self.triage))
+                    .collect_vec();
+                failures.sort_by_key(|run| {
+                    (
+                        run.is_on_host,
+                        run.is_rerun,
+                        &index.labels.target(run.cell.target).gpu,
+                    )
+                });
+
+                self.wanted.insert(failures[0].key);
+                cases.push(CaseRuns {
+                    program,
+                    toolchain,
+                    failures,
+                });
+            }
+
+            if cases.len() >= most_cases {
+                break;
+            }
+        }
+
+        self.casebook.findings.push(FindingRuns {
+            finding: finding.clone(),
+            cases,
+        });
+    }
+
+    fn add_program(&mut self, program: ProgramId, depth: Depth) {
+        if self.casebook.programs.contains_key(&program) {
+            return;
+        }
+
+        let index = &self.triage.index;
+        let name = index.programs.name(program);
+        let attributes = || {
+            let records = index.records_of(program);
+            records.map(|record| &index.conditions(record).attributes)
+        };
+        let lang = attributes()
+            .find_map(|own| own.lang)
+            .or(Lang::of_file(name));
+        let model = attributes().find_map(|own| own.model);
+
+        let studied = self
+            .evidence
+            .programs
+            .entry(program)
+            .or_insert_with(|| StudiedProgram {
+                usage: Usage::of_name(&self.knowledge.catalog, name, model),
+                read_from: None,
+            });
+
+        // A name that suggests no feature bears on no other program.
+        if depth == Depth::Name && studied.usage.features().next().is_none() {
+            return;
+        }
+
+        let records = index.records_of(program).collect_vec();
+        let mut results = records
+            .iter()
+            .map(|record| RunResult::of(record, self.triage))
+            .collect_vec();
+        for result in &results {
+            let toolchain = result.cell.toolchain;
+            self.casebook
+                .toolchains
+                .entry(toolchain)
+                .or_insert_with(|| index.labels.toolchain(toolchain).clone());
+        }
+
+        if depth == Depth::Source {
+            self.ask_about(program, &records, &results);
+        }
+
+        if results.len() > MOST_RESULTS {
+            thin_out(&mut results);
+        }
+
+        let short_name = index.programs.short_name(program).into();
+        self.casebook.programs.insert(
+            program,
+            ProgramRuns {
+                name: name.into(),
+                short_name,
+                lang,
+                results,
+            },
+        );
+    }
+
+    /// `results` are those of `records`.
+    fn ask_about(&mut self, program: ProgramId, records: &[&Record], results: &[RunResult]) {
+        self.wanted.extend(
+            results
+                .iter()
+                .filter(|run| run.experiment.is_some())
+                .map(|run| run.key),
+        );
+
+        // A pass shows that a feature works only if its build did not say that it ignores it.
+        if self.reads_all {
+            let passes = results.iter().filter(|run| run.is_pass());
+            self.wanted.extend(
+                passes
+                    .unique_by(|run| run.cell.toolchain)
+                    .map(|run| run.key),
+            );
+        }
+
+        let read_from = self.evidence.programs[&program].read_from;
+        let mut lead = None;
+        if !results.iter().any(|run| Some(run.key) == read_from) {
+            let ordinary = results.iter().filter(|run| run.experiment.is_none());
+            lead = ordinary
+                .min_by_key(|run| (run.side, run.is_rerun, !self.wanted.contains(&run.key)))
+                .map(|run| run.key);
+        }
+
+        for (record, result) in records.iter().zip(results) {
+            let leads_to_source = lead == Some(result.key);
+            let is_unread =
+                self.wanted.contains(&result.key) && !self.evidence.clues.contains_key(&result.key);
+
+            if leads_to_source || is_unread {
+                self.casebook.questions.push(Question {
+                    run: self.triage.run_ref(record),
+                    key: result.key,
+                    program: leads_to_source.then_some(program),
+                });
+            }
+        }
+    }
+}
+
+fn thin_out(results: &mut Vec<RunResult>) {
+    let mut counts = HashMap::<_, usize>::default();
+    results.retain(|run| {
+        let kind = (
+            run.cell,
+            run.side,
+            run.outcome,
+            run.variant,
+            run.source_hash,
+            run.is_rerun,
+        );
+        let count = counts.entry(kind).or_default();
+        *count += 1;
+        *count <= RESULTS_OF_A_KIND || run.experiment.is_some()
+    });
+}
