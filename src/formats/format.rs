@@ -79,6 +79,19 @@ pub trait Sink {
 
     /// So many further lines are unreadable.
     fn skip_more(&mut self, _count: usize) {}
+
+    fn needs(&self) -> Needs {
+        Needs::Everything
+    }
+}
+
+/// How much of a run a sink looks at. A parser may leave out the rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Needs {
+    #[default]
+    Everything,
+    /// Not its node, its time or its seconds. They differ in every row, and decide no outcome.
+    WhatIsIndexed,
 }
 
 /// Collects the runs, and passes over the lines that give none.

@@ -24,7 +24,7 @@ mod tests;
 mod time;
 
 pub use file::{Content, Opened, Reader, ResultFile, WholeReader};
-pub use format::{ParseError, Sink, UNFINISHED_REPORT, UNKNOWN_FORMAT};
+pub use format::{Needs, ParseError, Sink, UNFINISHED_REPORT, UNKNOWN_FORMAT};
 pub use names::{is_likely_report, may_hold_results};
 pub use native::{from_row, to_row};
 pub use offtarget::affected_folder;

@@ -90,7 +90,7 @@ impl Parser for RowsParser {
             return Ok(());
         }
 
-        let mut native = RowReader::default();
+        let mut native = RowReader::new(sink.needs());
         for line in chunk.lines() {
             if line.bytes.trim_ascii().is_empty() {
                 continue;
@@ -101,7 +101,9 @@ impl Parser for RowsParser {
                 bytes: line.offset..line.offset + line.bytes.len() as u64,
                 part,
             };
-            if let Ok(run) = native.read(line.bytes) {
+            if let Ok(text) = simdutf8::basic::from_utf8(line.bytes)
+                && let Ok(run) = native.read(text)
+            {
                 sink.run(run, position(0));
                 continue;
             }
@@ -187,7 +189,7 @@ impl RowsParser {
     }
 
     fn read_any_dialect(&self, text: &str) -> Result<Vec<Run>, ParseError> {
-        let why_not_native = match RowReader::default().read(text.as_bytes()) {
+        let why_not_native = match RowReader::default().read(text) {
             Ok(run) => return Ok(vec![run.clone()]),
             Err(cause) => cause,
         };

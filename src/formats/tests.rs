@@ -246,6 +246,9 @@ const KEYS: &[&str] = &[
     "outcome",
     "timed_out",
     "env",
+    "node",
+    "time",
+    "seconds",
     "other",
 ];
 
@@ -318,12 +321,28 @@ proptest! {
     fn a_row_reads_the_same_whatever_came_before_it(edits in vec(any_edit(), 1..12)) {
         let rows = edited_rows(edits);
         let mut reader = RowReader::default();
-        prop_assert!(reader.read(rows[0].as_bytes()).is_ok());
+        prop_assert!(reader.read(&rows[0]).is_ok());
 
         for (before, row) in rows.iter().tuple_windows() {
-            let alone = RowReader::default().read(row.as_bytes()).ok().cloned();
-            let in_turn = reader.read(row.as_bytes()).ok().cloned();
+            let alone = RowReader::default().read(row).ok().cloned();
+            let in_turn = reader.read(row).ok().cloned();
             prop_assert_eq!(in_turn, alone, "{} after {}", row, before);
+        }
+    }
+
+    #[test]
+    fn a_row_that_is_read_for_the_index_lacks_only_its_node_and_times(edits in vec(any_edit(), 1..12)) {
+        let rows = edited_rows(edits);
+        let mut reader = RowReader::new(Needs::WhatIsIndexed);
+
+        for row in &rows {
+            let mut whole = RowReader::default().read(row).ok().cloned();
+            if let Some(run) = &mut whole {
+                run.platform.node = None;
+                run.observation.time = None;
+                run.observation.seconds = None;
+            }
+            prop_assert_eq!(reader.read(row).ok().cloned(), whole, "{}", row);
         }
     }
 }

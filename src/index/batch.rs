@@ -28,6 +28,8 @@ pub struct Batch {
     known_signatures: HashMap<String, usize>,
     /// Reused for each row's key into `known_conditions`.
     key: Vec<u8>,
+    /// The key of the last row, which the next nearly always shares.
+    last_key: Vec<u8>,
 }
 
 pub(super) struct Row {
@@ -131,6 +133,13 @@ impl Batch {
         let failed_to_build = run.failed_to_build(classification.outcome());
         write_key(run, &mut self.key);
         self.key.push(failed_to_build.into());
+        if let Some(last) = self.rows.last()
+            && self.key == self.last_key
+        {
+            return last.conditions;
+        }
+
+        self.last_key.clone_from(&self.key);
         if let Some(&known) = self.known_conditions.get(&self.key) {
             return known;
         }

@@ -4,7 +4,7 @@ use super::Emit;
 use crate::{
     campaign::{Event, Progress},
     findings::Update,
-    formats::{ParseError, Reader, Sink, WholeReader},
+    formats::{Needs, ParseError, Reader, Sink, WholeReader},
     index::{Batch, FileId},
     model::{Position, Run},
     signature::{Classifier, Rules},
@@ -213,5 +213,9 @@ impl Sink for BatchSink<'_, '_> {
 
     fn skip_more(&mut self, count: usize) {
         self.batch.skipped.add_unreadable(count);
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::WhatIsIndexed
     }
 }

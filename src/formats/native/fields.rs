@@ -1,6 +1,7 @@
 //! The keys of a native row, and how each one's value goes into a run.
 
 use crate::{
+    formats::Needs,
     model::{Environment, Lang, Model, Oracle, Outcome, Run, Stage, signal_name},
     text,
 };
@@ -56,6 +57,16 @@ pub enum Key {
     /// Any key that we do not know.
     #[strum(serialize = "")]
     Ignored,
+}
+
+impl Key {
+    pub fn is_needed(self, needs: Needs) -> bool {
+        match self {
+            Self::Ignored => false,
+            Self::Node | Self::Time | Self::Seconds => needs == Needs::Everything,
+            _ => true,
+        }
+    }
 }
 
 /// A run that is filled in and emptied again, key by key.

@@ -62,7 +62,7 @@ fn read_spread_rows(text: &str, mut take: impl FnMut(u32, &Run)) -> Result<(), P
         let rows: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or(vec![value]);
         for row in rows {
             let line = lines.line_of(row.get());
-            let run = reader.read(row.get().as_bytes()).map_err(|cause| {
+            let run = reader.read(row.get()).map_err(|cause| {
                 ParseError::at_line(line, format!("{cause}, so this file is not read"))
             })?;
             take(line, run);
@@ -73,7 +73,7 @@ fn read_spread_rows(text: &str, mut take: impl FnMut(u32, &Run)) -> Result<(), P
 
 /// The run of a row that `to_row` has written.
 pub fn from_row(row: &str) -> anyhow::Result<Run> {
-    RowReader::default().read(row.as_bytes()).cloned()
+    RowReader::default().read(row).cloned()
 }
 
 /// Whether an object was meant to be a row: it has a required key, and one more of ours.

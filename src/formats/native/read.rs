@@ -5,6 +5,7 @@
 
 use super::fields::{Key, RunBuilder};
 use crate::{
+    formats::Needs,
     model::{Lang, Run},
     text::OrEmpty,
 };
@@ -15,6 +16,7 @@ use std::mem;
 /// Reads rows one after another. `'a` is the life of the text that holds them.
 #[derive(Default)]
 pub struct RowReader<'a> {
+    needs: Needs,
     builder: RunBuilder,
     /// The row that the run was filled from, and its fields.
     last_line: &'a [u8],
@@ -43,15 +45,22 @@ struct Head {
 }
 
 impl<'a> RowReader<'a> {
+    pub fn new(needs: Needs) -> Self {
+        Self {
+            needs,
+            ..Self::default()
+        }
+    }
+
     /// The row's run, or why the line is not a row.
-    pub fn read(&mut self, line: &'a [u8]) -> Result<&Run> {
+    pub fn read(&mut self, line: &'a str) -> Result<&Run> {
         if self.has_repeated_key {
-            *self = Self::default();
+            *self = Self::new(self.needs);
         }
 
         self.builder.run.program.lang = self.stated_lang;
         if let Err(error) = self.read_fields(line) {
-            *self = Self::default();
+            *self = Self::new(self.needs);
             return Err(error);
         }
 
@@ -66,10 +75,14 @@ impl<'a> RowReader<'a> {
         Ok(run)
     }
 
-    fn read_fields(&mut self, line: &'a [u8]) -> Result<()> {
-        let mut rest = line;
-        let mut last_rest = mem::replace(&mut self.last_line, line);
-        let mut shared = shared_length(rest, last_rest);
+    fn read_fields(&mut self, line: &'a str) -> Result<()> {
+        let bytes = line.as_bytes();
+        let last_line = mem::replace(&mut self.last_line, bytes);
+
+        // Where the next field starts in each row, and for how long they are the same from there.
+        let mut start = 0;
+        let mut last_start = 0;
+        let mut shared = shared_length(bytes, last_line);
 
         for position in 0.. {
             let previous = self.fields.get(position).copied();
@@ -78,26 +91,26 @@ impl<'a> RowReader<'a> {
             if let Some(previous) = previous
                 && shared > previous.length
             {
-                rest = &rest[previous.length..];
-                last_rest = &last_rest[previous.length..];
+                start += previous.length;
+                last_start += previous.length;
                 shared -= previous.length;
                 continue;
             }
 
             let head = match previous {
                 Some(previous) if shared >= previous.head.length => previous.head,
-                _ => match self.read_head(rest, position)? {
+                _ => match self.read_head(&bytes[start..], position)? {
                     Some(head) => head,
                     None => break,
                 },
             };
-            let length = head.length + self.read_value(head.key, &rest[head.length..])?;
-            rest = &rest[length..];
+            let length = head.length + self.read_value(head.key, &line[start + head.length..])?;
+            start += length;
 
             let field = RawField { head, length };
             if let Some(previous) = self.fields.get_mut(position) {
-                last_rest = &last_rest[previous.length..];
-                shared = shared_length(rest, last_rest);
+                last_start += previous.length;
+                shared = shared_length(&bytes[start..], &last_line[last_start..]);
                 *previous = field;
             } else {
                 self.fields.push(field);
@@ -142,16 +155,21 @@ impl<'a> RowReader<'a> {
     }
 
     /// Puts the value at the start of `text` into the run, and returns its length.
-    fn read_value(&mut self, key: Key, text: &[u8]) -> Result<usize> {
-        self.builder.clear(key);
+    fn read_value(&mut self, key: Key, text: &str) -> Result<usize> {
+        let is_needed = key.is_needed(self.needs);
+        if is_needed {
+            self.builder.clear(key);
+        }
 
         if let Some(plain) = PlainString::at_start_of(text) {
-            self.builder.add(key, plain.value)?;
+            if is_needed {
+                self.builder.add(key, plain.value)?;
+            }
             return Ok(plain.length);
         }
 
         let buffer = mem::take(&mut self.unescaped);
-        let mut parser = Jiter::with_tape(text, buffer).with_allow_inf_nan();
+        let mut parser = Jiter::with_tape(text.as_bytes(), buffer).with_allow_inf_nan();
 
         let next = parser.peek()?;
         if key == Key::Ignored {
@@ -173,9 +191,10 @@ impl<'a> RowReader<'a> {
 
     fn read_scalar(&mut self, key: Key, parser: &mut Jiter, next: Peek) -> Result<()> {
         match next {
+            Peek::Array | Peek::Object => bail!("{key} must be text, a number or a list of them"),
+            _ if !key.is_needed(self.needs) => Ok(parser.known_skip(next)?),
             Peek::String => self.builder.add(key, parser.known_str()?),
             Peek::Null | Peek::NaN | Peek::Infinity => Ok(parser.known_skip(next)?),
-            Peek::Array | Peek::Object => bail!("{key} must be text, a number or a list of them"),
             // A number counts as it was written: the release 25.10 is not 25.1.
             _ => {
                 let start = parser.current_index();
@@ -195,17 +214,18 @@ struct PlainString<'t> {
 }
 
 impl<'t> PlainString<'t> {
-    fn at_start_of(text: &'t [u8]) -> Option<Self> {
+    fn at_start_of(text: &'t str) -> Option<Self> {
         let inside = text
-            .strip_prefix(b" \"")
-            .or_else(|| text.strip_prefix(b"\""))?;
-        let end = inside
-            .iter()
-            .position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
-        let after = inside[end..].strip_prefix(b"\"")?;
+            .strip_prefix(" \"")
+            .or_else(|| text.strip_prefix('"'))?;
+
+        // A NUL is a part of the file that has not arrived, so the parser has to refuse it.
+        let end = memchr::memchr3(b'"', b'\\', 0, inside.as_bytes())?;
+        let (value, rest) = inside.split_at(end);
+        let after = rest.strip_prefix('"')?;
 
         Some(Self {
-            value: str::from_utf8(&inside[..end]).ok()?,
+            value,
             length: text.len() - after.len(),
         })
     }
