@@ -262,3 +262,30 @@ fn a_folder_with_no_results_says_so_and_a_build_tree_is_no_problem() {
     assert_lacks(&site.ok("list"), "conftest");
     site.ok("check");
 }
+
+#[test]
+fn a_report_past_a_limit_is_a_problem_that_names_the_limit() {
+    let site = Site::new();
+    let lit = |tests: String| format!(r#"{{"__version__": [17, 0, 0], "tests": [{tests}0]}}"#);
+
+    site.write("results/values.json", lit("0,".repeat(6_000_001)));
+    site.write(
+        "results/cases.xml",
+        format!("<testsuite>{}</testsuite>", "<testcase/>".repeat(300_001)),
+    );
+    site.write(
+        "results/records.json",
+        format!(r#"[{{"Compiler name": "gcc"}}{}]"#, ",{}".repeat(300_000)),
+    );
+
+    let problems = site.complaints("check results");
+    assert_contains(
+        &problems,
+        "values.json: more than the limit of 6,000,000 values",
+    );
+    assert_contains(&problems, "cases.xml: more than the limit of 300,000 tests");
+    assert_contains(
+        &problems,
+        "records.json:1: more than the limit of 300,000 tests",
+    );
+}

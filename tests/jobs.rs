@@ -409,6 +409,36 @@ fn init_gives_each_compiler_the_flags_of_the_gpu() {
     );
 }
 
+/// The stand-in has Clang's banner, and builds nothing.
+#[test]
+fn init_links_a_library_that_a_compiler_needs_only_where_it_is_installed() {
+    let site_file = |when_asked_to_link_it: &str| {
+        let site = Site::new();
+        let clang = format!(
+            r#"#!/bin/sh
+            case "$*" in
+                --version) echo "clang version 99.1.0" ;;
+                *"-o repro -latomic") {when_asked_to_link_it} ;;
+                *) exit 1 ;;
+            esac"#
+        );
+        site.write("bin/clang", clang);
+        site.bash(&format!(
+            "chmod +x bin/*; PATH=$PWD/bin:$PATH {BINARY} init"
+        ));
+
+        let text = site.read(".offtriage/site.toml");
+        let mut tables = text.split("\n[[");
+        tables
+            .find(|table| table.contains("99.1.0"))
+            .unwrap()
+            .to_owned()
+    };
+
+    assert_contains(&site_file("exit 0"), r#"libraries = "-latomic""#);
+    assert_lacks(&site_file("exit 1"), "libraries");
+}
+
 /// The stand-in prints what Flux does. There a signal does not cancel a job that is still queued.
 #[test]
 fn a_queued_flux_job_is_cancelled_by_its_id() {

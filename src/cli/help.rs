@@ -2,6 +2,12 @@
 
 use clap::Command;
 
+/// That of a small terminal, in columns.
+const WIDTH: usize = 80;
+
+/// It reaches the start of a command's description.
+const INDENT: &str = "               ";
+
 struct Task {
     heading: &'static str,
     commands: &'static [&'static str],
@@ -43,10 +49,12 @@ pub fn with_grouped_commands(program: Command) -> Command {
         listing += &format!("{}:\n", task.heading);
         for name in task.commands {
             let about = program.find_subcommand(name).and_then(Command::get_about);
-            listing += &format!(
-                "  {name:<11}  {}\n",
-                about.map(ToString::to_string).unwrap_or_default()
-            );
+            let about = about.map(ToString::to_string).unwrap_or_default();
+            let line = format!("  {name:<11}  {about}");
+
+            let layout = textwrap::Options::new(WIDTH).subsequent_indent(INDENT);
+            listing += &textwrap::fill(&line, layout);
+            listing.push('\n');
         }
         listing.push('\n');
     }

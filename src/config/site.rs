@@ -44,6 +44,9 @@ pub struct SiteToolchain {
     drivers: IndexMap<Lang, String>,
     /// By model, or by `model/language`.
     flags: IndexMap<String, String>,
+    /// Flags for the libraries that each program is linked with.
+    #[serde(default)]
+    libraries: String,
     /// The labels of the targets that it serves. Without them it serves all.
     targets: Option<Vec<String>>,
 }
@@ -213,6 +216,9 @@ impl SiteCell<'_> {
         );
         words.push("{source} -o repro");
         words.extend(more_flags.split_whitespace().filter(is_library));
+        if !more_flags.split_whitespace().contains("-c") {
+            words.push(&toolchain.libraries);
+        }
         words.retain(|word| !word.is_empty());
 
         let mut run = String::new();

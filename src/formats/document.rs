@@ -14,6 +14,12 @@ use super::{
 };
 use crate::{model::Run, text, text::regex, watch};
 
+/// A report's runs are held until its end, at about a kilobyte each.
+pub const MOST_TESTS: usize = 300_000;
+
+/// No real report within the limit of size has as many.
+const MOST_VALUES: usize = 6_000_000;
+
 /// A run of a document, with the line that it starts on.
 pub struct NumberedRun {
     pub line: u32,
@@ -30,14 +36,37 @@ pub struct Record {
 struct Descent<'a, 't> {
     keys: &'a [&'a str],
     lines: &'a mut LineCounter<'t>,
+    /// Of the records so far.
+    count: &'a mut usize,
     take: &'a mut dyn FnMut(Record),
 }
 
 /// The file's text as strict JSON.
 pub fn json_text(file: &ResultFile) -> Result<String, ParseError> {
-    let bytes =
-        watch::read_whole(&file.path, watch::LARGEST_DOCUMENT).map_err(ParseError::unreadable)?;
+    Ok(json::repair(&bytes_of(file)?))
+}
+
+fn bytes_of(file: &ResultFile) -> Result<Vec<u8>, ParseError> {
+    watch::read_whole(&file.path, watch::LARGEST_DOCUMENT).map_err(ParseError::unreadable)
+}
+
+/// The text of a report whose parts are held in memory, as strict JSON.
+pub fn report_text(file: &ResultFile) -> Result<String, ParseError> {
+    let bytes = bytes_of(file)?;
+    if json::has_more_values_than(MOST_VALUES, &bytes) {
+        let limit = text::thousands(MOST_VALUES);
+        return Err(ParseError::unreadable(format!(
+            "more than the limit of {limit} values"
+        )));
+    }
     Ok(json::repair(&bytes))
+}
+
+pub fn too_many_tests() -> String {
+    format!(
+        "more than the limit of {} tests in one report",
+        text::thousands(MOST_TESTS)
+    )
 }
 
 pub fn add_all(found: Vec<NumberedRun>, runs: &mut Runs) {
@@ -52,10 +81,11 @@ pub fn for_each_record(
     keys: &[&str],
     mut take: impl FnMut(Record),
 ) -> Result<(), ParseError> {
-    let text = json_text(file)?;
+    let text = report_text(file)?;
     let descent = Descent {
         keys,
         lines: &mut LineCounter::new(&text),
+        count: &mut 0,
         take: &mut take,
     };
 
@@ -64,7 +94,8 @@ pub fn for_each_record(
 }
 
 fn parse_error(error: &serde_json::Error, lines_before: u32) -> ParseError {
-    let line = lines_before + error.line() as u32;
+    // An error of our own has no line.
+    let line = lines_before + error.line().max(1) as u32;
     if error.is_eof() {
         ParseError::Unfinished { line }
     } else {
@@ -92,6 +123,7 @@ impl<'t> Visitor<'t> for Descent<'_, 't> {
             if self.keys.first() == Some(&key.as_str()) {
                 map.next_value_seed(Descent {
                     keys: &self.keys[1..],
+                    count: self.count,
                     lines: self.lines,
                     take: self.take,
                 })?;
@@ -107,6 +139,7 @@ impl<'t> Visitor<'t> for Descent<'_, 't> {
             while items
                 .next_element_seed(Descent {
                     keys: self.keys,
+                    count: self.count,
                     lines: self.lines,
                     take: self.take,
                 })?
@@ -116,6 +149,11 @@ impl<'t> Visitor<'t> for Descent<'_, 't> {
         }
 
         while let Some(item) = items.next_element::<&RawValue>()? {
+            *self.count += 1;
+            if *self.count > MOST_TESTS {
+                return Err(serde::de::Error::custom(too_many_tests()));
+            }
+
             let value = serde_json::from_str(item.get()).map_err(serde::de::Error::custom)?;
             (self.take)(Record {
                 line: self.lines.line_of(item.get()),

@@ -14,14 +14,14 @@ const QUOTED_COLUMNS: usize = 40;
 /// A value takes some hundred bytes once it is parsed, however short its text is.
 pub const MOST_VALUES: usize = 200_000;
 
-pub fn has_too_many_values(line: &[u8]) -> bool {
-    if line.len() <= MOST_VALUES {
+pub fn has_more_values_than(limit: usize, text: &[u8]) -> bool {
+    if text.len() <= limit {
         return false;
     }
 
     let mut commas = 0;
     let mut is_in_string = false;
-    let mut bytes = line.iter();
+    let mut bytes = text.iter();
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => _ = bytes.next(),
@@ -30,7 +30,7 @@ pub fn has_too_many_values(line: &[u8]) -> bool {
             _ => {}
         }
     }
-    commas > MOST_VALUES
+    commas > limit
 }
 
 /// Makes strict JSON of text with a byte-order mark, stray bytes, `NaN`, lone surrogates or raw

@@ -41,7 +41,7 @@ impl Format for OpenAccVv {
     fn reading(&self) -> Reading {
         Reading::Whole(|file, runs| {
             document::add_all(
-                document::read_wrapped(&document::json_text(file)?, read_report)?,
+                document::read_wrapped(&document::report_text(file)?, read_report)?,
                 runs,
             );
             Ok(())
@@ -86,6 +86,10 @@ fn read_report(text: &str) -> serde_json::Result<Vec<NumberedRun>> {
                         suite_id,
                     };
                     for (number, verdict) in files.entries(name) {
+                        if runs.len() == document::MOST_TESTS {
+                            return Err(serde_json::Error::custom(document::too_many_tests()));
+                        }
+
                         let run = report.subtest(&file, number, verdict);
                         runs.push(NumberedRun { line: 1, run });
                     }

@@ -26,7 +26,7 @@ impl Format for OpenMpVv {
     fn reading(&self) -> Reading {
         Reading::Whole(|file, runs| {
             document::add_all(
-                document::read_wrapped(&document::json_text(file)?, read_records)?,
+                document::read_wrapped(&document::report_text(file)?, read_records)?,
                 runs,
             );
             Ok(())
@@ -36,6 +36,9 @@ impl Format for OpenMpVv {
 
 fn read_records(report: &str) -> serde_json::Result<Vec<NumberedRun>> {
     let records: Vec<&RawValue> = serde_json::from_str(report)?;
+    if records.len() > document::MOST_TESTS {
+        return Err(serde::de::Error::custom(document::too_many_tests()));
+    }
 
     let mut lines = LineCounter::new(report);
     let mut runs = Vec::new();

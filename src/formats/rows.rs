@@ -139,7 +139,7 @@ impl RowsParser {
     }
 
     fn salvage(&self, line: &[u8]) -> Salvage {
-        if json::has_too_many_values(line) {
+        if json::has_more_values_than(json::MOST_VALUES, line) {
             let cause = format!(
                 "not a row, and with more than {} values",
                 crate::text::thousands(json::MOST_VALUES)

@@ -6,7 +6,7 @@ use crate::{
     config::{Site, write_atomically},
     exec,
     exec::{Gpu, node},
-    model::{Lang, Model, ProgramKind, Target, Toolchain, compare_releases},
+    model::{HOST, Lang, Model, ProgramKind, Target, Toolchain, compare_releases},
     text::regex,
     toolchain, watch,
 };
@@ -64,6 +64,7 @@ pub fn write_site_file(context: &Context, owner: Owner) -> Result<PathBuf> {
 pub(super) struct LocalCompiler {
     pub toolchain: Toolchain,
     drivers: IndexMap<Lang, String>,
+    libraries: &'static str,
 }
 
 /// The compilers on `PATH`. Of several drivers for one language, the shortest name is taken.
@@ -96,7 +97,11 @@ pub(super) fn local_compilers() -> Vec<LocalCompiler> {
     });
     found
         .into_iter()
-        .map(|(toolchain, drivers)| LocalCompiler { toolchain, drivers })
+        .map(|(toolchain, drivers)| LocalCompiler {
+            toolchain,
+            drivers,
+            libraries: "",
+        })
         .collect()
 }
 
@@ -114,7 +119,11 @@ pub fn local_site() -> Result<Site> {
 }
 
 fn site_file() -> String {
-    let compilers = local_compilers();
+    let mut compilers = local_compilers();
+    for compiler in &mut compilers {
+        compiler.find_libraries();
+    }
+
     let gpu = node::gpu();
 
     let has_own_gpu = |arch: &&str| {
@@ -154,13 +163,28 @@ fn site_file() -> String {
 }
 
 impl LocalCompiler {
+    /// Takes the libraries that its vendor's file names, if they are installed.
+    fn find_libraries(&mut self) {
+        let known = toolchain::compiler_or_fallback(&self.toolchain.compiler);
+        self.libraries = &known.site.libraries;
+
+        if !self.libraries.is_empty() && !self.builds_hello(&host_table(), HOST) {
+            self.libraries = "";
+        }
+    }
+
     /// Whether its offload compiler for the architecture is installed, and works.
     fn builds_for(&self, arch: &str) -> bool {
-        let text = format!(
-            "{}{}",
-            toolchain_table(self),
-            build_only_table(arch, &[self.toolchain.to_string()])
-        );
+        // With no flag for the architecture, it would only build for the host.
+        let has_flags = gpu_flags(arch).contains(&self.toolchain.compiler);
+        let table = build_only_table(arch, &[self.toolchain.to_string()]);
+
+        has_flags && self.builds_hello(&table, arch)
+    }
+
+    /// `target_table` describes the target that is called `gpu`.
+    fn builds_hello(&self, target_table: &str, gpu: &str) -> bool {
+        let text = toolchain_table(self) + target_table;
         let lang = self
             .drivers
             .keys()
@@ -173,11 +197,9 @@ impl LocalCompiler {
         };
         let run = toml::from_str::<Site>(&text)
             .ok()
-            .and_then(|site| site.plan_run(&self.toolchain, &Target::new(arch, ""), kind, ""));
+            .and_then(|site| site.plan_run(&self.toolchain, &Target::new(gpu, ""), kind, ""));
 
-        // With no flag for the architecture, it would only build for the host.
-        let has_flags = gpu_flags(arch).contains(&self.toolchain.compiler);
-        let (Some(run), Ok(folder), true) = (run, tempfile::tempdir(), has_flags) else {
+        let (Some(run), Ok(folder)) = (run, tempfile::tempdir()) else {
             return false;
         };
 
@@ -224,7 +246,7 @@ fn toolchain_table(found: &LocalCompiler) -> String {
         .map(|(key, flags)| assignment(key, flags))
         .join(", ");
 
-    format!(
+    let mut table = format!(
         "
 [[toolchain]]
 compiler = {compiler:?}
@@ -233,7 +255,12 @@ setup = []
 drivers = {{ {drivers} }}
 flags = {{ {flags} }}
 "
-    )
+    );
+
+    if !found.libraries.is_empty() {
+        table += &format!("libraries = {:?}\n", found.libraries);
+    }
+    table
 }
 
 fn host_table() -> String {

@@ -107,6 +107,8 @@ pub struct SiteDefaults {
     /// By the start of the GPU's architecture, such as `gfx`, and perhaps a language, as in
     /// `gfx/c`. The longest start that fits is taken.
     pub gpu_flags: IndexMap<String, String>,
+    /// Flags for the libraries that its code may call, and that its driver does not link.
+    pub libraries: String,
 }
 
 /// What turns offloading on, so that an experiment can turn it off.

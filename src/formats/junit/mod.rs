@@ -3,6 +3,7 @@
 mod xml;
 
 use super::{
+    document,
     file::{Candidate, ResultFile},
     format::{Format, ParseError, Reading, Runs},
     harness::{self, Verdict},
@@ -29,6 +30,9 @@ impl Format for JUnit {
 
 fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     let text = file.read_text()?;
+    if text.matches("<testcase").count() > document::MOST_TESTS {
+        return Err(ParseError::unreadable(document::too_many_tests()));
+    }
     let is_of_lit = regex!(r"<failure><!\[CDATA\[|<testsuite name=.[^>]* :: |<testcase classname=\S+ name=.[\w+-]+\.(?:c|cpp|[fF]90|ll|test)\W").is_match(&text);
     let mut lit_tests = lit::Tests::default();
 

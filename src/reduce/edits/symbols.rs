@@ -130,6 +130,7 @@ fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
             let statement = tree.node_at(assignments[0]);
             let value = assignments[0] + 2..statement.span.end - 1;
             let is_plain = statement.kind == NodeKind::Simple
+                && !value.is_empty()
                 && statement.span.start == assignments[0]
                 && matches!(tree.key(value.start - 1), "=" | "+=");
             if !is_plain || symbol.uses.iter().any(|position| value.contains(position)) {
