@@ -127,8 +127,8 @@ fn two_users_of_one_group_share_marks_under_any_umask() {
             .success()
     );
     let list = text(&run_as(&site, FIRST_USER, "list").stdout);
-    assert_contains(&list, "disputed  a");
-    assert_contains(&list, "invalid   b");
+    assert_contains(&list, "disputed  unexplained     a");
+    assert_contains(&list, "invalid   unexplained     b");
 
     let read_only = Permissions::from_mode(0o750);
     fs::set_permissions(site.path(".offtriage/marks"), read_only).unwrap();
