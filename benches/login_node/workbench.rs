@@ -72,7 +72,8 @@ fn measure_appended_rows(site: &Site, screen: &Screen) {
 /// Moves and filters while a new finding arrives at every fourth key.
 fn measure_keys(site: &Site, screen: &mut Screen) {
     let filters = "/lower_3\r/\x15fuzz-00012\x15compiler:gcc\x15lwr3\x15\r";
-    let script = format!("{}{filters}kkkkkG{}g", "j".repeat(30), "k".repeat(20));
+    // Each key has to change the screen. Otherwise it is timed until the next finding arrives.
+    let script = format!("{}{filters}jjjjjG{}g", "j".repeat(30), "k".repeat(20));
 
     let mut times = Vec::new();
     let mut largest_move = 0;

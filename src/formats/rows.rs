@@ -26,6 +26,9 @@ const MOST_RESTARTS: usize = 12;
 /// Of a chunk that has no row at all.
 const MOST_EXPLAINED_LINES: usize = 200;
 
+/// The same, further on in a file, which may have thousands of such chunks.
+const MOST_EXPLAINED_LATER_LINES: usize = 10;
+
 pub struct Rows;
 
 impl Format for Rows {
@@ -127,15 +130,24 @@ impl Parser for RowsParser {
 impl RowsParser {
     /// For lines of which none can hold a row. There may be millions, so most are only counted.
     fn skip_all(&self, chunk: &Chunk, sink: &mut dyn Sink) {
-        let mut lines = chunk
-            .lines()
-            .filter(|line| !line.bytes.trim_ascii().is_empty());
-        for line in lines.by_ref().take(MOST_EXPLAINED_LINES) {
+        let most = if chunk.offset == 0 {
+            MOST_EXPLAINED_LINES
+        } else {
+            MOST_EXPLAINED_LATER_LINES
+        };
+        let has_text = |line: &[u8]| !line.trim_ascii().is_empty();
+
+        let mut explained = 0;
+        for line in chunk.lines().filter(|line| has_text(line.bytes)).take(most) {
+            explained += 1;
             if let Some(error) = self.salvage(line.bytes).error {
                 sink.skip(line.number, error);
             }
         }
-        sink.skip_more(lines.count());
+
+        // Where lines are very short, this is several times as quick as `Chunk::lines`.
+        let all = chunk.bytes.split(|&byte| byte == b'\n');
+        sink.skip_more(all.filter(|line| has_text(line)).count() - explained);
     }
 
     fn salvage(&self, line: &[u8]) -> Salvage {
