@@ -29,7 +29,7 @@ pub(super) fn kind_of(path: &Path) -> NameKind {
     let name = plain_name(path);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
 
-    let has_no_results = regex!(
+    let name_without_results = regex!(
         r"(?x-u)
         \.(?: [ch](?:pp|xx|c|h)? | f(?:\d\d|or|h)? | inc | ii? | cuh? | hip | py | pyc | sh | rs | tcl | exp    # sources
             | [oads] | so[.\d]* | s?mod | obj | exe | bin | bc | ll | ptx | cubin | hsaco | gcda | gcno          # built
@@ -41,20 +41,21 @@ pub(super) fn kind_of(path: &Path) -> NameKind {
         # A configure step makes its compiler fail on purpose.
         | ^(?: config\.log | cmake(?:error|output)\.log | (?:gnu)?makefile\d* | configure | link\.txt | cmake\w+\.txt )$"
     );
-    let is_log = regex!(
+    let log_name = regex!(
         r"(?-u)\.(?:log|out|err|output|stdout|stderr|[oe]\d+)(?:\.\d+)?$|(?:^|[-_])(?:log|out|output)(?:\.txt)?$"
     );
 
-    if has_no_results.is_match(&name) {
+    if name_without_results.is_match(&name) {
         NameKind::NoResults
     } else if matches!(extension, "jsonl" | "ndjson") {
         NameKind::Rows
-    } else if matches!(extension, "json" | "xml" | "sum")
-        || name.starts_with("results.") && !is_log.is_match(&name)
-    {
+    } else if matches!(extension, "json" | "xml" | "sum") {
         NameKind::Report
-    } else if is_log.is_match(&name) {
+    } else if log_name.is_match(&name) {
         NameKind::Log
+    } else if name.starts_with("results.") {
+        // Suites publish their reports under names such as `results.txt`.
+        NameKind::Report
     } else {
         NameKind::Other
     }

@@ -2,6 +2,7 @@
 
 use super::{Request, bench::Bench, candidate::Candidate, commands};
 use crate::{
+    exec::node,
     model::{Lang, Outcome, Stage},
     rerun::{Job, flags},
     signature::{Kind, Signature, VerdictLine},
@@ -13,7 +14,6 @@ use anyhow::{Context, Result, bail, ensure};
 
 const STRICT_C: &str = "-Werror=implicit-int -Werror=implicit-function-declaration -Werror=int-conversion -Werror=incompatible-pointer-types";
 
-/// Each makes a value that was never set either an error or a value that shows.
 const UNSET_IN_C: &str =
     "-O1 -Werror=uninitialized -Werror=return-type -ftrivial-auto-var-init=pattern";
 const UNSET_IN_FORTRAN: &str =
@@ -76,15 +76,8 @@ pub fn choose(
     // The build with sanitizers is strict too, which saves a call of the compiler.
     let mut sanitizers = None;
     if runs {
-        let strict = if lang == Lang::Fortran {
-            UNSET_IN_FORTRAN
-        } else {
-            UNSET_IN_C
-        };
-        sanitizers = first_met(vec![Guard::Sanitizers(format!(
-            "{strict} {}",
-            strict_flags(lang)
-        ))])?;
+        let flags = format!("{} {}", unset_flags(lang), strict_flags(lang));
+        sanitizers = first_met(vec![Guard::Sanitizers(flags)])?;
     }
     if sanitizers.is_none() {
         guards.extend(first_met(front_ends(lang))?);
@@ -104,14 +97,9 @@ pub fn choose(
         }
         guards.extend(reference);
 
-        let unset = if lang == Lang::Fortran {
-            UNSET_IN_FORTRAN
-        } else {
-            UNSET_IN_C
-        };
         if sanitizers.is_none() {
             sanitizers = first_met(vec![
-                Guard::Sanitizers(unset.into()),
+                Guard::Sanitizers(unset_flags(lang).into()),
                 Guard::Sanitizers(String::new()),
             ])?;
         }
@@ -153,6 +141,14 @@ fn strict_flags(lang: Lang) -> &'static str {
     }
 }
 
+/// They make a value that was never set either an error or a value that shows.
+fn unset_flags(lang: Lang) -> &'static str {
+    match lang {
+        Lang::C | Lang::Cxx => UNSET_IN_C,
+        Lang::Fortran => UNSET_IN_FORTRAN,
+    }
+}
+
 /// The strictest first.
 fn front_ends(lang: Lang) -> Vec<Guard> {
     vec![
@@ -170,15 +166,14 @@ fn second_compilers(job: &Job, lang: Lang) -> Vec<Guard> {
     };
 
     let own = toolchain::of(&job.run.platform).compiler;
-    let is_other = |driver: &&&str| {
-        toolchain::compiler_of_driver(driver) != own
-            && crate::exec::node::find_on_path(driver).is_some()
-    };
-    drivers
-        .iter()
-        .filter(is_other)
-        .map(|driver| Guard::SecondCompiler(driver))
-        .collect()
+    let mut guards = Vec::new();
+    for driver in drivers {
+        let is_other = toolchain::compiler_of_driver(driver) != own;
+        if is_other && node::find_on_path(driver).is_some() {
+            guards.push(Guard::SecondCompiler(driver));
+        }
+    }
+    guards
 }
 
 /// The nearest to the failing build first.
@@ -233,11 +228,13 @@ impl Guard {
             .bench
             .run(&job, &self.source_for(candidate, setting.job))?;
         let seen = &run.observation;
-        if seen.exit != Some(0)
-            || run.last_stage() == Stage::Build
-            || matches!(self, Self::Offloads)
-        {
-            return Ok(seen.exit == Some(0));
+        if seen.exit != Some(0) {
+            return Ok(false);
+        }
+
+        // These leave no output of the program to judge.
+        if run.last_stage() == Stage::Build || matches!(self, Self::Offloads) {
+            return Ok(true);
         }
 
         let verdict = VerdictLine::of(&run);
@@ -300,8 +297,9 @@ impl Guard {
                 return only_build(job, command.clone());
             }
             Self::Reference(Reference::Toolchain(other)) => return Some(Job::clone(other)),
-            Self::LinksOnHost => job.turn_offloading_off().ok()?,
-            Self::Reference(Reference::Host) => job.turn_offloading_off().ok()?,
+            Self::LinksOnHost | Self::Reference(Reference::Host) => {
+                job.turn_offloading_off().ok()?
+            }
             Self::Reference(Reference::WithoutFlag(flag)) => {
                 job.run.commands.build = Some(commands::without_flag(&build, flag))
             }

@@ -11,9 +11,10 @@ use super::{
 };
 use crate::{
     exec::node,
-    model::{Outcome, Run},
+    model::{Outcome, Run, Stage},
     rerun::Job,
     signature::{Kind, Signature, VerdictLine},
+    source::Source,
     text::{self, OrEmpty, regex},
     toolchain,
 };
@@ -138,18 +139,26 @@ impl Judge {
             return Ok(known);
         }
 
-        // An allocation costs more than all the guards do.
-        let guards_first = Bench::goes_through_launcher(&self.job);
-        let mut verdict = Verdict::Other;
-        if (!guards_first || self.is_valid(candidate)?)
-            && let Some(run) = self.failing_run(&self.job_for(candidate), &candidate.source())?
-            && (guards_first || self.is_valid(candidate)?)
-        {
-            verdict = Verdict::Same(place_in(&run.output(), candidate));
-        }
-
+        let verdict = self.try_candidate(candidate)?;
         self.journal.note(digest, verdict);
         Ok(verdict)
+    }
+
+    fn try_candidate(&self, candidate: &Candidate) -> Result<Verdict> {
+        // An allocation costs more than all the guards do.
+        let guards_first = Bench::goes_through_launcher(&self.job);
+        if guards_first && !self.is_valid(candidate)? {
+            return Ok(Verdict::Other);
+        }
+
+        let Some(run) = self.failing_run(&self.job_for(candidate), &candidate.source())? else {
+            return Ok(Verdict::Other);
+        };
+
+        if !guards_first && !self.is_valid(candidate)? {
+            return Ok(Verdict::Other);
+        }
+        Ok(Verdict::Same(place_in(&run.output(), candidate)))
     }
 
     /// The run that is to be the result's row.
@@ -200,14 +209,13 @@ impl Judge {
         job
     }
 
-    fn failing_run(&self, job: &Job, source: &crate::source::Source) -> Result<Option<Run>> {
+    fn failing_run(&self, job: &Job, source: &Source) -> Result<Option<Run>> {
         for _ in 0..self.repeat {
             let run = self.bench.run(job, source)?;
             if self.is_same_failure(&run) {
                 return Ok(Some(run));
             }
-            if self.care() == Care::Run && run.observation.stage == Some(crate::model::Stage::Build)
-            {
+            if self.care() == Care::Run && run.observation.stage == Some(Stage::Build) {
                 break;
             }
         }
@@ -310,15 +318,15 @@ fn describe_node(job: &mut Job, bench: &Bench) -> Result<()> {
 fn place_in(log: &str, candidate: &Candidate) -> Option<Place> {
     let lines = log.lines().sorted_by_key(|line| !line.contains("error"));
     lines
-        .flat_map(|line| regex!(r"([\w.+-]+):(\d+)").captures_iter(line))
+        .flat_map(|line| regex!(r"(?<file>[\w.+-]+):(?<line>\d+)").captures_iter(line))
         .find_map(|found| {
             let file = candidate
                 .files
                 .iter()
-                .position(|file| text::base_name(&file.name) == &found[1])?;
+                .position(|file| text::base_name(&file.name) == &found["file"])?;
             Some(Place {
                 file,
-                line: found[2].parse().ok()?,
+                line: found["line"].parse().ok()?,
             })
         })
 }

@@ -58,17 +58,13 @@ fn results(
 /// The first bracket, block or directive that has no partner.
 fn first_unmatched(tokens: &[Token]) -> Option<String> {
     let tree = Tree::parse(tokens);
-    let is_bracket = |position: &usize| {
-        tokens[*position].kind == Kind::Sign
-            && matches!(tree.key(*position), "(" | ")" | "[" | "]" | "{" | "}")
-    };
-    let is_alone = |position: &usize| {
-        tree.group(*position)
-            .or(tree.group_ending(*position))
-            .is_none()
-    };
-    if let Some(position) = (0..tokens.len()).filter(is_bracket).find(is_alone) {
-        return Some(tree.text(tree.node_at(position).span.clone()));
+
+    for (position, token) in tokens.iter().enumerate() {
+        let is_bracket = token.kind == Kind::Sign
+            && matches!(tree.key(position), "(" | ")" | "[" | "]" | "{" | "}");
+        if is_bracket && tree.group(position).is_none() && tree.group_ending(position).is_none() {
+            return Some(tree.text(tree.node_at(position).span.clone()));
+        }
     }
 
     let is_broken = |node: &&syntax::Node| {

@@ -87,17 +87,19 @@ impl Outline {
 
 impl Reader {
     fn is_disabled(&mut self, line: &str) -> bool {
-        let Some(condition) = regex!(r"^\s*#\s*(if|el|endif)\w*\s*(0\s*(?:$|/))?").captures(line)
+        let Some(condition) =
+            regex!(r"^\s*#\s*(?<keyword>if|el|endif)\w*\s*(?<zero>0\s*(?:$|/))?").captures(line)
         else {
             return self.disabled_depth > 0;
         };
 
-        let is_never_true = condition.get(2).is_some();
-        if &condition[1] == "if" {
+        let is_never_true = condition.name("zero").is_some();
+        let keyword = &condition["keyword"];
+        if keyword == "if" {
             if self.disabled_depth > 0 || is_never_true {
                 self.disabled_depth += 1;
             }
-        } else if &condition[1] == "endif" || self.disabled_depth == 1 {
+        } else if keyword == "endif" || self.disabled_depth == 1 {
             self.disabled_depth = self.disabled_depth.saturating_sub(1);
         }
         true
@@ -105,7 +107,8 @@ impl Reader {
 
     fn read_directive_line(&mut self, line: &str, number: usize) {
         let sentinel =
-            regex!(r"(?i)^\s*(?:#\s*pragma\s+|[!c*]\$)(omp|acc)([^\s0]?)").captures(line);
+            regex!(r"(?i)^\s*(?:#\s*pragma\s+|[!c*]\$)(?<model>omp|acc)(?<mark>[^\s0]?)")
+                .captures(line);
 
         // In C, only a directive's first line has a sentinel.
         let Some(sentinel) = sentinel else {
@@ -118,15 +121,16 @@ impl Reader {
             .open
             .as_ref()
             .is_some_and(|open| open.text.trim_end().ends_with('&'));
-        if self.is_fortran && (was_left_open || !sentinel[2].is_empty()) {
-            let joins_word = !sentinel[2].is_empty() || rest.trim_start().starts_with('&');
+        let is_marked = !sentinel["mark"].is_empty();
+        if self.is_fortran && (was_left_open || is_marked) {
+            let joins_word = is_marked || rest.trim_start().starts_with('&');
             let gap = if joins_word && was_left_open { "" } else { " " };
             let rest = rest.trim_start().strip_prefix('&').unwrap_or(rest);
             return self.continue_directive(&format!("{gap}{rest}"), number);
         }
 
         self.close_directive();
-        self.open = Model::from_word(&sentinel[1]).map(|model| OpenDirective {
+        self.open = Model::from_word(&sentinel["model"]).map(|model| OpenDirective {
             model,
             text: rest.into(),
             first_line: number,

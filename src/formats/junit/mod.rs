@@ -10,7 +10,7 @@ use super::{
     lit,
 };
 use crate::{
-    model::{Run, Stage, signal_name},
+    model::{Lang, Run, Stage, signal_name},
     text::{self, regex},
 };
 use itertools::Itertools;
@@ -95,14 +95,14 @@ fn to_run(case: &TestCase) -> Run {
     let name = element.attribute("name");
     let class = element.attribute("classname");
 
-    let mut run = harness::named_run(
-        &[class, name]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .dedup()
-            .join("."),
-    );
-    run.program.lang = crate::model::Lang::of_file(name);
+    let full_name = [class, name]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .dedup()
+        .join(".");
+
+    let mut run = harness::named_run(&full_name);
+    run.program.lang = Lang::of_file(name);
     run.platform.node = text::non_empty(&case.host);
     run.observation.seconds = element.attribute("time").parse().ok();
     run.observation.stdout = case.output("system-out");
@@ -113,15 +113,15 @@ fn to_run(case: &TestCase) -> Run {
         .iter()
         .filter(|child| matches!(child.name.as_str(), "failure" | "error"))
         .collect_vec();
-    let is_switched_off = regex!("^(?:disabled|notrun|skipped|suppressed)$");
+    let switched_off = regex!("^(?:disabled|notrun|skipped|suppressed)$");
+    let is_switched_off = switched_off.is_match(element.attribute("status"))
+        || switched_off.is_match(element.attribute("result"));
+
     if !failures.is_empty() {
         fail(&mut run, &failures);
     } else if let Some(skipped) = case.child("skipped") {
         skip(&mut run, skipped);
-    } else if ["status", "result"]
-        .iter()
-        .any(|key| is_switched_off.is_match(element.attribute(key)))
-    {
+    } else if is_switched_off {
         Verdict::NotRun.apply(&mut run, "It is switched off.");
     } else if element.attribute("status") == "fail" {
         run.observation.exit = Some(1);

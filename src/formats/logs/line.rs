@@ -6,6 +6,7 @@ use crate::{
     text::{self, regex},
     toolchain,
 };
+use regex::Regex;
 
 pub enum LogLine<'l> {
     Command(&'l str),
@@ -41,7 +42,7 @@ impl<'l> LogLine<'l> {
         let margin = regex!(
             r"^(?:\d{4}-\d\d-\d\dT[\d:.]+Z |\[\d{4}-\d\d-\d\dT[\d:.]+Z\] |\[?\d\d:\d\d:\d\d\]? |\s+>> \d+ +)?(?:##\[error\])?"
         );
-        let line = &whole[margin.find(whole).map_or(0, |found| found.end())..];
+        let line = without_prefix(whole, margin);
 
         Self::of_make(line)
             .or_else(|| Self::of_progress(line))
@@ -50,26 +51,27 @@ impl<'l> LogLine<'l> {
     }
 
     fn of_make(line: &'l str) -> Option<Self> {
-        let found = regex!(r"^(?:\S*/)?g?make(?:\[(\d+)\])?: (.*)").captures(line)?;
+        let found =
+            regex!(r"^(?:\S*/)?g?make(?:\[(?<level>\d+)\])?: (?<message>.*)").captures(line)?;
         let level = found
-            .get(1)
+            .name("level")
             .and_then(|level| level.as_str().parse().ok())
             .unwrap_or(0);
-        let message = found.get(2)?.as_str();
+        let message = found.name("message")?.as_str();
 
         let failure = regex!(
-            r"^(?:\*\*\* )?\[(?:\S+:\d+: |<builtin>: )?([^\]]+)\] (?:(?:Error|Fehler|Erreur) (\d+)|([A-Z][a-zA-Z/ ]*[a-z]))"
+            r"^(?:\*\*\* )?\[(?:\S+:\d+: |<builtin>: )?(?<target>[^\]]+)\] (?:(?:Error|Fehler|Erreur) (?<status>\d+)|(?<signal>[A-Z][a-zA-Z/ ]*[a-z]))"
         );
         if let Some(found) = failure.captures(message)
             && !message.contains("Deleting")
         {
-            let ending = match found.get(2) {
+            let ending = match found.name("status") {
                 Some(status) => Ending::Status(status.as_str().parse().ok()?),
-                None => Ending::Signal(signal_name(&found[3])?),
+                None => Ending::Signal(signal_name(&found["signal"])?),
             };
             return Some(Self::MakeFailure {
                 level,
-                target: found.get(1)?.as_str(),
+                target: found.name("target")?.as_str(),
                 ending,
             });
         }
@@ -120,10 +122,10 @@ impl<'l> LogLine<'l> {
     fn of_command(line: &'l str) -> Option<Self> {
         // These are how a shell, GitHub's and GitLab's runners, and Spack echo a command.
         let echoed = regex!(
-            r"^(?:\++ |\$ |(?:##)?\[command\]|##\[group\]Run |==> (?:\[[^\]]*\] )?(?:\S+: )?('))(\S.*)"
+            r"^(?:\++ |\$ |(?:##)?\[command\]|##\[group\]Run |==> (?:\[[^\]]*\] )?(?:\S+: )?(?<quote>'))(?<command>\S.*)"
         );
         if let Some(found) = echoed.captures(line) {
-            let start = found.get(1).or(found.get(2))?.start();
+            let start = found.name("quote").or(found.name("command"))?.start();
             return Some(Self::Command(&line[start..]));
         }
 
@@ -134,19 +136,22 @@ impl<'l> LogLine<'l> {
         let may_be_a_build = regex!(
             r"^(?:: |libtool: \w+: +)?[^\s:]+ (?:.* )?(?:-[co] |\S+\.(?i-u:c|cc|cpp|cxx|f|f\d\d)(?: |$))"
         );
-        let is_build = || may_be_a_build.is_match(line) && harness::driver_in(line).is_some();
 
-        if is_build() {
-            Some(Self::Command(
-                regex!(r"^libtool: \w+: +")
-                    .find(line)
-                    .map_or(line, |found| &line[found.end()..]),
-            ))
+        if may_be_a_build.is_match(line) && harness::driver_in(line).is_some() {
+            let command = without_prefix(line, regex!(r"^libtool: \w+: +"));
+            Some(Self::Command(command))
+        } else if starts_a_program.is_match(line) {
+            Some(Self::Command(line))
         } else {
-            starts_a_program
-                .is_match(line)
-                .then_some(Self::Command(line))
+            None
         }
+    }
+}
+
+fn without_prefix<'l>(line: &'l str, prefix: &Regex) -> &'l str {
+    match prefix.find(line) {
+        Some(found) => &line[found.end()..],
+        None => line,
     }
 }
 

@@ -55,8 +55,15 @@ pub fn receive_reduction(app: &mut App, news: ReductionNews) {
         }
         ReductionNews::Ended(Ok(reduction)) => {
             app.reduction = None;
-            let (matrix_key, export_key) = (app.key(Action::RunReduced), app.key(Action::Export));
-            app.tell(format!("Reduced to {} tokens. In the list, {matrix_key} tries it everywhere and {export_key} drafts a report.", reduction.progress.tokens));
+
+            let tokens = reduction.progress.tokens;
+            let matrix_key = app.key(Action::RunReduced);
+            let export_key = app.key(Action::Export);
+            app.tell(format!(
+                "Reduced to {tokens} tokens. In the list, {matrix_key} tries it everywhere \
+                 and {export_key} drafts a report."
+            ));
+
             view::reduction(&reduction)
         }
         ReductionNews::Ended(Err(error)) => {
