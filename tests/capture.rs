@@ -122,3 +122,18 @@ fn wrap_records_a_build_without_tracing_it() {
     );
     assert_eq!(rerun_without_project(&site), "same-failure");
 }
+
+#[test]
+fn only_the_findings_of_this_build_are_named() {
+    let site = project();
+    capture(&site, BUILD);
+    let earlier_id = site.first_finding_id();
+
+    site.write("app/wrong.c", "int main(void) { return 3; }\n");
+    let output = site.bash(&format!(
+        "cd app && {BINARY} capture -o ../results --run ./wrong -- gcc wrong.c -o wrong"
+    ));
+
+    assert_contains(&text(&output.stderr), "offtriage reduce");
+    assert_lacks(&text(&output.stderr), &earlier_id);
+}

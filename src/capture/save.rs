@@ -36,6 +36,7 @@ pub struct Saved {
     pub program: String,
     pub outcome: Outcome,
     pub title: String,
+    pub signature_id: Option<String>,
     /// Why the folder does not stand alone for it, and what to do about that.
     pub gap: Option<String>,
 }
@@ -395,13 +396,14 @@ impl Saver<'_> {
         RowsFile::open(self.results, "capture")?.append(&run)?;
 
         let classification = explanation.classification;
+        let signature = classification.signature();
         Ok(Saved {
             program: run.program.name,
             outcome: classification.outcome(),
-            title: classification
-                .signature()
+            title: signature
                 .map(|signature| signature.title.clone())
                 .unwrap_or_default(),
+            signature_id: signature.map(|signature| signature.id.clone()),
             gap,
         })
     }

@@ -9,7 +9,7 @@ use crate::{
         invocation::Invocation,
         output::{notice, to_stderr},
     },
-    findings::{self, Query, Sort, View},
+    findings::{self, Finding, Query, Sort, View},
     model::Diagnosis,
     text,
 };
@@ -123,7 +123,11 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
     ));
 
     let listed = |view| findings::list(triage, view, &Query::default(), Sort::default());
-    let found = [listed(View::All), listed(View::Setup)].concat();
+    let mut found = [listed(View::All), listed(View::Setup)].concat();
+
+    // The folder may hold other results too.
+    found.retain(|finding| is_captured(finding, captured));
+
     for finding in &found {
         to_stderr(format!(
             "  {}  {}  {}\n",
@@ -146,6 +150,14 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
         ));
     }
     Ok(())
+}
+
+fn is_captured(finding: &Finding, captured: &Captured) -> bool {
+    captured
+        .failures
+        .iter()
+        .filter_map(|failure| failure.signature_id.as_deref())
+        .any(|id| finding.has_signature(id))
 }
 
 fn name_gaps(captured: &Captured) {
