@@ -4,15 +4,13 @@
 
 use crate::{
     campaign::{Campaign, Context, Options},
-    capture,
     findings::{self, Focus, Query, Sort, View},
     marks::Journal,
-    model::{self, Build, Lang},
+    model::{self, Build},
     reduce,
     report::{Choice, Draft, Scrubbing, Subject},
-    rerun::flags,
-    source::{Lexer, Outline, references},
-    toolchain,
+    source::{self, Dialect, SourceFile},
+    toolchain::{self, CompilerCall, FlagEdit},
     view::{self, Extent},
 };
 use std::{
@@ -98,35 +96,33 @@ fn read_results(bytes: &[u8]) {
 
 fn read_source(text: &str) {
     for name in ["a.cpp", "a.F90", "a.f"] {
-        let lang = Lang::of_file(name);
-        Outline::read(text, lang, name);
+        let dialect = Dialect::of(name, None, "");
+        let file = SourceFile {
+            name: name.into(),
+            bytes: text.into(),
+        };
 
-        let mut lexer = Lexer::new(lang, name);
-        for line in text.lines() {
-            lexer.line(line);
-        }
-
-        references::has_main_program(text, lang.unwrap_or(Lang::C));
+        file.outline(dialect);
+        file.references(dialect);
+        file.has_main_program(dialect);
+        file.names_defined(dialect);
+        source::highlights(text, dialect);
         reduce::try_edits(name, text);
     }
-
-    references::includes(text);
-    references::modules_defined(text);
-    references::modules_used(text);
-    references::routines_defined(text);
 }
 
 fn read_line(text: &str) {
     assert_eq!(Build::parse(text).to_string(), text);
-    flags::without_optimisation(text).ok();
-    flags::without_offloading(text, Some("-foffload=disable")).ok();
-    flags::with_added(text, "-g").ok();
-    flags::without_directives(text);
+    for edit in [
+        FlagEdit::Unoptimised,
+        FlagEdit::WithoutOffloading,
+        FlagEdit::Add("-g".into()),
+    ] {
+        edit.apply(text).ok();
+    }
+    CompilerCall::edit_all(text, |call| call.port_to(toolchain::fallback_compiler()));
 
     let words: Vec<String> = text.split(' ').map(String::from).collect();
-    capture::arguments::of_compiler(&words, Path::new("/"));
-    capture::arguments::of_archiver(&words, Path::new("/"));
-
     toolchain::from_banner(text);
     toolchain::from_diagnostics(text);
     toolchain::version_command(text);

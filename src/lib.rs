@@ -3,13 +3,14 @@
 //! The product is the `offtriage` program, so this library offers only [`main`].
 //! `docs/architecture.md` maps the code.
 
-mod batch;
 mod campaign;
 mod capture;
 mod cli;
 mod config;
 mod diagnosis;
+mod doctor;
 mod exec;
+mod experiments;
 mod findings;
 mod formats;
 #[cfg(any(test, feature = "fuzzing"))]
@@ -21,17 +22,27 @@ mod model;
 mod reduce;
 mod report;
 mod rerun;
+mod run;
 mod signature;
+mod site;
 mod source;
 #[cfg(test)]
 mod testing;
 mod text;
 mod toolchain;
+mod trial;
 mod tui;
 mod view;
 mod watch;
 
 /// Runs the command that the program's arguments name.
 pub fn main() -> std::process::ExitCode {
+    // A warden starts for every command of every trial, so it does without the parser of commands.
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == exec::warden::ARGUMENT)
+    {
+        return exec::warden::main();
+    }
     cli::main()
 }

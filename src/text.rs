@@ -2,23 +2,13 @@
 //! wording counts and lists.
 
 use itertools::Itertools;
+use regex::regex;
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// File systems allow 255 bytes, and callers add to the name.
 const LONGEST_FILE_NAME: usize = 120;
-
-/// A regular expression that is part of the program, compiled on first use.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new($pattern).expect("a valid built-in pattern")
-        });
-        &*COMPILED
-    }};
-}
-pub(crate) use regex;
 
 /// How many items `first_few` names.
 const FEW: usize = 4;
@@ -211,6 +201,19 @@ pub fn file_name(text: &str) -> String {
 pub fn quote(text: &str) -> String {
     let text = text.replace('\0', "");
     shlex::try_quote(&text).unwrap_or_default().into_owned()
+}
+
+/// A path as one shell word, with its very bytes even if they are not UTF-8.
+pub fn quote_path(path: &std::path::Path) -> String {
+    if let Some(text) = path.to_str() {
+        return quote(text);
+    }
+
+    let bytes = path.as_os_str().as_encoded_bytes();
+    format!(
+        "$'{}'",
+        bytes.iter().map(|byte| format!("\\x{byte:02x}")).join("")
+    )
 }
 
 #[cfg(test)]

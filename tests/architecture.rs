@@ -6,12 +6,12 @@ use std::{fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 25] = [
     "text",
     "model",
     "toolchain",
-    "source",
     "watch",
+    "source",
     "config",
     "signature",
     "marks",
@@ -20,14 +20,29 @@ const LAYERS: [&str; 21] = [
     "findings",
     "diagnosis",
     "exec",
+    "trial",
+    "site",
     "campaign",
     "rerun",
+    "run",
     "capture",
-    "batch",
+    "experiments",
     "reduce",
+    "doctor",
     "report",
     "view",
     "tui",
+];
+
+/// These each choose trials for one job, and import none of each other.
+const JOBS: [&str; 7] = [
+    "rerun",
+    "run",
+    "capture",
+    "experiments",
+    "reduce",
+    "doctor",
+    "report",
 ];
 
 /// The top layer, which may import any other and which none imports.
@@ -56,6 +71,27 @@ fn imports_go_one_way() {
                     file.name
                 );
             }
+        }
+    }
+}
+
+#[test]
+fn the_jobs_know_nothing_of_each_other() {
+    for job in JOBS {
+        for file in files_of(job) {
+            let mut imports = imported_layers(&file.code).into_iter();
+            let other = imports.find(|import| import != job && JOBS.contains(&import.as_str()));
+            assert_eq!(other, None, "in {}", file.name);
+        }
+    }
+}
+
+#[test]
+fn only_exec_starts_the_processes_of_a_trial() {
+    for layer in LAYERS {
+        // A capture follows the user's own build, and the screen lends its terminal to their editor.
+        if !["exec", "capture", "tui"].contains(&layer) {
+            assert_never_mentions(layer, &["process::Command", "Command::new("]);
         }
     }
 }

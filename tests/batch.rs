@@ -2,9 +2,14 @@
 
 mod common;
 
-use common::{Site, assert_contains, ice, pass, text, wrong};
+use common::{Site, assert_contains, ice, only_gcc, pass, text, wrong};
 
-const ON_HOST: &str = "run programs -o results --target host --toolchain GCC";
+fn on_host(options: &str) -> String {
+    format!(
+        "run programs -o results --target host {} {options}",
+        only_gcc()
+    )
+}
 
 fn site_with_programs() -> Site {
     let site = Site::new();
@@ -24,7 +29,7 @@ fn site_with_programs() -> Site {
 #[test]
 fn a_folder_is_run_with_no_site_file_and_a_file_without_main_is_only_compiled() {
     let site = site_with_programs();
-    site.complaints(&format!("{ON_HOST} -I headers --fail-on crash"));
+    site.complaints(&on_host("-I headers --fail-on crash"));
 
     let mut outcomes = site.column("runs results", "outcome");
     outcomes.sort();
@@ -37,9 +42,9 @@ fn a_folder_is_run_with_no_site_file_and_a_file_without_main_is_only_compiled() 
 #[test]
 fn running_again_does_only_what_is_new_or_changed() {
     let site = site_with_programs();
-    site.ok(&format!("{ON_HOST} -I headers"));
+    site.ok(&on_host("-I headers"));
     site.write("programs/deep/crashes.c", "int main(void) { return 0; }\n");
-    let output = site.run(&format!("{ON_HOST} -I headers"));
+    let output = site.run(&on_host("-I headers"));
 
     assert_contains(&text(&output.stderr), "the folder has 2 runs already");
     assert_eq!(site.objects("runs results").len(), 4);
@@ -53,8 +58,8 @@ fn compile_only_runs_nothing_and_a_time_limit_ends_a_program() {
         "#include <unistd.h>\nint main(void) { for (;;) sleep(1); }\n",
     );
 
-    site.ok(&format!("{ON_HOST} --compile-only --fail-on timeout"));
-    site.complaints(&format!("{ON_HOST} --timeout 1 --fail-on timeout"));
+    site.ok(&on_host("--compile-only --fail-on timeout"));
+    site.complaints(&on_host("--timeout 1 --fail-on timeout"));
 }
 
 #[test]

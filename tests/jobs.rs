@@ -19,8 +19,8 @@ fn agreed_verdict(site: &Site) -> String {
 
     let expected_status = match verdict.name.as_str() {
         "passed" => 0,
-        "could-not-test" => 125,
-        _ => 1,
+        "same-failure" => 1,
+        _ => 125,
     };
     let last_line = text(&script.stdout).lines().last().map(String::from);
     assert_eq!(
@@ -71,6 +71,7 @@ fn a_pass_needs_all_the_output_and_the_programs_own_verdict() {
 fn a_child_that_holds_the_output_open_prevents_a_pass() {
     let body = format!("if (fork() == 0) {{ setsid(); for (;;) sleep(1); }} {PASSES}");
     let site = Site::with_program(&body, failing_on_host());
+    site.write(".offtriage/config.toml", "[rerun]\nrun_seconds = 1\n");
 
     assert_contains(
         &site.rerun("t").reason,
@@ -282,21 +283,6 @@ fn a_kept_repeat_runs_in_the_same_folder() {
 }
 
 #[test]
-fn run_takes_several_programs() {
-    let site = Site::new();
-    site.ok("init");
-    for name in ["a.c", "b.c", "c.c"] {
-        site.write(name, "int main(void) { return 0; }\n");
-    }
-
-    let cell = format!("--toolchain 'GCC {}' --target host", gcc_version());
-    assert_eq!(
-        site.column(&format!("run a.c b.c c.c {cell}"), "program"),
-        ["a", "b", "c"]
-    );
-}
-
-#[test]
 fn a_site_file_is_shown_and_approved_once() {
     let site = Site::with_program(FAILS, failing_on_host());
     site.write(
@@ -313,25 +299,23 @@ fn a_site_file_is_shown_and_approved_once() {
 fn the_set_ups_output_is_bounded() {
     let row = failing_on_host().with("setup", "head -c 5000000 /dev/zero | tr '\\0' x");
     let site = Site::with_program(FAILS, row);
-    site.ok("rerun t results --yes --keep");
-
-    let large_files = site.bash("find .offtriage/work -name 'setup.log*' -size +100k");
-    assert_eq!(text(&large_files.stdout), "");
+    assert_eq!(site.rerun("t").name, "same-failure");
+    assert!(site.saved_rerun().len() < 10_000);
 }
 
 #[test]
-fn the_next_job_clears_away_what_a_killed_offtriage_left() {
+fn a_killed_offtriage_leaves_no_process_and_the_next_job_clears_its_folder() {
     let site = Site::with_program("for (;;) sleep(1);", failing_on_host());
     let mut rerun = site.start("rerun t results --yes");
     site.wait_for_program();
     send_signal(rerun.id(), Signal::KILL);
     rerun.wait().unwrap();
+    eventually("no process", || site.job_processes().is_empty());
     assert_eq!(site.count_entries(".offtriage/work"), 1);
 
     site.write_program(FAILS);
     site.rerun("t");
     assert_eq!(site.count_entries(".offtriage/work"), 0);
-    eventually("no process", || site.job_processes().is_empty());
 }
 
 #[test]

@@ -67,7 +67,10 @@ fn a_node_without_a_gpu_builds_for_one_and_never_calls_that_a_pass() {
         "int main(void) {\n#pragma omp target\n;\n}\n",
     );
     site.write("programs/wide.c", "int main(void) {\n__int128 s = 0;\n#pragma omp target simd reduction(+: s)\nfor (int i = 0; i < 9; i++) s += i;\nreturn s != 36;\n}\n");
-    site.complaints("run programs -o results --toolchain GCC --fail-on ice");
+    site.complaints(&format!(
+        "run programs -o results {} --fail-on ice",
+        common::only_gcc()
+    ));
 
     let runs = site.objects("runs results");
     let for_gpu = runs.iter().filter(|run| {

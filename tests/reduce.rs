@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Row, Screen, Site, assert_contains, assert_lacks, failing_on_host, text};
+use common::{Row, Screen, Site, assert_contains, assert_lacks, failing_on_host, only_gcc, text};
 use serde_json::Value;
 
 /// `-ffast-math` lets the compiler assume that there is no NaN.
@@ -35,7 +35,10 @@ fn fast_math_site() -> Site {
 fn rejected_site(source: &str) -> Site {
     let site = Site::new();
     site.write("programs/t.c", source);
-    site.ok("run programs -o results --target host --toolchain GCC");
+    site.ok(&format!(
+        "run programs -o results --target host {}",
+        only_gcc()
+    ));
     site
 }
 

@@ -182,8 +182,9 @@ fn a_site_file_reaches_new_cells_and_is_approved_again_after_a_change() {
     assert_eq!(host_cell(&site), "correct");
 
     // The site file was approved above, so this needs no `--yes`.
-    let run = format!("run results/t.c --toolchain '{gcc}' --target host");
-    assert_eq!(site.column(&run, "verdict"), ["passed"]);
+    let run = format!("run results/t.c -o more --toolchain '{gcc}' --target host");
+    site.ok(&run);
+    assert_eq!(site.column("runs more", "outcome"), ["pass"]);
 
     let site_file = site.read(".offtriage/site.toml");
     let changed = site_file.replace("setup = []", "setup = ['true']");
@@ -204,7 +205,7 @@ fn a_site_target_with_no_mode_shares_the_column_of_the_results() {
 
     let gcc = local_gcc();
     site.ok(&format!(
-        "run results/t.c results --toolchain '{gcc}' --target host"
+        "run results/t.c -o results --toolchain '{gcc}' --target host"
     ));
     assert_eq!(site.column("runs results", "target"), ["host", "host"]);
 }

@@ -6,7 +6,7 @@ use crate::{
     },
     findings::Finding,
     model::{Lang, Problem, Toolchain},
-    source::{LARGEST_SOURCE, Outline},
+    source::{Dialect, LARGEST_SOURCE, Outline},
     watch,
 };
 use anyhow::{Context, Result, ensure};
@@ -120,7 +120,7 @@ impl Application {
             };
 
             self.file_count += 1;
-            let outline = Outline::read(&String::from_utf8_lossy(&bytes), Some(lang), &name);
+            let outline = Outline::read(&bytes, Dialect::of(&name, Some(lang), ""));
             for feature in features_of_file(knowledge, &outline) {
                 let place = SourcePlace {
                     file: file.clone(),

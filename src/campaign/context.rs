@@ -4,10 +4,13 @@ use super::source_watch::SourceWatch;
 use crate::{
     config::{GivenLabels, Limits, Settings, Site, StateDir, UserDirs},
     diagnosis::Knowledge,
+    exec::{Workload, node},
     formats::Formats,
     model::Problem,
     signature::{RuleFile, Rules},
-    text, watch,
+    text,
+    trial::Runner,
+    watch,
 };
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
@@ -31,6 +34,8 @@ pub struct Options {
     pub given_labels: GivenLabels,
     /// What vendors say that their releases implement is left out of account.
     pub trusts_only_runs: bool,
+    /// A program that we have edited may run on a node that cannot confine it.
+    pub allows_unconfined: bool,
 }
 
 pub struct Context {
@@ -135,6 +140,25 @@ impl Context {
 
     pub fn limits(&self) -> Limits {
         self.settings.rerun.unwrap_or_default()
+    }
+
+    /// Without `workers`, the settings say how many trials use this node at once.
+    pub fn runner(&self, workload: Workload, workers: Option<usize>) -> Runner {
+        let mut runner = Runner::new(
+            workload,
+            self.workers(workers),
+            &self.state,
+            self.rules.clone(),
+        );
+        runner.allows_unconfined = self.options.allows_unconfined;
+        runner
+    }
+
+    pub fn workers(&self, asked_for: Option<usize>) -> usize {
+        asked_for
+            .or(self.limits().local_jobs)
+            .unwrap_or_else(node::polite_job_count)
+            .max(1)
     }
 
     /// A folder for files that are the user's alone, such as recipes that they have copied.

@@ -4,12 +4,15 @@
 //! changes into events, `Campaign` applies them, and a `RunReader` fetches the text of runs.
 
 mod application;
+pub mod approval;
 mod context;
 mod detail;
 mod diagnoser;
+mod jobs;
 mod loader;
 mod lookup;
 pub mod marking;
+mod rows;
 mod run_reader;
 mod source_search;
 mod source_watch;
@@ -21,7 +24,9 @@ pub use application::{Application, Prospect, SourcePlace};
 pub use context::{Context, Options};
 pub use detail::{Control, ControlOutcome, FindingDetail, LoadedRun};
 pub use diagnoser::Diagnoser;
+pub use jobs::{Destination, Job, JobId, JobResult, JobView, Jobs, SeriesId};
 pub use loader::{Loader, Wake};
+pub use rows::RowsFile;
 pub use run_reader::RunReader;
 pub use source_search::SourceSearch;
 

@@ -1,10 +1,11 @@
 //! Finds a run's source on disk, with the files that its build needs.
 
 use super::Context;
+use crate::toolchain::{self, ArgumentKind};
 use crate::{
     model::{Build, Lang, Run},
-    source::{self, LARGEST_SOURCE, Source, SourceFile},
-    text::{self, OrEmpty, regex},
+    source::{LARGEST_SOURCE, Source, SourceFile, normalised},
+    text::{self, OrEmpty},
     watch,
 };
 use anyhow::{Result, anyhow, bail};
@@ -274,7 +275,7 @@ impl<'a> SourceSearch<'a> {
             };
 
             let own_folder = top.join(&file.name).with_file_name("");
-            for name in source::included_files(&file.text()) {
+            for name in file.references(source.dialect(self.run)).own_headers() {
                 let beside = [&own_folder, home].map(|folder| normalised(&folder.join(&name)));
                 let beside = beside
                     .iter()
@@ -303,9 +304,12 @@ impl<'a> SourceSearch<'a> {
             .take(INCLUDE_REACH)
             .chain([root])
             .collect_vec();
-        let build = self.run.commands.build.or_empty();
-        for flag in regex!(r"\s-I\s*(\S+)").captures_iter(build) {
-            let relative = format!("{}/{name}", &flag[1]);
+        let arguments = toolchain::arguments_in(self.run.commands.build.or_empty());
+        for folder in arguments
+            .iter()
+            .filter(|argument| argument.kind == ArgumentKind::IncludeFolder)
+        {
+            let relative = format!("{}/{name}", folder.value);
             let mut paths = bases.iter().map(|base| base.join(&relative));
             if stays_below(&relative)
                 && let Some(path) = paths.find(|path| path.is_file())
@@ -336,21 +340,6 @@ fn add_file(source: &mut Source, name: &str, path: Option<&Path>) {
 fn safe_name(path: &str) -> String {
     let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
     parts.map(text::file_name).join("/")
-}
-
-/// An absolute path without `..`. Links stay, because a build sees the layout that they make.
-fn normalised(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
-
-    let mut plain = PathBuf::new();
-    for part in absolute.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }
 
 /// Whether a path stays at or below the folder that it is relative to.

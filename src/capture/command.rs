@@ -1,14 +1,14 @@
 //! One call of a compiler or an archiver, as a build made it.
 
-use super::arguments::{self, Argument};
 use crate::{
-    exec::node,
-    model::Lang,
-    text::{self, regex},
-    toolchain,
+    model::{Lang, Word},
+    source::{Dialect, normalised},
+    text,
+    toolchain::{self, Argument, ArgumentKind, FlagRole},
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 use std::{
     env,
@@ -126,12 +126,7 @@ impl Command {
         let name = words.remove(0);
 
         let search_path = variables.get("PATH").cloned().unwrap_or_default();
-        let on_path = env::split_paths(&search_path).map(|own| folder.join(own).join(&name));
-        let program = if name.contains('/') {
-            Some(folder.join(&name))
-        } else {
-            on_path.into_iter().find(|path| path.is_file())
-        };
+        let program = which::which_in(&name, Some(search_path), &folder).ok();
 
         variables.retain(|name, _| matters(name));
         Some(Self {
@@ -157,7 +152,7 @@ impl Command {
     pub fn note_inner(&mut self, inner: Self) {
         let does_the_same = inner.expected_outputs() == self.expected_outputs()
             && inner.inputs().len() >= self.inputs().len()
-            && inner.has_flag("-E") == self.has_flag("-E");
+            && inner.has(FlagRole::PreprocessOnly) == self.has(FlagRole::PreprocessOnly);
 
         if self.tool == Tool::Wrapper && inner.is_compiler() && does_the_same {
             *self = inner;
@@ -182,44 +177,69 @@ impl Command {
         }
 
         let of_probe = regex!(
-            r"/conftest[^/]*$|/CMakeFiles/(?:CMakeTmp|CMakeScratch|[\d.]+|FortranCInterface)/|/meson-private/|/\.conf_check_|^/dev/"
+            r"/conftest[^/]*$|/CMakeFiles/(?:CMakeTmp|CMakeScratch|[\d.]+|FortranCInterface)/|/meson-private/|/\.conf_check_|^/dev/(?:null|stdin|fd/)"
         );
         let inputs = self.inputs();
-        let only_preprocesses = ["-E", "-M", "-MM"].iter().any(|flag| self.has_flag(flag));
         !inputs.is_empty()
-            && !only_preprocesses
+            && !self.has(FlagRole::PreprocessOnly)
             && !inputs
                 .iter()
                 .any(|path| of_probe.is_match(&path.to_string_lossy()))
     }
 
+    /// Their paths are absolute. The flags that serve only the build system are left out.
     pub fn arguments(&self) -> Vec<Argument> {
-        match self.tool {
-            Tool::Archiver => arguments::of_archiver(&self.words, &self.folder),
-            _ => arguments::of_compiler(&self.words, &self.folder),
+        let mut arguments = match self.tool {
+            Tool::Archiver => archiver_arguments(&self.words),
+            _ => Argument::list(
+                &self
+                    .words
+                    .iter()
+                    .map(|word| Word::quoted(word))
+                    .collect_vec(),
+            ),
+        };
+        arguments.retain(|argument| !argument.is(FlagRole::Bookkeeping));
+
+        for argument in &mut arguments {
+            let path = normalised(&self.folder.join(&argument.value));
+            if argument.kind == ArgumentKind::Unknown && path.is_file() {
+                argument.kind = ArgumentKind::Source;
+            }
+            if !matches!(
+                argument.kind,
+                ArgumentKind::Flag | ArgumentKind::Library | ArgumentKind::Unknown
+            ) {
+                argument.value = path.to_string_lossy().into();
+            }
         }
+        arguments
+    }
+
+    pub fn paths(&self, kinds: &[ArgumentKind]) -> Vec<PathBuf> {
+        let arguments = self
+            .arguments()
+            .into_iter()
+            .filter(|argument| kinds.contains(&argument.kind));
+        arguments.map(|argument| argument.value.into()).collect()
     }
 
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let inputs = self
-            .arguments()
-            .into_iter()
-            .filter_map(|argument| match argument {
-                Argument::Source(path) | Argument::Object(path) => Some(path),
-                _ => None,
-            });
-        inputs.collect()
+        self.paths(&[ArgumentKind::Source, ArgumentKind::Object])
     }
 
     pub fn sources(&self) -> Vec<PathBuf> {
-        let sources = self
-            .arguments()
-            .into_iter()
-            .filter_map(|argument| match argument {
-                Argument::Source(path) => Some(path),
-                _ => None,
-            });
-        sources.collect()
+        self.paths(&[ArgumentKind::Source])
+    }
+
+    /// How one of its sources is read, with the headers of that.
+    pub fn dialect(&self, source: &Path) -> Dialect {
+        let lang = self.is_fortran().then_some(Lang::Fortran);
+        Dialect::of(
+            &source.to_string_lossy(),
+            lang,
+            &self.arguments().iter().map(Argument::written).join(" "),
+        )
     }
 
     pub fn is_fortran(&self) -> bool {
@@ -228,18 +248,16 @@ impl Command {
             .any(|path| Lang::of_file(&path.to_string_lossy()) == Some(Lang::Fortran))
     }
 
-    pub fn has_flag(&self, flag: &str) -> bool {
-        self.words.iter().any(|word| word == flag)
+    pub fn has(&self, role: FlagRole) -> bool {
+        self.arguments().iter().any(|argument| argument.is(role))
     }
 
     pub fn expected_outputs(&self) -> Vec<PathBuf> {
-        for argument in self.arguments() {
-            if let Argument::Output(path) = argument {
-                return vec![path];
-            }
+        if let Some(output) = self.paths(&[ArgumentKind::Output]).pop() {
+            return vec![output];
         }
 
-        if !self.has_flag("-c") {
+        if !self.has(FlagRole::CompileOnly) {
             return vec![self.folder.join("a.out")];
         }
         let objects = self
@@ -257,9 +275,8 @@ impl Command {
             .unwrap_or_default()
             .to_string_lossy();
         let real = self.program.canonicalize().ok();
-        let leads_there = |own: &str| {
-            node::find_on_path(own).is_some_and(|path| path.canonicalize().ok() == real)
-        };
+        let leads_there =
+            |own: &str| which::which(own).is_ok_and(|path| path.canonicalize().ok() == real);
 
         // One file may be the C and the C++ compiler, depending on its name.
         let mut usual = toolchain::compilers().flat_map(|compiler| &compiler.drivers);
@@ -312,12 +329,39 @@ fn is_launcher(name: &str) -> bool {
 }
 
 fn matters(name: &str) -> bool {
-    let known = regex!(
-        r"(?x-u)^(?: LOADEDMODULES | CPATH | C(?:PLUS)?_INCLUDE_PATH | GCC_EXEC_PREFIX | COMPILER_PATH
-        | (?:G?OMP|ACC|LIBOMPTARGET|CRAY_ACC|NV_ACC|NVCOMPILER_(?:ACC|OMP))_\w+ | HSA_XNACK
-        | (?:OMPI|MPICH|I_MPI)_(?:CC|CXX|FC|F90) )$"
-    );
-    known.is_match(name)
+    let of_any_vendor =
+        regex!(r"(?-u)^(?:LOADEDMODULES|(?:OMP|ACC)_\w+|(?:OMPI|MPICH|I_MPI)_(?:CC|CXX|FC|F90))$");
+    of_any_vendor.is_match(name) || toolchain::is_relevant_variable(name)
+}
+
+/// Such as `ar qc libheat.a grid.o`. Nothing, unless it adds members.
+fn archiver_arguments(words: &[String]) -> Vec<Argument> {
+    // The words of `--plugin PATH` may come first.
+    let skipped = if words.first().is_some_and(|word| word == "--plugin") {
+        2
+    } else {
+        0
+    };
+    let [key, rest @ ..] = words.get(skipped..).unwrap_or_default() else {
+        return Vec::new();
+    };
+    if !key.contains(['r', 'q']) || key.starts_with("--") {
+        return Vec::new();
+    }
+
+    let files = rest
+        .iter()
+        .filter(|word| !word.starts_with('-'))
+        .map(|word| Word::quoted(word));
+    let mut arguments = Argument::list(&files.collect_vec());
+    for (position, argument) in arguments.iter_mut().enumerate() {
+        argument.kind = if position == 0 {
+            ArgumentKind::Output
+        } else {
+            ArgumentKind::Object
+        };
+    }
+    arguments
 }
 
 /// They are read at once, since a build may delete them.

@@ -4,7 +4,11 @@
 //! earlier one saw being built.
 
 use super::command::{Command, Product, Tool};
-use crate::{source::references, watch};
+use crate::{
+    source::{LARGEST_SOURCE, References},
+    toolchain::FlagRole,
+    watch,
+};
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use std::{
@@ -116,14 +120,13 @@ impl History {
 
         for position in modules.commands_read..self.commands.len() {
             let command = &self.commands[position];
-            if !command.is_fortran() || command.has_flag("-E") {
+            if !command.is_fortran() || command.has(FlagRole::PreprocessOnly) {
                 continue;
             }
 
             for source in command.sources() {
-                for name in
-                    references::modules_defined(&watch::read_text(&source).unwrap_or_default())
-                {
+                let bytes = watch::read_whole(&source, LARGEST_SOURCE).unwrap_or_default();
+                for name in References::of(&bytes, command.dialect(&source)).modules_defined {
                     modules.makers.entry(name).or_default().push(position);
                 }
             }

@@ -4,17 +4,13 @@
 //! keeps them. For one that fails, `Project` gathers the commands and the files behind it, and
 //! `save` repeats it on a copy of those and writes its row.
 
-pub mod arguments;
 mod command;
-pub mod headers;
 mod history;
 mod project;
 mod rewrite;
-mod rows;
 mod save;
 mod tracer;
 
-pub use rows::RowsFile;
 pub use save::Saved;
 
 use crate::{campaign::Context, exec::StopSignal};
@@ -73,7 +69,7 @@ pub fn capture(
     if let Some(execution) = execution
         && status == 0
     {
-        let executed = save::execute(execution, &history, results, context, &stop)?;
+        let executed = save::execute(execution, &history, results, context)?;
         status = executed.status;
         failures.extend(executed.saved);
     }

@@ -1,16 +1,17 @@
 //! All that stands behind one command: the commands that made its objects, archives and modules, and
 //! their sources and headers.
 
-use super::{
-    arguments::Argument,
-    command::Command,
-    headers::{Files, common_folder, normalised},
-    history::History,
+use super::{command::Command, history::History};
+use crate::{
+    exec::node,
+    source::{Include, ProjectFiles, References, common_folder, normalised},
+    text,
+    toolchain::{Argument, ArgumentKind},
 };
-use crate::{exec::node, source::references, text::regex};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
+use regex::regex;
 use std::{
     collections::BTreeSet,
     env,
@@ -20,7 +21,7 @@ use std::{
 pub struct Project {
     /// In an order in which they can be repeated. The one that it is about comes last.
     pub commands: Vec<Command>,
-    pub files: Files,
+    pub files: ProjectFiles,
     /// For each object or library that a command takes, the file that one of `commands` makes.
     pub made: HashMap<PathBuf, PathBuf>,
     /// The project's own objects and modules that no known command has made.
@@ -42,7 +43,7 @@ impl Project {
         let started_in = env::current_dir().unwrap_or_default();
         let project = Self {
             commands: Vec::new(),
-            files: Files::default(),
+            files: ProjectFiles::default(),
             made: HashMap::default(),
             built_earlier: IndexSet::new(),
             home: if last.folder.starts_with(&started_in) {
@@ -107,10 +108,10 @@ impl Project {
         };
 
         for argument in arguments {
-            if let Argument::LibraryFolder(folder) = argument
+            if argument.kind == ArgumentKind::LibraryFolder
                 && let Some(path) = names
                     .iter()
-                    .map(|name| folder.join(name))
+                    .map(|name| Path::new(&argument.value).join(name))
                     .find(|path| path.is_file() || self.made.contains_key(path))
             {
                 return self.is_own(&path).then_some(path);
@@ -133,16 +134,15 @@ impl Gatherer<'_> {
         }
 
         for argument in &arguments {
-            match argument {
-                Argument::Source(path) => self.follow_source(path, command, &arguments),
-                Argument::ForcedInclude { path, .. }
-                    if self.project.is_own(path) && path.is_file() =>
-                {
-                    self.follow_source(path, command, &arguments);
+            let path = Path::new(&argument.value);
+            match argument.kind {
+                ArgumentKind::Source => self.follow_source(path, command),
+                ArgumentKind::ForcedInclude if self.project.is_own(path) && path.is_file() => {
+                    self.follow_source(path, command)
                 }
-                Argument::Object(path) => self.follow_object(path),
-                Argument::Library(name) => {
-                    if let Some(path) = self.project.own_library(name, &arguments) {
+                ArgumentKind::Object => self.follow_object(path),
+                ArgumentKind::Library => {
+                    if let Some(path) = self.project.own_library(&argument.value, &arguments) {
                         self.follow_object(&path);
                     }
                 }
@@ -172,12 +172,12 @@ impl Gatherer<'_> {
         }
     }
 
-    fn follow_source(&mut self, path: &Path, command: &Command, arguments: &[Argument]) {
-        let folders = search_folders(command, arguments);
+    fn follow_source(&mut self, path: &Path, command: &Command) {
+        let folders = search_folders(command);
         let mut files = std::mem::take(&mut self.project.files);
         let project = &self.project;
 
-        let mut find = |include: &references::Include| {
+        let mut find = |include: &Include| {
             let mut paths = folders
                 .iter()
                 .map(|folder| normalised(&folder.join(&include.name)));
@@ -185,12 +185,10 @@ impl Gatherer<'_> {
                 .find(|path| path.is_file())
                 .filter(|path| project.is_own(path))
         };
-        let reached = files.add_with_headers(path, &mut find);
-        let texts = reached.iter().map(|path| files.read(path)).collect_vec();
-
-        if texts
-            .iter()
-            .any(|text| references::has_computed_include(text))
+        let reached = files.add_with_headers(path, command.dialect(path), &mut find);
+        if reached
+            .values()
+            .any(|references| references.has_computed_include)
         {
             for header in headers_by_compiler(command, path)
                 .iter()
@@ -201,15 +199,16 @@ impl Gatherer<'_> {
         }
         self.project.files = files;
 
-        if command.is_fortran() {
-            let defined = texts
-                .iter()
-                .flat_map(|text| references::modules_defined(text))
-                .collect_vec();
-            for name in texts.iter().flat_map(|text| references::modules_used(text)) {
-                if !defined.contains(&name) {
-                    self.follow_module(&name, command, &folders);
-                }
+        let defined = reached
+            .values()
+            .flat_map(|references| &references.modules_defined)
+            .collect_vec();
+        for name in reached
+            .values()
+            .flat_map(|references| &references.modules_used)
+        {
+            if !defined.contains(&name) {
+                self.follow_module(name, command, &folders);
             }
         }
     }
@@ -229,7 +228,8 @@ impl Gatherer<'_> {
         }
 
         let is_made_here = command.sources().iter().any(|source| {
-            references::modules_defined(&self.project.files.read(source))
+            References::of(self.project.files.read(source), command.dialect(source))
+                .modules_defined
                 .iter()
                 .any(|own| own == name)
         });
@@ -251,14 +251,8 @@ impl Gatherer<'_> {
 }
 
 /// Where a command looks for headers and modules, in its order.
-pub fn search_folders(command: &Command, arguments: &[Argument]) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for argument in arguments {
-        if let Argument::IncludeFolder { path, .. } | Argument::ModuleFolder(path) = argument {
-            folders.push(path.clone());
-        }
-    }
-
+fn search_folders(command: &Command) -> Vec<PathBuf> {
+    let mut folders = command.paths(&[ArgumentKind::IncludeFolder, ArgumentKind::ModuleFolder]);
     folders.extend(folders_of_variables(command));
     if command.is_fortran() {
         folders.push(command.folder.clone());
@@ -278,37 +272,29 @@ pub fn folders_of_variables(command: &Command) -> Vec<PathBuf> {
 }
 
 fn module_folder(command: &Command) -> PathBuf {
-    for argument in command.arguments() {
-        if let Argument::ModuleFolder(path) = argument {
-            return path;
-        }
-    }
-    command.folder.clone()
+    command
+        .paths(&[ArgumentKind::ModuleFolder])
+        .pop()
+        .unwrap_or(command.folder.clone())
 }
 
 /// Only the preprocessor knows which header a macro names.
 fn headers_by_compiler(command: &Command, source: &Path) -> Vec<PathBuf> {
-    let mut asking = node::limited_command(&command.program);
+    let mut words = vec![text::quote_path(&command.program)];
     for argument in command.arguments() {
-        match argument {
-            Argument::IncludeFolder { flag, path } | Argument::ForcedInclude { flag, path } => {
-                asking.arg(flag).arg(path)
+        match argument.kind {
+            ArgumentKind::IncludeFolder | ArgumentKind::ForcedInclude => {
+                words.extend([argument.flag.into(), text::quote(&argument.value)])
             }
-            Argument::Other(word) if word != "-c" => asking.arg(word),
-            _ => continue,
-        };
+            ArgumentKind::Flag if argument.is_option() => words.push(argument.written()),
+            _ => {}
+        }
     }
 
     // It writes its list to standard output, and nothing into the project.
-    let Ok(output) = asking
-        .arg("-M")
-        .arg(source)
-        .current_dir(env::temp_dir())
-        .output()
-    else {
-        return Vec::new();
-    };
-    let listing = String::from_utf8_lossy(&output.stdout);
+    let line = format!("{} -M {}", words.join(" "), text::quote_path(source));
+    let output = node::output_of(&line, &env::temp_dir()).unwrap_or_default();
+    let listing = String::from_utf8_lossy(&output);
     let paths = listing
         .split_whitespace()
         .filter(|word| word.starts_with('/'));

@@ -1,14 +1,18 @@
 //! Writes a project's commands anew, so that they run in one folder and leave all their files there.
 
 use super::{
-    arguments::Argument,
     command::{Command, Tool},
-    headers::name_below,
     project::{Project, folders_of_variables},
 };
-use crate::text::{self, regex};
+use crate::{
+    model::Word,
+    source::name_below,
+    text,
+    toolchain::{Argument, ArgumentKind},
+};
 use foldhash::HashMap;
 use itertools::Itertools;
+use regex::regex;
 use std::path::{Path, PathBuf};
 
 pub struct Rewriter<'p> {
@@ -78,52 +82,58 @@ impl<'p> Rewriter<'p> {
         // An object that would be named by default may have had to take another name.
         let names_output = arguments
             .iter()
-            .any(|argument| matches!(argument, Argument::Output(_)));
+            .any(|argument| argument.kind == ArgumentKind::Output);
         if !names_output && let [output] = &command.expected_outputs()[..] {
             words.extend(["-o".into(), self.names[output].clone()]);
         }
 
         let mut include_flags = foldhash::HashSet::default();
         words.retain(|word| !word.starts_with("-I") || include_flags.insert(word.clone()));
-        words.iter().map(|word| quoted(word)).join(" ")
+        words
+            .iter()
+            .map(|word| Word::quoted(word).written)
+            .join(" ")
     }
 
     fn words_of(&self, argument: &Argument, command: &Command, all: &[Argument]) -> Vec<String> {
         let project = self.project;
+        let flag = argument.flag;
+        let path = Path::new(&argument.value);
 
-        match argument {
-            Argument::Source(path) => vec![self.input(path)],
-            Argument::Object(path) => vec![self.object(path)],
-            Argument::Output(path) if command.tool == Tool::Archiver => {
-                vec![self.names[path].clone()]
+        match argument.kind {
+            ArgumentKind::Source => vec![self.input(path)],
+            ArgumentKind::Object => vec![self.object(path)],
+            ArgumentKind::Output => {
+                let name = self.names.get(path).unwrap_or(&argument.value).clone();
+                if command.tool == Tool::Archiver {
+                    vec![name]
+                } else {
+                    vec!["-o".into(), name]
+                }
             }
-            Argument::Output(path) => vec!["-o".into(), self.names[path].clone()],
-            Argument::IncludeFolder { flag, path } => Vec::from_iter(self.include_flag(flag, path)),
-            Argument::ModuleFolder(path) => Vec::from_iter(self.include_flag("-I", path)),
-            Argument::ForcedInclude { flag, path } if project.files.contents.contains_key(path) => {
-                vec![(*flag).into(), self.input(path)]
+            ArgumentKind::IncludeFolder => Vec::from_iter(self.include_flag(flag, path)),
+            ArgumentKind::ModuleFolder => Vec::from_iter(self.include_flag("-I", path)),
+            ArgumentKind::ForcedInclude if project.files.contents.contains_key(path) => {
+                vec![flag.into(), self.input(path)]
             }
-            Argument::ForcedInclude { flag, path } if path.is_file() => {
-                vec![(*flag).into(), path.to_string_lossy().into()]
+            ArgumentKind::ForcedInclude if path.is_file() => {
+                vec![flag.into(), argument.value.clone()]
             }
-            Argument::ForcedInclude { flag, path } => {
-                vec![(*flag).into(), name_below(path, &command.folder)]
-            }
-            Argument::LibraryFolder(path) if self.is_copy() && project.is_own(path) => Vec::new(),
-            Argument::LibraryFolder(path) => vec![format!("-L{}", path.display())],
-            Argument::Library(name) => match project.own_library(name, all) {
+            ArgumentKind::ForcedInclude => vec![flag.into(), name_below(path, &command.folder)],
+            ArgumentKind::LibraryFolder if self.is_copy() && project.is_own(path) => Vec::new(),
+            ArgumentKind::LibraryFolder => vec![format!("-L{}", argument.value)],
+            ArgumentKind::Library => match project.own_library(&argument.value, all) {
                 Some(path) => vec![self.object(&path)],
-                None => vec![format!("-l{name}")],
+                None => vec![format!("-l{}", argument.value)],
             },
-            Argument::Other(word) => {
-                let run_path = regex!(r"^-Wl,-rpath[,=]([^:,]+)").captures(word);
+            ArgumentKind::Flag | ArgumentKind::Unknown => {
+                let run_path = regex!(r"^-Wl,-rpath[,=]([^:,]+)").captures(&argument.text);
                 let is_of_project =
                     run_path.is_some_and(|found| project.is_own(Path::new(&found[1])));
                 if is_of_project && self.is_copy() {
-                    Vec::new()
-                } else {
-                    vec![word.clone()]
+                    return Vec::new();
                 }
+                argument.words.iter().map(Word::value).collect()
             }
         }
     }
@@ -194,14 +204,5 @@ impl<'p> Rewriter<'p> {
             .find(is_free)
             .unwrap_or_default();
         self.names.insert(output, name);
-    }
-}
-
-/// Most flags need no quotes, and read better without them.
-pub fn quoted(word: &str) -> String {
-    if regex!(r"(?-u)^[\w./=+,:@%-]+$").is_match(word) {
-        word.into()
-    } else {
-        text::quote(word)
     }
 }

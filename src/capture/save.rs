@@ -4,33 +4,34 @@
 //! That also shows whether the copy is whole.
 
 use super::{
+    TRACED_VARIABLE,
     command::Command,
-    headers::{name_below, normalised},
     history::History,
     project::Project,
-    rewrite::{Inputs, Rewriter, quoted},
-    rows::RowsFile,
+    rewrite::{Inputs, Rewriter},
 };
 use crate::{
-    campaign::Context,
-    exec::{Direct, Ended, Memory, StopSignal, node},
-    model::{Build, HOST, Lang, Model, Outcome, Run, Stage, UNKNOWN},
-    signature::{self, Classifier, Place},
-    source::Source,
-    text::{self, OrEmpty, regex},
-    toolchain,
+    campaign::{Context, RowsFile},
+    config::Limits,
+    exec::{self, JobObservation, StopSignal, Workload, node},
+    model::{Build, HOST, Lang, Outcome, Run, UNKNOWN, Word},
+    signature::{self, Place},
+    source::{Source, name_below, normalised},
+    text::{self, OrEmpty},
+    toolchain::{self, ArgumentKind, FlagRole},
+    trial::{self, Conclusion, Trial, Verdict},
 };
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
+use regex::regex;
 use std::{
     env,
-    io::{self, Write},
     path::{Path, PathBuf},
-    time::Duration,
+    sync::Arc,
 };
 
 /// The user's own commands have no limit that we know of, but a repeat must not hang for ever.
-const LONGEST_COMMAND: Duration = Duration::from_secs(24 * 3600);
+const LONGEST_BUILD_SECONDS: u64 = 24 * 3600;
 
 pub struct Saved {
     pub program: String,
@@ -39,6 +40,8 @@ pub struct Saved {
     pub signature_id: Option<String>,
     /// Why the folder does not stand alone for it, and what to do about that.
     pub gap: Option<String>,
+    /// It failed when it ran, and our copy of it has yet to be tried.
+    pub is_untried_run: bool,
 }
 
 pub struct Executed {
@@ -50,7 +53,6 @@ struct Saver<'a> {
     project: Project,
     results: &'a Path,
     context: &'a Context,
-    stop: &'a StopSignal,
 }
 
 pub fn save_build(
@@ -63,70 +65,69 @@ pub fn save_build(
         project,
         results,
         context,
-        stop,
     };
-    let mut run = saver.described_run();
+    let described = saver.described_run();
 
     let mut gap = saver.gap_in_files();
+    let mut of_copy = None;
     if gap.is_none() {
-        saver
-            .in_copy(|direct| direct.build(run.commands.build.or_empty()))?
-            .record(Stage::Build, &mut run.observation);
-    }
+        let files = &saver.project.files;
+        let first = files.contents.keys().next().cloned().unwrap_or_default();
+        let repeat = saver.repeat(
+            described.commands.build.or_empty(),
+            files.to_source(&first, &saver.top()),
+            &described,
+            stop,
+        )?;
 
-    // Only the original can tell whether a file is missing from the project, or from our copy.
-    let lacks_a_file =
-        regex!(r"(?i)no such file|file not found|cannot open|can't open|cannot find")
-            .is_match(&run.observation.build_log);
-    if gap.is_some() || lacks_a_file || run.observation.exit == Some(0) {
-        let original = saver.repeat_in_place(&run)?;
-        if gap.is_none() && saver.signature_of(&original) != saver.signature_of(&run) {
-            gap = Some("it does not fail in the same way in our copy of its files".into());
+        // gfortran does not say "no such file" of a module that it lacks.
+        let lacks_a_file =
+            regex!("(?i)can(?:no|')t (?:open|find)").is_match(&repeat.run.observation.build_log);
+        if repeat.verdict == Verdict::DifferentFailure && !lacks_a_file {
+            return saver.write(described, repeat.run, None);
         }
-        run = original;
+        of_copy = Some(repeat.signature.map(|signature| signature.id.clone()));
     }
 
+    // Only the original can tell whether a file is missing from the project, or from our copy. Its
+    // last command alone is repeated, which reads the project's own files and writes none of them.
+    let line = Rewriter::new(&saver.project, Inputs::Original).line(saver.project.last());
+    let Conclusion {
+        mut run, signature, ..
+    } = saver.repeat(&line, Source::of_text("none", ""), &described, stop)?;
     if run.observation.exit == Some(0) {
         run.observation.exit = Some(saver.project.last().status.into());
         gap = Some(
             "it failed in the build, but not when it was repeated, so its message is missing"
                 .into(),
         );
+    } else if of_copy.is_some_and(|id| id != signature.map(|signature| signature.id.clone())) {
+        gap = Some("it does not fail in the same way in our copy of its files".into());
     }
-    saver.write(run, gap)
+    saver.write(described, run, gap)
 }
 
-/// Runs the user's command where they are, and saves it if it fails.
+/// Runs the user's command where they are, and saves it if it fails. It is not run a second time,
+/// since it may write anywhere, so only a later rerun shows whether our copy has all that it needs.
 pub fn execute(
     execution: &str,
     history: &History,
     results: &Path,
     context: &Context,
-    stop: &StopSignal,
 ) -> Result<Executed> {
     let folder = env::current_dir()?;
-    let direct = Direct {
-        folder: &folder,
-        variables: &Vec::new(),
-        limit: LONGEST_COMMAND,
-        memory: Memory::AsUsual,
-        stop,
+    let observation = JobObservation {
+        run: Some(exec::run_attached(execution)?),
+        ..JobObservation::default()
     };
-    let ended = direct.run(execution)?;
-    io::stdout().write_all(ended.stdout.as_bytes()).ok();
-    io::stderr().write_all(ended.stderr.as_bytes()).ok();
 
-    let status = ended
-        .exit
-        .map_or(super::SIGNAL_STATUS_BASE, |status| status as i32);
-    let mut probe = Run::default();
-    probe.platform.gpu = Some(node::gpu().map_or(HOST.into(), |gpu| gpu.label().into()));
-    ended.clone().record(Stage::Run, &mut probe.observation);
-    if Classifier::new(&context.rules)
-        .classify(&probe)
-        .signature()
-        .is_none()
-    {
+    let mut planned = Run::default();
+    planned.platform.gpu = Some(node::gpu().map_or(HOST.into(), |gpu| gpu.label().into()));
+    let trial = Trial::new(planned, Arc::default(), Limits::default());
+    let conclusion = trial::conclude(&trial, &observation, None, &context.rules);
+
+    let status = conclusion.run.observation.shell_status().unwrap_or(1) as i32;
+    if conclusion.signature.is_none() {
         return Ok(Executed {
             status,
             saved: None,
@@ -154,29 +155,25 @@ pub fn execute(
         project,
         results,
         context,
-        stop,
     };
-    let mut run = saver.described_run();
-    run.platform.gpu = probe.platform.gpu;
-    run.commands.run = Some(saver.execution_in_copy(execution, &folder));
-    ended.record(Stage::Run, &mut run.observation);
+    let mut described = saver.described_run();
+    described.platform.gpu = trial.run.platform.gpu;
+    described.commands.run = Some(saver.execution_in_copy(execution, &folder));
+    described.program.is_untried_copy = true;
 
-    let gap = saver.gap_in_files().or(saver.gap_in_execution(&run)?);
+    let saved = saver.write(described, conclusion.run, saver.gap_in_files())?;
     Ok(Executed {
         status: status.max(1),
-        saved: Some(saver.write(run, gap)?),
+        saved: Some(saved),
     })
 }
 
 impl Saver<'_> {
     fn top(&self) -> PathBuf {
-        self.project.files.top_with(
-            self.project
-                .commands
-                .iter()
-                .flat_map(Command::arguments)
-                .filter_map(|argument| argument.include_folder()),
-        )
+        let commands = self.project.commands.iter();
+        self.project
+            .files
+            .top_with(commands.flat_map(|command| command.paths(&[ArgumentKind::IncludeFolder])))
     }
 
     fn rewriter(&self) -> Rewriter<'_> {
@@ -190,17 +187,15 @@ impl Saver<'_> {
         let build = self.rewriter().whole_build();
 
         run.program.name = program_name(command);
-        run.program.model = [Model::Openacc, Model::Openmp]
-            .into_iter()
-            .find(|model| toolchain::turns_on(*model, &build));
+        run.program.model = toolchain::model_in(&build);
         run.commands.setup = setup_lines(command);
 
         let platform = &mut run.platform;
         let driver = command.driver();
-        let question = toolchain::version_command(&format!("{} ", quoted(&driver)));
-        platform.banner = text::non_empty(node::ask(
-            &question.unwrap_or(format!("{} --version", quoted(&driver))),
-        ));
+        let quoted = Word::quoted(&driver).written;
+        let question = toolchain::version_command(&format!("{quoted} "))
+            .unwrap_or(format!("{quoted} --version 2>&1"));
+        platform.banner = text::non_empty(node::ask(&question).trim());
         let found = toolchain::from_banner(platform.banner.or_empty());
         let found = found.unwrap_or(toolchain::named(
             &toolchain::compiler_of_driver(&driver),
@@ -246,20 +241,6 @@ impl Saver<'_> {
         ))
     }
 
-    fn gap_in_execution(&self, run: &Run) -> Result<Option<String>> {
-        let whole = format!(
-            "{{ {}; }} >/dev/null 2>&1 && {}",
-            run.commands.build.or_empty(),
-            run.commands.run.or_empty()
-        );
-        let mut repeat = run.clone();
-        self.in_copy(|direct| direct.run(&whole))?
-            .record(Stage::Run, &mut repeat.observation);
-
-        let advice = "it does not fail in the same way in our copy: name its input files in the --run command";
-        Ok((self.signature_of(&repeat) != self.signature_of(run)).then(|| advice.into()))
-    }
-
     fn execution_in_copy(&self, execution: &str, folder: &Path) -> String {
         let rewriter = self.rewriter();
         let top = self.top();
@@ -282,63 +263,41 @@ impl Saver<'_> {
         parsed.to_string()
     }
 
-    /// The last command alone, reading the project's own files and writing none of them.
-    fn repeat_in_place(&self, described: &Run) -> Result<Run> {
-        let line = Rewriter::new(&self.project, Inputs::Original).line(self.project.last());
-        let mut run = described.clone();
-
-        self.in_folder_with(&Source::default(), |direct| direct.build(&line))?
-            .record(Stage::Build, &mut run.observation);
-        Ok(run)
-    }
-
-    fn in_copy(&self, work: impl FnOnce(Direct) -> io::Result<Ended>) -> Result<Ended> {
-        let first = self
-            .project
-            .files
-            .contents
-            .keys()
-            .next()
-            .cloned()
-            .unwrap_or_default();
-        self.in_folder_with(&self.project.files.to_source(&first, &self.top()), work)
-    }
-
-    fn in_folder_with(
+    /// The build has the variables that the failing command had, in the place of its modules.
+    fn repeat(
         &self,
-        source: &Source,
-        work: impl FnOnce(Direct) -> io::Result<Ended>,
-    ) -> Result<Ended> {
-        let folder = tempfile::tempdir()?;
-        if !source.main.name.is_empty() {
-            source.write_into(folder.path())?;
+        build: &str,
+        source: Source,
+        described: &Run,
+        stop: &StopSignal,
+    ) -> Result<Conclusion> {
+        let variables = self.project.last().variables.iter();
+        let assignments = variables
+            .map(|(name, value)| format!("{name}={}", text::quote(value)))
+            .join(" ");
+
+        let mut run = described.clone();
+        run.commands.setup = vec![format!("export {TRACED_VARIABLE}=1 {assignments}")];
+        run.commands.build = Some(build.into());
+        run.commands.build_seconds = Some(LONGEST_BUILD_SECONDS);
+
+        let runner = self.context.runner(Workload::Search, Some(1));
+        let handle = runner.submit(Trial::new(run, Arc::new(source), Limits::default()));
+        let mut conclusion = runner.finish(&handle, None, stop)?;
+        if let Some(obstacle) = conclusion
+            .obstacle
+            .as_ref()
+            .filter(|obstacle| obstacle.is_of_node())
+        {
+            anyhow::bail!(
+                "{} failed, and cannot be repeated: {obstacle}",
+                described.program.name
+            );
         }
 
-        let mut variables = self
-            .project
-            .last()
-            .variables
-            .clone()
-            .into_iter()
-            .collect_vec();
-        variables.push((super::TRACED_VARIABLE.into(), "1".into()));
-        Ok(work(Direct {
-            folder: folder.path(),
-            variables: &variables,
-            limit: LONGEST_COMMAND,
-            memory: Memory::AsUsual,
-            stop: self.stop,
-        })?)
-    }
-
-    fn signature_of(&self, run: &Run) -> Option<String> {
-        Some(
-            Classifier::new(&self.context.rules)
-                .classify(run)
-                .signature()?
-                .id
-                .clone(),
-        )
+        // Whatever keeps a trial from a verdict, the user's build has failed with these words.
+        conclusion.run = trial::observed_run(&handle.trial, runner.wait(&handle, stop)?);
+        Ok(conclusion)
     }
 
     /// The source that the message blames, or else the first that the failing command leads to.
@@ -371,7 +330,10 @@ impl Saver<'_> {
         sources.iter().find(is_blamed).or(sources.first()).cloned()
     }
 
-    fn write(&self, mut run: Run, gap: Option<String>) -> Result<Saved> {
+    /// `run` has the labels and commands, and `observed` the results.
+    fn write(&self, mut run: Run, observed: Run, gap: Option<String>) -> Result<Saved> {
+        run.observation = observed.observation;
+        run.program.is_untried_copy |= gap.is_some();
         let explanation = signature::explain(&self.context.rules, &run);
 
         if let Some(main) = self.main_file(explanation.place()) {
@@ -392,12 +354,13 @@ impl Saver<'_> {
             .files
             .extend(absent.map(|name| name.to_string_lossy().into()));
 
-        run.observation.remark.clone_from(&gap);
-        RowsFile::open(self.results, "capture")?.append(&run)?;
+        run.observation.remark = gap.clone().or(run.observation.remark);
+        RowsFile::append(self.results, "capture", &run)?;
 
         let classification = explanation.classification;
         let signature = classification.signature();
         Ok(Saved {
+            is_untried_run: run.commands.run.is_some(),
             program: run.program.name,
             outcome: classification.outcome(),
             title: signature
@@ -414,7 +377,7 @@ fn program_name(command: &Command) -> String {
     let here = env::current_dir().unwrap_or_default();
 
     match &command.sources()[..] {
-        [source] if command.has_flag("-c") || command.inputs().len() == 1 => {
+        [source] if command.has(FlagRole::CompileOnly) || command.inputs().len() == 1 => {
             let file_name = source.file_name().unwrap_or_default().as_ref();
             source
                 .strip_prefix(&here)
@@ -442,7 +405,10 @@ fn setup_lines(command: &Command) -> Vec<String> {
     if let Some(modules) = modules {
         lines.push(format!(
             "module load {}",
-            modules.split(':').map(quoted).join(" ")
+            modules
+                .split(':')
+                .map(|name| Word::quoted(name).written)
+                .join(" ")
         ));
     }
 
@@ -450,7 +416,7 @@ fn setup_lines(command: &Command) -> Vec<String> {
         let is_of_modules =
             name == "LOADEDMODULES" || (modules.is_some() && name.ends_with("PATH"));
         if !is_of_modules {
-            lines.push(format!("export {name}={}", quoted(value)));
+            lines.push(format!("export {name}={}", Word::quoted(value).written));
         }
     }
     lines

@@ -30,9 +30,6 @@ enum Condition {
 }
 
 impl Gate {
-    pub fn is_set(&self) -> bool {
-        !self.fail_on.is_empty()
-    }
     pub fn check_call(&self, invocation: &Invocation) -> Result<()> {
         let has_baseline = invocation.options.baseline.is_some();
         ensure!(

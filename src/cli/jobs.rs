@@ -2,9 +2,9 @@
 
 use super::output::{notice, to_stderr};
 use crate::{
-    campaign::Context,
-    exec::Phase,
-    rerun::{Job, JobResult, JobView, Reruns, SeriesResult, approval::approve_site_file},
+    campaign::{Context, Job, JobId, JobResult, JobView, Jobs, approval::approve_site_file},
+    exec::{JobPhase, StopSignal, Workload},
+    rerun::SeriesResult,
     view,
 };
 use anyhow::{Result, bail, ensure};
@@ -13,7 +13,6 @@ use std::{
     io::{self, IsTerminal},
     sync::Arc,
 };
-use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Args)]
 pub struct JobOptions {
@@ -57,28 +56,78 @@ impl JobOptions {
         self.consent.approve(jobs, context)
     }
 
-    /// Runs the jobs to their end, or until a signal says to stop.
+    /// Runs the jobs to their end, or until a signal says to stop. They run side by side, and
+    /// `on_finished` sees them in their order.
     pub fn execute(
         &self,
-        jobs: Vec<Job>,
+        planned: Vec<Job>,
         context: &Arc<Context>,
-        on_finished: impl FnMut(FinishedJob) -> Result<()>,
+        mut on_finished: impl FnMut(FinishedJob) -> Result<()>,
     ) -> Result<()> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
+        let mut phases = vec![JobPhase::Waiting; planned.len()];
+        let mut reported = 0;
 
-        runtime.block_on(async {
-            let mut reruns = Reruns::default();
-            for mut job in jobs {
-                job.keeps_folder = self.keep;
-                reruns.add(job, context);
+        self.follow(
+            Jobs::new(Workload::Reruns, None),
+            planned,
+            context,
+            |views, changed| {
+                for job in changed.iter().map(|&id| &views[id]) {
+                    let phase = job.progress.phase;
+                    if phase != phases[job.id] && !job.is_over() && io::stderr().is_terminal() {
+                        notice(format!("{}: {phase}", job.label));
+                    }
+                    phases[job.id] = phase;
+                }
+
+                while let Some(job) = views.get(reported)
+                    && let Some(result) = &job.result
+                {
+                    let series = SeriesResult::ended_by(job, views);
+                    on_finished(FinishedJob {
+                        job,
+                        result,
+                        series,
+                    })?;
+                    reported += 1;
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// `on_change` gets all the jobs, and the ids of those that have just changed.
+    pub fn follow(
+        &self,
+        mut jobs: Jobs,
+        planned: Vec<Job>,
+        context: &Arc<Context>,
+        mut on_change: impl FnMut(&[JobView], &[JobId]) -> Result<()>,
+    ) -> Result<()> {
+        let stop = StopSignal::on_interrupt()?;
+        for job in planned {
+            jobs.add(
+                Job {
+                    keeps_folder: self.keep,
+                    ..job
+                },
+                context,
+            );
+        }
+
+        while jobs.is_busy() {
+            stop.check()?;
+            let changed = jobs.next_changes();
+            on_change(jobs.views(), &changed)?;
+
+            let mut results = changed
+                .iter()
+                .filter_map(|&id| jobs.views()[id].result.as_ref());
+            if let Some(cause) = results.find_map(JobResult::why_not_saved) {
+                bail!("{cause}");
             }
-
-            let result = follow(&mut reruns, on_finished).await;
-            reruns.shut_down().await;
-            result
-        })
+        }
+        Ok(())
     }
 }
 
@@ -94,45 +143,5 @@ fn ask_to_run() -> Result<()> {
 
     let reply = reply.trim().to_lowercase();
     ensure!(reply == "y" || reply == "yes", "nothing was run");
-    Ok(())
-}
-
-async fn follow(
-    reruns: &mut Reruns,
-    mut on_finished: impl FnMut(FinishedJob) -> Result<()>,
-) -> Result<()> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut hangup = signal(SignalKind::hangup())?;
-    let mut phases = vec![Phase::Waiting; reruns.views().len()];
-
-    while reruns.is_busy() {
-        let id = tokio::select! {
-            id = reruns.next_change() => id,
-            _ = interrupt.recv() => bail!("cancelled"),
-            _ = terminate.recv() => bail!("cancelled"),
-            _ = hangup.recv() => bail!("cancelled"),
-        };
-
-        let job = &reruns.views()[id];
-        let phase = job.progress.phase;
-        if let Some(result) = &job.result {
-            let series = SeriesResult::ended_by(job, reruns.views());
-            on_finished(FinishedJob {
-                job,
-                result,
-                series,
-            })?;
-        } else if phase != phases[id] && io::stderr().is_terminal() {
-            notice(format!("{}: {phase}", job.label));
-        }
-        phases[id] = phase;
-    }
-
-    for job in reruns.views() {
-        if let Some(cause) = job.result.as_ref().and_then(JobResult::why_not_saved) {
-            bail!("{cause}");
-        }
-    }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The commands. They use the same campaign, pages and jobs as the screen.
 //!
 //! Each command has a file in `commands`, with its arguments and its `run`. Scripts depend on the
-//! command line: add to it, but do not rename or remove anything.
+//! command line, so whatever is renamed or removed needs an upgrade step in `CHANGELOG.md`.
 
 mod arguments;
 mod commands;
@@ -17,13 +17,20 @@ use crate::{
     config::{GivenLabels, UserDirs},
     tui,
 };
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use arguments::Paths;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use invocation::Invocation;
 use output::{Output, Style, notice};
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{
+    fs::File,
+    io::Write,
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -89,6 +96,14 @@ struct Cli {
     /// The GPU of results that name none, or host
     #[arg(long, global = true, value_name = "NAME", display_order = LAST)]
     gpu: Option<String>,
+
+    /// Run programs that offtriage has edited even on a node that cannot confine them
+    #[arg(long, global = true, display_order = LAST)]
+    unconfined: bool,
+
+    /// Add a line to this file for each step of each trial
+    #[arg(long, global = true, value_name = "FILE", env = "OFFTRIAGE_DEBUG_LOG", display_order = LAST)]
+    debug_log: Option<PathBuf>,
 }
 
 /// The answer to a command's question, which its exit status gives. Most ask none, and say yes.
@@ -116,6 +131,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Answer> {
+    if let Some(path) = &cli.debug_log {
+        start_debug_log(path).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+
     let options = Options {
         paths: Vec::new(),
         baseline: cli.baseline,
@@ -129,6 +148,7 @@ fn run(cli: Cli) -> Result<Answer> {
             gpu: cli.gpu,
         },
         trusts_only_runs: false,
+        allows_unconfined: cli.unconfined,
     };
     let style = if cli.json { Style::Json } else { Style::Text };
     let mut invocation = Invocation {
@@ -153,4 +173,17 @@ fn run(cli: Cli) -> Result<Answer> {
     let answer = command.run(&mut invocation)?;
     invocation.out.flush()?;
     Ok(answer)
+}
+
+/// Only the user can read the file, since commands may hold secrets.
+fn start_debug_log(path: &Path) -> Result<()> {
+    let file = File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(path)?;
+    let log = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::TRACE)
+        .with_writer(Arc::new(file));
+    Ok(tracing::subscriber::set_global_default(log.finish())?)
 }

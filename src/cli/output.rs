@@ -1,7 +1,8 @@
 //! Standard output and standard error. No control code from results reaches either.
 
-use crate::text::{self, regex};
+use crate::text;
 use anyhow::Result;
+use regex::regex;
 use serde::Serialize;
 use std::{
     fmt::Display,

@@ -3,7 +3,7 @@
 use crate::text;
 
 /// The user's command templates.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Launcher {
     /// Runs `{script}`. It has to wait for the job.
     pub command: String,
@@ -11,6 +11,8 @@ pub struct Launcher {
     pub cancel: Option<String>,
     /// Options that keep a job off `{node}`. They go before the script.
     pub other_node: Option<String>,
+    /// The path of offtriage on the node, if ours is out of reach there or of another architecture.
+    pub offtriage: Option<String>,
 }
 
 struct Scheduler {
@@ -43,6 +45,25 @@ const SCHEDULERS: [Scheduler; 4] = [
 ];
 
 impl Launcher {
+    /// The shell line that starts a script, whose path is quoted already.
+    pub fn line(&self, script: &str, avoided_node: Option<&str>) -> String {
+        let mut line = self.command.clone();
+        let option = match (&self.other_node, avoided_node) {
+            (Some(template), Some(node)) => template.replace("{node}", &text::quote(node)),
+            _ => String::new(),
+        };
+
+        // Unless the template gives the option a place, it goes just before the script.
+        if line.contains("{other_node}") {
+            line = line.replace("{other_node}", &option);
+        } else if !option.is_empty()
+            && let Some(script) = regex::regex!(r"(?:bash )?\{script\}").find(&self.command)
+        {
+            line.insert_str(script.start(), &format!("{option} "));
+        }
+        line.replace("{script}", script)
+    }
+
     /// Fills in what the user left out, if the command is that of a scheduler that we know.
     pub(super) fn with_defaults(self) -> Self {
         let mut words = self.command.split_whitespace();
@@ -69,6 +90,7 @@ impl Launcher {
             command,
             cancel: self.cancel.or(Some(scheduler.cancel.into())),
             other_node: self.other_node.or(scheduler.other_node.map(Into::into)),
+            offtriage: self.offtriage,
         }
     }
 }

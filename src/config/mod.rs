@@ -18,7 +18,7 @@ pub use file_system::FileSystem;
 pub use label::{GivenLabels, Label, labels_for_file};
 pub use launcher::Launcher;
 pub use presets::{Preset, Presets};
-pub use settings::{Limits, Settings};
+pub use settings::{Limits, Settings, migrate_filter};
 pub use site::{Site, SiteCell, SiteFile};
 pub use state_dir::StateDir;
 pub use user::{UserDirs, Writer};

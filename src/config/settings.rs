@@ -25,23 +25,27 @@ pub struct Settings {
     pub rerun: Option<Limits>,
 }
 
-/// How many reruns may go at once, and for how long.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+/// How many trials may go at once, and what each may use.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Limits {
-    pub local_jobs: usize,
+    /// Without it, the node's processors decide.
+    pub local_jobs: Option<usize>,
     pub launcher_jobs: usize,
     pub build_seconds: u64,
     pub run_seconds: u64,
+    /// For a program that we have edited.
+    pub memory_gib: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            local_jobs: 1,
+            local_jobs: None,
             launcher_jobs: 4,
             build_seconds: 300,
             run_seconds: 120,
+            memory_gib: 8,
         }
     }
 }
@@ -69,6 +73,10 @@ impl Settings {
             label.path = base.join(&label.path);
         }
 
+        for filter in settings.filters.values_mut() {
+            migrate_filter(filter);
+        }
+
         for pattern in &settings.scrub {
             if let Err(error) = Regex::new(pattern) {
                 let cause = text::one_line(&error.to_string());
@@ -90,4 +98,11 @@ impl Settings {
             rerun: self.rerun.or(other.rerun),
         }
     }
+}
+
+/// Brings a stored filter up to date. Releases 1 and 2 spelt `is:curated` as `is:declared`, which
+/// could be shortened.
+pub fn migrate_filter(filter: &mut String) {
+    let old_word = regex::regex!(r#"(?i)(\bis:"?(?:[\w-]+,)*)de(?:c|cl|cla|clar|clare|clared)?\b"#);
+    *filter = old_word.replace_all(filter, "${1}curated").into();
 }

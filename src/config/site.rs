@@ -7,7 +7,8 @@ use crate::{
         Toolchain,
     },
     text::{self, non_empty},
-    toolchain, watch,
+    toolchain::{self, Argument, ArgumentKind, FlagRole},
+    watch,
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -72,6 +73,7 @@ pub struct SiteTarget {
     launcher: Option<String>,
     cancel: Option<String>,
     other_node: Option<String>,
+    offtriage: Option<String>,
 }
 
 /// A toolchain with one of the targets that it serves.
@@ -146,7 +148,7 @@ impl Site {
                 .targets
                 .iter()
                 .filter(|target| toolchain.serves(target));
-            let builds = ProgramKind::all().filter(|&kind| toolchain.command(kind).is_some());
+            let builds = ProgramKind::all().filter(|&kind| toolchain.flags_for(kind).is_some());
             rows.push(LayoutRow {
                 toolchain: toolchain.label(),
                 targets: served.map(SiteTarget::label).collect(),
@@ -167,19 +169,32 @@ impl Site {
             .max_by_key(|target| target.mode.len())
     }
 
-    /// A run with the labels and commands of a cell, if the site can build such a program there.
-    pub fn plan_run(
-        &self,
-        toolchain: &Toolchain,
-        target: &Target,
-        kind: ProgramKind,
-        more_flags: &str,
-    ) -> Option<Run> {
+    pub fn cell(&self, toolchain: &Toolchain, target: &Target) -> Option<SiteCell<'_>> {
         let site_target = self.target(target)?;
-        let cell = self.cells().find(|cell| {
+        self.cells().find(|cell| {
             cell.toolchain.label().key() == toolchain.key() && cell.target == site_target
-        })?;
+        })
+    }
+}
 
+impl<'s> SiteCell<'s> {
+    /// A run of one source with the cell's labels and commands, if it can build such a program.
+    /// `column` is its target, with the mode that the results have for that.
+    pub fn plan_run(self, column: &Target, kind: ProgramKind, more_flags: &str) -> Option<Run> {
+        // A linker takes from a library only what the files before it need.
+        let (libraries, flags): (Vec<_>, Vec<_>) = Argument::parse(more_flags)
+            .into_iter()
+            .partition(|flag| flag.kind == ArgumentKind::Library);
+        let mut words = vec![self.driver(kind.lang)?, self.flags(kind)?];
+        words.extend(flags.iter().map(Argument::written));
+        words.push("{source} -o repro".into());
+        words.extend(libraries.iter().map(Argument::written));
+        if !flags.iter().any(|flag| flag.is(FlagRole::CompileOnly)) {
+            words.push(self.libraries().into());
+        }
+        words.retain(|word| !word.is_empty());
+
+        let Self { toolchain, target } = self;
         Some(Run {
             program: Program {
                 lang: Some(kind.lang),
@@ -187,55 +202,52 @@ impl Site {
                 ..Program::default()
             },
             platform: Platform {
-                compiler: cell.toolchain.compiler.clone(),
-                version: non_empty(&cell.toolchain.version),
-                gpu: non_empty(&target.gpu),
-                mode: non_empty(&target.mode),
-                arch: non_empty(&site_target.arch),
+                compiler: toolchain.compiler.clone(),
+                version: non_empty(&toolchain.version),
+                gpu: non_empty(&column.gpu),
+                mode: non_empty(&column.mode),
+                arch: non_empty(&target.arch),
                 ..Platform::default()
             },
-            commands: cell.commands(kind, more_flags)?,
+            commands: Commands {
+                setup: toolchain
+                    .setup
+                    .iter()
+                    .map(|line| target.fill(line))
+                    .collect(),
+                build: Some(words.join(" ")),
+                run: (!target.build_only).then(|| self.assignments() + "./repro"),
+                ..Commands::default()
+            },
             ..Run::default()
         })
     }
-}
 
-impl SiteCell<'_> {
-    fn commands(self, kind: ProgramKind, more_flags: &str) -> Option<Commands> {
-        let Self { toolchain, target } = self;
-        let is_library = |flag: &&str| flag.starts_with("-l");
-        let compiler = toolchain.command(kind)?;
+    pub fn driver(self, lang: Lang) -> Option<String> {
+        Some(self.target.fill(self.toolchain.drivers.get(&lang)?))
+    }
 
-        // A linker takes from a library only what the files before it need.
-        let mut words = vec![compiler.as_str()];
-        words.extend(target.flags_for(&toolchain.compiler, kind.lang));
-        words.extend(
-            more_flags
-                .split_whitespace()
-                .filter(|flag| !is_library(flag)),
+    /// Those that turn the model on, and those for the target.
+    pub fn flags(self, kind: ProgramKind) -> Option<String> {
+        let of_target = self.target.flags_for(&self.toolchain.compiler, kind.lang);
+        let all = format!(
+            "{} {}",
+            self.toolchain.flags_for(kind)?,
+            of_target.unwrap_or_default()
         );
-        words.push("{source} -o repro");
-        words.extend(more_flags.split_whitespace().filter(is_library));
-        if !more_flags.split_whitespace().contains("-c") {
-            words.push(&toolchain.libraries);
-        }
-        words.retain(|word| !word.is_empty());
+        Some(self.target.fill(all.trim()))
+    }
 
-        let mut run = String::new();
-        for (name, value) in &target.env {
-            run += &format!("{name}={} ", text::quote(value));
-        }
+    pub fn libraries(self) -> &'s str {
+        &self.toolchain.libraries
+    }
 
-        Some(Commands {
-            setup: toolchain
-                .setup
-                .iter()
-                .map(|line| target.fill(line))
-                .collect(),
-            build: Some(target.fill(&words.join(" "))),
-            run: (!target.build_only).then(|| run + "./repro"),
-            ..Commands::default()
-        })
+    /// The target's variables, as they stand before a command.
+    pub fn assignments(self) -> String {
+        let variables = self.target.env.iter();
+        variables
+            .map(|(name, value)| format!("{name}={} ", text::quote(value)))
+            .join("")
     }
 }
 
@@ -246,8 +258,7 @@ impl SiteToolchain {
 
     fn serves(&self, target: &SiteTarget) -> bool {
         let is_called = |name: &String| {
-            name.eq_ignore_ascii_case(&self.compiler)
-                || name.eq_ignore_ascii_case(&self.label().to_string())
+            name.eq_ignore_ascii_case(&self.compiler) || self.label().is_called(name)
         };
         if target
             .toolchains
@@ -262,11 +273,10 @@ impl SiteToolchain {
         }
     }
 
-    /// The driver and its flags, if it builds that kind of program.
-    fn command(&self, kind: ProgramKind) -> Option<String> {
-        let driver = self.drivers.get(&kind.lang)?;
-        let flags = flag_keys(kind).iter().find_map(|key| self.flags.get(key))?;
-        Some(format!("{driver} {flags}"))
+    /// None unless it builds that kind of program.
+    fn flags_for(&self, kind: ProgramKind) -> Option<&String> {
+        self.drivers.get(&kind.lang)?;
+        flag_keys(kind).iter().find_map(|key| self.flags.get(key))
     }
 }
 
@@ -285,6 +295,7 @@ impl SiteTarget {
             command: self.launcher.clone()?,
             cancel: self.cancel.clone(),
             other_node: self.other_node.clone(),
+            offtriage: self.offtriage.clone(),
         };
         Some(written.with_defaults())
     }
@@ -297,7 +308,11 @@ impl SiteTarget {
         self.build_only
     }
 
-    fn is_called(&self, name: &str) -> bool {
+    pub fn sets(&self, variable: &str) -> bool {
+        self.env.contains_key(variable)
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
         self.gpu.eq_ignore_ascii_case(name) || self.label().to_string().eq_ignore_ascii_case(name)
     }
 

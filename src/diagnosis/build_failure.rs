@@ -1,7 +1,7 @@
 //! What the message of a compiler or a linker says about why a build fails.
 
 use super::{
-    case::{Case, Verdict, at_line},
+    case::{Case, CommonGround, Verdict, at_line},
     catalog::{FeatureId, FeatureKind},
     clues::Message,
     rule::{Meaning, Rule},
@@ -11,12 +11,13 @@ use super::{
 use crate::{
     model::{Diagnosis, Model, Outcome},
     signature::{
-        Kind, OWN_SYMBOL,
+        Kind,
         mask::{self, Names},
     },
-    text::{self, OrEmpty, regex},
+    text::{self, OrEmpty},
 };
 use itertools::Itertools;
+use regex::regex;
 use strum::VariantArray;
 
 /// In columns.
@@ -55,7 +56,7 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
         );
         return Some(
             Verdict::new(Diagnosis::NeedsDevice, reason)
-                .with_cause("the offload library is not linked"),
+                .sharing(CommonGround::OffloadLibraryUnlinked),
         );
     }
 
@@ -66,13 +67,14 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
     }
 
     // A program that calls it only in host code shows nothing about the device's runtime.
-    if is_only_on_device && case.finding.title.ends_with("on the device") {
+    let mut signatures = case.finding.signatures.iter();
+    if is_only_on_device && signatures.any(|signature| signature.is_of_device_link) {
         let reason = format!(
             "The device runtime of {toolchain} has no `{symbol}`: the device link says {}.",
             case.quote()
         );
         let verdict = Verdict::new(Diagnosis::NotImplemented, reason)
-            .with_cause(format!("{symbol}: not implemented on the device"));
+            .sharing(CommonGround::LacksOnDevice(symbol.into()));
         return Some(Verdict { feature, ..verdict });
     }
 
@@ -88,14 +90,13 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
 /// The device's link lacks a function or a variable of the program itself.
 fn not_on_device(case: &Case) -> Option<Verdict> {
     let signature = case.finding.signatures.first()?;
-    if !signature.general_title.starts_with(OWN_SYMBOL)
-        || !signature.general_title.ends_with("on the device")
-    {
+    let symbol = signature.symbol.as_ref()?;
+    if !symbol.is_of_program || !signature.is_of_device_link {
         return None;
     }
 
     // What the compiler or its library has named is not for the program to declare.
-    let (symbol, _) = signature.title.rsplit_once(" is ")?;
+    let symbol = &symbol.name;
     let builds_somewhere = case
         .comparable_runs()
         .any(|run| run.has_built && !run.is_on_host);
@@ -252,7 +253,7 @@ fn admitted(case: &Case, message: &Message) -> Option<Verdict> {
     Some(match message.pointed_at.filter(is_missing) {
         Some(feature) => verdict
             .blaming(feature)
-            .with_cause(format!("{}: not implemented", case.name_of(feature))),
+            .sharing(CommonGround::Lacks(case.name_of(feature).into())),
         None => verdict,
     })
 }
@@ -322,7 +323,10 @@ pub fn invalid_program(case: &Case) -> Option<Verdict> {
         case.toolchain,
         case.quote()
     );
-    Some(Verdict::new(Diagnosis::TestMistake, reason).with_cause(mistake_title(case, message)))
+    Some(
+        Verdict::new(Diagnosis::TestMistake, reason)
+            .sharing(CommonGround::Message(mistake_title(case, message))),
+    )
 }
 
 /// There the compiler's own parser or its own module may be at fault.

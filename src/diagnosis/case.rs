@@ -38,10 +38,39 @@ pub struct Verdict {
     pub reason: String,
     /// The feature that it blames.
     pub feature: Option<FeatureId>,
-    /// Findings of one compiler whose causes have one title are a family.
-    pub cause: Option<String>,
+    /// Findings of one compiler that have the same are a family.
+    pub ground: Option<CommonGround>,
     /// The reason speaks against setting the finding aside.
     pub is_objection: bool,
+}
+
+/// An explanation that several findings may share. It is displayed as their family's title.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum CommonGround {
+    /// The release lacks the feature of this name.
+    #[strum(to_string = "{0}: not implemented")]
+    Lacks(String),
+    /// The device's runtime lacks the routine of this name.
+    #[strum(to_string = "{0}: not implemented on the device")]
+    LacksOnDevice(String),
+    #[strum(to_string = "the offload library is not linked")]
+    OffloadLibraryUnlinked,
+    /// The compiler or its runtime refuses them all with this message.
+    #[strum(to_string = "{0}")]
+    Message(String),
+}
+
+impl CommonGround {
+    /// The text that a family's id is made from. People note ids down, so it may never change,
+    /// however the title is reworded.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Lacks(name) => format!("{name}: not implemented"),
+            Self::LacksOnDevice(name) => format!("{name}: not implemented on the device"),
+            Self::OffloadLibraryUnlinked => "the offload library is not linked".into(),
+            Self::Message(message) => message.clone(),
+        }
+    }
 }
 
 impl Verdict {
@@ -50,7 +79,7 @@ impl Verdict {
             diagnosis,
             reason: reason.into(),
             feature: None,
-            cause: None,
+            ground: None,
             is_objection: diagnosis == Diagnosis::Bug,
         }
     }
@@ -62,9 +91,9 @@ impl Verdict {
         }
     }
 
-    pub fn with_cause(self, cause: impl Into<String>) -> Self {
+    pub fn sharing(self, ground: CommonGround) -> Self {
         Self {
-            cause: Some(cause.into()),
+            ground: Some(ground),
             ..self
         }
     }
@@ -178,7 +207,7 @@ impl<'a> Case<'a> {
         let reason = format!("{evidence}; {}.", self.history_of(feature));
         Verdict::new(Diagnosis::NotImplemented, reason)
             .blaming(feature)
-            .with_cause(format!("{name}: not implemented"))
+            .sharing(CommonGround::Lacks(name.into()))
     }
 
     /// A program that uses the feature, and passes where this one fails.

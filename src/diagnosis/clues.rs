@@ -9,10 +9,11 @@ use crate::{
     model::{Lang, Model, Outcome, Run},
     signature::{self, Classifier, Explanation, Place},
     source::Directive,
-    text::{self, OrEmpty, regex},
+    text::{self, OrEmpty},
     toolchain,
 };
 use itertools::Itertools;
+use regex::regex;
 
 /// A log with more warnings than this is not read to its end.
 const MOST_WARNINGS: usize = 200;
@@ -84,10 +85,8 @@ impl Clues {
         }
 
         if run.origin.is_experiment {
-            let found = regex!(r"AddressSanitizer: [\w-]+-(?:overflow|underflow|free)|index -?\d+ out of bounds for type|Index '-?\d+' of dimension \d+ of array '\w+' (?:above|below) \w+ bound")
-            .find_iter(&run.observation.stderr)
-            .find(|found| !found.as_str().ends_with("stack-overflow"));
-            clues.sanitizer_error = found.map(|found| found.as_str().into());
+            clues.sanitizer_error =
+                toolchain::sanitizer_error(&run.observation.stderr).map(Into::into);
         }
         clues
     }

@@ -3,9 +3,10 @@
 use crate::{
     model::{Model, Run},
     source::Source,
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 
 const MOST_CHECKS: usize = 8;
 

@@ -12,6 +12,7 @@ use crate::{
     text,
 };
 use itertools::Itertools;
+use regex::regex;
 use std::{hash::Hash, sync::Arc};
 
 #[derive(Clone, Default)]
@@ -42,7 +43,7 @@ pub struct Shape {
 /// One membership for each finding, in their order.
 pub fn assign(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Membership> {
     // Where several links make one family, the first of them names it.
-    let mut links = same_cause(explained);
+    let mut links = same_ground(explained);
     links.extend(said_by_curators(explained));
     links.extend(shared_feature::links(inquiry, explained));
     links.extend(crashes_without_a_site(explained));
@@ -93,8 +94,8 @@ fn family_of(links: &[&Link], members: &[usize], explained: &[Explained]) -> Fam
     let first = &explained[links[0].members[0]];
 
     // A cause keeps its id as findings come and go. Any other family goes by one of its findings.
-    let identity = match &first.verdict.cause {
-        Some(cause) => format!("{}\n{cause}", first.finding().fails_on()),
+    let identity = match &first.verdict.ground {
+        Some(ground) => format!("{}\n{}", first.finding().fails_on(), ground.identity()),
         None => members
             .iter()
             .map(|&member| explained[member].finding().key())
@@ -143,10 +144,10 @@ pub fn sets<K: Eq + Hash>(
     sets
 }
 
-fn same_cause(explained: &[Explained]) -> Vec<Link> {
+fn same_ground(explained: &[Explained]) -> Vec<Link> {
     let mut links = Vec::new();
 
-    for members in sets(explained, |own| own.verdict.cause.clone()) {
+    for members in sets(explained, |own| own.verdict.ground.clone()) {
         let verdict = &explained[members[0]].verdict;
         let reason = match (members.len(), verdict.diagnosis) {
             (1, _) => verdict.reason.clone(),
@@ -156,7 +157,7 @@ fn same_cause(explained: &[Explained]) -> Vec<Link> {
             _ => "The same explanation fits them all.".into(),
         };
         links.push(Link {
-            title: verdict.cause.clone().unwrap_or_default(),
+            title: verdict.ground.iter().join(""),
             reason,
             feature: None,
             members,
@@ -259,7 +260,7 @@ fn twins(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
         // Two crash sites, or two missing symbols, are two causes whatever the programs.
         let is_told_apart =
             own.kind() == Some(Kind::Cause) && own.finding().outcome != Outcome::Rejected;
-        if own.verdict.cause.is_some()
+        if own.verdict.ground.is_some()
             || own.runs.cases.is_empty()
             || own.finding().is_curated()
             || is_told_apart
@@ -295,8 +296,8 @@ fn twins(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
 
 /// The words of a program's file name, without its extension and in the order of the alphabet.
 fn words_of_name(program: &str) -> String {
-    let without_extension = text::regex!(r"(?i-u)\.(?:c|cc|cpp|cxx|f|for|f\d\d)\b")
-        .replace(text::base_name(program), "");
+    let without_extension =
+        regex!(r"(?i-u)\.(?:c|cc|cpp|cxx|f|for|f\d\d)\b").replace(text::base_name(program), "");
     without_extension.split(['_', '-']).sorted().join(" ")
 }
 

@@ -140,11 +140,11 @@ fn combine(judged: &[Judged]) -> Verdict {
     }
 
     // Of several explanations, the one that is given most often stands for the finding.
-    let counts = aside.iter().map(|own| &own.verdict.cause).counts();
+    let counts = aside.iter().map(|own| &own.verdict.ground).counts();
     match aside.iter().min_by_key(|own| {
         (
             own.verdict.diagnosis,
-            usize::MAX - counts[&own.verdict.cause],
+            usize::MAX - counts[&own.verdict.ground],
         )
     }) {
         Some(chosen) => chosen.verdict.clone(),

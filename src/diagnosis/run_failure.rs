@@ -2,7 +2,7 @@
 
 use super::{
     build_failure,
-    case::{Case, Verdict, at_line},
+    case::{Case, CommonGround, Verdict, at_line},
     casebook::RunResult,
     catalog::FeatureId,
     clues::{Clues, Ignored},
@@ -29,16 +29,14 @@ pub fn explain(case: &Case) -> Option<Verdict> {
 fn by_experiment(case: &Case) -> Option<Verdict> {
     let mistake = |reason: String| Some(Verdict::new(Diagnosis::TestMistake, reason));
 
-    for run in experiments(case, Variation::Sanitizers) {
-        if let Some(error) = case
-            .inquiry
-            .clues(run)
-            .and_then(|clues| clues.sanitizer_error.as_ref())
-        {
-            return mistake(format!(
-                "Built as a serial program, it makes a sanitizer say \"{error}\"."
-            ));
-        }
+    // An error that its directives prevent is no mistake of the program.
+    let error_of = |run| case.inquiry.clues(run)?.sanitizer_error.as_ref();
+    if let Some(error) = experiments(case, Variation::Sanitizers).find_map(error_of)
+        && experiments(case, Variation::SanitizersWithDirectives).all(|run| error_of(run).is_some())
+    {
+        return mistake(format!(
+            "Built as a serial program, it makes a sanitizer say \"{error}\"."
+        ));
     }
 
     let overflows = case.finding.outcome == Outcome::Crash
@@ -100,7 +98,10 @@ fn refused_on_host(case: &Case) -> Option<Verdict> {
         case.toolchain,
         case.quote()
     );
-    Some(Verdict::new(Diagnosis::NeedsDevice, reason).with_cause(&rule.because))
+    Some(
+        Verdict::new(Diagnosis::NeedsDevice, reason)
+            .sharing(CommonGround::Message(rule.because.clone())),
+    )
 }
 
 /// It gives a wrong answer only with offloading off, and so does every toolchain that was tried.

@@ -5,13 +5,19 @@ use super::{
     Knowledge,
     usage::{Usage, features_in_dotted_name, uses_in},
 };
-use crate::{signature::RuleFile, source::Outline};
+use crate::{
+    signature::RuleFile,
+    source::{Dialect, Outline},
+};
 use itertools::Itertools;
 
 #[track_caller]
 fn check_source(file_name: &str, text: &str, expected: &[&str]) {
     let catalog = Knowledge::built_in().catalog;
-    let uses = uses_in(&catalog, &Outline::read(text, None, file_name));
+    let uses = uses_in(
+        &catalog,
+        &Outline::read(text.as_bytes(), Dialect::of(file_name, None, "")),
+    );
     let names = uses.iter().map(|used| &catalog.get(used.feature).name);
     assert_eq!(names.collect_vec(), expected);
 }

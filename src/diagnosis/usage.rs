@@ -6,10 +6,11 @@ use super::{
 };
 use crate::{
     model::{Model, Run},
-    source::{Outline, Source, SourceFile, references},
-    text::{self, OrEmpty, regex},
+    source::{Outline, Source},
+    text::{self, OrEmpty},
 };
 use itertools::Itertools;
+use regex::regex;
 use std::ops::RangeInclusive;
 
 /// The most words in a feature's name, as in `acc_memcpy_from_device_async`.
@@ -75,7 +76,8 @@ impl Usage {
         }
 
         if let Some(source) = source {
-            let outline = Outline::read(&source.main.text(), program.lang, &source.main.name);
+            let dialect = source.dialect(run);
+            let outline = source.main.outline(dialect);
             usage.basis = Basis::Source;
             usage.uses = uses_in(catalog, &outline);
             usage
@@ -89,7 +91,7 @@ impl Usage {
             if !source.is_part
                 && regex!("[Uu]nresolved|[Uu]ndefined").is_match(&run.observation.build_log)
             {
-                usage.defined = Some(references::routines_defined(&source.main.text()));
+                usage.defined = Some(source.main.names_defined(dialect));
             }
             if !source.is_part {
                 usage.file_name = Some(text::base_name(&source.main.name).into());
@@ -149,13 +151,12 @@ impl Use {
 /// first uses the most particular feature that the program's name mentions.
 pub fn line_of_feature(
     knowledge: &Knowledge,
-    file: &SourceFile,
+    outline: &Outline,
     program: &str,
     feature: Option<&str>,
 ) -> Option<usize> {
     let catalog = &knowledge.catalog;
-    let outline = file.outline();
-    let uses = uses_in(catalog, &outline);
+    let uses = uses_in(catalog, outline);
 
     let of_feature = uses
         .iter()

@@ -1,9 +1,17 @@
-//! A GPU, as its vendor's tool lists it.
+//! The GPUs of a node as their vendor's tool lists them, and which of them our jobs are using.
 
-use crate::{model::UNKNOWN, text::regex};
+use super::StopSignal;
+use crate::{model::UNKNOWN, text, toolchain};
+use itertools::Itertools;
+use regex::regex;
+use std::{
+    io,
+    sync::{Condvar, Mutex},
+    time::Duration,
+};
 
-/// Any of the fields may be empty.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// One GPU. Any of the fields may be empty.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Gpu {
     /// The product's full name.
     pub name: String,
@@ -52,6 +60,110 @@ impl Gpu {
         words(&self.name).contains(&words(gpu))
             || self.arch == gpu
             || (self.model().is_none() && !arch.is_empty() && self.arch == arch)
+    }
+}
+
+/// The GPUs that a job may use.
+pub struct VisibleGpus {
+    pub first: Gpu,
+    /// For each that is like the first, the shell text that makes it a program's default GPU.
+    choices: Vec<String>,
+}
+
+impl VisibleGpus {
+    /// `ask` gives what a shell line prints.
+    pub fn find(ask: impl Fn(&str) -> io::Result<String>) -> io::Result<Option<Self>> {
+        let makes = toolchain::vendors()
+            .iter()
+            .filter_map(|vendor| vendor.gpus.as_ref());
+        let own_path = text::quote(&std::env::var("PATH").unwrap_or_default());
+
+        for make in makes.sorted_by_key(|make| make.order) {
+            // A job's set-up may have taken the vendor's tool off `PATH`.
+            let variable = make.visible_variable.as_deref().unwrap_or("_ot_none");
+            let answer = ask(&format!(
+                "PATH=$PATH:{own_path}; echo \"${variable}\"\n{}",
+                make.list
+            ))?;
+            let (visible, listing) = answer.split_once('\n').unwrap_or_default();
+
+            if let Some(first) = Gpu::parse(listing) {
+                let mut choices = vec![String::new()];
+                if make.visible_variable.is_some() && listing.lines().all_equal() {
+                    choices.extend(other_choices(variable, visible, listing.lines().count()));
+                }
+                return Ok(Some(Self { first, choices }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// All the GPUs stay visible in each choice, since a program may need several. Only their order changes.
+fn other_choices(variable: &str, visible: &str, count: usize) -> Vec<String> {
+    let mut ids = visible
+        .split_terminator(',')
+        .map(String::from)
+        .collect_vec();
+    if ids.is_empty() {
+        ids = (0..count).map(|number| number.to_string()).collect();
+    }
+
+    let mut choices = Vec::new();
+    for _ in 1..ids.len().min(count) {
+        ids.rotate_left(1);
+        choices.push(format!(
+            "export {variable}={}; ",
+            text::quote(&ids.join(","))
+        ));
+    }
+    choices
+}
+
+/// Lets one program at a time run on each GPU.
+#[derive(Default)]
+pub struct GpuSlots {
+    /// The choices of the slots that are in use.
+    taken: Mutex<Vec<String>>,
+    freed: Condvar,
+}
+
+/// The use of one GPU, until it is dropped.
+pub struct GpuSlot<'s> {
+    slots: &'s GpuSlots,
+    /// Shell text for the start of the run command.
+    pub choice: String,
+}
+
+impl GpuSlots {
+    /// Waits until a GPU is free.
+    pub fn take(&self, gpus: &VisibleGpus, stop: &StopSignal) -> io::Result<GpuSlot<'_>> {
+        let mut taken = self.taken.lock().expect("no holder panics");
+        loop {
+            stop.check()?;
+            if let Some(choice) = gpus.choices.iter().find(|choice| !taken.contains(choice)) {
+                taken.push(choice.clone());
+                return Ok(GpuSlot {
+                    slots: self,
+                    choice: choice.clone(),
+                });
+            }
+            (taken, _) = self
+                .freed
+                .wait_timeout(taken, Duration::from_millis(100))
+                .expect("no holder panics");
+        }
+    }
+}
+
+impl Drop for GpuSlot<'_> {
+    fn drop(&mut self) {
+        self.slots
+            .taken
+            .lock()
+            .expect("no holder panics")
+            .retain(|choice| *choice != self.choice);
+        self.slots.freed.notify_one();
     }
 }
 

@@ -1,25 +1,33 @@
 //! Runs jobs, on this node or through a launcher: a `JobSpec` goes in, and a `JobObservation`
-//! comes out.
+//! comes out. Nothing here knows of rows or findings.
 //!
-//! Nothing here knows of rows or findings. A job is a bash script that leaves notes in a folder,
-//! because an exit status cannot tell a scheduler's trouble from a test's.
+//! The `Queue` decides when and where a job runs, and a `Performer` takes it through its stages.
+//! Each stage is one `Shell` command under a `warden`, which ends every process that it starts. In
+//! an allocation, our own binary runs a queue of its own, so a job is performed alike everywhere.
 
-mod direct;
+mod allocation;
+mod confine;
+mod dispatch;
 mod gpu;
-mod job_dir;
-mod leftovers;
 pub mod node;
 mod observation;
-mod process;
+mod perform;
+mod processes;
 mod queue;
-mod script;
+mod scratch;
+pub mod serve;
+mod setup;
+mod shell;
 mod spec;
-mod supervisor;
-#[cfg(test)]
-mod tests;
+mod steps;
+mod stream;
+mod ticket;
+pub mod warden;
 
-pub use direct::{Direct, Ended, Memory, StopSignal, Variables, in_parallel, variables_after};
+pub use confine::can_confine;
 pub use gpu::Gpu;
-pub use observation::{Ending, JobObservation, Trouble};
-pub use queue::{JobEvent, JobId, JobUpdate, Phase, Progress, Queue};
-pub use spec::{JobSpec, Placement, SeriesId};
+pub use observation::{JobEnding, JobObservation, Limit, StageOutput};
+pub use queue::{Queue, Workload};
+pub use shell::{StopSignal, run_attached};
+pub use spec::{Device, JobSpec, Placement, Trust};
+pub use ticket::{JobHandle, JobPhase, JobProgress, TicketId};

@@ -1,56 +1,27 @@
 //! Quick questions about the node that we ourselves run on. They run no command from a row.
 
-use super::{Gpu, script};
-use std::{
-    env,
-    ffi::OsStr,
-    path::PathBuf,
-    process::{Command, Stdio},
-};
+use super::{Gpu, StopSignal, gpu::VisibleGpus, shell::Shell};
+use crate::text;
+use std::{env, fs, path::Path, sync::LazyLock, time::Duration};
 
 /// A hung file system or driver must not hang us.
-const PATIENCE_SECONDS: &str = "20";
+const PATIENCE: Duration = Duration::from_secs(20);
 
-pub fn path_folders() -> Vec<PathBuf> {
-    match env::var_os("PATH") {
-        Some(path) => env::split_paths(&path).collect(),
-        None => Vec::new(),
-    }
-}
-
-pub fn find_on_path(program: &str) -> Option<PathBuf> {
-    path_folders()
-        .into_iter()
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())
-}
-
-/// A command that is ended if it takes too long.
-pub fn limited_command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new("timeout");
-    command
-        .arg(PATIENCE_SECONDS)
-        .arg(program)
-        .stdin(Stdio::null());
-    command
-}
-
-/// All that a shell line prints.
+/// What a shell line prints to its standard output.
 pub fn ask(line: &str) -> String {
-    ask_with(line, &super::Variables::new())
+    let output = Shell::new(Path::new("."), PATIENCE, &StopSignal::default()).run(line);
+    output.map(|output| output.stdout).unwrap_or_default()
 }
 
-pub fn ask_with(line: &str, variables: &super::Variables) -> String {
-    let Ok(output) = limited_command("bash")
-        .args(["-c", line])
-        .envs(variables.iter().cloned())
-        .output()
-    else {
-        return String::new();
-    };
+/// The same with every byte, however many there are. None if the line fails.
+pub fn output_of(line: &str, folder: &Path) -> Option<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new_in(env::temp_dir()).ok()?;
+    let line = format!("{line} >{}", text::quote_path(file.path()));
 
-    let printed = [output.stdout, output.stderr].concat();
-    String::from_utf8_lossy(&printed).trim().into()
+    let output = Shell::new(folder, PATIENCE, &StopSignal::default())
+        .run(&line)
+        .ok()?;
+    fs::read(file).ok().filter(|_| output.is_success())
 }
 
 /// Without its domain.
@@ -67,20 +38,28 @@ pub fn name() -> String {
 
 /// Such as `Debian GNU/Linux 12, Linux 6.1.0 x86_64`.
 pub fn system() -> Option<String> {
-    static SYSTEM: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+    static SYSTEM: LazyLock<String> = LazyLock::new(|| {
         ask(r#". /etc/os-release 2>/dev/null; echo "${PRETTY_NAME:+$PRETTY_NAME, }$(uname -srm)""#)
     });
-    crate::text::non_empty(&*SYSTEM)
+    text::non_empty(SYSTEM.trim())
 }
 
-/// How many commands to run at once on a node that others share.
-pub fn polite_thread_count() -> usize {
-    const MOST_THREADS: usize = 8;
+/// Those that we may use, which in an allocation are that allocation's.
+pub fn processor_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
 
-    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    (cpus / 2).clamp(cpus.min(2), MOST_THREADS)
+/// How many jobs to run at once. A login node is shared with others, but an allocation is the user's.
+pub fn polite_job_count() -> usize {
+    const MOST_ON_A_SHARED_NODE: usize = 8;
+
+    let processors = processor_count();
+    if super::serve::own_scheduler_id().is_some() {
+        return processors;
+    }
+    (processors / 2).clamp(processors.min(2), MOST_ON_A_SHARED_NODE)
 }
 
 pub fn gpu() -> Option<Gpu> {
-    Gpu::parse(&ask(&script::list_gpus()))
+    Some(VisibleGpus::find(|question| Ok(ask(question))).ok()??.first)
 }

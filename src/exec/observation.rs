@@ -1,60 +1,47 @@
 //! What a finished job has shown. These are facts, with no verdict on them.
 
 use super::Gpu;
+use crate::model::signal_name;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+/// All that is known of a job that has ended.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct JobObservation {
-    pub ending: Ending,
-    /// What the queue saw go wrong, beyond what the job's own notes say.
-    pub trouble: Option<Trouble>,
+    pub ending: JobEnding,
     pub node: NodeFacts,
-    pub launcher_log: String,
-    pub setup_log: String,
-    pub build: StageOutput,
-    pub run: StageOutput,
-    /// A run that did not say where it ran was repeated with a trace, which shows a kernel.
-    pub trace_shows_launch: bool,
+    pub build: Option<StageOutput>,
+    pub run: Option<StageOutput>,
+    /// A runtime's trace shows a kernel being launched. A run that exits well and does not say where
+    /// it ran is repeated with a trace.
+    pub shows_launch: bool,
 }
 
-impl JobObservation {
-    pub fn has_run(&self) -> bool {
-        self.run.result.is_some()
-    }
-
-    pub fn last_stage(&self) -> &StageOutput {
-        if self.has_run() {
-            &self.run
-        } else {
-            &self.build
-        }
-    }
-}
-
-/// How far the job's script got.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    NeverStarted,
+/// How far a job got.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum JobEnding {
+    /// `log` is what the launcher said, or our own error.
+    NeverStarted {
+        log: String,
+    },
     /// It started, and was ended from outside.
-    Interrupted,
+    Interrupted {
+        log: String,
+    },
+    /// It is an edited program, and its node has no way to confine one.
+    CannotConfine,
     SetupFailed {
         line: String,
+        log: String,
     },
     BuildFailed,
     NoRunCommand,
     NoGpu,
+    #[default]
     Ran,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Trouble {
-    /// Its stages have time limits of their own, so it was the set-up that hung.
-    Stuck { seconds: u64 },
-    /// It was to run on another node, but the launcher gave the same one.
-    SameNode,
-}
-
 /// What a job finds out about the node that it runs on.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NodeFacts {
     /// Without its domain.
     pub name: Option<String>,
@@ -64,15 +51,18 @@ pub struct NodeFacts {
     pub gpu: Option<Gpu>,
 }
 
-#[derive(Clone, Debug, Default)]
+/// How one shell command ended, and what it printed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StageOutput {
-    /// None if the stage did not run to its end.
-    pub result: Option<StageResult>,
-    pub timed_out: bool,
-    /// It timed out only because something had suspended it.
+    /// If we ended it at a limit, it has neither an exit status nor a signal.
+    pub exit: Option<i64>,
+    pub signal: Option<String>,
+    pub limit: Option<Limit>,
+    pub seconds: f64,
+    /// Its time ran out only because something had suspended it.
     pub was_suspended: bool,
-    /// Both streams were read to their ends, and what was kept of them is on disk.
-    pub was_read_whole: bool,
+    /// A process still held one of its streams when we stopped reading.
+    pub was_cut_off: bool,
     /// The middle of a stream is left out, apart from its verdict lines.
     pub is_abridged: bool,
     /// A build's two streams are both in `stderr`.
@@ -80,8 +70,60 @@ pub struct StageOutput {
     pub stderr: String,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct StageResult {
-    pub status: i64,
-    pub seconds: f64,
+/// What a command had used too much of when it was ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Limit {
+    Time,
+    Memory,
+    Processes,
+    Output,
+    #[strum(serialize = "processor time")]
+    ProcessorTime,
+    #[strum(serialize = "file size")]
+    FileSize,
+}
+
+impl JobObservation {
+    pub(super) fn of(ending: JobEnding) -> Self {
+        Self {
+            ending,
+            ..Self::default()
+        }
+    }
+
+    pub fn last_stage(&self) -> Option<&StageOutput> {
+        self.run.as_ref().or(self.build.as_ref())
+    }
+
+    /// Whether it tells of the node or the moment, so that the same job might do better next time.
+    pub fn is_accidental(&self) -> bool {
+        let has_ended_by_itself = matches!(
+            self.ending,
+            JobEnding::BuildFailed | JobEnding::NoRunCommand | JobEnding::Ran
+        );
+        !has_ended_by_itself
+            || self
+                .last_stage()
+                .is_some_and(|stage| stage.was_suspended || stage.was_killed())
+    }
+}
+
+impl StageOutput {
+    pub fn is_success(&self) -> bool {
+        self.exit == Some(0)
+    }
+
+    /// Whether it ended by a signal that comes from outside a program.
+    pub fn was_killed(&self) -> bool {
+        let by_status = self.exit.and_then(crate::model::signal_number);
+        let signal = self
+            .signal
+            .clone()
+            .or_else(|| signal_name(&by_status?.to_string()));
+        matches!(
+            signal.as_deref(),
+            Some("SIGHUP" | "SIGINT" | "SIGKILL" | "SIGTERM")
+        )
+    }
 }

@@ -1,240 +1,318 @@
-//! Decides when each job may start, and hands out what happens to the jobs as events.
-//!
-//! A queue has to be used inside a tokio runtime, and `shut_down` has to end it.
+//! Decides when each job starts. Jobs run side by side, each on a worker thread of its own.
 
 use super::{
-    Ending, JobObservation, JobSpec, Placement,
-    observation::NodeFacts,
-    process::Inherited,
-    supervisor::{Controls, Supervisor},
+    JobEnding, JobHandle, JobObservation, JobSpec, StageOutput, TicketId,
+    dispatch::{self, PlacedJob},
+    perform::Performer,
+    scratch,
+    steps::StepCache,
+    ticket::Ticket,
 };
-use crate::model::string_enum;
+use crate::{config::StateDir, source::Source};
+use foldhash::HashMap;
+use sha2::{Digest, Sha256};
 use std::{
+    collections::VecDeque,
+    env, io,
     path::PathBuf,
-    sync::{Arc, atomic::Ordering},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, Once,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread::{self, JoinHandle},
+    time::Duration,
 };
-use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tempfile::TempDir;
 
-/// Jobs are numbered from 0, in the order in which they were added.
-pub type JobId = usize;
+/// OpenMP would start a thread for each of a login node's processors.
+const LOCAL_THREADS: u64 = 8;
 
+/// What a queue's jobs are for, which decides where they are built and what is remembered.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Workload {
+    /// Each job runs where its program does, in a folder of the state.
+    Reruns,
+    /// Many programs. All are built on this node first, so that an allocation only runs them.
+    Programs,
+    /// Many versions of one program. No job and no compile is done twice, and local jobs work in the
+    /// node's own temporary folder, which is quicker than a shared one.
+    Search,
+}
+
+/// Jobs that are waiting or running. Dropping it waits for them, so drop their handles first.
 pub struct Queue {
-    jobs: Vec<QueuedJob>,
-    sender: UnboundedSender<JobEvent>,
-    receiver: UnboundedReceiver<JobEvent>,
+    shared: Arc<SharedQueue>,
+    most_workers: usize,
+    workers: Vec<JoinHandle<()>>,
+    dispatcher: Option<JoinHandle<()>>,
+    /// A search's jobs, by their digests.
+    known: HashMap<Vec<u8>, Arc<Ticket>>,
+    next_id: TicketId,
+    on_finish: Sender<TicketId>,
+    finished: Receiver<TicketId>,
 }
 
-struct QueuedJob {
+/// What a queue's threads share.
+pub(super) struct SharedQueue {
+    pub workload: Workload,
+    /// Its folder `work` is the one that all nodes see. None inside an allocation.
+    state: Option<StateDir>,
+    swept: Once,
+    performer: Performer,
+    backlog: Mutex<Backlog>,
+    changed: Condvar,
+}
+
+/// The work that has yet to be done.
+#[derive(Default)]
+pub(super) struct Backlog {
+    waiting: VecDeque<WaitingJob>,
+    /// How many jobs are waiting for a worker, or have one.
+    pub local_count: usize,
+    pub for_launchers: Vec<PlacedJob>,
+    pub is_closed: bool,
+}
+
+struct WaitingJob {
     spec: JobSpec,
-    state: State,
-    controls: Arc<Controls>,
-    /// What it found on its node, once it has finished.
-    node: NodeFacts,
-    /// It got as far as probing its node.
-    has_probed: bool,
+    files: JobFiles,
+    ticket: Arc<Ticket>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Waiting,
-    /// Its last event has yet to be handed out.
-    Active,
-    Over,
-}
-
-pub struct JobEvent {
-    pub job: JobId,
-    pub update: JobUpdate,
-}
-
-/// Every update but `Progress` ends its job.
-pub enum JobUpdate {
-    Progress(Progress),
-    Finished(Box<JobObservation>),
-    CouldNotStart(String),
-    Cancelled,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
-    pub phase: Phase,
-    /// Since it started on its node.
-    pub seconds: u64,
-    pub output: Arc<str>,
-    /// Its build folder, while that exists.
-    pub folder: Option<PathBuf>,
-}
-
-string_enum! {
-    #[derive(Default)]
-    pub enum Phase {
-        /// In our own queue.
-        #[default]
-        Waiting,
-        /// In the scheduler's queue.
-        Queued,
-        Preparing,
-        Building,
-        Running,
-        Done,
-        Cancelled,
-    }
-}
-
-impl Phase {
-    pub fn is_over(self) -> bool {
-        matches!(self, Self::Done | Self::Cancelled)
-    }
-}
-
-impl Default for Queue {
-    fn default() -> Self {
-        let (sender, receiver) = mpsc::unbounded_channel();
-        Self {
-            jobs: Vec::new(),
-            sender,
-            receiver,
-        }
-    }
+/// Where a job's files come from.
+pub(super) enum JobFiles {
+    Source(Arc<Source>),
+    /// Another node has put them there, and perhaps built them.
+    InFolder {
+        path: PathBuf,
+        built: Option<StageOutput>,
+    },
 }
 
 impl Queue {
-    pub fn add(&mut self, spec: JobSpec) -> JobId {
-        let controls = Arc::new(Controls::default());
-        controls
-            .keeps_folder
-            .store(spec.keeps_folder, Ordering::Relaxed);
-        self.jobs.push(QueuedJob {
-            spec,
-            state: State::Waiting,
-            controls,
-            node: NodeFacts::default(),
-            has_probed: false,
-        });
-
-        self.jobs.len() - 1
+    pub fn new(workload: Workload, most_workers: usize, state: &StateDir) -> Self {
+        Self::with(workload, most_workers, Some(state.clone()))
     }
 
-    /// Starts the jobs whose turn it is, and waits for something to happen. With no jobs, it
-    /// waits for ever. No event is lost if the wait is given up.
-    pub async fn next_event(&mut self) -> JobEvent {
-        self.start_due_jobs();
-        let event = self
-            .receiver
-            .recv()
-            .await
-            .expect("the queue keeps a sender");
+    pub(super) fn with(workload: Workload, most_workers: usize, state: Option<StateDir>) -> Self {
+        let mut performer = Performer::default();
+        performer.usual_threads = state.is_some().then_some(LOCAL_THREADS);
+        performer.steps = (workload == Workload::Search).then(StepCache::default);
+        scratch::sweep(&env::temp_dir());
 
-        let job = &mut self.jobs[event.job];
-        if let JobUpdate::Finished(observation) = &event.update {
-            job.node = observation.node.clone();
-            job.has_probed = matches!(
-                observation.ending,
-                Ending::BuildFailed | Ending::NoRunCommand | Ending::NoGpu | Ending::Ran
+        let shared = SharedQueue {
+            workload,
+            state,
+            swept: Once::new(),
+            performer,
+            backlog: Mutex::default(),
+            changed: Condvar::new(),
+        };
+        let (on_finish, finished) = mpsc::channel();
+        Self {
+            shared: Arc::new(shared),
+            most_workers: most_workers.max(1),
+            workers: Vec::new(),
+            dispatcher: None,
+            known: HashMap::default(),
+            next_id: 0,
+            on_finish,
+            finished,
+        }
+    }
+
+    pub fn submit(&mut self, spec: JobSpec, source: Arc<Source>) -> JobHandle {
+        if self.shared.workload != Workload::Search {
+            return JobHandle::new(self.add(spec, JobFiles::Source(source)));
+        }
+
+        let mut digest = Sha256::new_with_prefix(format!("{spec:?}"));
+        for file in source.files() {
+            digest.update(format!("\0{} {}\0", file.name, file.bytes.len()));
+            digest.update(&file.bytes);
+        }
+        let digest = digest.finalize().to_vec();
+
+        if let Some(ticket) = self
+            .known
+            .get(&digest)
+            .filter(|ticket| ticket.can_be_shared())
+        {
+            tracing::debug!(parent: &ticket.span, "asked for again");
+            return JobHandle::new(ticket.clone());
+        }
+        let ticket = self.add(spec, JobFiles::Source(source));
+        self.known.insert(digest, ticket.clone());
+        JobHandle::new(ticket)
+    }
+
+    pub(super) fn add(&mut self, spec: JobSpec, files: JobFiles) -> Arc<Ticket> {
+        let ticket = Arc::new(Ticket::new(
+            self.next_id,
+            spec.placement.keeps_folder,
+            self.on_finish.clone(),
+        ));
+        self.next_id += 1;
+        tracing::debug!(parent: &ticket.span, build = spec.build, run = spec.run, trust = ?spec.trust, "submitted");
+
+        if spec.launcher.is_some() && self.dispatcher.is_none() {
+            match self.spawn(dispatch::follow) {
+                Ok(thread) => self.dispatcher = Some(thread),
+                Err(error) => {
+                    ticket.finish(Some(never_started(&error)), None);
+                    return ticket;
+                }
+            }
+        }
+
+        let mut backlog = self.shared.backlog();
+        backlog.waiting.push_back(WaitingJob {
+            spec,
+            files,
+            ticket: ticket.clone(),
+        });
+        backlog.local_count += 1;
+        let wanted_workers = backlog.local_count.min(self.most_workers);
+        drop(backlog);
+        self.shared.changed.notify_one();
+
+        // A login node may refuse a thread. Then the others do its share, or else the caller does.
+        if self.workers.len() < wanted_workers {
+            self.workers
+                .extend(self.spawn(|shared| while shared.work_on_next() {}));
+        }
+        if self.workers.is_empty() {
+            self.shared.work_on_next();
+        }
+        ticket
+    }
+
+    /// The next job that ends. None if none does within that time.
+    pub fn next_finished(&self, patience: Duration) -> Option<TicketId> {
+        self.finished.recv_timeout(patience).ok()
+    }
+
+    fn spawn(&self, work: fn(&SharedQueue)) -> io::Result<JoinHandle<()>> {
+        let shared = self.shared.clone();
+        thread::Builder::new()
+            .name("trials".into())
+            .spawn(move || work(&shared))
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.shared.backlog().is_closed = true;
+        self.shared.changed.notify_all();
+        for thread in self.workers.drain(..).chain(self.dispatcher.take()) {
+            thread.join().ok();
+        }
+    }
+}
+
+impl SharedQueue {
+    pub fn backlog(&self) -> MutexGuard<'_, Backlog> {
+        self.backlog.lock().expect("no holder panics")
+    }
+
+    /// A new folder that other nodes see too.
+    pub fn shared_folder(&self, ending: Option<&str>) -> io::Result<TempDir> {
+        let state = self.state.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        let work = state.path.join("work");
+        let in_context = |error: io::Error| {
+            io::Error::other(format!(
+                "cannot make a folder in {}: {error}",
+                work.display()
+            ))
+        };
+
+        if !work.is_dir() {
+            state.create(&work).map_err(in_context)?;
+        }
+        self.swept.call_once(|| scratch::sweep(&work));
+        scratch::folder(&work, ending).map_err(in_context)
+    }
+
+    /// Waits for a job, and does it. Returns false once the queue is closed.
+    fn work_on_next(&self) -> bool {
+        let is_idle = |backlog: &mut Backlog| backlog.waiting.is_empty() && !backlog.is_closed;
+        let mut backlog = self
+            .changed
+            .wait_while(self.backlog(), is_idle)
+            .expect("no holder panics");
+        let Some(job) = backlog.waiting.pop_front() else {
+            return false;
+        };
+        drop(backlog);
+
+        let ticket = job.ticket.clone();
+        if let Err(error) = ticket.span.in_scope(|| self.work_on(job)) {
+            ticket.finish(
+                (!ticket.stop.is_raised()).then(|| never_started(&error)),
+                None,
             );
         }
-        if !matches!(event.update, JobUpdate::Progress(_)) {
-            job.state = State::Over;
-        }
-        event
+        self.backlog().local_count -= 1;
+        true
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.jobs.iter().any(|job| job.state != State::Over)
-    }
-
-    pub fn cancel(&mut self, id: JobId) {
-        let job = &mut self.jobs[id];
-        match job.state {
-            State::Waiting => {
-                job.state = State::Active;
-                self.sender
-                    .send(JobEvent {
-                        job: id,
-                        update: JobUpdate::Cancelled,
-                    })
-                    .ok();
+    fn work_on(&self, job: WaitingJob) -> io::Result<()> {
+        let WaitingJob {
+            spec,
+            files,
+            ticket,
+        } = job;
+        ticket.stop.check()?;
+        let source = match files {
+            JobFiles::Source(source) => source,
+            JobFiles::InFolder { path, built } => {
+                ticket.finish(
+                    Some(self.performer.perform(&spec, &path, built, &ticket)?),
+                    None,
+                );
+                return Ok(());
             }
-            State::Active => job.controls.cancel.notify_one(),
-            State::Over => {}
-        }
-    }
-
-    pub fn cancel_all(&mut self) {
-        for id in 0..self.jobs.len() {
-            self.cancel(id);
-        }
-    }
-
-    /// Keeps the folder of a job that has yet to end.
-    pub fn keep_folder(&mut self, id: JobId) {
-        let job = &mut self.jobs[id];
-        job.spec.keeps_folder = true;
-        job.controls.keeps_folder.store(true, Ordering::Relaxed);
-    }
-
-    /// Cancels every job, and returns once their processes are gone.
-    pub async fn shut_down(mut self) {
-        self.cancel_all();
-        while self.is_busy() {
-            self.next_event().await;
-        }
-    }
-
-    fn start_due_jobs(&mut self) {
-        for id in 0..self.jobs.len() {
-            if self.jobs[id].state != State::Waiting || !self.is_due(id) {
-                continue;
-            }
-
-            let supervisor = Supervisor {
-                id,
-                spec: self.jobs[id].spec.clone(),
-                inherited: self.inherited_by(id),
-                controls: self.jobs[id].controls.clone(),
-                events: self.sender.clone(),
-            };
-            self.jobs[id].state = State::Active;
-            tokio::spawn(supervisor.run());
-        }
-    }
-
-    /// Local jobs and launched jobs each have their own limit.
-    fn is_due(&self, id: JobId) -> bool {
-        let spec = &self.jobs[id].spec;
-        let has_launcher = spec.launcher.is_some();
-        let allowed = if has_launcher {
-            spec.limits.launcher_jobs
-        } else {
-            spec.limits.local_jobs
         };
-        let active = self.jobs.iter().filter(|job| {
-            job.state == State::Active && job.spec.launcher.is_some() == has_launcher
-        });
 
-        active.count() < allowed.max(1)
-            && self
-                .earlier_in_series(id)
-                .all(|job| job.state == State::Over)
-    }
+        let ending = spec.placement.folder.as_deref();
+        let folder = if self.workload == Workload::Search && spec.launcher.is_none() {
+            scratch::folder(&env::temp_dir(), ending)?
+        } else {
+            self.shared_folder(ending)?
+        };
+        source.write_into(folder.path())?;
+        ticket.progress().folder = Some(folder.path().into());
 
-    fn inherited_by(&self, id: JobId) -> Inherited {
-        let mut inherited = Inherited::default();
-        if let Some(job) = self.earlier_in_series(id).rfind(|job| job.has_probed) {
-            inherited.known = job.node.clone();
+        let mut built = None;
+        if spec.launcher.is_none() || self.workload == Workload::Programs {
+            let mut here = spec.clone();
+            here.run.take_if(|_| spec.launcher.is_some());
+
+            let seen = self.performer.perform(&here, folder.path(), None, &ticket);
+            match seen {
+                Ok(seen) if seen.ending == JobEnding::NoRunCommand && spec.run.is_some() => {
+                    built = seen.build
+                }
+                Err(error) if !ticket.stop.is_raised() => return Err(error),
+                _ => {
+                    ticket.finish(seen.ok(), Some(folder));
+                    return Ok(());
+                }
+            }
         }
-        if self.jobs[id].spec.placement == Placement::OtherNode {
-            inherited.node_to_avoid = self
-                .earlier_in_series(id)
-                .find_map(|job| job.node.name.clone());
-        }
-        inherited
-    }
 
-    fn earlier_in_series(&self, id: JobId) -> impl DoubleEndedIterator<Item = &QueuedJob> {
-        let series = self.jobs[id].spec.series;
-        self.jobs[..id]
-            .iter()
-            .filter(move |job| series.is_some() && job.spec.series == series)
+        let placed = PlacedJob {
+            spec,
+            built,
+            folder,
+            ticket,
+        };
+        self.backlog().for_launchers.push(placed);
+        Ok(())
     }
+}
+
+pub(super) fn never_started(error: &io::Error) -> JobObservation {
+    let log = error.to_string();
+    JobObservation::of(JobEnding::NeverStarted { log })
 }

@@ -94,7 +94,7 @@ fn has_trait(grouping: Grouping, finding: &Finding, wanted: Trait) -> bool {
         Trait::Stale => finding.review.is_stale(),
         Trait::HostOnly => finding.is_host_only,
         Trait::Flaky => grouping.is_flaky(finding),
-        Trait::Declared => finding.is_curated(),
+        Trait::Curated => finding.is_curated(),
         Trait::Accepted => finding.is_accepted(),
         Trait::Merged => finding.groups.len() > 1,
     }

@@ -107,17 +107,30 @@ impl Finding {
     }
 
     /// The one word that says most about where its review stands.
-    pub fn mark(&self) -> String {
+    pub fn mark(&self) -> ShownMark {
         if self.status != Status::Open {
-            self.status.to_string()
+            ShownMark::Status(self.status)
         } else if self.legality() != Legality::Unreviewed {
-            self.legality().to_string()
+            ShownMark::Legality(self.legality())
         } else if self.is_accepted() {
-            "accepted".into()
+            ShownMark::Accepted
         } else if self.review.is_stale() || self.acceptance.remark.is_some() {
-            "stale".into()
+            ShownMark::Stale
         } else {
-            "new".into()
+            ShownMark::New
         }
     }
+}
+
+/// The one mark that stands for all of a finding's marks in a list.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ShownMark {
+    #[strum(transparent)]
+    Status(Status),
+    #[strum(transparent)]
+    Legality(Legality),
+    Accepted,
+    Stale,
+    New,
 }

@@ -28,7 +28,7 @@ mod triage;
 pub use comparison::{Change, ChangeCount};
 pub use duplicates::Duplicate;
 pub use families::{by_family, count_families, family_diagnosis, family_members};
-pub use finding::{Finding, SHORT_ID};
+pub use finding::{Finding, SHORT_ID, ShownMark};
 pub use handle::{find, find_program};
 pub use listing::{Sort, View, count, fold, list};
 pub use mark_resolution::{

@@ -4,12 +4,10 @@
 //! quotes keep spaces, and a value may be cut short.
 
 use super::Change;
-use crate::{
-    model::{Diagnosis, Lang, Legality, Model, Outcome, Status, string_enum},
-    text::regex,
-};
+use crate::model::{Diagnosis, Lang, Legality, Model, Outcome, Status, string_enum};
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
+use regex::regex;
 use strum::VariantNames;
 
 #[derive(Clone, Debug, Default)]
@@ -52,8 +50,7 @@ string_enum! {
         Stale,
         HostOnly,
         Flaky,
-        /// The released word for a curated finding.
-        Declared,
+        Curated,
         Merged,
         /// A person has accepted or given its diagnosis.
         Accepted,

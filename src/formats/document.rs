@@ -1,6 +1,7 @@
 //! What the formats that are written whole have in common, and what we say about reports that we
 //! cannot read.
 
+use regex::regex;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -12,7 +13,7 @@ use super::{
     format::Runs,
     json, names,
 };
-use crate::{model::Run, text, text::regex, watch};
+use crate::{model::Run, text, watch};
 
 /// A report's runs are held until its end, at about a kilobyte each.
 pub const MOST_TESTS: usize = 300_000;

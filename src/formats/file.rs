@@ -11,9 +11,10 @@ use crate::{
     config::Label,
     model::{Position, Run},
     signature::Rules,
-    text::{self, regex},
+    text,
     watch::{self, Chunk},
 };
+use regex::regex;
 use std::{cell::OnceCell, path::PathBuf, sync::Arc};
 
 /// How much of a file's start is looked at to recognise it, in bytes.
@@ -117,8 +118,7 @@ impl<'f> Candidate<'f> {
             bytes = watch::read_start(&file.path, HEAD_BYTES).map_err(ParseError::unreadable)?;
         }
 
-        let head =
-            text::clean(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into();
+        let head = text::clean(&watch::text_of(&bytes)).into();
         Ok(Self {
             file,
             head,

@@ -8,7 +8,15 @@ use crate::{
 
 pub const UNFINISHED_REPORT: &str = "the report is unfinished; it is read again when it changes";
 
-pub const UNKNOWN_FORMAT: &str = "in a format that offtriage does not know";
+/// Why a file gives no runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum PassedOver {
+    #[strum(to_string = "in a format that offtriage does not know")]
+    UnknownFormat,
+    /// It is known to hold something else, which the text names.
+    #[strum(to_string = "{0}")]
+    NotResults(&'static str),
+}
 
 pub trait Format: Sync {
     /// Whether the file is in this format.

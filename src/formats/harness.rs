@@ -1,11 +1,12 @@
 //! What the readers of test harnesses share: verdicts, output, and what a command line tells.
 
 use crate::{
-    model::{Build, HOST, Lang, Model, Observation, Oracle, Outcome, Platform, Run, UNKNOWN},
-    text::{self, regex},
-    toolchain,
+    model::{Build, HOST, Lang, Observation, Oracle, Outcome, Platform, Run, UNKNOWN},
+    text,
+    toolchain::{self, ArgumentKind, CompilerCall},
 };
 use itertools::Itertools;
+use regex::regex;
 use std::path::Path;
 
 /// How much of each end of a long output is kept, in bytes.
@@ -101,36 +102,30 @@ impl Output {
 
 /// The compiler that a command line calls, such as `/usr/bin/gcc-12`.
 pub fn driver_in(command: &str) -> Option<String> {
-    let starts_another = regex!(
-        r"^(?:timeout|env|time|nice|not|ccache|sccache|distcc|libtool:|compile:|link:|-.*|[\d.]+[smh]?|\w+=.*)$"
-    );
-
-    for command in Build::parse(command).commands {
-        let mut words = command.arguments.iter().map(|word| word.value());
-        if let Some(program) = words.find(|word| !starts_another.is_match(text::base_name(word)))
-            && toolchain::is_driver(&program)
-        {
-            return Some(program);
-        }
-    }
-    None
+    let commands = Build::parse(command).commands;
+    let mut drivers = commands
+        .iter()
+        .filter_map(|command| Some(CompilerCall::of(command)?.driver.value()));
+    drivers.find(|driver| toolchain::is_driver(driver))
 }
 
 /// The source files that a command line names.
 pub fn sources_in(command: &str) -> Vec<String> {
-    let words = Build::parse(command).arguments().collect_vec();
-    words
-        .into_iter()
-        .filter(|word| !word.starts_with('-') && Lang::of_file(word).is_some())
-        .unique()
-        .collect()
+    let sources =
+        paths_in(command, ArgumentKind::Source).filter(|path| Lang::of_file(path).is_some());
+    sources.unique().collect()
 }
 
-/// What follows its last `-o`.
+/// The last output that a command line names.
 pub fn output_of(command: &str) -> Option<String> {
-    let words = Build::parse(command).arguments().collect_vec();
-    let [_, output] = words.array_windows().rfind(|[flag, _]| flag == "-o")?;
-    Some(output.clone())
+    paths_in(command, ArgumentKind::Output).last()
+}
+
+fn paths_in(command: &str, kind: ArgumentKind) -> impl Iterator<Item = String> {
+    let arguments = toolchain::arguments_in(command).into_iter();
+    arguments
+        .filter(move |argument| argument.kind == kind)
+        .map(|argument| argument.value)
 }
 
 /// Gives a run the commands of its harness, in a form that works on a copy of its source, and the
@@ -168,16 +163,11 @@ pub fn take_commands(run: &mut Run, build: &str, execution: Option<&str>, folder
         let path = folder.unwrap_or(Path::new("")).join(source);
         run.program.source = Some(path.to_string_lossy().into());
     }
-    run.program.model = [Model::Openacc, Model::Openmp]
-        .into_iter()
-        .find(|&model| toolchain::turns_on(model, build));
+    run.program.model = toolchain::model_in(build);
     if let Some(driver) = driver_in(build) {
         take_driver(&mut run.platform, &driver);
     }
-    if toolchain::compilers()
-        .filter_map(|own| own.host_flag.as_ref())
-        .any(|flag| build.contains(flag))
-    {
+    if toolchain::target_in(build).as_deref() == Some(HOST) {
         run.platform.gpu = Some(HOST.into());
     }
 }

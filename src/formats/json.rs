@@ -1,8 +1,8 @@
 //! JSON as Python and shell scripts write it: repairing it, saying what is wrong with it, and
 //! reading its fields leniently.
 
-use crate::text::{self, non_empty, regex};
-use regex::Captures;
+use crate::text::{self, non_empty};
+use regex::{Captures, regex};
 use serde_json::Value;
 
 /// The length of an escape such as `\ud800`.
@@ -36,8 +36,7 @@ pub fn has_more_values_than(limit: usize, text: &[u8]) -> bool {
 /// Makes strict JSON of text with a byte-order mark, stray bytes, `NaN`, lone surrogates or raw
 /// control codes in strings.
 pub fn repair(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
+    let text = crate::watch::text_of(bytes);
 
     let string_or_non_number = regex!(r#"(?s)"(?:[^"\\]|\\.)*"|-?Infinity|NaN"#);
     let repair_token = |token: &Captures| {
@@ -47,7 +46,7 @@ pub fn repair(bytes: &[u8]) -> String {
             "null".into()
         }
     };
-    string_or_non_number.replace_all(text, repair_token).into()
+    string_or_non_number.replace_all(&text, repair_token).into()
 }
 
 fn repair_string(string: &str) -> String {

@@ -24,11 +24,11 @@ mod tests;
 mod time;
 
 pub use file::{Content, Opened, Reader, ResultFile, WholeReader};
-pub use format::{Needs, ParseError, Sink, UNFINISHED_REPORT, UNKNOWN_FORMAT};
+pub use format::{Needs, ParseError, PassedOver, Sink, UNFINISHED_REPORT};
 pub use names::{is_likely_report, may_hold_results};
-pub use native::{from_row, to_row};
+pub use native::to_row;
 pub use offtarget::affected_folder;
-pub use openmp_vv::variable_of_test;
+pub use openmp_vv::variable_of_source;
 pub use rows::is_whole_line;
 pub use time::normalise_time;
 

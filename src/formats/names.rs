@@ -1,6 +1,6 @@
 //! What a file's name says about whether it is worth opening. Its content decides the rest.
 
-use crate::text::regex;
+use regex::regex;
 use std::path::Path;
 
 /// How likely a file is to hold results, by its name.

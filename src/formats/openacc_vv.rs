@@ -14,10 +14,11 @@ use crate::{
         Lang, Model, Observation, Oracle, Outcome, Platform, Program, Run, Stage, Toolchain,
         UNKNOWN, signal_name,
     },
-    text::{non_empty, regex},
+    text::non_empty,
     toolchain,
 };
 use foldhash::HashMap;
+use regex::regex;
 use serde::de::Error;
 use serde_json::Value;
 

@@ -10,10 +10,12 @@ use crate::{
     model::{
         Commands, Lang, Model, Observation, Oracle, Outcome, Platform, Program, Run, Stage, UNKNOWN,
     },
-    text::{self, OrEmpty, regex},
+    source::Source,
+    text::{self, OrEmpty},
     toolchain,
 };
 use itertools::Itertools;
+use regex::regex;
 use serde_json::{Value, value::RawValue};
 
 pub struct OpenMpVv;
@@ -79,9 +81,18 @@ fn read_record(record: &Value) -> Run {
 }
 
 /// The suite sets a variable that a test's name gives, as in `test_omp_num_teams_env_2.c`.
-pub fn variable_of_test(test: &str) -> Option<String> {
+fn variable_of_test(test: &str) -> Option<String> {
     let found = regex!(r"^test_(\w+)_env_(\w+)\.").captures(text::base_name(test))?;
     Some(format!("{}={}", found[1].to_uppercase(), &found[2]))
+}
+
+/// The same for a program on disk. Only the suite's own tests follow that rule, and they include its
+/// header.
+pub fn variable_of_source(source: &Source) -> Option<String> {
+    let is_of_suite = source
+        .files()
+        .any(|file| text::base_name(&file.name).starts_with("ompvv."));
+    variable_of_test(&source.main.name).filter(|_| is_of_suite)
 }
 
 fn run_command(test: &str) -> String {

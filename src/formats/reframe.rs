@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     model::{Environment, Observation, Run, Stage, UNKNOWN},
-    text::{self, OrEmpty, regex},
+    text::{self, OrEmpty},
     toolchain, watch,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,8 @@
 //! Reads the usual spellings of a date.
 
-use crate::text::{self, regex};
+use crate::text;
 use jiff::{Timestamp, civil::DateTime, fmt::rfc2822};
+use regex::regex;
 
 /// A number above this is seconds since 1970, and one above the next is milliseconds.
 const EARLIEST_SECONDS: f64 = 1e8;

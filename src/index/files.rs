@@ -2,7 +2,7 @@
 
 use super::{Batch, FileId, Side};
 use crate::{
-    formats::{ParseError, UNFINISHED_REPORT, UNKNOWN_FORMAT},
+    formats::{ParseError, PassedOver, UNFINISHED_REPORT},
     model::Problem,
     text,
 };
@@ -37,7 +37,7 @@ pub struct FileState {
     /// The problem may be only that a writer has not finished.
     pub may_be_unfinished: bool,
     /// Why it holds no results.
-    pub passed_over: Option<&'static str>,
+    pub passed_over: Option<PassedOver>,
     pub modified: Option<SystemTime>,
 }
 
@@ -188,6 +188,17 @@ impl Files {
             .collect()
     }
 
+    /// Those of the files with no results whose format we do not know.
+    pub fn of_unknown_format(&self) -> Vec<Problem> {
+        let mut files = Vec::new();
+        for file in self.files.values() {
+            if file.why_no_results() == Some(PassedOver::UnknownFormat) {
+                files.push(Problem::new(&*file.path, None, PassedOver::UnknownFormat));
+            }
+        }
+        files.into_iter().sorted().dedup().collect()
+    }
+
     fn current(&self) -> impl Iterator<Item = &File> {
         self.files
             .values()
@@ -224,15 +235,15 @@ impl File {
         }
     }
 
-    fn why_no_results(&self) -> Option<&'static str> {
+    fn why_no_results(&self) -> Option<PassedOver> {
         if self.runs > 0 {
             return None;
         }
 
-        let unknown = (self.skipped.unknown > 0).then_some(UNKNOWN_FORMAT);
+        let unknown = (self.skipped.unknown > 0).then_some(PassedOver::UnknownFormat);
         self.state
             .passed_over
-            .or(self.skipped.not_results)
+            .or(self.skipped.not_results.map(PassedOver::NotResults))
             .or(unknown)
     }
 }

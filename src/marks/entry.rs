@@ -10,7 +10,7 @@ use crate::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-/// The newest format that we read.
+/// The format that we write. We read every older one too.
 pub const FORMAT_VERSION: u32 = 2;
 
 const ID_LENGTH: usize = 20;
@@ -128,14 +128,6 @@ impl Action {
             _ => None,
         }
     }
-
-    /// The oldest format that has it, so that a colleague's older release reads all that it can.
-    fn format(&self) -> u32 {
-        match self {
-            Self::Diagnosis { .. } | Self::NameFamily | Self::LeaveFamily => 2,
-            _ => 1,
-        }
-    }
 }
 
 impl Entry {
@@ -146,7 +138,7 @@ impl Entry {
         let unique = format!("{user} {host} {process} {now} {}", fastrand::u64(..));
 
         Self {
-            format: action.format(),
+            format: FORMAT_VERSION,
             id: text::sha256(unique)[..ID_LENGTH].into(),
             time: format!("{now:.3}"),
             user,

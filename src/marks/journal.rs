@@ -84,10 +84,8 @@ impl Journal {
 
     /// Adds one file's entries and problems, without putting them in order.
     pub fn parse(&mut self, file: &Path, bytes: &[u8]) {
-        let content = String::from_utf8_lossy(bytes);
-        let mut lines = (1..)
-            .zip(content.trim_start_matches('\u{feff}').lines())
-            .peekable();
+        let content = watch::text_of(bytes);
+        let mut lines = (1..).zip(content.lines()).peekable();
         while let Some((number, line)) = lines.next() {
             if line.trim().is_empty() {
                 continue;

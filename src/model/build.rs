@@ -3,7 +3,7 @@
 //! Rows hold a build as shell text. Whoever edits one parses it to a `Build`, changes arguments,
 //! and prints it again. What is not edited is printed exactly as it was written.
 
-use crate::text::regex;
+use regex::regex;
 use std::{fmt, mem};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +94,16 @@ impl Build {
         }
     }
 
+    /// Its commands, if it is nothing but commands in one folder, each of which has to succeed.
+    pub fn chain(&self) -> Option<&[BuildCommand]> {
+        let (first, rest) = self.commands.split_first()?;
+        let is_and = |command: &BuildCommand| command.separator.replace("\\\n", "").trim() == "&&";
+
+        let has_plain_ends = first.separator.trim().is_empty() && self.end.trim().is_empty();
+        (has_plain_ends && rest.iter().all(is_and) && !self.changes_folder())
+            .then_some(&self.commands)
+    }
+
     pub fn changes_folder(&self) -> bool {
         let is_cd = |command: &BuildCommand| {
             command
@@ -112,7 +122,12 @@ impl Build {
         for command in &mut self.commands {
             edit(command);
             for word in command.environment.iter_mut().chain(&mut command.arguments) {
-                word.edit_quoted_commands(edit);
+                // What a flag has in quotes is that flag's own business.
+                if word.written.contains(['"', '\''])
+                    && (word.variable().is_some() || !word.value().starts_with('-'))
+                {
+                    word.edit_quoted_commands(edit);
+                }
             }
         }
     }
@@ -126,6 +141,20 @@ fn is_only_space(gap: &str) -> bool {
 }
 
 impl BuildCommand {
+    /// Whether it is one of the few commands that a plain build has besides its compiler's.
+    pub fn is_archiver_or_mkdir(&self) -> bool {
+        let tool = regex!(r"(?:^|[/-])(?:ar|ranlib|mkdir)$");
+        self.arguments
+            .first()
+            .is_some_and(|first| tool.is_match(&first.written))
+    }
+
+    /// Leaves it for `Build::drop_empty_commands`.
+    pub fn clear(&mut self) {
+        self.environment.clear();
+        self.arguments.clear();
+    }
+
     fn push(&mut self, word: Word) {
         if self.arguments.is_empty() && word.variable().is_some() {
             self.environment.push(word);
@@ -148,8 +177,21 @@ impl Word {
         }
     }
 
+    /// The word that has this value. Most flags need no quotes, and read better without them.
+    pub fn quoted(value: &str) -> Self {
+        if regex!(r"(?-u)^[\w./=+,:@%-]+$").is_match(value) {
+            Self::new(value)
+        } else {
+            Self::new(&crate::text::quote(value))
+        }
+    }
+
     /// The word without its quotes and escapes.
     pub fn value(&self) -> String {
+        if !self.written.contains(['"', '\'', '\\']) {
+            return self.written.clone();
+        }
+
         match shlex::split(&self.written) {
             Some(parts) => parts.join(" "),
             None => self.written.clone(),
@@ -183,21 +225,26 @@ impl Word {
 impl fmt::Display for Build {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for command in &self.commands {
-            f.write_str(&command.separator)?;
-            if let Some(folder) = &command.folder {
-                write!(f, "cd{}{} && ", folder.space_before, folder.written)?;
-            }
+            write!(f, "{}{command}", command.separator)?;
+        }
+        f.write_str(&self.end)
+    }
+}
 
-            let words = command.environment.iter().chain(&command.arguments);
-            for (position, word) in words.enumerate() {
-                if position > 0 {
-                    f.write_str(&word.space_before)?;
-                }
-                f.write_str(&word.written)?;
-            }
+impl fmt::Display for BuildCommand {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(folder) = &self.folder {
+            write!(f, "cd{}{} && ", folder.space_before, folder.written)?;
         }
 
-        f.write_str(&self.end)
+        let words = self.environment.iter().chain(&self.arguments);
+        for (position, word) in words.enumerate() {
+            if position > 0 {
+                f.write_str(&word.space_before)?;
+            }
+            f.write_str(&word.written)?;
+        }
+        Ok(())
     }
 }
 

@@ -19,7 +19,7 @@ impl Expectation {
     /// None if the search gave up.
     pub fn is_met_by(&self, seen: &Observation) -> Option<bool> {
         let output = format!("{}{}", seen.stdout, seen.stderr);
-        let status = seen.exit?;
+        let status = seen.shell_status()?;
 
         match self {
             Self::Output(pattern) => Some(status == 0 && matches(pattern, &output)?),

@@ -23,6 +23,11 @@ impl Toolchain {
         Self::is_release(&self.version)
     }
 
+    /// Whether a person could mean it by this name: its label, or only its compiler.
+    pub fn is_called(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(&self.compiler) || name.eq_ignore_ascii_case(&self.to_string())
+    }
+
     pub fn is_release(version: &str) -> bool {
         !version.is_empty() && version != UNKNOWN
     }

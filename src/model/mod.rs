@@ -29,6 +29,7 @@ mod release;
 mod run;
 mod signal;
 mod variation;
+mod verdict_line;
 
 pub use build::{Build, BuildCommand, Word};
 pub use commands::Commands;
@@ -49,3 +50,4 @@ pub use run::{
 };
 pub use signal::{signal_name, signal_number};
 pub use variation::Variation;
+pub use verdict_line::VerdictLine;

@@ -4,7 +4,7 @@
 //! commit's hash we know nothing. Such a release must never be taken for an old one.
 
 use super::UNKNOWN;
-use crate::text::regex;
+use regex::regex;
 use std::cmp::Ordering;
 
 const PRE_RELEASE_TAGS: [&str; 4] = ["rc", "alpha", "beta", "pre"];

@@ -2,7 +2,10 @@
 //!
 //! A run holds facts. Its outcome is worked out from them in `signature`.
 
-use super::{Commands, Expectation, HOST, Lang, Model, Outcome, Target, signal_name};
+use super::{
+    Commands, Expectation, HOST, Lang, Model, Outcome, Target, signal::status_of_signal,
+    signal_name,
+};
 use crate::text::OrEmpty;
 use itertools::Itertools;
 use std::ops::Range;
@@ -126,6 +129,8 @@ pub struct Program {
     pub files: Vec<String>,
     /// The folder that the build runs in, relative as `source` is. With it, `files` is complete.
     pub build_root: Option<String>,
+    /// The files are a copy of a project, and it is the project itself that has given this result.
+    pub is_untried_copy: bool,
     pub lang: Option<Lang>,
     pub model: Option<Model>,
     /// What its harness says that it uses, by OffTarget's names. The first is what it tests.
@@ -171,6 +176,12 @@ pub struct Log<'r> {
 }
 
 impl Observation {
+    /// How the last stage ended, as a shell would give it: 128 more than the number of a signal.
+    pub fn shell_status(&self) -> Option<i64> {
+        self.exit
+            .or_else(|| status_of_signal(self.signal.as_ref()?))
+    }
+
     /// All that was printed, whatever the stage.
     pub fn logs(&self) -> [Log<'_>; 3] {
         [
@@ -205,6 +216,8 @@ pub struct Observation {
     pub oracle: Option<Oracle>,
     /// What the harness says about the run, for people.
     pub remark: Option<String>,
+    /// What the harness's own later checks made of the run, as OffTarget's gate does.
+    pub gate: Option<String>,
     pub time: Option<String>,
     pub environment: Option<Environment>,
 }

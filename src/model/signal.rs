@@ -35,3 +35,11 @@ pub fn signal_name(spelling: &str) -> Option<String> {
 pub fn signal_number(status: i64) -> Option<i64> {
     (129..160).contains(&status).then_some(status - 128)
 }
+
+/// The exit status that a shell gives for a command that this signal has ended.
+pub fn status_of_signal(name: &str) -> Option<i64> {
+    let word = name.trim_start_matches("SIG");
+    let known = SPELLINGS.iter().find(|[own_name, ..]| *own_name == word);
+    let number: i64 = known.map_or(word, |[_, number, _]| number).parse().ok()?;
+    Some(128 + number)
+}

@@ -20,6 +20,9 @@ pub enum Variation {
     Time,
     /// As a serial program for the host, with its sanitizers.
     Sanitizers,
+    /// With the sanitizers and offloading off, but still with its directives.
+    #[strum(serialize = "sanitizers-directives")]
+    SanitizersWithDirectives,
     /// With the test suite's own messages.
     Verbose,
 }

@@ -1,17 +1,17 @@
 //! One version of the program, with the command that builds it.
 
-use super::{
-    commands,
-    syntax::{self, Dialect, Kind, Printed, Token, Tree},
-};
+use super::commands;
 use crate::{
     model::Lang,
-    rerun::Job,
-    source::{Source, SourceFile},
-    text::{self, regex},
+    source::{self, Dialect, Kind, Printed, Source, SourceFile, Token, Tree},
+    text,
+    trial::Trial,
 };
+use regex::regex;
+use sha2::{Digest, Sha256};
 use std::sync::Arc;
 
+/// A program that a reduction tries.
 #[derive(Clone)]
 pub struct Candidate {
     pub tokens: Vec<Token>,
@@ -23,48 +23,52 @@ pub struct Candidate {
     pub has_main: bool,
     /// The name of the original's main file.
     pub main_name: String,
+    /// The files that its tokens were read from. Edits are made in their bytes, which keeps comments
+    /// and layout. Without them, the tokens are printed afresh.
+    originals: Arc<[ReadFile]>,
     next_id: u32,
 }
 
-/// How far a program is taken apart.
-#[derive(Clone, Copy, PartialEq)]
-enum Depth {
-    Statements,
-    Lines,
+struct ReadFile {
+    file: SourceFile,
+    tokens: Vec<Token>,
 }
 
 impl Candidate {
-    pub fn original(job: &Job) -> Self {
-        Self::read(job, Depth::Statements)
-    }
+    /// The original, with its very bytes.
+    pub fn verbatim(trial: &Trial) -> Self {
+        let source = &trial.source;
+        let build = trial.run.commands.build_line(&source.main.name);
+        let main_dialect = if Lang::of_file(&source.main.name).is_some() {
+            source.dialect(&trial.run)
+        } else {
+            Dialect::Plain
+        };
 
-    /// For a program that is no longer the same once we have parsed and printed it.
-    pub fn of_lines(job: &Job) -> Self {
-        Self::read(job, Depth::Lines)
-    }
-
-    fn read(job: &Job, depth: Depth) -> Self {
-        let source = &job.source;
-        let build = job.run.commands.build_line(&source.main.name);
-        let main_dialect = dialect_of(&source.main.name, &build).unwrap_or(Dialect::Plain);
-
-        let mut tokens = Vec::new();
+        let mut originals = Vec::new();
         let mut data = Vec::new();
-        for file in source.files() {
+        for file in source.files().cloned() {
             let is_header =
                 regex!(r"(?i)\.(?:h|hh|hpp|hxx|cuh|inc|inl|tpp|fh|fi)$").is_match(&file.name);
-            let dialect = dialect_of(&file.name, &build)
-                .or((is_header || file.name == source.main.name).then_some(main_dialect));
-
-            match dialect {
-                Some(_) if depth == Depth::Lines => {
-                    tokens.extend(syntax::lex(&file.name, &file.text(), Dialect::Plain))
-                }
-                Some(dialect) => tokens.extend(syntax::lex(&file.name, &file.text(), dialect)),
-                None => data.push(Arc::new(file.clone())),
+            if Lang::of_file(&file.name).is_some() {
+                originals.push(ReadFile {
+                    tokens: file.tokens(Dialect::of(&file.name, None, &build)),
+                    file,
+                });
+            } else if is_header || file.name == source.main.name {
+                originals.push(ReadFile {
+                    tokens: file.tokens(main_dialect),
+                    file,
+                });
+            } else {
+                data.push(Arc::new(file));
             }
         }
 
+        let tokens = originals
+            .iter()
+            .flat_map(|original| original.tokens.clone())
+            .collect();
         let empty = Self {
             tokens: Vec::new(),
             build,
@@ -72,9 +76,48 @@ impl Candidate {
             data,
             has_main: false,
             main_name: source.main.name.clone(),
+            originals: originals.into(),
             next_id: 1,
         };
         empty.with_tokens(tokens)
+    }
+
+    pub fn is_edited_in_place(&self) -> bool {
+        !self.originals.is_empty()
+    }
+
+    /// The same program without its comments, and laid out afresh from now on.
+    pub fn printed(&self) -> Self {
+        Self {
+            originals: Arc::new([]),
+            ..self.clone()
+        }
+        .with_tokens(self.tokens.clone())
+    }
+
+    /// The same bytes as lines of words, for what is left of a program that we misread.
+    pub fn as_lines(&self) -> Self {
+        let read = |printed: &Printed| ReadFile {
+            tokens: printed.file.tokens(Dialect::Plain),
+            file: printed.file.clone(),
+        };
+        let originals: Arc<[ReadFile]> = self.files.iter().map(read).collect();
+
+        let tokens = originals
+            .iter()
+            .flat_map(|original| original.tokens.clone())
+            .collect();
+        Self {
+            originals,
+            ..self.clone()
+        }
+        .with_tokens(tokens)
+    }
+
+    pub fn has_directives(&self) -> bool {
+        self.tokens
+            .iter()
+            .any(|token| token.kind == Kind::Sentinel || &*token.key == "_Pragma")
     }
 
     /// A source that has nothing left is taken out of the build.
@@ -109,7 +152,25 @@ impl Candidate {
         }
 
         let tree = Tree::parse(&kept);
-        let files = syntax::print(&tree);
+        let mut files = source::print(&tree);
+        for (printed, tokens) in files
+            .iter_mut()
+            .zip(kept.chunk_by(|_, next| next.kind != Kind::File))
+        {
+            if let Some(original) = self
+                .originals
+                .iter()
+                .find(|original| original.file.name == printed.file.name)
+            {
+                printed.file = original.file.edited(&source::edits_between(
+                    &original.file,
+                    &original.tokens,
+                    tokens,
+                ));
+                printed.line_starts.clear();
+            }
+        }
+
         let has_main = tree.has_main();
         Self {
             tokens: kept,
@@ -118,6 +179,7 @@ impl Candidate {
             data: self.data.clone(),
             has_main,
             main_name: self.main_name.clone(),
+            originals: self.originals.clone(),
             next_id,
         }
     }
@@ -155,7 +217,7 @@ impl Candidate {
         }
 
         let has_own_dialect =
-            dialect_of(name, &self.build) == dialect_of(names.first()?, &self.build);
+            Dialect::of(name, None, &self.build) == Dialect::of(names.first()?, None, &self.build);
         if names == [name] || !has_own_dialect {
             return None;
         }
@@ -188,10 +250,7 @@ impl Candidate {
         let mut files: Vec<SourceFile> = self
             .files
             .iter()
-            .map(|file| SourceFile {
-                name: file.name.clone(),
-                bytes: file.text.clone().into(),
-            })
+            .map(|printed| printed.file.clone())
             .collect();
         let compiled = commands::sources(&self.build);
 
@@ -214,28 +273,14 @@ impl Candidate {
 
     /// It is the same for candidates that a compiler cannot tell apart.
     pub fn digest(&self) -> String {
-        let mut content = self.build.clone();
-        for file in &self.files {
-            content += &format!("\0{}\0{}", file.name, file.text);
+        let mut digest = Sha256::new_with_prefix(&self.build);
+        for Printed { file, .. } in &self.files {
+            digest.update(format!("\0{}\0", file.name));
+            digest.update(&file.bytes);
         }
         for file in &self.data {
-            content += &format!("\0{}", file.name);
+            digest.update(format!("\0{}", file.name));
         }
-        text::sha256(content)
+        hex::encode(digest.finalize())
     }
-}
-
-pub fn dialect_of(name: &str, build: &str) -> Option<Dialect> {
-    if Lang::of_file(name)? != Lang::Fortran {
-        return Some(Dialect::C);
-    }
-
-    let has_fixed_name = regex!(r"(?i)\.(?:f|for|f77|ftn)$").is_match(name);
-    let is_told_free = regex!(r"-ffree-form|-Mfree|-f ?free\b").is_match(build);
-    let is_told_fixed = regex!(r"-ffixed-form|-Mfixed|-f ?fixed\b").is_match(build);
-    Some(if is_told_fixed || (has_fixed_name && !is_told_free) {
-        Dialect::FixedFortran
-    } else {
-        Dialect::FreeFortran
-    })
 }

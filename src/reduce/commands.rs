@@ -1,177 +1,66 @@
 //! Edits a build's commands as its program shrinks.
 
 use crate::{
-    model::{Build, BuildCommand, Lang, Word},
-    rerun::flags::calls_compiler,
-    text::{self, regex},
-    toolchain,
+    model::{Build, BuildCommand, Lang, Model, Word},
+    text,
+    toolchain::{self, Argument, ArgumentKind, Compiler, CompilerCall, FlagEdit, FlagRole},
 };
 use itertools::Itertools;
 
-/// Some words of a compiler's command that belong together.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Part {
-    role: Role,
-    written: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Role {
-    /// With the wrappers before it.
-    Driver,
-    Flag,
-    Source,
-    /// An object or an archive.
-    Product,
-    Output,
-    CompileOnly,
-}
-
-fn parts(command: &BuildCommand) -> Vec<Part> {
-    let mut parts: Vec<Part> = Vec::new();
-    for word in command.environment.iter().chain(&command.arguments) {
-        let value = word.value();
-        let takes_value = parts.last().is_some_and(|last| {
-            matches!(
-                last.written.as_str(),
-                "-o" | "-include" | "-Xlinker" | "-mllvm" | "-Xclang"
-            )
-        });
-
-        let role = match value.as_str() {
-            _ if parts.is_empty() => Some(Role::Driver),
-            _ if takes_value => None,
-            "-o" => Some(Role::Output),
-            "-c" | "-S" | "-fsyntax-only" => Some(Role::CompileOnly),
-            _ if value.starts_with('-') => Some(Role::Flag),
-            _ if Lang::of_file(&value).is_some() => Some(Role::Source),
-            _ if regex!(r"^[^/].*\.(?:o|a|so[.\d]*)$").is_match(&value) => Some(Role::Product),
-            _ if parts
-                .last()
-                .is_some_and(|last| matches!(last.role, Role::Driver | Role::Flag)) =>
-            {
-                None
-            }
-            _ => Some(Role::Flag),
-        };
-
-        match (role, parts.last_mut()) {
-            (None, Some(last)) => last.written += &format!(" {}", word.written),
-            _ => parts.push(Part {
-                role: role.unwrap_or(Role::Driver),
-                written: word.written.clone(),
-            }),
-        }
-    }
-    parts
-}
-
-impl Part {
-    fn new(role: Role, written: &str) -> Self {
-        Self {
-            role,
-            written: written.into(),
-        }
-    }
-
-    /// The file that it names.
-    fn path(&self) -> String {
-        Word::new(self.written.trim_start_matches("-o "))
-            .value()
-            .trim_start_matches("./")
-            .into()
-    }
-}
-
-fn has(parts: &[Part], role: Role) -> bool {
-    parts.iter().any(|part| part.role == role)
-}
-
-fn compiler_calls(build: &str) -> Vec<Vec<Part>> {
-    let build = Build::parse(build);
-    build
-        .commands
-        .iter()
-        .filter(|command| calls_compiler(command))
-        .map(parts)
-        .collect()
-}
-
-/// A command that `edit` leaves without parts is dropped.
-fn edited(build: &str, mut edit: impl FnMut(&mut Vec<Part>)) -> String {
-    let mut build = Build::parse(build);
-    for command in build
-        .commands
-        .iter_mut()
-        .filter(|command| calls_compiler(command))
-    {
-        let mut own = parts(command);
-        edit(&mut own);
-        command.environment.clear();
-        command.arguments = own.iter().map(|part| Word::new(&part.written)).collect();
-    }
-
-    build.drop_empty_commands();
-    build.to_string()
-}
-
 /// The files that it compiles, in order.
 pub fn sources(build: &str) -> Vec<String> {
-    let parts = compiler_calls(build).into_iter().flatten();
-    parts
-        .filter(|part| part.role == Role::Source)
-        .map(|part| part.path())
-        .unique()
-        .collect()
+    let calls = CompilerCall::all_in(build);
+    let paths = calls
+        .iter()
+        .flat_map(|call| call.paths(ArgumentKind::Source));
+    paths.unique().map(Into::into).collect()
 }
 
 pub fn links(build: &str) -> bool {
-    compiler_calls(build)
+    CompilerCall::all_in(build)
         .last()
-        .is_none_or(|last| !has(last, Role::CompileOnly))
+        .is_none_or(|last| !last.has(FlagRole::CompileOnly))
 }
 
 /// The flags that might not be needed. Those that choose the target stay, since another
 /// installation has other defaults.
-pub fn flags(build: &str) -> Vec<String> {
-    let parts = compiler_calls(build).into_iter().flatten();
-    let flags = parts
-        .filter(|part| part.role == Role::Flag)
-        .map(|part| part.written)
-        .unique();
-    let chooses_target = |flag: &String| {
-        flag.starts_with("-foffload=")
+pub fn flags(build: &str) -> Vec<Argument> {
+    let chooses_target = |flag: &Argument| {
+        flag.is(FlagRole::ChoosesTarget)
             || toolchain::target_in(&without_flag(build, flag)) != toolchain::target_in(build)
     };
-    flags.filter(|flag| !chooses_target(flag)).collect()
+
+    let arguments = CompilerCall::all_in(build)
+        .into_iter()
+        .flat_map(|call| call.arguments);
+    let options = arguments
+        .filter(Argument::is_option)
+        .unique_by(|flag| flag.text.clone());
+    options.filter(|flag| !chooses_target(flag)).collect()
 }
 
-pub fn without_flag(build: &str, flag: &str) -> String {
-    edited(build, |parts| {
-        parts.retain(|part| part.role != Role::Flag || part.written != flag)
-    })
+pub fn without_flag(build: &str, flag: &Argument) -> String {
+    FlagEdit::Remove(flag.text.clone())
+        .apply(build)
+        .unwrap_or(build.into())
 }
 
 /// None unless it compiles this file and another.
 pub fn without_source(build: &str, name: &str) -> Option<String> {
     let compiled = sources(build);
-    if compiled.len() < 2 || !compiled.iter().any(|own| own == name) {
+    if compiled.len() < 2 || !compiled.iter().any(|source| source == name) {
         return None;
     }
 
     let mut objects = vec![format!("{}.o", text::base_name(name).rsplit_once('.')?.0)];
-    let shorter = edited(build, |parts| {
-        let count_before = parts.len();
-        parts.retain(|part| part.role != Role::Source || part.path() != name);
-        if parts.len() < count_before && !has(parts, Role::Source) && has(parts, Role::CompileOnly)
-        {
-            objects.extend(
-                parts
-                    .iter()
-                    .filter(|part| part.role == Role::Output)
-                    .map(Part::path),
-            );
-            parts.clear();
+    let shorter = CompilerCall::edit_all(build, |call| {
+        let has_compiled = call.compiles();
+        call.arguments.retain(|argument| {
+            argument.kind != ArgumentKind::Source || argument.value.trim_start_matches("./") != name
+        });
+        if has_compiled && !call.compiles() && call.has(FlagRole::CompileOnly) {
+            objects.extend(call.paths(ArgumentKind::Output).map(Into::into));
+            call.arguments.clear();
         }
     });
 
@@ -188,98 +77,105 @@ pub fn without_source(build: &str, name: &str) -> Option<String> {
 pub fn as_one_command(build: &str) -> Option<String> {
     let parsed = Build::parse(build);
     let is_plain = |command: &BuildCommand| {
-        calls_compiler(command)
-            || command.arguments.first().is_some_and(|first| {
-                regex!(r"(?:^|[/-])(?:ar|ranlib|mkdir)$").is_match(&first.written)
-            })
+        CompilerCall::of(command).is_some() || command.is_archiver_or_mkdir()
     };
     if parsed.commands.len() < 2 || parsed.changes_folder() || !parsed.commands.iter().all(is_plain)
     {
         return None;
     }
 
-    let calls = compiler_calls(build);
+    let calls = CompilerCall::all_in(build);
     let last = calls.last()?;
     let compiling = calls
         .iter()
-        .filter(|call| has(call, Role::Source))
-        .flatten();
-    let is_own_library = |part: &Part| {
-        part.written
-            .strip_prefix("-l")
-            .is_some_and(|name| build.contains(&format!("lib{name}.")))
+        .filter(|call| call.compiles())
+        .flat_map(|call| &call.arguments);
+    let all = compiling
+        .chain(&last.arguments)
+        .unique_by(|argument| &argument.text)
+        .collect_vec();
+
+    let is_of_last = |argument: &Argument| {
+        last.arguments
+            .iter()
+            .any(|other| other.text == argument.text)
+    };
+    let place_of = |argument: &Argument| match argument.kind {
+        ArgumentKind::Object => None,
+        ArgumentKind::Library if build.contains(&format!("lib{}.", argument.value)) => None,
+        ArgumentKind::Library => Some(3),
+        ArgumentKind::Source => Some(1),
+        ArgumentKind::Output => {
+            (is_of_last(argument) && !last.has(FlagRole::CompileOnly)).then_some(2)
+        }
+        _ if argument.is(FlagRole::CompileOnly) || argument.text == "-shared" => {
+            is_of_last(argument).then_some(2)
+        }
+        _ => Some(0),
     };
 
-    let mut flags: Vec<&Part> = compiling
-        .clone()
-        .chain(last)
-        .filter(|part| part.role == Role::Flag && !is_own_library(part))
-        .unique()
+    let mut call = last.clone();
+    let kept = all
+        .into_iter()
+        .filter(|argument| place_of(argument).is_some());
+    call.arguments = kept
+        .sorted_by_key(|argument| place_of(argument))
+        .cloned()
         .collect();
-    flags.retain(|part| part.written != "-shared" || last.contains(part));
-    let libraries = flags
-        .extract_if(.., |part| part.written.starts_with("-l"))
-        .collect_vec();
-
-    let sources = compiling
-        .filter(|part| part.role == Role::Source)
-        .unique()
-        .collect_vec();
-    let ending = last.iter().filter(|part| {
-        part.role == Role::CompileOnly
-            || (part.role == Role::Output && !has(last, Role::CompileOnly))
-    });
-    let parts = itertools::chain!(&last[..1], flags, sources, ending, libraries);
-    Some(parts.map(|part| &part.written).join(" "))
+    Some(call.words().iter().map(|word| &word.written).join(" "))
 }
 
 /// None unless it is one command.
 pub fn with_one_source(build: &str, name: &str) -> Option<String> {
-    let one_source = edited(build, |parts| {
-        let first = parts
-            .iter()
-            .position(|part| part.role == Role::Source)
-            .unwrap_or(parts.len());
-        parts.retain(|part| part.role != Role::Source);
-        parts.insert(first, Part::new(Role::Source, &text::quote(name)));
+    let one_source = CompilerCall::edit_all(build, |call| {
+        let first = first_source(call);
+        call.arguments
+            .retain(|argument| argument.kind != ArgumentKind::Source);
+        call.arguments
+            .splice(first..first, Argument::parse(&text::quote(name)));
     });
-    (compiler_calls(build).len() == 1).then_some(one_source)
+    (CompilerCall::all_in(build).len() == 1).then_some(one_source)
 }
 
 /// None unless it is one command that links.
 pub fn without_linking(build: &str) -> Option<String> {
-    let compile_only = edited(build, |parts| {
-        parts.retain(|part| part.role != Role::Output);
-        let first = parts
-            .iter()
-            .position(|part| part.role == Role::Source)
-            .unwrap_or(parts.len());
-        parts.insert(first, Part::new(Role::CompileOnly, "-c"));
+    let compile_only = CompilerCall::edit_all(build, |call| {
+        call.arguments
+            .retain(|argument| argument.kind != ArgumentKind::Output);
+        let first = first_source(call);
+        call.arguments.splice(first..first, Argument::parse("-c"));
     });
-    (links(build) && compiler_calls(build).len() == 1).then_some(compile_only)
+    (links(build) && CompilerCall::all_in(build).len() == 1).then_some(compile_only)
 }
 
-/// Only the front ends run, with these flags too. None if it compiles nothing.
-pub fn front_end(build: &str, flags: &str) -> Option<String> {
-    let mut checks = Build::parse(&edited(build, |parts| {
-        parts.retain(|part| matches!(part.role, Role::Driver | Role::Flag | Role::Source));
-        if has(parts, Role::Source) {
-            parts.push(Part::new(
-                Role::Flag,
-                format!("-fsyntax-only {flags}").trim_end(),
-            ));
-        } else {
-            parts.clear();
+fn first_source(call: &CompilerCall) -> usize {
+    let position = call
+        .arguments
+        .iter()
+        .position(|argument| argument.kind == ArgumentKind::Source);
+    position.unwrap_or(call.arguments.len())
+}
+
+/// Only the compiler's front end runs, with these flags too. None if the build compiles nothing.
+pub fn front_end(build: &str, compiler: &Compiler, flags: &str) -> Option<String> {
+    let only_front_end = compiler.validity.front_end.as_deref().unwrap_or("-c");
+    let mut checks = Build::parse(&CompilerCall::edit_all(build, |call| {
+        call.arguments.retain(|argument| {
+            argument.is_option()
+                || matches!(argument.kind, ArgumentKind::Source | ArgumentKind::Unknown)
+        });
+        call.add(&format!("{only_front_end} {flags}"));
+        if !call.compiles() {
+            call.arguments.clear();
         }
     }));
 
     for command in &mut checks.commands {
-        if !calls_compiler(command)
-            && command
-                .arguments
-                .first()
-                .is_some_and(|first| first.written != "mkdir")
-        {
+        let makes_folder = command
+            .arguments
+            .first()
+            .is_some_and(|first| first.written == "mkdir");
+        if CompilerCall::of(command).is_none() && !makes_folder {
             command.arguments.clear();
         }
     }
@@ -287,14 +183,22 @@ pub fn front_end(build: &str, flags: &str) -> Option<String> {
     (!sources(build).is_empty()).then(|| checks.to_string())
 }
 
-/// The front end of another compiler, with the flags that all compilers share.
-pub fn other_front_end(build: &str, driver: &str) -> Option<String> {
-    let is_shared =
-        regex!(r"^-(?:[DUI]|std=|fopenmp$|fopenacc$|fsyntax-only|ffree-form|ffixed-form)");
-    Some(edited(&front_end(build, "")?, |parts| {
-        parts.retain(|part| part.role != Role::Flag || is_shared.is_match(&part.written));
-        parts[0].written = driver.into();
-    }))
+/// The front end of another compiler, with the flags that it can be given.
+pub fn other_front_end(build: &str, driver: &str, lang: Lang) -> Option<String> {
+    let other = toolchain::front_end_of(&toolchain::compiler_of_driver(driver), lang);
+    let ported = CompilerCall::edit_all(build, |call| {
+        let models = [Model::Openmp, Model::Openacc]
+            .into_iter()
+            .filter(|&model| call.has(FlagRole::of_model(model)));
+        let model_flags = models
+            .filter_map(|model| other.site.flags.get(&model.to_string()))
+            .join(" ");
+
+        call.port_to(other);
+        call.add(&model_flags);
+        call.driver.written = Word::quoted(driver).written;
+    });
+    front_end(&ported, other, "")
 }
 
 #[cfg(test)]
@@ -323,7 +227,7 @@ mod tests {
     fn the_front_end_check_neither_archives_nor_links() {
         let build = "gcc -c a.c -o a.o && ar rcs libk.a a.o && gcc libk.a -o app";
         assert_eq!(
-            front_end(build, "-Wall").unwrap(),
+            front_end(build, toolchain::fallback_compiler(), "-Wall").unwrap(),
             "gcc a.c -fsyntax-only -Wall"
         );
     }
@@ -331,9 +235,13 @@ mod tests {
     #[test]
     fn a_flag_goes_with_its_value_and_the_target_stays() {
         let build = "gcc -I inc -fopenmp -foffload=nvptx-none a.c -o a";
-        assert_eq!(flags(build), ["-I inc", "-fopenmp"]);
+        let flags = flags(build);
         assert_eq!(
-            without_flag(build, "-I inc"),
+            flags.iter().map(Argument::written).collect_vec(),
+            ["-I inc", "-fopenmp"]
+        );
+        assert_eq!(
+            without_flag(build, &flags[0]),
             "gcc -fopenmp -foffload=nvptx-none a.c -o a"
         );
     }

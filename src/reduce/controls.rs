@@ -2,12 +2,15 @@
 
 use super::{
     candidate::Candidate,
+    checker::CandidateChecker,
     commands,
     edits::{Care, Edit, Reading, directives, trimmings},
-    judge::Judge,
-    syntax::{Kind, NodeKind},
 };
-use crate::{exec::in_parallel, model::Run, rerun::flags, text::regex};
+use crate::{
+    model::Run,
+    source::{Kind, NodeKind},
+    toolchain::{ArgumentKind, FlagEdit, FlagRole},
+};
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -29,7 +32,7 @@ struct Variant {
     candidate: Candidate,
 }
 
-pub fn find(judge: &Judge, reduced: &Candidate, most: usize) -> Result<Vec<Control>> {
+pub fn find(checker: &CandidateChecker, reduced: &Candidate, most: usize) -> Result<Vec<Control>> {
     let reading = Reading::of(&reduced.tokens, Care::Build);
     let of_edits = |edits: Vec<Edit>| {
         edits
@@ -51,16 +54,15 @@ pub fn find(judge: &Judge, reduced: &Candidate, most: usize) -> Result<Vec<Contr
     let mut controls = Vec::new();
     for variants in kinds {
         let wanted = most.min(controls.len() + MOST_OF_A_KIND);
-        for some in variants[..variants.len().min(MOST_TRIES_OF_A_KIND)].chunks(judge.workers) {
+        for some in variants[..variants.len().min(MOST_TRIES_OF_A_KIND)].chunks(checker.workers) {
             if controls.len() >= wanted {
                 break;
             }
 
-            let runs = in_parallel(some, judge.workers, |variant| {
-                judge.passing_run(&variant.candidate)
-            });
+            let runs = checker
+                .passing_runs(&some.iter().map(|variant| &variant.candidate).collect_vec())?;
             for (variant, run) in some.iter().zip(runs) {
-                controls.extend(run?.map(|run| Control {
+                controls.extend(run.map(|run| Control {
                     description: variant.description.clone(),
                     candidate: variant.candidate.clone(),
                     run,
@@ -133,8 +135,11 @@ fn type_changes(reading: &Reading) -> Vec<Edit> {
 
 fn flag_changes(reduced: &Candidate) -> Vec<Variant> {
     let mut variants = Vec::new();
-    if regex!(r" -O[^0]").is_match(&reduced.build)
-        && let Ok(build) = flags::without_optimisation(&reduced.build)
+    let flags = commands::flags(&reduced.build);
+    if flags
+        .iter()
+        .any(|flag| flag.is(FlagRole::Optimisation) && flag.text != "-O0")
+        && let Ok(build) = FlagEdit::Unoptimised.apply(&reduced.build)
     {
         variants.push(Variant {
             description: "at `-O0`".into(),
@@ -143,13 +148,15 @@ fn flag_changes(reduced: &Candidate) -> Vec<Variant> {
     }
 
     // That it passes with all its directives ignored is no clue.
-    for flag in commands::flags(&reduced.build)
-        .into_iter()
-        .filter(|flag| !regex!(r"^-(?:O|l|fopenmp$|fopenacc$|mp\b|acc\b)").is_match(flag))
-    {
+    let telling_nothing = [FlagRole::Optimisation, FlagRole::Openmp, FlagRole::Openacc];
+    for flag in flags {
+        if flag.kind == ArgumentKind::Library || telling_nothing.iter().any(|&role| flag.is(role)) {
+            continue;
+        }
+
         let candidate = reduced.with_build(commands::without_flag(&reduced.build, &flag));
         variants.push(Variant {
-            description: format!("without `{flag}`"),
+            description: format!("without `{}`", flag.written()),
             candidate,
         });
     }

@@ -1,36 +1,36 @@
 //! The conditions that keep a candidate a valid program. Each is one that the original meets.
 
-use super::{Request, bench::Bench, candidate::Candidate, commands};
+use super::{Request, candidate::Candidate, checker::CandidateChecker, commands};
 use crate::{
-    exec::node,
-    model::{Lang, Outcome, Stage},
-    rerun::{Job, flags},
-    signature::{Kind, Signature, VerdictLine},
+    campaign::Job,
+    model::{HOST, Run, VerdictLine},
+    signature::Kind,
+    site,
     source::{Source, SourceFile},
-    text::{self, OrEmpty},
-    toolchain,
+    text,
+    toolchain::{self, Argument, Compiler, FlagEdit, FlagRole},
+    trial::{OriginalFailure, Trial, TrialChange, TrialHandle, Verdict},
 };
 use anyhow::{Context, Result, bail, ensure};
+use std::sync::Arc;
 
-const STRICT_C: &str = "-Werror=implicit-int -Werror=implicit-function-declaration -Werror=int-conversion -Werror=incompatible-pointer-types";
-
-const UNSET_IN_C: &str =
-    "-O1 -Werror=uninitialized -Werror=return-type -ftrivial-auto-var-init=pattern";
-const UNSET_IN_FORTRAN: &str =
-    "-finit-real=snan -finit-integer=-77777777 -finit-derived -Werror=return-type";
-
+/// One condition, which takes one trial.
 #[derive(Clone)]
 pub enum Guard {
     /// With these flags too.
-    FrontEnd(&'static str),
+    FrontEnd(String),
     /// For a program whose directives are what the front end refuses.
     FrontEndWithoutDirectives,
-    SecondCompiler(&'static str),
+    /// With the name of its driver.
+    SecondCompiler(String),
     /// A link error must not become the program's own.
     LinksOnHost,
     Reference(Reference),
-    /// As a serial program, with these flags too.
-    Sanitizers(String),
+    /// As a serial program, after these changes.
+    Sanitizers {
+        changes: Vec<TrialChange>,
+        poisons_unset: bool,
+    },
     Offloads,
     Script(String),
 }
@@ -39,73 +39,100 @@ pub enum Guard {
 #[derive(Clone)]
 pub enum Reference {
     Host,
-    WithoutFlag(String),
+    WithoutFlag(Argument),
     Unoptimised,
     WithoutDirectives,
     Toolchain(Box<Job>),
     Command(String),
 }
 
-/// What a guard is tried with.
-#[derive(Clone, Copy)]
-pub struct Setting<'a> {
-    pub bench: &'a Bench,
-    pub job: &'a Job,
+/// The guards of a reduction.
+#[derive(Default)]
+pub struct ChosenGuards {
+    /// The cheapest first.
+    pub guards: Vec<Guard>,
+    /// What those that the original does not meet have found wrong with it.
+    pub doubts: Vec<String>,
 }
 
-/// The guards that the original meets, the cheapest first.
+struct Chooser<'a> {
+    checker: &'a CandidateChecker,
+    original: &'a Candidate,
+    doubts: Vec<String>,
+    sanitizer_error: Option<String>,
+}
+
 pub fn choose(
     request: &Request,
-    setting: Setting,
+    checker: &CandidateChecker,
     original: &Candidate,
-    failure: &Signature,
-) -> Result<Vec<Guard>> {
-    let first_met = |guards: Vec<Guard>| -> Result<Option<Guard>> {
-        for guard in guards {
-            if guard.is_met(setting, original)? {
-                return Ok(Some(guard));
-            }
-        }
-        Ok(None)
-    };
+) -> Result<ChosenGuards> {
+    let trial = &checker.trial;
+    let validity = &compiler_of(trial).validity;
+    let strict = validity
+        .strict
+        .get(&trial.lang())
+        .cloned()
+        .unwrap_or_default();
+    let unset = validity
+        .unset
+        .get(&trial.lang())
+        .cloned()
+        .unwrap_or_default();
 
-    let lang = lang_of(setting.job);
+    let mut chooser = Chooser {
+        checker,
+        original,
+        doubts: Vec::new(),
+        sanitizer_error: None,
+    };
     let mut guards = Vec::new();
-    let runs = setting.job.run.commands.run.is_some();
+    let runs = trial.run.commands.run.is_some();
 
     // The build with sanitizers is strict too, which saves a call of the compiler.
     let mut sanitizers = None;
     if runs {
-        let flags = format!("{} {}", unset_flags(lang), strict_flags(lang));
-        sanitizers = first_met(vec![Guard::Sanitizers(flags)])?;
+        sanitizers = chooser.first_met(with_sanitizers(
+            request,
+            trial,
+            &format!("{unset} {strict}"),
+        ))?;
     }
     if sanitizers.is_none() {
-        guards.extend(first_met(front_ends(lang))?);
+        guards.extend(chooser.first_met([
+            Guard::FrontEnd(strict),
+            Guard::FrontEnd(String::new()),
+            Guard::FrontEndWithoutDirectives,
+        ])?);
     }
-    guards.extend(first_met(second_compilers(setting.job, lang))?);
-
-    if failure.outcome == Outcome::LinkError {
-        guards.extend(first_met(vec![Guard::LinksOnHost])?);
+    guards.extend(chooser.first_met(second_compilers(trial))?);
+    if checker.fails_to_link() {
+        guards.extend(chooser.first_met([Guard::LinksOnHost])?);
     }
 
     if runs {
-        let reference = first_met(references(request, original))?;
+        if sanitizers.is_none() {
+            let weaker = [unset.as_str(), ""].map(|flags| with_sanitizers(request, trial, flags));
+            sanitizers = chooser.first_met(weaker.into_iter().flatten())?;
+        }
+        if sanitizers.is_none() {
+            chooser.heed_sanitizers(request)?;
+        }
+
+        let reference = chooser.first_met(
+            references(request, original)
+                .into_iter()
+                .map(Guard::Reference),
+        )?;
         if reference.is_none()
-            && (failure.kind == Kind::Symptom || request.options.reference.is_some())
+            && (checker.signature.kind == Kind::Symptom || request.options.reference.is_some())
         {
             bail!(why_no_reference(request));
         }
         guards.extend(reference);
-
-        if sanitizers.is_none() {
-            sanitizers = first_met(vec![
-                Guard::Sanitizers(unset_flags(lang).into()),
-                Guard::Sanitizers(String::new()),
-            ])?;
-        }
         guards.extend(sanitizers);
-        if !setting.job.run.on_host() {
-            guards.extend(first_met(vec![Guard::Offloads])?);
+        if !trial.run.on_host() {
+            guards.extend(chooser.first_met([Guard::Offloads])?);
         }
     }
 
@@ -113,83 +140,132 @@ pub fn choose(
         let path = script
             .canonicalize()
             .with_context(|| format!("cannot open {}", script.display()))?;
-        let guard = Guard::Script(path.to_string_lossy().into());
+        let guard = chooser.first_met([Guard::Script(path.to_string_lossy().into())])?;
+        guards.push(guard.with_context(|| {
+            format!("{} does not succeed for the original program. It may write only into its working folder", script.display())
+        })?);
+    }
+    Ok(ChosenGuards {
+        guards,
+        doubts: chooser.doubts,
+    })
+}
+
+impl Chooser<'_> {
+    /// A guard that does not apply to the build is not met.
+    fn first_met(&mut self, guards: impl IntoIterator<Item = Guard>) -> Result<Option<Guard>> {
+        for guard in guards {
+            let Ok(trial) = guard.trial(self.checker, self.original) else {
+                continue;
+            };
+            let handle = self.checker.submit(trial);
+            let is_met = guard.is_met(self.checker, &handle)?;
+            tracing::debug!(guard = guard.describe(), is_met, "tried on the original");
+            if is_met {
+                return Ok(Some(guard));
+            }
+
+            // A guard that fails is evidence about the original.
+            let conclusion = self.checker.finish(&handle, &OriginalFailure::default())?;
+            match (&guard, &conclusion.signature) {
+                (Guard::Sanitizers { .. }, _) => {
+                    self.sanitizer_error =
+                        toolchain::sanitizer_error(&conclusion.run.observation.stderr)
+                            .map(Into::into);
+                }
+                (Guard::SecondCompiler(driver), Some(signature))
+                    if conclusion.verdict == Verdict::DifferentFailure =>
+                {
+                    self.doubts.push(format!(
+                        "{driver} does not accept the original: {}",
+                        signature.title
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// A program with directives may be legal only with them, so there a sanitizer proves less.
+    fn heed_sanitizers(&mut self, request: &Request) -> Result<()> {
+        let Some(error) = &self.sanitizer_error else {
+            return Ok(());
+        };
+
+        let has_directives = self.original.has_directives();
         ensure!(
-            guard.is_met(setting, original)?,
-            "{} does not succeed for the original program",
-            script.display()
+            has_directives || request.options.reference.is_some(),
+            "the program itself is at fault, and not the compiler: a sanitizer says \"{error}\". To reduce it all the same, give --reference"
         );
-        guards.push(guard);
-    }
-    Ok(guards)
-}
-
-fn lang_of(job: &Job) -> Lang {
-    job.run
-        .program
-        .lang
-        .or(Lang::of_file(&job.source.main.name))
-        .unwrap_or(Lang::C)
-}
-
-/// They refuse implicit declarations.
-fn strict_flags(lang: Lang) -> &'static str {
-    match lang {
-        Lang::C => STRICT_C,
-        Lang::Cxx => "-Werror=return-type",
-        Lang::Fortran => "-fimplicit-none",
+        self.doubts.push(format!(
+            "the original may itself be at fault: as a serial program, a sanitizer says \"{error}\""
+        ));
+        Ok(())
     }
 }
 
-/// They make a value that was never set either an error or a value that shows.
-fn unset_flags(lang: Lang) -> &'static str {
-    match lang {
-        Lang::C | Lang::Cxx => UNSET_IN_C,
-        Lang::Fortran => UNSET_IN_FORTRAN,
-    }
+fn compiler_of(trial: &Trial) -> &'static Compiler {
+    toolchain::front_end_of(&toolchain::of(&trial.run.platform).compiler, trial.lang())
 }
 
-/// The strictest first.
-fn front_ends(lang: Lang) -> Vec<Guard> {
-    vec![
-        Guard::FrontEnd(strict_flags(lang)),
-        Guard::FrontEnd(""),
-        Guard::FrontEndWithoutDirectives,
-    ]
+/// None if we know no sanitizers of its compiler.
+fn with_sanitizers(request: &Request, trial: &Trial, more_flags: &str) -> Option<Guard> {
+    // The flags that change the code are left out, since one of them may be what makes it fail.
+    let edits = [
+        FlagEdit::RemoveAll(FlagRole::Optimisation),
+        FlagEdit::RemoveAll(FlagRole::FastMath),
+        FlagEdit::WithoutDirectives,
+    ];
+    let mut changes = Vec::from(edits.map(TrialChange::Flags));
+
+    changes.extend(trial.sanitizer_changes(request.context.knowledge()).ok()?);
+    changes.push(TrialChange::Flags(FlagEdit::Add(more_flags.into())));
+    Some(Guard::Sanitizers {
+        changes,
+        poisons_unset: !more_flags.trim().is_empty(),
+    })
 }
 
-fn second_compilers(job: &Job, lang: Lang) -> Vec<Guard> {
-    let drivers: &[&str] = match lang {
-        Lang::C => &["gcc", "clang"],
-        Lang::Cxx => &["g++", "clang++"],
-        Lang::Fortran => &["gfortran", "flang", "flang-new"],
-    };
+/// One driver of each other compiler on `PATH`: the plain one, or else that of the newest release.
+fn second_compilers(trial: &Trial) -> Vec<Guard> {
+    let paths = site::drivers_on_path();
+    let mut names: Vec<&str> = paths
+        .iter()
+        .filter_map(|path| path.file_name()?.to_str())
+        .collect();
+    names.retain(|name| toolchain::language_of_driver(name) == Some(trial.lang()));
+    names.sort_by(|a, b| {
+        a.contains(char::is_numeric)
+            .cmp(&b.contains(char::is_numeric))
+            .then(crate::model::compare_releases(b, a))
+    });
 
-    let own = toolchain::of(&job.run.platform).compiler;
+    let mut compilers = vec![toolchain::of(&trial.run.platform).compiler];
     let mut guards = Vec::new();
-    for driver in drivers {
-        let is_other = toolchain::compiler_of_driver(driver) != own;
-        if is_other && node::find_on_path(driver).is_some() {
-            guards.push(Guard::SecondCompiler(driver));
+    for name in names {
+        let compiler = toolchain::compiler_of_driver(name);
+        if !compilers.contains(&compiler) && !toolchain::is_wrapper(name) {
+            compilers.push(compiler);
+            guards.push(Guard::SecondCompiler(name.into()));
         }
     }
     guards
 }
 
 /// The nearest to the failing build first.
-fn references(request: &Request, original: &Candidate) -> Vec<Guard> {
+fn references(request: &Request, original: &Candidate) -> Vec<Reference> {
     if let Some(command) = &request.options.reference {
-        return vec![Guard::Reference(Reference::Command(command.clone()))];
+        return vec![Reference::Command(command.clone())];
     }
 
     let mut references = Vec::new();
-    if !request.job.run.on_host() {
+    if !request.job.trial.run.on_host() {
         references.push(Reference::Host);
     }
 
-    let changes_code = |flag: &String| {
-        text::regex!(r"^-[fmM]").is_match(flag)
-            && !text::regex!(r"^-(?:fopen|foffload|mp\b)").is_match(flag)
+    let changes_code = |flag: &Argument| {
+        flag.is(FlagRole::ChangesCode) && !flag.is_about_directives() && !flag.is(FlagRole::Offload)
     };
     references.extend(
         commands::flags(&original.build)
@@ -204,7 +280,7 @@ fn references(request: &Request, original: &Candidate) -> Vec<Guard> {
             .iter()
             .map(|job| Reference::Toolchain(Box::new(job.clone()))),
     );
-    references.into_iter().map(Guard::Reference).collect()
+    references
 }
 
 fn why_no_reference(request: &Request) -> &'static str {
@@ -216,118 +292,81 @@ fn why_no_reference(request: &Request) -> &'static str {
 }
 
 impl Guard {
-    pub fn is_met(&self, setting: Setting, candidate: &Candidate) -> Result<bool> {
-        let mut job = setting.job.clone();
-        job.run.commands.build = Some(candidate.build.clone());
-        // A guard that does not apply to this build is not met.
-        let Some(job) = self.applied_to(job, setting) else {
-            return Ok(false);
-        };
+    /// It fails if the guard does not apply to the candidate's build.
+    pub fn trial(&self, checker: &CandidateChecker, candidate: &Candidate) -> Result<Trial> {
+        use TrialChange::{BeforeRun, Flags, OnHost};
 
-        let run = setting
-            .bench
-            .run(&job, &self.source_for(candidate, setting.job))?;
-        let seen = &run.observation;
-        if seen.exit != Some(0) {
-            return Ok(false);
-        }
-
-        // These leave no output of the program to judge.
-        if run.last_stage() == Stage::Build || matches!(self, Self::Offloads) {
-            return Ok(true);
-        }
-
-        let verdict = VerdictLine::of(&run);
-        let has_expected = run
-            .program
-            .expected
-            .as_ref()
-            .is_none_or(|text| seen.stdout.contains(text.trim()));
-        let passes =
-            !verdict.failed && (verdict.passed || !job.original.printed_verdict) && has_expected;
-
-        // A program that says "device" wherever it runs could later pass for fixed on the host.
-        let has_lost_probe = verdict.on_device && run.on_host() && !setting.job.run.on_host();
-        Ok(passes && !has_lost_probe)
-    }
-
-    /// Commands that are not ours to edit find each of the original's files, if only empty.
-    fn source_for(&self, candidate: &Candidate, original: &Job) -> Source {
-        let mut source = candidate.source();
-        if matches!(
-            self,
-            Self::Script(_) | Self::Reference(Reference::Command(_) | Reference::Toolchain(_))
-        ) {
-            let is_gone = |file: &&SourceFile| source.files().all(|own| own.name != file.name);
-            let emptied: Vec<SourceFile> = original
-                .source
-                .files()
-                .filter(is_gone)
-                .map(|file| SourceFile {
-                    name: file.name.clone(),
-                    bytes: Vec::new(),
-                })
-                .collect();
-            source.others.extend(emptied);
-        }
-        source
-    }
-
-    fn applied_to(&self, mut job: Job, setting: Setting) -> Option<Job> {
-        let build = job.run.commands.build.or_empty().to_owned();
-        let only_build = |mut job: Job, build: String| {
-            job.run.commands.build = Some(build);
-            job.run.commands.run = None;
-            Some(job)
-        };
+        let plain = checker.trial_for(candidate)?;
+        let compiler = compiler_of(&plain);
+        let build = &candidate.build;
 
         match self {
-            Self::FrontEnd(flags) => return only_build(job, commands::front_end(&build, flags)?),
-            Self::FrontEndWithoutDirectives => {
-                return only_build(
-                    job,
-                    commands::front_end(&flags::without_directives(&build), "")?,
-                );
-            }
+            Self::FrontEnd(flags) => front_end(plain, commands::front_end(build, compiler, flags)),
+            Self::FrontEndWithoutDirectives => front_end(
+                plain,
+                commands::front_end(&FlagEdit::WithoutDirectives.apply(build)?, compiler, ""),
+            ),
             Self::SecondCompiler(driver) => {
-                return only_build(job, commands::other_front_end(&build, driver)?);
+                let other = commands::other_front_end(build, driver, plain.lang());
+                front_end(plain, other)
             }
-            Self::Script(path) => return only_build(job, text::quote(path)),
-            Self::Reference(Reference::Command(command)) => {
-                return only_build(job, command.clone());
+            Self::Script(path) => users_command(plain, &text::quote(path), checker),
+            Self::Reference(Reference::Command(command)) => users_command(plain, command, checker),
+            Self::Reference(Reference::Toolchain(other)) => {
+                other.trial.with([with_every_file(&plain.source, checker)])
             }
-            Self::Reference(Reference::Toolchain(other)) => return Some(Job::clone(other)),
-            Self::LinksOnHost | Self::Reference(Reference::Host) => {
-                job.turn_offloading_off().ok()?
-            }
+            Self::LinksOnHost | Self::Reference(Reference::Host) => plain.with([OnHost]),
             Self::Reference(Reference::WithoutFlag(flag)) => {
-                job.run.commands.build = Some(commands::without_flag(&build, flag))
+                plain.with([Flags(FlagEdit::Remove(flag.text.clone()))])
             }
-            Self::Reference(Reference::Unoptimised) => {
-                job.run.commands.build = Some(flags::without_optimisation(&build).ok()?)
-            }
+            Self::Reference(Reference::Unoptimised) => plain.with([Flags(FlagEdit::Unoptimised)]),
             Self::Reference(Reference::WithoutDirectives) => {
-                job.turn_offloading_off().ok()?;
-                job.run.commands.build =
-                    Some(flags::without_directives(job.run.commands.build.or_empty()) + " -lgomp");
+                let runtime = FlagEdit::Add(compiler.validity.runtime.clone());
+                plain.with([OnHost, Flags(FlagEdit::WithoutDirectives), Flags(runtime)])
             }
-            Self::Sanitizers(more_flags) => sanitize(&mut job, more_flags, setting)?,
-            Self::Offloads => {
-                let run = job.run.commands.run.as_mut()?;
-                *run = format!(
-                    "export {}; {{ {run}; }} 2>&1 | grep -aE {} >/dev/null",
-                    toolchain::trace_variables(),
-                    text::quote(&toolchain::launch_pattern())
-                );
+            Self::Sanitizers { changes, .. } => {
+                // Sanitizers slow a program down.
+                let mut trial = plain.with(changes.clone())?;
+                trial.run.commands.run_seconds =
+                    trial.run.commands.run_seconds.map(|seconds| 2 * seconds);
+                Ok(trial)
             }
+            Self::Offloads => plain.with([BeforeRun(format!(
+                "export {}",
+                toolchain::trace_variables()
+            ))]),
         }
-        Some(job)
+    }
+
+    /// It waits for the guard's trial.
+    pub fn is_met(&self, checker: &CandidateChecker, handle: &TrialHandle) -> Result<bool> {
+        let mut demands = OriginalFailure::default();
+        demands.failed_to_build = handle.trial.run.commands.run.is_none();
+        demands.printed_verdict = checker.original.printed_verdict
+            && !matches!(
+                self,
+                Self::Script(_) | Self::Reference(Reference::Command(_))
+            );
+
+        let conclusion = checker.finish(handle, &demands)?;
+        if let Self::Offloads = self {
+            return Ok(handle
+                .job
+                .observation()
+                .is_some_and(|seen| seen.shows_launch));
+        }
+
+        // A program that says "device" wherever it runs could later pass for fixed on the host.
+        let run: &Run = &conclusion.run;
+        let has_lost_probe =
+            VerdictLine::of(run).on_device && run.on_host() && !checker.trial.run.on_host();
+        Ok(conclusion.verdict == Verdict::Passed && !has_lost_probe)
     }
 
     /// For people.
     pub fn describe(&self) -> String {
         match self {
-            Self::FrontEnd("") => "the front end accepts it".into(),
+            Self::FrontEnd(flags) if flags.is_empty() => "the front end accepts it".into(),
             Self::FrontEnd(_) => "the front end accepts it, with no implicit declarations".into(),
             Self::FrontEndWithoutDirectives => {
                 "the front end accepts it without its directives".into()
@@ -335,17 +374,20 @@ impl Guard {
             Self::SecondCompiler(driver) => format!("{driver} accepts it too"),
             Self::LinksOnHost => "it links with offloading off".into(),
             Self::Reference(Reference::Host) => "it passes with offloading off".into(),
-            Self::Reference(Reference::WithoutFlag(flag)) => format!("it passes without {flag}"),
+            Self::Reference(Reference::WithoutFlag(flag)) => {
+                format!("it passes without {}", flag.written())
+            }
             Self::Reference(Reference::Unoptimised) => "it passes at -O0".into(),
             Self::Reference(Reference::WithoutDirectives) => {
                 "it passes without its directives".into()
             }
             Self::Reference(Reference::Toolchain(job)) => format!("it passes with {}", job.label()),
             Self::Reference(Reference::Command(command)) => format!("`{command}` succeeds"),
-            Self::Sanitizers(flags) if flags.is_empty() => {
-                "it passes as a serial program with sanitizers".into()
-            }
-            Self::Sanitizers(_) => {
+            Self::Sanitizers {
+                poisons_unset: false,
+                ..
+            } => "it passes as a serial program with sanitizers".into(),
+            Self::Sanitizers { .. } => {
                 "it passes as a serial program with sanitizers, and with unset values poisoned"
                     .into()
             }
@@ -355,25 +397,40 @@ impl Guard {
     }
 }
 
-/// The flags that change the code are left out, since one of them may be what makes it fail.
-fn sanitize(job: &mut Job, more_flags: &str, setting: Setting) -> Option<()> {
-    let build = job.run.commands.build.as_mut()?;
-    for flag in commands::flags(build) {
-        if text::regex!(r"^-(?:O|ffast-math|funsafe|fassociative|ffinite)").is_match(&flag) {
-            *build = commands::without_flag(build, &flag);
+/// A front end makes no code for any GPU, so it is judged as a build for the host.
+fn front_end(mut trial: Trial, build: Option<String>) -> Result<Trial> {
+    trial.run.platform.gpu = Some(HOST.into());
+    trial.with([
+        TrialChange::Build(build.context("it compiles nothing")?),
+        TrialChange::BuildOnly,
+    ])
+}
+
+/// Only the command's exit status counts, whatever it prints.
+fn users_command(mut trial: Trial, command: &str, checker: &CandidateChecker) -> Result<Trial> {
+    let run = &mut trial.run;
+    run.platform.gpu = Some(HOST.into());
+    run.program = Default::default();
+    run.commands.run = Some(format!("exec >/dev/null 2>&1; {command}"));
+    run.commands.run_seconds = Some(trial.limits.for_commands(&run.commands).build_seconds);
+
+    trial.with([
+        with_every_file(&trial.source, checker),
+        TrialChange::Build("true".into()),
+    ])
+}
+
+/// Commands that are not ours to edit find each of the original's files, if only empty.
+fn with_every_file(candidate: &Source, checker: &CandidateChecker) -> TrialChange {
+    let mut source = candidate.clone();
+    for file in checker.trial.source.files() {
+        if candidate.files().all(|kept| kept.name != file.name) {
+            let name = file.name.clone();
+            source.others.push(SourceFile {
+                name,
+                bytes: Vec::new(),
+            });
         }
     }
-
-    job.run.program.lang = Some(lang_of(job));
-    job.use_sanitizers(&setting.bench.context).ok()?;
-
-    let commands = &mut job.run.commands;
-    commands.build = Some(flags::with_added(commands.build.or_empty(), more_flags).ok()?);
-    // Sanitizers reserve terabytes, and slow a program down.
-    commands.run = Some(format!(
-        "ulimit -S -d \"$(ulimit -H -d)\"; {}",
-        commands.run.or_empty()
-    ));
-    commands.run_seconds = commands.run_seconds.map(|seconds| 2 * seconds);
-    Some(())
+    TrialChange::Files(Arc::new(source))
 }

@@ -1,34 +1,31 @@
 //! Reduces a failing program to a few lines that fail in the same way.
 //!
-//! `syntax` reads the program, `edits` proposes changes, `search` tries them, and `judge` says
-//! whether a candidate still is the same failure of a valid program.
+//! `edits` proposes changes, `search` tries them, and `checker` says whether a candidate still is the
+//! same failure of a valid program.
 
-mod bench;
 mod candidate;
+mod checker;
 mod commands;
 mod controls;
 mod edits;
 mod guards;
 mod journal;
-mod judge;
 mod passes;
 mod save;
 mod search;
-mod syntax;
 #[cfg(test)]
 mod tests;
 
 use crate::{
-    campaign::{Context, FindingDetail},
-    exec::{StopSignal, node},
+    campaign::{Context, FindingDetail, Job},
+    exec::{self, StopSignal},
     findings::Cell,
-    rerun::{self, Job, RerunKind},
     source::Source,
+    trial::Obstacle,
 };
-use anyhow::{Context as _, Result, ensure};
-use bench::Bench;
+use anyhow::{Result, ensure};
 use candidate::Candidate;
-use judge::Judge;
+use checker::CandidateChecker;
 use search::Search;
 use std::{
     path::PathBuf,
@@ -50,7 +47,8 @@ pub struct Request {
 #[derive(Clone)]
 pub struct Options {
     pub budget: Duration,
-    pub workers: usize,
+    /// Without it, the settings say how many candidates are tried at once.
+    pub workers: Option<usize>,
     /// How often a program is run before it counts as not failing.
     pub repeat: usize,
     /// A shell line that succeeds as long as the program is right.
@@ -81,6 +79,8 @@ pub struct Reduction {
     pub is_complete: bool,
     /// What each step had to satisfy, besides failing in the same way.
     pub conditions: Vec<String>,
+    /// What has been found wrong with the original itself.
+    pub doubts: Vec<String>,
     /// Single changes with which it passes.
     pub controls: Vec<String>,
     /// The file that has its rows.
@@ -91,7 +91,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             budget: Duration::from_mins(Self::USUAL_MINUTES),
-            workers: node::polite_thread_count(),
+            workers: None,
             repeat: 1,
             reference: None,
             test: None,
@@ -113,12 +113,7 @@ impl Request {
             matrix.label(cell)
         );
 
-        let job_in = |cell| {
-            rerun::plan(detail, cell, RerunKind::Cell)?
-                .pop()
-                .context("it has no run")
-        };
-        let mut job = job_in(cell)?;
+        let mut job = detail.job_in(cell)?;
         job.insist_on_our_copy()?;
 
         let passes = |other: &&Cell| {
@@ -128,11 +123,14 @@ impl Request {
             .cells
             .iter()
             .filter(passes)
-            .filter_map(|other| job_in(other).ok())
+            .filter_map(|other| detail.job_in(other).ok())
             .collect();
-        passing.retain(|other| {
-            other.run.program.name == job.run.program.name && !job.original.failed_to_build
-        });
+        let has_run = !job
+            .original
+            .as_ref()
+            .is_some_and(|original| original.failed_to_build);
+        passing
+            .retain(|other| has_run && other.trial.run.program.name == job.trial.run.program.name);
 
         Ok(Self {
             job,
@@ -140,6 +138,16 @@ impl Request {
             context: detail.context.clone(),
             options,
         })
+    }
+
+    /// It fails if the candidates could harm the user on this node. It asks the node.
+    pub fn ensure_confinement(&self) -> Result<()> {
+        ensure!(
+            self.context.options.allows_unconfined || exec::can_confine(),
+            "{}",
+            Obstacle::CannotConfine
+        );
+        Ok(())
     }
 
     /// The jobs whose commands it may run, for the user to approve.
@@ -162,35 +170,35 @@ pub fn reduce(
     report: &mut dyn FnMut(&Progress),
 ) -> Result<Reduction> {
     let started = Instant::now();
-    let original = Candidate::original(&request.job);
+    let verbatim = Candidate::verbatim(&request.job.trial);
     report(&Progress {
         activity: "checking the original",
-        ..Progress::of(&original)
+        ..Progress::of(&verbatim)
     });
 
-    let bench = Bench::new(request, stop)?;
-    let judge = Judge::new(request, bench, &original)?;
-    let mut search = Search::new(judge, original, request, started, report)?;
+    let checker = CandidateChecker::new(request, &verbatim, stop)?;
+    let mut search = Search::new(checker, verbatim, request, started, report)?;
     let is_complete = search.run()?;
 
-    // What follows is short, and without it the work would be lost.
+    // Use a fresh stop signal, so that after Ctrl-C we can still run the best candidate once more
+    // and save it.
     let Search {
-        mut judge,
+        mut checker,
         best,
         mut progress,
         ..
     } = search;
-    judge.bench.stop = StopSignal::default();
-    let failing_run = judge.confirm(&best)?;
+    checker.stop = StopSignal::default();
+    let failing_run = checker.confirm(&best)?;
     let controls = if stop.is_raised() {
         Vec::new()
     } else {
-        controls::find(&judge, &best, controls::MOST)?
+        controls::find(&checker, &best, controls::MOST)?
     };
 
     let saved = save::rows(request, &best, failing_run, &controls)?;
     if is_complete {
-        judge.journal.discard();
+        checker.journal.discard();
     }
 
     progress.seconds = started.elapsed().as_secs();
@@ -198,7 +206,8 @@ pub fn reduce(
         program: saved.program,
         progress,
         is_complete,
-        conditions: judge.conditions(),
+        conditions: checker.conditions(),
+        doubts: checker.doubts.clone(),
         controls: controls
             .into_iter()
             .map(|control| control.description)
@@ -223,15 +232,22 @@ impl Progress {
 /// Makes a few of the edits that each pass has for a text, and prints what they leave.
 #[cfg(any(test, feature = "fuzzing"))]
 pub fn try_edits(file_name: &str, text: &str) {
+    use crate::source::{self, Dialect, SourceFile, Tree};
+
     const EDITS_OF_A_PASS: usize = 3;
 
-    let dialect = candidate::dialect_of(file_name, "").expect("the name of a source");
-    let tokens = syntax::lex(file_name, text, dialect);
+    let file = SourceFile {
+        name: file_name.into(),
+        bytes: text.into(),
+    };
+    let tokens = file.tokens(Dialect::of(file_name, None, ""));
     let reading = edits::Reading::of(&tokens, edits::Care::Build);
 
     for pass in passes::PASSES.iter().chain([&passes::UNUSED]) {
         for edit in (pass.list)(&reading).iter().take(EDITS_OF_A_PASS) {
-            syntax::print(&syntax::Tree::parse(&reading.apply(&[edit])));
+            let edited = reading.apply(&[edit]);
+            source::print(&Tree::parse(&edited));
+            file.edited(&source::edits_between(&file, &tokens, &edited));
         }
     }
 }

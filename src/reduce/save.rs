@@ -2,11 +2,9 @@
 
 use super::{Request, candidate::Candidate, controls::Control};
 use crate::{
-    capture::RowsFile,
+    campaign::RowsFile,
     formats,
     model::{Run, reduced_name},
-    text::{self, OrEmpty},
-    toolchain,
 };
 use anyhow::{Context, Result};
 use std::path::PathBuf;
@@ -26,16 +24,10 @@ pub fn rows(
     let folder = job
         .rows_folder(&request.context)
         .context("it has no results to join")?;
-    let program = reduced_name(&job.run.program.name, &reduced.digest());
+    let program = reduced_name(&job.trial.run.program.name, &reduced.digest());
 
     let append = |mut run: Run, candidate: &Candidate| {
-        let real = toolchain::really_used(
-            &toolchain::of(&run.platform),
-            run.platform.banner.or_empty(),
-        );
-        run.platform.compiler = real.compiler;
-        run.platform.version = text::non_empty(real.version);
-
+        run.origin.is_rerun = true;
         RowsFile::store_source(&folder, &candidate.source(), &mut run)?;
         request
             .context
@@ -49,16 +41,11 @@ pub fn rows(
         run.program.control_of = Some(program.clone());
         run.observation.remark = Some(control.description.clone());
 
-        append(with_usual_limits(run, request), &control.candidate)?;
+        append(run, &control.candidate)?;
     }
 
     failing.program.name.clone_from(&program);
     failing.origin.instance_of.clone_from(&job.curated_finding);
-    let file = append(with_usual_limits(failing, request), reduced)?;
+    let file = append(failing, reduced)?;
     Ok(Saved { program, file })
-}
-
-fn with_usual_limits(mut run: Run, request: &Request) -> Run {
-    run.commands.run_seconds = request.job.run.commands.run_seconds;
-    run
 }

@@ -6,18 +6,23 @@
 use super::{
     Progress, Request,
     candidate::Candidate,
+    checker::CandidateChecker,
     commands, controls,
     edits::{Care, Edit, Reading, Uses},
     journal::Verdict,
-    judge::Judge,
     passes::{self, Batching, Pass},
 };
-use crate::exec::in_parallel;
+use crate::toolchain::FlagRole;
 use anyhow::{Result, ensure};
 use std::{collections::HashSet, sync::Arc, time::Instant};
 
+/// While a build compiles more sources than this, its separate commands are quicker than one for all,
+/// because only those whose files have changed are repeated.
+const MOST_SOURCES_OF_ONE_COMMAND: usize = 8;
+
+/// A reduction that is under way.
 pub struct Search<'r> {
-    pub judge: Judge,
+    pub checker: CandidateChecker,
     pub best: Candidate,
     pub progress: Progress,
     report: &'r mut dyn FnMut(&Progress),
@@ -58,14 +63,14 @@ struct Attempt {
 
 impl<'r> Search<'r> {
     pub fn new(
-        judge: Judge,
+        checker: CandidateChecker,
         original: Candidate,
         request: &Request,
         started: Instant,
         report: &'r mut dyn FnMut(&Progress),
     ) -> Result<Self> {
         let mut search = Self {
-            judge,
+            checker,
             progress: Progress::of(&original),
             best: original.clone(),
             report,
@@ -77,11 +82,11 @@ impl<'r> Search<'r> {
             failures_in_a_row: 0,
         };
 
-        let can_start = search.try_candidate(original)?
-            || search.try_candidate(Candidate::of_lines(&request.job))?;
+        let can_start =
+            search.try_candidate(original.printed())? || search.try_candidate(original)?;
         ensure!(
             can_start,
-            "it is flaky, or fails only with its very bytes: the same lines do not fail again. If it is flaky, give --repeat N"
+            "it is flaky: the same files do not give the same results again. With --repeat N, each candidate gets N runs in which to fail"
         );
         Ok(search)
     }
@@ -89,7 +94,7 @@ impl<'r> Search<'r> {
     /// Returns whether it got to the end.
     pub fn run(&mut self) -> Result<bool> {
         match self.run_rounds() {
-            Err(_) if self.judge.bench.stop.is_raised() => Ok(false),
+            Err(_) if self.checker.stop.is_raised() => Ok(false),
             result => result.map(|()| !self.must_stop()),
         }
     }
@@ -97,6 +102,11 @@ impl<'r> Search<'r> {
     fn run_rounds(&mut self) -> Result<()> {
         self.settle()?;
         self.heeds_focus = false;
+
+        // It did not fail once it was printed afresh. What was in the way may be gone by now.
+        if self.best.is_edited_in_place() && !self.try_step(self.best.printed())? {
+            self.best = self.best.as_lines();
+        }
 
         // What has failed once may work now that the rest is gone.
         let mut digest_before = String::new();
@@ -106,7 +116,7 @@ impl<'r> Search<'r> {
             self.settle()?;
 
             // A try that runs the program costs several builds, and a third round seldom finds more.
-            if self.judge.care() == Care::Run {
+            if self.checker.care() == Care::Run {
                 break;
             }
         }
@@ -131,17 +141,26 @@ impl<'r> Search<'r> {
     }
 
     fn must_stop(&self) -> bool {
-        self.judge.bench.stop.is_raised() || Instant::now() > self.deadline
+        self.checker.stop.is_raised() || Instant::now() > self.deadline
     }
 
     /// One command and one file make every later try quicker.
     fn gather_files(&mut self) -> Result<()> {
         self.progress.activity = "gathering the files";
         if let Some(build) = commands::as_one_command(&self.best.build) {
-            self.try_step(self.best.with_build(build))?;
+            let has_few_sources = commands::sources(&build).len() <= MOST_SOURCES_OF_ONE_COMMAND;
+            let candidate = self.best.with_build(build);
+            if let Some(candidate) = if has_few_sources {
+                Some(candidate)
+            } else {
+                candidate.in_one_file()
+            } {
+                self.try_step(candidate)?;
+            }
         }
 
-        if self.judge.care() == Care::Build
+        if self.checker.care() == Care::Build
+            && !self.checker.fails_to_link()
             && self.heeds_focus
             && let Some(build) = commands::without_linking(&self.best.build)
             && self.refused.insert(EditKey {
@@ -185,8 +204,8 @@ impl<'r> Search<'r> {
         }
 
         let mut witness = None;
-        if commands::links(&self.best.build) && self.judge.care() == Care::Build {
-            witness = controls::find(&self.judge, &self.best, 1)?
+        if commands::links(&self.best.build) && self.checker.care() == Care::Build {
+            witness = controls::find(&self.checker, &self.best, 1)?
                 .pop()
                 .filter(|control| control.candidate.build == self.best.build);
         }
@@ -195,13 +214,10 @@ impl<'r> Search<'r> {
             let build = commands::without_flag(&self.best.build, &flag);
             let is_needed = match &witness {
                 Some(control) => self
-                    .judge
-                    .passing_run(&control.candidate.with_build(build.clone()))?
+                    .checker
+                    .passing_runs(&[&control.candidate.with_build(build.clone())])?[0]
                     .is_none(),
-                None => {
-                    commands::links(&build)
-                        && crate::text::regex!(r"^-(?:l|foffload-options|no-pie)").is_match(&flag)
-                }
+                None => commands::links(&build) && flag.is(FlagRole::ForLinking),
             };
             if !is_needed {
                 self.try_step(self.best.with_build(build))?;
@@ -228,11 +244,13 @@ impl<'r> Search<'r> {
         Ok(has_changed)
     }
 
-    /// It takes the attempt that it returns.
+    /// Tries the pass's edits in order. The first candidate that still fails in the same way becomes
+    /// `self.best`, and its attempt is returned.
     fn first_success(&mut self, pass: &Pass, batch_size: usize) -> Result<Option<Attempt>> {
         self.progress.activity = pass.activity;
+        let _span = tracing::debug_span!("pass", name = pass.activity).entered();
         let current = self.best.clone();
-        let reading = Reading::of(&current.tokens, self.judge.care());
+        let reading = Reading::of(&current.tokens, self.checker.care());
 
         let mut edits = (pass.list)(&reading);
         let focus = current
@@ -262,12 +280,12 @@ impl<'r> Search<'r> {
                 std::iter::from_fn(|| self.next_attempt(&reading, &edits, &mut cursor))
                     .take(self.width())
                     .collect();
-            let verdicts = in_parallel(&attempts, self.judge.workers, |attempt| {
-                self.judge.verdict(&attempt.candidate)
-            });
+            let candidates: Vec<&Candidate> =
+                attempts.iter().map(|attempt| &attempt.candidate).collect();
+            let verdicts = self.checker.results(&candidates)?;
 
             for (attempt, verdict) in attempts.into_iter().zip(verdicts) {
-                if self.take_if_same(&attempt.candidate, verdict?) {
+                if self.take_if_same(&attempt.candidate, verdict) {
                     cursor.next = attempt.refused_before;
                     success = Some(attempt);
                     break;
@@ -286,7 +304,7 @@ impl<'r> Search<'r> {
     /// How many attempts to make at once. After a success more are likely, and each of those would
     /// make the work on the attempts behind it useless.
     fn width(&self) -> usize {
-        self.failures_in_a_row.clamp(1, self.judge.workers)
+        self.failures_in_a_row.clamp(1, self.checker.workers)
     }
 
     /// It moves the cursor on as if the attempt failed. Hopeless batches are passed over.
@@ -331,10 +349,14 @@ impl<'r> Search<'r> {
         let has_lost_focus =
             self.heeds_focus && has_focus(&self.best) && !has_focus(candidate) && !copies_code;
 
-        let prints_verdict =
-            |own: &Candidate| own.files.iter().any(|file| file.text.contains("RESULT"));
-        let has_lost_verdict =
-            self.judge.needs_verdict() && prints_verdict(&self.best) && !prints_verdict(candidate);
+        let prints_verdict = |own: &Candidate| {
+            own.files
+                .iter()
+                .any(|printed| printed.file.text().contains("RESULT"))
+        };
+        let has_lost_verdict = self.checker.needs_verdict_line
+            && prints_verdict(&self.best)
+            && !prints_verdict(candidate);
 
         is_simpler
             && !has_lost_verdict
@@ -351,7 +373,7 @@ impl<'r> Search<'r> {
     }
 
     fn try_candidate(&mut self, candidate: Candidate) -> Result<bool> {
-        let verdict = self.judge.verdict(&candidate)?;
+        let verdict = self.checker.results(&[&candidate])?[0];
         Ok(self.take_if_same(&candidate, verdict))
     }
 
@@ -373,7 +395,7 @@ impl<'r> Search<'r> {
             self.progress.build.clone_from(&candidate.build);
         }
 
-        self.progress.tries = self.judge.journal.len();
+        self.progress.tries = self.checker.journal.len();
         self.progress.seconds = self.started.elapsed().as_secs();
         (self.report)(&self.progress);
         verdict != Verdict::Other

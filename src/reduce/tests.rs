@@ -3,9 +3,11 @@
 use super::{
     edits::{Care, Edit, Reading, directives, preprocessor, symbols},
     passes,
-    syntax::{self, Dialect, DirectiveLine, Kind, NodeKind, Token, Tree},
 };
-use crate::testing;
+use crate::{
+    source::{self, Dialect, DirectiveLine, Kind, NodeKind, Token, Tree},
+    testing,
+};
 use proptest::prelude::*;
 
 struct Sample {
@@ -29,7 +31,7 @@ const SAMPLES: [Sample; 3] = [
 ];
 
 fn printed(tokens: &[Token]) -> String {
-    syntax::print(&Tree::parse(tokens)).remove(0).text
+    source::print(&Tree::parse(tokens))[0].file.text().into()
 }
 
 fn all_edits(reading: &Reading) -> Vec<Edit> {
@@ -47,7 +49,7 @@ fn results(
     care: Care,
     list: fn(&Reading) -> Vec<Edit>,
 ) -> Vec<String> {
-    let tokens = syntax::lex("t", text, dialect);
+    let tokens = source::lex("t", text.as_bytes(), dialect);
     let reading = Reading::of(&tokens, care);
     list(&reading)
         .iter()
@@ -67,7 +69,7 @@ fn first_unmatched(tokens: &[Token]) -> Option<String> {
         }
     }
 
-    let is_broken = |node: &&syntax::Node| {
+    let is_broken = |node: &&source::Node| {
         let text = tree.text(node.span.clone()).to_lowercase();
         let last_line = text.lines().last().unwrap_or_default().trim();
         match node.kind {
@@ -103,7 +105,7 @@ proptest! {
     #[test]
     fn edits_leave_brackets_blocks_and_directives_matched(sample in 0..SAMPLES.len(), choices in prop::collection::vec(any::<prop::sample::Index>(), 12)) {
         let Sample { dialect, text } = SAMPLES[sample];
-        let mut tokens = syntax::lex("t", text, dialect);
+        let mut tokens = source::lex("t", text.as_bytes(), dialect);
 
         for choice in choices {
             let reading = Reading::of(&tokens, Care::Build);
@@ -114,7 +116,7 @@ proptest! {
 
             // It is read again, so that the printing is tested too.
             let text = printed(&reading.apply(&[choice.get(&edits)]));
-            tokens = syntax::lex("t", &text, dialect);
+            tokens = source::lex("t", text.as_bytes(), dialect);
             prop_assert_eq!(first_unmatched(&tokens), None, "in:\n{}", text);
         }
     }
@@ -128,11 +130,11 @@ proptest! {
         text in r#"((if|for|do|end|else|template|struct|type|subroutine|real|int|call|return|module|contains|parameter|common|::|x|y|10|\n|\n      |\n#define|\n#if|\n#endif|\n#pragma omp for|\n!\$omp target|é|[-(){}\[\]<>;,=*&%.:?"']) ?){0,30}"#,
         dialect in prop::sample::select(vec![Dialect::C, Dialect::FreeFortran, Dialect::FixedFortran, Dialect::Plain]),
     ) {
-        let tokens = syntax::lex("t", &text, dialect);
+        let tokens = source::lex("t", text.as_bytes(), dialect);
         let reading = Reading::of(&tokens, Care::Build);
 
         for edit in all_edits(&reading) {
-            prop_assert_eq!(syntax::print(&Tree::parse(&reading.apply(&[&edit]))).len(), 1);
+            prop_assert_eq!(source::print(&Tree::parse(&reading.apply(&[&edit]))).len(), 1);
         }
     }
 }
@@ -141,12 +143,15 @@ proptest! {
 fn printing_keeps_every_token() {
     for Sample { dialect, text } in SAMPLES {
         let keys = |text: &str| {
-            syntax::lex("t", text, dialect)
+            source::lex("t", text.as_bytes(), dialect)
                 .into_iter()
                 .map(|token| token.key)
                 .collect::<Vec<_>>()
         };
-        assert_eq!(keys(&printed(&syntax::lex("t", text, dialect))), keys(text));
+        assert_eq!(
+            keys(&printed(&source::lex("t", text.as_bytes(), dialect))),
+            keys(text)
+        );
     }
 }
 

@@ -4,15 +4,16 @@ use super::Subject;
 use crate::{
     model::{Legality, Outcome},
     signature::Kind,
-    text::regex,
 };
+use regex::Regex;
 
 /// A first guess is enough, since maintainers reassign it.
 pub fn component(subject: &Subject) -> String {
-    let back_end = regex!("nvptx|gcn|target cannot|this configuration");
+    let mut back_ends = crate::toolchain::trackers()
+        .filter_map(|tracker| Regex::new(tracker.back_end.as_ref()?).ok());
     if let Some(signature) = subject.quoted.signature()
         && signature.kind == Kind::Cause
-        && back_end.is_match(&signature.title)
+        && back_ends.any(|back_end| back_end.is_match(&signature.title))
     {
         return "target".into();
     }

@@ -2,10 +2,10 @@
 
 use super::{Question, Scrubbing, Subject, claims, construct};
 use crate::{
-    model::{Legality, Outcome, Status, UNKNOWN, Variation},
-    signature::VerdictLine,
-    text::{OrEmpty, regex},
+    model::{Legality, Outcome, Status, UNKNOWN, Variation, VerdictLine},
+    text::OrEmpty,
 };
+use regex::regex;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -351,10 +351,10 @@ fn tried_at_o0(subject: &Subject) -> bool {
 }
 
 fn looks_like_setup(subject: &Subject) -> bool {
-    let signs = regex!(concat!(
-        r"(?i)command not found|no (?:\S+ )?device|device not found|launch timed out",
-        r"|DUE TO TIME LIMIT|out of memory|No space left",
-    ));
+    let signs = regex!(
+        r"(?ix)command\ not\ found|no\ (?:\S+\ )?device|device\ not\ found|launch\ timed\ out
+        |DUE\ TO\ TIME\ LIMIT|out\ of\ memory|No\ space\ left"
+    );
     subject.quoted.outcome() == Outcome::Environment || signs.is_match(&subject.run().output())
 }
 

@@ -4,12 +4,12 @@ use super::{Question, Subject};
 use crate::{
     campaign::LoadedRun,
     findings::{Cell, RunRole},
-    model::{CellState, Environment, Legality, Outcome, Run, Variation},
-    signature::VerdictLine,
-    text::{self, OrEmpty, regex},
+    model::{CellState, Environment, Legality, Outcome, Run, Variation, VerdictLine},
+    text::{self, OrEmpty},
     toolchain,
 };
 use itertools::Itertools;
+use regex::regex;
 
 /// What a correct run prints.
 pub fn expected(subject: &Subject) -> Option<String> {

@@ -23,7 +23,7 @@ pub fn of(subject: &Subject) -> Option<String> {
         return Some(pointed_at.clone());
     }
 
-    let directives = directives_of(subject.source()?);
+    let directives = directives_of(subject.source()?, subject);
     let words = directives.iter().flatten().unique().collect_vec();
 
     let control = subject
@@ -32,7 +32,7 @@ pub fn of(subject: &Subject) -> Option<String> {
         .find_map(|control| control.source);
     let control_words = control
         .iter()
-        .flat_map(directives_of)
+        .flat_map(|control| directives_of(control, subject))
         .flatten()
         .collect_vec();
     let lacking_in_control = words
@@ -62,10 +62,14 @@ pub fn of(subject: &Subject) -> Option<String> {
     Some(format!("{longest} in {}", subject.program()))
 }
 
-fn directives_of(source: &Source) -> Vec<Vec<String>> {
+fn directives_of(source: &Source, subject: &Subject) -> Vec<Vec<String>> {
     let mut directives = Vec::new();
 
-    for directive in source.main.outline().directives {
+    for directive in source
+        .main
+        .outline(source.dialect(subject.run()))
+        .directives
+    {
         let mut words = directive.name().split(' ').map(String::from).collect_vec();
         words.extend(directive.clauses.into_iter().map(|clause| clause.name));
 

@@ -1,6 +1,6 @@
 //! The parts of long texts that a draft shows. Its bundle has them whole.
 
-use crate::text::regex;
+use regex::regex;
 
 /// A log with more lines keeps only those around its error, and its end.
 const MOST_LINES: usize = 40;

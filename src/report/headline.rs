@@ -5,10 +5,10 @@ use crate::{
     findings::Cell,
     model::{CellState, Diagnosis, Lang, Model, Outcome},
     signature::Signature,
-    text::{self, regex},
-    toolchain,
+    text, toolchain,
 };
 use itertools::Itertools;
+use regex::regex;
 
 const LONGEST_TITLE: usize = 200;
 

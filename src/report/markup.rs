@@ -1,6 +1,7 @@
 //! Keeps text from results as plain text in Markdown.
 
-use crate::text::{self, regex};
+use crate::text;
+use regex::regex;
 
 const SHORTEST_FENCE: usize = 3;
 

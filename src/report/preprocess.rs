@@ -6,16 +6,15 @@
 use super::Subject;
 use crate::{
     exec::node,
-    model::{Build, Lang, Outcome, Run},
-    source::{Source, SourceFile},
-    text::{self, OrEmpty, regex},
-    toolchain::{self, Wanted},
+    model::{Lang, Outcome, Run},
+    source::{Dialect, Source, SourceFile},
+    text::{self, OrEmpty},
+    toolchain::{self, CompilerCall, Wanted},
 };
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use regex::regex;
 use std::path::Path;
-
-/// Flags whose value may be the next word.
-const FLAGS_WITH_VALUE: [&str; 5] = ["-I", "-D", "-U", "-isystem", "-iquote"];
 
 pub fn is_wanted(subject: &Subject) -> bool {
     let Some(compiler) = toolchain::compiler(subject.compiler()) else {
@@ -32,40 +31,39 @@ pub fn is_wanted(subject: &Subject) -> bool {
 pub fn sources(subject: &Subject) -> Result<Vec<SourceFile>> {
     let source = subject.source().context("the source is missing")?;
     let run = subject.run();
-    let words: Vec<String> = Build::parse(run.commands.build.or_empty())
-        .arguments()
-        .collect();
+    let build = run.commands.build.or_empty();
 
     let folder = tempfile::tempdir()?;
-    let driver = installed_driver(run, &words, folder.path())?;
+    let driver = installed_driver(run, folder.path())?;
     source.write_into(folder.path())?;
 
     let mut preprocessed = Vec::new();
-    for file in compiled_files(source) {
+    for file in compiled_files(source, source.dialect(run)) {
         let lang = Lang::of_file(&file.name).or(run.program.lang);
-        let mut arguments = harmless_flags(&words);
+        let mut line = format!("{driver} {}", harmless_flags(build));
         if lang == Some(Lang::Fortran) {
-            arguments.push("-cpp");
+            line += " -cpp";
         }
-        arguments.extend(["-E", &file.name]);
 
+        let bytes = node::output_of(&format!("{line} -E {}", file.name), folder.path());
         preprocessed.push(SourceFile {
             name: preprocessed_name(file, source, lang),
-            bytes: output_of(driver, &arguments, folder.path())?,
+            bytes: bytes.with_context(|| format!("{driver} could not preprocess it"))?,
         });
     }
     Ok(preprocessed)
 }
 
-fn installed_driver<'w>(run: &Run, words: &'w [String], folder: &Path) -> Result<&'w str> {
-    let driver = words
+fn installed_driver(run: &Run, folder: &Path) -> Result<String> {
+    let calls = CompilerCall::all_in(run.commands.build.or_empty());
+    let driver = calls
         .iter()
-        .map(|word| text::base_name(word))
+        .map(|call| text::base_name(&call.driver.value()).to_owned())
         .find(|name| is_known_driver(name))
         .context("the build does not call the compiler by its usual name")?;
 
     let wanted = toolchain::of(&run.platform);
-    let banner = output_of(driver, &["--version"], folder).unwrap_or_default();
+    let banner = node::output_of(&format!("{driver} --version"), folder).unwrap_or_default();
     let banner = String::from_utf8_lossy(&banner);
     let is_installed = toolchain::from_banner(&banner).is_some()
         && toolchain::really_used(&wanted, &banner) == wanted;
@@ -83,10 +81,10 @@ fn is_known_driver(name: &str) -> bool {
 }
 
 /// Without the headers, and the sources that another includes.
-fn compiled_files(source: &Source) -> impl Iterator<Item = &SourceFile> {
+fn compiled_files(source: &Source, dialect: Dialect) -> impl Iterator<Item = &SourceFile> {
     let included: Vec<String> = source
         .files()
-        .flat_map(|file| crate::source::included_files(&file.text()))
+        .flat_map(|file| file.references(dialect).own_headers())
         .collect();
     let is_compiled = move |file: &&SourceFile| {
         let is_included = included.iter().any(|name| file.name.ends_with(name));
@@ -97,24 +95,17 @@ fn compiled_files(source: &Source) -> impl Iterator<Item = &SourceFile> {
         .chain(source.others.iter().filter(is_compiled))
 }
 
-fn harmless_flags(words: &[String]) -> Vec<&str> {
+/// As shell text. It is a list of what is allowed, and each word is quoted anew.
+fn harmless_flags(build: &str) -> String {
     let harmless = regex!(
-        r"(?x)^-(?: [DU]\w.* | I[\w./][\w./+-]* | O\w* | std=[\w+]+
+        r"(?x)^-(?: [DU]\ ?\w.* | (?:I|isystem|iquote)\ ?[\w./][\w./+\ -]* | O\w* | std=[\w+]+
                   | fopen(?:mp|acc) | fopenmp-version=\d+ | ffree-form | ffixed-form )$"
     );
 
-    let mut flags = Vec::new();
-    for (position, word) in words.iter().enumerate() {
-        if harmless.is_match(word) {
-            flags.push(word.as_str());
-        } else if FLAGS_WITH_VALUE.contains(&word.as_str())
-            && let Some(value) = words.get(position + 1)
-            && !value.starts_with(['-', '@'])
-        {
-            flags.extend([word.as_str(), value]);
-        }
-    }
-    flags
+    let mut arguments = toolchain::arguments_in(build);
+    arguments.retain(|argument| harmless.is_match(&argument.text));
+    let words = arguments.iter().flat_map(|argument| &argument.words);
+    words.map(|word| text::quote(&word.value())).join(" ")
 }
 
 /// A Fortran compiler takes a file named `.i` for C. A lower-case extension tells it that the
@@ -132,15 +123,6 @@ fn preprocessed_name(file: &SourceFile, source: &Source, lang: Option<Lang>) -> 
     } else {
         format!("preprocessed-{}.{extension}", stem.replace('/', "-"))
     }
-}
-
-fn output_of(driver: &str, arguments: &[&str], folder: &Path) -> Result<Vec<u8>> {
-    let output = node::limited_command(driver)
-        .args(arguments)
-        .current_dir(folder)
-        .output()?;
-    ensure!(output.status.success(), "{driver} could not preprocess it");
-    Ok(output.stdout)
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
-# Exits 1 while the bug is there, 0 once it is fixed, and 125 if it could not be tested, as `git bisect run` expects.
+# Exits 1 while the bug is there, 0 once it is fixed, and 125 if it could not be tested or fails another way,
+# as `git bisect run` expects.
 
 untested() { echo "repro.sh: could not test: $1"; exit 125; }
 present() { echo "repro.sh: the bug is present: $1"; exit 1; }
-fixed() { echo "repro.sh: the bug is gone: $1"; exit 0; }
+fixed() { [ -z "$repro_doubt" ] || untested "$1, but $repro_doubt"; echo "repro.sh: the bug is gone: $1"; exit 0; }
 said() { grep -aqE -- "$1" "$repro_log"; }
 checked() { grep -aqiE -- "RESULT.*check= *$1|OMPVV_RESULT.*Test $1" "$repro_log"; }
 printed() { [[ $(tr -d '\000' <"$repro_log") == *"$1"* ]]; }
@@ -54,6 +55,21 @@ as_expected() {
     return 1
 }
 
+# The run has failed. If that is another failure than the reported one, it says nothing about this bug.
+failed() {
+    local has_crashed= has_error=
+    [[ $repro_status =~ ^(124|13[2-9])$ ]] && [ "$repro_status" != "$repro_old_status" ] && has_crashed=yes
+    [ "$repro_status" != 0 ] && ! checked fail && said '([Ee]rror|ERROR|[Ff]atal|libgomp):' && has_error=yes
+    case $repro_outcome in
+        timeout) [ "$repro_status" = 124 ] ;;
+        wrong-answer) [ -z "$has_crashed$has_error" ] ;;
+        host-fallback) false ;;
+        crash) [ "$repro_status" = "$repro_old_status" ] || { [ -n "$repro_message" ] && printed "$repro_message"; } ;;
+        *) [ -z "$repro_message" ] || printed "$repro_message" ;;
+    esac && present "$1"
+    untested "it fails another way: $1"
+}
+
 stage "$repro_build_seconds" "$repro_build"
 if [ "$repro_stage" = build ]; then
     # A compiler may also drop a feature with no more than a warning.
@@ -78,14 +94,14 @@ if [ -n "$repro_wants_gpu" ]; then
         untested "it ran on the host, not on the GPU"
     fi
 fi
-checked fail && present "its own check fails"
+checked fail && failed "its own check fails"
 if [ $((${#repro_output_patterns[@]} + ${#repro_result_patterns[@]})) != 0 ]; then
-    as_expected || present "it does not end as a correct run does"
+    as_expected || failed "it does not end as a correct run does"
     repro_status=0
 fi
 checked skip && untested "it skipped itself"
-[ "$repro_status" = 0 ] || present "it ended with status $repro_status"
-[ -z "$repro_expected" ] || printed "$repro_expected" || present "it does not print $repro_expected"
+[ "$repro_status" = 0 ] || failed "it ended with status $repro_status"
+[ -z "$repro_expected" ] || printed "$repro_expected" || failed "it does not print $repro_expected"
 if [ -n "$repro_needs_oracle" ]; then
     [ -n "$repro_wrong_output" ] && printed "$repro_wrong_output" && present "it prints the same wrong result"
     untested "it does not check itself: compare its output with the report"

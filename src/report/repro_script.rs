@@ -4,7 +4,6 @@
 use super::Draft;
 use crate::{
     model::Expectation,
-    rerun::Original,
     signature::mask::{self, Names},
     text::{self, OrEmpty, quote},
     toolchain,
@@ -18,13 +17,7 @@ pub fn of(draft: &Draft, folder: &str) -> String {
     let limits = subject.detail.context.limits().for_commands(&run.commands);
     let source_name = subject.source_name();
 
-    let original = Original::of(
-        &subject
-            .detail
-            .failures()
-            .filter(|failure| failure.program() == subject.program())
-            .collect_vec(),
-    );
+    let original = subject.detail.original_failure(&subject.quoted);
     let yes_or_empty = |condition| if condition { "yes" } else { "" };
     let word = |value: &str| quote(&draft.scrubber.scrub(&text::clean(value)));
     let mut script = format!("#!/bin/bash\n# {}\n", text::one_line(&draft.title));
@@ -44,8 +37,12 @@ pub fn of(draft: &Draft, folder: &str) -> String {
     set("expected", run.program.expected.or_empty());
     set(
         "old_status",
-        &run.observation.exit.unwrap_or_default().to_string(),
+        &run.observation
+            .shell_status()
+            .map_or(0, |status| if status < -1 { 128 - status } else { status })
+            .to_string(),
     );
+    set("doubt", &original.copy.obstacle().iter().join(""));
     set("needs_oracle", yes_or_empty(original.needs_oracle));
     set("wrong_output", original.wrong_output.or_empty());
     set("checks_itself", yes_or_empty(original.printed_verdict));

@@ -8,9 +8,10 @@ use super::{
 use crate::{
     campaign::{Control, LoadedRun},
     model::{Lang, Outcome, Variation, reduced_from},
-    text::{self, OrEmpty, regex},
+    text::{self, OrEmpty},
 };
 use itertools::Itertools;
+use regex::regex;
 use similar::{ChangeTag, TextDiff};
 
 const CONTEXT_LINES: usize = 2;
@@ -97,6 +98,7 @@ fn describe_experiment(subject: &Subject, experiment: &LoadedRun) -> NamedText {
         Some(Variation::Stack) => "With a larger stack".into(),
         Some(Variation::Time) => "With a longer time limit".into(),
         Some(Variation::Sanitizers) => "As a serial program, with sanitizers".into(),
+        Some(Variation::SanitizersWithDirectives) => "On the host, with sanitizers".into(),
         Some(Variation::Verbose) => "With the suite's verbose mode".into(),
         Some(Variation::Edited) => {
             let edited = experiment.run.program.source_text.or_empty();

@@ -1,9 +1,9 @@
 //! Confirms a failure by running its cell in four environments, and weighs their verdicts.
 
-use super::{Job, JobResult, JobView, Verdict};
 use crate::{
-    exec::SeriesId,
+    campaign::{Job, JobResult, JobView, SeriesId},
     model::{Environment, string_enum},
+    trial::Verdict,
 };
 use itertools::Itertools;
 
@@ -27,14 +27,16 @@ string_enum! {
 
 /// Another node is left out if the launcher cannot give one.
 pub fn series(mut job: Job) -> Vec<Job> {
-    job.series = Some(SeriesId::fresh());
-    let launcher = job.launcher.as_ref();
+    job.series = Some(SeriesId {
+        random: fastrand::u64(..),
+    });
+    let launcher = job.trial.launcher.as_ref();
     let can_avoid_a_node = launcher.is_some_and(|launcher| launcher.other_node.is_some());
 
     let mut jobs = Vec::new();
     for environment in ENVIRONMENTS {
         if environment != Environment::OtherNode || can_avoid_a_node {
-            job.run.observation.environment = Some(environment);
+            job.trial.run.observation.environment = Some(environment);
             jobs.push(job.clone());
         }
     }

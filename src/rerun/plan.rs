@@ -1,17 +1,21 @@
-//! Plans the jobs for a finding, or for a program of the user's own.
+//! Plans the reruns of a finding.
 
-use super::{Experiment, Job, Original, confirm, diagnose};
+use super::confirm;
 use crate::{
-    campaign::{Context, FindingDetail, SourceSearch},
+    campaign::{FindingDetail, Job},
     findings::Cell,
-    model::{CellState, Lang, ProgramKind, Run, Stage, Target, Toolchain},
-    text::non_empty,
+    model::{CellState, Lang, Run, reduced_from},
+    site::{self, InstalledCompiler},
+    source::{Source, SourceFile},
+    toolchain::{self, FlagEdit, FlagRole},
+    trial::TrialChange,
 };
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::Itertools;
-use std::path::Path;
+use std::sync::Arc;
 
-#[derive(Clone, Debug)]
+/// Which runs of a finding are to be repeated.
+#[derive(Clone, Copy, Debug)]
 pub enum RerunKind {
     Cell,
     /// Every cell of the toolchain's row.
@@ -20,180 +24,124 @@ pub enum RerunKind {
     Failing,
     /// The cell, in four environments.
     Confirm,
-    Experiment(Experiment),
-    /// The experiments that could say why it fails.
-    Diagnose,
     /// The reduced program, in every cell.
     Reduced,
-    /// An experiment with this copy of the program.
-    Edited(Vec<u8>),
 }
 
 /// `cell` is one of the finding's failing matrix.
 pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<Job>> {
     let matrix = detail.failing_matrix();
     let applies = |cell: &&Cell| cell.state != CellState::NotApplicable;
+    let job_in = |cell| detail.job_in(cell);
 
     match kind {
-        RerunKind::Cell => Ok(vec![job_for_cell(detail, cell)?]),
-        RerunKind::Row => jobs_for_cells(detail, matrix.row(cell.row).iter().filter(applies)),
-        RerunKind::Failing => {
-            jobs_for_cells(detail, matrix.cells.iter().filter(|cell| cell.reproduces))
-        }
-        RerunKind::Confirm => Ok(confirm::series(job_for_cell(detail, cell)?)),
-        RerunKind::Experiment(experiment) => {
-            experiment.jobs(job_for_cell(detail, cell)?, detail, cell)
-        }
-        RerunKind::Diagnose => {
-            let cell = matrix.simplest_cell(cell);
-            diagnose::jobs(job_for_cell(detail, cell)?, detail, cell)
-        }
-        RerunKind::Reduced => super::reduced::jobs(detail),
-        RerunKind::Edited(bytes) => {
-            Ok(vec![job_for_cell(detail, cell)?.with_edited_source(bytes)?])
-        }
+        RerunKind::Cell => Ok(vec![job_in(cell)?]),
+        RerunKind::Row => those_possible(matrix.row(cell.row).iter().filter(applies).map(job_in)),
+        RerunKind::Failing => those_possible(
+            matrix
+                .cells
+                .iter()
+                .filter(|cell| cell.reproduces)
+                .map(job_in),
+        ),
+        RerunKind::Confirm => Ok(confirm::series(job_in(cell)?)),
+        RerunKind::Reduced => reduced_jobs(detail),
     }
 }
 
+/// The cell's own commands, with a compiler of this node in the place of theirs. It asks the node.
+pub fn with_compiler(detail: &FindingDetail, cell: &Cell, name: &str) -> Result<Job> {
+    let mut job = detail.job_in(cell)?;
+    let replayed = site::replay_with(&job.trial.run, &InstalledCompiler::find(name)?)?;
+
+    job.trial.run.platform = replayed.platform;
+    job.use_commands(replayed.commands);
+    Ok(job)
+}
+
 /// A cell with no job is left out, unless that leaves none.
-fn jobs_for_cells<'c>(
-    detail: &FindingDetail,
-    cells: impl Iterator<Item = &'c Cell>,
-) -> Result<Vec<Job>> {
-    let mut jobs = Vec::new();
-    let mut errors = Vec::new();
-    for cell in cells {
-        match job_for_cell(detail, cell) {
-            Ok(job) => jobs.push(job),
-            Err(error) => errors.push(error),
-        }
-    }
+fn those_possible(planned: impl Iterator<Item = Result<Job>>) -> Result<Vec<Job>> {
+    let (mut jobs, errors): (Vec<Job>, Vec<_>) = planned.partition_result();
 
     let Some(first) = jobs.first_mut() else {
         let first_error = errors.into_iter().next();
         return Err(first_error.unwrap_or_else(|| anyhow!("no cell shows this finding")));
     };
     for error in errors {
-        first.caveats.push(format!("left out: {error}"));
+        first.caveats.push(format!("left out: {error:#}"));
     }
     Ok(jobs)
 }
 
-pub(super) fn job_for_cell(detail: &FindingDetail, cell: &Cell) -> Result<Job> {
-    let planned = detail.plan_run(cell)?;
-    let original = planned.original;
-    let program = original.program();
-
-    let source = detail.source(program)?.clone();
-    if source.is_part {
-        let name = &source.main.name;
-        bail!("the report holds only part of {name}; --source-root DIR can find all of it");
-    }
-    let was_run = original.run.last_stage() == Stage::Run
-        && !original.run.failed_to_build(original.outcome());
-    if planned.run.commands.run.is_none() && was_run {
-        bail!("the rows give no run command for {program}");
-    }
-
-    let target_label = detail.failing_matrix().target_label(cell).into();
-    let mut job = Job::new(planned.run, source, target_label, &detail.context);
-    job.results = Some(original.reference.file.to_path_buf());
-    take_over_hash(&mut job, &original.run);
-    for name in &job.source.missing {
-        job.caveats.push(format!("{name} was not found"));
-    }
-
-    let signatures = detail
+fn reduced_jobs(detail: &FindingDetail) -> Result<Vec<Job>> {
+    let matrix = detail.failing_matrix();
+    let reduced = detail
         .failures()
-        .filter_map(|failure| failure.reference.signature_id());
-    job.same_signatures = signatures.unique().map(Into::into).collect();
-    job.curated_finding = detail.finding().curated_name().map(Into::into);
-    let failures = detail
-        .failures()
-        .filter(|failure| failure.program() == program);
-    job.original = Original::of(&failures.collect_vec());
-    Ok(job)
-}
+        .filter(|loaded| reduced_from(loaded.program()).is_some())
+        .min_by_key(|loaded| loaded.program() != detail.representative)
+        .context("it has not been reduced yet")?;
 
-/// Keeps the old hash if the source is provably the same, so that the runs are weighed together.
-fn take_over_hash(job: &mut Job, old: &Run) {
-    job.run.program.source_hash = Some(job.source.digest());
+    let (home, others): (Vec<&Cell>, Vec<&Cell>) = matrix
+        .cells
+        .iter()
+        .partition(|cell| reduced.is_in(matrix, cell));
+    let home = home.first().context("its cell is out of view")?;
+    let at_home = detail.job_of(reduced, reduced.run.clone(), home)?;
 
-    match &old.program.source_hash {
-        Some(hash) if job.source.has_hash(hash) => job.run.program.source_hash = Some(hash.clone()),
-        Some(_) => job.caveats.push(
-            "the source does not match the recorded hash: it counts as an edited program".into(),
-        ),
-        None => {}
-    }
-}
-
-/// The labels, if any, that a person has narrowed the site's cells to.
-#[derive(Default)]
-pub struct CellFilter {
-    pub toolchain: Option<String>,
-    pub target: Option<String>,
-}
-
-impl CellFilter {
-    pub fn allows(&self, toolchain: &Toolchain, target: &Target) -> bool {
-        let fits = |wanted: &Option<String>, names: [&str; 2]| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| names.iter().any(|name| name.eq_ignore_ascii_case(wanted)))
+    let elsewhere = others.into_iter().map(|cell| {
+        let planned = match site::replay_in_cell(
+            &reduced.run,
+            &detail.context.site,
+            matrix.toolchain(cell),
+            matrix.target(cell),
+        ) {
+            Ok(run) => detail.job_of(reduced, run, cell),
+            Err(_) => with_commands_of(detail.job_in(cell), &at_home),
         };
-        fits(
-            &self.toolchain,
-            [&toolchain.compiler, &toolchain.to_string()],
-        ) && fits(&self.target, [&target.gpu, &target.to_string()])
-    }
+        planned.with_context(|| matrix.label(cell))
+    });
+    those_possible([Ok(at_home.clone())].into_iter().chain(elsewhere))
 }
 
-/// A program of the user's own, on the site's cells. `column_for` gives a site's target the mode
-/// that the campaign's results have for it.
-pub fn jobs_for_file(
-    file: &Path,
-    filter: &CellFilter,
-    context: &Context,
-    column_for: impl Fn(Target) -> Target,
-) -> Result<Vec<Job>> {
-    let file = file
-        .canonicalize()
-        .with_context(|| format!("cannot open {}", file.display()))?;
-    let lang = Lang::of_file(&file.to_string_lossy())
-        .context("the file's name must end in .c, .cpp, .f90 or the like")?;
+/// The reduced program takes the place of the one that another cell's commands name.
+fn with_commands_of(of_cell: Result<Job>, reduced: &Job) -> Result<Job> {
+    let mut job = of_cell?;
+    job.insist_on_our_copy()?;
 
-    let mut naming_it = Run::default();
-    naming_it.program.source = non_empty(file.to_string_lossy());
-    let source = SourceSearch::new(&naming_it, &file, context).load()?;
-    let model = source.main.outline().model();
+    let extension = |source: &Source| source.main.name.rsplit('.').next().map(str::to_lowercase);
+    let compiles_others = job
+        .trial
+        .source
+        .others
+        .iter()
+        .any(|file| Lang::of_file(&file.name).is_some());
+    let is_one_file = reduced.trial.source.others.is_empty() && !compiles_others;
+    ensure!(
+        is_one_file && extension(&job.trial.source) == extension(&reduced.trial.source),
+        "its commands are for another kind of program, and the site file has none"
+    );
 
-    let mut jobs = Vec::new();
-    for cell in context.site.cells() {
-        let toolchain = cell.toolchain.label();
-        let target = column_for(cell.target.label());
-        let kind = ProgramKind { lang, model };
-        if filter.allows(&toolchain, &target)
-            && let Some(mut run) = context.site.plan_run(&toolchain, &target, kind, "-O2 -lm")
-        {
-            run.program.name = file
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into();
-            run.program.source_hash = Some(source.digest());
+    let main = SourceFile {
+        name: job.trial.source.main.name.clone(),
+        bytes: reduced.trial.source.main.bytes.clone(),
+    };
+    job.trial.change(TrialChange::Files(Arc::new(Source {
+        main,
+        ..Source::default()
+    })))?;
 
-            let mut job = Job::new(run, source.clone(), target.to_string(), context);
-            job.results = Some(context.options.paths[0].clone());
-            jobs.push(job);
-        }
+    let Run {
+        program, commands, ..
+    } = &reduced.trial.run;
+    if commands.run.is_none() {
+        job.trial.change(TrialChange::BuildOnly)?;
+    }
+    if toolchain::has_flag(reduced.trial.build(), FlagRole::CompileOnly) {
+        job.trial
+            .change(TrialChange::Flags(FlagEdit::Add("-c".into())))?;
     }
 
-    ensure!(
-        !jobs.is_empty(),
-        "the site file describes no toolchain for {} {} there; `offtriage init` starts one",
-        model.name(),
-        lang.name()
-    );
-    Ok(jobs)
+    job.trial.run.program = program.clone();
+    job.original.clone_from(&reduced.original);
+    Ok(job)
 }

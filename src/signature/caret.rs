@@ -1,8 +1,8 @@
 //! Finds the directive or clause that a diagnostic's caret points at.
 
 use super::lines::{self, is_marker};
-use crate::text::regex;
 use itertools::Itertools;
+use regex::regex;
 
 /// How many lines from the message the quoted source and its caret may be.
 const REACH: usize = 4;

@@ -4,7 +4,7 @@
 //! "How an outcome is decided" in `docs/signatures.md` gives the same steps in words.
 
 use super::{
-    Classification, Rules, Signature, VerdictLine,
+    Classification, Rules, Signature,
     ending::{TIMEOUT_STATUS, signal_of, without_message},
     lines,
     mask::{self, Names},
@@ -14,7 +14,7 @@ use super::{
     symptom, unknown,
 };
 use crate::{
-    model::{Offload, Oracle, Outcome, Run, Stage},
+    model::{Offload, Oracle, Outcome, Run, Stage, VerdictLine},
     text,
 };
 

@@ -1,15 +1,16 @@
 //! A run's classification together with the lines that show why, for people to read.
 
 use super::{
-    Classification, Classifier, Rules, VerdictLine, caret,
+    Classification, Classifier, Rules, caret,
     classifier::{LinePlace, UNKNOWN_MESSAGE_RULE},
     ending, lines, unknown,
 };
 use crate::{
-    model::{Outcome, Run, Stage},
-    text::{self, regex},
+    model::{Outcome, Run, Stage, VerdictLine},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 
 /// In columns.
 pub const LONGEST_SHOWN_LINE: usize = 400;

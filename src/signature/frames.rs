@@ -1,7 +1,7 @@
 //! Reads a backtrace to find the function in which a compiler or a program died.
 
 use super::lines;
-use crate::text::regex;
+use regex::regex;
 
 /// How many lines of a backtrace are read, when it comes after its message and when before.
 const LINES_BELOW: usize = 200;

@@ -1,9 +1,7 @@
 //! Single lines of a log: their bounds, the prefixes that launchers add, and their severity.
 
-use crate::{
-    model::Lang,
-    text::{self, regex},
-};
+use crate::{model::Lang, text};
+use regex::regex;
 use std::{borrow::Cow, ops::Range};
 
 /// No rule looks further along a line, so that time stays linear in the size of a log.

@@ -2,8 +2,9 @@
 //! paths, addresses and the program's own names.
 
 use super::vocabulary::{is_feature, is_language_word, is_runtime_name};
-use crate::text::{self, regex};
+use crate::text;
 use itertools::Itertools;
+use regex::regex;
 use std::ops::Range;
 
 /// How many bytes before a word may say what kind of word it is.

@@ -20,7 +20,6 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod unknown;
-mod verdict_line;
 mod vocabulary;
 
 pub use caret::quotation;
@@ -28,8 +27,6 @@ pub use classifier::Classifier;
 pub use ending::TIMEOUT_STATUS;
 pub use explanation::{Explanation, LONGEST_SHOWN_LINE, Place, explain, explain_log};
 pub use rule_set::{RuleFile, Rules};
-pub use template::OWN_SYMBOL;
-pub use verdict_line::VerdictLine;
 pub use vocabulary::{is_feature, is_language_word};
 
 use crate::{
@@ -86,6 +83,19 @@ pub struct Signature {
     pub rule: String,
     /// One of the lines that gave it, for searching.
     pub sample: String,
+    /// The symbol that a linker complains of.
+    pub symbol: Option<LinkedSymbol>,
+    /// It is the device's code that could not be linked, and not the host's.
+    pub is_of_device_link: bool,
+}
+
+/// A symbol in a linker's message.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkedSymbol {
+    /// As the source spells it.
+    pub name: String,
+    /// It is no runtime's, so it is taken to be the program's.
+    pub is_of_program: bool,
 }
 
 string_enum! {
@@ -126,6 +136,8 @@ impl Signature {
             general_title: identity.into(),
             rule: rule.into(),
             sample: String::new(),
+            symbol: None,
+            is_of_device_link: false,
         }
     }
 }

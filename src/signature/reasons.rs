@@ -1,7 +1,7 @@
 //! Finds the reason beside a banner that many different defects print.
 
 use super::lines;
-use crate::text::regex;
+use regex::regex;
 
 /// How far from the banner its reason may be.
 const REACH: usize = 60;

@@ -40,6 +40,9 @@ pub struct RuleSpec {
     /// Whether it also applies to warnings and notes.
     #[serde(default)]
     pub notices: bool,
+    /// Whether the message is about linking the device's code.
+    #[serde(default)]
+    pub device_link: bool,
     pub outcome: Outcome,
     pub kind: Kind,
     #[serde(default)]

@@ -226,6 +226,8 @@ fn make_signature(rule: &Rule, found: &Match) -> Arc<Signature> {
         &spec.name,
     );
     signature.general_title = title.text;
+    signature.symbol = title.symbol;
+    signature.is_of_device_link = spec.device_link;
     signature.sample = text::clip(lines::unwrapped(found.line()), LONGEST_SHOWN_LINE).into();
     Arc::new(signature)
 }

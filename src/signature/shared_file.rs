@@ -3,8 +3,9 @@
 use super::{Kind, Signature, classifier::Message, lines};
 use crate::{
     model::{Outcome, Run},
-    text::{self, regex},
+    text,
 };
+use regex::regex;
 use std::sync::Arc;
 
 /// A compiler crash with no backtrace is only a symptom. But if it is at one place in a file that

@@ -75,7 +75,7 @@ impl Classifier<'_> {
         };
 
         self.deciding_line = Some(message.line);
-        let signature = Signature::new(
+        let mut signature = Signature::new(
             stated,
             kind,
             &said.component,
@@ -83,6 +83,8 @@ impl Classifier<'_> {
             &said.title,
             &said.rule,
         );
+        signature.symbol.clone_from(&said.symbol);
+        signature.is_of_device_link = said.is_of_device_link;
         Classification::Signed(Arc::new(signature))
     }
 }

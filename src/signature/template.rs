@@ -1,20 +1,20 @@
 //! A rule's title: text with `{capture}`, `{capture:filter}` and `{context}` in it.
 
 use super::{
-    caret, frames, lines,
+    LinkedSymbol, caret, frames, lines,
     mask::{self, Names},
     reasons,
     vocabulary::{is_feature, is_language_word, is_runtime_name},
 };
 use crate::{
     model::{signal_name, string_enum},
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
-use regex::Captures;
+use regex::{Captures, regex};
 
 /// What a signature has in place of a symbol that is no runtime's.
-pub const OWN_SYMBOL: &str = "a symbol of the program";
+const OWN_SYMBOL: &str = "a symbol of the program";
 
 /// A mangled C++ name can fill a whole title.
 const LONGEST_SHOWN_SYMBOL: usize = 80;
@@ -93,6 +93,7 @@ pub struct Rendered {
     pub readable: String,
     /// False if something that should name the cause is missing or is the user's own.
     pub is_specific: bool,
+    pub symbol: Option<LinkedSymbol>,
 }
 
 impl Rendered {
@@ -102,6 +103,7 @@ impl Rendered {
             readable: text.clone(),
             text,
             is_specific: true,
+            symbol: None,
         }
     }
 
@@ -117,6 +119,7 @@ impl Rendered {
             text: mask::masked(message, names),
             readable: mask::readable(message),
             is_specific: true,
+            symbol: None,
         }
     }
 }
@@ -162,6 +165,7 @@ impl Template {
             whole.text += &part.text;
             whole.readable += &part.readable;
             whole.is_specific &= part.is_specific;
+            whole.symbol = whole.symbol.or(part.symbol);
         }
 
         whole.text = tidy(&text::one_line(&whole.text)).into();
@@ -233,21 +237,25 @@ impl Filter {
 /// A runtime's symbol names a cause. One of the program's own does not, but people need to see it.
 fn symbol(captured: &str) -> Rendered {
     let name = captured.split(['@', '(']).next().unwrap_or(captured);
-    if is_runtime_name(name) && !name.starts_with("__omp_offloading") {
-        return Rendered {
-            readable: demangled(name).unwrap_or_else(|| name.into()),
-            ..Rendered::specific(name)
+    let is_of_program = !is_runtime_name(name) || name.starts_with("__omp_offloading");
+
+    let mut rendered = Rendered::specific(name);
+    if is_of_program {
+        rendered = Rendered::vague(OWN_SYMBOL);
+        rendered.readable = match demangled(name) {
+            Some(written) => text::head(&written, LONGEST_SHOWN_SYMBOL).into(),
+            None => mask::readable(text::head(name, LONGEST_SHOWN_SYMBOL)),
         };
+    } else if let Some(written) = demangled(name) {
+        rendered.readable = written;
     }
 
-    let readable = match demangled(name) {
-        Some(written) => text::head(&written, LONGEST_SHOWN_SYMBOL).into(),
-        None => mask::readable(text::head(name, LONGEST_SHOWN_SYMBOL)),
-    };
-    Rendered {
-        readable,
-        ..Rendered::vague(OWN_SYMBOL)
-    }
+    let name = rendered.readable.clone();
+    rendered.symbol = Some(LinkedSymbol {
+        name,
+        is_of_program,
+    });
+    rendered
 }
 
 /// A C++ name, or that of something in a Fortran module, as the program has it.

@@ -4,7 +4,7 @@
 //! own output.
 
 use super::{Rules, lines};
-use crate::text::regex;
+use regex::regex;
 
 /// The first line that complains. If none does, the last line that says anything, since that is
 /// the closest to the failure.

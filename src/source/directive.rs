@@ -1,9 +1,7 @@
 //! One OpenMP or OpenACC directive, cut into its constructs and its clauses.
 
-use crate::{
-    model::Model,
-    text::{OrEmpty, regex},
-};
+use crate::{model::Model, text::OrEmpty};
+use regex::regex;
 use std::{collections::VecDeque, ops::RangeInclusive};
 
 /// The constructs that another may follow in a combined construct.

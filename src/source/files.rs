@@ -1,7 +1,10 @@
 //! A program's source, and the further files that its build needs.
 
-use super::Outline;
-use crate::text::{self, regex};
+use super::{Dialect, Outline, References, Token, lex};
+use crate::{
+    model::Run,
+    text::{self, OrEmpty},
+};
 use sha2::Digest;
 use std::{
     borrow::Cow,
@@ -51,6 +54,15 @@ impl Source {
         [&self.main].into_iter().chain(&self.others)
     }
 
+    /// How the main file is read in a run of this program. Its headers are read in the same way.
+    pub fn dialect(&self, run: &Run) -> Dialect {
+        Dialect::of(
+            &self.main.name,
+            run.program.lang,
+            run.commands.build.or_empty(),
+        )
+    }
+
     pub fn digest(&self) -> String {
         text::sha256(&self.main.bytes)
     }
@@ -89,19 +101,15 @@ impl SourceFile {
         String::from_utf8_lossy(&self.bytes)
     }
 
-    pub fn outline(&self) -> Outline {
-        Outline::read(&self.text(), None, &self.name)
+    pub fn tokens(&self, dialect: Dialect) -> Vec<Token> {
+        lex(&self.name, &self.bytes, dialect)
     }
-}
 
-/// The names in a file's `include "..."` lines, without the headers that every compiler has.
-pub fn included_files(text: &str) -> Vec<String> {
-    let include = regex!(r#"(?im)^\s*#?\s*include\s*["']([^"'\n]+)["']"#);
-    let standard = regex!(r"^(?:omp|openacc|mpif?|math|std\w+|string|assert|time)(?:_lib)?\.h$");
+    pub fn outline(&self, dialect: Dialect) -> Outline {
+        Outline::read(&self.bytes, dialect)
+    }
 
-    include
-        .captures_iter(text)
-        .map(|found| found[1].to_owned())
-        .filter(|name| !standard.is_match(name))
-        .collect()
+    pub fn references(&self, dialect: Dialect) -> References {
+        References::of(&self.bytes, dialect)
+    }
 }

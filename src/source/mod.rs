@@ -1,12 +1,40 @@
-//! C, C++ and Fortran source: a program's files, their tokens and their directives.
+//! The one reader of C, C++ and Fortran: a program's files, their tokens, statements, directives and
+//! names, and edits to them.
+//!
+//! `lex` gives tokens that know their bytes in the file, and all else is made from those. The
+//! reading never fails, and runs no preprocessor: it sees every branch of an `#if`.
 
+mod brackets;
+mod declare_c;
+mod declare_fortran;
 mod directive;
+mod directive_line;
+mod edit;
 mod files;
-mod lexer;
+mod highlight;
+mod lex_c;
+mod lex_fortran;
+mod names;
 mod outline;
-pub mod references;
+mod parse_c;
+mod parse_fortran;
+mod print;
+mod project_files;
+mod references;
+#[cfg(test)]
+mod tests;
+mod token;
+mod tree;
 
 pub use directive::{Clause, Directive};
-pub use files::{LARGEST_SOURCE, Source, SourceFile, included_files};
-pub use lexer::{Lexer, TokenKind};
+pub use directive_line::{DirectiveLine, LOOP_CONSTRUCTS};
+pub use edit::edits_between;
+pub use files::{LARGEST_SOURCE, Source, SourceFile};
+pub use highlight::{Highlight, highlights};
+pub use names::{Names, Symbol, SymbolKind};
 pub use outline::Outline;
+pub use print::{Printed, print};
+pub use project_files::{ProjectFiles, common_folder, name_below, normalised};
+pub use references::{Include, References};
+pub use token::{Dialect, Gap, Kind, Token, lex};
+pub use tree::{Node, NodeId, NodeKind, Span, Tree};

@@ -1,11 +1,10 @@
 //! What a source file uses of OpenMP and OpenACC: its directives, and the runtime's names.
 
-use super::{Directive, Lexer, TokenKind};
-use crate::{
-    model::{Lang, Model},
-    text::regex,
-};
+use super::{Dialect, Directive, Kind, Token, lex, token::joined_text};
+use crate::model::Model;
+use regex::regex;
 
+/// The directives of a file, and the names of the runtime that it has.
 #[derive(Debug, Default)]
 pub struct Outline {
     pub directives: Vec<Directive>,
@@ -13,6 +12,7 @@ pub struct Outline {
     pub names: Vec<RuntimeName>,
 }
 
+/// A routine, a constant or a variable of the environment, where a file names it.
 #[derive(Debug, PartialEq)]
 pub struct RuntimeName {
     /// In lower case, unless it is a variable of the environment.
@@ -20,60 +20,27 @@ pub struct RuntimeName {
     pub line: usize,
 }
 
-/// The lines of a directive so far.
-struct OpenDirective {
-    model: Model,
-    text: String,
-    first_line: usize,
-    last_line: usize,
-}
-
-struct Reader {
-    outline: Outline,
-    is_fortran: bool,
-    open: Option<OpenDirective>,
-    /// How many `#if`s are open, counted from an `#if 0`.
-    disabled_depth: usize,
-}
-
 impl Outline {
     /// Comments, and what is under `#if 0`, count for nothing. Macros are not expanded.
-    pub fn read(text: &str, lang: Option<Lang>, file_name: &str) -> Self {
-        let mut lexer = Lexer::new(lang, file_name);
-        let mut reader = Reader {
-            outline: Self::default(),
-            is_fortran: lang.or(Lang::of_file(file_name)) == Some(Lang::Fortran),
-            open: None,
-            disabled_depth: 0,
-        };
+    pub fn read(bytes: &[u8], dialect: Dialect) -> Self {
+        let tokens = without_disabled(lex("", bytes, dialect));
+        let newlines: Vec<usize> = memchr::memchr_iter(b'\n', bytes).collect();
+        let line_of =
+            |token: &Token| newlines.partition_point(|&newline| newline < token.bytes.start) + 1;
 
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-            let tokens = lexer.line(line);
-            if reader.is_disabled(line) {
-                continue;
+        let mut outline = Self::default();
+        for (position, token) in tokens.iter().enumerate() {
+            if let Some(mut found) = directive_at(&tokens[position..]) {
+                found.directive.lines =
+                    line_of(token)..=line_of(&tokens[position + found.length - 1]);
+                outline.directives.push(found.directive);
             }
-
-            let mut directive = String::new();
-            let mut code = String::new();
-            for token in tokens {
-                match token.kind {
-                    TokenKind::Directive => directive += token.text,
-                    TokenKind::Comment => directive.push(' '),
-                    TokenKind::String => reader.read_string(token.text, &code, number),
-                    TokenKind::Plain | TokenKind::Keyword => code += token.text,
-                }
-            }
-
-            if !directive.trim().is_empty() {
-                reader.read_directive_line(&directive, number);
-            } else if !code.trim().is_empty() {
-                reader.close_directive();
-                reader.read_code(&code, number);
+            if let Some(text) = runtime_name(token) {
+                let line = line_of(token);
+                outline.names.push(RuntimeName { text, line });
             }
         }
-
-        reader.close_directive();
-        reader.outline
+        outline
     }
 
     /// OpenACC if it has any such directive, and otherwise OpenMP.
@@ -85,239 +52,76 @@ impl Outline {
     }
 }
 
-impl Reader {
-    fn is_disabled(&mut self, line: &str) -> bool {
-        let Some(condition) =
-            regex!(r"^\s*#\s*(?<keyword>if|el|endif)\w*\s*(?<zero>0\s*(?:$|/))?").captures(line)
-        else {
-            return self.disabled_depth > 0;
-        };
+/// Leaves out what is under `#if 0`.
+fn without_disabled(tokens: Vec<Token>) -> Vec<Token> {
+    let mut kept = Vec::with_capacity(tokens.len());
+    // How many `#if`s are open, counted from the `#if 0`.
+    let mut depth = 0_usize;
 
-        let is_never_true = condition.name("zero").is_some();
-        let keyword = &condition["keyword"];
-        if keyword == "if" {
-            if self.disabled_depth > 0 || is_never_true {
-                self.disabled_depth += 1;
-            }
-        } else if keyword == "endif" || self.disabled_depth == 1 {
-            self.disabled_depth = self.disabled_depth.saturating_sub(1);
+    for (position, token) in tokens.iter().enumerate() {
+        let key_at = |distance| {
+            tokens
+                .get(position + distance)
+                .map(|next: &Token| &*next.key)
+        };
+        let is_never_true = key_at(1) == Some("0") && key_at(2) == Some("\n");
+
+        match &*token.key {
+            "#if" | "#ifdef" | "#ifndef" if depth > 0 || is_never_true => depth += 1,
+            "#else" | "#elif" if depth == 1 => depth = 0,
+            "#endif" => depth = depth.saturating_sub(1),
+            _ if depth == 0 => kept.push(token.clone()),
+            _ => {}
         }
-        true
+    }
+    kept
+}
+
+struct FoundDirective {
+    directive: Directive,
+    /// In tokens.
+    length: usize,
+}
+
+/// The directive that opens with the first token: a line, a `_Pragma` or an attribute of C++.
+fn directive_at(tokens: &[Token]) -> Option<FoundDirective> {
+    let key_at = |position: usize| tokens.get(position).map_or("", |token| &token.key);
+
+    if tokens[0].kind == Kind::Sentinel {
+        let length = tokens.iter().position(|token| token.kind == Kind::Break)?;
+        let directive = Directive::parse(tokens[0].model(), &joined_text(&tokens[1..length]));
+        return Some(FoundDirective { directive, length });
     }
 
-    fn read_directive_line(&mut self, line: &str, number: usize) {
-        let sentinel =
-            regex!(r"(?i)^\s*(?:#\s*pragma\s+|[!c*]\$)(?<model>omp|acc)(?<mark>[^\s0]?)")
-                .captures(line);
-
-        // In C, only a directive's first line has a sentinel.
-        let Some(sentinel) = sentinel else {
-            return self.continue_directive(line, number);
-        };
-        let rest = &line[sentinel.get_match().end()..];
-
-        // Free form marks the line before, and fixed form the column after the sentinel.
-        let was_left_open = self
-            .open
-            .as_ref()
-            .is_some_and(|open| open.text.trim_end().ends_with('&'));
-        let is_marked = !sentinel["mark"].is_empty();
-        if self.is_fortran && (was_left_open || is_marked) {
-            let joins_word = is_marked || rest.trim_start().starts_with('&');
-            let gap = if joins_word && was_left_open { "" } else { " " };
-            let rest = rest.trim_start().strip_prefix('&').unwrap_or(rest);
-            return self.continue_directive(&format!("{gap}{rest}"), number);
-        }
-
-        self.close_directive();
-        self.open = Model::from_word(&sentinel["model"]).map(|model| OpenDirective {
-            model,
-            text: rest.into(),
-            first_line: number,
-            last_line: number,
+    if key_at(0) == "_Pragma" && key_at(1) == "(" {
+        let (model, text) = key_at(2).trim_matches('"').trim_start().split_once(' ')?;
+        let directive = Directive::parse(Model::from_word(model)?, text);
+        return Some(FoundDirective {
+            directive,
+            length: 3,
         });
     }
 
-    fn continue_directive(&mut self, more: &str, number: usize) {
-        if let Some(open) = &mut self.open {
-            let trimmed = open.text.trim_end();
-            let length = trimmed.strip_suffix(['&', '\\']).unwrap_or(trimmed).len();
-
-            open.text.truncate(length);
-            open.text += more;
-            open.last_line = number;
-        }
+    if key_at(0) != "omp" || key_at(1) != "::" || !matches!(key_at(2), "directive" | "decl") {
+        return None;
     }
-
-    fn close_directive(&mut self) {
-        if let Some(open) = self.open.take() {
-            let mut directive = Directive::parse(open.model, &open.text);
-            directive.lines = open.first_line..=open.last_line;
-
-            self.read_names(&open.text, open.first_line);
-            self.outline.directives.push(directive);
-        }
-    }
-
-    fn read_code(&mut self, code: &str, number: usize) {
-        self.read_names(code, number);
-
-        for attribute in
-            regex!(r"\bomp\s*::\s*(?:directive|decl)\s*\((.*?)\)\s*(?:\]\]|,\s*omp\s*::)")
-                .captures_iter(code)
-        {
-            self.add_directive(Model::Openmp, &attribute[1], number);
-        }
-    }
-
-    /// `code` is what the line has before the string.
-    fn read_string(&mut self, string: &str, code: &str, number: usize) {
-        if regex!(r"\b_Pragma\s*\(\s*$").is_match(code) {
-            let text = string.trim_matches('"').trim_start();
-
-            if let Some((sentinel, rest)) = text.split_once(' ')
-                && let Some(model) = Model::from_word(sentinel)
-            {
-                self.close_directive();
-                self.add_directive(model, rest, number);
-            }
-        } else if let Some(variable) = regex!(r#"^["']((?:OMP|ACC)_[A-Z_]+)["'=]"#).captures(string)
-        {
-            self.outline.names.push(RuntimeName {
-                text: variable[1].into(),
-                line: number,
-            });
-        }
-    }
-
-    fn add_directive(&mut self, model: Model, text: &str, number: usize) {
-        let mut directive = Directive::parse(model, text);
-        directive.lines = number..=number;
-        self.outline.directives.push(directive);
-    }
-
-    fn read_names(&mut self, code: &str, number: usize) {
-        for name in regex!(r"(?i-u)\b(?:omp|acc)_\w+").find_iter(code) {
-            let text = name.as_str().to_lowercase();
-
-            // In C, capitals make it another name.
-            if self.is_fortran || text == name.as_str() {
-                self.outline.names.push(RuntimeName { text, line: number });
-            }
-        }
-    }
+    let mut depth = 0;
+    let length = tokens.iter().position(|token| {
+        depth += i32::from(&*token.key == "(") - i32::from(&*token.key == ")");
+        depth == 0 && &*token.key == ")"
+    })?;
+    let directive = Directive::parse(Model::Openmp, &joined_text(tokens.get(4..length)?));
+    Some(FoundDirective { directive, length })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing;
-    use itertools::Itertools;
-    use proptest::prelude::*;
-
-    /// Each directive as `lines name: clauses`, and then the names.
-    #[track_caller]
-    fn check(file_name: &str, text: &str, expected: &[&str]) {
-        let outline = Outline::read(text, None, file_name);
-
-        let mut found = Vec::new();
-        for directive in &outline.directives {
-            let clauses = directive
-                .clauses
-                .iter()
-                .map(|clause| &clause.name)
-                .join(" ");
-            let end = if directive.is_end { "end " } else { "" };
-            let lines = &directive.lines;
-            found.push(
-                format!(
-                    "{lines:?} {end}{}: {clauses}",
-                    directive.constructs.join("+")
-                )
-                .trim()
-                .to_owned(),
-            );
+fn runtime_name(token: &Token) -> Option<String> {
+    match token.kind {
+        Kind::Text => {
+            Some(regex!(r#"^["']((?:OMP|ACC)_[A-Z_]+)["'=]"#).captures(&token.text)?[1].into())
         }
-        found.extend(outline.names.iter().map(|name| name.text.clone()));
-
-        assert_eq!(found, expected);
-    }
-
-    #[test]
-    fn c_directives_go_on_after_a_backslash() {
-        check(
-            "t.c",
-            "# pragma omp target teams \\\r\n  map(to: a[0:n]) /* no tile */ nowait // or scope\r\n#pragma omp target enter data map(a)\n",
-            &[
-                "1..=2 target+teams: map nowait",
-                "3..=3 target enter data: map",
-            ],
-        );
-    }
-
-    #[test]
-    fn comments_strings_and_disabled_code_use_nothing() {
-        check(
-            "t.c",
-            "/*\n#pragma omp tile\n*/ // omp_alloc\nputs(\"#pragma omp scope omp_free\");\n#if 0\n#ifdef A\n#endif\n#pragma omp unroll\n#else\n#pragma omp masked\n#endif\n#pragma ompx foo\n",
-            &["10..=10 masked:"],
-        );
-    }
-
-    #[test]
-    fn operators_and_attributes_are_directives_too() {
-        check(
-            "t.cpp",
-            "#define LOOP _Pragma(\"acc parallel loop gang\")\n[[omp::directive(simd safelen(4))]] for (;;) omp_get_team_num(getenv(\"OMP_PLACES\"));\n",
-            &[
-                "1..=1 parallel+loop: gang",
-                "2..=2 simd: safelen",
-                "OMP_PLACES",
-                "omp_get_team_num",
-            ],
-        );
-    }
-
-    #[test]
-    fn free_form_goes_on_after_an_ampersand() {
-        check(
-            "t.F90",
-            "!$OMP target map(a, & ! why\n! between\n!$omp& b) fir&\n!$omp&stprivate(c) &\n!$omp nowait\n!$omp endtarget\n! $omp tile\n!$ n = OMP_GET_NUM_TEAMS()\n!$acc declare create(x)\n",
-            &[
-                "1..=5 target: map firstprivate nowait",
-                "6..=6 end target:",
-                "9..=9 declare: create",
-                "omp_get_num_teams",
-            ],
-        );
-    }
-
-    #[test]
-    fn fixed_form_marks_the_sixth_column() {
-        check(
-            "t.f",
-            "C$OMP PARALLELDO\nC$OMP+PRIVATE(I)\nC     call omp_set_nested\n*$omp0barrier\n",
-            &["1..=2 parallel+do: private", "4..=4 barrier:"],
-        );
-    }
-
-    proptest! {
-        #![proptest_config(testing::seeded(500))]
-
-        #[test]
-        fn tokens_cover_any_text_and_directives_lie_within_it(
-            text in r#"(#pragma omp |!\$acc|c\$omp|_Pragma\(|#if 0|end|é|İ|/\*|\*/|//|[ a\n\n&\\()"!:]){0,30}"#,
-            file_name in "t\\.(c|f|f90)",
-        ) {
-            let mut lexer = Lexer::new(None, &file_name);
-            for line in text.lines() {
-                let joined: String = lexer.line(line).iter().map(|token| token.text).collect();
-                prop_assert_eq!(joined, line);
-            }
-
-            for directive in Outline::read(&text, None, &file_name).directives {
-                prop_assert!(*directive.lines.end() <= text.lines().count());
-            }
+        Kind::Word if token.key.starts_with("omp_") || token.key.starts_with("acc_") => {
+            Some(token.key.to_string())
         }
+        _ => None,
     }
 }

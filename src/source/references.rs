@@ -1,87 +1,147 @@
-//! What one source file asks of others: headers and Fortran modules.
+//! What one source file asks of others, and what it offers them: headers, Fortran modules, routines
+//! and a main program.
 
-use crate::{model::Lang, text::regex};
-use itertools::Itertools;
-use regex::Captures;
+use super::{Dialect, Kind, Names, NodeKind, SourceFile, SymbolKind, Token, Tree};
+use regex::regex;
 
+/// The headers and Fortran modules that a file names. Conditions are not followed, so these may be
+/// more than a build needs.
+#[derive(Default)]
+pub struct References {
+    pub includes: Vec<Include>,
+    /// It names a header through a macro, or asks whether one is there.
+    pub has_computed_include: bool,
+    /// In lower case, with its submodules.
+    pub modules_defined: Vec<String>,
+    /// In lower case, with the parents of its submodules.
+    pub modules_used: Vec<String>,
+}
+
+/// A line that includes another file.
 pub struct Include {
     pub name: String,
     /// It is in quotes, so it is looked for beside the file too.
     pub is_quoted: bool,
 }
 
-/// Conditions are not followed, so these may be more than a build needs.
-pub fn includes(text: &str) -> Vec<Include> {
-    let include = regex!(r#"(?im)^[ \t]*#?[ \t]*include[ \t]*(["'<])([^"'>\n]+)["'>]"#);
-    include
-        .captures_iter(text)
-        .map(|found| Include {
-            name: found[2].into(),
-            is_quoted: &found[1] != "<",
-        })
-        .collect()
-}
+impl References {
+    pub fn of(bytes: &[u8], dialect: Dialect) -> Self {
+        let tokens = super::lex("", bytes, dialect);
+        let mut references = Self::default();
 
-/// Whether it names a header through a macro.
-pub fn has_computed_include(text: &str) -> bool {
-    regex!(r"(?m)^[ \t]*#[ \t]*include[ \t]+[A-Za-z_]").is_match(text)
-}
-
-/// In lower case, with its submodules.
-pub fn modules_defined(text: &str) -> Vec<String> {
-    let opening = regex!(
-        r"(?im)^[ \t]*(?:module[ \t]+|submodule[ \t]*\([^)]*\)[ \t]*)([a-z]\w*)[ \t\r]*(?:[!;]|$)"
-    );
-    opening
-        .captures_iter(text)
-        .map(|found| found[1].to_lowercase())
-        .collect()
-}
-
-/// In lower case, with the parents of its submodules.
-pub fn modules_used(text: &str) -> Vec<String> {
-    let mention = regex!(
-        r"(?im)(?:^|;)[ \t]*(?:!\$[ \t]+)?use(?:[ \t]+|[ \t]*(?:,[ \t]*non_intrinsic[ \t]*)?::[ \t]*)([a-z]\w*)|^[ \t]*submodule[ \t]*\(([^)]*)\)"
-    );
-    let names = mention.captures_iter(text).map(captured_name);
-
-    names
-        .flat_map(|names| {
-            names
-                .split(':')
-                .map(|name| name.trim().to_owned())
-                .collect_vec()
-        })
-        .unique()
-        .collect()
-}
-
-pub fn has_main_program(text: &str, lang: Lang) -> bool {
-    if lang != Lang::Fortran {
-        return regex!(r"(?m)^[^/*\n]*\bmain\s*\(").is_match(text);
+        let opens_line = |last: &Token, next: &Token| {
+            matches!(last.kind, Kind::File | Kind::Break) || next.kind == Kind::Hash
+        };
+        for line in tokens.chunk_by(|last, next| !opens_line(last, next)) {
+            references.read_line(line);
+        }
+        references.has_computed_include |=
+            tokens.iter().any(|token| &*token.key == "__has_include");
+        references
     }
 
-    // A main program need not say that it is one.
-    let has_other_unit =
-        regex!(r"(?im)^[^!\n]*\b(?:module|subroutine|function|block\s*data)\b").is_match(text);
-    regex!(r"(?im)^[ \t]*program[ \t]+\w").is_match(text) || !has_other_unit
+    /// The names that it includes in quotes, without the headers that every compiler has.
+    pub fn own_headers(self) -> impl Iterator<Item = String> {
+        let standard =
+            regex!(r"^(?:omp|openacc|mpif?|math|std\w+|string|assert|time)(?:_lib)?\.h$");
+        let own = self
+            .includes
+            .into_iter()
+            .filter(|include| include.is_quoted && !standard.is_match(&include.name));
+        own.map(|include| include.name)
+    }
+
+    fn read_line(&mut self, line: &[Token]) {
+        let keys: Vec<&str> = line.iter().map(|token| &*token.key).collect();
+        let is_fortran = line[0].dialect.is_fortran();
+
+        match keys[..] {
+            ["#include" | "#include_next" | "#embed" | "include", _, ..]
+                if line[1].kind == Kind::Text =>
+            {
+                self.includes.push(Include {
+                    name: line[1].text.trim_matches(['"', '\'', '<', '>']).into(),
+                    is_quoted: !line[1].text.starts_with('<'),
+                });
+            }
+            ["#include", ..] => self.has_computed_include = true,
+            _ if !is_fortran => {}
+            ["module", name, "\n"] => self.modules_defined.push(name.into()),
+            ["submodule", "(", ref parents @ .., ")", name, "\n"] => {
+                self.modules_defined.push(name.into());
+                self.modules_used
+                    .extend(parents.iter().step_by(2).map(|&parent| parent.into()));
+            }
+            ["use", ",", "non_intrinsic", "::", name, ..]
+            | ["use", "::", name, ..]
+            | ["use", name, "," | "\n", ..] => {
+                self.modules_used.push(name.into());
+            }
+            _ => {}
+        }
+    }
 }
 
-/// The functions, subroutines and variables that seem to have their definitions here, in lower case.
-/// With doubt, a name is among them.
-pub fn routines_defined(text: &str) -> Vec<String> {
-    let definition = regex!(
-        r"(?im)(\w+)\s*\([^;{}]*\)[^;{}()]*\{|\b(?:function|subroutine)\s+(\w+)|^(?:\w+[\s*]+)+(\w+)\s*[=\[;]"
-    );
-    let declared_elsewhere =
-        regex!(r"(?ims)^\s*extern\s[^;{]*;|^\s*interface\s*$.*?^\s*end\s*interface");
+impl SourceFile {
+    pub fn has_main_program(&self, dialect: Dialect) -> bool {
+        let tokens = self.tokens(dialect);
+        if !dialect.is_fortran() {
+            return tokens
+                .array_windows()
+                .any(|[name, next]| &*name.key == "main" && &*next.key == "(");
+        }
 
-    let own = declared_elsewhere.replace_all(text, "");
-    definition.captures_iter(&own).map(captured_name).collect()
-}
+        // A main program needs no first line. But a macro before a module also reads as the start of
+        // one, and then no `end` closes it.
+        let tree = Tree::parse(&tokens);
+        let mut programs = tree
+            .nodes
+            .iter()
+            .filter(|node| node.kind == NodeKind::Program);
+        programs.any(|node| {
+            let own_lines = tree.own_spans(node);
+            own_lines.iter().any(|line| {
+                matches!(tree.key(line.start), "program" | "end" | "endprogram")
+                    || tree.key(line.start + 1) == "end"
+            })
+        })
+    }
 
-/// For a pattern whose alternatives have one group each.
-fn captured_name(found: Captures) -> String {
-    let (_, [name]) = found.extract();
-    name.to_lowercase()
+    /// The routines and variables that seem to have their definitions here, in lower case. With
+    /// doubt, a name is among them.
+    pub fn names_defined(&self, dialect: Dialect) -> Vec<String> {
+        let tokens = self.tokens(dialect);
+        let tree = Tree::parse(&tokens);
+        let mut positions = Vec::new();
+
+        for node in tree
+            .nodes
+            .iter()
+            .filter(|node| node.kind == NodeKind::Procedure)
+        {
+            let holder = node
+                .parent
+                .map_or("", |parent| tree.key(tree.nodes[parent].span.start));
+            if !matches!(holder, "interface" | "abstract") {
+                let head = tree.own_spans(node).into_iter().next().unwrap_or_default();
+                positions.extend(tree.outside_brackets(head));
+            }
+        }
+
+        for symbol in Names::of(&tree).symbols {
+            let name = symbol.declarations[0].name;
+            if symbol.kind == SymbolKind::Variable
+                && tree.key(tree.node_at(name).span.start) != "extern"
+            {
+                positions.push(name);
+            }
+        }
+
+        let words = positions
+            .into_iter()
+            .filter(|&position| tree.is_word(position));
+        words
+            .map(|position| tree.key(position).to_lowercase())
+            .collect()
+    }
 }

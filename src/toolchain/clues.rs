@@ -1,8 +1,8 @@
 //! What a run's output shows, by the patterns that the vendors' files give.
 
-use super::vendors;
+use super::{vendor::Vendor, vendors};
 use itertools::Itertools;
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 use std::sync::LazyLock;
 
 /// Whether a GPU's driver or runtime speaks in it.
@@ -12,6 +12,23 @@ pub fn has_driver_error(output: &str) -> bool {
         RegexSet::new(gpus.map(|gpus| &gpus.errors)).expect("valid built-in patterns")
     });
     PATTERNS.is_match(output)
+}
+
+/// What a sanitizer says about an access outside the program's memory.
+pub fn sanitizer_error(output: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of(|vendor| vendor.sanitizer_errors.as_ref()));
+    Some(PATTERN.find(output)?.as_str())
+}
+
+/// Whether a variable of the environment bears on a compiler or an offload runtime.
+pub fn is_relevant_variable(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of(|vendor| vendor.variables.as_ref()));
+    PATTERN.is_match(name)
+}
+
+fn any_of(pattern_of: fn(&Vendor) -> Option<&String>) -> Regex {
+    Regex::new(&vendors().iter().filter_map(pattern_of).join("|")).expect("valid built-in patterns")
 }
 
 /// Whether a runtime's trace in it shows a kernel being launched.

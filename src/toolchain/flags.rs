@@ -1,17 +1,93 @@
-//! What the flags of a build say about its programming model and its target.
+//! What flags do, by the patterns in the vendors' files, and what they say about a build.
 
-use super::compilers;
-use crate::{
-    model::{HOST, Model},
-    text::regex,
-};
+use super::{arguments_in, compilers, vendors};
+use crate::model::{HOST, Model, string_enum};
+use itertools::Itertools;
+use regex::{Regex, regex};
+use std::sync::OnceLock;
+use strum::VariantArray;
 
-pub fn turns_on(model: Model, build: &str) -> bool {
-    let flag = match model {
-        Model::Openacc => regex!(r"\s(?:-fopenacc|-acc|-h ?acc)\b"),
-        Model::Openmp => regex!(r"\s(?:-[fq]i?openmp|-mp|-h ?omp|-qsmp)\b"),
+string_enum! {
+    /// What a flag is for. One flag may have several roles.
+    pub enum FlagRole {
+        /// The next word belongs to it. These patterns see both words, with a blank between.
+        TakesValue,
+        /// It turns OpenMP on.
+        Openmp,
+        /// It turns OpenACC on.
+        Openacc,
+        /// It says how directives are to be treated, as `-fopenmp-version=51` does.
+        DirectiveOption,
+        /// It is about the code for a device.
+        Offload,
+        /// It names the device. Without it, another installation would have another default.
+        ChoosesTarget,
+        /// The device that it names is the processor itself, so no GPU is needed.
+        ProcessorAsDevice,
+        /// It sets the level of optimisation.
+        Optimisation,
+        /// It may change the code that is made, and so decide whether a program works.
+        ChangesCode,
+        /// It lets the compiler change the results of arithmetic.
+        FastMath,
+        /// It matters only when the program is linked.
+        ForLinking,
+        /// The compiler stops before it links.
+        CompileOnly,
+        /// The compiler stops once it has preprocessed.
+        PreprocessOnly,
+        /// It serves only the build system or the terminal, as those for dependency files do.
+        Bookkeeping,
+        /// Fortran is in free form, whatever its file is called.
+        FreeForm,
+        /// Fortran is in fixed form, whatever its file is called.
+        FixedForm,
+        /// Fortran is preprocessed, whatever its file is called.
+        Preprocess,
+        /// Fortran's `real` has eight bytes.
+        DoubleReals,
+        /// Every compiler takes it, with the same meaning.
+        Portable,
+    }
+}
+
+impl FlagRole {
+    pub fn of_model(model: Model) -> Self {
+        match model {
+            Model::Openmp => Self::Openmp,
+            Model::Openacc => Self::Openacc,
+        }
+    }
+
+    /// Every vendor's patterns count, since a wrapper may stand for any compiler.
+    pub(super) fn fits(self, flag: &str) -> bool {
+        const COUNT: usize = FlagRole::VARIANTS.len();
+        static PATTERNS: [OnceLock<Regex>; COUNT] = [const { OnceLock::new() }; COUNT];
+
+        let pattern = PATTERNS[self as usize].get_or_init(|| {
+            let mut patterns = vendors()
+                .iter()
+                .filter_map(|vendor| vendor.flags.get(&self));
+            Regex::new(&format!("(?s)^(?:{})$", patterns.join("|")))
+                .expect("valid built-in patterns")
+        });
+        flag.starts_with('-') && pattern.is_match(flag)
+    }
+}
+
+pub fn has_flag(build: &str, role: FlagRole) -> bool {
+    arguments_in(build).iter().any(|argument| argument.is(role))
+}
+
+/// The model that a build turns on. With both, it is OpenACC.
+pub fn model_in(build: &str) -> Option<Model> {
+    let arguments = arguments_in(build);
+    let is_on = |&model: &Model| {
+        arguments
+            .iter()
+            .any(|argument| argument.is(FlagRole::of_model(model)))
     };
-    flag.is_match(build)
+    [Model::Openacc, Model::Openmp].into_iter().find(is_on)
 }
 
 /// The architecture that a build is for, or else the family of GPUs.

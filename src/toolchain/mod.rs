@@ -4,21 +4,26 @@
 //! All of it is data, one file a vendor in `vendors/`. No Rust code names a vendor.
 
 mod banner;
+mod call;
 mod clues;
+mod flag_edit;
 mod flags;
 mod tracker;
 mod vendor;
 
 pub use banner::{from_banner, from_diagnostics, is_driver, really_used, version_command};
+pub use call::{Argument, ArgumentKind, CompilerCall, arguments_in};
 pub use clues::{
-    has_driver_error, has_kernel_launch, is_crash_site_rule, launch_pattern, trace_variables,
+    has_driver_error, has_kernel_launch, is_crash_site_rule, is_relevant_variable, launch_pattern,
+    sanitizer_error, trace_variables,
 };
-pub use flags::{target_in, turns_on};
+pub use flag_edit::FlagEdit;
+pub use flags::{FlagRole, has_flag, model_in, target_in};
 pub use tracker::{Link, Tracker, trackers};
 pub use vendor::{Compiler, Wanted, vendors};
 
 use crate::{
-    model::{Platform, Toolchain, UNKNOWN},
+    model::{Lang, Platform, Toolchain, UNKNOWN},
     text::{self, OrEmpty},
 };
 use itertools::Itertools;
@@ -51,6 +56,16 @@ pub fn compiler(name: &str) -> Option<&'static Compiler> {
 /// The compiler that has this name, or else the one that unknown compilers are mostly built on.
 pub fn compiler_or_fallback(name: &str) -> &'static Compiler {
     compiler(name).unwrap_or_else(fallback_compiler)
+}
+
+/// The compiler whose flags this one takes for a language: itself, or the one that it is built on.
+pub fn front_end_of(name: &str, lang: Lang) -> &'static Compiler {
+    let known = compiler_or_fallback(name);
+    known
+        .built_on
+        .get(&lang)
+        .and_then(|base| compiler(base))
+        .unwrap_or(known)
 }
 
 pub fn fallback_compiler() -> &'static Compiler {
@@ -97,6 +112,14 @@ pub fn of_dejagnu_tool(tool: &str) -> Option<Toolchain> {
 pub fn of_cmake_id(id: &str, release: &str) -> Option<Toolchain> {
     let known = compilers().find(|known| known.cmake_ids.iter().any(|own| own == id))?;
     Some(named(&known.name, release))
+}
+
+/// The language of a driver's name, which may have a folder and a release: `/usr/bin/gfortran-12`.
+pub fn language_of_driver(driver: &str) -> Option<Lang> {
+    let name = regex::regex!(r"-\d+$").replace(text::base_name(driver), "");
+    let mut known = compilers().flat_map(|compiler| &compiler.site.drivers);
+    let (lang, _) = known.find(|(_, drivers)| drivers.iter().any(|driver| *driver == name))?;
+    Some(*lang)
 }
 
 /// Whether a name that was stored stands for this compiler. A suite's report is filed under its

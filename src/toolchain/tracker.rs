@@ -23,6 +23,8 @@ pub struct Tracker {
     pub title: Option<String>,
     /// Whether titles start with the failing releases, as in `[12/13 Regression]`.
     pub tags_regressions: bool,
+    /// A pattern for the compiler's messages that belong to the component of the back ends.
+    pub back_end: Option<String>,
     /// What the title of a report on Fortran starts with.
     pub fortran_tag: Option<String>,
     pub link: Option<Link>,

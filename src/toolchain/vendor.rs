@@ -2,7 +2,7 @@
 //!
 //! `docs/vendors.md` walks through adding one.
 
-use super::Tracker;
+use super::{ArgumentKind, FlagRole, Tracker};
 use crate::model::Lang;
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
@@ -48,7 +48,19 @@ pub struct Vendor {
     pub wrappers: Vec<String>,
     /// Signature rules whose title is the name of the compiler's function that crashed.
     pub crash_site_rules: Vec<String>,
-    pub offload: OffloadFlags,
+    /// By role, a pattern for the whole of each flag that has it. `flags.rs` explains the roles.
+    pub flags: IndexMap<FlagRole, String>,
+    /// The flags that a path or a library follows, in the same word or in the next. One of the kind
+    /// `flag` only starts like such a flag.
+    pub path_flags: IndexMap<String, ArgumentKind>,
+    /// By the start of a flag, what takes the place of that start when offloading is off.
+    pub host_flags: IndexMap<String, String>,
+    /// By the start of a module's name, the module that takes its place when offloading is off.
+    pub host_modules: IndexMap<String, String>,
+    /// A pattern for what its sanitizers say when a program goes outside its memory.
+    pub sanitizer_errors: Option<String>,
+    /// A pattern for the variables of the environment that bear on its compilers and runtimes.
+    pub variables: Option<String>,
     pub trace: Option<Trace>,
     pub gpus: Option<Gpus>,
     pub tracker: Option<Tracker>,
@@ -75,6 +87,8 @@ pub struct Compiler {
     pub banner_in_diagnostics: Option<String>,
     /// Compilers whose banner it may print without being another compiler.
     pub may_announce: Vec<String>,
+    /// The compilers, by language, whose `spelling`, `module_folder` and `validity` are also its own.
+    pub built_on: IndexMap<Lang, String>,
     /// Whether its settings also serve for a compiler that no file describes.
     pub is_fallback: bool,
     /// The assignment that makes its runtime explain what it does.
@@ -85,6 +99,11 @@ pub struct Compiler {
     pub preprocessed_source: Wanted,
     /// How many of a release's numbers its banner gets right, if not all.
     pub banner_precision: Option<usize>,
+    /// By role, its own flag for what other compilers spell another way.
+    pub spelling: IndexMap<FlagRole, String>,
+    /// Its flag for the folder that Fortran modules are written to.
+    pub module_folder: Option<String>,
+    pub validity: ValidityFlags,
     pub site: SiteDefaults,
 }
 
@@ -111,18 +130,18 @@ pub struct SiteDefaults {
     pub libraries: String,
 }
 
-/// What turns offloading on, so that an experiment can turn it off.
+/// Flags with which a compiler checks that a reduced program is still valid.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-pub struct OffloadFlags {
-    /// The starts of flags to leave out.
-    pub flags: Vec<String>,
-    /// By the start of a flag, the start of the flag after it that goes with it.
-    pub flag_pairs: IndexMap<String, String>,
-    /// By the start of a flag, what takes the place of that start.
-    pub host_flags: IndexMap<String, String>,
-    /// By the start of a module's name, the module that takes its place.
-    pub host_modules: IndexMap<String, String>,
+pub struct ValidityFlags {
+    /// Only the front end runs. Without it, the files are compiled.
+    pub front_end: Option<String>,
+    /// By language: implicit declarations are refused.
+    pub strict: IndexMap<Lang, String>,
+    /// By language: a value that was never set is an error, or has a value that shows.
+    pub unset: IndexMap<Lang, String>,
+    /// The runtime's routines are linked, though the directives are off.
+    pub runtime: String,
 }
 
 /// How to tell that a runtime has launched a kernel.
@@ -143,6 +162,8 @@ pub struct Gpus {
     pub order: u32,
     /// Shell lines that print `product name, architecture, driver` for each visible GPU.
     pub list: String,
+    /// The variable that lists the GPUs which a program may use, with its default one first.
+    pub visible_variable: Option<String>,
     /// A pattern for errors that only the GPU's driver prints.
     pub errors: String,
 }
@@ -161,6 +182,7 @@ mod tests {
             patterns.extend(&compiler.banner_in_diagnostics);
         }
         for vendor in vendors() {
+            patterns.extend(vendor.sanitizer_errors.iter().chain(&vendor.variables));
             patterns.extend(vendor.trace.iter().map(|trace| &trace.launch));
             patterns.extend(vendor.gpus.iter().map(|gpus| &gpus.errors));
         }

@@ -141,6 +141,8 @@ string_enum! {
         RerunRow,
         /// Rerun every failing cell
         RerunFailing,
+        /// Rerun with another installed compiler or release
+        RerunWith,
         /// Confirm in four environments
         Confirm,
         /// Experiment: at -O0

@@ -14,9 +14,8 @@ use super::{
     update::{SavedEntry, UndoStep},
 };
 use crate::{
-    campaign::{Context, LoadedRun},
+    campaign::{Context, JobView, LoadedRun},
     model::{Diagnosis, Problem},
-    rerun::JobView,
     view::{Page, Role},
 };
 use crossterm::event::KeyEvent;

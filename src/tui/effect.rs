@@ -5,12 +5,10 @@ use super::{
     panes::{DetailContent, DetailRequest},
 };
 use crate::{
-    campaign::{self, Context, Options},
+    campaign::{self, Context, Job, JobId, JobView, Options},
     diagnosis::{FeatureTable, Scope},
-    exec::JobId,
     findings::{Lookup, Proposals},
     reduce,
-    rerun::{Job, JobView},
 };
 use anyhow::Result;
 use std::{path::PathBuf, sync::Arc};

@@ -5,6 +5,7 @@
 use super::panes::Folding;
 use crate::{
     campaign::Options,
+    config,
     findings::{Sort, View},
     text, watch,
 };
@@ -13,10 +14,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
 };
-use tempfile::NamedTempFile;
 
 /// How much of the paths' digest names a place's file.
 const NAME_LENGTH: usize = 16;
@@ -74,11 +73,19 @@ impl Memory {
             place: folder.join(format!("places/{}.json", &digest[..NAME_LENGTH])),
             filters: folder.join("filters.json"),
         };
-        Self {
+        let mut memory = Self {
             place: read(&files.place),
             filters: read(&files.filters),
             files: Some(files),
+        };
+        for filter in memory
+            .filters
+            .values_mut()
+            .chain([&mut memory.place.filter])
+        {
+            config::migrate_filter(filter);
         }
+        memory
     }
 
     pub fn save(&self) {
@@ -109,8 +116,6 @@ fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     let folder = path.parent().context("no folder")?;
     fs::create_dir_all(folder)?;
 
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(&serde_json::to_vec_pretty(value)?)?;
-    file.persist(path)?;
+    config::write_atomically(path, &serde_json::to_vec_pretty(value)?)?;
     Ok(())
 }

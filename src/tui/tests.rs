@@ -8,9 +8,9 @@ use super::{
     theme::Theme,
 };
 use crate::{
-    exec::{Phase, Progress},
+    campaign::JobView,
+    exec::{JobPhase, JobProgress},
     reduce,
-    rerun::JobView,
     source::Source,
     testing::seeded,
     view::Role,
@@ -93,7 +93,7 @@ fn the_views_that_need_other_results() {
         ];
 
         let mut curated = Harness::open(&["offtarget-reconstructed"], &[], size);
-        screens.push(curated.keys("/is:declared cce-flang<enter>").screen());
+        screens.push(curated.keys("/is:curated cce-flang<enter>").screen());
         screens.push(curated.keys("4<tab>").screen());
         screens.push(curated.keys("<esc><esc><esc>vset-up<enter>").screen());
         screens.push(curated.keys("!").screen().lines().take(3).join("\n"));
@@ -109,11 +109,11 @@ fn screen_with_a_job(size: Size) -> String {
     let job = JobView {
         program: "acc-tile-partial".into(),
         label: "GCC 12.2.0, H100".into(),
-        progress: Progress {
-            phase: Phase::Running,
+        progress: JobProgress {
+            phase: JobPhase::Running,
             seconds: 3,
             output: "bad=4880\n".into(),
-            folder: None,
+            ..JobProgress::default()
         },
         ..JobView::default()
     };

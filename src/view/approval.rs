@@ -1,10 +1,7 @@
 //! Every command that some jobs would run, for a person to approve.
 
 use super::{Page, Role};
-use crate::{
-    campaign::Context,
-    rerun::{Job, approval::unapproved_site_file},
-};
+use crate::campaign::{Context, Job, approval::unapproved_site_file};
 use itertools::Itertools;
 
 /// Jobs with the same commands are shown once.
@@ -24,7 +21,7 @@ pub fn approval(jobs: &[Job], context: &Context) -> Page {
     for alike in jobs.chunk_by(|job, next| job.commands() == next.commands()) {
         let first = &alike[0];
         let cells = alike.iter().map(Job::label).join("; ");
-        page.heading(format!("{} on {cells}", first.run.program.name));
+        page.heading(format!("{} on {cells}", first.trial.run.program.name));
 
         for command in first.commands() {
             page.commands(&command);

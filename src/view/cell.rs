@@ -61,8 +61,9 @@ fn remarks(detail: &FindingDetail, cell: &Cell, runs: &[&LoadedRun]) -> Vec<Stri
     }
 
     let other_runs = detail.runs.iter().filter(|run| run.is_in(matrix, cell));
-    if let Some(gate) = runs.iter().copied().chain(other_runs).find_map(gate_remark) {
-        remarks.push(gate.into());
+    let mut all_runs = runs.iter().copied().chain(other_runs);
+    if let Some(gate) = all_runs.find_map(|loaded| loaded.run.observation.gate.as_ref()) {
+        remarks.push(format!("gate: {gate}"));
     }
 
     if let Some(baseline) = &detail.summary.baseline_matrix
@@ -98,14 +99,6 @@ fn program_counts(cell: &Cell, all: usize) -> Option<String> {
         words += &format!(", {count} {verb}");
     }
     Some(words)
-}
-
-/// What the harness's own checks made of the run, if it says.
-fn gate_remark(loaded: &LoadedRun) -> Option<&str> {
-    let remarks = loaded.run.observation.remark.as_ref()?;
-    remarks
-        .split("; ")
-        .find(|remark| remark.starts_with("gate: "))
 }
 
 fn what_it_printed(detail: &FindingDetail, cell: &Cell, loaded: &LoadedRun) -> Page {

@@ -1,11 +1,8 @@
 //! A program's controls: how each fared, and how it differs from the program.
 
 use super::{Diff, Line, Page, Role};
-use crate::{
-    campaign::FindingDetail,
-    source::Source,
-    text::{self, regex},
-};
+use crate::{campaign::FindingDetail, source::Source, text};
+use regex::regex;
 
 pub fn controls(detail: &FindingDetail, program: &str) -> Page {
     let mut page = Page::default();

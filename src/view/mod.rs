@@ -3,6 +3,8 @@
 //! For people there are pages: lines of text whose spans have roles. The screen styles them, and
 //! the commands print them. For scripts there are the `objects` that `--json` prints.
 
+use regex::regex;
+
 mod approval;
 mod cell;
 mod checklist;
@@ -66,8 +68,6 @@ pub use review::ReviewOutline;
 pub use runs::runs;
 pub use sheet::Sheet;
 pub use table::FindingTable;
-
-use crate::text::regex;
 
 /// A longer line of a log or a program is broken or clipped, so that any one fits a small pane.
 pub const LONGEST_LINE: usize = 600;

@@ -4,9 +4,10 @@ use super::{LONGEST_LINE, Line, Page, Role, diagnosis::failed_checks};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
     diagnosis::line_of_feature,
-    source::{Lexer, Source, TokenKind},
+    source::{self, Highlight, Source},
     text,
 };
+use itertools::Itertools;
 
 #[derive(Clone, Copy)]
 struct TellingLine {
@@ -32,29 +33,35 @@ pub fn program(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
     }
 
     let mut page = Page::from(heading);
-    let mut lexer = Lexer::new(loaded.run.program.lang, name);
-    for (number, code) in (1..).zip(text::clean(&source.main.text()).lines()) {
+    let content = text::clean(&source.main.text()).into_owned();
+    let highlights = source::highlights(&content, source.dialect(&loaded.run));
+    for (number, code) in (1..).zip(content.lines()) {
         let margin = if telling.is_some_and(|telling| telling.number == number) {
             Line::new(Role::Blamed, format!(">{number:4} ")).into_stop()
         } else {
             Line::new(Role::Dim, format!("{number:5} "))
         };
-        page.line(margin.then(highlight(&mut lexer, &text::clip(code, LONGEST_LINE))));
+        let start = text::offset_in(&content, code);
+        let shown = text::clip(code, LONGEST_LINE);
+        page.line(margin.then(highlighted(&shown, &highlights[start..])));
     }
     page
 }
 
-fn highlight(lexer: &mut Lexer, code: &str) -> Line {
+/// `highlights` starts with those of the line's bytes.
+fn highlighted(code: &str, highlights: &[Highlight]) -> Line {
+    let letters = code.char_indices();
     let mut line = Line::default();
-    for token in lexer.line(code) {
-        let role = match token.kind {
-            TokenKind::Plain => Role::Plain,
-            TokenKind::Directive => Role::Directive,
-            TokenKind::Comment => Role::Comment,
-            TokenKind::String => Role::String,
-            TokenKind::Keyword => Role::Keyword,
+
+    for (highlight, alike) in &letters.chunk_by(|&(position, _)| highlights[position]) {
+        let role = match highlight {
+            Highlight::Plain => Role::Plain,
+            Highlight::Directive => Role::Directive,
+            Highlight::Comment => Role::Comment,
+            Highlight::String => Role::String,
+            Highlight::Keyword => Role::Keyword,
         };
-        line.push(role, token.text);
+        line.push(role, String::from_iter(alike.map(|(_, letter)| letter)));
     }
     line
 }
@@ -96,7 +103,7 @@ fn telling_line(
 
     let number = line_of_feature(
         detail.context.knowledge(),
-        &source.main,
+        &source.main.outline(source.dialect(&loaded.run)),
         loaded.program(),
         feature,
     )?;

@@ -48,6 +48,9 @@ pub fn reduction(reduction: &Reduction) -> Page {
         Role::Accent,
         &format!("Reduced from {}.{ending}", figures(&reduction.progress)),
     );
+    for doubt in &reduction.doubts {
+        head.text(Role::Warning, &format!("Note: {doubt}."));
+    }
 
     let mut rest = Page::default();
     if !reduction.controls.is_empty() {

@@ -84,7 +84,7 @@ impl FindingTable {
             outcome: &finding.outcome.to_string(),
             compilers: &finding.fails_on(),
             programs: &finding.program_count.to_string(),
-            mark: &finding.mark(),
+            mark: &finding.mark().to_string(),
             diagnosis: &diagnosis,
             title: &format!("{prefix}{}", finding.title),
         })

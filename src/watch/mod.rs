@@ -14,7 +14,9 @@ mod tree;
 pub use fetch::Fetcher;
 pub use lines::{Chunk, Piece};
 pub use notifier::Notifier;
-pub use read::{files_in, read_first_line, read_optional_text, read_start, read_text, read_whole};
+pub use read::{
+    files_in, read_first_line, read_optional_text, read_start, read_text, read_whole, text_of,
+};
 pub use tail::Tail;
 pub use text_lines::{TextLine, TextLines};
 pub use tree::{Change, Tree};

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use lzma_rust2::XzReader;
 use rustix::fs::OFlags;
 use std::{
+    borrow::Cow,
     cell::Cell,
     fs::{self, File},
     io::{self, BufRead, BufReader, ErrorKind, Read},
@@ -54,9 +55,12 @@ pub fn read_start(path: &Path, length: u64) -> io::Result<Vec<u8>> {
 
 /// A file's text, without a byte-order mark.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let bytes = read_whole(path, LARGEST_DOCUMENT)?;
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(text_of(&read_whole(path, LARGEST_DOCUMENT)?).into())
+}
+
+/// Bytes of a file as text, without a byte-order mark.
+pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
 }
 
 /// The text of a file that need not exist, such as a catalog or a settings file.

@@ -53,10 +53,8 @@ impl TextLines {
             self.stream.skip_until(b'\n')?;
         }
 
-        let whole = String::from_utf8_lossy(&self.bytes);
-        let line = whole
-            .trim_end_matches(['\n', '\r'])
-            .trim_start_matches('\u{feff}');
+        let whole = super::text_of(&self.bytes);
+        let line = whole.trim_end_matches(['\n', '\r']);
 
         // A progress display writes over its own line, and the last writing stays.
         let shown = line.rsplit('\r').next().unwrap_or(line);

@@ -8,7 +8,7 @@ mod row;
 mod screen;
 mod site;
 
-pub use process::{eventually, gcc_version, processes_in, send_signal};
+pub use process::{eventually, gcc_version, only_gcc, processes_in, send_signal};
 pub use row::{Row, failing_on_host, ice, pass, rejected, row, wrong};
 pub use screen::Screen;
 pub use site::{Site, Verdict};

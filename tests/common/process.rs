@@ -19,6 +19,11 @@ pub fn gcc_version() -> String {
     super::text(&output.stdout).trim().into()
 }
 
+/// The option that chooses this machine's `gcc`, where other releases are installed too.
+pub fn only_gcc() -> String {
+    format!("--toolchain 'GCC {}'", gcc_version())
+}
+
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;

@@ -5,7 +5,7 @@ use crate::{
     campaign::{Context, Event},
     findings::Update,
     formats::{
-        self, Content, Opened, ParseError, Reader, UNFINISHED_REPORT, UNKNOWN_FORMAT, WholeReader,
+        self, Content, Opened, ParseError, PassedOver, Reader, UNFINISHED_REPORT, WholeReader,
     },
     index::{Batch, FileId, FileState, Side},
     model::Problem,
@@ -261,8 +261,10 @@ impl Readings {
             Err(ParseError::Unfinished { line }) => {
                 state.problem = Some(Problem::new(&key.path, Some(line), UNFINISHED_REPORT))
             }
-            Err(ParseError::Unknown) => state.passed_over = Some(UNKNOWN_FORMAT),
-            Err(ParseError::NotResults(reason)) => state.passed_over = Some(reason),
+            Err(ParseError::Unknown) => state.passed_over = Some(PassedOver::UnknownFormat),
+            Err(ParseError::NotResults(reason)) => {
+                state.passed_over = Some(PassedOver::NotResults(reason))
+            }
         }
         parsers.update(Update::Read { file, state });
     }

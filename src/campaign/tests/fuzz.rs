@@ -6,7 +6,7 @@ use crate::{
     formats::{self, Content},
     marks::Journal,
     signature, testing,
-    text::{OrEmpty, regex},
+    text::OrEmpty,
     view,
     watch::{self, Chunk, Tree},
 };
@@ -17,6 +17,7 @@ use proptest::{
     sample::{Index, select},
     test_runner::TestRunner,
 };
+use regex::regex;
 use std::{cell::Cell, path::Path};
 
 const SCRAPS: &[&str] = &[

@@ -20,7 +20,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const USUAL_FOLDER: &str = "offtriage-results";
+pub const USUAL_FOLDER: &str = "offtriage-results";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -144,6 +144,16 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
         .iter()
         .find(|own| own.outcome.is_failure() && !own.diagnosis().is_set_aside())
     {
+        if captured
+            .failures
+            .iter()
+            .any(|failure| failure.is_untried_run)
+        {
+            to_stderr(format!(
+                "  offtriage rerun {} {folder}    (shows whether our copy has all that it needs)\n",
+                first.id
+            ));
+        }
         to_stderr(format!(
             "  offtriage reduce {0} {folder}\n  offtriage report {0} {folder}\n",
             first.id

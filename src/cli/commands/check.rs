@@ -4,7 +4,6 @@ use crate::{
     campaign::Campaign,
     cli::{Answer, Invocation, Paths, invocation::read_with_progress, output::notice},
     findings, formats,
-    formats::UNKNOWN_FORMAT,
     index::Unfinished,
     model::Problem,
     text, tui,
@@ -40,11 +39,11 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let mut problems = campaign.context.problems.clone();
     problems.extend(tui::style_problems(&campaign.context));
     problems.extend(campaign.triage.problems(Unfinished::Report));
+    let unknown = campaign.triage.files.of_unknown_format();
     problems.extend(
-        passed_over
-            .iter()
-            .filter(|file| was_meant(file, &campaign))
-            .cloned(),
+        unknown
+            .into_iter()
+            .filter(|file| was_meant(file, &campaign)),
     );
     if problems.is_empty() {
         problems.extend(no_results(&campaign));
@@ -90,15 +89,16 @@ fn was_meant(passed_over: &Problem, campaign: &Campaign) -> bool {
     let is_named = campaign.context.options.paths.contains(&passed_over.file);
     let is_all_there_is =
         campaign.triage.files.run_count() == 0 && formats::is_likely_report(&passed_over.file);
-    passed_over.cause == UNKNOWN_FORMAT && (is_named || is_all_there_is)
+    is_named || is_all_there_is
 }
 
 fn print_totals(campaign: &Campaign, problems: &[Problem], passed_over: &[Problem]) {
-    let unknown = passed_over.iter().filter(|file| {
-        file.cause == UNKNOWN_FORMAT
-            && formats::is_likely_report(&file.file)
-            && !was_meant(file, campaign)
-    });
+    let unknown = campaign
+        .triage
+        .files
+        .of_unknown_format()
+        .into_iter()
+        .filter(|file| formats::is_likely_report(&file.file) && !was_meant(file, campaign));
     for file in unknown.take(NAMED_PASSED_OVER) {
         notice(format!("passed over {file}"));
     }

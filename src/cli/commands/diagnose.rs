@@ -1,7 +1,7 @@
 //! `offtriage diagnose`: runs the experiments that could explain findings, and says what they show.
 
 use crate::{
-    campaign::Campaign,
+    campaign::{Campaign, Job},
     cli::{
         Answer,
         arguments::{Paths, several_findings},
@@ -9,9 +9,9 @@ use crate::{
         jobs::JobOptions,
         output::notice,
     },
+    experiments,
     findings::{self, Finding, Focus, Query, Sort, View},
     model::{Diagnosis, Lang},
-    rerun::{self, Job, RerunKind},
     view::objects::FindingObject,
 };
 use anyhow::Result;
@@ -95,7 +95,7 @@ fn chosen(campaign: &Campaign, handles: &[&String]) -> Result<Vec<Arc<Finding>>>
 fn plan(campaign: &mut Campaign, finding: &Arc<Finding>) -> Result<Vec<Job>> {
     let detail = campaign.detail(finding, &Focus::default());
     let cell = detail.failing_matrix().choose(None, None)?;
-    rerun::plan(&detail, cell, RerunKind::Diagnose)
+    experiments::to_diagnose(&detail, cell)
 }
 
 /// The campaign is read again, with the rows of the experiments.

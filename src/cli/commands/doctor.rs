@@ -1,16 +1,14 @@
 //! `offtriage doctor`: checks this node, and tries each toolchain with a small program.
 
 use crate::{
+    campaign::approval::unapproved_site_file,
     cli::{
         Answer, Invocation, Paths,
         jobs::{FinishedJob, JobOptions},
     },
-    rerun::{
-        Verdict,
-        approval::unapproved_site_file,
-        doctor::{self, Check},
-    },
+    doctor::{self, Check},
     text::OrEmpty,
+    trial::Verdict,
     tui,
 };
 use anyhow::Result;
@@ -62,7 +60,7 @@ fn trial_check(finished: FinishedJob) -> Check {
     let label = &finished.job.label;
     let result = finished.result;
 
-    if result.verdict == Verdict::Passed && result.reason.is_empty() {
+    if result.verdict == Verdict::Passed && !result.is_other_cell {
         let node = result.node.or_empty();
         Check::ok(label, format!("a small offload program passes on {node}"))
     } else {

@@ -2,7 +2,7 @@
 
 use crate::{
     cli::{Answer, Invocation, Paths},
-    rerun::init::{Owner, write_site_file},
+    doctor::init::{Owner, write_site_file},
     view::objects::SiteFileObject,
 };
 use anyhow::Result;

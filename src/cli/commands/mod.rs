@@ -23,7 +23,6 @@ mod reduce;
 mod report;
 mod rerun;
 mod run;
-mod run_batch;
 mod runs;
 mod show;
 mod split;
@@ -79,8 +78,8 @@ pub enum Command {
     Reduce(reduce::Arguments),
     /// Put programs of your own through every toolchain and target
     Run(run::Arguments),
-    #[command(name = crate::batch::remote::COMMAND, hide = true)]
-    RunBuilt(run_batch::ServeArguments),
+    #[command(name = crate::exec::serve::COMMAND, hide = true)]
+    ServeJobs { folder: std::path::PathBuf },
     /// Run a build, and save each compiler command that fails, with its sources
     Capture(capture::Arguments),
     /// Run one compiler command, and save it if it fails
@@ -123,7 +122,7 @@ impl Command {
             Self::Recipe(arguments) => recipe::run(invocation, arguments),
             Self::Rerun(arguments) => rerun::run(invocation, arguments),
             Self::Run(arguments) => run::run(invocation, arguments),
-            Self::RunBuilt(arguments) => run_batch::serve(invocation, arguments),
+            Self::ServeJobs { folder } => run::serve(&folder),
             Self::Capture(arguments) => capture::run(invocation, arguments),
             Self::Wrap(arguments) => capture::wrap(invocation, arguments),
             Self::Report(arguments) => report::run(invocation, arguments),

@@ -8,7 +8,7 @@ use crate::{
         jobs::Consent,
         output::notice,
     },
-    exec::{StopSignal, node},
+    exec::StopSignal,
     reduce::{self, Options, Progress, Reduction, Request},
     report::{self, Choice, Draft, Scrubbing, Subject},
     text, view,
@@ -81,6 +81,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         arguments.choice.cell(&detail)?,
         arguments.options(),
     )?;
+    request.ensure_confinement()?;
     arguments
         .consent
         .approve(&request.jobs(), &campaign.context)?;
@@ -130,9 +131,7 @@ impl Arguments {
     fn options(&self) -> Options {
         Options {
             budget: Duration::from_mins(self.minutes),
-            workers: self
-                .jobs
-                .map_or_else(node::polite_thread_count, usize::from),
+            workers: self.jobs.map(usize::from),
             repeat: self.repeat.into(),
             reference: self.reference.clone(),
             test: self.test.clone(),

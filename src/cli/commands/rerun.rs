@@ -1,17 +1,20 @@
 //! `offtriage rerun`: runs findings again, as they were or as an experiment.
 
 use crate::{
+    campaign::{FindingDetail, Job},
     cli::{
         Answer, Invocation,
         arguments::{CellChoice, Paths, several_findings, word},
         jobs::JobOptions,
     },
-    rerun::{self, Experiment, RerunKind},
+    experiments::{self, Experiment},
+    findings::Cell,
+    rerun::{self, RerunKind},
     source::LARGEST_SOURCE,
     view::objects::RerunObject,
     watch,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use std::{io::Write, path::PathBuf};
 
 #[derive(clap::Args)]
@@ -40,6 +43,10 @@ pub struct Arguments {
     #[arg(long, group = "what")]
     confirm: bool,
 
+    /// With this installed compiler in the place of its own: a driver's name or path, or a label
+    #[arg(long, group = "what", value_name = "COMPILER")]
+    with: Vec<String>,
+
     /// A variation, which never counts in the matrix
     #[arg(long, group = "what", value_parser = word::<Experiment>(), ignore_case = true)]
     experiment: Option<Experiment>,
@@ -64,8 +71,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
             &arguments.finding
         };
         let detail = arguments.choice.load(&mut campaign, &finding, handle)?;
-        let cell = arguments.choice.cell(&detail)?;
-        jobs.extend(rerun::plan(&detail, cell, arguments.kind()?)?);
+        jobs.extend(arguments.jobs(&detail)?);
     }
     arguments.job_options.approve(&jobs, &campaign.context)?;
 
@@ -86,13 +92,53 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
 }
 
 impl Arguments {
-    fn kind(&self) -> Result<RerunKind> {
-        let kind = if let Some(experiment) = self.experiment {
-            RerunKind::Experiment(experiment)
-        } else if let Some(file) = &self.edited {
-            let source = watch::read_whole(file, LARGEST_SOURCE);
-            RerunKind::Edited(source.with_context(|| file.display().to_string())?)
-        } else if self.confirm {
+    fn jobs(&self, detail: &FindingDetail) -> Result<Vec<Job>> {
+        let is_plain = self.experiment.is_none()
+            && self.edited.is_none()
+            && matches!(self.kind(), RerunKind::Cell);
+        let planned = self
+            .choice
+            .cell(detail)
+            .and_then(|cell| self.jobs_in(detail, cell));
+
+        // With no site file, a toolchain that has no run of this program may still be installed.
+        match (planned, &self.choice.toolchain) {
+            (Err(error), Some(label)) if is_plain && detail.context.site.toolchains.is_empty() => {
+                let failing = detail
+                    .failing_matrix()
+                    .choose(None, self.choice.target.as_deref())?;
+                let job = rerun::with_compiler(detail, failing, label)
+                    .map_err(|other| anyhow!("{error:#}; {other:#}"))?;
+                Ok(vec![job])
+            }
+            (planned, _) => planned,
+        }
+    }
+
+    fn jobs_in(&self, detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
+        if let Some(experiment) = self.experiment {
+            return experiment.jobs(detail, cell);
+        }
+        if let Some(file) = &self.edited {
+            let bytes = watch::read_whole(file, LARGEST_SOURCE)
+                .with_context(|| file.display().to_string())?;
+            return Ok(vec![experiments::with_users_edit(
+                detail.job_in(cell)?,
+                bytes,
+            )?]);
+        }
+        if !self.with.is_empty() {
+            return self
+                .with
+                .iter()
+                .map(|name| rerun::with_compiler(detail, cell, name))
+                .collect();
+        }
+        rerun::plan(detail, cell, self.kind())
+    }
+
+    fn kind(&self) -> RerunKind {
+        if self.confirm {
             RerunKind::Confirm
         } else if self.reduced {
             RerunKind::Reduced
@@ -102,7 +148,6 @@ impl Arguments {
             RerunKind::Failing
         } else {
             RerunKind::Cell
-        };
-        Ok(kind)
+        }
     }
 }

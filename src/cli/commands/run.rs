@@ -1,23 +1,42 @@
-//! `offtriage run`: puts the user's own program through the site's matrix.
+//! `offtriage run`: puts files and folders of programs through every toolchain and target.
 
-use super::{run_batch, run_batch::BatchOptions};
+use super::capture::USUAL_FOLDER;
 use crate::{
-    cli::{Answer, Invocation, Paths, jobs::JobOptions},
-    model::Lang,
-    rerun::{self, CellFilter, approval::unapproved_site_file},
-    view::objects::TrialObject,
+    campaign::{Campaign, JobId, JobView, Jobs, approval::unapproved_site_file},
+    cli::{
+        Answer,
+        arguments::Paths,
+        gate::Gate,
+        invocation::{ERASE_LINE, Invocation},
+        jobs::JobOptions,
+        output::{notice, to_stderr},
+    },
+    exec::{self, StopSignal, Workload},
+    findings,
+    model::Outcome,
+    run::{RunPlan, RunRequest},
+    text,
+    view::{self, Size, objects::SummaryObject},
 };
-use anyhow::{Result, ensure};
-use std::{io::Write, path::PathBuf};
+use anyhow::{Context, Result, bail};
+use std::{
+    fs,
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+};
+
+/// In a log, a line for every run would be too many.
+const RUNS_FOR_A_LINE: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A C, C++ or Fortran program. More programs may follow, among the paths. With -o, all the paths are
-    /// programs or folders of programs
-    file: PathBuf,
+    /// C, C++ or Fortran programs, or folders of them
+    #[arg(value_name = "PROGRAM", required = true)]
+    programs: Vec<PathBuf>,
 
-    #[command(flatten)]
-    paths: Paths,
+    /// The folder that gets the rows and the sources
+    #[arg(short, long, value_name = "DIR", default_value = USUAL_FOLDER)]
+    output: PathBuf,
 
     /// Only this toolchain or compiler
     #[arg(long, value_name = "LABEL")]
@@ -27,64 +46,177 @@ pub struct Arguments {
     #[arg(long, value_name = "LABEL")]
     target: Option<String>,
 
-    #[command(flatten)]
-    job_options: JobOptions,
+    /// More flags for the compiler
+    #[arg(long, allow_hyphen_values = true)]
+    flags: Vec<String>,
+
+    /// A folder with headers
+    #[arg(short = 'I', long = "include", value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+
+    /// How many builds at once [default: half the CPUs, and 8 at most]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+
+    /// The time limit of a run
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+
+    /// Build, and run nothing
+    #[arg(long)]
+    compile_only: bool,
+
+    /// Also run what the folder has a row for already
+    #[arg(long)]
+    again: bool,
 
     #[command(flatten)]
-    batch: BatchOptions,
+    gate: Gate,
+
+    #[command(flatten)]
+    job_options: JobOptions,
+}
+
+/// How far the jobs are.
+#[derive(Default)]
+struct RunCounts {
+    done: usize,
+    failed: usize,
+    /// Why a launcher or the node did not run some programs.
+    complaints: Vec<String>,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
-    let filter = CellFilter {
+    let results = &arguments.output;
+    arguments.gate.check_call(invocation)?;
+    fs::create_dir_all(results).with_context(|| format!("cannot make {}", results.display()))?;
+
+    let paths = Paths {
+        paths: vec![results.clone()],
+    };
+    let campaign = Campaign::read(invocation.context(&paths)?, |_| ());
+    let context = &campaign.context;
+    if unapproved_site_file(context).is_some() {
+        arguments.job_options.approve(&[], context)?;
+    }
+
+    let request = RunRequest {
+        include_folders: arguments.include_folders,
+        flags: arguments.flags.join(" "),
         toolchain: arguments.toolchain,
         target: arguments.target,
+        run_seconds: arguments.timeout,
+        only_compiles: arguments.compile_only,
+        ..RunRequest::new(arguments.programs, results.clone())
     };
-    if arguments.batch.output.is_some() {
-        let programs = [arguments.file]
-            .into_iter()
-            .chain(arguments.paths.paths)
-            .collect();
-        return run_batch::run(
-            invocation,
-            programs,
-            filter,
-            arguments.batch,
-            &arguments.job_options,
+    let mut plan = RunPlan::new(&request, context, |target| {
+        campaign.triage.index.column_for(target)
+    })?;
+
+    let stop = StopSignal::on_interrupt()?;
+    let mut done_before = 0;
+    if !arguments.again {
+        done_before =
+            plan.leave_out_done(results, &context.runner(Workload::Search, None), &stop)?;
+    }
+    announce(&plan, results, done_before);
+
+    let mut counts = RunCounts::default();
+    let jobs = Jobs::new(Workload::Programs, arguments.jobs);
+    let result = arguments
+        .job_options
+        .follow(jobs, plan.jobs, context, |views, changed| {
+            counts.add(views, changed);
+            Ok(())
+        });
+    if io::stderr().is_terminal() {
+        eprint!("{ERASE_LINE}");
+    }
+    if stop.is_raised() {
+        bail!("cancelled: the same command goes on from here");
+    }
+    result?;
+
+    let answer = sum_up(invocation, &paths, &arguments.gate)?;
+    if let Some(first) = counts.complaints.first() {
+        bail!(
+            "{} could not be run: {first}",
+            text::count(counts.complaints.len(), "program")
         );
     }
-    ensure!(
-        !arguments.file.is_dir() && !arguments.batch.has_gate(),
-        "a folder of programs, and --fail-on, need -o DIR for the results"
-    );
+    Ok(answer)
+}
 
-    let is_program =
-        |path: &PathBuf| !path.is_dir() && Lang::of_file(&path.to_string_lossy()).is_some();
-    let (mut programs, paths): (Vec<_>, Vec<_>) =
-        arguments.paths.paths.into_iter().partition(is_program);
-    programs.insert(0, arguments.file);
+pub fn serve(folder: &Path) -> Result<Answer> {
+    exec::serve::serve(folder, &StopSignal::on_interrupt()?)?;
+    Ok(Answer::Yes)
+}
 
-    let campaign = invocation.open(&Paths { paths })?;
-    let context = &campaign.context;
-    let column_for = |target| campaign.triage.index.column_for(target);
-    let mut jobs = Vec::new();
-    for program in &programs {
-        jobs.extend(rerun::jobs_for_file(program, &filter, context, column_for)?);
+fn announce(plan: &RunPlan, results: &Path, done_before: usize) {
+    let programs = text::count(plan.program_count, "program");
+    notice(format!(
+        "{programs}; `offtriage {}` shows the rows as they come",
+        text::quote_path(results)
+    ));
+
+    for line in plan.cell_lines() {
+        to_stderr(format!("  {line}\n"));
     }
-
-    // Every command comes from the site file, so one that has been approved needs no new yes.
-    if unapproved_site_file(context).is_some() {
-        arguments.job_options.approve(&jobs, context)?;
+    if done_before > 0 {
+        notice(format!(
+            "the folder has {} already: --again repeats them",
+            text::count(done_before, "run")
+        ));
     }
+}
+
+impl RunCounts {
+    fn add(&mut self, views: &[JobView], changed: &[JobId]) {
+        for job in changed.iter().map(|&id| &views[id]) {
+            let Some(result) = &job.result else {
+                continue;
+            };
+            self.done += 1;
+            self.failed +=
+                usize::from(result.outcome.is_failure() || result.outcome == Outcome::Environment);
+            if result.is_nodes_fault {
+                self.complaints.push(result.reason.clone());
+            }
+            if let Some(folder) = &job.progress.folder {
+                notice(format!(
+                    "{} on {}: kept {}",
+                    job.program,
+                    job.label,
+                    folder.display()
+                ));
+            }
+
+            let line = format!(
+                "{} of {} done, {} failed",
+                self.done,
+                views.len(),
+                self.failed
+            );
+            if io::stderr().is_terminal() {
+                eprint!("{ERASE_LINE}{line}");
+            } else if self.done.is_multiple_of(RUNS_FOR_A_LINE) {
+                notice(line);
+            }
+        }
+    }
+}
+
+fn sum_up(invocation: &mut Invocation, paths: &Paths, gate: &Gate) -> Result<Answer> {
+    let campaign = invocation.open(paths)?;
+    let triage = &campaign.triage;
+    let overview = findings::overview(triage);
 
     let out = &mut invocation.out;
-    arguments.job_options.execute(jobs, context, |finished| {
-        let trial = TrialObject::new(finished.job, finished.result);
-        if programs.len() > 1 && !out.is_json() {
-            out.line(format!("{} on {trial}", finished.job.program))?;
-        } else {
-            out.item(trial)?;
-        }
-        Ok(out.flush()?)
-    })?;
-    Ok(Answer::Yes)
+    if out.is_json() {
+        out.object(SummaryObject::new(triage, &overview))?;
+    } else {
+        out.text(view::overview_grid(&overview).page(None, Size::UNLIMITED))?;
+        out.line(view::headline(&overview))?;
+    }
+    Ok(gate.answer(&campaign, triage.findings.failures()))
 }

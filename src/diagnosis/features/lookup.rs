@@ -10,9 +10,10 @@ use crate::{
     },
     model::{Lang, Model, Toolchain},
     source::{Directive, Outline},
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 use strum::VariantArray;
 
 /// How alike two names have to be, from 0 to 1, for one to be suggested for the other.

@@ -1,6 +1,7 @@
 //! One result line, such as `FAIL: libgomp.c/target-1.c -O2 execution test`.
 
 use crate::{model::Lang, text};
+use regex::regex;
 
 /// The options whose value is a word of its own.
 const OPTIONS_WITH_VALUE: [&str; 3] = ["--param", "-include", "-x"];
@@ -92,7 +93,7 @@ impl<'l> ResultLine<'l> {
 
     /// Whether it is about the compiler's accepting the program.
     pub fn is_of_build(&self) -> bool {
-        text::regex!(r"test for excess errors|internal compiler error|\b(?:compilation|compile|assemble|link)\b").is_match(self.check)
+        regex!(r"test for excess errors|internal compiler error|\b(?:compilation|compile|assemble|link)\b").is_match(self.check)
             && !self.check.starts_with("scan")
     }
 }

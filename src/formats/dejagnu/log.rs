@@ -10,10 +10,10 @@ use crate::{
         harness::{self, Output},
     },
     model::Toolchain,
-    text::{self, regex},
-    toolchain,
+    text, toolchain,
 };
 use foldhash::{HashMap, HashSet};
+use regex::regex;
 use std::{
     collections::VecDeque,
     fs,

@@ -16,7 +16,6 @@ use super::{
 };
 use crate::{
     model::{Toolchain, UNKNOWN},
-    text::regex,
     toolchain,
     watch::{TextLine, TextLines},
 };
@@ -24,6 +23,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 use line::{FailureKey, ResultLine, Status};
 use log::Log;
+use regex::regex;
 use std::path::{Path, PathBuf};
 use test::Test;
 

@@ -7,9 +7,10 @@ use super::{
 use crate::{
     formats::harness::{self, Verdict},
     model::{HOST, Lang, Model, Run, Stage, Toolchain},
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 use std::{path::Path, sync::Arc};
 
 /// How many of a test's failing checks are quoted.

@@ -11,9 +11,10 @@ use super::{
 };
 use crate::{
     model::{Lang, Run, Stage, signal_name},
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 use xml::{Element, TestCase};
 
 pub struct JUnit;

@@ -10,11 +10,9 @@ use super::{
     harness::{self, Verdict},
     json::Fields,
 };
-use crate::{
-    model::Run,
-    text::{self, regex},
-};
+use crate::{model::Run, text};
 use foldhash::HashMap;
+use regex::regex;
 use transcript::Transcript;
 
 pub struct Lit;

@@ -5,9 +5,9 @@
 use crate::{
     formats::harness::{self, Output},
     model::{Observation, Run, Stage},
-    text::regex,
 };
 use itertools::Itertools;
+use regex::regex;
 
 #[derive(Default)]
 pub struct Transcript {

@@ -3,10 +3,9 @@
 use crate::{
     formats::harness,
     model::{Toolchain, signal_name},
-    text::{self, regex},
-    toolchain,
+    text, toolchain,
 };
-use regex::Regex;
+use regex::{Regex, regex};
 
 pub enum LogLine<'l> {
     Command(&'l str),

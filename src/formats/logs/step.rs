@@ -4,10 +4,11 @@ use super::line::{self, Ending};
 use crate::{
     formats::harness,
     model::{Lang, Run, Stage},
-    text::{self, regex},
+    text,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
+use regex::regex;
 use std::{collections::VecDeque, path::PathBuf};
 
 /// How many bytes are kept of each end of a step's output.

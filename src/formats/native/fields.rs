@@ -54,6 +54,7 @@ pub enum Key {
     Rerun,
     Experiment,
     InstanceOf,
+    UntriedCopy,
     /// Any key that we do not know.
     #[strum(serialize = "")]
     Ignored,
@@ -124,6 +125,8 @@ fn field(run: &mut Run, key: Key) -> Field<'_> {
 impl RunBuilder {
     /// Makes the run as if the row did not have this key.
     pub fn clear(&mut self, key: Key) {
+        self.run.program.is_untried_copy &= key != Key::Remark;
+
         match field(&mut self.run, key) {
             Field::Text(text) => text.clear(),
             Field::OptionalText(text) => {
@@ -144,6 +147,11 @@ impl RunBuilder {
             Key::BuildLog | Key::Stdout | Key::Stderr | Key::SourceText
         );
         let value = if is_verbatim { value } else { trim(value) };
+
+        // Release 2 had only this remark for what `untried_copy` now says.
+        if key == Key::Remark && value.starts_with("it does not fail in the same way in our copy") {
+            self.run.program.is_untried_copy = true;
+        }
 
         match field(&mut self.run, key) {
             Field::Text(text) => append(text, key, value),
@@ -181,6 +189,7 @@ fn clear_typed(run: &mut Run, key: Key) {
         Key::Outcome => run.observation.oracle = None,
         Key::Env => run.observation.environment = None,
         Key::Rerun => run.origin.is_rerun = false,
+        Key::UntriedCopy => run.program.is_untried_copy = false,
         Key::Experiment => run.origin.is_experiment = false,
         _ => {}
     }
@@ -220,6 +229,7 @@ fn set_typed(run: &mut Run, key: Key, word: &str) -> Result<()> {
             seen.oracle = Some(Oracle::Exact(outcome));
         }
         Key::Env => seen.environment = Environment::from_word(word),
+        Key::UntriedCopy => run.program.is_untried_copy = parse_flag(word).unwrap_or(false),
         Key::Rerun => run.origin.is_rerun = parse_flag(word).unwrap_or(false),
         Key::Experiment => run.origin.is_experiment = parse_flag(word).unwrap_or(false),
         _ => {}

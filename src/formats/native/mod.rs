@@ -71,11 +71,6 @@ fn read_spread_rows(text: &str, mut take: impl FnMut(u32, &Run)) -> Result<(), P
     Ok(())
 }
 
-/// The run of a row that `to_row` has written.
-pub fn from_row(row: &str) -> anyhow::Result<Run> {
-    RowReader::default().read(row).cloned()
-}
-
 /// Whether an object was meant to be a row: it has a required key, and one more of ours.
 pub fn resembles_row(object: &Value) -> bool {
     let count = |keys: &[&str]| keys.iter().filter(|key| object.has(key)).count();

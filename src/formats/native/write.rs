@@ -47,6 +47,7 @@ struct Row<'r> {
     outcome: Option<Outcome>,
     experiment: bool,
     rerun: bool,
+    untried_copy: bool,
 }
 
 /// One line of JSON, without the keys that say nothing.
@@ -118,6 +119,7 @@ impl<'r> From<&'r Run> for Row<'r> {
             outcome: observation.oracle.map(|oracle| oracle.outcome()),
             experiment: origin.is_experiment,
             rerun: origin.is_rerun,
+            untried_copy: program.is_untried_copy,
         }
     }
 }

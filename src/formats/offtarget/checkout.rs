@@ -10,11 +10,10 @@ use super::{
 use crate::{
     formats::json::Fields,
     model::{Lang, Outcome, Problem, Run, Stage},
-    text,
-    text::regex,
-    watch,
+    text, watch,
 };
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 

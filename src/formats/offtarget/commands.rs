@@ -4,9 +4,10 @@ use super::catalog::{Catalog, Column, lang_key, model_key};
 use crate::{
     formats::json::{Fields, scalar},
     model::{Commands, Lang, Model, ProgramKind},
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 use std::{cmp::Reverse, path::Path};
 

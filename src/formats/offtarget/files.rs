@@ -1,13 +1,24 @@
 //! Reads a checkout's YAML, JSON and JSONL files. Any of them may be absent.
 
 use crate::{formats::json, model::Problem, watch};
+use serde::de::DeserializeSeed;
 use serde_json::Value;
-use std::path::Path;
+use std::{marker::PhantomData, path::Path};
 
 /// Null if the file is absent or broken.
 pub fn read_yaml(path: &Path, problems: &mut Vec<Problem>) -> Value {
+    read_yaml_as(PhantomData, path, problems)
+}
+
+/// `shape` can keep a value as text that YAML would take for a number.
+pub fn read_yaml_as(
+    shape: impl for<'de> DeserializeSeed<'de, Value = Value> + Copy,
+    path: &Path,
+    problems: &mut Vec<Problem>,
+) -> Value {
     read_with(path, problems, |text| {
-        serde_saphyr::from_str(text).map_err(|error| {
+        let read = serde_saphyr::with_deserializer_from_str(text, |yaml| shape.deserialize(yaml));
+        read.map_err(|error| {
             let line = error.location().map(|place| place.line() as u32);
             let message = error.to_string();
             Problem::new(

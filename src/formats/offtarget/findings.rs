@@ -16,11 +16,12 @@ use crate::{
         CellState, ControlResult, CuratedCell, CuratedControl, CuratedFinding, CuratedNote,
         Offload, Outcome, Problem, Program,
     },
-    text::{self, non_empty, regex},
+    text::{self, non_empty},
     watch,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -216,10 +217,10 @@ fn title(entry: &IndexEntry, file: &FindingFile, cells: &[CuratedCell]) -> Strin
 }
 
 fn without_driver(title: &str) -> String {
-    let driver = regex!(concat!(
-        r"^(?:/?(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang))+",
-        r"(?: -[\w=-]+(?: acc| omp)?)*: ",
-    ));
+    let driver = regex!(
+        r"(?x)^(?:/?(?:amdflang|amdclang|ftn|craycc|nvfortran|nvc|gfortran|gcc|flang|clang))+
+        (?:\ -[\w=-]+(?:\ acc|\ omp)?)*:\ "
+    );
     driver.replace(title, "").into()
 }
 

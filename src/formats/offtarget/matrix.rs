@@ -10,9 +10,10 @@ use super::{
 use crate::{
     formats::json::Fields,
     model::{CellState, UnknownReason},
-    text::{self, regex},
+    text,
 };
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 
 pub const UNREADABLE: &str = "some evidence could not be read";

@@ -3,10 +3,11 @@
 //! Each dialect of rows has its own words. They are first brought to one `UpstreamOutcome`.
 
 use crate::{
-    model::{Oracle, Outcome, Run, Stage, signal_name},
-    signature::{TIMEOUT_STATUS, VerdictLine},
-    text::{non_empty, regex},
+    model::{Oracle, Outcome, Run, Stage, VerdictLine, signal_name},
+    signature::TIMEOUT_STATUS,
+    text::non_empty,
 };
+use regex::regex;
 
 #[derive(Clone, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -114,10 +115,10 @@ impl UpstreamOutcome {
     }
 
     pub fn of_failed_build(log: &str) -> Self {
-        let crash = regex!(concat!(
-            r"(?i)internal compiler error|\bINTERNAL\b|Segmentation fault|PLEASE submit|",
-            r"Stack dump|LLVM ERROR|error in backend|Assertion.*failed|signal \d",
-        ));
+        let crash = regex!(
+            r"(?ix)internal\ compiler\ error|\bINTERNAL\b|Segmentation\ fault|PLEASE\ submit|
+            Stack\ dump|LLVM\ ERROR|error\ in\ backend|Assertion.*failed|signal\ \d"
+        );
         if crash.is_match(log) {
             Self::Ice
         } else {
@@ -230,10 +231,10 @@ fn read_reason(run: &mut Run, reason: &str) {
         seen.exit = found[1].parse().ok().or(seen.exit);
     }
 
-    let quotes_message = regex!(concat!(
-        r"^(?:ice|not_implemented|link_undefined_symbol|diagnostic|error|ignored|environment|",
-        r"crash: \w+|exit \d+): (.+)",
-    ));
+    let quotes_message = regex!(
+        r"(?x)^(?:ice|not_implemented|link_undefined_symbol|diagnostic|error|ignored|environment|
+        crash:\ \w+|exit\ \d+):\ (.+)"
+    );
     let quoted = quotes_message.captures(first_try);
     let message = match &quoted {
         Some(found) => &found[1],

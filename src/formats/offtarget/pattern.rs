@@ -1,8 +1,9 @@
 //! The patterns of a check case, such as `compile:undefined symbol`, and the observations that
 //! they are matched against.
 
-use crate::{model::Expectation, text::regex};
+use crate::model::Expectation;
 use fancy_regex::Regex;
+use regex::regex;
 
 /// A check row's `obs`: a line that says how it ended, and then what it printed.
 #[derive(Clone, Copy)]

@@ -2,9 +2,7 @@
 //! whose parameter is gone, an empty clause, a directive without its statement.
 
 use super::{Change, Edit, Reading, Uses, expressions::operand_around};
-use crate::reduce::syntax::{
-    Dialect, Gap, Kind, Names, NodeKind, Span, Symbol, SymbolKind, Token, Tree,
-};
+use crate::source::{Dialect, Gap, Kind, Names, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 use std::collections::BTreeMap;
 
 struct Cutting<'r> {

@@ -1,7 +1,7 @@
 //! Edits of directives: their clauses, the items of those, and the parts of a combined construct.
 
 use super::{Care, Edit, Reading};
-use crate::reduce::syntax::{DirectiveLine, Kind, LOOP_CONSTRUCTS, Node, NodeKind, Span, Tree};
+use crate::source::{DirectiveLine, Kind, LOOP_CONSTRUCTS, Node, NodeKind, Span, Tree};
 
 /// A correct program stays correct without them.
 const TUNING_CLAUSES: [&str; 17] = [

@@ -1,7 +1,7 @@
 //! Edits that simplify expressions: a constant for the whole, or one operand for two.
 
 use super::{Care, Edit, Reading};
-use crate::reduce::syntax::{Dialect, Gap, Kind, NodeKind, Span, Token, Tree};
+use crate::source::{Dialect, Gap, Kind, NodeKind, Span, Token, Tree};
 use std::cmp::Reverse;
 
 /// From the loosest to the tightest.

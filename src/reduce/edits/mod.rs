@@ -11,7 +11,7 @@ pub mod statements;
 pub mod symbols;
 pub mod trimmings;
 
-use super::syntax::{Names, Span, Token, Tree};
+use crate::source::{Names, Span, Token, Tree};
 
 pub struct Reading<'t> {
     pub tree: Tree<'t>,

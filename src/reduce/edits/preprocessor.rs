@@ -2,7 +2,7 @@
 
 use super::{Change, Edit, Reading, Uses};
 use crate::{
-    reduce::syntax::{Gap, Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree},
+    source::{Gap, Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree},
     text,
 };
 use std::{cmp::Reverse, collections::HashMap};

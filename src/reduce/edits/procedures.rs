@@ -1,7 +1,7 @@
 //! Edits that do without a procedure, and keep its statements.
 
 use super::{Change, Edit, Reading, Uses, expressions::as_operand, statements::braced};
-use crate::reduce::syntax::{Node, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
+use crate::source::{Node, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 
 pub fn inlinings(reading: &Reading) -> Vec<Edit> {
     let tree = &reading.tree;

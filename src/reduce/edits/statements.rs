@@ -1,7 +1,7 @@
 //! Edits that remove statements, or the blocks around them.
 
 use super::{Care, Change, Edit, Reading, Uses, directives};
-use crate::reduce::syntax::{Dialect, Gap, Kind, Node, NodeKind, Span, Token, Tree};
+use crate::source::{Dialect, Gap, Kind, Node, NodeKind, Span, Token, Tree};
 use std::cmp::Reverse;
 
 /// Procedures, types, blocks and statements, the largest first. Declarations go with their names.

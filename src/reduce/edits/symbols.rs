@@ -4,7 +4,7 @@ use super::{
     Care, Change, Edit, Reading, Uses,
     expressions::{as_operand, operand_around},
 };
-use crate::reduce::syntax::{Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
+use crate::source::{Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 use std::cmp::Reverse;
 
 fn removal(symbol: &Symbol) -> Edit {

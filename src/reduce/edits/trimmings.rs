@@ -1,7 +1,8 @@
 //! Edits that remove the words that a program can mostly do without.
 
 use super::{Care, Edit, Reading, Uses};
-use crate::reduce::syntax::{Dialect, Kind, Node, NodeKind, Span, Tree};
+use crate::source::{Dialect, Kind, Node, NodeKind, Span, Tree};
+use regex::regex;
 
 const C_QUALIFIERS: [&str; 12] = [
     "const",
@@ -75,7 +76,7 @@ fn whole_numbers(tree: &Tree) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (position, token) in tree.tokens.iter().enumerate() {
         if token.kind == Kind::Number
-            && let Some(found) = crate::text::regex!(r"^(\d+)\.0*(?:f|d0)?$").captures(&token.key)
+            && let Some(found) = regex!(r"^(\d+)\.0*(?:f|d0)?$").captures(&token.key)
         {
             edits.push(
                 Edit::replace(

@@ -1,10 +1,10 @@
 //! Finds what is private in the text of a report, and gives each thing a placeholder.
 
 use super::{Kind, Placeholder};
-use crate::{signature, text::regex};
+use crate::signature;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 /// Names that identify nobody, and that programs and commands need.
 const GENERIC_NAMES: &str = "root user users admin test tests build runner main src bin lib tmp \
@@ -64,11 +64,11 @@ impl<'e> Learner<'e> {
     }
 
     fn find_assigned_secrets(&mut self) {
-        let assignment = regex!(concat!(
-            r"(?i)\b(?<name>\w*(?:token|secret|passw(?:or)?d|passphrase|credential|api_?key",
-            r"|access_?key|private_?key|licen[cs]e_?(?:file|key)|auth\b|_key\b|_pat\b)\w*)",
-            r#"=(?<value>"[^"\n]*"|'[^'\n]*'|[^\s;'"]+)"#,
-        ));
+        let assignment = regex!(
+            r#"(?ix)\b(?<name>\w*(?:token|secret|passw(?:or)?d|passphrase|credential|api_?key
+            |access_?key|private_?key|licen[cs]e_?(?:file|key)|auth\b|_key\b|_pat\b)\w*)
+            =(?<value>"[^"\n]*"|'[^'\n]*'|[^\s;'"]+)"#
+        );
 
         for found in self.matches(assignment) {
             let name = &found["name"];
@@ -90,11 +90,11 @@ impl<'e> Learner<'e> {
 
     /// Secrets that are known by their shape, or by their place in an address or a header.
     fn find_tokens(&mut self) {
-        let token = regex!(concat!(
-            r"\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|AKIA[0-9A-Z]{16})",
-            r"|://[^/\s:]+:([^@\s/]+)@",
-            r"|Bearer ([\w.~+/=-]{12,})",
-        ));
+        let token = regex!(
+            r"(?x)\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|AKIA[0-9A-Z]{16})
+            |://[^/\s:]+:([^@\s/]+)@
+            |Bearer\ ([\w.~+/=-]{12,})"
+        );
 
         for secret in self.matches(token).iter().filter_map(first_group) {
             self.add(secret, Kind::Secret);
@@ -102,16 +102,16 @@ impl<'e> Learner<'e> {
     }
 
     fn find_users_and_their_folders(&mut self) {
-        let homes = self.matches(regex!(concat!(
-            r"(?:^|[^\w.$}/-]|-[ILB])((?:/[\w.-]+){0,2}?",
-            r"/(?:homes?\d*|[Uu]sers?|nethome|[\w-]+_home\d*|g/g\d+|global/u\d)",
-            r"(?:/[a-z])?/(?<owner>[\w][\w.-]*[\w]))",
-        )));
-        let scratch_folders = self.matches(regex!(concat!(
-            r"(?:^|[^\w.$}/-]|-[ILB])((?:/[\w.-]+){0,3}?",
-            r"/(?:[a-z]*scratch\d*(?:/sd)?|p/lustre\d*|p/vast\d*|usr/workspace|usr/WS\d|work\d)",
-            r"(?:/[a-z])?/(?<owner>[\w][\w.-]*[\w]))",
-        )));
+        let homes = self.matches(regex!(
+            r"(?x)(?:^|[^\w.$}/-]|-[ILB])((?:/[\w.-]+){0,2}?
+            /(?:homes?\d*|[Uu]sers?|nethome|[\w-]+_home\d*|g/g\d+|global/u\d)
+            (?:/[a-z])?/(?<owner>[\w][\w.-]*[\w]))"
+        ));
+        let scratch_folders = self.matches(regex!(
+            r"(?x)(?:^|[^\w.$}/-]|-[ILB])((?:/[\w.-]+){0,3}?
+            /(?:[a-z]*scratch\d*(?:/sd)?|p/lustre\d*|p/vast\d*|usr/workspace|usr/WS\d|work\d)
+            (?:/[a-z])?/(?<owner>[\w][\w.-]*[\w]))"
+        ));
 
         self.add_name(&self.exposure.user, Kind::User);
         for home in &homes {
@@ -137,12 +137,12 @@ impl<'e> Learner<'e> {
     }
 
     fn find_projects(&mut self) {
-        let project = regex!(concat!(
-            r"(?:\s-A ?|--account[= ]|--bank[= ]|--project[= ]",
-            r"|(?:ACCOUNT|PROJECT|PROJECT_ID|PROJID)=",
-            r"|/(?:projects?|proj|cdirs|lustre/orion|gpfs/alpine\d*|gpfs/wolf\d*)/)",
-            r"([A-Za-z][\w-]+)",
-        ));
+        let project = regex!(
+            r"(?x)(?:\s-A\ ?|--account[=\ ]|--bank[=\ ]|--project[=\ ]
+            |(?:ACCOUNT|PROJECT|PROJECT_ID|PROJID)=
+            |/(?:projects?|proj|cdirs|lustre/orion|gpfs/alpine\d*|gpfs/wolf\d*)/)
+            ([A-Za-z][\w-]+)"
+        );
 
         for name in self.matches(project).iter().filter_map(first_group) {
             if !self.is_in_sources(name) || name.contains(char::is_numeric) {
@@ -152,10 +152,10 @@ impl<'e> Learner<'e> {
     }
 
     fn find_nodes(&mut self) {
-        let in_messages = self.matches(regex!(concat!(
-            r"\bON (\S+) CANCELLED|srun: error: ([\w.-]+): task|\b(nid\d{3,})\b",
-            r"|\[([a-z][\w.-]+):\d{3,}\]|(?:--nodelist[= ]|\bsrun .*-w )([\w.-]+)",
-        )));
+        let in_messages = self.matches(regex!(
+            r"(?x)\bON\ (\S+)\ CANCELLED|srun:\ error:\ ([\w.-]+):\ task|\b(nid\d{3,})\b
+            |\[([a-z][\w.-]+):\d{3,}\]|(?:--nodelist[=\ ]|\bsrun\ .*-w\ )([\w.-]+)"
+        ));
 
         let known = self.exposure.nodes.iter().map(String::as_str);
         for node in known.chain(in_messages.iter().filter_map(first_group)) {

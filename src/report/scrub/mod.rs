@@ -9,10 +9,9 @@ mod learn;
 pub use exposed::{Exposed, visit_texts};
 pub use learn::Exposure;
 
-use crate::text::regex;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use regex::{Captures, Regex, RegexBuilder};
+use regex::{Captures, Regex, RegexBuilder, regex};
 use std::{cmp::Reverse, ops::Range};
 
 /// A shorter name inside a longer word is taken for chance.

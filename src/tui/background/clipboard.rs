@@ -1,7 +1,7 @@
 //! The ways to the user's clipboard. None of them may hang.
 
 use super::spawn;
-use crate::{rerun::doctor::Check, tui::terminal::variable};
+use crate::{doctor::Check, tui::terminal::variable};
 use std::{
     io::Write,
     process::{Command, Stdio},

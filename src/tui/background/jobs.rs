@@ -2,62 +2,67 @@
 
 use super::{Post, spawn};
 use crate::{
-    campaign::Wake,
-    rerun::{JobResult, JobView, Reruns, SeriesResult, approval::approve_site_file},
+    campaign::{JobResult, JobView, Jobs, Wake, approval::approve_site_file},
+    exec::Workload,
+    rerun::SeriesResult,
     tui::effect::{JobCommand, Message},
 };
 use anyhow::Result;
-use std::{sync::mpsc::Sender, thread::JoinHandle};
-use tokio::sync::mpsc::UnboundedReceiver;
+use std::{
+    sync::mpsc::{Receiver, Sender},
+    thread::JoinHandle,
+};
 
 pub fn start(
-    commands: UnboundedReceiver<JobCommand>,
+    commands: Receiver<JobCommand>,
     post: Post,
     loader: Sender<Wake>,
 ) -> Result<JoinHandle<()>> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    spawn("jobs", move || {
-        runtime.block_on(serve(commands, post, loader))
-    })
+    spawn("jobs", move || serve(&commands, &post, &loader))
 }
 
-async fn serve(mut commands: UnboundedReceiver<JobCommand>, post: Post, loader: Sender<Wake>) {
-    let mut reruns = Reruns::default();
+fn serve(commands: &Receiver<JobCommand>, post: &Post, loader: &Sender<Wake>) {
+    let mut jobs = Jobs::new(Workload::Reruns, None);
     loop {
+        let command = if jobs.is_busy() {
+            commands.try_recv().ok()
+        } else {
+            Some(commands.recv().unwrap_or(JobCommand::ShutDown))
+        };
+
         let mut news = None;
-        tokio::select! {
-            command = commands.recv() => match command {
-                Some(JobCommand::ShutDown) | None => break,
-                Some(command) => obey(&mut reruns, command),
-            },
-            id = reruns.next_change() => {
-                let job = &reruns.views()[id];
-                if job.is_over() {
-                    report_new_row(job, &loader);
-                    news = Some(describe_end(job, reruns.views()));
+        match command {
+            Some(JobCommand::ShutDown) => return,
+            Some(JobCommand::Add {
+                jobs: added,
+                context,
+            }) => {
+                approve_site_file(&context);
+                for job in added {
+                    jobs.add(job, &context);
+                }
+            }
+            Some(JobCommand::Cancel(id)) => jobs.cancel(id),
+            Some(JobCommand::CancelAll) => jobs.cancel_all(),
+            Some(JobCommand::KeepFolder(id)) => jobs.keep_folder(id),
+            None => {
+                let changed = jobs.next_changes();
+                if changed.is_empty() {
+                    continue;
+                }
+                for job in changed
+                    .iter()
+                    .map(|&id| &jobs.views()[id])
+                    .filter(|job| job.is_over())
+                {
+                    report_new_row(job, loader);
+                    news = Some(describe_end(job, jobs.views()));
                 }
             }
         }
 
-        let views = reruns.views().to_vec();
+        let views = jobs.views().to_vec();
         post.send(Message::Jobs { views, news }).ok();
-    }
-    reruns.shut_down().await;
-}
-
-fn obey(reruns: &mut Reruns, command: JobCommand) {
-    match command {
-        JobCommand::Add { jobs, context } => {
-            approve_site_file(&context);
-            for job in jobs {
-                reruns.add(job, &context);
-            }
-        }
-        JobCommand::Cancel(id) => reruns.cancel(id),
-        JobCommand::CancelAll | JobCommand::ShutDown => reruns.cancel_all(),
-        JobCommand::KeepFolder(id) => reruns.keep_folder(id),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The loader follows the files. The reader makes the detail pane's content. The task thread does
 //! whatever else the user asks for. The job thread runs reruns. The diagnosis thread reads runs and
-//! sources, and proposes diagnoses. A reduction has threads of its own while it runs.
+//! sources, and proposes diagnoses. Trials have threads of their own while they run.
 
 mod clipboard;
 mod jobs;
@@ -13,7 +13,7 @@ mod worker;
 
 pub use clipboard::{Route, clipboard_check};
 pub use paths::{short_path, typed_path};
-pub use task::{Task, TaskResult};
+pub use task::{Planner, Task, TaskResult};
 pub use worker::Worker;
 
 use super::{
@@ -34,7 +34,7 @@ use std::{
     },
     thread::{self, JoinHandle},
 };
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::UnboundedSender;
 
 /// The way back to the screen.
 pub type Post = UnboundedSender<Message>;
@@ -45,7 +45,7 @@ pub struct Background {
     reader: Sender<Order<Reading>>,
     tasks: Sender<Order<Task>>,
     diagnoses: Sender<Order<Scope>>,
-    jobs: UnboundedSender<JobCommand>,
+    jobs: Sender<JobCommand>,
     job_thread: Option<JoinHandle<()>>,
     reducer: Option<reducer::Reducer>,
     post: Post,
@@ -70,7 +70,7 @@ impl Background {
 
         let diagnoses = start_diagnoser(campaign.clone(), post.clone())?;
 
-        let (jobs, commands) = unbounded_channel();
+        let (jobs, commands) = mpsc::channel();
         let job_thread = jobs::start(commands, post.clone(), loader.clone())?;
         Ok(Self {
             loader,

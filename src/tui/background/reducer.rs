@@ -2,10 +2,9 @@
 
 use super::{Post, spawn};
 use crate::{
-    campaign::Wake,
+    campaign::{Wake, approval::approve_site_file},
     exec::StopSignal,
     reduce::{self, Progress, Request},
-    rerun::approval::approve_site_file,
     tui::effect::{Message, ReductionNews},
 };
 use anyhow::Result;

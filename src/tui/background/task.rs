@@ -2,15 +2,17 @@
 
 use super::{Route, Worker, clipboard_check};
 use crate::{
-    campaign::{Application, Diagnoser, Options, marking::Plan},
+    campaign::{Application, Destination, Diagnoser, FindingDetail, Job, Options, marking::Plan},
     config::write_atomically,
-    findings::Focus,
-    report::{Draft, Existing, Scrubbing, write_bundle},
-    rerun::{
-        self, CellFilter, Job, RerunKind,
-        doctor::{self, Check},
+    doctor::{
+        self, Check,
         init::{self, Owner},
     },
+    experiments,
+    findings::{Cell, Focus},
+    report::{Draft, Existing, Scrubbing, write_bundle},
+    rerun,
+    run::{RunPlan, RunRequest},
     source::LARGEST_SOURCE,
     tui::{
         memory::Memory,
@@ -25,6 +27,9 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
+
+/// Gives the jobs for a cell of a finding.
+pub type Planner = fn(&FindingDetail, &Cell) -> Result<Vec<Job>>;
 
 pub enum Task {
     Remember(Memory),
@@ -66,7 +71,11 @@ pub enum Task {
     AskToReduce(Box<crate::reduce::Request>),
     PlanFindings {
         finding_ids: Vec<String>,
-        kind: RerunKind,
+        planner: Planner,
+    },
+    PlanWithCompiler {
+        finding_id: String,
+        name: String,
     },
     PlanFile(PathBuf),
     CopyForEditing(Box<Job>),
@@ -169,9 +178,18 @@ impl Task {
             Self::CheckApplication(path) => check_application(worker, &path),
             Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
             Self::AskToReduce(request) => {
+                request.ensure_confinement()?;
                 Ok(TaskResult::Approval(ApprovalPane::load_reduction(request)))
             }
-            Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, &kind),
+            Self::PlanFindings {
+                finding_ids,
+                planner,
+            } => plan_findings(worker, &finding_ids, planner),
+            Self::PlanWithCompiler { finding_id, name } => {
+                plan_findings(worker, &[finding_id], |detail, cell| {
+                    Ok(vec![rerun::with_compiler(detail, cell, &name)?])
+                })
+            }
             Self::PlanFile(file) => plan_file(worker, &file),
             Self::CopyForEditing(job) => copy_for_editing(worker, job),
             Self::PlanEdited { job, copy } => plan_edited(worker, *job, &copy),
@@ -323,12 +341,12 @@ fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {
 fn plan_findings(
     worker: &mut Worker,
     finding_ids: &[String],
-    kind: &RerunKind,
+    planner: impl Fn(&FindingDetail, &Cell) -> Result<Vec<Job>>,
 ) -> Result<TaskResult> {
     let mut plan = |finding_id: &str| {
         let detail = worker.detail(finding_id, &Focus::default())?;
         let cell = detail.failing_matrix().choose(None, None)?;
-        rerun::plan(&detail, cell, kind.clone())
+        planner(&detail, cell)
     };
 
     let mut jobs = Vec::new();
@@ -340,17 +358,24 @@ fn plan_findings(
 
 fn plan_file(worker: &Worker, file: &Path) -> Result<TaskResult> {
     let column_for = |target| worker.campaign.read().triage.index.column_for(target);
-    let jobs = rerun::jobs_for_file(
-        file,
-        &CellFilter::default(),
-        &worker.reader.context,
+    let context = &worker.reader.context;
+    let results = &context.options.paths[0];
+    let mut jobs = RunPlan::new(
+        &RunRequest::new(vec![file.into()], results.clone()),
+        context,
         column_for,
-    )?;
+    )?
+    .jobs;
+
+    // The open results may be somebody else's, so these rows go into the state.
+    for job in &mut jobs {
+        job.destination = Destination::RerunsOf(results.clone());
+    }
     Ok(approval(worker, jobs))
 }
 
 fn copy_for_editing(worker: &Worker, job: Box<Job>) -> Result<TaskResult> {
-    let source = &job.source.main;
+    let source = &job.trial.source.main;
     let copy = worker.write_private(&format!("edited/{}", source.name), &source.bytes)?;
     Ok(TaskResult::ReadyToEdit { job, copy })
 }
@@ -358,10 +383,13 @@ fn copy_for_editing(worker: &Worker, job: Box<Job>) -> Result<TaskResult> {
 fn plan_edited(worker: &Worker, job: Job, copy: &Path) -> Result<TaskResult> {
     let bytes = watch::read_whole(copy, LARGEST_SOURCE)?;
     ensure!(
-        bytes != job.source.main.bytes,
+        bytes != job.trial.source.main.bytes,
         "The copy is unchanged, so nothing was run."
     );
-    Ok(approval(worker, vec![job.with_edited_source(bytes)?]))
+    Ok(approval(
+        worker,
+        vec![experiments::with_users_edit(job, bytes)?],
+    ))
 }
 
 fn write_site_file(worker: &Worker) -> Result<TaskResult> {

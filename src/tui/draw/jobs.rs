@@ -2,9 +2,10 @@
 
 use super::Canvas;
 use crate::{
-    exec::JobId,
-    rerun::{JobView, SeriesResult, Verdict},
+    campaign::{JobId, JobView},
+    rerun::SeriesResult,
     text,
+    trial::Verdict,
     tui::{
         App,
         action::Action,

@@ -2,7 +2,7 @@
 
 use super::{Canvas, empty_list};
 use crate::{
-    findings::{self, Change, Finding, Sort},
+    findings::{self, Change, Finding, ShownMark, Sort},
     model::{Diagnosis, Status},
     text::{self, pad},
     tui::{
@@ -186,10 +186,10 @@ fn mark(row: &Row) -> String {
         Diagnosis::NeedsDevice => "needs GPU",
     };
 
-    match telling.mark().as_str() {
-        "new" => format!("{word}?"),
-        "accepted" => format!("✓{word}"),
-        other => other.into(),
+    match telling.mark() {
+        ShownMark::New => format!("{word}?"),
+        ShownMark::Accepted => format!("✓{word}"),
+        other => other.to_string(),
     }
 }
 

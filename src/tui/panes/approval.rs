@@ -2,7 +2,11 @@
 
 use super::Reader;
 use crate::{
-    campaign::Context, findings::Finding, reduce, rerun::Job, text, tui::update::Marking, view,
+    campaign::{Context, Job},
+    findings::Finding,
+    reduce, text,
+    tui::update::Marking,
+    view,
 };
 use std::sync::Arc;
 

@@ -26,7 +26,7 @@ pub use prompt::{Prompt, Purpose};
 pub use reader::Reader;
 pub use tab::Tab;
 
-use crate::exec::JobId;
+use crate::campaign::JobId;
 
 pub enum Overlay {
     Prompt(Box<Prompt>),

@@ -34,6 +34,9 @@ pub enum Purpose {
     Note(Marking),
     FixedRelease(Chosen),
     Reference(Chosen),
+    OtherCompiler {
+        finding_id: String,
+    },
     ProgramToRun,
     ProgramsToRun,
     BuildToCapture,

@@ -6,7 +6,6 @@ use crate::{
     diagnosis::Scope,
     findings::{self, Query, Sort, View},
     testing::sample,
-    text::regex,
     tui::{
         App, Memory, Style, Workbench, background,
         background::Worker,
@@ -19,6 +18,7 @@ use crate::{
 use crossterm::event::{Event, KeyEvent};
 use itertools::Itertools;
 use ratatui::layout::{Rect, Size};
+use regex::regex;
 use std::{fs, os::unix::fs::symlink, path::Path, sync::Arc};
 use tempfile::TempDir;
 
@@ -148,6 +148,8 @@ fn context(folder: &Path, results: &[&str], baseline: &[&str]) -> Context {
     let mut options = Options {
         paths: vec![folder.join("results")],
         state: Some(folder.join(".offtriage")),
+        // A test binary cannot be a warden, so it cannot try confinement.
+        allows_unconfined: true,
         ..Options::default()
     };
     link_sample(results, &folder.join("results"));

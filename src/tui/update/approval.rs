@@ -2,8 +2,7 @@
 
 use super::saving;
 use crate::{
-    campaign::Campaign,
-    rerun::Job,
+    campaign::{Campaign, Job},
     text,
     tui::{
         action::Action,

@@ -3,9 +3,10 @@
 use super::{Chosen, ask_to_search, browse::choose_program, marks, saving};
 use crate::{
     campaign::{Campaign, marking::Decision},
+    experiments::Experiment,
     model::Legality,
-    report::{Choice, Draft, Format, Recipe, Remedy},
-    rerun::{self, Experiment, RerunKind},
+    report::{Choice, Draft, Format, Recipe, Remedy, Subject},
+    rerun::{self, RerunKind},
     tui::{
         App,
         action::Action,
@@ -184,12 +185,13 @@ fn close_point(app: &mut App, draft: &Draft, point: usize) -> Result<()> {
         .remedy
         .context("There is nothing here for offtriage to do.")?;
 
-    let kind = match remedy {
-        Remedy::Rerun => RerunKind::Cell,
-        Remedy::Confirm => RerunKind::Confirm,
-        Remedy::AtO0 => RerunKind::Experiment(Experiment::O0),
-        Remedy::OnHost => RerunKind::Experiment(Experiment::Host),
-        Remedy::Trace => RerunKind::Experiment(Experiment::Debug),
+    let Subject { detail, cell, .. } = subject;
+    let jobs = match remedy {
+        Remedy::Rerun => rerun::plan(detail, cell, RerunKind::Cell)?,
+        Remedy::Confirm => rerun::plan(detail, cell, RerunKind::Confirm)?,
+        Remedy::AtO0 => Experiment::O0.jobs(detail, cell)?,
+        Remedy::OnHost => Experiment::Host.jobs(detail, cell)?,
+        Remedy::Trace => Experiment::Debug.jobs(detail, cell)?,
         Remedy::MarkLegal => {
             let mut chosen = chosen(draft);
             chosen.program = Some(subject.program().into());
@@ -206,7 +208,6 @@ fn close_point(app: &mut App, draft: &Draft, point: usize) -> Result<()> {
         }
     };
 
-    let jobs = rerun::plan(&subject.detail, &subject.cell, kind)?;
     app.start(Task::AskApproval(jobs));
     Ok(())
 }

@@ -2,8 +2,7 @@
 
 use super::show_text;
 use crate::{
-    exec::JobId,
-    rerun::JobView,
+    campaign::{JobId, JobView},
     tui::{
         App,
         action::Action,

@@ -77,6 +77,10 @@ fn take_reply(app: &mut App, campaign: &Campaign, purpose: Purpose, reply: &str)
         Purpose::Note(marking) => saving::save(app, campaign, marking.with_note(reply))?,
         Purpose::FixedRelease(chosen) => marks::fixed_in(app, chosen, reply)?,
         Purpose::Reference(chosen) => marks::reported_as(app, campaign, chosen, reply)?,
+        Purpose::OtherCompiler { finding_id } => app.start(Task::PlanWithCompiler {
+            finding_id,
+            name: reply.trim().into(),
+        }),
         Purpose::ProgramToRun => app.start(Task::PlanFile(typed_path(reply))),
         Purpose::ProgramsToRun => reruns::run_programs(app, reply)?,
         Purpose::BuildToCapture => reruns::capture(app, reply)?,

@@ -2,25 +2,27 @@
 
 use super::help::choose_action;
 use crate::{
-    rerun::{self, Experiment, RerunKind},
+    experiments::{self, Experiment},
+    rerun::{self, RerunKind},
     text,
     tui::{
         App,
         action::Action,
-        background::Task,
+        background::{Planner, Task},
         effect::{Effect, ExternalCommand},
         panes::Purpose,
     },
 };
 use anyhow::{Result, ensure};
 
-const MENU: [Action; 16] = [
+const MENU: [Action; 17] = [
     Action::Confirm,
     Action::Diagnose,
     Action::Reduce,
     Action::RunReduced,
     Action::RerunRow,
     Action::RerunFailing,
+    Action::RerunWith,
     Action::TryO0,
     Action::TryHost,
     Action::TryDebug,
@@ -40,13 +42,31 @@ pub fn is_rerun(action: Action) -> bool {
 pub fn act(app: &mut App, action: Action) -> Result<()> {
     match action {
         Action::RerunMenu => choose_action(app, "Rerun", &MENU),
-        Action::Rerun => rerun_chosen(app, RerunKind::Cell)?,
-        Action::RerunFailing => rerun_chosen(app, RerunKind::Failing)?,
-        Action::Confirm => rerun_chosen(app, RerunKind::Confirm)?,
-        Action::Diagnose => rerun_chosen(app, RerunKind::Diagnose)?,
+        Action::Rerun => rerun_chosen(app, |detail, cell| {
+            rerun::plan(detail, cell, RerunKind::Cell)
+        })?,
+        Action::RerunFailing => rerun_chosen(app, |detail, cell| {
+            rerun::plan(detail, cell, RerunKind::Failing)
+        })?,
+        Action::Confirm => rerun_chosen(app, |detail, cell| {
+            rerun::plan(detail, cell, RerunKind::Confirm)
+        })?,
+        Action::Diagnose => rerun_chosen(app, experiments::to_diagnose)?,
         Action::Reduce => super::reduction::start_or_show(app)?,
-        Action::RunReduced => rerun_chosen(app, RerunKind::Reduced)?,
-        Action::RerunRow => rerun_current(app, RerunKind::Row)?,
+        Action::RunReduced => rerun_chosen(app, |detail, cell| {
+            rerun::plan(detail, cell, RerunKind::Reduced)
+        })?,
+        Action::RerunRow => rerun_current(app, |detail, cell| {
+            rerun::plan(detail, cell, RerunKind::Row)
+        })?,
+        Action::RerunWith => {
+            let finding_id = app.detail.current()?.finding().id.clone();
+            app.ask(
+                "Rerun with the compiler (such as gcc-13)",
+                "",
+                Purpose::OtherCompiler { finding_id },
+            );
+        }
         Action::TryO0 => try_experiment(app, Experiment::O0)?,
         Action::TryHost => try_experiment(app, Experiment::Host)?,
         Action::TryDebug => try_experiment(app, Experiment::Debug)?,
@@ -90,9 +110,9 @@ fn add_to_results(app: &mut App, command: &'static str, shell_words: String) {
 }
 
 /// The selected findings, or else the cell under the cursor.
-fn rerun_chosen(app: &mut App, kind: RerunKind) -> Result<()> {
+fn rerun_chosen(app: &mut App, planner: Planner) -> Result<()> {
     if !app.list.has_selection() {
-        return rerun_current(app, kind);
+        return rerun_current(app, planner);
     }
 
     let finding_ids = app
@@ -101,26 +121,27 @@ fn rerun_chosen(app: &mut App, kind: RerunKind) -> Result<()> {
         .iter()
         .map(|finding| finding.id.clone())
         .collect();
-    app.start(Task::PlanFindings { finding_ids, kind });
+    app.start(Task::PlanFindings {
+        finding_ids,
+        planner,
+    });
     Ok(())
 }
 
 fn try_experiment(app: &mut App, experiment: Experiment) -> Result<()> {
-    rerun_current(app, RerunKind::Experiment(experiment))
+    let jobs = experiment.jobs(app.detail.current()?, app.detail.failing_cell()?)?;
+    app.start(Task::AskApproval(jobs));
+    Ok(())
 }
 
-fn rerun_current(app: &mut App, kind: RerunKind) -> Result<()> {
-    let jobs = rerun::plan(app.detail.current()?, app.detail.failing_cell()?, kind)?;
+fn rerun_current(app: &mut App, planner: Planner) -> Result<()> {
+    let jobs = planner(app.detail.current()?, app.detail.failing_cell()?)?;
     app.start(Task::AskApproval(jobs));
     Ok(())
 }
 
 fn edit_a_copy(app: &mut App) -> Result<()> {
-    let detail = app.detail.current()?;
-    let cell = app.detail.failing_cell()?;
-
-    for job in rerun::plan(detail, cell, RerunKind::Cell)? {
-        app.start(Task::CopyForEditing(Box::new(job)));
-    }
+    let job = app.detail.current()?.job_in(app.detail.failing_cell()?)?;
+    app.start(Task::CopyForEditing(Box::new(job)));
     Ok(())
 }

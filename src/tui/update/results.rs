@@ -2,7 +2,7 @@
 
 use super::{export, show_text};
 use crate::{
-    rerun::doctor::Check,
+    doctor::Check,
     text,
     tui::{
         App,

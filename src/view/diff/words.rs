@@ -2,9 +2,10 @@
 
 use crate::{
     signature::mask::{self, Names},
-    text::{self, regex},
+    text,
     view::{Line, Role},
 };
+use regex::regex;
 use similar::{Algorithm, DiffTag};
 
 pub struct ComparedLine {

@@ -1,9 +1,11 @@
-//! What `rerun`, `run` and `init` print.
+//! What `rerun` and `init` print.
 
 use crate::{
+    campaign::{JobResult, JobView},
     model::Outcome,
-    rerun::{Confirmation, JobResult, JobView, SeriesResult, Verdict},
+    rerun::{Confirmation, SeriesResult},
     text::OrEmpty,
+    trial::Verdict,
 };
 use serde::Serialize;
 use std::{borrow::Cow, fmt, path::Path};
@@ -58,48 +60,6 @@ impl<'a> RerunObject<'a> {
 impl fmt::Display for RerunObject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.job.describe())
-    }
-}
-
-/// A finished run of a user's own program.
-#[derive(Serialize)]
-pub struct TrialObject<'a> {
-    toolchain: &'a str,
-    target: &'a str,
-    verdict: String,
-    outcome: Outcome,
-    reason: &'a str,
-    folder: Option<Cow<'a, str>>,
-    program: &'a str,
-}
-
-impl<'a> TrialObject<'a> {
-    pub fn new(job: &'a JobView, result: &'a JobResult) -> Self {
-        // There is no earlier failure for this one to be the same as.
-        let verdict = match result.verdict {
-            Verdict::SameFailure | Verdict::DifferentFailure => "failed".into(),
-            Verdict::Passed | Verdict::CouldNotTest => result.verdict.to_string(),
-        };
-
-        Self {
-            toolchain: &result.toolchain,
-            target: &result.target,
-            verdict,
-            outcome: result.outcome,
-            reason: &result.reason,
-            program: &job.program,
-            folder: job.progress.folder.as_deref().map(Path::to_string_lossy),
-        }
-    }
-}
-
-impl fmt::Display for TrialObject<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{}, {}: {}  {}",
-            self.toolchain, self.target, self.verdict, self.reason
-        )
     }
 }
 

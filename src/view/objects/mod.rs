@@ -1,7 +1,8 @@
 //! The objects that `--json` prints. Where a command prints a line instead, that is the object's
 //! `Display`.
 //!
-//! Scripts depend on these fields: add to them, but do not rename or remove any.
+//! Scripts depend on these fields: one that is renamed or removed needs an upgrade step in
+//! `CHANGELOG.md`.
 
 mod entry;
 mod family;
@@ -17,7 +18,7 @@ pub use entry::EntryObject;
 pub use family::FamilyObject;
 pub use feature::{FeatureObject, ProspectObject};
 pub use finding::{DetailObject, FindingObject, FoldObject};
-pub use job::{RerunObject, SiteFileObject, TrialObject};
+pub use job::{RerunObject, SiteFileObject};
 pub use reduction::ReductionObject;
 pub use report::{BundleObject, DraftObject, RecipeObject};
 pub use run::{DiffObject, ExplanationObject, ProblemObject, RunObject};

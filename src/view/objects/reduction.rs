@@ -16,6 +16,7 @@ pub struct ReductionObject<'r> {
     build: &'r str,
     files: Vec<FileObject<'r>>,
     conditions: &'r [String],
+    doubts: &'r [String],
     controls: &'r [String],
     rows: &'r Path,
 }
@@ -47,6 +48,7 @@ impl<'r> ReductionObject<'r> {
                 })
                 .collect(),
             conditions: &reduction.conditions,
+            doubts: &reduction.doubts,
             controls: &reduction.controls,
             rows: &reduction.rows,
         }

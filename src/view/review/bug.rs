@@ -7,9 +7,9 @@ use crate::{
     marks::{Action, Entry},
     model::CellState,
     report::{Exposed, Question, Recipe},
-    text::{self, regex},
-    view,
+    text, view,
 };
+use regex::regex;
 use serde::Serialize;
 
 /// In bytes. A longer program or recipe would swell the page.

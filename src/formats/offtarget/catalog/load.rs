@@ -2,15 +2,16 @@
 
 use super::{Catalog, Column};
 use crate::{
-    formats::{json::Fields, offtarget::files::read_yaml},
+    formats::{
+        json::Fields,
+        offtarget::files::{read_yaml, read_yaml_as},
+    },
     model::{Problem, Target},
-    watch,
 };
-use foldhash::HashMap;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde_json::{Map, Value};
 use std::{
-    env,
+    env, fmt,
     path::{Path, PathBuf},
 };
 
@@ -18,18 +19,14 @@ impl Catalog {
     pub fn load(root: &Path, problems: &mut Vec<Problem>) -> Self {
         let toolchains_file = root.join("catalog/toolchains.yaml");
         let mut files = Value::Null;
-        files["toolchains"] = read_yaml(&toolchains_file, problems);
+        files["toolchains"] = read_yaml_as(CatalogLevel::File, &toolchains_file, problems);
         files["machines"] = read_yaml(&root.join("catalog/machines.yaml"), problems);
-        read_typed::<Releases>(&toolchains_file).restore(&mut files["toolchains"]);
 
         // The overlay has a patch for each file, under that file's name.
         if let Some(path) = overlay_file(root) {
-            let overlay = read_yaml(&path, problems);
+            let overlay = read_yaml_as(CatalogLevel::Overlay, &path, problems);
             for (name, patch) in overlay.as_object().into_iter().flatten() {
                 merge(&mut files[name.trim_end_matches(".yaml")], patch);
-            }
-            for releases in read_typed::<HashMap<String, Releases>>(&path).into_values() {
-                releases.restore(&mut files["toolchains"]);
             }
         }
 
@@ -91,42 +88,49 @@ fn columns(machines_file: &Value) -> Vec<Column> {
     columns
 }
 
-/// The releases as they were written. Untyped YAML reads the release 25.10 as the number 25.1.
-#[derive(Default, Deserialize)]
-struct Releases {
-    #[serde(default)]
-    toolchains: HashMap<String, Option<Release>>,
+/// A mapping on the way down to a toolchain's release, which has to be read as text. Untyped YAML
+/// would read the release 25.10 as the number 25.1.
+#[derive(Clone, Copy)]
+enum CatalogLevel {
+    Overlay,
+    File,
+    Toolchains,
+    Toolchain,
 }
 
-#[derive(Deserialize)]
-struct Release {
-    version: Option<String>,
-    site_version: Option<String>,
-}
+impl<'de> DeserializeSeed<'de> for CatalogLevel {
+    type Value = Value;
 
-/// The untyped reading has already reported whatever is wrong with the file.
-fn read_typed<T: Default + DeserializeOwned>(path: &Path) -> T {
-    let text = watch::read_text(path).unwrap_or_default();
-    serde_saphyr::from_str(&text).unwrap_or_default()
-}
-
-impl Releases {
-    fn restore(self, file: &mut Value) {
-        for (id, release) in self.toolchains {
-            if let Some(release) = release
-                && let Some(toolchain) = file.get_mut("toolchains").and_then(|all| all.get_mut(&id))
-            {
-                replace_text(toolchain, "version", release.version);
-                replace_text(toolchain, "site_version", release.site_version);
-            }
-        }
+    fn deserialize<D: Deserializer<'de>>(self, yaml: D) -> Result<Value, D::Error> {
+        yaml.deserialize_any(self)
     }
 }
 
-fn replace_text(object: &mut Value, key: &str, text: Option<String>) {
-    if let Some(field) = object.get_mut(key)
-        && let Some(text) = text
-    {
-        *field = text.into();
+impl<'de> Visitor<'de> for CatalogLevel {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a mapping")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut mapping: A) -> Result<Value, A::Error> {
+        let mut fields = Map::new();
+        while let Some(key) = mapping.next_key::<String>()? {
+            let value = match (self, key.trim_end_matches(".yaml")) {
+                (Self::Overlay, "toolchains") => mapping.next_value_seed(Self::File)?,
+                (Self::File, "toolchains") => mapping.next_value_seed(Self::Toolchains)?,
+                (Self::Toolchains, _) => mapping.next_value_seed(Self::Toolchain)?,
+                (Self::Toolchain, "version" | "site_version") => {
+                    mapping.next_value::<Option<String>>()?.into()
+                }
+                _ => mapping.next_value()?,
+            };
+            fields.insert(key, value);
+        }
+        Ok(fields.into())
     }
 }

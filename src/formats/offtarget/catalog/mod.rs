@@ -7,10 +7,11 @@ mod load;
 use crate::{
     formats::json::Fields,
     model::{Lang, Layout, LayoutRow, Model, ProgramKind, Target, Toolchain},
-    text::{OrEmpty, regex},
+    text::OrEmpty,
     toolchain,
 };
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 
 #[derive(Default)]

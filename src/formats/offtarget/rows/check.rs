@@ -12,8 +12,9 @@ use crate::{
         },
     },
     model::{Environment, Lang, Observation, Run, Stage, signal_name},
-    text::{non_empty, regex},
+    text::non_empty,
 };
+use regex::regex;
 use serde_json::Value;
 
 pub fn read_check(checkout: &Checkout, row: &Value) -> Run {

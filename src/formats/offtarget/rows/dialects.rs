@@ -7,9 +7,10 @@ use crate::{
         offtarget::{FileContext, outcome::UpstreamOutcome},
     },
     model::{Environment, Lang, Model, Observation, Run, Stage},
-    text::{non_empty, regex},
+    text::non_empty,
 };
 use itertools::Itertools;
+use regex::regex;
 use serde_json::Value;
 
 /// Reads a row of any dialect that has one result a row. None if it is of none.

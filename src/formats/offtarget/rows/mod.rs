@@ -127,6 +127,7 @@ impl UpstreamRun {
         let companions = context.companions();
         if let Some(verdict) = names.iter().find_map(|name| companions.verdicts.get(name)) {
             prepend_remark(&mut self.run, &format!("gate: {verdict}"));
+            self.run.observation.gate = Some(verdict.clone());
         }
         self.is_illegal |= names.iter().any(|name| companions.illegal.contains(name));
     }

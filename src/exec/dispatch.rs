@@ -1,0 +1,93 @@
+//! Shares the jobs that have a launcher among a few allocations, and keeps each of those only for as
+//! long as it has work.
+
+use super::{
+    JobPhase, JobSpec, StageOutput, Workload,
+    allocation::Allocation,
+    queue::{SharedQueue, never_started},
+    ticket::Ticket,
+};
+use std::{sync::Arc, thread, time::Duration};
+use tempfile::TempDir;
+
+/// How often the allocations' folders are looked at.
+pub const TICK: Duration = Duration::from_millis(40);
+
+/// A further allocation is worth asking for once each that we have holds this many jobs.
+const JOBS_OF_AN_ALLOCATION: usize = 20;
+
+/// How long an allocation is kept with no job. Between two of its jobs, a search has work to do here.
+const IDLE_IN_A_SEARCH: Duration = Duration::from_secs(60);
+const IDLE_OTHERWISE: Duration = Duration::from_secs(2);
+
+/// A job whose files are in a folder that other nodes see.
+pub struct PlacedJob {
+    pub spec: JobSpec,
+    /// How its build went, if that was done on this node.
+    pub built: Option<StageOutput>,
+    pub folder: TempDir,
+    pub ticket: Arc<Ticket>,
+}
+
+/// The work of the dispatcher's thread. It returns once the queue is closed.
+pub fn follow(shared: &SharedQueue) {
+    let idle_limit = if shared.workload == Workload::Search {
+        IDLE_IN_A_SEARCH
+    } else {
+        IDLE_OTHERWISE
+    };
+    let mut allocations: Vec<Allocation> = Vec::new();
+    let mut unassigned = Vec::new();
+
+    loop {
+        let mut backlog = shared.backlog();
+        if backlog.is_closed {
+            return;
+        }
+        // An allocation must not sit idle while programs are still being built here.
+        if shared.workload != Workload::Programs || backlog.local_count == 0 {
+            unassigned.append(&mut backlog.for_launchers);
+        }
+        drop(backlog);
+
+        for job in unassigned.drain(..) {
+            assign(job, &mut allocations, shared);
+        }
+        for allocation in &mut allocations {
+            unassigned.extend(allocation.collect());
+        }
+        allocations.retain(|allocation| allocation.is_of_use(idle_limit));
+        thread::sleep(TICK);
+    }
+}
+
+fn assign(job: PlacedJob, allocations: &mut Vec<Allocation>, shared: &SharedQueue) {
+    if job.ticket.stop.is_raised() {
+        return job.ticket.finish(None, Some(job.folder));
+    }
+    job.ticket.progress().phase = JobPhase::Queued;
+
+    let fitting: Vec<usize> = (0..allocations.len())
+        .filter(|&position| allocations[position].takes(&job.spec))
+        .collect();
+    let emptiest = fitting
+        .iter()
+        .copied()
+        .min_by_key(|&position| allocations[position].job_count());
+    let may_add = allocations.len() < job.spec.limits.launcher_jobs;
+
+    match emptiest {
+        Some(position) if allocations[position].job_count() < JOBS_OF_AN_ALLOCATION || !may_add => {
+            allocations[position].send(job)
+        }
+        _ => match Allocation::start(&job.spec, shared) {
+            Ok(mut allocation) => {
+                allocation.send(job);
+                allocations.push(allocation);
+            }
+            Err(error) => job
+                .ticket
+                .finish(Some(never_started(&error)), Some(job.folder)),
+        },
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads what a test says about itself: `RESULT ran_on_host=0 check=pass`, or OpenMP_VV's
+//! `OMPVV_RESULT`.
+
+use super::Run;
+use crate::text;
+use memchr::memmem::Finder;
+use std::sync::LazyLock;
+
+/// Nearly every row has this line, so it is recognised without being parsed.
+const PASSED_ON_DEVICE: &str = "RESULT ran_on_host=0 check=pass";
+
+/// What any of a run's verdict lines say. Several lines may contradict each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VerdictLine {
+    pub passed: bool,
+    pub failed: bool,
+    pub skipped: bool,
+    pub on_host: bool,
+    pub on_device: bool,
+    /// A program that prints `ran_on_host` is meant to offload.
+    pub must_offload: bool,
+}
+
+impl VerdictLine {
+    pub fn of(run: &Run) -> Self {
+        let mut verdict = Self::default();
+        verdict.read_stream(&run.observation.stdout);
+        verdict.read_stream(&run.observation.stderr);
+        verdict
+    }
+
+    pub fn in_text(text: &str) -> Self {
+        let mut verdict = Self::default();
+        verdict.read_stream(text);
+        verdict
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.passed || self.failed || self.skipped
+    }
+
+    fn read_stream(&mut self, stream: &str) {
+        static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("RESULT"));
+
+        let mut from = 0;
+        while let Some(found) = RESULT.find(&stream.as_bytes()[from..]) {
+            let (before, rest) = stream.split_at(from + found);
+            let length = memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len());
+            let line = &rest[..length];
+            from = before.len() + length;
+
+            if before.ends_with("OMPVV_") {
+                self.read_sentence(&text::clean(line));
+            } else if line == PASSED_ON_DEVICE {
+                self.on_device = true;
+                self.passed = true;
+            } else {
+                self.read_fields(&text::clean(line));
+            }
+        }
+    }
+
+    fn read_fields(&mut self, line: &str) {
+        let mut words = line.split_ascii_whitespace();
+        while let Some(word) = words.next() {
+            let Some((key, mut value)) = word.split_once('=') else {
+                continue;
+            };
+            // Fortran's list-directed output puts spaces before a value.
+            if value.is_empty() {
+                value = words.next().unwrap_or_default();
+            }
+
+            if key == "ran_on_host" {
+                self.on_device |= value == "0";
+                self.on_host |= value == "1";
+                self.must_offload |= value == "1";
+            } else if key == "check" {
+                self.passed |= value.eq_ignore_ascii_case("pass");
+                self.failed |= value.eq_ignore_ascii_case("fail");
+                self.skipped |= value.starts_with("skip");
+            }
+        }
+    }
+
+    fn read_sentence(&mut self, line: &str) {
+        self.passed |= line.contains("Test passed");
+        self.failed |= line.contains("Test failed");
+        self.skipped |= line.contains("Test skipped");
+        self.on_host |= line.contains("on the host");
+        self.on_device |= line.contains("on the device");
+    }
+}

@@ -1,0 +1,92 @@
+//! Finds the compilers that this node has.
+
+use crate::{
+    exec::node,
+    model::{Lang, Toolchain, compare_releases},
+    text, toolchain, watch,
+};
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use std::{env, path::PathBuf};
+
+/// One release of a compiler, as this node has it.
+#[derive(Clone)]
+pub struct InstalledCompiler {
+    pub toolchain: Toolchain,
+    pub drivers: IndexMap<Lang, PathBuf>,
+}
+
+/// The drivers that we know by their names, the shortest name first. It runs none of them.
+pub fn drivers_on_path() -> Vec<PathBuf> {
+    drivers_in(env::split_paths(&env::var_os("PATH").unwrap_or_default()))
+}
+
+/// By compiler, and then from the oldest release to the newest.
+pub fn on_path() -> Vec<InstalledCompiler> {
+    identified(drivers_on_path())
+}
+
+fn drivers_in(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    folders
+        .flat_map(|folder| watch::files_in(&folder))
+        .filter(|path| toolchain::language_of_driver(&path.to_string_lossy()).is_some())
+        .unique_by(|path| path.file_name().map(ToOwned::to_owned))
+        .sorted_by_key(|path| path.file_name().map(|name| (name.len(), name.to_owned())))
+        .collect()
+}
+
+/// Asks each driver for its banner. Of several for one language, the first is taken.
+fn identified(drivers: Vec<PathBuf>) -> Vec<InstalledCompiler> {
+    let mut found = IndexMap::<Toolchain, IndexMap<Lang, PathBuf>>::new();
+    for path in drivers {
+        let banner = node::ask(&format!("{} --version 2>&1", text::quote_path(&path)));
+        if let Some(toolchain) = toolchain::from_banner(&banner) {
+            // A wrapper's name may not tell its language, so it serves for those that have no other.
+            let named = toolchain::language_of_driver(&path.to_string_lossy());
+            let known = found.entry(toolchain).or_default();
+            for lang in named.map_or(vec![Lang::C, Lang::Cxx, Lang::Fortran], |lang| vec![lang]) {
+                known.entry(lang).or_insert(path.clone());
+            }
+        }
+    }
+
+    found.sort_by(|a, _, b, _| {
+        a.compiler
+            .cmp(&b.compiler)
+            .then(compare_releases(&a.version, &b.version))
+    });
+    found
+        .into_iter()
+        .map(|(toolchain, drivers)| InstalledCompiler { toolchain, drivers })
+        .collect()
+}
+
+impl InstalledCompiler {
+    /// `name` is a driver's name or path, a toolchain's label, or a compiler for its newest release.
+    pub fn find(name: &str) -> Result<Self> {
+        if let Ok(driver) = which::which(name) {
+            let named = identified(vec![driver.clone()])
+                .pop()
+                .with_context(|| format!("{name} is no compiler that we know"))?;
+
+            // Its other languages' drivers lie beside it.
+            let beside = identified(drivers_in([driver.with_file_name("")].into_iter()));
+            let mut whole = beside
+                .into_iter()
+                .find(|other| other.toolchain == named.toolchain)
+                .unwrap_or(named.clone());
+            whole.drivers.extend(named.drivers);
+            return Ok(whole);
+        }
+
+        let all = on_path();
+        let fitting = all
+            .iter()
+            .rfind(|installed| installed.toolchain.is_called(name));
+        fitting.cloned().with_context(|| {
+            let labels = all.iter().map(|installed| &installed.toolchain).join(", ");
+            format!("no compiler on PATH is called {name:?}; there are {labels}")
+        })
+    }
+}
