@@ -97,10 +97,7 @@ fn read_results(bytes: &[u8]) {
 fn read_source(text: &str) {
     for name in ["a.cpp", "a.F90", "a.f"] {
         let dialect = Dialect::of(name, None, "");
-        let file = SourceFile {
-            name: name.into(),
-            bytes: text.into(),
-        };
+        let file = SourceFile::new(name, text);
 
         file.outline(dialect);
         file.references(dialect);

@@ -21,3 +21,10 @@ pub fn sample(name: &str) -> PathBuf {
         .join("sample-results")
         .join(name)
 }
+
+/// The `[[case]]` tables of a file in `tests/fixtures/cases`.
+pub fn cases<T: serde::de::DeserializeOwned>(name: &str) -> Vec<T> {
+    let path = format!("{}/tests/fixtures/cases/{name}", env!("CARGO_MANIFEST_DIR"));
+    let mut file: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    file.remove("case").unwrap().try_into().unwrap()
+}

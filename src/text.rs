@@ -24,6 +24,15 @@ impl OrEmpty for Option<String> {
     }
 }
 
+/// A set of words, written with blanks between them.
+pub struct Words(pub &'static str);
+
+impl Words {
+    pub fn contains(&self, word: &str) -> bool {
+        self.0.split(' ').any(|listed| listed == word)
+    }
+}
+
 /// The text, unless it is empty.
 pub fn non_empty(text: impl Into<String>) -> Option<String> {
     let text = text.into();

@@ -18,6 +18,7 @@ use std::{
 };
 use walkdir::{DirEntry, WalkDir};
 
+/// The OpenMP and OpenACC features that an application's sources use.
 pub struct Application {
     /// In the order in which they first occur.
     pub features: Vec<UsedFeature>,
@@ -33,6 +34,7 @@ pub struct UsedFeature {
     pub places: Vec<SourcePlace>,
 }
 
+/// A line of one of an application's files.
 #[derive(PartialEq, Eq, serde::Serialize)]
 pub struct SourcePlace {
     pub file: PathBuf,
@@ -57,9 +59,7 @@ impl Application {
     pub fn read(root: &Path, knowledge: &Knowledge) -> Result<Self> {
         root.metadata()
             .with_context(|| format!("cannot open {}", root.display()))?;
-        let is_visible = |entry: &DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
+        let is_visible = |entry: &DirEntry| entry.depth() == 0 || !watch::is_hidden(entry.path());
 
         let mut problems = Vec::new();
         let mut files = Vec::new();

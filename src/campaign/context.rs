@@ -38,6 +38,8 @@ pub struct Options {
     pub allows_unconfined: bool,
 }
 
+/// All that applies to an open campaign: the user's options, the settings, the site file and the
+/// rules.
 pub struct Context {
     pub options: Options,
     pub state: StateDir,
@@ -144,12 +146,8 @@ impl Context {
 
     /// Without `workers`, the settings say how many trials use this node at once.
     pub fn runner(&self, workload: Workload, workers: Option<usize>) -> Runner {
-        let mut runner = Runner::new(
-            workload,
-            self.workers(workers),
-            &self.state,
-            self.rules.clone(),
-        );
+        let workers = self.workers(workers);
+        let mut runner = Runner::new(workload, workers, &self.state, self.rules.clone());
         runner.allows_unconfined = self.options.allows_unconfined;
         runner
     }
@@ -163,13 +161,9 @@ impl Context {
 
     /// A folder for files that are the user's alone, such as recipes that they have copied.
     pub fn private_folder(&self) -> PathBuf {
-        match &self.options.user.data {
-            Some(folder) => folder.clone(),
-            None => {
-                let user = text::file_name(&self.state.writer.user);
-                self.state.path.join("work").join(user)
-            }
-        }
+        let user = text::file_name(&self.state.writer.user);
+        let in_state = self.state.path.join("work").join(user);
+        self.options.user.data.clone().unwrap_or(in_state)
     }
 }
 

@@ -20,6 +20,7 @@ use std::{
 /// How many runs may wait for the helper thread. Further ones are answered by the thread that reads.
 const LONGEST_QUEUE: usize = 16;
 
+/// Proposes diagnoses. It keeps what it has read of runs and sources, so that each is read once.
 pub struct Diagnoser {
     reader: RunReader,
     evidence: Evidence,

@@ -40,13 +40,8 @@ impl RunReader {
 
         self.fetch(&references, |number, run| {
             if let Ok(run) = run {
-                answer(
-                    questions[number],
-                    references[number],
-                    &run,
-                    &context,
-                    &mut answers,
-                );
+                let reference = references[number];
+                answer(questions[number], reference, &run, &context, &mut answers);
             }
         });
         answers

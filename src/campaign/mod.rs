@@ -37,6 +37,7 @@ use crate::{
 };
 use std::sync::Arc;
 
+/// The results that are open, with their findings and the means to read their runs.
 pub struct Campaign {
     pub context: Arc<Context>,
     pub triage: Triage,
@@ -58,6 +59,7 @@ pub enum Phase {
     Replacing,
 }
 
+/// Something that the loader tells the campaign.
 pub enum Event {
     /// Everything is about to be read, or read again, under these settings.
     Context(Arc<Context>),
@@ -69,7 +71,7 @@ pub enum Event {
     LookedUp(Lookups),
 }
 
-/// In bytes.
+/// How many of the bytes that are to be read have been.
 #[derive(Clone, Copy)]
 pub struct Progress {
     pub done: u64,

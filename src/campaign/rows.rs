@@ -1,10 +1,9 @@
 //! A file of native rows in a results folder, with the sources that its rows name.
 
-use crate::{exec::node, formats, model::Run, source::Source, text};
+use crate::{exec::node, formats, model::Run, source::Source, text, watch};
 use anyhow::{Context, Result};
 use std::{
-    fs::{self, File},
-    io::Write,
+    fs::{self},
     path::{Path, PathBuf},
 };
 
@@ -19,16 +18,7 @@ impl RowsFile {
     pub fn append(results: &Path, kind: &str, run: &Run) -> Result<PathBuf> {
         let path = results.join(format!("{kind}-{}.jsonl", text::file_name(&node::name())));
 
-        // One write, so that several processes can share the file.
-        let line = format!("{}\n", formats::to_row(run));
-        fs::create_dir_all(results)
-            .and_then(|()| {
-                File::options()
-                    .append(true)
-                    .create(true)
-                    .open(&path)?
-                    .write_all(line.as_bytes())
-            })
+        watch::append_line(&path, &formats::to_row(run))
             .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }

@@ -16,6 +16,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use std::{fs, io, path::Path, sync::Arc};
 
+/// Reads the whole text of runs from their files.
 pub struct RunReader {
     pub context: Arc<Context>,
     fetcher: Fetcher,
@@ -131,13 +132,8 @@ impl RunReader {
 
         self.fetcher.fetch(path, &ranges, &mut |range, bytes| {
             for (part, run) in (0..).zip(reader.runs_of(&Chunk::whole(bytes.into()))) {
-                take(
-                    Place {
-                        start: range.start,
-                        part,
-                    },
-                    &run,
-                );
+                let start = range.start;
+                take(Place { start, part }, &run);
             }
         })
     }

@@ -1,11 +1,11 @@
 //! Finds a run's source on disk, with the files that its build needs.
 
 use super::Context;
-use crate::toolchain::{self, ArgumentKind};
 use crate::{
     model::{Build, Lang, Run},
     source::{LARGEST_SOURCE, Source, SourceFile, normalised},
     text::{self, OrEmpty},
+    toolchain::{self, ArgumentKind},
     watch,
 };
 use anyhow::{Result, anyhow, bail};
@@ -20,6 +20,7 @@ const MOST_FILES: usize = 5000;
 /// How many folders, from the source's own upwards, a relative `-I` is tried in.
 const INCLUDE_REACH: usize = 5;
 
+/// The search for one run's source files on disk.
 pub struct SourceSearch<'a> {
     run: &'a Run,
     /// The folder of the file that holds the run.
@@ -72,10 +73,10 @@ impl<'a> SourceSearch<'a> {
     }
 
     fn load_main(&self, path: Option<PathBuf>) -> Result<Source> {
-        let main = SourceFile {
-            name: self.file_name(path.as_deref()),
-            bytes: self.content(path.as_deref())?,
-        };
+        let main = SourceFile::new(
+            self.file_name(path.as_deref()),
+            self.content(path.as_deref())?,
+        );
         let is_part = path.is_none() && self.run.program.source_is_part;
 
         Ok(Source {
@@ -90,26 +91,13 @@ impl<'a> SourceSearch<'a> {
         if let Some(root) = &self.run.program.build_root {
             return self.load_with_layout(&normalised(&self.folder.join(root)));
         }
-        let path = self.locate();
-        let home = normalised(
-            &path
-                .as_ref()
-                .map_or(self.folder.clone(), |path| path.with_file_name("")),
-        );
+        let mut source = self.load_main(self.locate())?;
+        let beside_source = source.path.as_ref().map(|path| path.with_file_name(""));
+        let home = normalised(beside_source.as_ref().unwrap_or(&self.folder));
         let top = self.top_folder(&home);
 
         let inside = home.strip_prefix(&top).unwrap_or(Path::new(""));
-        let name = inside.join(self.file_name(path.as_deref()));
-        let mut source = Source {
-            main: SourceFile {
-                name: safe_name(&name.to_string_lossy()),
-                bytes: self.content(path.as_deref())?,
-            },
-            is_part: path.is_none() && self.run.program.source_is_part,
-            path,
-            ..Source::default()
-        };
-
+        source.main.name = safe_name(&inside.join(&source.main.name).to_string_lossy());
         self.add_listed_files(&mut source, &home, &top);
         self.add_included_files(&mut source, &home, &top);
         Ok(source)
@@ -129,11 +117,8 @@ impl<'a> SourceSearch<'a> {
         source.has_layout = true;
         source.main.name = safe_name(&name_of(self.run.program.source.or_empty()));
         for listed in &self.run.program.files {
-            add_file(
-                &mut source,
-                &name_of(listed),
-                Some(&self.folder.join(listed)),
-            );
+            let path = self.folder.join(listed);
+            add_file(&mut source, &name_of(listed), Some(&path));
         }
         Ok(source)
     }
@@ -194,13 +179,9 @@ impl<'a> SourceSearch<'a> {
         let mut candidates =
             Vec::from_iter(program.source.as_ref().map(|path| self.folder.join(path)));
         if let Some(root) = self.root {
-            let names = self.names_under_root();
-            candidates.extend(
-                names
-                    .iter()
-                    .filter(|name| stays_below(name))
-                    .map(|name| root.join(name)),
-            );
+            let mut names = self.names_under_root();
+            names.retain(|name| stays_below(name));
+            candidates.extend(names.iter().map(|name| root.join(name)));
         }
         candidates.into_iter().find(|path| path.is_file())
     }
@@ -329,10 +310,9 @@ fn add_file(source: &mut Source, name: &str, path: Option<&Path>) {
     }
 
     match path.and_then(|path| watch::read_whole(path, LARGEST_SOURCE).ok()) {
-        Some(bytes) if source.others.len() < MOST_FILES => source.others.push(SourceFile {
-            name: safe_name,
-            bytes,
-        }),
+        Some(bytes) if source.others.len() < MOST_FILES => {
+            source.others.push(SourceFile::new(safe_name, bytes))
+        }
         _ => source.missing.push(name.into()),
     }
 }

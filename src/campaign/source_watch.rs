@@ -7,19 +7,20 @@ use crate::{
     findings::{Lookups, SourceKey},
     source::LARGEST_SOURCE,
     text, watch,
+    watch::WriteMark,
 };
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 use std::{
     fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 /// It limits what an idle screen asks of a shared file system.
 const SOURCES_PER_POLL: usize = 60;
 
+/// The source files whose edits would make a mark stale or a pass doubtful.
 #[derive(Default)]
 pub struct SourceWatch {
     state: Mutex<State>,
@@ -36,23 +37,17 @@ struct State {
 struct Watched {
     path: PathBuf,
     /// None while the file is missing.
-    stamp: Option<Stamp>,
-}
-
-/// It differs once a file has been written to or replaced.
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    inode: u64,
-    size: u64,
-    changed_seconds: i64,
-    changed_nanoseconds: i64,
+    stamp: Option<WriteMark>,
 }
 
 impl SourceWatch {
     /// Call this before reading the file, so that an edit in between is not missed.
     pub fn add(&self, key: SourceKey, path: PathBuf) {
-        let stamp = Stamp::of(&path);
-        self.state().sources.insert(key, Watched { path, stamp });
+        let stamp = mark_of(&path);
+        self.state
+            .lock()
+            .sources
+            .insert(key, Watched { path, stamp });
     }
 
     /// The new digests of those sources whose turn it is and that have changed.
@@ -61,7 +56,7 @@ impl SourceWatch {
 
         // The file system may stall, so the lock is not held while it is asked.
         for (key, watched) in self.take_turn() {
-            if Stamp::of(&watched.path) != watched.stamp {
+            if mark_of(&watched.path) != watched.stamp {
                 self.add(key, watched.path.clone());
                 let content = watch::read_whole(&watched.path, LARGEST_SOURCE);
                 changed.sources.insert(key, content.ok().map(text::sha256));
@@ -71,7 +66,7 @@ impl SourceWatch {
     }
 
     fn take_turn(&self) -> IndexMap<SourceKey, Watched> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let count = state.sources.len().min(SOURCES_PER_POLL);
 
         let in_turn = state.sources.iter().cycle().skip(state.next).take(count);
@@ -81,20 +76,8 @@ impl SourceWatch {
         state.next = (state.next + count) % state.sources.len().max(1);
         due
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
-impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        Some(Self {
-            inode: metadata.ino(),
-            size: metadata.size(),
-            changed_seconds: metadata.ctime(),
-            changed_nanoseconds: metadata.ctime_nsec(),
-        })
-    }
+fn mark_of(path: &Path) -> Option<WriteMark> {
+    Some(WriteMark::of(&fs::metadata(path).ok()?))
 }

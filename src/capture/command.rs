@@ -24,6 +24,7 @@ const RESPONSE_FILE_DEPTH: usize = 4;
 /// A shell's exit statuses for SIGHUP, SIGINT, SIGPIPE and SIGTERM.
 const INTERRUPTED: [i32; 4] = [129, 130, 141, 143];
 
+/// One call of a compiler or an archiver, as a build made it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Command {
     pub tool: Tool,
@@ -38,6 +39,7 @@ pub struct Command {
     pub outputs: Vec<Product>,
 }
 
+/// The kind of program that a captured command runs.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tool {
     Compiler,
@@ -59,12 +61,8 @@ impl Command {
     pub fn of_process(pid: i32) -> Option<Self> {
         let list = |name: &str| {
             let bytes = fs::read(format!("/proc/{pid}/{name}")).ok()?;
-            Some(
-                String::from_utf8_lossy(&bytes)
-                    .split_terminator('\0')
-                    .map(String::from)
-                    .collect_vec(),
-            )
+            let text = String::from_utf8_lossy(&bytes);
+            Some(text.split_terminator('\0').map(String::from).collect_vec())
         };
 
         let mut words = list("cmdline")?;
@@ -73,41 +71,23 @@ impl Command {
             .is_match(&executable.file_name()?.to_string_lossy());
         if is_script {
             // A script's first line may give its interpreter one option.
-            let option = usize::from(
-                words
-                    .get(1)
-                    .is_some_and(|word| word.starts_with('-') && !word.contains('c')),
-            );
+            let is_option = |word: &String| word.starts_with('-') && !word.contains('c');
+            let option = usize::from(words.get(1).is_some_and(is_option));
             words.drain(..words.len().min(1 + option));
         }
 
         let tool = tool_of(words.first()?, &executable)?;
         let environment = list("environ")?;
-        let variables = environment
-            .iter()
-            .filter_map(|assignment| assignment.split_once('='));
-        let variables = variables
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .collect();
-        Self::new(
-            tool,
-            words,
-            fs::read_link(format!("/proc/{pid}/cwd")).ok()?,
-            variables,
-        )
+        let assignments = environment.iter().filter_map(|line| line.split_once('='));
+        let variables = assignments.map(|(name, value)| (name.into(), value.into()));
+        let folder = fs::read_link(format!("/proc/{pid}/cwd")).ok()?;
+        Self::new(tool, words, folder, variables.collect())
     }
 
     pub fn of_wrapped(words: &[OsString]) -> Option<Self> {
-        let words = words
-            .iter()
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect_vec();
-        let variables = env::vars_os().map(|(name, value)| {
-            (
-                name.to_string_lossy().into(),
-                value.to_string_lossy().into(),
-            )
-        });
+        let text_of = |word: &OsString| word.to_string_lossy().into_owned();
+        let words = words.iter().map(text_of).collect_vec();
+        let variables = env::vars_os().map(|(name, value)| (text_of(&name), text_of(&value)));
 
         // The user has said that it is a compiler.
         let tool = tool_of(words.first()?, Path::new("")).unwrap_or(Tool::Compiler);
@@ -189,15 +169,10 @@ impl Command {
 
     /// Their paths are absolute. The flags that serve only the build system are left out.
     pub fn arguments(&self) -> Vec<Argument> {
+        let words = self.words.iter().map(|word| Word::quoted(word));
         let mut arguments = match self.tool {
             Tool::Archiver => archiver_arguments(&self.words),
-            _ => Argument::list(
-                &self
-                    .words
-                    .iter()
-                    .map(|word| Word::quoted(word))
-                    .collect_vec(),
-            ),
+            _ => Argument::list(&words.collect_vec()),
         };
         arguments.retain(|argument| !argument.is(FlagRole::Bookkeeping));
 
@@ -217,11 +192,12 @@ impl Command {
     }
 
     pub fn paths(&self, kinds: &[ArgumentKind]) -> Vec<PathBuf> {
-        let arguments = self
-            .arguments()
+        let mut arguments = self.arguments();
+        arguments.retain(|argument| kinds.contains(&argument.kind));
+        arguments
             .into_iter()
-            .filter(|argument| kinds.contains(&argument.kind));
-        arguments.map(|argument| argument.value.into()).collect()
+            .map(|kept| kept.value.into())
+            .collect()
     }
 
     pub fn inputs(&self) -> Vec<PathBuf> {
@@ -235,11 +211,8 @@ impl Command {
     /// How one of its sources is read, with the headers of that.
     pub fn dialect(&self, source: &Path) -> Dialect {
         let lang = self.is_fortran().then_some(Lang::Fortran);
-        Dialect::of(
-            &source.to_string_lossy(),
-            lang,
-            &self.arguments().iter().map(Argument::written).join(" "),
-        )
+        let flags = self.arguments().iter().map(Argument::written).join(" ");
+        Dialect::of(&source.to_string_lossy(), lang, &flags)
     }
 
     pub fn is_fortran(&self) -> bool {
@@ -289,10 +262,9 @@ impl Command {
         }
 
         if leads_there(&name) {
-            name.into()
-        } else {
-            self.program.to_string_lossy().into()
+            return name.into();
         }
+        self.program.to_string_lossy().into()
     }
 }
 
@@ -337,12 +309,11 @@ fn matters(name: &str) -> bool {
 /// Such as `ar qc libheat.a grid.o`. Nothing, unless it adds members.
 fn archiver_arguments(words: &[String]) -> Vec<Argument> {
     // The words of `--plugin PATH` may come first.
-    let skipped = if words.first().is_some_and(|word| word == "--plugin") {
-        2
-    } else {
-        0
+    let words = match words {
+        [plugin, _, rest @ ..] if plugin == "--plugin" => rest,
+        _ => words,
     };
-    let [key, rest @ ..] = words.get(skipped..).unwrap_or_default() else {
+    let [key, rest @ ..] = words else {
         return Vec::new();
     };
     if !key.contains(['r', 'q']) || key.starts_with("--") {
@@ -355,10 +326,9 @@ fn archiver_arguments(words: &[String]) -> Vec<Argument> {
         .map(|word| Word::quoted(word));
     let mut arguments = Argument::list(&files.collect_vec());
     for (position, argument) in arguments.iter_mut().enumerate() {
-        argument.kind = if position == 0 {
-            ArgumentKind::Output
-        } else {
-            ArgumentKind::Object
+        argument.kind = match position {
+            0 => ArgumentKind::Output,
+            _ => ArgumentKind::Object,
         };
     }
     arguments

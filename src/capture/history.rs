@@ -13,13 +13,13 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 use std::{
     cell::RefCell,
-    fs::{self, File},
-    io::Write,
     path::{Path, PathBuf},
 };
 
 const FILE_NAME: &str = ".commands.jsonl";
 
+/// The commands of a build that have worked, by the files that they have made.
+#[derive(Default)]
 pub struct History {
     results: PathBuf,
     /// In the order in which they ended, which is one in which they can be repeated.
@@ -44,28 +44,15 @@ pub fn append(results: &Path, command: &Command) -> Result<()> {
     }
 
     let path = results.join(FILE_NAME);
-    let write = || {
-        fs::create_dir_all(results)?;
-        let line = format!("{}\n", serde_json::to_string(command)?);
-        File::options()
-            .append(true)
-            .create(true)
-            .open(&path)?
-            .write_all(line.as_bytes())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    watch::append_line(&path, &serde_json::to_string(command)?)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 impl History {
-    pub fn open(results: &Path) -> Result<Self> {
-        fs::create_dir_all(results)
-            .with_context(|| format!("cannot make {}", results.display()))?;
+    pub fn open(results: &Path) -> Self {
         let mut history = Self {
             results: results.into(),
-            commands: Vec::new(),
-            by_path: HashMap::default(),
-            by_inode: HashMap::default(),
-            modules: RefCell::default(),
+            ..Self::default()
         };
 
         // A command that is lost here only makes its object count as built before the capture.
@@ -76,7 +63,7 @@ impl History {
         {
             history.index(command);
         }
-        Ok(history)
+        history
     }
 
     pub fn add(&mut self, command: Command) {

@@ -26,6 +26,7 @@ const TRACED_VARIABLE: &str = "OFFTRIAGE_TRACED";
 /// A shell adds this to the number of the signal that ended a command.
 const SIGNAL_STATUS_BASE: i32 = 128;
 
+/// What came of a captured build.
 pub struct Captured {
     /// The build's exit status, as a shell would give it.
     pub status: i32,
@@ -43,7 +44,7 @@ pub fn capture(
     // The terminal interrupts the build too, and what has failed by then is still saved.
     let _interrupt =
         signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
-    let mut history = History::open(results)?;
+    let mut history = History::open(results);
     let mut projects = Vec::new();
     let mut command_count = 0;
 
@@ -89,15 +90,11 @@ pub fn wrap(
     let (program, arguments) = words.split_first().context("no compiler is named")?;
     let command = Command::of_wrapped(words);
 
-    let status = process::Command::new(program)
-        .args(arguments)
-        .env(TRACED_VARIABLE, "1")
-        .status();
+    let mut compiler = process::Command::new(program);
+    let status = compiler.args(arguments).env(TRACED_VARIABLE, "1").status();
     let status = status.with_context(|| format!("cannot run {}", program.display()))?;
-    let status = status
-        .code()
-        .or(status.signal().map(|number| SIGNAL_STATUS_BASE + number))
-        .unwrap_or(1);
+    let by_signal = status.signal().map(|number| SIGNAL_STATUS_BASE + number);
+    let status = status.code().or(by_signal).unwrap_or(1);
 
     let mut captured = Captured {
         status,
@@ -113,7 +110,7 @@ pub fn wrap(
     command.finish(status);
 
     if command.is_failure_to_record() {
-        let project = Project::gather(&command, &History::open(results)?);
+        let project = Project::gather(&command, &History::open(results));
         let stop = StopSignal::on_interrupt()?;
         captured
             .failures

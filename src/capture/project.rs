@@ -18,6 +18,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// A command of a build, with all the commands and files that it depends on.
+#[derive(Default)]
 pub struct Project {
     /// In an order in which they can be repeated. The one that it is about comes last.
     pub commands: Vec<Command>,
@@ -41,17 +43,13 @@ struct Gatherer<'h> {
 impl Project {
     pub fn gather(last: &Command, history: &History) -> Self {
         let started_in = env::current_dir().unwrap_or_default();
-        let project = Self {
-            commands: Vec::new(),
-            files: ProjectFiles::default(),
-            made: HashMap::default(),
-            built_earlier: IndexSet::new(),
-            home: if last.folder.starts_with(&started_in) {
-                started_in
-            } else {
-                last.folder.clone()
-            },
+        let mut project = Self {
+            home: last.folder.clone(),
+            ..Self::default()
         };
+        if last.folder.starts_with(&started_in) {
+            project.home = started_in;
+        }
         let mut gatherer = Gatherer {
             history,
             project,
@@ -64,16 +62,9 @@ impl Project {
             gatherer.follow(history.get(position));
         }
 
-        let Gatherer {
-            mut project,
-            needed,
-            ..
-        } = gatherer;
-        project.commands = needed
-            .into_iter()
-            .map(|position| history.get(position).clone())
-            .collect();
-        project.commands.push(last.clone());
+        let mut project = gatherer.project;
+        let needed = gatherer.needed.iter().map(|&at| history.get(at));
+        project.commands = needed.chain([last]).cloned().collect();
         project
     }
 

@@ -15,6 +15,7 @@ use itertools::Itertools;
 use regex::regex;
 use std::path::{Path, PathBuf};
 
+/// Writes a project's commands anew, so that they run in one folder.
 pub struct Rewriter<'p> {
     project: &'p Project,
     inputs: Inputs,

@@ -33,6 +33,7 @@ use std::{
 /// The user's own commands have no limit that we know of, but a repeat must not hang for ever.
 const LONGEST_BUILD_SECONDS: u64 = 24 * 3600;
 
+/// A failure that a capture has written as a row.
 pub struct Saved {
     pub program: String,
     pub outcome: Outcome,
@@ -44,6 +45,7 @@ pub struct Saved {
     pub is_untried_run: bool,
 }
 
+/// What came of running the program of a captured build.
 pub struct Executed {
     pub status: i32,
     pub saved: Option<Saved>,
@@ -73,12 +75,9 @@ pub fn save_build(
     if gap.is_none() {
         let files = &saver.project.files;
         let first = files.contents.keys().next().cloned().unwrap_or_default();
-        let repeat = saver.repeat(
-            described.commands.build.or_empty(),
-            files.to_source(&first, &saver.top()),
-            &described,
-            stop,
-        )?;
+        let build = described.commands.build.or_empty();
+        let copy = files.to_source(&first, &saver.top());
+        let repeat = saver.repeat(build, copy, &described, stop)?;
 
         // gfortran does not say "no such file" of a module that it lacks.
         let lacks_a_file =
@@ -197,16 +196,13 @@ impl Saver<'_> {
             .unwrap_or(format!("{quoted} --version 2>&1"));
         platform.banner = text::non_empty(node::ask(&question).trim());
         let found = toolchain::from_banner(platform.banner.or_empty());
-        let found = found.unwrap_or(toolchain::named(
-            &toolchain::compiler_of_driver(&driver),
-            UNKNOWN,
-        ));
+        let by_name = toolchain::compiler_of_driver(&driver);
+        let found = found.unwrap_or(toolchain::named(&by_name, UNKNOWN));
         platform.compiler = found.compiler;
         platform.version = Some(found.version);
-        platform.gpu = if run.program.model.is_none() {
-            Some(HOST.into())
-        } else {
-            toolchain::target_in(&build)
+        platform.gpu = match run.program.model {
+            Some(_) => toolchain::target_in(&build),
+            None => Some(HOST.into()),
         };
         platform.node = Some(node::name());
         platform.system = node::system();
@@ -219,16 +215,13 @@ impl Saver<'_> {
         let project = &self.project;
         if !project.built_earlier.is_empty() {
             let here = env::current_dir().unwrap_or_default();
-            let names = project
-                .built_earlier
-                .iter()
-                .map(|path| {
-                    path.strip_prefix(&here)
-                        .unwrap_or(path)
-                        .display()
-                        .to_string()
-                })
-                .collect_vec();
+            let name = |path: &PathBuf| {
+                path.strip_prefix(&here)
+                    .unwrap_or(path)
+                    .display()
+                    .to_string()
+            };
+            let names = project.built_earlier.iter().map(name).collect_vec();
             return Some(format!(
                 "it needs {}, which this capture has not seen being built: rebuild from clean (such as with `make clean`) under capture",
                 text::first_few(&names)
@@ -249,11 +242,8 @@ impl Saver<'_> {
         parsed.edit_commands(&mut |command| {
             for word in &mut command.arguments {
                 let path = normalised(&folder.join(word.value()));
-                if let Some(name) = rewriter.name_of(&path).or(path
-                    .canonicalize()
-                    .ok()
-                    .and_then(|real| rewriter.name_of(&real)))
-                {
+                let real = crate::watch::real_path(&path);
+                if let Some(name) = rewriter.name_of(&path).or(rewriter.name_of(&real)) {
                     word.written = format!("./{name}");
                 } else if self.project.files.contents.contains_key(&path) {
                     word.written = name_below(&path, &top);
@@ -338,11 +328,8 @@ impl Saver<'_> {
 
         if let Some(main) = self.main_file(explanation.place()) {
             run.program.lang = Lang::of_file(&main.to_string_lossy());
-            RowsFile::store_source(
-                self.results,
-                &self.project.files.to_source(&main, &self.top()),
-                &mut run,
-            )?;
+            let source = self.project.files.to_source(&main, &self.top());
+            RowsFile::store_source(self.results, &source, &mut run)?;
         }
         // A rerun then says that they are missing, and gives no verdict.
         let absent = self
@@ -375,24 +362,19 @@ impl Saver<'_> {
 /// The source of a compile, and the output of a link.
 fn program_name(command: &Command) -> String {
     let here = env::current_dir().unwrap_or_default();
-
-    match &command.sources()[..] {
-        [source] if command.has(FlagRole::CompileOnly) || command.inputs().len() == 1 => {
-            let file_name = source.file_name().unwrap_or_default().as_ref();
-            source
-                .strip_prefix(&here)
-                .unwrap_or(file_name)
-                .display()
-                .to_string()
-        }
-        _ => command
-            .expected_outputs()
-            .first()
-            .and_then(|path| path.file_name())
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into(),
+    if let [source] = &command.sources()[..]
+        && (command.has(FlagRole::CompileOnly) || command.inputs().len() == 1)
+    {
+        let file_name = source.file_name().unwrap_or_default().as_ref();
+        return source
+            .strip_prefix(&here)
+            .unwrap_or(file_name)
+            .display()
+            .to_string();
     }
+
+    let output = command.expected_outputs().into_iter().next();
+    text::base_name(&output.unwrap_or_default().to_string_lossy()).into()
 }
 
 /// The loaded modules, and the variables that they do not stand for.
@@ -403,13 +385,8 @@ fn setup_lines(command: &Command) -> Vec<String> {
         .get("LOADEDMODULES")
         .filter(|modules| !modules.is_empty());
     if let Some(modules) = modules {
-        lines.push(format!(
-            "module load {}",
-            modules
-                .split(':')
-                .map(|name| Word::quoted(name).written)
-                .join(" ")
-        ));
+        let mut names = modules.split(':').map(|name| Word::quoted(name).written);
+        lines.push(format!("module load {}", names.join(" ")));
     }
 
     for (name, value) in command.variables.iter().sorted() {

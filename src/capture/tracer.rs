@@ -4,6 +4,7 @@
 //! would need a second file, and wrappers on `PATH` would miss an absolute path.
 
 use super::{SIGNAL_STATUS_BASE, TRACED_VARIABLE, command::Command};
+use crate::exec;
 use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
 use nix::{
@@ -17,7 +18,7 @@ use rustix::{
     io::Errno,
     process::{WaitOptions, WaitStatus, wait, waitpid},
 };
-use std::{ffi::OsString, fs, process};
+use std::{ffi::OsString, process};
 
 /// `__WALL`: older kernels report threads only if asked to.
 const ALL_CHILDREN: WaitOptions = WaitOptions::from_bits_retain(0x4000_0000);
@@ -115,8 +116,8 @@ fn note_start(pid: Pid, running: &mut HashMap<Pid, Command>) {
         ptrace::setoptions(pid, Options::empty()).ok();
     }
 
-    let mut lineage =
-        std::iter::successors(Some(pid), |&own| parent_of(own)).take(MOST_WRAPPER_LEVELS);
+    let parent_of = |pid: &Pid| exec::parent_of(pid.as_raw()).map(Pid::from_raw);
+    let mut lineage = std::iter::successors(Some(pid), parent_of).take(MOST_WRAPPER_LEVELS);
     let wrapper = if running.is_empty() {
         None
     } else {
@@ -128,12 +129,4 @@ fn note_start(pid: Pid, running: &mut HashMap<Pid, Command>) {
             running.insert(pid, command);
         }
     }
-}
-
-fn parent_of(pid: Pid) -> Option<Pid> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-
-    // The process's name comes first, and may hold anything.
-    let (_, fields) = stat.rsplit_once(") ")?;
-    Some(Pid::from_raw(fields.split(' ').nth(1)?.parse().ok()?))
 }

@@ -5,18 +5,23 @@ use crate::{
     campaign::{Campaign, FindingDetail},
     diagnosis::FeatureTable,
     findings::{self, Cell, Finding, Focus, Triage},
-    report::{Choice, Subject},
+    report::{Choice, Scrubbing, Subject},
     view::Sheet,
 };
 use anyhow::{Result, ensure};
 use clap::{
     Args,
-    builder::{PossibleValuesParser, TypedValueParser},
+    builder::{BoolValueParser, PossibleValuesParser, TypedValueParser},
 };
 use itertools::Itertools;
-use std::{path::PathBuf, str::FromStr, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+    sync::Arc,
+};
 use strum::VariantNames;
 
+/// The results that a command opens.
 #[derive(Args)]
 #[group(skip)]
 pub struct Paths {
@@ -25,6 +30,14 @@ pub struct Paths {
     pub paths: Vec<PathBuf>,
 }
 
+impl Paths {
+    pub fn only(path: &Path) -> Self {
+        let paths = vec![path.into()];
+        Self { paths }
+    }
+}
+
+/// The options that choose one of a finding's programs, and one cell of its matrix.
 #[derive(Args)]
 pub struct CellChoice {
     /// The matrix row, such as "GCC 12.2.0", or just a compiler [default: the newest that fails]
@@ -67,16 +80,9 @@ impl CellChoice {
         Subject::choose(&choice, |focus| Ok(campaign.detail(finding, focus)))
     }
 
-    fn program_of(
-        &self,
-        triage: &Triage,
-        finding: &Finding,
-        handle: &str,
-    ) -> Result<Option<String>> {
-        match &self.program {
-            Some(program) => program_named(triage, finding, Some(program)),
-            None => Ok(focus_of_handle(triage, finding, handle).program),
-        }
+    fn program_of(&self, triage: &Triage, finding: &Finding, name: &str) -> Result<Option<String>> {
+        let chosen = program_named(triage, finding, self.program.as_deref())?;
+        Ok(chosen.or(focus_of_handle(triage, finding, name).program))
     }
 
     pub fn cell<'d>(&self, detail: &'d FindingDetail) -> Result<&'d Cell> {
@@ -86,6 +92,7 @@ impl CellChoice {
     }
 }
 
+/// The form in which a list is printed.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum ListFormat {
     #[default]
@@ -101,14 +108,15 @@ impl ListFormat {
         if out.is_json() { Self::Json } else { self }
     }
 
-    /// Prints objects in any format but text. A table has the fields that `columns` names.
+    /// Prints objects in any format but text. A table has the fields that `header` names,
+    /// with commas between them.
     pub fn print(
         self,
         out: &mut Output,
-        columns: &[&str],
-        objects: impl Iterator<Item: serde::Serialize>,
+        header: &str,
+        objects: impl IntoIterator<Item: serde::Serialize>,
     ) -> Result<()> {
-        let mut sheet = Sheet::new(columns.iter().copied());
+        let mut sheet = Sheet::new(header.split(','));
         for object in objects {
             if self == Self::Json {
                 out.object(object)?;
@@ -125,6 +133,7 @@ impl ListFormat {
     }
 }
 
+/// The option that narrows a feature table to one target.
 #[derive(clap::Args)]
 pub struct TargetChoice {
     /// Only this target, such as "MI300A unified"
@@ -152,6 +161,7 @@ impl TargetChoice {
     }
 }
 
+/// The option that says whether vendors' own claims count in a feature table.
 #[derive(clap::Args)]
 pub struct VendorChoice {
     /// Go by the runs alone, and not by what vendors say that their releases implement
@@ -173,6 +183,18 @@ where
     PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse())
 }
 
+/// Reads the switch `--no-scrub`.
+pub fn scrubbing() -> impl TypedValueParser<Value = Scrubbing> {
+    let choose = |is_off| {
+        if is_off {
+            Scrubbing::Off
+        } else {
+            Scrubbing::On
+        }
+    };
+    BoolValueParser::new().map(choose)
+}
+
 pub fn one_finding(triage: &Triage, handle: &str) -> Result<Arc<Finding>> {
     findings::find(triage, handle).cloned()
 }
@@ -180,22 +202,20 @@ pub fn one_finding(triage: &Triage, handle: &str) -> Result<Arc<Finding>> {
 /// One finding, a family by its id, or several with commas between them. A program's name may have
 /// a comma itself.
 pub fn several_findings(triage: &Triage, handles: &str) -> Result<Vec<Arc<Finding>>> {
+    let mut found = Vec::new();
     match one_finding(triage, handles) {
-        Ok(finding) => Ok(vec![finding]),
-        Err(_) if handles.contains(',') => handles
-            .split(',')
-            .map(|handle| several_findings(triage, handle))
-            .flatten_ok()
-            .collect(),
-        Err(error) => {
-            let members = findings::family_members(triage, handles);
-            if members.is_empty() {
-                Err(error)
-            } else {
-                Ok(members)
+        Ok(finding) => found.push(finding),
+        Err(_) if handles.contains(',') => {
+            for handle in handles.split(',') {
+                found.extend(several_findings(triage, handle)?);
             }
         }
+        Err(error) => {
+            found = findings::family_members(triage, handles);
+            ensure!(!found.is_empty(), error);
+        }
     }
+    Ok(found)
 }
 
 /// The full name of the program that the user named, if they named one.

@@ -12,6 +12,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::sync::Arc;
 use strum::{VariantArray, VariantNames};
 
+/// The conditions on which a command exits 1, for a CI job.
 #[derive(clap::Args)]
 pub struct Gate {
     /// Exit 1 if a finding has this change, outcome or diagnosis, if something is unread, or if no
@@ -50,17 +51,11 @@ impl Gate {
         }
 
         let has_setup_problem = || findings::count(&campaign.triage, View::Setup) > 0;
-        let fails_on_setup = self
+        let asks_for_setup = self
             .fail_on
-            .contains(&Condition::Outcome(Outcome::Environment))
-            && has_setup_problem();
-        if fails_on_setup
-            || findings.any(|finding| self.fail_on.iter().any(|condition| condition.fits(finding)))
-        {
-            Answer::No
-        } else {
-            Answer::Yes
-        }
+            .contains(&Condition::Outcome(Outcome::Environment));
+        let fails = |finding: &Arc<Finding>| self.fail_on.iter().any(|what| what.fits(finding));
+        Answer::yes_if(!(asks_for_setup && has_setup_problem() || findings.any(fails)))
     }
 
     fn asks_for_change(&self) -> bool {

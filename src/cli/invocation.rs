@@ -27,6 +27,7 @@ pub const ERASE_LINE: &str = "\r\x1b[K";
 
 const NAMED_PASSED_OVER: usize = 5;
 
+/// One call of `offtriage`: its global options and its standard output.
 pub struct Invocation {
     /// Without paths, since each command has its own.
     pub options: Options,
@@ -75,10 +76,8 @@ impl Invocation {
             [] => {}
             [only] => notice(only),
             [first, rest @ ..] => {
-                notice(format!(
-                    "{first} (and {} more: see `offtriage check`)",
-                    rest.len()
-                ));
+                let more = rest.len();
+                notice(format!("{first} (and {more} more: see `offtriage check`)"));
             }
         }
 

@@ -14,28 +14,23 @@ use std::{
     sync::Arc,
 };
 
+/// The options of every command that runs jobs.
 #[derive(Args)]
 pub struct JobOptions {
     #[command(flatten)]
-    consent: Consent,
+    pub consent: Consent,
 
     /// Keep the work folders
     #[arg(long)]
     keep: bool,
 }
 
+/// Whether the user has approved the commands in advance.
 #[derive(clap::Args)]
 pub struct Consent {
     /// Approve the commands without being asked
     #[arg(long, short)]
     yes: bool,
-}
-
-pub struct FinishedJob<'a> {
-    pub job: &'a JobView,
-    pub result: &'a JobResult,
-    /// The result of the series, if this job ends one.
-    pub series: Option<SeriesResult>,
 }
 
 impl Consent {
@@ -52,48 +47,35 @@ impl Consent {
 }
 
 impl JobOptions {
-    pub fn approve(&self, jobs: &[Job], context: &Context) -> Result<()> {
-        self.consent.approve(jobs, context)
-    }
-
     /// Runs the jobs to their end, or until a signal says to stop. They run side by side, and
-    /// `on_finished` sees them in their order.
+    /// `on_finished` sees them in their order, each with the result of the series that it ends.
     pub fn execute(
         &self,
         planned: Vec<Job>,
         context: &Arc<Context>,
-        mut on_finished: impl FnMut(FinishedJob) -> Result<()>,
+        mut on_finished: impl FnMut(&JobView, &JobResult, Option<SeriesResult>) -> Result<()>,
     ) -> Result<()> {
         let mut phases = vec![JobPhase::Waiting; planned.len()];
         let mut reported = 0;
 
-        self.follow(
-            Jobs::new(Workload::Reruns, None),
-            planned,
-            context,
-            |views, changed| {
-                for job in changed.iter().map(|&id| &views[id]) {
-                    let phase = job.progress.phase;
-                    if phase != phases[job.id] && !job.is_over() && io::stderr().is_terminal() {
-                        notice(format!("{}: {phase}", job.label));
-                    }
-                    phases[job.id] = phase;
+        let jobs = Jobs::new(Workload::Reruns, None);
+        self.follow(jobs, planned, context, |views, changed| {
+            for job in changed.iter().map(|&id| &views[id]) {
+                let phase = job.progress.phase;
+                if phase != phases[job.id] && !job.is_over() && io::stderr().is_terminal() {
+                    notice(format!("{}: {phase}", job.label));
                 }
+                phases[job.id] = phase;
+            }
 
-                while let Some(job) = views.get(reported)
-                    && let Some(result) = &job.result
-                {
-                    let series = SeriesResult::ended_by(job, views);
-                    on_finished(FinishedJob {
-                        job,
-                        result,
-                        series,
-                    })?;
-                    reported += 1;
-                }
-                Ok(())
-            },
-        )
+            while let Some(job) = views.get(reported)
+                && let Some(result) = &job.result
+            {
+                on_finished(job, result, SeriesResult::ended_by(job, views))?;
+                reported += 1;
+            }
+            Ok(())
+        })
     }
 
     /// `on_change` gets all the jobs, and the ids of those that have just changed.
@@ -105,14 +87,9 @@ impl JobOptions {
         mut on_change: impl FnMut(&[JobView], &[JobId]) -> Result<()>,
     ) -> Result<()> {
         let stop = StopSignal::on_interrupt()?;
-        for job in planned {
-            jobs.add(
-                Job {
-                    keeps_folder: self.keep,
-                    ..job
-                },
-                context,
-            );
+        for mut job in planned {
+            job.keeps_folder = self.keep;
+            jobs.add(job, context);
         }
 
         while jobs.is_busy() {

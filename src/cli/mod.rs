@@ -115,6 +115,12 @@ enum Answer {
     Status(i32),
 }
 
+impl Answer {
+    fn yes_if(condition: bool) -> Self {
+        if condition { Self::Yes } else { Self::No }
+    }
+}
+
 pub fn main() -> ExitCode {
     let matches = help::with_grouped_commands(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());

@@ -9,6 +9,7 @@ use std::{
     io::{self, BufWriter, Stdout, Write},
 };
 
+/// Standard output, through which no control code from results gets.
 pub struct Output {
     style: Style,
     stdout: BufWriter<Stdout>,
@@ -16,6 +17,7 @@ pub struct Output {
     pub is_closed: bool,
 }
 
+/// Whether output is for people or for programs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Text,
@@ -40,6 +42,14 @@ impl Output {
         match self.style {
             Style::Json => self.object(item),
             Style::Text => self.line(item),
+        }
+    }
+
+    /// The object with `--json`, or else the text.
+    pub fn object_or_text(&mut self, object: impl Serialize, text: impl Display) -> Result<()> {
+        match self.style {
+            Style::Json => self.object(object),
+            Style::Text => self.text(text),
         }
     }
 

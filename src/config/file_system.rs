@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+/// The kinds of shared file system that we tell apart.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileSystem {
     Nfs,

@@ -4,6 +4,7 @@ use crate::{
     model::{Platform, UNKNOWN},
     text::OrEmpty,
     toolchain,
+    watch::real_path,
 };
 use serde::Deserialize;
 use std::{
@@ -27,7 +28,7 @@ pub struct Label {
     mode: Option<String>,
 }
 
-/// The same, from the command line.
+/// The compiler, release and GPU that the command line gives for results that name none.
 #[derive(Clone, Debug, Default)]
 pub struct GivenLabels {
     pub compiler: Option<String>,
@@ -102,8 +103,4 @@ fn allows(only: &Option<String>, actual: &str) -> bool {
 
 fn is_missing(label: &Option<String>) -> bool {
     matches!(label.or_empty(), "" | UNKNOWN)
-}
-
-fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }

@@ -1,6 +1,7 @@
 //! How a site runs a script on a GPU node, and what we know of the usual schedulers.
 
 use crate::text;
+use std::collections::HashMap;
 
 /// The user's command templates.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -15,34 +16,12 @@ pub struct Launcher {
     pub offtriage: Option<String>,
 }
 
+/// What a launcher of one scheduler needs, unless the user says otherwise.
+#[derive(serde::Deserialize)]
 struct Scheduler {
-    programs: &'static [&'static str],
-    cancel: &'static str,
-    other_node: Option<&'static str>,
+    cancel: String,
+    other_node: Option<String>,
 }
-
-const SCHEDULERS: [Scheduler; 4] = [
-    Scheduler {
-        programs: &["srun", "sbatch"],
-        cancel: "scancel {job}",
-        other_node: Some("--exclude={node}"),
-    },
-    Scheduler {
-        programs: &["flux"],
-        cancel: "flux cancel {job}",
-        other_node: Some("--requires=-host:{node}"),
-    },
-    Scheduler {
-        programs: &["qsub"],
-        cancel: "qdel {job}",
-        other_node: None,
-    },
-    Scheduler {
-        programs: &["bsub"],
-        cancel: "bkill {job}",
-        other_node: None,
-    },
-];
 
 impl Launcher {
     /// The shell line that starts a script, whose path is quoted already.
@@ -69,10 +48,9 @@ impl Launcher {
         let mut words = self.command.split_whitespace();
         let first_word = words.find(|word| !word.contains('=')).unwrap_or_default();
         let program = &*text::base_name(first_word).to_owned();
-        let Some(scheduler) = SCHEDULERS
-            .iter()
-            .find(|known| known.programs.contains(&program))
-        else {
+        let mut known: HashMap<String, Scheduler> =
+            toml::from_str(include_str!("schedulers.toml")).expect("a valid built-in file");
+        let Some(scheduler) = known.remove(program) else {
             return self;
         };
 
@@ -88,8 +66,8 @@ impl Launcher {
 
         Self {
             command,
-            cancel: self.cancel.or(Some(scheduler.cancel.into())),
-            other_node: self.other_node.or(scheduler.other_node.map(Into::into)),
+            cancel: self.cancel.or(Some(scheduler.cancel)),
+            other_node: self.other_node.or(scheduler.other_node),
             offtriage: self.offtriage,
         }
     }

@@ -15,6 +15,7 @@ pub struct Presets {
     pub built_in: &'static [Preset],
 }
 
+/// One built-in theme or keymap, as the text of its file.
 pub struct Preset {
     pub name: &'static str,
     pub text: &'static str,

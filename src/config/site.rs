@@ -15,6 +15,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
+/// The contents of `site.toml`: the toolchains and targets that can be used here.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Site {
@@ -26,6 +27,7 @@ pub struct Site {
     pub file: Option<SiteFile>,
 }
 
+/// The site file itself, as it is shown for approval.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SiteFile {
     pub path: PathBuf,
@@ -35,6 +37,7 @@ pub struct SiteFile {
     pub lines: Vec<String>,
 }
 
+/// One `[[toolchain]]` of the site file.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SiteToolchain {
@@ -52,6 +55,7 @@ pub struct SiteToolchain {
     targets: Option<Vec<String>>,
 }
 
+/// One `[[target]]` of the site file.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SiteTarget {

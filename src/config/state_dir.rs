@@ -7,7 +7,7 @@ use super::{
     sharing::{self, Shared, share_like_parent},
     write_atomically,
 };
-use crate::text;
+use crate::{text, watch::real_path};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use rustix::fs::Access;
@@ -20,6 +20,7 @@ use std::{
 
 const NAME: &str = ".offtriage";
 
+/// The state folder of an open campaign, and who is writing to it.
 #[derive(Clone, Debug)]
 pub struct StateDir {
     /// It is made when something is first written.
@@ -220,12 +221,6 @@ fn candidates(folder: &Path) -> impl Iterator<Item = PathBuf> {
 fn private_state(folder: &Path, user: &UserDirs) -> Option<PathBuf> {
     let digest = text::sha256(folder.as_os_str().as_encoded_bytes());
     Some(user.data.as_ref()?.join("state").join(&digest[..16]))
-}
-
-fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize()
-        .or_else(|_| std::path::absolute(path))
-        .unwrap_or_else(|_| path.into())
 }
 
 fn folder_of(path: &Path) -> PathBuf {

@@ -54,16 +54,13 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
         let reason = format!(
             "`{symbol}` is undefined only with offloading off: {toolchain} links its library only when it offloads."
         );
-        return Some(
-            Verdict::new(Diagnosis::NeedsDevice, reason)
-                .sharing(CommonGround::OffloadLibraryUnlinked),
-        );
+        let verdict = Verdict::new(Diagnosis::NeedsDevice, reason);
+        return Some(verdict.sharing(CommonGround::OffloadLibraryUnlinked));
     }
 
+    let evidence = format!("{toolchain} has no `{symbol}` to link");
     if let Some(feature) = feature.filter(|&feature| case.lacks(feature)) {
-        return Some(
-            case.not_implemented(feature, format!("{toolchain} has no `{symbol}` to link")),
-        );
+        return Some(case.not_implemented(feature, evidence));
     }
 
     // A program that calls it only in host code shows nothing about the device's runtime.
@@ -79,7 +76,6 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
     }
 
     let feature = feature?;
-    let evidence = format!("{toolchain} has no `{symbol}` to link");
     if case.support(feature) == Support::Has {
         let reason = format!("{evidence}, though that release is said to have it.");
         return Some(Verdict::objection(reason).blaming(feature));
@@ -104,10 +100,9 @@ fn not_on_device(case: &Case) -> Option<Verdict> {
         return None;
     }
 
-    let directive = if case.finding.models == [Model::Openacc] {
-        "acc routine"
-    } else {
-        "declare target"
+    let directive = match case.finding.models[..] {
+        [Model::Openacc] => "acc routine",
+        _ => "declare target",
     };
     let reason = format!(
         "`{symbol}` is used on the device, but was not built for it. Is `{directive}` missing where it is defined?"
@@ -214,11 +209,11 @@ fn named_by_rules(case: &Case) -> Vec<FeatureId> {
 }
 
 fn rejection(case: &Case, feature: FeatureId) -> String {
+    let name = case.name_of(feature);
+    let place = at_line(case.blamed_line());
     format!(
-        "{} rejects `{}`{} with {}",
+        "{} rejects `{name}`{place} with {}",
         case.toolchain,
-        case.name_of(feature),
-        at_line(case.blamed_line()),
         case.quote()
     )
 }
@@ -229,21 +224,15 @@ fn admitted(case: &Case, message: &Message) -> Option<Verdict> {
         return None;
     }
 
+    let toolchain = case.toolchain;
+    let quote = case.quote();
     if let Some(earlier) = case.earlier_release_that_passes() {
-        let reason = format!(
-            "{} says {}, but {earlier} passes the program.",
-            case.toolchain,
-            case.quote()
-        );
+        let reason = format!("{toolchain} says {quote}, but {earlier} passes the program.");
         return Some(Verdict::objection(reason));
     }
 
-    let reason = format!(
-        "{} says so itself{}: {}.",
-        case.toolchain,
-        at_line(case.blamed_line()),
-        case.quote()
-    );
+    let place = at_line(case.blamed_line());
+    let reason = format!("{toolchain} says so itself{place}: {quote}.");
     let verdict = Verdict::new(Diagnosis::NotImplemented, reason);
 
     // It may lack just one use of a feature, so only a feature that never passes takes the blame.
@@ -276,19 +265,13 @@ fn unknown_word(case: &Case, message: &Message) -> Option<Verdict> {
 
     let evidence = rejection(case, feature);
     if case.support(feature) == Support::Has {
-        return Some(
-            Verdict::objection(format!(
-                "{evidence}, though that release is said to have it."
-            ))
-            .blaming(feature),
-        );
+        let reason = format!("{evidence}, though that release is said to have it.");
+        return Some(Verdict::objection(reason).blaming(feature));
     }
 
     if let Some(earlier) = case.earlier_release_that_passes() {
-        return Some(
-            Verdict::objection(format!("{evidence}, but {earlier} passes the program."))
-                .blaming(feature),
-        );
+        let reason = format!("{evidence}, but {earlier} passes the program.");
+        return Some(Verdict::objection(reason).blaming(feature));
     }
 
     // Every compiler knows the oldest words, so such a message is about something else.
@@ -323,10 +306,8 @@ pub fn invalid_program(case: &Case) -> Option<Verdict> {
         case.toolchain,
         case.quote()
     );
-    Some(
-        Verdict::new(Diagnosis::TestMistake, reason)
-            .sharing(CommonGround::Message(mistake_title(case, message))),
-    )
+    let ground = CommonGround::Message(mistake_title(case, message));
+    Some(Verdict::new(Diagnosis::TestMistake, reason).sharing(ground))
 }
 
 /// There the compiler's own parser or its own module may be at fault.
@@ -352,11 +333,8 @@ fn mistake_title(case: &Case, message: &Message) -> String {
     }
 
     let text = mask::masked(&message.text, Names::Keep);
-    match &message.quoted {
-        Some(quoted) => format!(
-            "{text}: {}",
-            text::clip(&text::one_line(quoted), LONGEST_QUOTED_SOURCE)
-        ),
-        None => text,
-    }
+    let Some(quoted) = message.quoted.as_deref().map(text::one_line) else {
+        return text;
+    };
+    format!("{text}: {}", text::clip(&quoted, LONGEST_QUOTED_SOURCE))
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     findings::Finding,
-    index::ProgramId,
+    index::{ProgramId, ToolchainId},
     model::{Diagnosis, Toolchain},
     text,
 };
@@ -19,6 +19,7 @@ use crate::{
 /// In columns.
 const LONGEST_QUOTE: usize = 110;
 
+/// One program that fails with one toolchain, with all that may explain it.
 pub struct Case<'a> {
     pub inquiry: &'a Inquiry<'a>,
     pub finding: &'a Finding,
@@ -32,6 +33,7 @@ pub struct Case<'a> {
     pub clues: Option<&'a Clues>,
 }
 
+/// The diagnosis of one case or one finding, with its reason.
 #[derive(Clone, Debug)]
 pub struct Verdict {
     pub diagnosis: Diagnosis,
@@ -91,18 +93,14 @@ impl Verdict {
         }
     }
 
-    pub fn sharing(self, ground: CommonGround) -> Self {
-        Self {
-            ground: Some(ground),
-            ..self
-        }
+    pub fn sharing(mut self, ground: CommonGround) -> Self {
+        self.ground = Some(ground);
+        self
     }
 
-    pub fn blaming(self, feature: FeatureId) -> Self {
-        Self {
-            feature: Some(feature),
-            ..self
-        }
+    pub fn blaming(mut self, feature: FeatureId) -> Self {
+        self.feature = Some(feature);
+        self
     }
 }
 
@@ -161,6 +159,12 @@ impl<'a> Case<'a> {
             .as_ref()
             .is_none_or(|name| *name == place.file);
         is_own_file.then_some(place.line)
+    }
+
+    /// The front end that another toolchain has for its language.
+    pub fn front_end_of(&self, toolchain: ToolchainId) -> FrontEnd {
+        let lang = self.front_end.lang;
+        FrontEnd { toolchain, lang }
     }
 
     pub fn name_of(&self, feature: FeatureId) -> &'a str {

@@ -13,7 +13,7 @@ use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
-/// What a casebook is for.
+/// What a diagnosis is gathered for, which decides how many programs are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Findings,
@@ -21,6 +21,7 @@ pub enum Scope {
     AllPrograms,
 }
 
+/// A copy of all that the index knows about the findings and programs that are to be diagnosed.
 #[derive(Default)]
 pub struct Casebook {
     pub(super) findings: Vec<FindingRuns>,
@@ -34,6 +35,7 @@ pub struct Casebook {
     pub questions: Vec<Question>,
 }
 
+/// A finding, with those of its failures that are looked into.
 pub(super) struct FindingRuns {
     pub finding: Arc<Finding>,
     /// By the names of their programs.
@@ -48,6 +50,7 @@ pub(super) struct CaseRuns {
     pub failures: Vec<RunResult>,
 }
 
+/// A program, with all its runs.
 pub(super) struct ProgramRuns {
     pub name: String,
     pub short_name: String,
@@ -55,6 +58,7 @@ pub(super) struct ProgramRuns {
     pub results: Vec<RunResult>,
 }
 
+/// How one run ended, and under which conditions.
 #[derive(Clone)]
 pub(super) struct RunResult {
     pub key: RunKey,
@@ -102,12 +106,12 @@ impl RunResult {
         }
     }
 
-    /// Experiments aside.
+    /// Whether the program passed as it is. A pass in an experiment, such as at `-O0`, does not count.
     pub fn is_pass(&self) -> bool {
         self.outcome == Outcome::Pass && self.experiment.is_none()
     }
 
-    /// Experiments aside.
+    /// Whether the program failed as it is. A failure in an experiment does not count.
     pub fn is_failure(&self) -> bool {
         self.outcome.is_failure() && self.experiment.is_none()
     }

@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 id_types!(FeatureId);
 
+/// Something of OpenMP or OpenACC that a program can use.
 #[derive(Debug)]
 pub struct Feature {
     pub name: String,
@@ -29,7 +30,7 @@ pub struct Feature {
     pub is_asynchronous: bool,
 }
 
-/// From the most particular to the least.
+/// What sort of thing a feature is, from the most particular to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FeatureKind {
     /// A particular way to use others, such as a clause on one directive.
@@ -90,6 +91,7 @@ struct Form {
     arguments: Option<Pattern>,
 }
 
+/// All the features that we know, by their names.
 #[derive(Debug, Default)]
 pub struct Catalog {
     features: Vec<Feature>,
@@ -228,19 +230,13 @@ impl Catalog {
     }
 
     fn add_all(&mut self, list: &FeatureList, kind: FeatureKind, names: &[String]) {
-        for name in names {
-            let namesake = self.named(list.model, name).map(|id| self.get(id).kind);
+        for mut name in names.iter().cloned() {
+            let namesake = self.named(list.model, &name).map(|id| self.get(id).kind);
 
             if kind == FeatureKind::Clause && namesake == Some(FeatureKind::Directive) {
-                self.add_one(
-                    list.model,
-                    &list.version,
-                    kind,
-                    &clause_beside_directive(name),
-                );
-            } else {
-                self.add_one(list.model, &list.version, kind, name);
+                name = clause_beside_directive(&name);
             }
+            self.add_one(list.model, &list.version, kind, &name);
         }
     }
 

@@ -18,6 +18,7 @@ use regex::regex;
 /// A log with more warnings than this is not read to its end.
 const MOST_WARNINGS: usize = 200;
 
+/// What the text of one run tells a diagnosis.
 #[derive(Debug, Default)]
 pub struct Clues {
     /// The warnings that say that something has no effect.
@@ -30,6 +31,7 @@ pub struct Clues {
     pub sanitizer_error: Option<String>,
 }
 
+/// A compiler's warning that something in the program has no effect.
 #[derive(Debug, PartialEq)]
 pub struct Ignored {
     pub feature: Option<FeatureId>,
@@ -53,6 +55,7 @@ pub struct Message {
     pub rules: Vec<MatchedRule>,
 }
 
+/// A rule of the knowledge that a message matches, with the word that it captured.
 #[derive(Debug)]
 pub struct MatchedRule {
     /// A position among the rules.
@@ -92,6 +95,7 @@ impl Clues {
     }
 }
 
+/// Whether a run's error message is worth reading for a diagnosis.
 #[derive(Clone, Copy, PartialEq)]
 pub enum HasMessage {
     Yes,
@@ -143,12 +147,8 @@ impl Message {
             .map(|directive| directive.model)
             .or(run.program.model);
         let pointed_word = explanation.construct.as_deref().or_else(|| {
-            Some(
-                regex!(r"(?-u)near identifier (\w+)")
-                    .captures(&text)?
-                    .get(1)?
-                    .as_str(),
-            )
+            let found = regex!(r"(?-u)near identifier (\w+)").captures(&text)?;
+            Some(found.get(1)?.as_str())
         });
 
         Self {

@@ -13,7 +13,8 @@ use crate::{
 };
 use foldhash::HashMap;
 
-/// It holds for as long as the rules and the knowledge do.
+/// What has been read of runs and sources so far. It holds for as long as the rules and the
+/// knowledge do.
 #[derive(Default)]
 pub struct Evidence {
     pub(super) clues: HashMap<RunKey, Clues>,
@@ -23,6 +24,7 @@ pub struct Evidence {
     pub(super) serves_table: bool,
 }
 
+/// What we have found out about the features that a program uses.
 pub(super) struct StudiedProgram {
     pub usage: Usage,
     /// The run that led to its source. None if we have only looked at its name.

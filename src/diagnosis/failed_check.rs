@@ -10,6 +10,7 @@ use regex::regex;
 
 const MOST_CHECKS: usize = 8;
 
+/// One of a test's own checks that has failed.
 #[derive(Debug, PartialEq)]
 pub struct FailedCheck {
     pub words: String,

@@ -15,6 +15,7 @@ use itertools::Itertools;
 use regex::regex;
 use std::{hash::Hash, sync::Arc};
 
+/// The family that one finding has been put into.
 #[derive(Clone, Default)]
 pub struct Membership {
     /// None for a finding that stands alone.
@@ -30,6 +31,17 @@ pub struct Link {
     pub title: String,
     pub reason: String,
     pub feature: Option<FeatureId>,
+}
+
+impl Link {
+    fn new(members: Vec<usize>, title: &str, reason: &str) -> Self {
+        Self {
+            members,
+            title: title.into(),
+            reason: reason.into(),
+            feature: None,
+        }
+    }
 }
 
 /// Where a finding fails. Failures on the host count only if there are no others, since a program
@@ -125,15 +137,9 @@ pub fn sets<K: Eq + Hash>(
     let key_at = |position: usize| explained[position].finding().key();
     let keyed = explained.iter().enumerate().filter_map(|(position, own)| {
         let standing = own.verdict.diagnosis.max(Diagnosis::Unexplained);
-        Some((
-            (
-                key_of(own)?,
-                own.finding().fails_on(),
-                own.finding().side,
-                standing,
-            ),
-            position,
-        ))
+        let finding = own.finding();
+        let key = (key_of(own)?, finding.fails_on(), finding.side, standing);
+        Some((key, position))
     });
 
     let mut sets = keyed.into_group_map().into_values().collect_vec();
@@ -150,18 +156,11 @@ fn same_ground(explained: &[Explained]) -> Vec<Link> {
     for members in sets(explained, |own| own.verdict.ground.clone()) {
         let verdict = &explained[members[0]].verdict;
         let reason = match (members.len(), verdict.diagnosis) {
-            (1, _) => verdict.reason.clone(),
-            (_, Diagnosis::NotImplemented) => {
-                "One compiler lacks one thing that they all need.".into()
-            }
-            _ => "The same explanation fits them all.".into(),
+            (1, _) => &verdict.reason,
+            (_, Diagnosis::NotImplemented) => "One compiler lacks one thing that they all need.",
+            _ => "The same explanation fits them all.",
         };
-        links.push(Link {
-            title: verdict.ground.iter().join(""),
-            reason,
-            feature: None,
-            members,
-        });
+        links.push(Link::new(members, &verdict.ground.iter().join(""), reason));
     }
     links
 }
@@ -180,13 +179,12 @@ fn said_by_curators(explained: &[Explained]) -> Vec<Link> {
             first.verdict.diagnosis.is_set_aside() == second.verdict.diagnosis.is_set_aside();
 
         if original != repeat && are_alike && second.finding().is_said_to_be(first.finding()) {
-            let reason = "Their curators call them the same issue.".into();
-            links.push(Link {
-                members: vec![original, repeat],
-                title: first.finding().title.clone(),
+            let reason = "Their curators call them the same issue.";
+            links.push(Link::new(
+                vec![original, repeat],
+                &first.finding().title,
                 reason,
-                feature: None,
-            });
+            ));
         }
     }
     links
@@ -234,21 +232,12 @@ fn crashes_without_a_site(explained: &[Explained]) -> Vec<Link> {
         if let Some(site) = site_of(first) {
             members.insert(0, site);
             let reason =
-                "The same program crashes the same compiler, with and without saying where.".into();
-            links.push(Link {
-                title: explained[site].finding().title.clone(),
-                reason,
-                feature: None,
-                members,
-            });
+                "The same program crashes the same compiler, with and without saying where.";
+            links.push(Link::new(members, &explained[site].finding().title, reason));
         } else if members.len() > 1 {
-            let reason = "The compiler crashes in the same way without saying where, so they may also be several bugs.".into();
-            links.push(Link {
-                title: first.finding().signatures[0].title.clone(),
-                reason,
-                feature: None,
-                members,
-            });
+            let reason = "The compiler crashes in the same way without saying where, so they may also be several bugs.";
+            let title = &first.finding().signatures[0].title;
+            links.push(Link::new(members, title, reason));
         }
     }
     links
@@ -283,13 +272,9 @@ fn twins(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
         .into_iter()
         .filter(|members| members.len() > 1)
     {
-        let reason = "Twins of one test fail alike with the same releases.".into();
-        links.push(Link {
-            title: explained[members[0]].finding().title.clone(),
-            reason,
-            feature: None,
-            members,
-        });
+        let reason = "Twins of one test fail alike with the same releases.";
+        let title = &explained[members[0]].finding().title;
+        links.push(Link::new(members, title, reason));
     }
     links
 }
@@ -322,15 +307,12 @@ fn same_program(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
             .sorted()
             .dedup();
 
-        links.push(Link {
-            title: format!(
-                "{program}: {}",
-                outcomes.map(Outcome::in_words).join(" or ")
-            ),
-            reason: "One program fails in several ways with one compiler.".into(),
-            feature: None,
-            members,
-        });
+        let title = format!(
+            "{program}: {}",
+            outcomes.map(Outcome::in_words).join(" or ")
+        );
+        let reason = "One program fails in several ways with one compiler.";
+        links.push(Link::new(members, &title, reason));
     }
     links
 }

@@ -98,18 +98,16 @@ impl Casebook {
             gatherer.casebook.add_axes(triage);
         }
 
-        let Gatherer {
-            evidence,
-            casebook,
-            wanted,
-            ..
-        } = gatherer;
+        let evidence = gatherer.evidence;
+
         // What the feature table has read stays until the table is made again.
         evidence.serves_table |= scope == Scope::AllPrograms;
         if scope == Scope::AllPrograms || !evidence.serves_table {
-            evidence.clues.retain(|key, _| wanted.contains(key));
+            evidence
+                .clues
+                .retain(|key, _| gatherer.wanted.contains(key));
         }
-        casebook
+        gatherer.casebook
     }
 
     fn add_axes(&mut self, triage: &Triage) {
@@ -202,13 +200,8 @@ impl<'a> Gatherer<'a> {
                     .iter()
                     .map(|record| RunResult::of(record, self.triage))
                     .collect_vec();
-                failures.sort_by_key(|run| {
-                    (
-                        run.is_on_host,
-                        run.is_rerun,
-                        &index.labels.target(run.cell.target).gpu,
-                    )
-                });
+                let gpu_of = |run: &RunResult| &index.labels.target(run.cell.target).gpu;
+                failures.sort_by_key(|run| (run.is_on_host, run.is_rerun, gpu_of(run)));
 
                 self.wanted.insert(failures[0].key);
                 cases.push(CaseRuns {
@@ -294,21 +287,14 @@ impl<'a> Gatherer<'a> {
 
     /// `results` are those of `records`.
     fn ask_about(&mut self, program: ProgramId, records: &[&Record], results: &[RunResult]) {
-        self.wanted.extend(
-            results
-                .iter()
-                .filter(|run| run.experiment.is_some())
-                .map(|run| run.key),
-        );
+        let experiments = results.iter().filter(|run| run.experiment.is_some());
+        self.wanted.extend(experiments.map(|run| run.key));
 
         // A pass shows that a feature works only if its build did not say that it ignores it.
         if self.reads_all {
             let passes = results.iter().filter(|run| run.is_pass());
-            self.wanted.extend(
-                passes
-                    .unique_by(|run| run.cell.toolchain)
-                    .map(|run| run.key),
-            );
+            let passes = passes.unique_by(|run| run.cell.toolchain);
+            self.wanted.extend(passes.map(|run| run.key));
         }
 
         let read_from = self.evidence.programs[&program].read_from;
@@ -339,14 +325,8 @@ impl<'a> Gatherer<'a> {
 fn thin_out(results: &mut Vec<RunResult>) {
     let mut counts = HashMap::<_, usize>::default();
     results.retain(|run| {
-        let kind = (
-            run.cell,
-            run.side,
-            run.outcome,
-            run.variant,
-            run.source_hash,
-            run.is_rerun,
-        );
+        let version = (run.variant, run.source_hash);
+        let kind = (run.cell, run.side, run.outcome, version, run.is_rerun);
         let count = counts.entry(kind).or_default();
         *count += 1;
         *count <= RESULTS_OF_A_KIND || run.experiment.is_some()

@@ -14,6 +14,7 @@ use crate::{
 };
 use foldhash::HashMap;
 
+/// All that a diagnosis can draw on: the knowledge, the runs and what has been read of them.
 pub struct Inquiry<'a> {
     pub knowledge: &'a Knowledge,
     pub casebook: &'a Casebook,

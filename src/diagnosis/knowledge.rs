@@ -12,7 +12,6 @@ use crate::{
     config::parse_toml,
     model::{Lang, Model, Problem},
     signature::RuleFile,
-    text,
 };
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
@@ -22,6 +21,7 @@ use toml::Spanned;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/diagnosis/knowledge");
 
+/// What we know beforehand: the features, the releases that have them, and what messages mean.
 #[derive(Debug, Default)]
 pub struct Knowledge {
     pub(super) catalog: Catalog,
@@ -105,7 +105,7 @@ impl Knowledge {
     fn add_features(&mut self, parsed: &mut ParsedFile) -> Result<(), Problem> {
         for list in parsed.content.features.drain(..) {
             let start = list.span().start;
-            let mistake = |cause| mistake_at(parsed.file, start, cause);
+            let mistake = |cause| parsed.file.mistake_at(start, cause);
             self.catalog.add(list.into_inner()).map_err(mistake)?;
 
             if !parsed.is_built_in {
@@ -129,14 +129,14 @@ impl Knowledge {
             let start = spec.span().start;
             self.support
                 .add(spec.into_inner(), &self.catalog)
-                .map_err(|cause| mistake_at(file, start, cause))?;
+                .map_err(|cause| file.mistake_at(start, cause))?;
         }
 
         let mut rules = Vec::new();
         for rule in content.rule {
             if !is_built_in {
                 self.validate(rule.get_ref())
-                    .map_err(|cause| mistake_at(file, rule.span().start, cause))?;
+                    .map_err(|cause| file.mistake_at(rule.span().start, cause))?;
             }
             rules.push(rule.into_inner());
         }
@@ -171,12 +171,4 @@ fn built_in_files() -> Vec<RuleFile> {
             text: String::from_utf8_lossy(file.contents()).into(),
         })
         .collect()
-}
-
-fn mistake_at(file: &RuleFile, offset: usize, cause: String) -> Problem {
-    Problem::new(
-        &file.path,
-        Some(text::line_number(&file.text, offset)),
-        cause,
-    )
 }

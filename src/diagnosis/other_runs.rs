@@ -3,7 +3,6 @@
 use super::{
     build_failure,
     case::{Case, Verdict, at_line},
-    inquiry::FrontEnd,
     support::Support,
     usage::Basis,
 };
@@ -23,10 +22,9 @@ pub fn explain(case: &Case) -> Verdict {
         } else {
             "in the same place"
         };
-        return Verdict::new(
-            Diagnosis::Bug,
-            format!("It is a regression: {toolchain} fails it, and {earlier} passes it {place}."),
-        );
+        let reason =
+            format!("It is a regression: {toolchain} fails it, and {earlier} passes it {place}.");
+        return Verdict::new(Diagnosis::Bug, reason);
     }
 
     let passing = toolchains_that_pass(case);
@@ -56,10 +54,7 @@ impl<'a> Case<'a> {
         };
 
         let takes_all_of_it = |&toolchain: &ToolchainId| {
-            let front_end = FrontEnd {
-                toolchain,
-                ..self.front_end
-            };
+            let front_end = self.front_end_of(toolchain);
             let quoted = self
                 .message()
                 .into_iter()
@@ -133,10 +128,7 @@ fn fails_with_every_compiler(case: &Case) -> Option<Verdict> {
         .collect_vec();
 
     let has_all_features = runs.iter().all(|run| {
-        let front_end = FrontEnd {
-            toolchain: run.cell.toolchain,
-            ..case.front_end
-        };
+        let front_end = case.front_end_of(run.cell.toolchain);
         case.usage
             .features()
             .all(|id| !matches!(case.inquiry.support(id, front_end), Support::Lacks(_)))
@@ -203,8 +195,6 @@ fn unexplained(case: &Case, passing: &[&Toolchain]) -> Verdict {
             "It fails only with offloading off, but needs no device: {others} there."
         ));
     }
-    Verdict::new(
-        Diagnosis::Unexplained,
-        format!("No message or missing feature explains it, and {others}."),
-    )
+    let reason = format!("No message or missing feature explains it, and {others}.");
+    Verdict::new(Diagnosis::Unexplained, reason)
 }

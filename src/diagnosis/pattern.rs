@@ -5,7 +5,8 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 use std::sync::OnceLock;
 
-/// It is compiled on first use, and knows only ASCII, so that opening a campaign stays quick.
+/// A regular expression from a knowledge file. It is compiled on first use and knows only ASCII, so
+/// that opening a campaign stays quick.
 #[derive(Debug, Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern {
@@ -13,6 +14,7 @@ pub struct Pattern {
     compiled: OnceLock<Result<Regex, regex::Error>>,
 }
 
+/// What a pattern has found in a line.
 pub struct Match {
     /// What the group named `word` has captured.
     pub word: Option<String>,

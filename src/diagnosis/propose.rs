@@ -101,10 +101,8 @@ struct Judged<'a> {
 
 pub fn explain_case(case: &Case) -> Verdict {
     if let Some(rule) = case.rules(Meaning::Bug).next() {
-        return Verdict::new(
-            Diagnosis::Bug,
-            format!("{}: {}.", rule.because, case.quote()),
-        );
+        let reason = format!("{}: {}.", rule.because, case.quote());
+        return Verdict::new(Diagnosis::Bug, reason);
     }
 
     let explained = if case.fails_to_build() || case.finding.outcome == Outcome::Unsupported {

@@ -22,6 +22,7 @@ pub struct Rule {
 }
 
 string_enum! {
+    /// What a compiler's message shows.
     pub enum Meaning {
         /// A warning: the feature in the group `word`, or at the caret, has no effect.
         Ignored,

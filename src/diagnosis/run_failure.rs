@@ -6,7 +6,6 @@ use super::{
     casebook::RunResult,
     catalog::FeatureId,
     clues::{Clues, Ignored},
-    inquiry::FrontEnd,
     rule::Meaning,
     support::Support,
     usage::Basis,
@@ -15,7 +14,7 @@ use crate::{
     model::{Diagnosis, Outcome, Variation},
     text,
 };
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 pub fn explain(case: &Case) -> Option<Verdict> {
     by_experiment(case)
@@ -98,10 +97,8 @@ fn refused_on_host(case: &Case) -> Option<Verdict> {
         case.toolchain,
         case.quote()
     );
-    Some(
-        Verdict::new(Diagnosis::NeedsDevice, reason)
-            .sharing(CommonGround::Message(rule.because.clone())),
-    )
+    let ground = CommonGround::Message(rule.because.clone());
+    Some(Verdict::new(Diagnosis::NeedsDevice, reason).sharing(ground))
 }
 
 /// It gives a wrong answer only with offloading off, and so does every toolchain that was tried.
@@ -136,13 +133,8 @@ fn needs_device(case: &Case) -> Option<Verdict> {
     let agreeing = toolchains
         .map(|id| case.inquiry.toolchain(id))
         .collect_vec();
-    let names = text::first_few(
-        &agreeing
-            .iter()
-            .map(ToString::to_string)
-            .sorted()
-            .collect_vec(),
-    );
+    let names = agreeing.iter().map(ToString::to_string).sorted();
+    let names = text::first_few(&names.collect_vec());
     let opening = format!("It passes on a GPU, and fails with offloading off, with {names}");
 
     if !agreeing
@@ -150,10 +142,7 @@ fn needs_device(case: &Case) -> Option<Verdict> {
         .map(|toolchain| &toolchain.compiler)
         .all_equal()
     {
-        return Some(Verdict::new(
-            Diagnosis::NeedsDevice,
-            format!("{opening} alike."),
-        ));
+        return Some(Verdict::new(Diagnosis::NeedsDevice, opening + " alike."));
     }
 
     // One compiler may have had a bug for several releases, so the program has to give a reason too.
@@ -180,22 +169,22 @@ fn device_dependent_feature(case: &Case) -> Option<FeatureId> {
         return None;
     }
 
-    let mut features = case
-        .usage
-        .named
-        .iter()
-        .copied()
-        .chain(case.usage.features());
+    let mut features = case.usage.named_first();
     features.find(|&id| feature_of(id).is_device_dependent)
+}
+
+/// Those of the failure, and of the experiments with warnings on.
+fn clues_of_builds<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Clues> {
+    let with_warnings = experiments(case, Variation::Warnings);
+    chain(
+        case.clues,
+        with_warnings.filter_map(|run| case.inquiry.clues(run)),
+    )
 }
 
 /// The compiler has said that it ignores something that matters.
 fn warned_of(case: &Case) -> Option<Verdict> {
-    let with_warnings =
-        experiments(case, Variation::Warnings).filter_map(|run| case.inquiry.clues(run));
-    let all: Vec<&Clues> = case.clues.into_iter().chain(with_warnings).collect();
-
-    for Ignored { feature, line } in all.iter().flat_map(|clues| &clues.ignored) {
+    for Ignored { feature, line } in clues_of_builds(case).flat_map(|clues| &clues.ignored) {
         let Some(feature) = *feature else {
             continue;
         };
@@ -219,23 +208,13 @@ fn skipped(case: &Case) -> Option<Verdict> {
     let matters = |&feature: &FeatureId| {
         case.inquiry.skips(feature, case.front_end) && !case.inquiry.feature(feature).is_hint
     };
-    let mut features = case
-        .usage
-        .named
-        .iter()
-        .copied()
-        .chain(case.usage.features());
+    let mut features = case.usage.named_first();
     let feature = features.find(matters)?;
     let name = case.name_of(feature);
 
     // With its warnings on, the compiler would have named a directive that it does not know.
-    let with_warnings =
-        experiments(case, Variation::Warnings).filter_map(|run| case.inquiry.clues(run));
-    let has_kept_silent = case
-        .clues
-        .into_iter()
-        .chain(with_warnings)
-        .any(|clues| clues.has_warnings_on && clues.ignored.is_empty());
+    let has_kept_silent =
+        clues_of_builds(case).any(|clues| clues.has_warnings_on && clues.ignored.is_empty());
     if has_kept_silent && matches!(case.support(feature), Support::Lacks(lack) if !lack.is_skipped)
     {
         return None;
@@ -270,10 +249,7 @@ fn skipped(case: &Case) -> Option<Verdict> {
 fn unless_a_bystander(case: &Case, feature: FeatureId, evidence: String) -> Verdict {
     for pass in case.comparable_runs().filter(|run| run.is_pass()) {
         let other = case.inquiry.toolchain(pass.cell.toolchain);
-        let front_end = FrontEnd {
-            toolchain: pass.cell.toolchain,
-            ..case.front_end
-        };
+        let front_end = case.front_end_of(pass.cell.toolchain);
 
         let is_other_release =
             other.compiler == case.toolchain.compiler && front_end != case.front_end;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use std::sync::Arc;
 
+/// Whether a release has a feature, as far as its vendor says.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Support<'k> {
     Has,
@@ -14,6 +15,7 @@ pub enum Support<'k> {
     Unknown,
 }
 
+/// What is known of a feature that a release does not have.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lack<'k> {
     /// A release that has the feature.
@@ -57,6 +59,7 @@ pub struct CompilerHabits {
     pub sanitizer_flags: HashMap<Lang, String>,
 }
 
+/// What vendors say about which releases have which features.
 #[derive(Debug, Default)]
 pub struct SupportTable {
     /// Of those that fit, the last one counts.

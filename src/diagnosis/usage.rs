@@ -16,6 +16,7 @@ use std::ops::RangeInclusive;
 /// The most words in a feature's name, as in `acc_memcpy_from_device_async`.
 const LONGEST_NAME: usize = 5;
 
+/// The features that one program uses.
 #[derive(Debug, Default)]
 pub struct Usage {
     pub basis: Basis,
@@ -37,6 +38,7 @@ pub enum Basis {
     Source,
 }
 
+/// One place where a program uses a feature.
 #[derive(Clone, Debug)]
 pub struct Use {
     pub feature: FeatureId,
@@ -51,11 +53,9 @@ impl Usage {
         let named = features_in_name(catalog, program, model);
 
         Self {
-            basis: Basis::Name,
             uses: named.iter().copied().map(Use::somewhere).collect(),
             named,
-            file_name: None,
-            defined: None,
+            ..Self::default()
         }
     }
 
@@ -116,6 +116,11 @@ impl Usage {
         self.defined
             .as_ref()
             .is_none_or(|defined| defined.contains(&name))
+    }
+
+    /// Its features, after those that its name mentions.
+    pub fn named_first(&self) -> impl Iterator<Item = FeatureId> {
+        self.named.iter().copied().chain(self.features())
     }
 
     pub fn first_use(&self, feature: FeatureId) -> Option<&Use> {
@@ -250,11 +255,8 @@ fn features_in_name(catalog: &Catalog, program: &str, model: Option<Model>) -> V
 
     for clause in found.clone() {
         let clause = &catalog.get(clause).name;
-        found.extend(
-            words
-                .iter()
-                .filter_map(|word| catalog.named(model, &format!("{clause}({word})"))),
-        );
+        let modified = |word| catalog.named(model, &format!("{clause}({word})"));
+        found.extend(words.iter().filter_map(modified));
     }
     found.into_iter().unique().collect()
 }
@@ -278,9 +280,8 @@ pub fn features_in_dotted_name(catalog: &Catalog, name: &str) -> Vec<FeatureId> 
             continue;
         }
 
-        found.extend(
-            modifier.and_then(|modifier| catalog.named(model, &format!("{word}({modifier})"))),
-        );
+        let modified = modifier.map(|modifier| format!("{word}({modifier})"));
+        found.extend(modified.and_then(|name| catalog.named(model, &name)));
         found.extend(match kind {
             "clause" => catalog.clause(model, word),
             "directive" | "routine" | "api" | "env" => catalog.spelt(model, word),

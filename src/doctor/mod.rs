@@ -5,16 +5,19 @@ pub mod init;
 use crate::{
     campaign::{Context, Job},
     config::{FileSystem, Site, SiteCell, StateDir},
+    exec,
     exec::node,
     model::{Lang, Model, ProgramKind},
     site,
+    trial::Obstacle,
 };
 use itertools::Itertools;
 use rustix::fs::Access;
 use serde::Serialize;
-use std::fmt;
 
-#[derive(Clone, Debug, Serialize)]
+/// One thing that `offtriage doctor` has looked at, and what it found.
+#[derive(Clone, Debug, Serialize, derive_more::Display)]
+#[display("{:4} {name}: {detail}", if *is_ok { "ok" } else { "MEND" })]
 pub struct Check {
     #[serde(rename = "check")]
     pub name: String,
@@ -41,13 +44,6 @@ impl Check {
     }
 }
 
-impl fmt::Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let verdict = if self.is_ok { "ok" } else { "MEND" };
-        write!(f, "{verdict:4} {}: {}", self.name, self.detail)
-    }
-}
-
 /// The checks that run no command from a site file.
 pub fn survey(context: &Context) -> Vec<Check> {
     let Context { state, site, .. } = context;
@@ -65,6 +61,7 @@ pub fn survey(context: &Context) -> Vec<Check> {
     checks.push(check_gpu(site));
     checks.extend(check_launchers(site));
     checks.push(check_modules());
+    checks.push(check_confinement());
     if site.toolchains.is_empty() {
         let on_path = site::on_path()
             .iter()
@@ -163,13 +160,20 @@ fn check_modules() -> Check {
         [ -r /usr/share/lmod/lmod/init/bash ]) >/dev/null 2>&1 && echo yes"#;
 
     if node::ask(question).trim() == "yes" {
-        Check::ok("modules", "`module` works in jobs")
-    } else {
-        Check::ok(
-            "modules",
-            "none found; set-up lines that load modules will fail",
-        )
+        return Check::ok("modules", "`module` works in jobs");
     }
+    let warning = "none found; set-up lines that load modules will fail";
+    Check::ok("modules", warning)
+}
+
+fn check_confinement() -> Check {
+    if exec::can_confine() {
+        return Check::ok(
+            "confinement",
+            "a program that offtriage edits can be confined",
+        );
+    }
+    Check::to_mend("confinement", Obstacle::CannotConfine)
 }
 
 /// A small offload program for each toolchain on each target, in C or else in Fortran.

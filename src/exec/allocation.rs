@@ -82,7 +82,7 @@ impl Allocation {
         tracing::debug!(line, "allocation asked for");
         let warden = Warden::start(&line, None, |command| {
             command
-                .current_dir(folder.path())
+                .current_dir(&folder)
                 .stdout(log)
                 .stderr(second_stream);
         })?;
@@ -96,9 +96,7 @@ impl Allocation {
             idle_since: Instant::now(),
             ends_at: None,
             workload: shared.workload,
-            mailbox: Mailbox {
-                folder: folder.path().into(),
-            },
+            mailbox: Mailbox::new(folder.path()),
             folder,
         })
     }
@@ -120,30 +118,19 @@ impl Allocation {
     }
 
     pub fn send(&mut self, job: PlacedJob) {
-        let request = JobRequest {
-            spec: JobSpec {
-                launcher: None,
-                ..job.spec.clone()
-            },
+        let name = job.folder.path().file_name().unwrap_or_default();
+        let mut request = JobRequest {
+            spec: job.spec.clone(),
             built: job.built.clone(),
-            folder: job
-                .folder
-                .path()
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into(),
+            folder: name.to_string_lossy().into(),
             workload: self.workload,
         };
+        request.spec.launcher = None;
 
-        match self
-            .mailbox
-            .write(&format!("{}.job", job.ticket.id), &request)
-        {
+        let file = format!("{}.job", job.ticket.id);
+        match self.mailbox.write(&file, &request) {
             Ok(()) => self.jobs.push(job),
-            Err(error) => job
-                .ticket
-                .finish(Some(never_started(&error)), Some(job.folder)),
+            Err(error) => job.finish(Some(never_started(&error))),
         }
     }
 
@@ -153,15 +140,11 @@ impl Allocation {
         if self.ends_at.is_none()
             && let Some(report) = self.warden.report(Duration::ZERO)
         {
-            let is_success = matches!(report, WardenReport::Exited(0));
-            self.ends_at = Some(
-                Instant::now()
-                    + if is_success {
-                        LONGEST_DELAY
-                    } else {
-                        Duration::ZERO
-                    },
-            );
+            let delay = match report {
+                WardenReport::Exited(0) => LONGEST_DELAY,
+                _ => Duration::ZERO,
+            };
+            self.ends_at = Some(Instant::now() + delay);
         }
 
         let names = self.mailbox.names();
@@ -175,28 +158,25 @@ impl Allocation {
                 self.mailbox.remove(&[request, progress, answer]);
                 self.has_answered |= seen.is_some();
                 self.idle_since = Instant::now();
-                job.ticket.finish(seen, Some(job.folder));
+                job.finish(seen);
             } else {
                 self.jobs.push(job);
             }
         }
 
-        let is_over = self
-            .ends_at
-            .is_some_and(|time| time <= Instant::now() || names.contains(serve::ENDED));
-        if is_over {
-            self.give_up(names.contains(serve::STARTED))
-        } else {
-            Vec::new()
+        let is_over = |time| time <= Instant::now() || names.contains(serve::ENDED);
+        if self.ends_at.is_some_and(is_over) {
+            return self.give_up(names.contains(serve::STARTED));
         }
+        Vec::new()
     }
 
     fn show_progress(&self, job: &PlacedJob, name: &str, names: &serve::MailboxNames) {
         if let Some(mut progress) = self.mailbox.read::<super::JobProgress>(name, names) {
             progress.folder = Some(job.folder.path().into());
-            *job.ticket.progress() = progress;
+            *job.ticket.progress.lock() = progress;
         } else if !names.contains(serve::STARTED) && self.jobs.is_empty() {
-            job.ticket.progress().output = self.log();
+            job.ticket.progress.lock().output = self.log();
         }
     }
 
@@ -215,8 +195,7 @@ impl Allocation {
             JobEnding::NeverStarted { log }
         };
         for job in jobs {
-            job.ticket
-                .finish(Some(JobObservation::of(ending.clone())), Some(job.folder));
+            job.finish(Some(JobObservation::of(ending.clone())));
         }
         Vec::new()
     }
@@ -227,10 +206,8 @@ impl Allocation {
 
     /// Until the allocation starts, only the launcher's words give its id.
     fn scheduler_id(&self) -> Option<String> {
-        if let Some(id) = self
-            .mailbox
-            .read::<Option<String>>(serve::STARTED, &self.mailbox.names())
-        {
+        let names = self.mailbox.names();
+        if let Some(id) = self.mailbox.read(serve::STARTED, &names) {
             return id;
         }
 

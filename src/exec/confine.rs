@@ -62,36 +62,28 @@ pub fn can_confine() -> bool {
 }
 
 pub fn allowed_user_threads() -> u64 {
-    MOST_THREADS
-        + processes::of_user()
-            .iter()
-            .map(|process| process.threads)
-            .sum::<u64>()
+    let running = processes::of_user().into_iter();
+    MOST_THREADS + running.map(|process| process.threads).sum::<u64>()
 }
 
 impl Means {
     /// Kernels, containers and sites each forbid something else, so only a try can tell.
     pub fn of_this_node() -> Self {
         static FOUND: LazyLock<Means> = LazyLock::new(|| {
-            let none = Means::default();
-            let landlock = Means {
-                landlock: true,
-                ..none
-            }
-            .works()
-            .unwrap_or(false);
-            let namespace = Means {
-                namespace: true,
-                ..none
-            }
-            .works()
-            .unwrap_or(false);
-
-            tracing::debug!(landlock, namespace, "means of confinement");
-            Means {
-                landlock,
-                namespace,
-            }
+            let works = |landlock, namespace| {
+                Means {
+                    landlock,
+                    namespace,
+                }
+                .works()
+                .unwrap_or(false)
+            };
+            let means = Means {
+                landlock: works(true, false),
+                namespace: works(false, true),
+            };
+            tracing::debug!(?means, "means of confinement");
+            means
         });
         *FOUND
     }
@@ -162,7 +154,7 @@ impl Confinement {
 
     /// The kernel's own limits are for single processes, and those on their number spare root.
     pub fn exceeded_by(&self, processes: &[Process]) -> Option<Limit> {
-        let resident: u64 = processes.iter().map(|process| process.resident_bytes).sum();
+        let resident: u64 = processes.iter().map(|one| one.resident_bytes).sum();
         if processes.len() > MOST_PROCESSES {
             Some(Limit::Processes)
         } else {
@@ -192,12 +184,10 @@ fn devices() -> Vec<PathBuf> {
     let mut paths = vec![PathBuf::from("/proc")];
 
     for entry in fs::read_dir("/dev").into_iter().flatten().flatten() {
-        let is_the_users = regex::regex!("^(?:shm|mqueue|hugepages|pts|tty.*|console)$")
-            .is_match(&entry.file_name().to_string_lossy());
-        if !is_the_users
-            && entry
-                .file_type()
-                .is_ok_and(|kind| kind.is_char_device() || kind.is_dir())
+        let of_user = regex::regex!("^(?:shm|mqueue|hugepages|pts|tty.*|console)$");
+        let is_device = |kind: fs::FileType| kind.is_char_device() || kind.is_dir();
+        if !of_user.is_match(&entry.file_name().to_string_lossy())
+            && entry.file_type().is_ok_and(is_device)
         {
             paths.push(entry.path());
         }

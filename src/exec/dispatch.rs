@@ -2,7 +2,7 @@
 //! long as it has work.
 
 use super::{
-    JobPhase, JobSpec, StageOutput, Workload,
+    JobObservation, JobPhase, JobSpec, StageOutput, Workload,
     allocation::Allocation,
     queue::{SharedQueue, never_started},
     ticket::Ticket,
@@ -29,18 +29,23 @@ pub struct PlacedJob {
     pub ticket: Arc<Ticket>,
 }
 
+impl PlacedJob {
+    pub fn finish(self, result: Option<JobObservation>) {
+        self.ticket.finish(result, Some(self.folder));
+    }
+}
+
 /// The work of the dispatcher's thread. It returns once the queue is closed.
 pub fn follow(shared: &SharedQueue) {
-    let idle_limit = if shared.workload == Workload::Search {
-        IDLE_IN_A_SEARCH
-    } else {
-        IDLE_OTHERWISE
+    let idle_limit = match shared.workload {
+        Workload::Search => IDLE_IN_A_SEARCH,
+        Workload::Reruns | Workload::Programs => IDLE_OTHERWISE,
     };
     let mut allocations: Vec<Allocation> = Vec::new();
     let mut unassigned = Vec::new();
 
     loop {
-        let mut backlog = shared.backlog();
+        let mut backlog = shared.backlog.lock();
         if backlog.is_closed {
             return;
         }
@@ -63,31 +68,20 @@ pub fn follow(shared: &SharedQueue) {
 
 fn assign(job: PlacedJob, allocations: &mut Vec<Allocation>, shared: &SharedQueue) {
     if job.ticket.stop.is_raised() {
-        return job.ticket.finish(None, Some(job.folder));
+        return job.finish(None);
     }
-    job.ticket.progress().phase = JobPhase::Queued;
+    job.ticket.progress.lock().phase = JobPhase::Queued;
 
-    let fitting: Vec<usize> = (0..allocations.len())
-        .filter(|&position| allocations[position].takes(&job.spec))
-        .collect();
-    let emptiest = fitting
-        .iter()
-        .copied()
-        .min_by_key(|&position| allocations[position].job_count());
     let may_add = allocations.len() < job.spec.limits.launcher_jobs;
+    let fitting = allocations.iter_mut().filter(|one| one.takes(&job.spec));
+    if let Some(emptiest) = fitting.min_by_key(|one| one.job_count())
+        && (emptiest.job_count() < JOBS_OF_AN_ALLOCATION || !may_add)
+    {
+        return emptiest.send(job);
+    }
 
-    match emptiest {
-        Some(position) if allocations[position].job_count() < JOBS_OF_AN_ALLOCATION || !may_add => {
-            allocations[position].send(job)
-        }
-        _ => match Allocation::start(&job.spec, shared) {
-            Ok(mut allocation) => {
-                allocation.send(job);
-                allocations.push(allocation);
-            }
-            Err(error) => job
-                .ticket
-                .finish(Some(never_started(&error)), Some(job.folder)),
-        },
+    match Allocation::start(&job.spec, shared) {
+        Ok(allocation) => allocations.push_mut(allocation).send(job),
+        Err(error) => job.finish(Some(never_started(&error))),
     }
 }

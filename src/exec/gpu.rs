@@ -3,12 +3,9 @@
 use super::StopSignal;
 use crate::{model::UNKNOWN, text, toolchain};
 use itertools::Itertools;
+use parking_lot::{Condvar, Mutex};
 use regex::regex;
-use std::{
-    io,
-    sync::{Condvar, Mutex},
-    time::Duration,
-};
+use std::{io, time::Duration};
 
 /// One GPU. Any of the fields may be empty.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -138,7 +135,7 @@ pub struct GpuSlot<'s> {
 impl GpuSlots {
     /// Waits until a GPU is free.
     pub fn take(&self, gpus: &VisibleGpus, stop: &StopSignal) -> io::Result<GpuSlot<'_>> {
-        let mut taken = self.taken.lock().expect("no holder panics");
+        let mut taken = self.taken.lock();
         loop {
             stop.check()?;
             if let Some(choice) = gpus.choices.iter().find(|choice| !taken.contains(choice)) {
@@ -148,10 +145,7 @@ impl GpuSlots {
                     choice: choice.clone(),
                 });
             }
-            (taken, _) = self
-                .freed
-                .wait_timeout(taken, Duration::from_millis(100))
-                .expect("no holder panics");
+            self.freed.wait_for(&mut taken, Duration::from_millis(100));
         }
     }
 }
@@ -161,7 +155,6 @@ impl Drop for GpuSlot<'_> {
         self.slots
             .taken
             .lock()
-            .expect("no holder panics")
             .retain(|choice| *choice != self.choice);
         self.slots.freed.notify_one();
     }

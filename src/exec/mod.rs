@@ -27,6 +27,7 @@ pub mod warden;
 pub use confine::can_confine;
 pub use gpu::Gpu;
 pub use observation::{JobEnding, JobObservation, Limit, StageOutput};
+pub use processes::parent_of;
 pub use queue::{Queue, Workload};
 pub use shell::{StopSignal, run_attached};
 pub use spec::{Device, JobSpec, Placement, Trust};

@@ -26,14 +26,7 @@ pub fn output_of(line: &str, folder: &Path) -> Option<Vec<u8>> {
 
 /// Without its domain.
 pub fn name() -> String {
-    let system = rustix::system::uname();
-    system
-        .nodename()
-        .to_string_lossy()
-        .split('.')
-        .next()
-        .unwrap_or_default()
-        .into()
+    crate::config::Writer::current().host
 }
 
 /// Such as `Debian GNU/Linux 12, Linux 6.1.0 x86_64`.

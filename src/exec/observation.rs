@@ -1,7 +1,7 @@
 //! What a finished job has shown. These are facts, with no verdict on them.
 
 use super::Gpu;
-use crate::model::signal_name;
+use crate::{model::signal_name, text::OrEmpty};
 use serde::{Deserialize, Serialize};
 
 /// All that is known of a job that has ended.
@@ -117,13 +117,8 @@ impl StageOutput {
     /// Whether it ended by a signal that comes from outside a program.
     pub fn was_killed(&self) -> bool {
         let by_status = self.exit.and_then(crate::model::signal_number);
-        let signal = self
-            .signal
-            .clone()
-            .or_else(|| signal_name(&by_status?.to_string()));
-        matches!(
-            signal.as_deref(),
-            Some("SIGHUP" | "SIGINT" | "SIGKILL" | "SIGTERM")
-        )
+        let name = self.signal.clone();
+        let name = name.or_else(|| signal_name(&by_status?.to_string()));
+        matches!(name.or_empty(), "SIGHUP" | "SIGINT" | "SIGKILL" | "SIGTERM")
     }
 }

@@ -19,12 +19,8 @@ use crate::{
     toolchain,
 };
 use foldhash::HashMap;
-use std::{
-    env, io,
-    path::Path,
-    sync::{Mutex, OnceLock},
-    time::Duration,
-};
+use parking_lot::Mutex;
+use std::{env, io, path::Path, sync::OnceLock, time::Duration};
 
 /// How long a compiler or a driver has to say what it is.
 const PROBE_LIMIT: Duration = Duration::from_secs(30);
@@ -59,16 +55,11 @@ impl Performer {
         // A compiler that is killed leaves its temporary files behind.
         let temporary = scratch::folder(&env::temp_dir(), None)?;
         let show = |bytes: &[u8]| ticket.add_output(bytes);
-        let mut shell = Shell {
-            temporary: Some(temporary.path()),
-            confinement: self.confinement(spec, spec.limits.build_seconds),
-            on_output: &show,
-            ..Shell::new(
-                folder,
-                Duration::from_secs(spec.limits.build_seconds),
-                &ticket.stop,
-            )
-        };
+        let limit = Duration::from_secs(spec.limits.build_seconds);
+        let mut shell = Shell::new(folder, limit, &ticket.stop);
+        shell.temporary = Some(temporary.path());
+        shell.confinement = self.confinement(spec, spec.limits.build_seconds);
+        shell.on_output = &show;
 
         ticket.enter(JobPhase::Preparing);
         let mut seen = JobObservation::default();
@@ -81,13 +72,10 @@ impl Performer {
         let gpus = self.probe(spec, shell, &mut seen.node)?;
 
         ticket.enter(JobPhase::Building);
+        let toolchain = format!("{:?} {}", spec.setup, seen.node.banner.or_empty());
         let build = match (built, &self.steps) {
             (Some(build), _) => build,
-            (None, Some(steps)) => steps.build(
-                &spec.build,
-                &format!("{:?} {}", spec.setup, seen.node.banner.or_empty()),
-                shell,
-            )?,
+            (None, Some(steps)) => steps.build(&spec.build, &toolchain, shell)?,
             (None, None) => shell.build(&spec.build)?,
         };
         let has_built = build.is_success();
@@ -100,9 +88,8 @@ impl Performer {
                 seen.ending = JobEnding::NoGpu
             }
             Some(line) => {
-                let slot = gpus
-                    .map(|gpus| self.gpu_slots.take(&gpus, &ticket.stop))
-                    .transpose()?;
+                let take_slot = |gpus| self.gpu_slots.take(gpus, &ticket.stop);
+                let slot = gpus.as_ref().map(take_slot).transpose()?;
                 let choice = slot.as_ref().map_or("", |slot| &slot.choice);
 
                 ticket.enter(JobPhase::Running);
@@ -115,12 +102,9 @@ impl Performer {
     }
 
     fn confinement(&self, spec: &JobSpec, seconds: u64) -> Option<Confinement> {
-        let asked_for = env::var("OMP_NUM_THREADS")
-            .ok()
-            .and_then(|count| count.parse().ok());
-        let threads = asked_for
-            .or(self.usual_threads)
-            .unwrap_or(node::processor_count() as u64);
+        let asked_for = env::var("OMP_NUM_THREADS").unwrap_or_default().parse();
+        let threads = asked_for.ok().or(self.usual_threads);
+        let threads = threads.unwrap_or(node::processor_count() as u64);
 
         (spec.trust != Trust::Approved).then(|| Confinement {
             means: Means::of_this_node(),
@@ -147,17 +131,14 @@ impl Performer {
     fn probe(
         &self,
         spec: &JobSpec,
-        shell: Shell,
+        mut shell: Shell,
         facts: &mut NodeFacts,
     ) -> io::Result<Option<VisibleGpus>> {
-        let shell = Shell {
-            limit: PROBE_LIMIT,
-            on_output: &|_| (),
-            ..shell
-        };
+        shell.limit = PROBE_LIMIT;
+        shell.on_output = &|_| ();
         let ask = |question: &str| {
             let key = format!("{:?} {question}", spec.setup);
-            let mut answers = self.answers.lock().expect("no holder panics");
+            let mut answers = self.answers.lock();
             if !answers.contains_key(&key) {
                 answers.insert(key.clone(), shell.run(question)?.stdout);
             }
@@ -179,11 +160,9 @@ impl Performer {
     }
 }
 
-fn run(line: &str, device: Device, shell: Shell, seen: &mut JobObservation) -> io::Result<()> {
+fn run(line: &str, device: Device, mut shell: Shell, seen: &mut JobObservation) -> io::Result<()> {
     let shows_launch = |output: &StageOutput| {
-        [&output.stdout, &output.stderr]
-            .iter()
-            .any(|text| toolchain::has_kernel_launch(text))
+        toolchain::has_kernel_launch(&output.stdout) || toolchain::has_kernel_launch(&output.stderr)
     };
     let output = shell.run(line)?;
 
@@ -197,13 +176,8 @@ fn run(line: &str, device: Device, shell: Shell, seen: &mut JobObservation) -> i
             && !(seen.shows_launch || verdict.on_device || verdict.on_host || verdict.failed)
         {
             let traced = format!("export {}; {line}", toolchain::trace_variables());
-            seen.shows_launch = shows_launch(
-                &Shell {
-                    on_output: &|_| (),
-                    ..shell
-                }
-                .run(&traced)?,
-            );
+            shell.on_output = &|_| ();
+            seen.shows_launch = shows_launch(&shell.run(&traced)?);
         }
     }
 

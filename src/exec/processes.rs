@@ -43,6 +43,10 @@ pub fn below(ancestor: u32) -> Vec<Process> {
     found
 }
 
+pub fn parent_of(id: i32) -> Option<i32> {
+    Some(Process::read(id)?.parent)
+}
+
 impl Process {
     /// proc_pid_stat(5) numbers the fields.
     fn read(id: i32) -> Option<Self> {

@@ -10,13 +10,14 @@ use super::{
 };
 use crate::{config::StateDir, source::Source};
 use foldhash::HashMap;
+use parking_lot::{Condvar, Mutex};
 use sha2::{Digest, Sha256};
 use std::{
     collections::VecDeque,
     env, io,
     path::PathBuf,
     sync::{
-        Arc, Condvar, Mutex, MutexGuard, Once,
+        Arc, Once,
         mpsc::{self, Receiver, Sender},
     },
     thread::{self, JoinHandle},
@@ -59,7 +60,7 @@ pub(super) struct SharedQueue {
     state: Option<StateDir>,
     swept: Once,
     performer: Performer,
-    backlog: Mutex<Backlog>,
+    pub backlog: Mutex<Backlog>,
     changed: Condvar,
 }
 
@@ -90,11 +91,8 @@ pub(super) enum JobFiles {
 }
 
 impl Queue {
-    pub fn new(workload: Workload, most_workers: usize, state: &StateDir) -> Self {
-        Self::with(workload, most_workers, Some(state.clone()))
-    }
-
-    pub(super) fn with(workload: Workload, most_workers: usize, state: Option<StateDir>) -> Self {
+    /// Inside an allocation there is no `state`.
+    pub fn new(workload: Workload, most_workers: usize, state: Option<StateDir>) -> Self {
         let mut performer = Performer::default();
         performer.usual_threads = state.is_some().then_some(LOCAL_THREADS);
         performer.steps = (workload == Workload::Search).then(StepCache::default);
@@ -133,10 +131,8 @@ impl Queue {
         }
         let digest = digest.finalize().to_vec();
 
-        if let Some(ticket) = self
-            .known
-            .get(&digest)
-            .filter(|ticket| ticket.can_be_shared())
+        if let Some(ticket) = self.known.get(&digest)
+            && ticket.can_be_shared()
         {
             tracing::debug!(parent: &ticket.span, "asked for again");
             return JobHandle::new(ticket.clone());
@@ -147,11 +143,9 @@ impl Queue {
     }
 
     pub(super) fn add(&mut self, spec: JobSpec, files: JobFiles) -> Arc<Ticket> {
-        let ticket = Arc::new(Ticket::new(
-            self.next_id,
-            spec.placement.keeps_folder,
-            self.on_finish.clone(),
-        ));
+        let keeps_folder = spec.placement.keeps_folder;
+        let ticket = Ticket::new(self.next_id, keeps_folder, self.on_finish.clone());
+        let ticket = Arc::new(ticket);
         self.next_id += 1;
         tracing::debug!(parent: &ticket.span, build = spec.build, run = spec.run, trust = ?spec.trust, "submitted");
 
@@ -165,7 +159,7 @@ impl Queue {
             }
         }
 
-        let mut backlog = self.shared.backlog();
+        let mut backlog = self.shared.backlog.lock();
         backlog.waiting.push_back(WaitingJob {
             spec,
             files,
@@ -194,15 +188,13 @@ impl Queue {
 
     fn spawn(&self, work: fn(&SharedQueue)) -> io::Result<JoinHandle<()>> {
         let shared = self.shared.clone();
-        thread::Builder::new()
-            .name("trials".into())
-            .spawn(move || work(&shared))
+        thread::Builder::new().spawn(move || work(&shared))
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.shared.backlog().is_closed = true;
+        self.shared.backlog.lock().is_closed = true;
         self.shared.changed.notify_all();
         for thread in self.workers.drain(..).chain(self.dispatcher.take()) {
             thread.join().ok();
@@ -211,20 +203,12 @@ impl Drop for Queue {
 }
 
 impl SharedQueue {
-    pub fn backlog(&self) -> MutexGuard<'_, Backlog> {
-        self.backlog.lock().expect("no holder panics")
-    }
-
     /// A new folder that other nodes see too.
     pub fn shared_folder(&self, ending: Option<&str>) -> io::Result<TempDir> {
         let state = self.state.as_ref().ok_or(io::ErrorKind::NotFound)?;
         let work = state.path.join("work");
-        let in_context = |error: io::Error| {
-            io::Error::other(format!(
-                "cannot make a folder in {}: {error}",
-                work.display()
-            ))
-        };
+        let what = format!("cannot make a folder in {}", work.display());
+        let in_context = |error: io::Error| io::Error::other(format!("{what}: {error}"));
 
         if !work.is_dir() {
             state.create(&work).map_err(in_context)?;
@@ -236,10 +220,8 @@ impl SharedQueue {
     /// Waits for a job, and does it. Returns false once the queue is closed.
     fn work_on_next(&self) -> bool {
         let is_idle = |backlog: &mut Backlog| backlog.waiting.is_empty() && !backlog.is_closed;
-        let mut backlog = self
-            .changed
-            .wait_while(self.backlog(), is_idle)
-            .expect("no holder panics");
+        let mut backlog = self.backlog.lock();
+        self.changed.wait_while(&mut backlog, is_idle);
         let Some(job) = backlog.waiting.pop_front() else {
             return false;
         };
@@ -247,29 +229,21 @@ impl SharedQueue {
 
         let ticket = job.ticket.clone();
         if let Err(error) = ticket.span.in_scope(|| self.work_on(job)) {
-            ticket.finish(
-                (!ticket.stop.is_raised()).then(|| never_started(&error)),
-                None,
-            );
+            let is_wanted = !ticket.stop.is_raised();
+            ticket.finish(is_wanted.then(|| never_started(&error)), None);
         }
-        self.backlog().local_count -= 1;
+        self.backlog.lock().local_count -= 1;
         true
     }
 
     fn work_on(&self, job: WaitingJob) -> io::Result<()> {
-        let WaitingJob {
-            spec,
-            files,
-            ticket,
-        } = job;
+        let WaitingJob { spec, ticket, .. } = job;
         ticket.stop.check()?;
-        let source = match files {
+        let source = match job.files {
             JobFiles::Source(source) => source,
             JobFiles::InFolder { path, built } => {
-                ticket.finish(
-                    Some(self.performer.perform(&spec, &path, built, &ticket)?),
-                    None,
-                );
+                let seen = self.performer.perform(&spec, &path, built, &ticket)?;
+                ticket.finish(Some(seen), None);
                 return Ok(());
             }
         };
@@ -281,7 +255,7 @@ impl SharedQueue {
             self.shared_folder(ending)?
         };
         source.write_into(folder.path())?;
-        ticket.progress().folder = Some(folder.path().into());
+        ticket.progress.lock().folder = Some(folder.path().into());
 
         let mut built = None;
         if spec.launcher.is_none() || self.workload == Workload::Programs {
@@ -307,7 +281,7 @@ impl SharedQueue {
             folder,
             ticket,
         };
-        self.backlog().for_launchers.push(placed);
+        self.backlog.lock().for_launchers.push(placed);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The folders that jobs work in. Each has its owner in its name, so that the next offtriage can
 //! clear away those of one that was killed.
 
-use crate::{config::Writer, text};
+use crate::{config::Writer, text, watch::WriteMark};
 use rustix::{
     io::Errno,
     process::{Pid, test_kill_process},
@@ -10,7 +10,7 @@ use std::{
     collections::BTreeMap,
     fs::{self, Permissions},
     io,
-    os::unix::fs::{MetadataExt, PermissionsExt},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     sync::LazyLock,
 };
@@ -31,12 +31,8 @@ static PREFIX: LazyLock<String> = LazyLock::new(|| {
 
 /// A new folder that only the user can read. Without an `ending`, its name ends in random letters.
 pub fn folder(parent: &Path, ending: Option<&str>) -> io::Result<TempDir> {
-    let name = format!(
-        "{}{}-{}",
-        *PREFIX,
-        std::process::id(),
-        ending.unwrap_or_default()
-    );
+    let owner = std::process::id();
+    let name = format!("{}{owner}-{}", *PREFIX, ending.unwrap_or_default());
     let mut builder = tempfile::Builder::new();
     builder
         .prefix(&name)
@@ -68,24 +64,6 @@ pub fn sweep(parent: &Path) {
 
         if is_dead && !entry.path().join(KEPT).exists() {
             fs::remove_dir_all(entry.path()).ok();
-        }
-    }
-}
-
-/// It changes whenever its file is written.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct WriteMark {
-    inode: u64,
-    length: u64,
-    changed: [i64; 2],
-}
-
-impl WriteMark {
-    pub fn of(metadata: &fs::Metadata) -> Self {
-        Self {
-            inode: metadata.ino(),
-            length: metadata.len(),
-            changed: [metadata.ctime(), metadata.ctime_nsec()],
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{
     JobHandle, JobSpec, Queue, StageOutput, StopSignal, Workload, dispatch::TICK, node,
     queue::JobFiles,
 };
+use anyhow::Context;
 use foldhash::HashSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -52,6 +53,11 @@ pub(super) struct Mailbox {
 pub(super) type MailboxNames = HashSet<String>;
 
 impl Mailbox {
+    pub fn new(folder: &Path) -> Self {
+        let folder = folder.into();
+        Self { folder }
+    }
+
     /// A listing is fresh even on NFS, which remembers for a while that a single name was missing.
     pub fn names(&self) -> MailboxNames {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
@@ -80,10 +86,9 @@ pub(super) fn own_scheduler_id() -> Option<String> {
     names.into_iter().find_map(|name| env::var(name).ok())
 }
 
-pub fn serve(folder: &Path, stop: &StopSignal) -> anyhow::Result<()> {
-    let mailbox = Mailbox {
-        folder: folder.into(),
-    };
+pub fn serve(folder: &Path) -> anyhow::Result<()> {
+    let stop = &StopSignal::on_interrupt()?;
+    let mailbox = Mailbox::new(folder);
     mailbox.write(STARTED, &own_scheduler_id())?;
 
     let result = perform_jobs(&mailbox, stop);
@@ -109,36 +114,24 @@ fn perform_jobs(mailbox: &Mailbox, stop: &StopSignal) -> anyhow::Result<()> {
             return Ok(());
         }
 
-        let asked: HashSet<usize> = names
-            .iter()
-            .filter_map(|name| name.strip_suffix(".job")?.parse().ok())
-            .collect();
+        let number_in = |name: &String| name.strip_suffix(".job")?.parse().ok();
+        let asked: HashSet<usize> = names.iter().filter_map(number_in).collect();
         running.retain(|number, _| asked.contains(number));
-        for &number in asked
-            .iter()
-            .filter(|&&number| taken.insert(number))
-            .sorted()
-        {
+        let new = asked.iter().filter(|&&number| taken.insert(number));
+        for &number in new.sorted() {
             // It may have been cancelled just now.
             let Ok(bytes) = fs::read(mailbox.folder.join(format!("{number}.job"))) else {
                 continue;
             };
-            let JobRequest {
-                spec,
-                built,
-                folder,
-                workload,
-            } = serde_json::from_slice(&bytes).map_err(|error| {
-                anyhow::anyhow!("error: the node has another release of offtriage: {error}")
-            })?;
+            let request: JobRequest = serde_json::from_slice(&bytes)
+                .context("error: the node has another release of offtriage")?;
 
-            let path = mailbox.folder.with_file_name(folder);
-            let queue =
-                queue.get_or_insert_with(|| Queue::with(workload, node::processor_count(), None));
-            running.insert(
-                number,
-                JobHandle::new(queue.add(spec, JobFiles::InFolder { path, built })),
-            );
+            let path = mailbox.folder.with_file_name(request.folder);
+            let built = request.built;
+            let new_queue = || Queue::new(request.workload, node::processor_count(), None);
+            let queue = queue.get_or_insert_with(new_queue);
+            let ticket = queue.add(request.spec, JobFiles::InFolder { path, built });
+            running.insert(number, JobHandle::new(ticket));
         }
 
         let is_report_due = last_report.elapsed() > BETWEEN_REPORTS;

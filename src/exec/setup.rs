@@ -3,10 +3,11 @@
 //! Loading modules takes a second or more, so jobs with the same lines share that state.
 
 use super::{JobEnding, Limit, scratch, shell::Shell};
-use crate::text::quote;
+use crate::{text, text::quote};
 use foldhash::HashMap;
 use itertools::Itertools;
-use std::{fs, io, sync::Mutex, time::Duration};
+use parking_lot::Mutex;
+use std::{fs, io, path::Path, time::Duration};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
@@ -21,14 +22,14 @@ pub struct Setups {
 
 impl Setups {
     /// Gives the prelude for the job's later commands, or else how the job has ended.
-    pub fn run(&self, lines: &[String], shell: Shell) -> io::Result<Result<String, JobEnding>> {
+    pub fn run(&self, lines: &[String], mut shell: Shell) -> io::Result<Result<String, JobEnding>> {
         let Some(temporary) = shell.temporary.filter(|_| !lines.is_empty()) else {
             return Ok(Ok(String::new()));
         };
         let state_file = temporary.join(".setup");
         let prelude = format!(". {STATE_FILE} 2>/dev/null; ");
 
-        if let Some(state) = self.states.lock().expect("no holder panics").get(lines) {
+        if let Some(state) = self.states.lock().get(lines) {
             fs::write(state_file, state)?;
             return Ok(Ok(prelude));
         }
@@ -39,42 +40,30 @@ impl Setups {
             "_ot_state={STATE_FILE}; _ot_lines=({quoted}); {}",
             include_str!("setup.sh")
         );
-        let output = Shell {
-            limit: TIME_LIMIT,
-            ..shell
-        }
-        .build(&script)?;
+        shell.limit = TIME_LIMIT;
+        let output = shell.build(&script)?;
 
         let state = fs::read(state_file)?;
         let state_text = String::from_utf8_lossy(&state);
-        if let Some(line) = state_text
-            .trim()
-            .parse()
-            .ok()
-            .and_then(|number: usize| lines.get(number))
+        if let Ok(number) = state_text.trim().parse::<usize>()
+            && let Some(line) = lines.get(number).cloned()
         {
             let mut log = output.stderr;
             if output.limit == Some(Limit::Time) {
                 log = format!("it did not finish within {} s", TIME_LIMIT.as_secs());
             }
-            return Ok(Err(JobEnding::SetupFailed {
-                line: line.clone(),
-                log,
-            }));
+            return Ok(Err(JobEnding::SetupFailed { line, log }));
         }
 
         // Lines that read, change or name this job's own folders have to run for each job.
-        let mut own_folders = [shell.folder, temporary]
-            .into_iter()
-            .filter_map(|folder| folder.file_name());
-        let is_own = own_folders.any(|name| state_text.contains(&*name.to_string_lossy()))
+        let is_named =
+            |folder: &Path| state_text.contains(text::base_name(&folder.to_string_lossy()));
+        let is_own = is_named(shell.folder)
+            || is_named(temporary)
             || before.keys().any(|name| quoted.contains(name))
             || scratch::listing(shell.folder) != before;
         if !is_own {
-            self.states
-                .lock()
-                .expect("no holder panics")
-                .insert(lines.to_vec(), state);
+            self.states.lock().insert(lines.to_vec(), state);
         }
         Ok(Ok(prelude))
     }

@@ -19,7 +19,7 @@ use std::{
         unix::process::ExitStatusExt,
     },
     path::Path,
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -108,21 +108,13 @@ impl<'a> Shell<'a> {
 
     /// It fails if the command cannot be started, or if the stop signal is raised.
     pub fn run(self, line: &str) -> io::Result<StageOutput> {
-        let mut warden = Warden::start(
-            &format!("{}{line}", self.prelude),
-            self.confinement,
-            |command| {
-                command
-                    .current_dir(self.folder)
-                    .stdout(Stdio::piped())
-                    .stderr(Stdio::piped());
-                command.envs(self.temporary.map(|folder| ("TMPDIR", folder)));
-            },
-        )?;
-        let mut streams = [
-            OutputStream::new(warden.process.stdout.take()),
-            OutputStream::new(warden.process.stderr.take()),
-        ];
+        let whole_line = format!("{}{line}", self.prelude);
+        let mut warden = Warden::start(&whole_line, self.confinement, |command| {
+            command.stdout(Stdio::piped()).stderr(Stdio::piped());
+            command.current_dir(self.folder);
+            command.envs(self.temporary.map(|folder| ("TMPDIR", folder)));
+        })?;
+        let mut streams = streams_of(&mut warden.process);
 
         let mut output = StageOutput::default();
         let mut elapsed = Duration::ZERO;
@@ -131,11 +123,8 @@ impl<'a> Shell<'a> {
             self.stop.check()?;
             let looked = Instant::now();
             let connection = warden.connection();
-            read_available(
-                &mut streams,
-                ended_at.is_none().then(|| connection.as_fd()),
-                [self.on_output; 2],
-            );
+            let awaited = ended_at.is_none().then(|| connection.as_fd());
+            read_available(&mut streams, awaited, [self.on_output; 2]);
             elapsed += looked.elapsed().min(LONGEST_TICK);
 
             if ended_at.is_none()
@@ -150,9 +139,8 @@ impl<'a> Shell<'a> {
                 output.end_at(Limit::Output);
             } else if ended_at.is_none() && elapsed > self.limit {
                 output.end_at(Limit::Time);
-                output.was_suspended = processes::below(warden.process.id())
-                    .iter()
-                    .any(|process| process.is_suspended);
+                let processes = processes::below(warden.process.id());
+                output.was_suspended = processes.iter().any(|process| process.is_suspended);
             }
             if output.limit.is_some()
                 || ended_at.is_some_and(|time| elapsed > time + LINGERING.min(self.limit))
@@ -194,18 +182,9 @@ pub fn run_attached(line: &str) -> io::Result<StageOutput> {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
-    let mut streams = [
-        OutputStream::new(child.stdout.take()),
-        OutputStream::new(child.stderr.take()),
-    ];
+    let mut streams = streams_of(&mut child);
 
-    let to_stdout = |bytes: &[u8]| {
-        drop(
-            io::stdout()
-                .write_all(bytes)
-                .and_then(|()| io::stdout().flush()),
-        )
-    };
+    let to_stdout = |bytes: &[u8]| _ = io::stdout().write_all(bytes).and(io::stdout().flush());
     let to_stderr = |bytes: &[u8]| drop(io::stderr().write_all(bytes));
     let mut last_alive = Instant::now();
     while is_any_open(&streams) && last_alive.elapsed() < LINGERING {
@@ -226,6 +205,11 @@ pub fn run_attached(line: &str) -> io::Result<StageOutput> {
     Ok(output.with_streams(streams, started.elapsed()))
 }
 
+fn streams_of(child: &mut Child) -> [OutputStream; 2] {
+    let stdout = OutputStream::new(child.stdout.take());
+    [stdout, OutputStream::new(child.stderr.take())]
+}
+
 fn is_any_open(streams: &[OutputStream]) -> bool {
     streams.iter().any(|stream| stream.pipe.is_some())
 }
@@ -239,19 +223,16 @@ fn read_available(
     other: Option<BorrowedFd>,
     on_output: [OnOutput; 2],
 ) -> bool {
-    let pipes = streams
-        .iter()
-        .flat_map(|stream| &stream.pipe)
-        .map(AsFd::as_fd);
+    let pipes = streams.iter().flat_map(|stream| &stream.pipe);
+    let for_reading = |file| PollFd::from_borrowed_fd(file, PollFlags::IN);
     let mut polled: Vec<PollFd> = pipes
+        .map(AsFd::as_fd)
         .chain(other)
-        .map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN))
+        .map(for_reading)
         .collect();
     poll(&mut polled, Some(&TICK)).ok();
-    let ready: Vec<bool> = polled
-        .iter()
-        .map(|file| !file.revents().is_empty())
-        .collect();
+    let is_ready = |file: &PollFd| !file.revents().is_empty();
+    let ready: Vec<bool> = polled.iter().map(is_ready).collect();
 
     let open = streams
         .iter_mut()

@@ -1,27 +1,20 @@
 //! Builds step by step, and reuses what a compile has made from the same inputs before. So a search
 //! that changes one file of 200 compiles one.
 
-use super::{
-    StageOutput,
-    scratch::{self, WriteMark},
-    shell::Shell,
-};
+use super::{StageOutput, scratch, shell::Shell};
 use crate::{
     model::{Build, BuildCommand, Lang},
-    source::{Dialect, References},
+    source::{Dialect, Include, References},
     text,
     toolchain::{ArgumentKind, CompilerCall, FlagRole},
+    watch::WriteMark,
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use itertools::Itertools;
+use parking_lot::Mutex;
 use regex::regex;
-use std::{
-    collections::BTreeMap,
-    fs, io,
-    path::Path,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::BTreeMap, fs, io, path::Path, sync::Arc, time::Duration};
 
 /// Once the cache holds this much, it takes no more.
 const LARGEST_CACHE: usize = 512 << 20;
@@ -60,16 +53,12 @@ impl StepCache {
     /// `toolchain` is text that differs whenever the set-up or the compiler does.
     pub fn build(&self, build: &str, toolchain: &str, shell: Shell) -> io::Result<StageOutput> {
         // Any other command might leave something in its shell for those after it.
-        let is_plain = |command: &BuildCommand| {
-            CompilerCall::of(command).is_some() || command.is_archiver_or_mkdir()
-        };
+
         let parsed = Build::parse(build);
-        let Some(steps) = parsed
-            .chain()
-            .filter(|steps| steps.len() > 1 && steps.iter().all(is_plain))
-        else {
+        let steps = parsed.chain().unwrap_or_default();
+        if steps.len() < 2 || !steps.iter().all(crate::toolchain::is_plain_step) {
             return shell.build(build);
-        };
+        }
 
         let mut folder = BuildFolder {
             cache: self,
@@ -95,10 +84,6 @@ impl StepCache {
         }
         Ok(whole)
     }
-
-    fn shelf(&self) -> std::sync::MutexGuard<'_, Shelf> {
-        self.shelf.lock().expect("no holder panics")
-    }
 }
 
 impl BuildFolder<'_> {
@@ -114,7 +99,7 @@ impl BuildFolder<'_> {
 
         let known = key
             .as_ref()
-            .and_then(|key| self.cache.shelf().products.get(key).cloned());
+            .and_then(|key| self.cache.shelf.lock().products.get(key).cloned());
         if let Some(products) = known {
             tracing::trace!(line, "step reused");
             return self.restore(&products);
@@ -132,7 +117,7 @@ impl BuildFolder<'_> {
             }
         }
 
-        let mut shelf = self.cache.shelf();
+        let mut shelf = self.cache.shelf.lock();
         if let Some(key) = key
             && output.is_success()
             && !output.was_cut_off
@@ -174,10 +159,7 @@ impl BuildFolder<'_> {
 
         let source = call.paths(ArgumentKind::Source).next()?;
         let dialect = Dialect::of(source, None, line);
-        let is_output = |name: &&String| {
-            call.paths(ArgumentKind::Output)
-                .any(|output| output == *name)
-        };
+        let is_output = |name: &&String| call.paths(ArgumentKind::Output).contains(name.as_str());
         let mut names: IndexSet<String> = self
             .files()
             .filter(|name| line.contains(text::base_name(name)) && !is_output(name))
@@ -215,51 +197,38 @@ impl BuildFolder<'_> {
     fn files_named_by(&self, references: &References) -> Vec<String> {
         let is_named = |path: &&String| {
             let name = text::base_name(path);
-            let is_header = references
-                .includes
-                .iter()
-                .any(|include| text::base_name(&include.name) == name);
-            let is_module = is_module_file(name)
-                && references
-                    .modules_used
-                    .iter()
-                    .any(|module| name.to_lowercase().contains(module));
-            references.has_computed_include || is_header || is_module
+            let is_header = |include: &Include| text::base_name(&include.name) == name;
+            let is_module = |module: &String| name.to_lowercase().contains(module);
+            references.has_computed_include
+                || references.includes.iter().any(is_header)
+                || (is_module_file(name) && references.modules_used.iter().any(is_module))
         };
 
-        let behind_modules = references
-            .modules_used
-            .iter()
-            .filter_map(|module| self.modules_behind.get(module));
-        self.files()
-            .filter(is_named)
-            .chain(behind_modules.flatten())
-            .cloned()
-            .collect()
+        let used = references.modules_used.iter();
+        let behind = used.filter_map(|module| self.modules_behind.get(module));
+        let named = self.files().filter(is_named);
+        named.chain(behind.flatten()).cloned().collect()
     }
 
     fn digest(&mut self, name: &str) -> Option<String> {
         if !self.digests.contains_key(name) {
-            self.digests.insert(
-                name.into(),
-                text::sha256(fs::read(self.path.join(name)).ok()?),
-            );
+            let bytes = fs::read(self.path.join(name)).ok()?;
+            self.digests.insert(name.into(), text::sha256(bytes));
         }
         self.digests.get(name).cloned()
     }
 
     fn references(&self, name: &str, digest: String, dialect: Dialect) -> Option<Arc<References>> {
         let key = (digest, dialect);
-        if let Some(known) = self.cache.shelf().references.get(&key) {
+        if let Some(known) = self.cache.shelf.lock().references.get(&key) {
             return Some(known.clone());
         }
 
-        let references = Arc::new(References::of(
-            &fs::read(self.path.join(name)).ok()?,
-            dialect,
-        ));
+        let bytes = fs::read(self.path.join(name)).ok()?;
+        let references = Arc::new(References::of(&bytes, dialect));
         self.cache
-            .shelf()
+            .shelf
+            .lock()
             .references
             .insert(key, references.clone());
         Some(references)

@@ -71,16 +71,10 @@ impl OutputStream {
         self.unsearched.drain(..again);
 
         for (position, _) in searched.match_indices("RESULT") {
-            let start = searched.floor_char_boundary(position.saturating_sub("OMPVV_".len()));
-            let word = if searched[start..position] == *"OMPVV_" {
-                start
-            } else {
-                position
-            };
-            let line = text::head(&searched[word..], LONGEST_LINE)
-                .lines()
-                .next()
-                .unwrap_or_default();
+            let before = &searched[..position];
+            let start = before.strip_suffix("OMPVV_").unwrap_or(before).len();
+            let mut lines = text::head(&searched[start..], LONGEST_LINE).lines();
+            let line = lines.next().unwrap_or_default();
 
             let verdict = VerdictLine::in_text(line);
             if verdict != VerdictLine::default() && !self.verdicts.contains(&verdict) {

@@ -2,11 +2,12 @@
 
 use super::{JobObservation, StopSignal, scratch, stream::KEPT_BYTES};
 use crate::{model::string_enum, text};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::{
     path::PathBuf,
     sync::{
-        Arc, Mutex, MutexGuard, OnceLock,
+        Arc, OnceLock,
         atomic::{AtomicBool, AtomicUsize, Ordering},
         mpsc::Sender,
     },
@@ -24,7 +25,7 @@ pub struct Ticket {
     pub span: tracing::Span,
     handle_count: AtomicUsize,
     keeps_folder: AtomicBool,
-    progress: Mutex<JobProgress>,
+    pub progress: Mutex<JobProgress>,
     /// It holds None for a job that was cancelled.
     result: OnceLock<Option<JobObservation>>,
     on_finish: Sender<TicketId>,
@@ -81,18 +82,14 @@ impl Ticket {
         }
     }
 
-    pub fn progress(&self) -> MutexGuard<'_, JobProgress> {
-        self.progress.lock().expect("no holder panics")
-    }
-
     pub fn enter(&self, phase: JobPhase) {
-        let mut progress = self.progress();
+        let mut progress = self.progress.lock();
         progress.phase = phase;
         progress.started.get_or_insert_with(std::time::Instant::now);
     }
 
     pub fn add_output(&self, bytes: &[u8]) {
-        let output = &mut self.progress().output;
+        let output = &mut self.progress.lock().output;
         *output += &String::from_utf8_lossy(bytes);
         if output.len() > 2 * KEPT_BYTES {
             *output = text::tail(output, KEPT_BYTES).into();
@@ -120,7 +117,7 @@ impl Ticket {
 
         let is_kept = self.keeps_folder.load(Ordering::Relaxed);
         let kept = folder.filter(|_| is_kept).map(scratch::keep);
-        self.progress().folder = kept;
+        self.progress.lock().folder = kept;
         self.result.set(result).ok();
         self.on_finish.send(self.id).ok();
     }
@@ -142,7 +139,7 @@ impl JobHandle {
     }
 
     pub fn progress(&self) -> JobProgress {
-        let mut progress = self.ticket.progress().clone();
+        let mut progress = self.ticket.progress.lock().clone();
         progress.output = text::clean(&progress.output).into();
         if let Some(started) = progress.started {
             progress.seconds = started.elapsed().as_secs();

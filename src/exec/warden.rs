@@ -65,13 +65,10 @@ impl Warden {
 
         // This path still leads to our binary after an upgrade has replaced its file.
         let mut command = Command::new("/proc/self/exe");
-        command
-            .arg0("offtriage")
-            .arg(ARGUMENT)
-            .arg(serde_json::to_string(&confinement)?);
-        command
-            .args(bash_arguments(line))
-            .stdin(OwnedFd::from(other_end));
+        command.arg0("offtriage").arg(ARGUMENT);
+        command.arg(serde_json::to_string(&confinement)?);
+        command.args(bash_arguments(line));
+        command.stdin(OwnedFd::from(other_end));
         prepare(&mut command);
 
         let process = command.spawn()?;
@@ -111,11 +108,8 @@ fn bash_arguments(mut line: &str) -> Vec<&str> {
         return vec!["-c", line];
     }
 
-    let mut arguments = vec![
-        "-c",
-        r#"printf -v _ot_line %s "$@"; set --; eval "$_ot_line""#,
-        "bash",
-    ];
+    let joining = r#"printf -v _ot_line %s "$@"; set --; eval "$_ot_line""#;
+    let mut arguments = vec!["-c", joining, "bash"];
     while !line.is_empty() {
         let part = crate::text::head(line, LONGEST_ARGUMENT);
         arguments.push(part);
@@ -206,11 +200,8 @@ fn start_shell(confinement: Option<Confinement>) -> Result<Child> {
     }
 
     let mut shell = Command::new("bash");
-    Ok(shell
-        .args(env::args_os().skip(3))
-        .stdin(Stdio::null())
-        .process_group(0)
-        .spawn()?)
+    shell.args(env::args_os().skip(3));
+    Ok(shell.stdin(Stdio::null()).process_group(0).spawn()?)
 }
 
 /// Waits for the shell, and for every orphan that comes to us.

@@ -102,10 +102,7 @@ pub fn to_diagnose(detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
     let cell = detail.failing_matrix().simplest_cell(cell);
     let plain = detail.job_in(cell)?;
     ensure!(
-        !plain
-            .original
-            .as_ref()
-            .is_some_and(|original| original.failed_to_build),
+        !plain.is_of_failed_build(),
         "its build fails, and these experiments are for programs that go wrong when they run"
     );
 

@@ -12,7 +12,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 string_enum! {
-    /// A finding takes the first of these that any of its programs has.
+    /// How a finding compares with the baseline. It takes the first of these that any of its
+    /// programs has.
     pub enum Change {
         Regression,
         New,
@@ -23,12 +24,14 @@ string_enum! {
     }
 }
 
+/// How many programs or findings have changed in one way against the baseline.
 #[derive(Clone, Copy, Debug)]
 pub struct ChangeCount {
     pub change: Change,
     pub count: usize,
 }
 
+/// Keeps track of how each program has changed against the baseline.
 #[derive(Default)]
 pub struct Comparison {
     /// What each program adds to the groups' counts.
@@ -239,7 +242,6 @@ impl<'t> ComparedRuns<'t> {
     }
 
     fn release(&self, record: &Record) -> &'t str {
-        let toolchain = self.index.conditions(record).cell.toolchain;
-        &self.index.labels.toolchain(toolchain).version
+        &self.index.toolchain_of(record).version
     }
 }

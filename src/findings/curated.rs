@@ -18,12 +18,14 @@ use std::sync::Arc;
 
 id_types!(CuratedId);
 
+/// All the curated findings of a campaign, by their names and by their programs.
 #[derive(Default)]
 pub struct CuratedGroups {
     by_name: IndexMap<String, CuratedGroup, RandomState>,
     by_reproducer: HashMap<ProgramId, CuratedId>,
 }
 
+/// A curated finding, with its program and cells as the index numbers them.
 pub struct CuratedGroup {
     pub finding: Arc<CuratedFinding>,
     pub reproducer: ProgramId,

@@ -3,7 +3,7 @@
 use super::{Finding, Triage, grouping::Grouping};
 use crate::{index::ProgramId, signature::Kind};
 use foldhash::HashSet;
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 /// Limits that keep the search quick in a large campaign.
 const COMPARED_PROGRAMS: usize = 50;
@@ -15,35 +15,25 @@ const MOST_SUGGESTED: usize = 12;
 const SIMILAR_NAME: f32 = 0.5;
 const SIMILAR_TITLE: f32 = 0.8;
 
+/// Another finding that may be the same defect.
 #[derive(Clone, Debug)]
 pub struct Duplicate {
     pub finding: Arc<Finding>,
     pub reason: Reason,
 }
 
-/// The strongest first.
-#[derive(Clone, Debug, strum::EnumDiscriminants)]
+/// Why two findings may be one defect. The strongest reason comes first.
+#[derive(Clone, Debug, strum::Display, strum::EnumDiscriminants)]
 #[strum_discriminants(name(Strength), derive(PartialOrd, Ord))]
 pub enum Reason {
+    #[strum(to_string = "its curators call it the same issue")]
     CuratorsSaySo,
+    #[strum(to_string = "{0} fails both ways with this compiler")]
     ProgramFailsBothWays(String),
+    #[strum(to_string = "the same symptom in the same cells, and a similar program name")]
     SimilarSymptom,
+    #[strum(to_string = "nearly the same message")]
     SimilarMessage,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::CuratorsSaySo => f.write_str("its curators call it the same issue"),
-            Self::ProgramFailsBothWays(name) => {
-                write!(f, "{name} fails both ways with this compiler")
-            }
-            Self::SimilarSymptom => {
-                f.write_str("the same symptom in the same cells, and a similar program name")
-            }
-            Self::SimilarMessage => f.write_str("nearly the same message"),
-        }
-    }
 }
 
 /// The likeliest first.

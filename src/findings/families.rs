@@ -3,19 +3,11 @@
 use super::{Family, Finding, Triage};
 use crate::model::Diagnosis;
 use foldhash::HashMap;
-use indexmap::IndexMap;
 use std::{collections::BTreeMap, sync::Arc};
 
 /// Puts the findings of each family together, in the order of their first.
 pub fn by_family(findings: &[Arc<Finding>]) -> Vec<Vec<Arc<Finding>>> {
-    let mut families = IndexMap::<&str, Vec<_>, foldhash::fast::RandomState>::default();
-    for finding in findings {
-        families
-            .entry(finding.family_id())
-            .or_default()
-            .push(finding.clone());
-    }
-    families.into_values().collect()
+    super::listing::group_by(findings, Finding::family_id)
 }
 
 /// The one that hides least, since people may have judged its findings differently.

@@ -16,6 +16,7 @@ use std::sync::Arc;
 /// How many characters of an id are shown, unless two findings then have the same.
 pub const SHORT_ID: usize = 8;
 
+/// Failing runs that seem to be one problem, with the marks and the diagnosis that they have.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub id: String,

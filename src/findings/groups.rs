@@ -45,6 +45,7 @@ impl GroupKey {
     }
 }
 
+/// The failing runs that have one key, in the campaign and in its baseline.
 #[derive(Default)]
 pub struct Group {
     current: Tally,
@@ -55,6 +56,7 @@ pub struct Group {
     pub has_changed: bool,
 }
 
+/// The programs and the runs that a group has in one campaign.
 #[derive(Default)]
 pub struct Tally {
     pub programs: HashSet<ProgramId>,
@@ -77,6 +79,7 @@ pub struct Split {
     pub signature: String,
 }
 
+/// All the groups of failing runs.
 #[derive(Default)]
 pub struct Groups {
     all: IndexMap<GroupKey, Group, RandomState>,

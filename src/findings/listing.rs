@@ -13,6 +13,7 @@ use itertools::Itertools;
 use std::{cmp::Ordering, sync::Arc};
 
 string_enum! {
+    /// A part of the findings that the list can show, such as those still to review.
     #[derive(Default)]
     pub enum View {
         #[default]
@@ -67,6 +68,7 @@ impl View {
 }
 
 string_enum! {
+    /// An order of the list.
     #[derive(Default)]
     pub enum Sort {
         #[default]
@@ -128,16 +130,27 @@ pub fn count(triage: &Triage, view: View) -> usize {
 
 /// Puts the findings that share a signature together, in the order of their first.
 pub fn fold(findings: &[Arc<Finding>]) -> Vec<Vec<Arc<Finding>>> {
-    let mut folds = IndexMap::<&str, Vec<_>>::new();
-    for finding in findings {
-        let key = finding
+    group_by(findings, |finding| {
+        finding
             .signatures
             .first()
-            .map_or(&finding.id, |signature| &signature.id);
-        folds.entry(key).or_default().push(finding.clone());
-    }
+            .map_or(&finding.id, |first| &first.id)
+    })
+}
 
-    folds.into_values().collect()
+/// Puts the findings with one key together, in the order of their first.
+pub(super) fn group_by(
+    findings: &[Arc<Finding>],
+    key: fn(&Finding) -> &str,
+) -> Vec<Vec<Arc<Finding>>> {
+    let mut groups = IndexMap::<&str, Vec<_>, foldhash::fast::RandomState>::default();
+    for finding in findings {
+        groups
+            .entry(key(finding))
+            .or_default()
+            .push(finding.clone());
+    }
+    groups.into_values().collect()
 }
 
 struct Ranked<'t> {

@@ -15,6 +15,7 @@ use strum::VariantArray;
 
 const LARGEST_SHOWN: usize = 5;
 
+/// The campaign as a whole: its pass rates by cell, and the findings that stand out.
 #[derive(Clone, Debug, Default)]
 pub struct Overview {
     pub run_count: usize,
@@ -38,6 +39,7 @@ pub struct Overview {
     pub last_written: Option<SystemTime>,
 }
 
+/// A finding that the baseline did not have, or whose fix no longer holds.
 #[derive(Clone, Debug)]
 pub struct Regression {
     pub finding: Arc<Finding>,
@@ -46,6 +48,7 @@ pub struct Regression {
     pub is_flaky: bool,
 }
 
+/// All the runs of one toolchain on one target, counted.
 #[derive(Clone, Debug, Default)]
 pub struct OverviewCell {
     pub position: GridPosition,
@@ -156,8 +159,7 @@ fn counts_by_cell(index: &Index) -> HashMap<CellId, Counts> {
     let mut counts = HashMap::<CellId, Counts>::default();
     for conditions in index.conditions_in_use() {
         if conditions.side == Side::Current {
-            let of_cell = counts.entry(conditions.cell).or_default();
-            of_cell.add_all(index.counts(conditions));
+            *counts.entry(conditions.cell).or_default() += index.counts(conditions);
         }
     }
     counts
@@ -167,7 +169,7 @@ fn counts_of_side(index: &Index, side: Side) -> Counts {
     let mut counts = Counts::default();
     for conditions in index.conditions_in_use() {
         if conditions.side == side {
-            counts.add_all(index.counts(conditions));
+            counts += index.counts(conditions);
         }
     }
     counts

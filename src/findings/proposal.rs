@@ -5,9 +5,10 @@ use crate::model::{Diagnosis, Outcome};
 use foldhash::HashMap;
 use std::sync::{Arc, LazyLock};
 
-/// By `Finding::key`.
+/// Our proposal for each finding, by `Finding::key`.
 pub type Proposals = HashMap<String, Arc<Proposal>>;
 
+/// The diagnosis and the family that we propose for a finding, with the reason.
 #[derive(Debug, PartialEq)]
 pub struct Proposal {
     pub diagnosis: Diagnosis,
@@ -22,6 +23,7 @@ pub struct Proposal {
     pub family: Option<Arc<Family>>,
 }
 
+/// Findings that most likely have one cause.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Family {
     pub id: String,

@@ -10,12 +10,14 @@ use itertools::Itertools;
 use regex::regex;
 use strum::VariantNames;
 
+/// A filter for the list, as parsed from what the user typed.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// A finding has to fit all of them.
     pub(super) terms: Vec<Term>,
 }
 
+/// One word or one `field:value` of a query.
 #[derive(Clone, Debug)]
 pub(super) struct Term {
     pub is_negated: bool,
@@ -26,6 +28,7 @@ pub(super) struct Term {
 }
 
 string_enum! {
+    /// What a term of a query can ask about.
     pub(super) enum Field {
         Compiler,
         Gpu,

@@ -25,6 +25,7 @@ const RUNS_OF_A_PROGRAM: usize = 600;
 /// The runs that are read because nothing like them has been.
 const DISTINCT_RUNS: usize = 1000;
 
+/// All that the index knows about one finding, and which of its runs are worth reading.
 #[derive(Clone, Debug)]
 pub struct FindingSummary {
     pub finding: Arc<Finding>,
@@ -45,6 +46,7 @@ pub struct FindingSummary {
     pub regressed_programs: Vec<String>,
 }
 
+/// One of a finding's programs, built with one set of flags.
 #[derive(Clone, Debug)]
 pub struct ProgramVariant {
     pub name: String,
@@ -62,6 +64,7 @@ impl ProgramVariant {
     }
 }
 
+/// A run that is worth reading for a finding.
 #[derive(Clone, Debug)]
 pub struct ChosenRun {
     pub reference: RunRef,
@@ -275,21 +278,9 @@ impl<'t> RunChooser<'t> {
 
 impl ChosenRun {
     fn order(&self) -> impl Ord {
-        let RunRef {
-            side,
-            program,
-            file,
-            position,
-            ..
-        } = &self.reference;
-        (
-            self.role,
-            side,
-            program,
-            file,
-            position.bytes.start,
-            position.part,
-        )
+        let run = &self.reference;
+        let in_file = (run.position.bytes.start, run.position.part);
+        (self.role, run.side, &run.program, &run.file, in_file)
     }
 }
 

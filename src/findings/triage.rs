@@ -16,6 +16,7 @@ use crate::{
 };
 use std::{mem, path::PathBuf, sync::Arc};
 
+/// The runs and the marks of a campaign, and the findings that are made from them.
 #[derive(Default)]
 pub struct Triage {
     pub index: Index,
@@ -32,6 +33,7 @@ pub struct Triage {
     stale: Stale,
 }
 
+/// Something new for a `Triage` to take in.
 pub enum Update {
     /// A file is about to be read from its start.
     Opened {
@@ -153,11 +155,10 @@ impl Triage {
 
                 // A title that a person gave may no longer reach the same findings.
                 let has_naming = finding.acceptance.naming.is_some();
-                stale = stale.max(if has_naming {
-                    Stale::AllFindings
-                } else {
-                    Stale::ChangedFindings
-                });
+                stale = stale.max(Stale::ChangedFindings);
+                if has_naming {
+                    stale = Stale::AllFindings;
+                }
             }
         }
 
@@ -227,10 +228,9 @@ impl Triage {
             stale = stale.max(Stale::AllFindings);
         }
 
-        let reuse = if stale == Stale::ChangedFindings {
-            Reuse::Unchanged
-        } else {
-            Reuse::Nothing
+        let reuse = match stale {
+            Stale::ChangedFindings => Reuse::Unchanged,
+            _ => Reuse::Nothing,
         };
         self.findings = FindingList::assemble(self, reuse);
         self.groups.forget_changes();

@@ -12,6 +12,7 @@ use crate::{
 use foldhash::HashMap;
 use std::sync::Arc;
 
+/// The runs of one chunk of a file, in the short form that the index takes.
 #[derive(Default)]
 pub struct Batch {
     pub file: FileId,
@@ -32,6 +33,7 @@ pub struct Batch {
     last_key: Vec<u8>,
 }
 
+/// One run of a batch.
 pub(super) struct Row {
     pub name_end: usize,
     /// A position in the batch's list.
@@ -41,6 +43,7 @@ pub(super) struct Row {
     pub position: Position,
 }
 
+/// How one run of a batch ended.
 #[derive(Clone, Copy)]
 pub(super) enum BatchVerdict {
     Pass,
@@ -50,6 +53,7 @@ pub(super) enum BatchVerdict {
     Signature(usize),
 }
 
+/// The conditions that some runs of a batch share, before the index has numbered them.
 pub(super) struct BatchConditions {
     pub toolchain: Toolchain,
     pub target: Target,
@@ -164,11 +168,7 @@ impl Batch {
 /// Writes a run's conditions as bytes. Looking those up allocates nothing.
 fn write_key(run: &Run, key: &mut Vec<u8>) {
     let Run {
-        program,
-        platform,
-        commands,
-        origin,
-        ..
+        platform, origin, ..
     } = run;
 
     key.clear();
@@ -177,22 +177,15 @@ fn write_key(run: &Run, key: &mut Vec<u8>) {
         platform.version.or_empty(),
         platform.gpu.or_empty(),
         platform.mode.or_empty(),
-        commands.variant.or_empty(),
+        run.commands.variant.or_empty(),
         origin.instance_of.or_empty(),
     ] {
         key.extend(text.as_bytes());
         key.push(0);
     }
 
-    key.push(program.lang.map_or(u8::MAX, |lang| lang as u8));
-    key.push(program.model.map_or(u8::MAX, |model| model as u8));
-    key.extend(
-        [
-            origin.is_experiment,
-            origin.is_curated,
-            origin.is_rerun,
-            origin.is_unexpected_pass,
-        ]
-        .map(u8::from),
-    );
+    key.push(run.program.lang.map_or(u8::MAX, |lang| lang as u8));
+    key.push(run.program.model.map_or(u8::MAX, |model| model as u8));
+    key.extend([origin.is_experiment, origin.is_curated].map(u8::from));
+    key.extend([origin.is_rerun, origin.is_unexpected_pass].map(u8::from));
 }

@@ -11,11 +11,13 @@ use crate::{
 use foldhash::{HashMap, HashSet};
 use std::sync::Arc;
 
+/// What each file has added to the index, apart from its runs.
 #[derive(Default)]
 pub struct Contributions {
     by_file: HashMap<FileId, Contribution>,
 }
 
+/// The wordings, spellings and controls that one file has.
 #[derive(Default)]
 pub struct Contribution {
     /// For each signature, the file's wording that comes first in the alphabet.
@@ -26,6 +28,7 @@ pub struct Contribution {
     pub controls: HashSet<ControlLink>,
 }
 
+/// Says that one program is a control of another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ControlLink {
     pub control: ProgramId,

@@ -14,6 +14,7 @@ use std::{collections::BTreeMap, mem, path::PathBuf, sync::Arc, time::SystemTime
 const PROBLEMS_PER_FILE: usize = 200;
 const PROBLEMS_IN_ALL: usize = 20_000;
 
+/// The files that have been read, each with its count of runs and its problems.
 #[derive(Default)]
 pub struct Files {
     files: BTreeMap<FileId, File>,
@@ -190,13 +191,11 @@ impl Files {
 
     /// Those of the files with no results whose format we do not know.
     pub fn of_unknown_format(&self) -> Vec<Problem> {
-        let mut files = Vec::new();
-        for file in self.files.values() {
-            if file.why_no_results() == Some(PassedOver::UnknownFormat) {
-                files.push(Problem::new(&*file.path, None, PassedOver::UnknownFormat));
-            }
-        }
-        files.into_iter().sorted().dedup().collect()
+        let unknown = PassedOver::UnknownFormat;
+        let files = self.files.values();
+        let files = files.filter(|file| file.why_no_results() == Some(unknown));
+        let problems = files.map(|file| Problem::new(&*file.path, None, unknown));
+        problems.sorted().dedup().collect()
     }
 
     fn current(&self) -> impl Iterator<Item = &File> {

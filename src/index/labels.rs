@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet, fast::RandomState};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+/// The toolchains and targets of a campaign, each stored once.
 #[derive(Default)]
 pub struct Labels {
     toolchains: IndexMap<LabelKey, Toolchain, RandomState>,

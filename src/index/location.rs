@@ -6,6 +6,7 @@
 use super::FileId;
 use crate::model::Position;
 
+/// Where a run lies in its file, packed as a distance from an earlier run.
 #[derive(Clone, Copy, Default)]
 pub struct Location {
     origin: u32,
@@ -15,6 +16,7 @@ pub struct Location {
     length: u16,
 }
 
+/// A file, and where a run lies in it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FilePosition {
     pub file: FileId,
@@ -39,6 +41,7 @@ impl From<FilePosition> for RunKey {
     }
 }
 
+/// Packs and unpacks the locations of runs.
 #[derive(Default)]
 pub struct Locations {
     origins: Vec<FilePosition>,

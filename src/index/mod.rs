@@ -25,7 +25,7 @@ pub use record::{Conditions, Counts, Record, Side, SourceHash};
 pub use run_ref::RunRef;
 
 use crate::{
-    model::{Outcome, Target},
+    model::{Outcome, Target, Toolchain},
     signature::Signature,
 };
 use batch::{BatchConditions, BatchVerdict};
@@ -40,6 +40,7 @@ use programs::Programs;
 use record::{RecordLink, Verdict};
 use std::{mem, ops::Range, sync::Arc};
 
+/// One small record for each run, with the names and signatures that those refer to.
 #[derive(Default)]
 pub struct Index {
     /// In the order in which they were read.
@@ -232,6 +233,11 @@ impl Index {
 
     pub fn conditions(&self, record: &Record) -> &Conditions {
         self.conditions_by_id(record.conditions)
+    }
+
+    pub fn toolchain_of(&self, record: &Record) -> &Toolchain {
+        self.labels
+            .toolchain(self.conditions(record).cell.toolchain)
     }
 
     pub fn conditions_by_id(&self, id: ConditionsId) -> &Conditions {

@@ -1,13 +1,14 @@
 //! How each program words a symptom. Programs share the signature "a symbol of the program is
 //! undefined", but each finding's title has to name its own symbol.
 
-use std::{collections::hash_map::Entry, sync::Arc};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::{ProgramId, Record, SignatureId};
 use crate::signature::Signature;
 
+/// How each program words a symptom that many programs share.
 #[derive(Default)]
 pub struct OwnWordings {
     wordings: HashMap<Key, Arc<Signature>>,
@@ -24,13 +25,8 @@ struct Key {
 impl OwnWordings {
     pub fn add(&mut self, record: &Record, wording: &Arc<Signature>) {
         if let Some(signature) = record.signature() {
-            self.insert(
-                Key {
-                    signature,
-                    program: record.program,
-                },
-                wording,
-            );
+            let program = record.program;
+            self.insert(Key { signature, program }, wording);
         }
     }
 
@@ -46,16 +42,10 @@ impl OwnWordings {
 
     /// The first in the alphabet is kept, so the order of rows decides nothing.
     fn insert(&mut self, key: Key, wording: &Arc<Signature>) {
-        match self.wordings.entry(key) {
-            Entry::Vacant(entry) => {
-                entry.insert(wording.clone());
-            }
-            Entry::Occupied(mut entry) => {
-                if wording.title < entry.get().title {
-                    entry.insert(wording.clone());
-                    self.revision += 1;
-                }
-            }
+        let known = self.wordings.entry(key).or_insert_with(|| wording.clone());
+        if wording.title < known.title {
+            *known = wording.clone();
+            self.revision += 1;
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::{model::reduced_from, text};
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
 
+/// The names of a campaign's programs, and which are controls of which.
 #[derive(Default)]
 pub struct Programs {
     newest_records: IndexMap<Box<str>, RecordLink, RandomState>,
@@ -57,11 +58,7 @@ impl Programs {
     pub fn controlled_by(&self, control: ProgramId) -> Option<ProgramId> {
         let controlled = *self.controlled_by_control.get(&control)?;
         let is_a_control_too = self.controlled_by_control.contains_key(&controlled);
-        if is_a_control_too {
-            None
-        } else {
-            Some(controlled)
-        }
+        (!is_a_control_too).then_some(controlled)
     }
 
     /// The program that this one was reduced from, or else itself.
@@ -115,13 +112,9 @@ impl Programs {
 
     /// Rows may say that one control belongs to several programs. It is shown with each, and
     /// counts as the control of the first by name, so that the order of rows decides nothing.
-    pub(super) fn link(
-        &mut self,
-        ControlLink {
-            control,
-            controlled,
-        }: ControlLink,
-    ) {
+    pub(super) fn link(&mut self, link: ControlLink) {
+        let control = link.control;
+        let controlled = link.controlled;
         let mut controls = self.controls_of(controlled).to_vec();
         if controls.contains(&control) {
             return;

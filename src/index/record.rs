@@ -6,6 +6,7 @@ use super::{
 use crate::model::{Lang, Model, Origin, Outcome};
 use std::{hash::BuildHasher, num::NonZeroU32};
 
+/// What the index keeps of one run.
 pub struct Record {
     pub program: ProgramId,
     pub conditions: ConditionsId,
@@ -108,6 +109,7 @@ impl Conditions {
     }
 }
 
+/// What a run's conditions say beyond its cell.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RunAttributes {
     pub variant: Option<String>,
@@ -148,7 +150,7 @@ impl SourceHash {
 }
 
 /// Runs by how they ended.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, derive_more::AddAssign)]
 pub struct Counts {
     pub passed: usize,
     pub failed: usize,
@@ -166,14 +168,6 @@ impl Counts {
             Outcome::Environment => self.environment += 1,
             _ => self.failed += 1,
         }
-    }
-
-    pub fn add_all(&mut self, more: Self) {
-        self.passed += more.passed;
-        self.failed += more.failed;
-        self.environment += more.environment;
-        self.no_verdict += more.no_verdict;
-        self.built += more.built;
     }
 
     /// The percentage of the runs with a verdict, rounded down so that 100 means all.

@@ -7,7 +7,8 @@ use crate::{
 };
 use std::{path::PathBuf, sync::Arc};
 
-/// `campaign::RunReader` turns it into the whole run.
+/// What the index knows of one run, with where its text lies. `RunReader` turns it into the whole
+/// run.
 #[derive(Clone, Debug)]
 pub struct RunRef {
     pub file: Arc<PathBuf>,

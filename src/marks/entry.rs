@@ -41,6 +41,7 @@ pub struct Entry {
     pub anchors: Vec<Anchor>,
 }
 
+/// What an entry of the journal does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "kebab-case")]
 pub enum Action {

@@ -13,6 +13,7 @@ use std::{
 
 const LARGEST_FILE: u64 = 1 << 30;
 
+/// The marks of all writers, merged.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Journal {
     /// Oldest first, by their writers' clocks.

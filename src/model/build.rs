@@ -6,6 +6,7 @@
 use regex::regex;
 use std::{fmt, mem};
 
+/// Shell text, read as a list of commands. It prints as it was written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Build {
     pub commands: Vec<BuildCommand>,
@@ -13,6 +14,7 @@ pub struct Build {
     end: String,
 }
 
+/// One simple command of a build.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BuildCommand {
     /// What joins it to the command before, such as ` && `.
@@ -25,6 +27,7 @@ pub struct BuildCommand {
     pub arguments: Vec<Word>,
 }
 
+/// One word of a shell command.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Word {
     space_before: String,
@@ -141,14 +144,6 @@ fn is_only_space(gap: &str) -> bool {
 }
 
 impl BuildCommand {
-    /// Whether it is one of the few commands that a plain build has besides its compiler's.
-    pub fn is_archiver_or_mkdir(&self) -> bool {
-        let tool = regex!(r"(?:^|[/-])(?:ar|ranlib|mkdir)$");
-        self.arguments
-            .first()
-            .is_some_and(|first| tool.is_match(&first.written))
-    }
-
     /// Leaves it for `Build::drop_empty_commands`.
     pub fn clear(&mut self) {
         self.environment.clear();

@@ -16,6 +16,7 @@ pub struct Curation {
     pub problems: Vec<Problem>,
 }
 
+/// A finding that people wrote up before, as in an OffTarget checkout.
 #[derive(Clone, Debug)]
 pub struct CuratedFinding {
     pub name: String,
@@ -49,6 +50,7 @@ impl CuratedFinding {
     }
 }
 
+/// What a finding's curators say of one toolchain on one target.
 #[derive(Clone, Debug)]
 pub struct CuratedCell {
     pub toolchain: Toolchain,
@@ -68,6 +70,7 @@ pub struct CuratedCell {
     pub control: Option<Box<ControlSettings>>,
 }
 
+/// How a curated finding's control is built, run and judged in one cell.
 #[derive(Clone, Debug)]
 pub struct ControlSettings {
     pub commands: Commands,
@@ -75,6 +78,7 @@ pub struct ControlSettings {
     pub expectations: Vec<Expectation>,
 }
 
+/// The status that a finding's curators give it for one compiler.
 #[derive(Clone, Debug)]
 pub struct CuratedStatus {
     pub compiler: String,
@@ -84,6 +88,7 @@ pub struct CuratedStatus {
     pub fixed_in: Option<String>,
 }
 
+/// A control that a finding's curators have made.
 #[derive(Clone, Debug)]
 pub struct CuratedControl {
     pub name: String,

@@ -3,7 +3,7 @@
 use crate::text;
 
 string_enum! {
-    /// In the order of review.
+    /// Why a finding fails. They are in the order in which they are reviewed.
     pub enum Diagnosis {
         Bug,
         Unexplained,

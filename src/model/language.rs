@@ -3,6 +3,7 @@
 use strum::VariantArray;
 
 string_enum! {
+    /// A programming language.
     pub enum Lang {
         Fortran,
         C,
@@ -52,6 +53,7 @@ impl Lang {
 }
 
 string_enum! {
+    /// A programming model of directives.
     pub enum Model {
         Openmp,
         Openacc,

@@ -104,7 +104,7 @@ string_enum! {
 }
 
 string_enum! {
-    /// In order of precedence: a finding takes the first status that any of its compilers has.
+    /// What has become of a bug. A finding takes the first of these that any of its compilers has.
     pub enum Status {
         Regressed,
         Open,

@@ -1,8 +1,10 @@
 //! Something that could not be read, with the file and line that the user needs to mend it.
 
-use std::{fmt, path::PathBuf};
+use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A line or a file that could not be read, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
+#[display("{}{}: {cause}", file.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
 pub struct Problem {
     pub file: PathBuf,
     pub line: Option<u32>,
@@ -15,15 +17,6 @@ impl Problem {
             file: file.into(),
             line,
             cause: cause.to_string(),
-        }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "{}:{line}: {}", self.file.display(), self.cause),
-            None => write!(f, "{}: {}", self.file.display(), self.cause),
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::text::OrEmpty;
 use itertools::Itertools;
 use std::ops::Range;
 
+/// One build and execution of a program, with one toolchain on one target.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     pub program: Program,
@@ -184,19 +185,11 @@ impl Observation {
 
     /// All that was printed, whatever the stage.
     pub fn logs(&self) -> [Log<'_>; 3] {
+        let log = |name, text| Log { name, text };
         [
-            Log {
-                name: "build log",
-                text: &self.build_log,
-            },
-            Log {
-                name: "stdout",
-                text: &self.stdout,
-            },
-            Log {
-                name: "stderr",
-                text: &self.stderr,
-            },
+            log("build log", &self.build_log),
+            log("stdout", &self.stdout),
+            log("stderr", &self.stderr),
         ]
     }
 }
@@ -282,6 +275,7 @@ impl Oracle {
 }
 
 string_enum! {
+    /// The two steps of a run.
     pub enum Stage {
         Build,
         Run,

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use std::sync::Arc;
 
 /// A program that a reduction tries.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Candidate {
     pub tokens: Vec<Token>,
     pub build: String,
@@ -34,16 +34,20 @@ struct ReadFile {
     tokens: Vec<Token>,
 }
 
+impl ReadFile {
+    fn new(file: SourceFile, dialect: Dialect) -> Self {
+        let tokens = file.tokens(dialect);
+        Self { file, tokens }
+    }
+}
+
 impl Candidate {
     /// The original, with its very bytes.
     pub fn verbatim(trial: &Trial) -> Self {
         let source = &trial.source;
         let build = trial.run.commands.build_line(&source.main.name);
-        let main_dialect = if Lang::of_file(&source.main.name).is_some() {
-            source.dialect(&trial.run)
-        } else {
-            Dialect::Plain
-        };
+        let main_dialect =
+            Lang::of_file(&source.main.name).map_or(Dialect::Plain, |_| source.dialect(&trial.run));
 
         let mut originals = Vec::new();
         let mut data = Vec::new();
@@ -51,35 +55,30 @@ impl Candidate {
             let is_header =
                 regex!(r"(?i)\.(?:h|hh|hpp|hxx|cuh|inc|inl|tpp|fh|fi)$").is_match(&file.name);
             if Lang::of_file(&file.name).is_some() {
-                originals.push(ReadFile {
-                    tokens: file.tokens(Dialect::of(&file.name, None, &build)),
-                    file,
-                });
+                let dialect = Dialect::of(&file.name, None, &build);
+                originals.push(ReadFile::new(file, dialect));
             } else if is_header || file.name == source.main.name {
-                originals.push(ReadFile {
-                    tokens: file.tokens(main_dialect),
-                    file,
-                });
+                originals.push(ReadFile::new(file, main_dialect));
             } else {
                 data.push(Arc::new(file));
             }
         }
 
-        let tokens = originals
-            .iter()
-            .flat_map(|original| original.tokens.clone())
-            .collect();
         let empty = Self {
-            tokens: Vec::new(),
             build,
-            files: Vec::new(),
             data,
-            has_main: false,
             main_name: source.main.name.clone(),
-            originals: originals.into(),
             next_id: 1,
+            ..Self::default()
         };
-        empty.with_tokens(tokens)
+        empty.read_from(originals.into())
+    }
+
+    fn read_from(mut self, originals: Arc<[ReadFile]>) -> Self {
+        let tokens = originals.iter().flat_map(|file| file.tokens.clone());
+        let tokens = tokens.collect();
+        self.originals = originals;
+        self.with_tokens(tokens)
     }
 
     pub fn is_edited_in_place(&self) -> bool {
@@ -88,30 +87,16 @@ impl Candidate {
 
     /// The same program without its comments, and laid out afresh from now on.
     pub fn printed(&self) -> Self {
-        Self {
-            originals: Arc::new([]),
-            ..self.clone()
-        }
-        .with_tokens(self.tokens.clone())
+        let mut printed = self.clone();
+        printed.originals = Arc::new([]);
+        printed.with_tokens(self.tokens.clone())
     }
 
     /// The same bytes as lines of words, for what is left of a program that we misread.
     pub fn as_lines(&self) -> Self {
-        let read = |printed: &Printed| ReadFile {
-            tokens: printed.file.tokens(Dialect::Plain),
-            file: printed.file.clone(),
-        };
-        let originals: Arc<[ReadFile]> = self.files.iter().map(read).collect();
-
-        let tokens = originals
-            .iter()
-            .flat_map(|original| original.tokens.clone())
-            .collect();
-        Self {
-            originals,
-            ..self.clone()
-        }
-        .with_tokens(tokens)
+        let read = |printed: &Printed| ReadFile::new(printed.file.clone(), Dialect::Plain);
+        self.clone()
+            .read_from(self.files.iter().map(read).collect())
     }
 
     pub fn has_directives(&self) -> bool {
@@ -126,7 +111,7 @@ impl Candidate {
         let mut next_id = self.next_id;
         let mut kept = Vec::with_capacity(tokens.len());
 
-        for file in tokens.chunk_by(|_, next| next.kind != Kind::File) {
+        for file in source::by_file(&tokens) {
             let name = &*file[0].text;
             if file.len() == 1
                 && let Some(shorter) = commands::without_source(&build, name)
@@ -153,20 +138,11 @@ impl Candidate {
 
         let tree = Tree::parse(&kept);
         let mut files = source::print(&tree);
-        for (printed, tokens) in files
-            .iter_mut()
-            .zip(kept.chunk_by(|_, next| next.kind != Kind::File))
-        {
-            if let Some(original) = self
-                .originals
-                .iter()
-                .find(|original| original.file.name == printed.file.name)
-            {
-                printed.file = original.file.edited(&source::edits_between(
-                    &original.file,
-                    &original.tokens,
-                    tokens,
-                ));
+        for (printed, tokens) in files.iter_mut().zip(source::by_file(&kept)) {
+            let is_its_original = |read: &&ReadFile| read.file.name == printed.file.name;
+            if let Some(original) = self.originals.iter().find(is_its_original) {
+                let edits = source::edits_between(&original.file, &original.tokens, tokens);
+                printed.file = original.file.edited(&edits);
                 printed.line_starts.clear();
             }
         }
@@ -195,10 +171,7 @@ impl Candidate {
     pub fn in_one_file(&self) -> Option<Self> {
         let names = commands::sources(&self.build);
         let name = text::base_name(&self.main_name);
-        let files: Vec<&[Token]> = self
-            .tokens
-            .chunk_by(|_, next| next.kind != Kind::File)
-            .collect();
+        let files: Vec<&[Token]> = source::by_file(&self.tokens).collect();
 
         let mut merged: Vec<Token> = Vec::new();
         for wanted in &names {
@@ -222,17 +195,10 @@ impl Candidate {
             return None;
         }
 
-        merged.extend(
-            files
-                .into_iter()
-                .filter(|file| !names.iter().any(|own| **own == *file[0].text))
-                .flatten()
-                .cloned(),
-        );
-        Some(
-            self.with_build(commands::with_one_source(&self.build, name)?)
-                .with_tokens(merged),
-        )
+        let is_other = |file: &&[Token]| !names.iter().any(|name| **name == *file[0].text);
+        merged.extend(files.into_iter().filter(is_other).flatten().cloned());
+        let build = commands::with_one_source(&self.build, name)?;
+        Some(self.with_build(build).with_tokens(merged))
     }
 
     pub fn weight(&self) -> usize {
@@ -256,15 +222,11 @@ impl Candidate {
 
         let own = files.iter().position(|file| file.name == self.main_name);
         let main = own.or(files.iter().position(|file| compiled.contains(&file.name)));
-        let main = if files.is_empty() {
-            SourceFile::default()
-        } else {
-            files.remove(main.unwrap_or(0))
-        };
+        let main = (!files.is_empty()).then(|| files.remove(main.unwrap_or(0)));
 
         files.extend(self.data.iter().map(|file| SourceFile::clone(file)));
         Source {
-            main,
+            main: main.unwrap_or_default(),
             others: files,
             has_layout: true,
             ..Source::default()

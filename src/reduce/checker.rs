@@ -12,7 +12,7 @@ use crate::{
     exec::{StopSignal, Workload},
     model::{Outcome, Run, Stage, VerdictLine},
     signature::{Kind, Signature},
-    text::{self, OrEmpty},
+    text::{self},
     trial::{Conclusion, OriginalFailure, Runner, Trial, TrialChange, TrialHandle, Verdict},
 };
 use anyhow::{Result, bail, ensure};
@@ -104,14 +104,8 @@ impl CandidateChecker {
         let chosen = guards::choose(request, &checker, verbatim)?;
         checker.guards = chosen.guards;
         checker.doubts = chosen.doubts;
-        let name = checker.fingerprint(request, verbatim);
-        checker.journal = Journal::open(
-            request
-                .context
-                .private_folder()
-                .join("reductions")
-                .join(name),
-        );
+        let folder = request.context.private_folder().join("reductions");
+        checker.journal = Journal::open(folder.join(checker.fingerprint(request, verbatim)));
         Ok(checker)
     }
 
@@ -146,27 +140,17 @@ impl CandidateChecker {
             .options
             .test
             .as_ref()
-            .and_then(|path| std::fs::read_to_string(path).ok());
+            .and_then(|path| std::fs::read(path).ok());
         let run = &self.trial.run;
-        let facts = [
-            &self.signature.id,
-            run.platform.banner.or_empty(),
-            run.commands.run.or_empty(),
-            script.or_empty(),
-        ];
-        text::sha256(format!(
-            "{facts:?} {:?} {} {}",
-            self.conditions(),
-            self.repeat,
-            original.digest()
-        ))
+        let failure = (&self.signature.id, &run.platform.banner, &run.commands.run);
+        let terms = (self.conditions(), script, self.repeat);
+        text::sha256(format!("{failure:?} {terms:?} {}", original.digest()))
     }
 
     pub fn care(&self) -> Care {
-        if self.trial.run.commands.run.is_some() {
-            Care::Run
-        } else {
-            Care::Build
+        match self.trial.run.commands.run {
+            Some(_) => Care::Run,
+            None => Care::Build,
         }
     }
 
@@ -286,10 +270,7 @@ impl CandidateChecker {
     /// It fails if a guard does not apply to the candidate's build.
     fn trial_of(&self, check: Check, candidate: &Candidate) -> Result<Trial> {
         match check {
-            Check::Fails { attempt } => Ok(Trial {
-                attempt,
-                ..self.trial_for(candidate)?
-            }),
+            Check::Fails { attempt } => Ok(self.trial_for(candidate)?.as_attempt(attempt)),
             Check::Meets(guard) => guard.trial(self, candidate),
         }
     }
@@ -312,10 +293,9 @@ impl CandidateChecker {
             return Ok(true);
         }
 
-        examination.checks.push_front(Check::Fails {
-            attempt: attempt + 1,
-        });
-        Ok(attempt + 1 < self.repeat && self.may_fail_next_time(&conclusion))
+        let attempt = attempt + 1;
+        examination.checks.push_front(Check::Fails { attempt });
+        Ok(attempt < self.repeat && self.may_fail_next_time(&conclusion))
     }
 
     fn decide(&self, examination: &mut Examination, result: CandidateResult) {
@@ -350,10 +330,7 @@ impl CandidateChecker {
     pub fn passing_runs(&self, candidates: &[&Candidate]) -> Result<Vec<Option<Run>>> {
         let mut handles = Vec::new();
         for (candidate, attempt) in itertools::iproduct!(candidates, 0..self.repeat) {
-            handles.push(self.submit(Trial {
-                attempt,
-                ..self.trial_for(candidate)?
-            }));
+            handles.push(self.submit(self.trial_for(candidate)?.as_attempt(attempt)));
         }
 
         let mut runs = Vec::new();
@@ -372,13 +349,8 @@ impl CandidateChecker {
 
     fn failing_run(&self, trial: Trial, first_attempt: usize) -> Result<Option<Run>> {
         for attempt in first_attempt..first_attempt + self.repeat {
-            let conclusion = self.finish(
-                &self.submit(Trial {
-                    attempt,
-                    ..trial.clone()
-                }),
-                &self.original,
-            )?;
+            let handle = self.submit(trial.clone().as_attempt(attempt));
+            let conclusion = self.finish(&handle, &self.original)?;
             if conclusion.verdict == Verdict::SameFailure {
                 return Ok(Some(conclusion.run));
             }
@@ -415,27 +387,14 @@ fn first_failure(
 
     let mut seen = String::new();
     for attempt in 0..request.options.repeat {
-        let handle = submit(
-            runner,
-            Trial {
-                attempt,
-                ..trial.clone()
-            },
-        );
+        let handle = submit(runner, trial.clone().as_attempt(attempt));
         let conclusion = runner.finish(&handle, Some(original), stop)?;
-        seen = match (
-            conclusion.verdict,
-            &conclusion.obstacle,
-            &conclusion.signature,
-        ) {
-            (Verdict::SameFailure, ..) => return Ok(conclusion),
-            (Verdict::Passed, Some(_), _) => "it builds".into(),
-            (_, Some(obstacle), _) => obstacle.sentence(),
-            (_, None, Some(other)) => format!(
-                "it gives another failure ({}: {})",
-                other.outcome, other.title
-            ),
-            (_, None, None) => "it passes".into(),
+        seen = match (&conclusion.obstacle, &conclusion.signature) {
+            _ if conclusion.verdict == Verdict::SameFailure => return Ok(conclusion),
+            (Some(_), _) if conclusion.verdict == Verdict::Passed => "it builds".into(),
+            (Some(obstacle), _) => obstacle.sentence(),
+            (None, Some(other)) => format!("it gives another failure ({other})"),
+            (None, None) => "it passes".into(),
         };
     }
 
@@ -449,16 +408,13 @@ fn first_failure(
 /// The line that the error is about, or else the first that the log names.
 fn place_in(log: &str, candidate: &Candidate) -> Option<Place> {
     let lines = log.lines().sorted_by_key(|line| !line.contains("error"));
+    let place = regex!(r"(?<file>[\w.+-]+):(?<line>\d+)");
     lines
-        .flat_map(|line| regex!(r"(?<file>[\w.+-]+):(?<line>\d+)").captures_iter(line))
+        .flat_map(|line| place.captures_iter(line))
         .find_map(|found| {
-            let file = candidate
-                .files
-                .iter()
-                .position(|file| text::base_name(&file.file.name) == &found["file"])?;
-            Some(Place {
-                file,
-                line: found["line"].parse().ok()?,
-            })
+            let mut names = candidate.files.iter().map(|printed| &printed.file.name);
+            let file = names.position(|name| text::base_name(name) == &found["file"])?;
+            let line = found["line"].parse().ok()?;
+            Some(Place { file, line })
         })
 }

@@ -1,7 +1,7 @@
 //! Edits a build's commands as its program shrinks.
 
 use crate::{
-    model::{Build, BuildCommand, Lang, Model, Word},
+    model::{Build, Lang, Model, Word},
     text,
     toolchain::{self, Argument, ArgumentKind, Compiler, CompilerCall, FlagEdit, FlagRole},
 };
@@ -76,10 +76,10 @@ pub fn without_source(build: &str, name: &str) -> Option<String> {
 /// One command in the place of all that compile, archive and link.
 pub fn as_one_command(build: &str) -> Option<String> {
     let parsed = Build::parse(build);
-    let is_plain = |command: &BuildCommand| {
-        CompilerCall::of(command).is_some() || command.is_archiver_or_mkdir()
-    };
-    if parsed.commands.len() < 2 || parsed.changes_folder() || !parsed.commands.iter().all(is_plain)
+
+    if parsed.commands.len() < 2
+        || parsed.changes_folder()
+        || !parsed.commands.iter().all(toolchain::is_plain_step)
     {
         return None;
     }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::Run,
-    source::{Kind, NodeKind},
+    source::Kind,
     toolchain::{ArgumentKind, FlagEdit, FlagRole},
 };
 use anyhow::Result;
@@ -20,6 +20,7 @@ pub const MOST: usize = 4;
 const MOST_OF_A_KIND: usize = 2;
 const MOST_TRIES_OF_A_KIND: usize = 8;
 
+/// The reduced program with one change, with which it passes.
 pub struct Control {
     /// Such as "without `private(x)`".
     pub description: String,
@@ -86,11 +87,10 @@ fn variant(reading: &Reading, reduced: &Candidate, edit: &Edit) -> Variant {
         !tree.is_word(start) && tree.key(start) != "," && start > tree.node_at(start).span.start;
 
     let description = match change.with.first() {
-        Some(new) => format!(
-            "with `{} {next}` for `{old} {next}`",
-            new.text,
-            next = tree.text(change.span.end..change.span.end + 1)
-        ),
+        Some(new) => {
+            let next = tree.text(change.span.end..change.span.end + 1);
+            format!("with `{} {next}` for `{old} {next}`", new.text)
+        }
         None if tree.key(start - 1) == "(" => {
             format!("without `{old}` in `{}`", tree.tokens[start - 2].text)
         }
@@ -114,20 +114,18 @@ fn type_changes(reading: &Reading) -> Vec<Edit> {
                 .all(|position| tree.tokens[position].kind != Kind::Break)
     });
 
-    for (position, token) in tree
-        .tokens
-        .iter()
-        .enumerate()
-        .filter(|(position, _)| !tree.is_fortran(*position))
-    {
-        let other = match &*token.key {
+    for position in 0..tree.tokens.len() {
+        let other = match tree.key(position) {
+            _ if tree.is_fortran(position) => continue,
             "float" => "double",
             "__int128" | "char" | "short" | "_Bool" | "bool" => "long",
             _ => continue,
         };
-        edits.push(Edit::replace(
+        edits.push(Edit::respell(
+            tree,
             position..position + 1,
-            vec![token.with_text(Kind::Word, other)],
+            Kind::Word,
+            other,
         ));
     }
     edits
@@ -166,12 +164,7 @@ fn flag_changes(reduced: &Candidate) -> Vec<Variant> {
 /// Only where several directives leave it open which one matters.
 fn directive_removals(reading: &Reading) -> Vec<Edit> {
     let tree = &reading.tree;
-    let directives = tree.nodes.iter().filter(|node| {
-        matches!(
-            node.kind,
-            NodeKind::Construct | NodeKind::Region | NodeKind::Directive
-        )
-    });
+    let directives = directives::directives(tree);
 
     let edits = directives
         .map(|node| Edit::cut_all(tree.own_spans(node)))

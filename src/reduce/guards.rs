@@ -3,7 +3,7 @@
 use super::{Request, candidate::Candidate, checker::CandidateChecker, commands};
 use crate::{
     campaign::Job,
-    model::{HOST, Run, VerdictLine},
+    model::{HOST, Lang, Run, VerdictLine},
     signature::Kind,
     site,
     source::{Source, SourceFile},
@@ -12,6 +12,7 @@ use crate::{
     trial::{OriginalFailure, Trial, TrialChange, TrialHandle, Verdict},
 };
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
 use std::sync::Arc;
 
 /// One condition, which takes one trial.
@@ -69,16 +70,9 @@ pub fn choose(
 ) -> Result<ChosenGuards> {
     let trial = &checker.trial;
     let validity = &compiler_of(trial).validity;
-    let strict = validity
-        .strict
-        .get(&trial.lang())
-        .cloned()
-        .unwrap_or_default();
-    let unset = validity
-        .unset
-        .get(&trial.lang())
-        .cloned()
-        .unwrap_or_default();
+    let for_lang = |flags: &IndexMap<Lang, String>| flags.get(&trial.lang()).cloned();
+    let strict = for_lang(&validity.strict).unwrap_or_default();
+    let unset = for_lang(&validity.unset).unwrap_or_default();
 
     let mut chooser = Chooser {
         checker,
@@ -92,11 +86,8 @@ pub fn choose(
     // The build with sanitizers is strict too, which saves a call of the compiler.
     let mut sanitizers = None;
     if runs {
-        sanitizers = chooser.first_met(with_sanitizers(
-            request,
-            trial,
-            &format!("{unset} {strict}"),
-        ))?;
+        let strictest = with_sanitizers(request, trial, &format!("{unset} {strict}"));
+        sanitizers = chooser.first_met(strictest)?;
     }
     if sanitizers.is_none() {
         guards.extend(chooser.first_met([
@@ -119,11 +110,8 @@ pub fn choose(
             chooser.heed_sanitizers(request)?;
         }
 
-        let reference = chooser.first_met(
-            references(request, original)
-                .into_iter()
-                .map(Guard::Reference),
-        )?;
+        let references = references(request, original).into_iter();
+        let reference = chooser.first_met(references.map(Guard::Reference))?;
         if reference.is_none()
             && (checker.signature.kind == Kind::Symptom || request.options.reference.is_some())
         {
@@ -174,12 +162,11 @@ impl Chooser<'_> {
                             .map(Into::into);
                 }
                 (Guard::SecondCompiler(driver), Some(signature))
-                    if conclusion.verdict == Verdict::DifferentFailure =>
+                    if conclusion.obstacle.is_none() =>
                 {
-                    self.doubts.push(format!(
-                        "{driver} does not accept the original: {}",
-                        signature.title
-                    ));
+                    let doubt =
+                        format!("{driver} does not accept the original: {}", signature.title);
+                    self.doubts.push(doubt);
                 }
                 _ => {}
             }
@@ -267,19 +254,11 @@ fn references(request: &Request, original: &Candidate) -> Vec<Reference> {
     let changes_code = |flag: &Argument| {
         flag.is(FlagRole::ChangesCode) && !flag.is_about_directives() && !flag.is(FlagRole::Offload)
     };
-    references.extend(
-        commands::flags(&original.build)
-            .into_iter()
-            .filter(changes_code)
-            .map(Reference::WithoutFlag),
-    );
+    let flags = commands::flags(&original.build).into_iter();
+    references.extend(flags.filter(changes_code).map(Reference::WithoutFlag));
     references.extend([Reference::Unoptimised, Reference::WithoutDirectives]);
-    references.extend(
-        request
-            .passing
-            .iter()
-            .map(|job| Reference::Toolchain(Box::new(job.clone()))),
-    );
+    let others = request.passing.iter().cloned().map(Box::new);
+    references.extend(others.map(Reference::Toolchain));
     references
 }
 
@@ -302,10 +281,10 @@ impl Guard {
 
         match self {
             Self::FrontEnd(flags) => front_end(plain, commands::front_end(build, compiler, flags)),
-            Self::FrontEndWithoutDirectives => front_end(
-                plain,
-                commands::front_end(&FlagEdit::WithoutDirectives.apply(build)?, compiler, ""),
-            ),
+            Self::FrontEndWithoutDirectives => {
+                let serial = FlagEdit::WithoutDirectives.apply(build)?;
+                front_end(plain, commands::front_end(&serial, compiler, ""))
+            }
             Self::SecondCompiler(driver) => {
                 let other = commands::other_front_end(build, driver, plain.lang());
                 front_end(plain, other)
@@ -331,10 +310,10 @@ impl Guard {
                     trial.run.commands.run_seconds.map(|seconds| 2 * seconds);
                 Ok(trial)
             }
-            Self::Offloads => plain.with([BeforeRun(format!(
-                "export {}",
-                toolchain::trace_variables()
-            ))]),
+            Self::Offloads => {
+                let variables = toolchain::trace_variables();
+                plain.with([BeforeRun(format!("export {variables}"))])
+            }
         }
     }
 
@@ -349,11 +328,10 @@ impl Guard {
             );
 
         let conclusion = checker.finish(handle, &demands)?;
-        if let Self::Offloads = self {
-            return Ok(handle
-                .job
-                .observation()
-                .is_some_and(|seen| seen.shows_launch));
+        if let Self::Offloads = self
+            && let Some(seen) = handle.job.observation()
+        {
+            return Ok(seen.shows_launch);
         }
 
         // A program that says "device" wherever it runs could later pass for fixed on the host.
@@ -400,10 +378,8 @@ impl Guard {
 /// A front end makes no code for any GPU, so it is judged as a build for the host.
 fn front_end(mut trial: Trial, build: Option<String>) -> Result<Trial> {
     trial.run.platform.gpu = Some(HOST.into());
-    trial.with([
-        TrialChange::Build(build.context("it compiles nothing")?),
-        TrialChange::BuildOnly,
-    ])
+    let build = build.context("it compiles nothing")?;
+    trial.with([TrialChange::Build(build), TrialChange::BuildOnly])
 }
 
 /// Only the command's exit status counts, whatever it prints.
@@ -414,10 +390,8 @@ fn users_command(mut trial: Trial, command: &str, checker: &CandidateChecker) ->
     run.commands.run = Some(format!("exec >/dev/null 2>&1; {command}"));
     run.commands.run_seconds = Some(trial.limits.for_commands(&run.commands).build_seconds);
 
-    trial.with([
-        with_every_file(&trial.source, checker),
-        TrialChange::Build("true".into()),
-    ])
+    let files = with_every_file(&trial.source, checker);
+    trial.with([files, TrialChange::Build("true".into())])
 }
 
 /// Commands that are not ours to edit find each of the original's files, if only empty.
@@ -426,10 +400,7 @@ fn with_every_file(candidate: &Source, checker: &CandidateChecker) -> TrialChang
     for file in checker.trial.source.files() {
         if candidate.files().all(|kept| kept.name != file.name) {
             let name = file.name.clone();
-            source.others.push(SourceFile {
-                name,
-                bytes: Vec::new(),
-            });
+            source.others.push(SourceFile::new(name, Vec::new()));
         }
     }
     TrialChange::Files(Arc::new(source))

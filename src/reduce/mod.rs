@@ -44,6 +44,7 @@ pub struct Request {
     pub options: Options,
 }
 
+/// What the user has chosen for a reduction.
 #[derive(Clone)]
 pub struct Options {
     pub budget: Duration,
@@ -57,6 +58,7 @@ pub struct Options {
     pub test: Option<PathBuf>,
 }
 
+/// How far a reduction has got.
 #[derive(Clone, Debug, Default)]
 pub struct Progress {
     /// Such as `removing statements`.
@@ -70,6 +72,7 @@ pub struct Progress {
     pub build: String,
 }
 
+/// The result of a reduction.
 #[derive(Clone, Debug)]
 pub struct Reduction {
     /// The name that its rows have.
@@ -125,10 +128,7 @@ impl Request {
             .filter(passes)
             .filter_map(|other| detail.job_in(other).ok())
             .collect();
-        let has_run = !job
-            .original
-            .as_ref()
-            .is_some_and(|original| original.failed_to_build);
+        let has_run = !job.is_of_failed_build();
         passing
             .retain(|other| has_run && other.trial.run.program.name == job.trial.run.program.name);
 
@@ -153,13 +153,9 @@ impl Request {
     /// The jobs whose commands it may run, for the user to approve.
     pub fn jobs(&self) -> Vec<Job> {
         let mut own = self.job.clone();
-        own.caveats.push(
-            "they run many times, on changed copies of the program and with other flags".into(),
-        );
-        [own]
-            .into_iter()
-            .chain(self.passing.iter().cloned())
-            .collect()
+        let caveat = "they run many times, on changed copies of the program and with other flags";
+        own.caveats.push(caveat.into());
+        [&[own], &self.passing[..]].concat()
     }
 }
 
@@ -182,25 +178,19 @@ pub fn reduce(
 
     // Use a fresh stop signal, so that after Ctrl-C we can still run the best candidate once more
     // and save it.
-    let Search {
-        mut checker,
-        best,
-        mut progress,
-        ..
-    } = search;
+    let mut checker = search.checker;
+    let best = search.best;
     checker.stop = StopSignal::default();
     let failing_run = checker.confirm(&best)?;
-    let controls = if stop.is_raised() {
-        Vec::new()
-    } else {
-        controls::find(&checker, &best, controls::MOST)?
-    };
+    let most_controls = if stop.is_raised() { 0 } else { controls::MOST };
+    let controls = controls::find(&checker, &best, most_controls)?;
 
     let saved = save::rows(request, &best, failing_run, &controls)?;
     if is_complete {
         checker.journal.discard();
     }
 
+    let mut progress = search.progress;
     progress.seconds = started.elapsed().as_secs();
     Ok(Reduction {
         program: saved.program,
@@ -236,10 +226,7 @@ pub fn try_edits(file_name: &str, text: &str) {
 
     const EDITS_OF_A_PASS: usize = 3;
 
-    let file = SourceFile {
-        name: file_name.into(),
-        bytes: text.into(),
-    };
+    let file = SourceFile::new(file_name, text);
     let tokens = file.tokens(Dialect::of(file_name, None, ""));
     let reading = edits::Reading::of(&tokens, edits::Care::Build);
 

@@ -4,7 +4,9 @@ use super::edits::{
     Edit, Reading, directives, expressions, preprocessor, procedures, statements, symbols,
     trimmings,
 };
+use Batching::{AllFirst, Growing, Single};
 
+/// One kind of edit, with how many of them to try at once.
 pub struct Pass {
     /// For people.
     pub activity: &'static str,
@@ -32,90 +34,34 @@ const fn pass(activity: &'static str, list: fn(&Reading) -> Vec<Edit>, batching:
 }
 
 /// It runs again after each other pass that has changed something.
-pub const UNUSED: Pass = pass("removing unused names", symbols::unused, Batching::AllFirst);
+pub const UNUSED: Pass = pass("removing unused names", symbols::unused, AllFirst);
 
-pub const INCLUDES: Pass = pass(
-    "inlining headers",
-    preprocessor::inclusions,
-    Batching::Single,
-);
+pub const INCLUDES: Pass = pass("inlining headers", preprocessor::inclusions, Single);
 
 pub const PASSES: [Pass; 21] = [
-    pass(
-        "removing statements",
-        statements::removals,
-        Batching::Growing,
-    ),
-    pass(
-        "choosing branches of #if",
-        preprocessor::branches,
-        Batching::Growing,
-    ),
-    pass(
-        "removing ends",
-        directives::optional_ends,
-        Batching::AllFirst,
-    ),
-    pass("removing clauses", directives::clauses, Batching::Growing),
-    pass("removing list items", directives::items, Batching::Growing),
-    pass(
-        "removing blocks",
-        statements::unwrappings,
-        Batching::Growing,
-    ),
-    pass("splitting constructs", directives::parts, Batching::Single),
-    pass(
-        "expanding macros",
-        preprocessor::expansions,
-        Batching::Single,
-    ),
-    pass(
-        "removing qualifiers",
-        trimmings::decorations,
-        Batching::AllFirst,
-    ),
-    pass("removing names", symbols::removals, Batching::Growing),
+    pass("removing statements", statements::removals, Growing),
+    pass("choosing branches of #if", preprocessor::branches, Growing),
+    pass("removing ends", directives::optional_ends, AllFirst),
+    pass("removing clauses", directives::clauses, Growing),
+    pass("removing list items", directives::items, Growing),
+    pass("removing blocks", statements::unwrappings, Growing),
+    pass("splitting constructs", directives::parts, Single),
+    pass("expanding macros", preprocessor::expansions, Single),
+    pass("removing qualifiers", trimmings::decorations, AllFirst),
+    pass("removing names", symbols::removals, Growing),
     pass(
         "simplifying expressions",
         expressions::simplifications,
-        Batching::Growing,
+        Growing,
     ),
-    pass("replacing names", symbols::substitutions, Batching::Single),
-    pass(
-        "removing dimensions",
-        symbols::flattenings,
-        Batching::Single,
-    ),
-    pass("dissolving types", symbols::dissolutions, Batching::Single),
-    pass(
-        "removing arguments",
-        symbols::localisations,
-        Batching::AllFirst,
-    ),
-    pass(
-        "simplifying types",
-        trimmings::type_parts,
-        Batching::Growing,
-    ),
-    pass("fusing loops", statements::fusions, Batching::Single),
-    pass(
-        "inlining procedures",
-        procedures::inlinings,
-        Batching::Single,
-    ),
-    pass(
-        "removing qualifiers",
-        trimmings::decorations,
-        Batching::AllFirst,
-    ),
-    pass(
-        "removing lines",
-        statements::plain_neighbours,
-        Batching::Single,
-    ),
-    pass(
-        "removing tokens",
-        statements::plain_tokens,
-        Batching::Growing,
-    ),
+    pass("replacing names", symbols::substitutions, Single),
+    pass("removing dimensions", symbols::flattenings, Single),
+    pass("dissolving types", symbols::dissolutions, Single),
+    pass("removing arguments", symbols::localisations, AllFirst),
+    pass("simplifying types", trimmings::type_parts, Growing),
+    pass("fusing loops", statements::fusions, Single),
+    pass("inlining procedures", procedures::inlinings, Single),
+    pass("removing qualifiers", trimmings::decorations, AllFirst),
+    pass("removing lines", statements::plain_neighbours, Single),
+    pass("removing tokens", statements::plain_tokens, Growing),
 ];

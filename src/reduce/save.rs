@@ -9,6 +9,7 @@ use crate::{
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
+/// The name under which a reduced program was saved, and the file that has its rows.
 pub struct Saved {
     pub program: String,
     pub file: PathBuf,

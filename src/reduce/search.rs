@@ -12,7 +12,7 @@ use super::{
     journal::Verdict,
     passes::{self, Batching, Pass},
 };
-use crate::toolchain::FlagRole;
+use crate::{source::Span, toolchain::FlagRole};
 use anyhow::{Result, ensure};
 use std::{collections::HashSet, sync::Arc, time::Instant};
 
@@ -33,6 +33,7 @@ pub struct Search<'r> {
     /// The id of a token on the line that the compiler complains of. The first round leaves it alone.
     focus: Option<u32>,
     heeds_focus: bool,
+    has_tried_not_linking: bool,
     failures_in_a_row: usize,
 }
 
@@ -79,6 +80,7 @@ impl<'r> Search<'r> {
             refused: HashSet::new(),
             focus: None,
             heeds_focus: true,
+            has_tried_not_linking: false,
             failures_in_a_row: 0,
         };
 
@@ -150,12 +152,10 @@ impl<'r> Search<'r> {
         if let Some(build) = commands::as_one_command(&self.best.build) {
             let has_few_sources = commands::sources(&build).len() <= MOST_SOURCES_OF_ONE_COMMAND;
             let candidate = self.best.with_build(build);
-            if let Some(candidate) = if has_few_sources {
-                Some(candidate)
-            } else {
-                candidate.in_one_file()
-            } {
+            if has_few_sources {
                 self.try_step(candidate)?;
+            } else if let Some(merged) = candidate.in_one_file() {
+                self.try_step(merged)?;
             }
         }
 
@@ -163,12 +163,7 @@ impl<'r> Search<'r> {
             && !self.checker.fails_to_link()
             && self.heeds_focus
             && let Some(build) = commands::without_linking(&self.best.build)
-            && self.refused.insert(EditKey {
-                activity: "linking",
-                ends: Vec::new(),
-                uses: Uses::Keep,
-                replaces: false,
-            })
+            && !std::mem::replace(&mut self.has_tried_not_linking, true)
         {
             self.try_step(self.best.with_build(build))?;
         }
@@ -228,10 +223,9 @@ impl<'r> Search<'r> {
 
     /// Returns whether it has changed the program.
     fn run_pass(&mut self, pass: &Pass) -> Result<bool> {
-        let mut batch_size = if pass.batching == Batching::AllFirst {
-            usize::MAX
-        } else {
-            1
+        let mut batch_size = match pass.batching {
+            Batching::AllFirst => usize::MAX,
+            Batching::Growing | Batching::Single => 1,
         };
         let mut has_changed = false;
 
@@ -257,13 +251,8 @@ impl<'r> Search<'r> {
             .tokens
             .iter()
             .position(|token| Some(token.id) == self.focus);
-        let cuts_focus = |edit: &Edit| {
-            focus.is_some_and(|focus| {
-                edit.changes
-                    .iter()
-                    .any(|change| change.span.len() > 1 && change.span.contains(&focus))
-            })
-        };
+        let has_focus = |span: &Span| span.len() > 1 && focus.is_some_and(|at| span.contains(&at));
+        let cuts_focus = |edit: &Edit| edit.changes.iter().any(|change| has_focus(&change.span));
         edits.retain(|edit| !self.refused.contains(&EditKey::of(pass, edit, &current)));
         if self.heeds_focus {
             edits.retain(|edit| edit.may_grow || !cuts_focus(edit));
@@ -293,11 +282,9 @@ impl<'r> Search<'r> {
             }
         }
 
-        self.refused.extend(
-            edits[..cursor.next]
-                .iter()
-                .map(|edit| EditKey::of(pass, edit, &current)),
-        );
+        for edit in &edits[..cursor.next] {
+            self.refused.insert(EditKey::of(pass, edit, &current));
+        }
         Ok(success)
     }
 
@@ -383,12 +370,8 @@ impl<'r> Search<'r> {
             self.failures_in_a_row = 0;
             self.best = candidate.clone();
             self.focus = place.and_then(|place| {
-                candidate
-                    .files
-                    .get(place.file)?
-                    .line_starts
-                    .get(place.line.checked_sub(1)?)
-                    .copied()
+                let starts = &candidate.files.get(place.file)?.line_starts;
+                starts.get(place.line.checked_sub(1)?).copied()
             });
             self.progress.tokens = candidate.token_count();
             self.progress.source = candidate.source();
@@ -408,9 +391,12 @@ fn batch_from(edits: &[Edit], size: usize) -> Vec<&Edit> {
     let mut touched = HashSet::new();
 
     for edit in edits {
-        let mut positions = edit.changes.iter().flat_map(|change| change.span.clone());
-        if !positions.any(|position| touched.contains(&position)) {
-            touched.extend(edit.changes.iter().flat_map(|change| change.span.clone()));
+        let positions = edit.changes.iter().flat_map(|change| change.span.clone());
+        if !positions
+            .clone()
+            .any(|position| touched.contains(&position))
+        {
+            touched.extend(positions);
             batch.push(edit);
         }
         if batch.len() == size {

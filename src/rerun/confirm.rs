@@ -16,6 +16,7 @@ const ENVIRONMENTS: [Environment; 4] = [
 ];
 
 string_enum! {
+    /// What running a failure in several environments has shown.
     pub enum Confirmation {
         Confirmed,
         Nondeterministic,

@@ -121,10 +121,10 @@ fn with_commands_of(of_cell: Result<Job>, reduced: &Job) -> Result<Job> {
         "its commands are for another kind of program, and the site file has none"
     );
 
-    let main = SourceFile {
-        name: job.trial.source.main.name.clone(),
-        bytes: reduced.trial.source.main.bytes.clone(),
-    };
+    let main = SourceFile::new(
+        job.trial.source.main.name.clone(),
+        reduced.trial.source.main.bytes.clone(),
+    );
     job.trial.change(TrialChange::Files(Arc::new(Source {
         main,
         ..Source::default()

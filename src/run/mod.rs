@@ -21,6 +21,7 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// What the user wants run.
+#[derive(Default)]
 pub struct RunRequest {
     pub programs: Vec<PathBuf>,
     /// The results that the rows are to join.
@@ -41,19 +42,6 @@ pub struct RunPlan {
 }
 
 impl RunRequest {
-    pub fn new(programs: Vec<PathBuf>, results: PathBuf) -> Self {
-        Self {
-            programs,
-            results,
-            include_folders: Vec::new(),
-            flags: String::new(),
-            toolchain: None,
-            target: None,
-            run_seconds: None,
-            only_compiles: false,
-        }
-    }
-
     fn allows(&self, cell: &SiteCell) -> bool {
         self.toolchain
             .as_ref()
@@ -98,12 +86,7 @@ impl RunPlan {
         context: &Context,
         column_for: impl Fn(Target) -> Target,
     ) -> Result<Self> {
-        let programs = programs::find(
-            &request.programs,
-            &request.include_folders,
-            &request.results,
-            &request.flags,
-        )?;
+        let programs = programs::find(request)?;
         let mut site: Site = context.site.clone();
         if site.toolchains.is_empty() {
             site = site::local_site(&context.runner(Workload::Search, None))?;
@@ -189,17 +172,16 @@ impl RunPlan {
 
         for label in self.jobs.iter().map(Job::cell_label).unique() {
             let jobs = &by_cell[&label];
+            let runs = |job: &&Job| job.trial.run.commands.run.is_some();
             let how = if jobs.iter().any(|job| job.trial.launcher.is_some()) {
                 "build here, and run through the launcher"
-            } else if jobs.iter().any(|job| job.trial.run.commands.run.is_some()) {
+            } else if jobs.iter().any(runs) {
                 "build and run"
             } else {
                 "build only"
             };
-            lines.push(format!(
-                "{label}: {}, {how}",
-                text::count(jobs.len(), "program")
-            ));
+            let programs = text::count(jobs.len(), "program");
+            lines.push(format!("{label}: {programs}, {how}"));
         }
         lines
     }
@@ -233,17 +215,8 @@ fn banner_for(job: &Job, runner: &Runner, stop: &StopSignal) -> Result<Option<St
 
 /// What two rows share if they are of the same trial.
 fn trial_key(row: &Value) -> String {
-    let keys = [
-        "program",
-        "build_root",
-        "banner",
-        "gpu",
-        "mode",
-        "setup",
-        "build",
-        "run",
-    ];
-    keys.map(|key| row[key].to_string()).join("\n")
+    let keys = "program build_root banner gpu mode setup build run".split(' ');
+    keys.map(|key| &row[key]).join("\n")
 }
 
 /// A trial that met a set-up problem is not finished.

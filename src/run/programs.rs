@@ -1,6 +1,7 @@
 //! Finds the programs among the files and folders that the user names, each with the files that it
 //! needs.
 
+use super::RunRequest;
 use crate::{
     formats,
     model::{Lang, Model},
@@ -56,28 +57,22 @@ struct Gathered {
     included: Vec<PathBuf>,
 }
 
-/// `results` is passed over, in case it lies among them.
-pub fn find(
-    paths: &[PathBuf],
-    include_folders: &[PathBuf],
-    results: &Path,
-    flags: &str,
-) -> Result<Vec<FoundProgram>> {
+/// The results are passed over, in case they lie among the programs.
+pub fn find(request: &RunRequest) -> Result<Vec<FoundProgram>> {
+    let RunRequest { results, flags, .. } = request;
     let absolute = |path: &PathBuf| {
         path.canonicalize()
             .with_context(|| format!("cannot open {}", path.display()))
     };
-    let paths: Vec<PathBuf> = paths.iter().map(absolute).try_collect()?;
-    let include_folders: Vec<PathBuf> = include_folders.iter().map(absolute).try_collect()?;
+    let paths: Vec<PathBuf> = request.programs.iter().map(absolute).try_collect()?;
+    let include_folders: Vec<PathBuf> =
+        request.include_folders.iter().map(absolute).try_collect()?;
 
     let files = source_files(&paths, &results.canonicalize().unwrap_or_default())?;
-    let base = common_folder(paths.iter().filter_map(|path| {
-        if path.is_dir() {
-            Some(&**path)
-        } else {
-            path.parent()
-        }
-    }));
+    let folders = paths
+        .iter()
+        .filter_map(|path| path.ancestors().find(|above| above.is_dir()));
+    let base = common_folder(folders);
     let survey = Survey {
         include_folders: &include_folders,
         likely_folders: likely_folders(&base),
@@ -86,7 +81,10 @@ pub fn find(
     };
 
     let gathered = files.iter().map(|file| survey.gather(file)).collect_vec();
-    let included: HashSet<&PathBuf> = gathered.iter().flat_map(|own| &own.included).collect();
+    let included: HashSet<&PathBuf> = gathered
+        .iter()
+        .flat_map(|program| &program.included)
+        .collect();
 
     let mut programs = Vec::new();
     for (file, own) in files.iter().zip(&gathered) {
@@ -104,7 +102,7 @@ pub fn find(
 
 fn source_files(paths: &[PathBuf], results: &Path) -> Result<Vec<PathBuf>> {
     let is_wanted = |entry: &DirEntry| {
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_hidden = watch::is_hidden(entry.path());
         entry.depth() == 0
             || (!is_hidden && entry.path() != results && entry.file_name() != "CMakeFiles")
     };
@@ -140,10 +138,9 @@ fn source_files(paths: &[PathBuf], results: &Path) -> Result<Vec<PathBuf>> {
 fn lang_of(path: &Path) -> Option<Lang> {
     let name = path.to_string_lossy();
     if name.ends_with(".C") {
-        Some(Lang::Cxx)
-    } else {
-        Lang::of_file(&name)
+        return Some(Lang::Cxx);
     }
+    Lang::of_file(&name)
 }
 
 /// A suite keeps its header at its top, or in a folder there.
@@ -172,10 +169,7 @@ fn dialect_of(path: &Path, flags: &str) -> Dialect {
 /// None if it has a main program, or cannot be read.
 fn read_library(path: &Path, flags: &str) -> Option<SourceFile> {
     let bytes = watch::read_whole(path, crate::source::LARGEST_SOURCE).ok()?;
-    let file = SourceFile {
-        name: String::new(),
-        bytes,
-    };
+    let file = SourceFile::new(String::new(), bytes);
     (!file.has_main_program(dialect_of(path, flags))).then_some(file)
 }
 
@@ -278,22 +272,15 @@ impl Gathered {
             model = Model::Openacc;
         }
 
+        let in_copy = |path: &PathBuf| name_below(path, &top);
         FoundProgram {
             name: file
                 .strip_prefix(base)
                 .unwrap_or(file)
                 .display()
                 .to_string(),
-            include_folders: self
-                .include_folders
-                .iter()
-                .map(|folder| name_below(folder, &top))
-                .collect(),
-            more_sources: self
-                .more_sources
-                .iter()
-                .map(|path| name_below(path, &top))
-                .collect(),
+            include_folders: self.include_folders.iter().map(in_copy).collect(),
+            more_sources: self.more_sources.iter().map(in_copy).collect(),
             lang,
             model,
             variable: formats::variable_of_source(&source),

@@ -7,6 +7,8 @@ use regex::regex;
 /// How many lines from the message the quoted source and its caret may be.
 const REACH: usize = 4;
 
+/// The part of a directive that a compiler's message points at.
+#[derive(Default)]
 pub struct Caret {
     /// Such as `allocate` or `declare mapper`. None on a continuation line.
     pub directive: Option<String>,
@@ -29,7 +31,8 @@ pub struct Quotation {
 /// The same, as the log has it.
 struct QuotedLine<'a> {
     source: &'a str,
-    caret_column: usize,
+    /// That of the caret.
+    column: usize,
 }
 
 /// A word of a directive, outside parentheses.
@@ -55,24 +58,16 @@ pub fn quotation(log: &str, line_start: usize) -> Option<Quotation> {
 
 /// Looks around the message whose line starts at `line_start`.
 pub fn find(log: &str, line_start: usize) -> Option<Caret> {
-    let QuotedLine {
-        source,
-        caret_column,
-    } = quoted_line(log, line_start)?;
+    let QuotedLine { source, column } = quoted_line(log, line_start)?;
     let sentinel = regex!(r"(?i-u)^(?:\s*\d*\s*\|)?\s*(?:#\s*pragma\s+|[!c*]\$)(?:omp|acc)x?(&?)")
         .captures(source)?;
     let words = outer_words(source, sentinel.get(0)?.end());
-    let mut caret = Caret {
-        directive: None,
-        clause: None,
-        modifier: None,
-        outline: None,
-    };
+    let mut caret = Caret::default();
 
-    let word_at_caret = words.iter().find(|word| word.end > caret_column);
+    let word_at_caret = words.iter().find(|word| word.end > column);
     if let Some(word) = word_at_caret.or(words.last()) {
         caret.clause = Some(word.name.clone());
-        if word.name_end < caret_column {
+        if word.name_end < column {
             caret.modifier.clone_from(&word.modifier);
         }
     }
@@ -117,11 +112,8 @@ fn quoted_line(log: &str, line_start: usize) -> Option<QuotedLine<'_>> {
             .find(|[_, line]| is_marker(line))?;
     }
 
-    let caret_column = marker.find(['^', '1'])?;
-    Some(QuotedLine {
-        source,
-        caret_column,
-    })
+    let column = marker.find(['^', '1'])?;
+    Some(QuotedLine { source, column })
 }
 
 fn directive_name(words: &[Word]) -> Option<String> {

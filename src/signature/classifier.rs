@@ -34,6 +34,7 @@ pub struct Classifier<'r> {
     pub(super) deciding_line: Option<LinePlace>,
 }
 
+/// Where a line lies in a run's output.
 #[derive(Clone, Copy)]
 pub(super) struct LinePlace {
     /// Its position in `Run::streams`.

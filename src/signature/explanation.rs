@@ -34,6 +34,7 @@ const VAGUE_RULES: [&str; 4] = [
     ending::RULE,
 ];
 
+/// A run's classification, with the lines that show why.
 #[derive(Clone, Debug)]
 pub struct Explanation {
     pub classification: Classification,

@@ -31,6 +31,7 @@ pub struct Noise {
     pub kind: NoiseKind,
 }
 
+/// A sort of word that differs between two runs of one defect.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum NoiseKind {

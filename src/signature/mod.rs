@@ -38,6 +38,7 @@ use std::sync::Arc;
 const ID_LENGTH: usize = 16;
 const LONGEST_TITLE: usize = 240;
 
+/// What a run amounts to: a pass, no verdict, or a signature.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Classification {
     Pass,
@@ -67,7 +68,8 @@ impl Classification {
 }
 
 /// What a failure says, without the noise of that run and that program.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display("{outcome}: {title}")]
 pub struct Signature {
     /// Stable for as long as the rules are.
     pub id: String,
@@ -99,6 +101,7 @@ pub struct LinkedSymbol {
 }
 
 string_enum! {
+    /// Whether a signature names one defect, or is shared by many.
     pub enum Kind {
         /// The message names a defect, so all programs that print it are one finding.
         Cause,

@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 
 const MOST_LINES: usize = 40;
 
+/// A pattern that turns a message into a signature, ready to be tried.
 #[derive(Debug)]
 pub struct Rule {
     pub spec: RuleSpec,
@@ -58,6 +59,7 @@ fn one_line() -> usize {
     1
 }
 
+/// A message that a rule has to match, and the title that it has to give.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Example {

@@ -21,6 +21,7 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/signature/rules");
 
 const DIGEST_LENGTH: usize = 12;
 
+/// All the signature rules that are in force.
 #[derive(Debug)]
 pub struct Rules {
     /// On one line, the first rule that matches wins.
@@ -35,6 +36,7 @@ pub struct Rules {
     pub digest: String,
 }
 
+/// The text of a file of rules or of knowledge, with its path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RuleFile {
     pub path: PathBuf,
@@ -155,11 +157,7 @@ impl Rules {
 /// The general grammar comes last, so that a vendor's own rule wins over it.
 fn built_in_files() -> Vec<RuleFile> {
     let mut names = vec!["system", "mpi", "linkers"];
-    names.extend(
-        toolchain::vendors()
-            .iter()
-            .map(|vendor| vendor.name.as_str()),
-    );
+    names.extend(toolchain::vendors().iter().map(|vendor| &*vendor.name));
     names.push("general");
 
     let mut files = Vec::new();
@@ -212,9 +210,11 @@ impl RuleFile {
     fn mistake_in(&self, spec: &toml::Spanned<RuleSpec>) -> impl Fn(String) -> Problem + use<'_> {
         let name = spec.get_ref().name.clone();
         let offset = spec.span().start;
-        move |cause| {
-            let line = text::line_number(&self.text, offset);
-            Problem::new(&self.path, Some(line), format!("rule {name}: {cause}"))
-        }
+        move |cause| self.mistake_at(offset, format!("rule {name}: {cause}"))
+    }
+
+    pub fn mistake_at(&self, offset: usize, cause: String) -> Problem {
+        let line = text::line_number(&self.text, offset);
+        Problem::new(&self.path, Some(line), cause)
     }
 }

@@ -25,6 +25,7 @@ pub struct Searcher<'r> {
     window: String,
 }
 
+/// What a log is searched for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sought {
     Failure,
@@ -179,11 +180,8 @@ impl<'r> Searcher<'r> {
             }
         };
 
-        remember(
-            &mut cache.by_window,
-            self.window.clone(),
-            Some(signature.clone()),
-        );
+        let window = self.window.clone();
+        remember(&mut cache.by_window, window, Some(signature.clone()));
         Some(signature)
     }
 }

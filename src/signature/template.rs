@@ -25,6 +25,7 @@ const LINES_ABOVE: usize = 60;
 /// A message about one of the user's names is only a symptom, unless it has more words than this.
 const FEW_WORDS: usize = 5;
 
+/// A rule's title, with places for what its pattern captures.
 #[derive(Clone, Debug)]
 pub struct Template {
     pieces: Vec<Piece>,
@@ -86,6 +87,7 @@ impl Match<'_> {
     }
 }
 
+/// A template that has been filled in.
 pub struct Rendered {
     /// Without any noise. It is what messages are compared by.
     pub text: String,
@@ -116,10 +118,8 @@ impl Rendered {
 
     fn of_message(message: &str, names: Names) -> Self {
         Self {
-            text: mask::masked(message, names),
             readable: mask::readable(message),
-            is_specific: true,
-            symbol: None,
+            ..Self::specific(mask::masked(message, names))
         }
     }
 }
@@ -275,11 +275,8 @@ fn demangled(symbol: &str) -> Option<String> {
             .find_map(|name| found.name(name))
             .map(|own| own.as_str())
     };
-    Some(format!(
-        "{}::{}",
-        group(["a", "b", "c", "d"])?,
-        group(["x", "y", "z", "w"])?
-    ))
+    let module = group(["a", "b", "c", "d"])?;
+    Some(format!("{module}::{}", group(["x", "y", "z", "w"])?))
 }
 
 fn language_words(message: &str) -> String {

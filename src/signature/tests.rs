@@ -51,36 +51,20 @@ fn every_rule_gets_its_examples_right() {
 
 #[test]
 fn a_failure_by_verdict_line_or_by_exit_status_wins() {
-    check(&execution(0, "RESULT ran_on_host=0 check=pass"), Pass);
-    check(
-        &execution(0, "RESULT ran_on_host= 0 check=fail"),
-        WrongAnswer,
-    );
-    check(
-        &execution(1, "RESULT ran_on_host=0 check=pass"),
-        WrongAnswer,
-    );
+    #[derive(serde::Deserialize)]
+    struct EndingCase {
+        exit: i64,
+        stdout: String,
+        outcome: Outcome,
+    }
 
-    let both = "[OMPVV_RESULT t] Test passed.\n[OMPVV_RESULT t] Test failed on the device.";
-    check(&execution(0, both), WrongAnswer);
-    check(
-        &execution(139, "[OMPVV_RESULT: t.c] Test failed on the device."),
-        WrongAnswer,
-    );
-    check(
-        &execution(101, "[OMPVV_RESULT: t.c] Test skipped on the host."),
-        NoVerdict,
-    );
+    for case in testing::cases::<EndingCase>("endings.toml") {
+        check(&execution(case.exit, &case.stdout), case.outcome);
+    }
 }
 
 #[test]
 fn a_pass_on_the_host_counts_only_on_the_host_target() {
-    check(
-        &execution(0, "[OMPVV_RESULT: t.c] Test passed on the host."),
-        NoVerdict,
-    );
-    check(&execution(0, PASSED_ON_HOST), HostFallback);
-
     let mut on_host_target = execution(0, PASSED_ON_HOST);
     on_host_target.platform.gpu = Some("Host".into());
     check(&on_host_target, Pass);
@@ -142,65 +126,12 @@ fn a_build_is_judged_by_its_ending_and_not_by_the_source_that_it_quotes() {
 }
 
 /// A message with noise in `{braces}`, and two values for `{id}` that make it two defects.
+#[derive(serde::Deserialize)]
 struct Message {
     stage: Stage,
-    template: &'static str,
-    identities: [&'static str; 2],
+    template: String,
+    identities: [String; 2],
 }
-
-const MESSAGES: [Message; 9] = [
-    Message {
-        stage: Stage::Build,
-        template: "{path}:{n}:{n}: internal compiler error: in {id}, at omp-low.cc:{n}\n\
-                   {addr} lower\n\t{path}:{n}",
-        identities: ["scan_a", "scan_b"],
-    },
-    Message {
-        stage: Stage::Build,
-        template: "PLEASE submit a bug report\nStack dump:\n \
-                   #0 {addr} SignalHandler(int) ({path}+{addr})\n \
-                   #1 {addr} {id}(int) ({path}+{addr})",
-        identities: ["llvm::a", "llvm::b"],
-    },
-    Message {
-        stage: Stage::Build,
-        template: "ftn-{id} ftn: ERROR P, File = {path}, Line = {n}\n  \
-                   Object \"{name}\" cannot be mapped.",
-        identities: ["113", "114"],
-    },
-    Message {
-        stage: Stage::Build,
-        template: "NVFORTRAN-S-{id}-Symbol, {name}, has not been explicitly declared ({path}: {n})",
-        identities: ["0038", "0039"],
-    },
-    Message {
-        stage: Stage::Build,
-        template: "{path}:{n}:{n}: error: ‘{name}’ not specified in enclosing ‘{id}’",
-        identities: ["parallel", "teams"],
-    },
-    Message {
-        stage: Stage::Run,
-        template: ":0:rocdevice.cpp :{n}: {n} us: Callback: Queue {addr} aborting with error : \
-                   HSA_STATUS_ERROR_EXCEPTION: x. code: {id}",
-        identities: ["0x1016", "0x29"],
-    },
-    Message {
-        stage: Stage::Run,
-        template: "call to cuStreamSynchronize returned error {id}: Failed\n \
-                   File: {path}\n Line: {n}",
-        identities: ["700", "719"],
-    },
-    Message {
-        stage: Stage::Run,
-        template: "lib-{id} : UNRECOVERABLE library error\n  Bad at {addr}.",
-        identities: ["4412", "4220"],
-    },
-    Message {
-        stage: Stage::Run,
-        template: "gpurt[{n}]: fatal: queue {addr} in {path} stalled at {clock} with error {id}",
-        identities: ["12", "13"],
-    },
-];
 
 /// What differs between two runs of one defect.
 #[derive(Clone, Debug)]
@@ -263,8 +194,8 @@ proptest! {
 
     #[test]
     fn noise_never_changes_a_signature(one in any_noise(), other in any_noise()) {
-        for message in &MESSAGES {
-            for identity in message.identities {
+        for message in &testing::cases::<Message>("noise.toml") {
+            for identity in &message.identities {
                 let id = one.signature_id(message, identity);
                 prop_assert_eq!(id, other.signature_id(message, identity), "{}", message.template);
             }
@@ -273,47 +204,36 @@ proptest! {
 
     #[test]
     fn identity_always_changes_a_signature(noise in any_noise()) {
-        for message in &MESSAGES {
-            let ids = message.identities.map(|identity| noise.signature_id(message, identity));
+        for message in &testing::cases::<Message>("noise.toml") {
+            let ids = message.identities.each_ref().map(|identity| noise.signature_id(message, identity));
             prop_assert_ne!(&ids[0], &ids[1], "{}", message.template);
         }
     }
 }
 
-#[test]
-fn only_what_names_a_defect_is_a_cause() {
-    let kind = |log: &str| signature(Stage::Build, log).kind;
-    let unclassifiable = "Error: Unclassifiable OpenMP directive at (1)";
-
-    assert_eq!(
-        kind(&format!(
-            "    4 | !$omp scope\n      |       1\n{unclassifiable}"
-        )),
-        Kind::Cause
-    );
-    assert_eq!(
-        kind("t.c:(.text+0x1): undefined reference to `GOMP_scope_start'"),
-        Kind::Cause
-    );
-
-    for log in [
-        unclassifiable,
-        "t.c:1:1: internal compiler error: Segmentation fault",
-        "t.c:(.text+0x1): undefined reference to `my_own'",
-        "t.c:1:1: error: 'count' undeclared (first use in this function)",
-        "frobc: something went wrong",
-    ] {
-        assert_eq!(kind(log), Kind::Symptom, "{log}");
-    }
-
-    let bad_access = "libgomp: cuCtxSynchronize error: an illegal memory access was encountered";
-    assert_eq!(signature(Stage::Run, bad_access).kind, Kind::Symptom);
+/// A case of `messages.toml`. Only the fields that it has are checked.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MessageCase {
+    stage: Stage,
+    log: String,
+    kind: Option<Kind>,
+    outcome: Option<Outcome>,
+    title: Option<String>,
+    same_as: Option<String>,
 }
 
 #[test]
-fn an_unknown_tools_words_are_its_signature_in_any_stream() {
-    let signature = signature(Stage::Build, "frobc: no luck at 0x12");
-    assert_eq!(signature.title, "frobc: no luck at <addr>");
+fn each_message_gets_its_signature() {
+    for case in testing::cases::<MessageCase>("messages.toml") {
+        let found = signature(case.stage, &case.log);
+        let other = case.same_as.map(|log| signature(case.stage, &log));
+        let is_right = case.kind.is_none_or(|kind| kind == found.kind)
+            && case.outcome.is_none_or(|outcome| outcome == found.outcome)
+            && case.title.is_none_or(|title| title == found.title)
+            && other.is_none_or(|other| other.id == found.id);
+        assert!(is_right, "{} gives {found:#?}", case.log);
+    }
 }
 
 #[test]
@@ -343,94 +263,6 @@ fn a_bad_rule_names_its_file_line_and_mistake() {
     check(
         "pattern = 'boom'\ntitle = 't'\nexamples = [{ text = 'bang', title = 't' }]",
         "site.toml:2: rule mine: no rule matches",
-    );
-}
-
-/// Each log, with the outcome and the title that it has to get.
-#[test]
-fn the_line_that_tells_most_decides_and_keeps_its_meaning() {
-    let check = |stage, log: &str, outcome, title: &str| {
-        let signature = signature(stage, log);
-        assert_eq!(signature.title, title, "{log}");
-        assert_eq!(signature.outcome, outcome, "{log}");
-    };
-
-    let amid_noise = "timeout 9s acme -O2 t.c -o t\n[ 7%] Building t.o\nreading grid\n\
-            acme: cannot lower loop 3\nbye";
-    check(
-        Stage::Build,
-        amid_noise,
-        Rejected,
-        "acme: cannot lower loop 3",
-    );
-    check(
-        Stage::Run,
-        "./t input\nstep one\nqueue stalled\nmake: *** Error 1",
-        RunError,
-        "queue stalled",
-    );
-
-    let operands = "Operands of comparison operator '.eq.' are LOGICAL(4)/INTEGER(4)";
-    check(
-        Stage::Build,
-        &format!("Error: {operands}"),
-        Rejected,
-        operands,
-    );
-    let constructs = "'order' needs a simd/worksharing-loop/taskloop region";
-    check(
-        Stage::Build,
-        &format!("t.c:1:1: error: {constructs}"),
-        Rejected,
-        constructs,
-    );
-
-    check(
-        Stage::Build,
-        "unresolved symbol _fseeko_r",
-        LinkError,
-        "_fseeko_r is unresolved on the device",
-    );
-    check(
-        Stage::Run,
-        "libgomp: device 7 out of range",
-        RunError,
-        "device 7 out of range",
-    );
-}
-
-#[test]
-fn wrapping_and_letter_case_do_not_split_a_message() {
-    let check = |stage, one: &str, other: &str| {
-        assert_eq!(
-            signature(stage, one).id,
-            signature(stage, other).id,
-            "{other}"
-        )
-    };
-
-    check(
-        Stage::Build,
-        "\"t.c\", line 8: error: a reduction variable must have scalar type here",
-        "\"/a/long/path/of/a/project/t.c\", line 8: error: a reduction variable \
-            must\n          have scalar type here\n    x = 1;\n    ^",
-    );
-    check(
-        Stage::Build,
-        "t.c:1:1: internal compiler error: in expand_scan, at omp-low.cc:1",
-        "/a/long/path/of/a/project/and/more/t.c:1:1: internal compiler error: in\n\
-            expand_scan, at omp-low.cc:1",
-    );
-    check(
-        Stage::Run,
-        "gpurt: Fatal: Queue stalled.",
-        "gpurt: fatal: queue stalled",
-    );
-    check(Stage::Run, "Queue stalled.", "queue stalled");
-    check(
-        Stage::Run,
-        "[ab3:12] queue stalled",
-        "[cd4:7] queue stalled",
     );
 }
 

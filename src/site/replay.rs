@@ -25,24 +25,15 @@ pub fn replay_with(original: &Run, compiler: &InstalledCompiler) -> Result<Run> 
     let mut run = original.clone();
     if toolchain::of(&original.platform).compiler == toolchain.compiler {
         let driver_for = |lang| Some(text::quote_path(drivers.get(&lang)?));
-        run.commands.build = Some(with_drivers(
-            original,
-            build,
-            toolchain,
-            driver_for,
-            |_, _| (),
-        )?);
+        let build = with_drivers(original, build, toolchain, driver_for, |_, _| ())?;
+        run.commands.build = Some(build);
         run.platform.version = Some(toolchain.version.clone());
         return Ok(run);
     }
 
     let target = original.platform.target();
-    let mut in_cell = replay_in_cell(
-        original,
-        &starter::site_like(original, compiler)?,
-        toolchain,
-        &target,
-    )?;
+    let site = starter::site_like(original, compiler)?;
+    let mut in_cell = replay_in_cell(original, &site, toolchain, &target)?;
 
     // The set-up may load libraries too, and the drivers are named by their paths.
     in_cell.commands.setup = run.commands.setup;
@@ -66,15 +57,9 @@ pub fn replay_in_cell(
     };
 
     let cell = site.cell(toolchain, target).with_context(|| format!("{toolchain}, {target} has no recorded commands and is not in the site file; `offtriage init` starts one"))?;
-    let mut run = cell
-        .plan_run(target, kind, &portable_flags(build))
-        .with_context(|| {
-            format!(
-                "{toolchain} does not build {} {}",
-                kind.model.name(),
-                kind.lang.name()
-            )
-        })?;
+    let what = format!("{} {}", kind.model.name(), kind.lang.name());
+    let run = cell.plan_run(target, kind, &portable_flags(build));
+    let mut run = run.with_context(|| format!("{toolchain} does not build {what}"))?;
 
     // The site's command is for one source, which is all that a script or a makefile may have built.
     if CompilerCall::all_in(build).is_empty() {
@@ -113,20 +98,15 @@ pub fn replay_in_cell(
     };
 
     let for_no_device = FlagEdit::WithoutOffloading.apply(build)?;
-    run.commands.build = Some(with_drivers(
-        original,
-        &for_no_device,
-        toolchain,
-        |lang| cell.driver(lang),
-        adapt,
-    )?);
-    if run.commands.run.is_some() {
-        run.commands.run = original
-            .commands
-            .run
-            .as_ref()
-            .map(|line| on_target(line, site, cell))
-            .or(run.commands.run.filter(|_| makes_repro(build)));
+    let driver_for = |lang| cell.driver(lang);
+    let adapted = with_drivers(original, &for_no_device, toolchain, driver_for, adapt)?;
+    run.commands.build = Some(adapted);
+    match &original.commands.run {
+        Some(line) if run.commands.run.is_some() => {
+            run.commands.run = Some(on_target(line, site, cell))
+        }
+        _ if !makes_repro(build) => run.commands.run = None,
+        _ => {}
     }
     Ok(run)
 }
@@ -152,13 +132,10 @@ fn with_drivers(
         }
     });
 
-    match lacking {
-        Some(lang) => anyhow::bail!(
-            "{toolchain} has no {} compiler here, and the build needs one",
-            lang.name()
-        ),
-        None => Ok(edited),
+    if let Some(lang) = lacking.map(Lang::name) {
+        anyhow::bail!("{toolchain} has no {lang} compiler here, and the build needs one");
     }
+    Ok(edited)
 }
 
 /// A driver for C++ or Fortran also links that language's library, so it outranks the sources.
@@ -173,7 +150,7 @@ fn language_of(call: &CompilerCall) -> Option<Lang> {
 
 /// The build's own flags come after these, and so overrule them.
 fn put_first(call: &mut CompilerCall, flags: &str) {
-    let mut added = Argument::parse(flags);
+    let added = Argument::parse(flags);
     call.arguments.retain(|own| {
         !own.is_about_directives()
             || !added
@@ -181,10 +158,7 @@ fn put_first(call: &mut CompilerCall, flags: &str) {
                 .any(|new| new.text == own.text || overrules(new, own))
     });
 
-    added = added
-        .into_iter()
-        .unique_by(|argument| argument.text.clone())
-        .collect();
+    let added = added.into_iter().unique_by(|new| new.text.clone());
     call.arguments.splice(..0, added);
 }
 
@@ -197,10 +171,7 @@ fn overrules(new: &Argument, old: &Argument) -> bool {
 
 fn makes_repro(build: &str) -> bool {
     let last = CompilerCall::all_in(build).pop();
-    last.is_some_and(|call| {
-        call.paths(ArgumentKind::Output)
-            .any(|output| output == "repro")
-    })
+    last.is_some_and(|call| call.paths(ArgumentKind::Output).contains("repro"))
 }
 
 /// The run command with the cell's variables in the place of those that chose its old target.

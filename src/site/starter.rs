@@ -20,15 +20,12 @@ const USUAL_ARCHITECTURES: [&str; 2] = ["sm_80", "gfx90a"];
 
 /// A small offload program that checks itself. C serves for C++ too.
 pub fn hello_program(lang: Lang) -> Arc<Source> {
-    let text = if lang == Lang::Fortran {
-        include_str!("hello.f90")
-    } else {
-        include_str!("hello.c")
+    let text = match lang {
+        Lang::Fortran => include_str!("hello.f90"),
+        Lang::C | Lang::Cxx => include_str!("hello.c"),
     };
-    Arc::new(Source::of_text(
-        &format!("hello.{}", lang.extension()),
-        text,
-    ))
+    let name = format!("hello.{}", lang.extension());
+    Arc::new(Source::of_text(&name, text))
 }
 
 /// What a site file written now would say.
@@ -52,12 +49,8 @@ pub fn starter_text(runner: &Runner) -> String {
             .site
             .libraries;
         let with_libraries = format!("{table}libraries = {libraries:?}\n");
-        if !libraries.is_empty()
-            && has_built(
-                runner,
-                build_hello(runner, compiler, &(with_libraries.clone() + &host_table())),
-            )
-        {
+        let site_text = with_libraries.clone() + &host_table();
+        if !libraries.is_empty() && has_built(runner, build_hello(runner, compiler, &site_text)) {
             table = with_libraries;
         }
         text += &table;
@@ -74,24 +67,17 @@ pub fn starter_text(runner: &Runner) -> String {
         }
 
         // With no flag for the architecture, a compiler would only build for the host.
-        let builds = compilers
-            .iter()
-            .zip(&tables)
-            .filter(|(compiler, _)| has_flags_for(arch, &compiler.toolchain))
-            .map(|(compiler, table)| {
+        let mut builds = IndexMap::new();
+        for (compiler, table) in compilers.iter().zip(&tables) {
+            if has_flags_for(arch, &compiler.toolchain) {
                 let label = compiler.toolchain.to_string();
-                let site_text = format!(
-                    "{table}{}",
-                    build_only_table(arch, std::slice::from_ref(&label))
-                );
-                (label, build_hello(runner, compiler, &site_text))
-            });
+                let site_text = table.clone() + &build_only_table(arch, &[&label]);
+                builds.insert(label, build_hello(runner, compiler, &site_text));
+            }
+        }
 
-        let able = builds
-            .collect_vec()
-            .into_iter()
-            .filter_map(|(label, build)| has_built(runner, build).then_some(label))
-            .collect_vec();
+        builds.retain(|_, build| has_built(runner, build.take()));
+        let able = builds.keys().collect_vec();
         if !able.is_empty() {
             text += &build_only_table(arch, &able);
         }
@@ -132,14 +118,9 @@ pub(super) fn site_like(run: &Run, compiler: &InstalledCompiler) -> Result<Site>
 }
 
 fn has_flags_for(arch: &str, toolchain: &Toolchain) -> bool {
-    let known = toolchain::compiler(&toolchain.compiler);
-    known.is_some_and(|known| {
-        known
-            .site
-            .gpu_flags
-            .keys()
-            .any(|key| arch.starts_with(key.split('/').next().unwrap_or(key)))
-    })
+    let known = toolchain::compiler(&toolchain.compiler).into_iter();
+    let mut keys = known.flat_map(|known| known.site.gpu_flags.keys());
+    keys.any(|key| arch.starts_with(key.split('/').next().unwrap_or(key)))
 }
 
 /// `site_text` describes one cell.
@@ -159,31 +140,20 @@ fn build_hello(
 
     let site: Site = toml::from_str(site_text).ok()?;
     let cell = site.cells().next()?;
-    let mut trial = Trial::new(
-        cell.plan_run(&cell.target.label(), kind, "")?,
-        hello_program(lang),
-        Limits::default(),
-    );
+    let run = cell.plan_run(&cell.target.label(), kind, "")?;
+    let mut trial = Trial::new(run, hello_program(lang), Limits::default());
     trial.change(TrialChange::BuildOnly).ok()?;
     Some(runner.submit(trial))
 }
 
 fn has_built(runner: &Runner, build: Option<TrialHandle>) -> bool {
-    let finish = |build| {
-        runner
-            .finish(
-                &build,
-                Some(&OriginalFailure::of_any_build()),
-                &StopSignal::default(),
-            )
-            .ok()
-    };
-    build
-        .and_then(finish)
-        .is_some_and(|conclusion| conclusion.verdict == Verdict::Passed)
+    let original = OriginalFailure::of_any_build();
+    let finish = |build| runner.finish(&build, Some(&original), &StopSignal::default());
+    let conclusion = build.and_then(|build| finish(build).ok());
+    conclusion.is_some_and(|conclusion| conclusion.verdict == Verdict::Passed)
 }
 
-fn build_only_table(arch: &str, toolchains: &[String]) -> String {
+fn build_only_table(arch: &str, toolchains: &[&String]) -> String {
     format!(
         "
 [[target]]

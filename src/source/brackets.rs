@@ -6,6 +6,7 @@ use std::collections::HashSet;
 /// No list of template arguments is taken to be longer.
 const LONGEST_ARGUMENTS: usize = 200;
 
+/// For each token that is a bracket, the position of the one that matches it.
 pub type Partners = Vec<Option<usize>>;
 
 pub fn partners(tokens: &[Token]) -> Partners {

@@ -4,15 +4,14 @@ use super::{
     NodeId, NodeKind, Span, SymbolKind, Tree,
     names::{Declaration, Parameters, Reader},
 };
+use crate::text::Words;
 
-const STATEMENT_WORDS: [&str; 8] = [
-    "return", "delete", "goto", "throw", "new", "case", "else", "friend",
-];
+const STATEMENT_WORDS: Words = Words("return delete goto throw new case else friend");
 
-const TYPE_WORDS: [&str; 12] = [
-    "void", "char", "short", "int", "long", "float", "double", "unsigned", "signed", "bool",
-    "const", "operator",
-];
+const TYPE_WORDS: Words = Words(
+    "void char short int long float double unsigned signed bool const \
+    operator",
+);
 
 pub fn read(reader: &mut Reader, id: NodeId) {
     let tree = reader.tree;
@@ -32,15 +31,8 @@ pub fn read(reader: &mut Reader, id: NodeId) {
         NodeKind::Loop if tree.key(head.start) == "for" => {
             let inside = head.start + 2..tree.after(head.start + 1) - 1;
             if let Some(name) = declared_name(tree, inside) {
-                reader.declare(
-                    SymbolKind::Variable,
-                    Declaration {
-                        name,
-                        span: node.span.clone(),
-                        is_parameter: false,
-                    },
-                    Some(id),
-                );
+                let declaration = Declaration::new(name, node.span.clone());
+                reader.declare(SymbolKind::Variable, declaration, Some(id));
             }
             None
         }
@@ -56,15 +48,8 @@ pub fn read(reader: &mut Reader, id: NodeId) {
 /// Declares a name that stands for the whole node.
 fn declare_node(reader: &mut Reader, id: NodeId, kind: SymbolKind, name: usize) {
     let node = &reader.tree.nodes[id];
-    reader.declare(
-        kind,
-        Declaration {
-            name,
-            span: node.span.clone(),
-            is_parameter: false,
-        },
-        node.parent,
-    );
+    let declaration = Declaration::new(name, node.span.clone());
+    reader.declare(kind, declaration, node.parent);
     reader.names.declaring.insert(id);
 }
 
@@ -82,10 +67,9 @@ fn read_record(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
     let after_body = tree.after(tree.find(head.clone(), &["{"])?);
 
     if tree.is_word(after_body) && after_body < head.end {
-        let kind = if tree.key(head.start) == "typedef" {
-            SymbolKind::Type
-        } else {
-            SymbolKind::Variable
+        let kind = match tree.key(head.start) {
+            "typedef" => SymbolKind::Type,
+            _ => SymbolKind::Variable,
         };
         declare_node(reader, id, kind, after_body);
     }
@@ -116,22 +100,12 @@ fn read_parameters(reader: &mut Reader, id: NodeId, opener: usize, owner: Option
     let tree = reader.tree;
     for item in tree.items_in(opener) {
         if let Some(name) = declared_name(tree, item.clone()) {
-            let is_type =
-                matches!(tree.key(item.start), "class" | "typename") && tree.key(opener) == "<";
-            let kind = if is_type {
-                SymbolKind::Type
-            } else {
-                SymbolKind::Variable
+            let kind = match tree.key(item.start) {
+                "class" | "typename" if tree.key(opener) == "<" => SymbolKind::Type,
+                _ => SymbolKind::Variable,
             };
-            reader.declare(
-                kind,
-                Declaration {
-                    name,
-                    span: item,
-                    is_parameter: true,
-                },
-                Some(id),
-            );
+            let declaration = Declaration::parameter(name, item);
+            reader.declare(kind, declaration, Some(id));
         }
     }
 
@@ -178,15 +152,8 @@ fn read_simple(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
     let declarators = tree.items(start..head.end - usize::from(tree.key(head.end - 1) == ";"));
     for span in declarators.clone() {
         if let Some(name) = span.clone().find(|&position| tree.is_word(position)) {
-            reader.declare(
-                kind,
-                Declaration {
-                    name,
-                    span,
-                    is_parameter: false,
-                },
-                node.parent,
-            );
+            let declaration = Declaration::new(name, span);
+            reader.declare(kind, declaration, node.parent);
         }
     }
     reader.add_list(declarators, Some(node.span.clone()));
@@ -196,7 +163,7 @@ fn read_simple(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
 
 /// The first name that a span declares: the last of several words with nothing but `*` between.
 fn declared_name(tree: &Tree, span: Span) -> Option<usize> {
-    if STATEMENT_WORDS.contains(&tree.key(span.start)) || !tree.is_word(span.start) {
+    if STATEMENT_WORDS.contains(tree.key(span.start)) || !tree.is_word(span.start) {
         return None;
     }
 
@@ -212,6 +179,6 @@ fn declared_name(tree: &Tree, span: Span) -> Option<usize> {
     }
 
     let is_qualified = matches!(tree.key(last_word - 1), "::" | "operator");
-    (last_word > span.start && !is_qualified && !TYPE_WORDS.contains(&tree.key(last_word)))
+    (last_word > span.start && !is_qualified && !TYPE_WORDS.contains(tree.key(last_word)))
         .then_some(last_word)
 }

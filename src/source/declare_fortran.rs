@@ -5,34 +5,17 @@ use super::{
     names::{Declaration, Parameters, Reader},
     parse_fortran::{first_word, is_assignment},
 };
+use crate::text::Words;
 
-const TYPE_WORDS: [&str; 11] = [
-    "integer",
-    "real",
-    "double",
-    "doubleprecision",
-    "complex",
-    "logical",
-    "character",
-    "type",
-    "class",
-    "procedure",
-    "dimension",
-];
+const TYPE_WORDS: Words = Words(
+    "integer real double doubleprecision complex logical character \
+    type class procedure dimension",
+);
 
-const LISTING_WORDS: [&str; 11] = [
-    "public",
-    "private",
-    "save",
-    "external",
-    "intrinsic",
-    "import",
-    "allocatable",
-    "pointer",
-    "target",
-    "optional",
-    "intent",
-];
+const LISTING_WORDS: Words = Words(
+    "public private save external intrinsic import allocatable \
+    pointer target optional intent",
+);
 
 pub fn read(reader: &mut Reader, id: NodeId) {
     let tree = reader.tree;
@@ -45,15 +28,8 @@ pub fn read(reader: &mut Reader, id: NodeId) {
 
     let first = first_word(tree, line.start);
     let declare = |reader: &mut Reader, kind, name| {
-        reader.declare(
-            kind,
-            Declaration {
-                name,
-                span: node.span.clone(),
-                is_parameter: false,
-            },
-            node.parent,
-        );
+        let declaration = Declaration::new(name, node.span.clone());
+        reader.declare(kind, declaration, node.parent);
         reader.names.declaring.insert(id);
     };
 
@@ -74,7 +50,7 @@ pub fn read(reader: &mut Reader, id: NodeId) {
             let name = tree.find(line, &["::"]).unwrap_or(first) + 1;
             declare(reader, SymbolKind::Type, name);
         }
-        NodeKind::Simple if TYPE_WORDS.contains(&tree.key(first)) => {
+        NodeKind::Simple if TYPE_WORDS.contains(tree.key(first)) => {
             read_entities(reader, id, first..line.end - 1)
         }
         NodeKind::Simple => read_listing(reader, first..line.end - 1, line),
@@ -97,15 +73,8 @@ fn read_labels(reader: &mut Reader, id: NodeId) {
 
     for name in tree.own_spans(node).into_iter().flatten() {
         if tree.tokens[name].kind == Kind::Number && tree.tokens[name - 1].kind == Kind::Break {
-            reader.declare(
-                SymbolKind::Label,
-                Declaration {
-                    name,
-                    span: name..name + 1,
-                    is_parameter: false,
-                },
-                Some(unit),
-            );
+            let declaration = Declaration::new(name, name..name + 1);
+            reader.declare(SymbolKind::Label, declaration, Some(unit));
         }
     }
 }
@@ -130,15 +99,8 @@ fn read_arguments(reader: &mut Reader, id: NodeId, name: usize) {
     }
 
     for span in tree.items_in(opener) {
-        reader.declare(
-            SymbolKind::Variable,
-            Declaration {
-                name: span.start,
-                span,
-                is_parameter: true,
-            },
-            Some(id),
-        );
+        let declaration = Declaration::parameter(span.start, span);
+        reader.declare(SymbolKind::Variable, declaration, Some(id));
     }
     reader.names.parameters.push(Parameters { name, opener });
 }
@@ -162,15 +124,8 @@ fn read_entities(reader: &mut Reader, id: NodeId, statement: Span) {
 
     let entities = tree.items(start..statement.end);
     for span in entities.iter().filter(|span| tree.is_word(span.start)) {
-        reader.declare(
-            SymbolKind::Variable,
-            Declaration {
-                name: span.start,
-                span: span.clone(),
-                is_parameter: false,
-            },
-            node.parent,
-        );
+        let declaration = Declaration::new(span.start, span.clone());
+        reader.declare(SymbolKind::Variable, declaration, node.parent);
     }
     reader.add_list(entities, Some(node.span.clone()));
     reader.names.declaring.insert(id);
@@ -190,7 +145,7 @@ fn read_listing(reader: &mut Reader, statement: Span, line: Span) {
         "module" => after(&["::", "procedure"]),
         "common" | "namelist" if tree.key(second) == "/" => Some(second + 3),
         "common" => Some(second),
-        _ if LISTING_WORDS.contains(&keyword) => after(&["::"]).or(Some(second)),
+        _ if LISTING_WORDS.contains(keyword) => after(&["::"]).or(Some(second)),
         _ => None,
     };
 
@@ -203,15 +158,8 @@ fn read_listing(reader: &mut Reader, statement: Span, line: Span) {
     } else if keyword == "parameter" && tree.group(second).is_some() {
         let holder = tree.node_at(second).parent;
         for span in tree.items_in(second) {
-            reader.declare(
-                SymbolKind::Variable,
-                Declaration {
-                    name: span.start,
-                    span,
-                    is_parameter: false,
-                },
-                holder,
-            );
+            let declaration = Declaration::new(span.start, span);
+            reader.declare(SymbolKind::Variable, declaration, holder);
         }
         reader.add_list(tree.items_in(second), Some(line));
         reader.names.declaring.insert(tree.owner(second));

@@ -1,41 +1,25 @@
 //! One OpenMP or OpenACC directive, cut into its constructs and its clauses.
 
-use crate::{model::Model, text::OrEmpty};
+use crate::{
+    model::Model,
+    text::{OrEmpty, Words},
+};
 use regex::regex;
 use std::{collections::VecDeque, ops::RangeInclusive};
 
 /// The constructs that another may follow in a combined construct.
-const OUTER_CONSTRUCTS: [&str; 11] = [
-    "target",
-    "teams",
-    "distribute",
-    "parallel",
-    "for",
-    "do",
-    "master",
-    "masked",
-    "taskloop",
-    "kernels",
-    "serial",
-];
+const OUTER_CONSTRUCTS: Words = Words(
+    "target teams distribute parallel for do master masked \
+    taskloop kernels serial",
+);
 
 /// The constructs that may follow one of those.
-const INNER_CONSTRUCTS: [&str; 13] = [
-    "teams",
-    "distribute",
-    "parallel",
-    "for",
-    "do",
-    "simd",
-    "loop",
-    "master",
-    "masked",
-    "taskloop",
-    "sections",
-    "workshare",
-    "workdistribute",
-];
+const INNER_CONSTRUCTS: Words = Words(
+    "teams distribute parallel for do simd loop master masked \
+    taskloop sections workshare workdistribute",
+);
 
+/// One OpenMP or OpenACC directive, cut into its constructs and its clauses.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Directive {
     pub model: Model,
@@ -50,7 +34,7 @@ pub struct Directive {
     pub is_end: bool,
 }
 
-/// In lower case.
+/// A clause of a directive, in lower case.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clause {
     pub name: String,
@@ -71,11 +55,11 @@ impl Directive {
         let mut constructs = Vec::new();
         let mut arguments = None;
         while let Some(construct) = take_construct(model, &mut words) {
-            let may_go_on = construct.arguments.is_none()
-                && OUTER_CONSTRUCTS.contains(&construct.name.as_str());
+            let may_go_on =
+                construct.arguments.is_none() && OUTER_CONSTRUCTS.contains(&construct.name);
             let goes_on = words
                 .front()
-                .is_some_and(|next| INNER_CONSTRUCTS.contains(&next.name.as_str()));
+                .is_some_and(|next| INNER_CONSTRUCTS.contains(&next.name));
 
             constructs.push(construct.name);
             arguments = construct.arguments;

@@ -1,46 +1,18 @@
 //! Where a directive's constructs and clauses are among the tokens, and what it applies to.
 
 use super::{Directive, Kind, Span, Tree};
+use crate::text::Words;
 
-pub const LOOP_CONSTRUCTS: [&str; 8] = [
-    "for",
-    "do",
-    "simd",
-    "loop",
-    "distribute",
-    "taskloop",
-    "tile",
-    "unroll",
-];
+pub const LOOP_CONSTRUCTS: Words = Words("for do simd loop distribute taskloop tile unroll");
 
 /// The first words of the directives that apply to no statement.
-const STANDALONE: [&str; 24] = [
-    "declare",
-    "begin",
-    "requires",
-    "threadprivate",
-    "allocate",
-    "assumes",
-    "barrier",
-    "taskwait",
-    "taskyield",
-    "flush",
-    "depobj",
-    "scan",
-    "cancel",
-    "cancellation",
-    "interop",
-    "error",
-    "nothing",
-    "routine",
-    "update",
-    "wait",
-    "cache",
-    "init",
-    "set",
-    "shutdown",
-];
+const STANDALONE: Words = Words(
+    "declare begin requires threadprivate allocate assumes barrier \
+    taskwait taskyield flush depobj scan cancel cancellation interop error nothing routine \
+    update wait cache init set shutdown",
+);
 
+/// A directive, with the tokens that its name and each of its clauses take.
 pub struct DirectiveLine {
     /// With its sentinel and its break.
     pub span: Span,
@@ -83,14 +55,13 @@ impl DirectiveLine {
     }
 
     pub fn has_construct(&self, names: &[&str]) -> bool {
-        self.directive
-            .constructs
-            .iter()
-            .any(|own| names.contains(&own.as_str()))
+        let mut constructs = self.directive.constructs.iter();
+        constructs.any(|name| names.contains(&name.as_str()))
     }
 
     pub fn needs_loop(&self) -> bool {
-        self.has_construct(&LOOP_CONSTRUCTS)
+        let mut constructs = self.directive.constructs.iter();
+        constructs.any(|name| LOOP_CONSTRUCTS.contains(name))
     }
 
     pub fn stands_alone(&self) -> bool {
@@ -106,7 +77,7 @@ impl DirectiveLine {
                 .iter()
                 .any(|clause| clause.arguments.is_some());
 
-        self.directive.is_end || STANDALONE.contains(&first) || moves_data || orders_iterations
+        self.directive.is_end || STANDALONE.contains(first) || moves_data || orders_iterations
     }
 
     pub fn is_ended_by(&self, other: &Self) -> bool {

@@ -17,6 +17,7 @@ pub const LARGEST_SOURCE: u64 = 8 << 20;
 /// A shorter hash could match by chance.
 const SHORTEST_HASH: usize = 6;
 
+/// A program's main file, and the further files that its build needs.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub main: SourceFile,
@@ -31,6 +32,7 @@ pub struct Source {
     pub missing: Vec<String>,
 }
 
+/// One file of a program, with its very bytes.
 #[derive(Clone, Debug, Default)]
 pub struct SourceFile {
     /// Relative to the folder in which the build runs. It is safe as a path and as a shell word.
@@ -40,10 +42,7 @@ pub struct SourceFile {
 
 impl Source {
     pub fn of_text(name: &str, content: &str) -> Self {
-        let main = SourceFile {
-            name: text::file_name(name),
-            bytes: content.into(),
-        };
+        let main = SourceFile::new(text::file_name(name), content);
         Self {
             main,
             ..Self::default()
@@ -56,11 +55,8 @@ impl Source {
 
     /// How the main file is read in a run of this program. Its headers are read in the same way.
     pub fn dialect(&self, run: &Run) -> Dialect {
-        Dialect::of(
-            &self.main.name,
-            run.program.lang,
-            run.commands.build.or_empty(),
-        )
+        let build = run.commands.build.or_empty();
+        Dialect::of(&self.main.name, run.program.lang, build)
     }
 
     pub fn digest(&self) -> String {
@@ -97,6 +93,13 @@ impl Source {
 }
 
 impl SourceFile {
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self {
+            name: name.into(),
+            bytes: bytes.into(),
+        }
+    }
+
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.bytes)
     }

@@ -53,18 +53,12 @@ pub fn line_opening(text: &str, start: usize, dialect: Dialect) -> Vec<Token> {
     let found = opening.captures(text).expect("the line opens with #");
     let token = |kind, text: &str, group| {
         let place = found.name(group)?;
-        Some(
-            Token::new(kind, text, dialect, Gap::Space)
-                .at(start + place.start()..start + place.end()),
-        )
+        let bytes = start + place.start()..start + place.end();
+        Some(Token::new(kind, text, dialect, Gap::Space).at(bytes))
     };
 
-    let first = match found.name("model") {
-        Some(model) => token(
-            Kind::Sentinel,
-            &format!("#pragma {}", model.as_str()),
-            "opening",
-        ),
+    let first = match found.name("model").map(|model| model.as_str()) {
+        Some(model) => token(Kind::Sentinel, &format!("#pragma {model}"), "opening"),
         None => token(Kind::Hash, &format!("#{}", &found["word"]), "opening"),
     };
     let header = found

@@ -2,7 +2,6 @@
 
 use super::{Dialect, Gap, Kind, Token, lex_c};
 use regex::{Captures, Match, regex};
-use std::ops::Range;
 
 /// In fixed form, what follows this column numbers the card.
 const LAST_COLUMN: usize = 72;
@@ -242,16 +241,10 @@ impl Statement {
                 None => found.as_str(),
             };
             done = found.start() + piece.len();
-            tokens.push(
-                Token::new(kind_of(piece), piece, dialect, gap)
-                    .at(self.in_file(found.start()..done)),
-            );
+            let bytes = self.origins[found.start()]..self.origins[done - 1] + 1;
+            tokens.push(Token::new(kind_of(piece), piece, dialect, gap).at(bytes));
         }
         tokens
-    }
-
-    fn in_file(&self, range: Range<usize>) -> Range<usize> {
-        self.origins[range.start]..self.origins[range.end - 1] + 1
     }
 }
 

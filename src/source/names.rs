@@ -5,6 +5,7 @@ use super::{
 };
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+/// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SymbolKind {
     Variable,
@@ -16,12 +17,14 @@ pub enum SymbolKind {
     Label,
 }
 
+/// Something that a program declares, with the positions at which it is used.
 pub struct Symbol {
     pub kind: SymbolKind,
     pub declarations: Vec<Declaration>,
     pub uses: Vec<usize>,
 }
 
+/// One place where a name is declared.
 #[derive(Clone)]
 pub struct Declaration {
     /// The position of its name.
@@ -29,6 +32,23 @@ pub struct Declaration {
     /// What goes when the name is removed, such as `*p = 0` of `int n, *p = 0;`.
     pub span: Span,
     pub is_parameter: bool,
+}
+
+impl Declaration {
+    pub fn new(name: usize, span: Span) -> Self {
+        Self {
+            name,
+            span,
+            is_parameter: false,
+        }
+    }
+
+    pub fn parameter(name: usize, span: Span) -> Self {
+        Self {
+            is_parameter: true,
+            ..Self::new(name, span)
+        }
+    }
 }
 
 /// Items with commas between them.
@@ -45,6 +65,7 @@ pub struct Parameters {
     pub opener: usize,
 }
 
+/// All that a program declares, and where each name is used.
 #[derive(Default)]
 pub struct Names {
     pub symbols: Vec<Symbol>,
@@ -58,7 +79,7 @@ pub struct Names {
     by_position: HashMap<usize, usize>,
 }
 
-/// It reads the declarations, and then resolves the uses.
+/// Reads a program's declarations, and then resolves the uses of their names.
 pub(super) struct Reader<'t> {
     pub tree: &'t Tree<'t>,
     pub names: Names,
@@ -115,6 +136,18 @@ impl Names {
     /// The symbol that the name at this position declares or uses.
     pub fn symbol_at(&self, position: usize) -> Option<&Symbol> {
         Some(&self.symbols[*self.by_position.get(&position)?])
+    }
+
+    pub fn symbols_of(&self, kind: SymbolKind) -> impl Iterator<Item = &Symbol> {
+        self.symbols
+            .iter()
+            .filter(move |symbol| symbol.kind == kind)
+    }
+
+    /// The lists that start in a span, and with whose last item something else goes.
+    pub fn held_lists(&self, span: Span) -> impl Iterator<Item = &List> {
+        let lists = self.lists.range(span).map(|(_, list)| list);
+        lists.filter(|list| list.holder.is_some())
     }
 
     /// Its uses outside its own declarations, without those that merely list it.
@@ -193,15 +226,8 @@ impl<'t> Reader<'t> {
     fn read_preprocessor_line(&mut self, node: &Node) {
         let name = node.span.start + 1;
         if self.tree.key(node.span.start) == "#define" && self.tree.is_word(name) {
-            self.declare(
-                SymbolKind::Macro,
-                Declaration {
-                    name,
-                    span: node.span.clone(),
-                    is_parameter: false,
-                },
-                None,
-            );
+            let declaration = Declaration::new(name, node.span.clone());
+            self.declare(SymbolKind::Macro, declaration, None);
         }
     }
 
@@ -254,12 +280,8 @@ impl<'t> Reader<'t> {
         let name = self.tree.key(position);
         let member = self.members.get(name).copied();
         let before = self.tree.key(position - 1);
-        let selects_member = if self.tree.is_fortran(position) {
-            before == "%"
-        } else {
-            matches!(before, "." | "->")
-        };
-        if selects_member {
+        let signs = self.tree.tokens[position].dialect.member_signs();
+        if signs.contains(&before) && before != "::" {
             return member;
         }
 

@@ -66,11 +66,8 @@ fn directive(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
     }
 
     let child = statement(tree, content, depth + 1);
-    tree.add(
-        NodeKind::Construct,
-        rest.start..tree.nodes[child].span.end,
-        vec![child],
-    )
+    let span = rest.start..tree.nodes[child].span.end;
+    tree.add(NodeKind::Construct, span, vec![child])
 }
 
 fn control(tree: &mut Tree, kind: NodeKind, rest: Span, depth: usize) -> NodeId {

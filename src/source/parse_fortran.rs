@@ -122,13 +122,9 @@ fn directive(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
 
 /// The position after a statement's label and its construct's name.
 pub fn first_word(tree: &Tree, start: usize) -> usize {
-    let has_label = tree.tokens[start].kind == Kind::Number;
-    let position = start + usize::from(has_label);
-    if tree.is_word(position) && tree.key(position + 1) == ":" {
-        position + 2
-    } else {
-        position
-    }
+    let position = start + usize::from(tree.tokens[start].kind == Kind::Number);
+    let has_name = tree.is_word(position) && tree.key(position + 1) == ":";
+    if has_name { position + 2 } else { position }
 }
 
 /// Whether it is such as `end = 1`, where the first word only looks like a keyword.

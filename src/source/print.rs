@@ -29,11 +29,8 @@ struct Printer<'t> {
 
 pub fn print(tree: &Tree) -> Vec<Printed> {
     let mut files = Vec::new();
-    for node in tree.nodes.iter().filter(|node| node.kind == NodeKind::File) {
-        let file = SourceFile {
-            name: tree.tokens[node.span.start].text.to_string(),
-            bytes: Vec::new(),
-        };
+    for node in tree.nodes_of(NodeKind::File) {
+        let file = SourceFile::new(tree.tokens[node.span.start].text.to_string(), Vec::new());
         let mut printer = Printer {
             tree,
             printed: Printed {
@@ -174,11 +171,8 @@ fn free_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
             if let Some(last) = lines.last_mut() {
                 *last += ending;
             }
-            lines.push(format!(
-                "{indent}{}{}",
-                if lines.is_empty() { "" } else { &opening },
-                joined(part)
-            ));
+            let opening = if lines.is_empty() { "" } else { &opening };
+            lines.push(format!("{indent}{opening}{}", joined(part)));
         }
     }
 
@@ -193,11 +187,7 @@ fn free_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
 fn fixed_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
     let first = tokens[0];
     let is_directive = first.kind == Kind::Sentinel;
-    let continuation = if is_directive {
-        format!("{}&", first.text)
-    } else {
-        "     &".into()
-    };
+    let before_mark = if is_directive { &first.text } else { "     " };
 
     let mut rest = if is_directive {
         joined(tokens)
@@ -217,7 +207,7 @@ fn fixed_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
 
         let tail = rest.split_off(blank.unwrap_or(full));
         lines.push(rest);
-        rest = format!("{continuation}{tail}");
+        rest = format!("{before_mark}&{tail}");
     }
     lines.push(rest);
     lines

@@ -3,6 +3,7 @@
 use super::{Dialect, Include, LARGEST_SOURCE, References, Source, SourceFile};
 use crate::{text, watch};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use std::{
     collections::VecDeque,
     path::{Component, Path, PathBuf},
@@ -78,12 +79,8 @@ impl ProjectFiles {
             |folder: &PathBuf| self.contents.keys().any(|path| path.starts_with(folder));
         let used: Vec<PathBuf> = include_folders.filter(has_a_file).collect();
 
-        common_folder(
-            self.contents
-                .keys()
-                .filter_map(|path| path.parent())
-                .chain(used.iter().map(PathBuf::as_path)),
-        )
+        let folders = self.contents.keys().filter_map(|path| path.parent());
+        common_folder(folders.chain(used.iter().map(PathBuf::as_path)))
     }
 
     /// With the names that they have below `top`.
@@ -94,10 +91,7 @@ impl ProjectFiles {
         };
 
         for (path, bytes) in &self.contents {
-            let file = SourceFile {
-                name: name_below(path, top),
-                bytes: bytes.clone(),
-            };
+            let file = SourceFile::new(name_below(path, top), bytes.clone());
             if path == main {
                 source.main = file;
             } else {
@@ -121,16 +115,10 @@ pub fn common_folder<'p>(folders: impl IntoIterator<Item = &'p Path>) -> PathBuf
 /// The way from `top` down to a path, in a form that needs no quoting. It is `.` for `top` itself.
 pub fn name_below(path: &Path, top: &Path) -> String {
     let inside = path.strip_prefix(top).unwrap_or(path);
-    let parts: Vec<String> = inside
+    let mut parts = inside
         .iter()
-        .map(|part| text::file_name(&part.to_string_lossy()))
-        .collect();
-
-    if parts.is_empty() {
-        ".".into()
-    } else {
-        parts.join("/")
-    }
+        .map(|part| text::file_name(&part.to_string_lossy()));
+    text::non_empty(parts.join("/")).unwrap_or(".".into())
 }
 
 /// An absolute path without `.` and `..`. Links stay, because a build sees the layout that they make.

@@ -94,10 +94,7 @@ impl SourceFile {
         // A main program needs no first line. But a macro before a module also reads as the start of
         // one, and then no `end` closes it.
         let tree = Tree::parse(&tokens);
-        let mut programs = tree
-            .nodes
-            .iter()
-            .filter(|node| node.kind == NodeKind::Program);
+        let mut programs = tree.nodes_of(NodeKind::Program);
         programs.any(|node| {
             let own_lines = tree.own_spans(node);
             own_lines.iter().any(|line| {
@@ -114,16 +111,12 @@ impl SourceFile {
         let tree = Tree::parse(&tokens);
         let mut positions = Vec::new();
 
-        for node in tree
-            .nodes
-            .iter()
-            .filter(|node| node.kind == NodeKind::Procedure)
-        {
+        for node in tree.nodes_of(NodeKind::Procedure) {
             let holder = node
                 .parent
                 .map_or("", |parent| tree.key(tree.nodes[parent].span.start));
             if !matches!(holder, "interface" | "abstract") {
-                let head = tree.own_spans(node).into_iter().next().unwrap_or_default();
+                let head = tree.head_of(node);
                 positions.extend(tree.outside_brackets(head));
             }
         }

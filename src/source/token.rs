@@ -10,6 +10,7 @@ use std::{ops::Range, sync::Arc};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// The rules by which a file is cut into tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     /// C++ too.
@@ -20,6 +21,7 @@ pub enum Dialect {
     Plain,
 }
 
+/// What sort of text a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Word,
@@ -43,6 +45,7 @@ pub enum Gap {
     Line,
 }
 
+/// One word, number, string or sign of a program.
 #[derive(Clone, Debug)]
 pub struct Token {
     /// It stays the same through edits. It is 0 until the token is in a candidate.
@@ -76,6 +79,15 @@ impl Dialect {
             Self::FixedFortran
         } else {
             Self::FreeFortran
+        }
+    }
+
+    /// The signs that may come before a member's name.
+    pub fn member_signs(self) -> &'static [&'static str] {
+        if self.is_fortran() {
+            &["%"]
+        } else {
+            &[".", "->", "::"]
         }
     }
 
@@ -192,6 +204,11 @@ pub fn lex(name: &str, bytes: &[u8], dialect: Dialect) -> Vec<Token> {
         token.bytes = token.bytes.start + skipped..token.bytes.end + skipped;
     }
     tokens
+}
+
+/// The tokens of each file, with the one that names it.
+pub fn by_file(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
+    tokens.chunk_by(|_, next| next.kind != Kind::File)
 }
 
 /// The tokens on one line, as their author spaced them.

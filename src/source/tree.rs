@@ -16,6 +16,7 @@ pub type Span = Range<usize>;
 /// A position in the list of nodes.
 pub type NodeId = usize;
 
+/// What sort of statement or block a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeKind {
     File,
@@ -41,6 +42,7 @@ pub enum NodeKind {
     Record,
 }
 
+/// A statement, or a block or directive with the statements that it holds.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub kind: NodeKind,
@@ -49,6 +51,7 @@ pub struct Node {
     pub parent: Option<NodeId>,
 }
 
+/// A program's statements, and the blocks and directives that hold them.
 pub struct Tree<'t> {
     pub tokens: &'t [Token],
     /// Children come before their parents.
@@ -68,7 +71,7 @@ impl<'t> Tree<'t> {
         };
 
         let mut start = 0;
-        for file in tokens.chunk_by(|_, next| next.kind != Kind::File) {
+        for file in super::by_file(tokens) {
             let content = start + 1..start + file.len();
             let children = match file[0].dialect {
                 Dialect::C => parse_c::statements(&mut tree, content.clone(), 0),
@@ -130,6 +133,24 @@ impl<'t> Tree<'t> {
 
     pub fn node_at(&self, position: usize) -> &Node {
         &self.nodes[self.owners[position]]
+    }
+
+    pub fn nodes_of(&self, kind: NodeKind) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(move |node| node.kind == kind)
+    }
+
+    /// A node's first part that is no child's, such as the head of a loop.
+    pub fn head_of(&self, node: &Node) -> Span {
+        self.own_spans(node).into_iter().next().unwrap_or_default()
+    }
+
+    /// Whether C allows only one statement where this node stands.
+    pub fn is_lone_body(&self, node: &Node) -> bool {
+        let parent = self.parent_kind(node);
+        matches!(
+            parent,
+            Some(NodeKind::Loop | NodeKind::Branch | NodeKind::Construct)
+        )
     }
 
     pub fn parent_kind(&self, node: &Node) -> Option<NodeKind> {

@@ -171,56 +171,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_banner_decides_the_row() {
-        let check = |compiler, version, banner, real: &str| {
-            let asked = named(compiler, version);
-            assert_eq!(really_used(&asked, banner).to_string(), real);
-        };
-        let gcc = "Using built-in specs.\ngcc version 12.2.0 (Debian 12.2.0-14)";
-        let afar = "AMD flang version 24.0.0git\nDistribution: AMD AFAR drop #24.3.0";
+    fn the_banner_decides_the_row_and_invents_no_release() {
+        #[derive(serde::Deserialize)]
+        struct BannerCase {
+            compiler: String,
+            version: String,
+            banner: String,
+            expected: String,
+        }
 
-        check("GCC", "12.2.0", gcc, "GCC 12.2.0");
-        check("GCC", "12", gcc, "GCC 12");
-        check("GCC", "1", gcc, "GCC 12.2.0");
-        check("GCC", "16.2.0", gcc, "GCC 12.2.0");
-        check("CCE", "21.0.3", gcc, "GCC 12.2.0");
-        check("AFAR", "24.3.0", afar, "AFAR 24.3.0");
-        check("AFAR", "24.3.0", "flang version 20.1.0", "Flang 20.1.0");
-        check("Clang", "19.1.7", "flang version 20.1.0", "Clang 20.1.0");
-        check(
-            "NVHPC",
-            "25.11",
-            "nvfortran 26.9-0 64-bit target",
-            "NVHPC 26.9",
-        );
-        check("GCC", "12.2.0", "GNU Make 4.3", "GCC 12.2.0");
-        check("GCC", "trunk", gcc, "GCC trunk");
-    }
-
-    #[test]
-    fn a_banner_invents_no_release() {
-        let check = |compiler, version, banner, real: &str| {
-            assert_eq!(
-                really_used(&named(compiler, version), banner).to_string(),
-                real
-            );
-        };
-
-        let rocm =
-            "AMD clang version 19.0.0git (https://example.org/llvm roc-6.4.2 25224 d366fa84)";
-        check("ROCm", "6.4.2", rocm, "ROCm 6.4.2");
-        check("ROCm", "6.4.0", rocm, "ROCm 6.4.2");
-        check("ROCm", "6.4.2", "AMD flang version 19.0.0git", "ROCm 6.4.2");
-        check("AFAR", "23.2.1", "AMD AFAR drop #23.2.0", "AFAR 23.2.1");
-        check("AFAR", "23.1.0", "AMD AFAR drop #23.2.0", "AFAR 23.2.0");
-        check(
-            "AOMP",
-            "21.0-1",
-            "AOMP_STANDALONE_21.0-1 clang version 21.0.0",
-            "AOMP 21.0-1",
-        );
-        check("Acme", "3.1", "Acme clang version 17.0.6", "Acme 3.1");
-        check("LLVM", "16.0.6", "clang version 17.0.6", "LLVM 17.0.6");
+        for case in crate::testing::cases::<BannerCase>("banners.toml") {
+            let asked = named(&case.compiler, &case.version);
+            assert_eq!(really_used(&asked, &case.banner).to_string(), case.expected);
+        }
     }
 
     #[test]

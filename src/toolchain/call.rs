@@ -175,6 +175,13 @@ pub fn arguments_in(build: &str) -> Vec<Argument> {
     arguments
 }
 
+/// Whether a command calls a compiler, or is one of the few others that a plain build has.
+pub fn is_plain_step(command: &BuildCommand) -> bool {
+    let tool = regex!(r"(?:^|[/-])(?:ar|ranlib|mkdir)$");
+    let is_tool = |first: &Word| tool.is_match(&first.written);
+    command.arguments.first().is_some_and(is_tool) || CompilerCall::of(command).is_some()
+}
+
 impl Argument {
     /// `flags` are shell text.
     pub fn parse(flags: &str) -> Vec<Self> {

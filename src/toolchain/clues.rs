@@ -2,16 +2,14 @@
 
 use super::{vendor::Vendor, vendors};
 use itertools::Itertools;
-use regex::{Regex, RegexSet};
+use regex::Regex;
 use std::sync::LazyLock;
 
 /// Whether a GPU's driver or runtime speaks in it.
 pub fn has_driver_error(output: &str) -> bool {
-    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        let gpus = vendors().iter().flat_map(|vendor| &vendor.gpus);
-        RegexSet::new(gpus.map(|gpus| &gpus.errors)).expect("valid built-in patterns")
-    });
-    PATTERNS.is_match(output)
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of(|vendor| Some(&vendor.gpus.as_ref()?.errors)));
+    PATTERN.is_match(output)
 }
 
 /// What a sanitizer says about an access outside the program's memory.
@@ -28,16 +26,15 @@ pub fn is_relevant_variable(name: &str) -> bool {
 }
 
 fn any_of(pattern_of: fn(&Vendor) -> Option<&String>) -> Regex {
-    Regex::new(&vendors().iter().filter_map(pattern_of).join("|")).expect("valid built-in patterns")
+    let patterns = vendors().iter().filter_map(pattern_of).join(")|(?:");
+    Regex::new(&format!("(?:{patterns})")).expect("valid built-in patterns")
 }
 
 /// Whether a runtime's trace in it shows a kernel being launched.
 pub fn has_kernel_launch(output: &str) -> bool {
-    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        let traces = vendors().iter().flat_map(|vendor| &vendor.trace);
-        RegexSet::new(traces.map(|trace| &trace.launch)).expect("valid built-in patterns")
-    });
-    PATTERNS.is_match(output)
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of(|vendor| Some(&vendor.trace.as_ref()?.launch)));
+    PATTERN.is_match(output)
 }
 
 /// The assignments that make every runtime report its kernel launches.

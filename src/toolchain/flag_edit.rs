@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use regex::regex;
 
 /// One change to every call of a compiler in a build.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum FlagEdit {
     /// These flags come at the end. They are shell text.
     Add(String),
@@ -82,11 +83,10 @@ impl FlagEdit {
             Self::RemoveAll(role) => arguments.retain(|argument| !argument.is(*role)),
             Self::WithoutDirectives => arguments.retain(|argument| !argument.is_about_directives()),
             Self::Unoptimised => {
-                for level in arguments
-                    .iter_mut()
-                    .filter(|argument| argument.is(FlagRole::Optimisation))
-                {
-                    *level = Argument::parse("-O0").remove(0);
+                for argument in arguments {
+                    if argument.is(FlagRole::Optimisation) {
+                        *argument = Argument::parse("-O0").remove(0);
+                    }
                 }
             }
             Self::WithoutOffloading => {
@@ -113,74 +113,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn o0_goes_to_every_compiler_and_to_nothing_else() {
-        let check = |build, expected: &str| {
-            assert_eq!(FlagEdit::Unoptimised.apply(build).unwrap(), expected)
-        };
+    fn an_edit_reaches_every_vendors_compiler_and_nothing_else() {
+        #[derive(serde::Deserialize)]
+        struct FlagCase {
+            edit: FlagEdit,
+            build: String,
+            expected: Option<String>,
+        }
 
-        check(
-            "gcc t.c -o t && chmod +x t",
-            "gcc t.c -o t -O0 && chmod +x t",
-        );
-        check(
-            "ftn -O3 -c m.f90; ftn t.f90 m.o",
-            "ftn -O0 -c m.f90; ftn t.f90 m.o -O0",
-        );
-        check(
-            "wget -O t.c URL && $CC t.c | tee log",
-            "wget -O t.c URL && $CC t.c -O0 | tee log",
-        );
-        check(
-            "timeout 9 ccache /opt/bin/clang-19 t.c",
-            "timeout 9 ccache /opt/bin/clang-19 t.c -O0",
-        );
-        check(
-            "acme {source} -o t; strip t",
-            "acme {source} -o t -O0; strip t",
-        );
-        check(
-            "make -O CFLAGS='-g -O2' FFLAGS=-O3",
-            "make -O CFLAGS='-g -O0' FFLAGS=-O0",
-        );
-
-        assert!(FlagEdit::Unoptimised.apply("make all").is_err());
-    }
-
-    #[test]
-    fn offloading_is_turned_off_for_every_vendor() {
-        let check = |build, expected: &str| {
-            assert_eq!(FlagEdit::WithoutOffloading.apply(build).unwrap(), expected)
-        };
-
-        check(
-            "gcc -foffload=nvptx-none -foffload-options='-O3 -lm' t.c",
-            "gcc t.c",
-        );
-        check(
-            "clang -fopenmp-targets=amdgcn -Xopenmp-target=amdgcn -march=gfx90a t.c",
-            "clang t.c",
-        );
-        check(
-            "nvc -mp=gpu,align -gpu=cc90 t.c",
-            "nvc -mp=multicore,align t.c",
-        );
-        check(
-            "cd a && amdflang --offload-arch=gfx942 t.f90",
-            "cd a && amdflang t.f90",
-        );
-        check(
-            "gcc '-foffload-options=nvptx-none=-misa=sm_80 -lm' t.c",
-            "gcc t.c",
-        );
-        check("make F='-O2 -foffload=nvptx-none'", "make F='-O2'");
-
-        assert!(FlagEdit::WithoutOffloading.apply("make all").is_err());
-    }
-
-    #[test]
-    fn directives_are_turned_off_for_every_vendor() {
-        let build = "nvc -mp -acc=gpu t.c && ifx -qopenmp t.f90 && ftn -h omp t.f90 && clang -fopenmp-version=51 t.c";
-        let expected = "nvc t.c && ifx t.f90 && ftn t.f90 && clang t.c";
-        assert_eq!(FlagEdit::WithoutDirectives.apply(build).unwrap(), expected);
+        for case in crate::testing::cases::<FlagCase>("flag-edits.toml") {
+            assert_eq!(case.edit.apply(&case.build).ok(), case.expected);
+        }
     }
 }

@@ -12,7 +12,7 @@ mod tracker;
 mod vendor;
 
 pub use banner::{from_banner, from_diagnostics, is_driver, really_used, version_command};
-pub use call::{Argument, ArgumentKind, CompilerCall, arguments_in};
+pub use call::{Argument, ArgumentKind, CompilerCall, arguments_in, is_plain_step};
 pub use clues::{
     has_driver_error, has_kernel_launch, is_crash_site_rule, is_relevant_variable, launch_pattern,
     sanitizer_error, trace_variables,

@@ -5,6 +5,7 @@ use super::vendors;
 use itertools::Itertools;
 use serde::Deserialize;
 
+/// A vendor's bug tracker, and the form that it wants a report in.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Tracker {

@@ -32,6 +32,7 @@ fn parse(file: &include_dir::File) -> Vendor {
     vendor
 }
 
+/// All that one file of `vendors/` says.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Vendor {
@@ -66,6 +67,7 @@ pub struct Vendor {
     pub tracker: Option<Tracker>,
 }
 
+/// One compiler of a vendor: how to recognise it, and how to call it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Compiler {
@@ -107,6 +109,7 @@ pub struct Compiler {
     pub site: SiteDefaults,
 }
 
+/// With which reports a tracker wants the preprocessed source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Wanted {

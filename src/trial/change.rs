@@ -74,13 +74,12 @@ impl Trial {
                 )
             })?;
 
+        // Sanitizers reserve terabytes, which a limit on the heap would count.
+        let no_heap_limit = r#"ulimit -S -d "$(ulimit -H -d)"; export ASAN_OPTIONS=detect_leaks=0"#;
         Ok(vec![
             TrialChange::OnHost,
             TrialChange::Flags(FlagEdit::Add(flags.into())),
-            // Sanitizers reserve terabytes, which a limit on the heap would count.
-            TrialChange::BeforeRun(
-                r#"ulimit -S -d "$(ulimit -H -d)"; export ASAN_OPTIONS=detect_leaks=0"#.into(),
-            ),
+            TrialChange::BeforeRun(no_heap_limit.into()),
         ])
     }
 

@@ -57,10 +57,9 @@ pub fn conclude(
     run.observation.oracle = stated_outcome(&run, original, &mut classifier).map(Oracle::Exact);
 
     let classification = classifier.classify(&run);
+    let signature = classification.signature();
     let is_same = |original: &OriginalFailure| {
-        classification
-            .signature()
-            .is_some_and(|signature| original.is_shown_by(&run, signature))
+        signature.is_some_and(|signature| original.is_shown_by(&run, signature))
     };
     let finished = Finished {
         trial,
@@ -92,14 +91,10 @@ pub fn conclude(
     let shows_that_it_builds = has_built
         && finished.classification.signature().is_none()
         && obstacle != Obstacle::CopyDamaged;
-    finished.untested(
-        obstacle,
-        if shows_that_it_builds {
-            Outcome::NoVerdict
-        } else {
-            Outcome::Environment
-        },
-    )
+    if shows_that_it_builds {
+        return finished.untested(obstacle, Outcome::NoVerdict);
+    }
+    finished.untested(obstacle, Outcome::Environment)
 }
 
 /// The facts, under the labels that were asked for.
@@ -115,11 +110,7 @@ pub fn observed_run(trial: &Trial, observation: &JobObservation) -> Run {
     platform.driver = node.gpu.as_ref().and_then(|gpu| non_empty(&gpu.driver));
 
     let seen = &mut run.observation;
-    seen.stage = Some(if observation.run.is_some() {
-        Stage::Run
-    } else {
-        Stage::Build
-    });
+    seen.stage = Some(Stage::Build);
     seen.time = Some(format!("{:.0}", jiff::Timestamp::now()));
     if let Some(last) = observation.last_stage() {
         seen.exit = last.exit;
@@ -135,6 +126,7 @@ pub fn observed_run(trial: &Trial, observation: &JobObservation) -> Run {
         seen.build_log.clone_from(&build.stderr);
     }
     if let Some(StageOutput { stdout, stderr, .. }) = &observation.run {
+        seen.stage = Some(Stage::Run);
         seen.stdout.clone_from(stdout);
         seen.stderr.clone_from(stderr);
     }

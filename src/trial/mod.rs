@@ -55,6 +55,12 @@ impl Trial {
         }
     }
 
+    /// The same trial as a deliberate repeat, which really runs again.
+    pub fn as_attempt(mut self, attempt: usize) -> Self {
+        self.attempt = attempt;
+        self
+    }
+
     /// With `{source}` in it, if its row has that.
     pub fn build(&self) -> &str {
         self.run.commands.build.or_empty()

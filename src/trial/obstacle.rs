@@ -112,10 +112,8 @@ impl Finished<'_> {
     /// Why the trial says nothing about the compiler, if it does not.
     pub fn obstacle(&self) -> Option<Obstacle> {
         // A crash of the compiler needs no GPU and no run command.
-        let was_not_run = matches!(
-            self.observation.ending,
-            JobEnding::NoGpu | JobEnding::NoRunCommand
-        );
+        let ending = &self.observation.ending;
+        let was_not_run = matches!(ending, JobEnding::NoGpu | JobEnding::NoRunCommand);
         if was_not_run && self.classification.outcome() == Outcome::Ice {
             return None;
         }

@@ -82,18 +82,15 @@ impl OriginalFailure {
         let has_verdict = |failure: &FailedRun| VerdictLine::of(failure.run).is_present();
         let failed_to_build = |failure: &FailedRun| failure.run.failed_to_build(failure.outcome);
 
-        let is_untried = !failures.is_empty()
-            && failures
-                .iter()
-                .all(|failure| failure.run.program.is_untried_copy);
+        let mut copy = CopyState::Sound;
+        let is_untried = |failure: &FailedRun| failure.run.program.is_untried_copy;
+        if !failures.is_empty() && failures.iter().all(is_untried) {
+            copy = CopyState::Untried;
+        }
 
         Self {
             signatures: Vec::new(),
-            copy: if is_untried {
-                CopyState::Untried
-            } else {
-                CopyState::Sound
-            },
+            copy,
             seen_here: None,
             failed_to_build: !failures.is_empty() && failures.iter().all(failed_to_build),
             printed_verdict: !has_expectations && failures.iter().any(has_verdict),

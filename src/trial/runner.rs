@@ -33,7 +33,7 @@ impl Runner {
     /// At most `workers` trials use this node at once.
     pub fn new(workload: Workload, workers: usize, state: &StateDir, rules: Arc<Rules>) -> Self {
         Self {
-            queue: RefCell::new(Queue::new(workload, workers, state)),
+            queue: RefCell::new(Queue::new(workload, workers, Some(state.clone()))),
             rules,
             allows_unconfined: false,
         }
@@ -41,14 +41,11 @@ impl Runner {
 
     /// The trial starts once a worker is free, and its program runs once a GPU is.
     pub fn submit(&self, trial: Trial) -> TrialHandle {
-        let job = self
-            .queue
-            .borrow_mut()
-            .submit(self.spec(&trial), trial.source.clone());
+        let spec = self.spec(&trial);
+        let job = self.queue.borrow_mut().submit(spec, trial.source.clone());
         tracing::debug!(
             trial = job.id(),
             program = trial.run.program.name,
-            changes = trial.changes.len(),
             "planned"
         );
         TrialHandle { trial, job }
@@ -81,12 +78,8 @@ impl Runner {
         original: Option<&OriginalFailure>,
         stop: &StopSignal,
     ) -> io::Result<Conclusion> {
-        let conclusion = conclude(
-            &handle.trial,
-            self.wait(handle, stop)?,
-            original,
-            &self.rules,
-        );
+        let observation = self.wait(handle, stop)?;
+        let conclusion = conclude(&handle.trial, observation, original, &self.rules);
         let signature = conclusion
             .signature
             .as_ref()
@@ -106,14 +99,11 @@ impl Runner {
             device = Device::Processor;
         }
 
-        let mut trust = Trust::Approved;
-        if trial.is_edited() {
-            trust = if self.allows_unconfined {
-                Trust::EditedAtOwnRisk
-            } else {
-                Trust::Edited
-            };
-        }
+        let trust = match trial.is_edited() {
+            false => Trust::Approved,
+            true if self.allows_unconfined => Trust::EditedAtOwnRisk,
+            true => Trust::Edited,
+        };
 
         JobSpec {
             setup: commands.setup.clone(),

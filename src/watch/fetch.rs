@@ -1,13 +1,15 @@
 //! Reads stretches of a file again, for runs of which the index holds only the position.
 
-use super::read::{is_packed, open, read_whole, unpacked};
+use super::{
+    WriteMark,
+    read::{is_packed, open, read_whole, unpacked},
+};
 use std::{
     collections::VecDeque,
     fs::Metadata,
     io::{self, Read, Seek, SeekFrom},
     ops::Range,
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 /// A packed file cannot be read from the middle, so one up to this size is kept unpacked.
@@ -16,6 +18,7 @@ const LARGEST_CACHED_FILE: u64 = 1 << 20;
 /// The most unpacked bytes to keep in all.
 const CACHE_BYTES: usize = 32 << 20;
 
+/// Reads stretches of files again, and keeps small packed files unpacked for that.
 #[derive(Default)]
 pub struct Fetcher {
     /// Oldest first.
@@ -24,8 +27,7 @@ pub struct Fetcher {
 
 struct UnpackedFile {
     path: PathBuf,
-    size: u64,
-    modified: Option<SystemTime>,
+    mark: WriteMark,
     bytes: Vec<u8>,
 }
 
@@ -63,15 +65,14 @@ impl Fetcher {
     }
 
     fn unpack_small_file(&mut self, path: &Path, metadata: &Metadata) -> Option<&[u8]> {
-        let size = metadata.len();
-        let modified = metadata.modified().ok();
+        let mark = WriteMark::of(metadata);
         self.cache
-            .retain(|file| file.path != path || (file.size == size && file.modified == modified));
+            .retain(|file| file.path != path || file.mark == mark);
 
         if let Some(position) = self.cache.iter().position(|file| file.path == path) {
             return Some(&self.cache[position].bytes);
         }
-        if size >= LARGEST_CACHED_FILE {
+        if metadata.len() >= LARGEST_CACHED_FILE {
             return None;
         }
 
@@ -82,8 +83,7 @@ impl Fetcher {
 
         self.cache.push_back(UnpackedFile {
             path: path.into(),
-            size,
-            modified,
+            mark,
             bytes,
         });
         Some(&self.cache.back()?.bytes)

@@ -9,6 +9,7 @@ use std::{
 
 const CHUNK_BYTES: usize = 256 << 10;
 
+/// What reading a file of lines gives, one after another.
 pub enum Piece {
     Lines(Chunk),
     /// A line past the limit, which was skipped.

@@ -6,6 +6,7 @@
 mod fetch;
 mod lines;
 mod notifier;
+mod paths;
 mod read;
 mod tail;
 mod text_lines;
@@ -14,6 +15,7 @@ mod tree;
 pub use fetch::Fetcher;
 pub use lines::{Chunk, Piece};
 pub use notifier::Notifier;
+pub use paths::{WriteMark, append_line, is_hidden, real_path};
 pub use read::{
     files_in, read_first_line, read_optional_text, read_start, read_text, read_whole, text_of,
 };

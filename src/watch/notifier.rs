@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 /// Watches are rationed per user.
 const MOST_FOLDERS: usize = 2000;
 
+/// Tells of changes that the system reports for local files.
 pub struct Notifier {
     watcher: Option<RecommendedWatcher>,
     watched_folders: usize,

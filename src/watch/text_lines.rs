@@ -12,13 +12,14 @@ const LONGEST_TEXT_LINE: u64 = 64 << 10;
 
 const BUFFER_BYTES: usize = 128 << 10;
 
+/// A file of any size, read as clean lines.
 pub struct TextLines {
     stream: BufReader<Box<dyn Read>>,
     bytes: Vec<u8>,
     number: u32,
 }
 
-/// Without its line ending, its colour codes or a byte-order mark.
+/// One line of a file, without its ending, its colour codes or a byte-order mark.
 pub struct TextLine {
     pub number: u32,
     pub text: String,

@@ -3,6 +3,7 @@
 //! A shared file system makes every call costly, so a poll looks only at the paths that changed
 //! lately and at a few of the quiet ones.
 
+use super::is_hidden;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -23,6 +24,7 @@ const BUSY_FOR: Duration = Duration::from_secs(300);
 const QUIET_PATHS_PER_POLL: usize = 120;
 const QUIET_ROUND: Duration = Duration::from_secs(8);
 
+/// The files under some folders, as they were when we last looked.
 pub struct Tree {
     roots: Vec<PathBuf>,
     excluded: Vec<PathBuf>,
@@ -40,6 +42,7 @@ pub struct Tree {
     new_folders: Vec<PathBuf>,
 }
 
+/// What has happened to a file since we last looked.
 #[derive(Debug, PartialEq)]
 pub enum Change {
     /// It is new, or its size, time or inode differs.
@@ -443,11 +446,6 @@ impl Inode {
             number: metadata.ino(),
         }
     }
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 #[cfg(test)]

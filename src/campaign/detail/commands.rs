@@ -30,11 +30,12 @@ impl FindingDetail {
             .ok_or_else(|| self.unreadable())?;
 
         let matrix = self.failing_matrix();
+        let site = &self.context.site;
         let model = match own {
             Some(own) if own.run.commands.build.is_some() => own.run.clone(),
             _ => site::replay_in_cell(
                 &original.run,
-                &self.context.site,
+                site,
                 matrix.toolchain(cell),
                 matrix.target(cell),
             )?,
@@ -66,33 +67,20 @@ impl FindingDetail {
         }
 
         let target_label = self.failing_matrix().target_label(cell).into();
-        let mut job = Job::new(
-            self.without_results(original, model),
-            source.clone(),
-            target_label,
-            &self.context,
-        );
+        let run = self.without_results(original, model);
+        let mut job = Job::new(run, source.clone(), target_label, &self.context);
         job.destination = Destination::RerunsOf(original.reference.file.to_path_buf());
         job.curated_finding = self.finding().curated_name().map(Into::into);
         job.original = Some(self.original_failure(original));
 
         take_over_hash(&mut job, &original.run);
-        job.caveats.extend(
-            source
-                .missing
-                .iter()
-                .map(|name| format!("{name} was not found")),
-        );
-        if reduced_from(
-            original
-                .run
-                .program
-                .control_of
-                .as_deref()
-                .unwrap_or(program),
-        )
-        .is_some()
-        {
+        for name in &source.missing {
+            job.caveats.push(format!("{name} was not found"));
+        }
+
+        // A reduced program and its controls are of our own editing, so they are confined.
+        let controlled = original.run.program.control_of.as_deref();
+        if reduced_from(controlled.unwrap_or(program)).is_some() {
             job.trial.change(TrialChange::Files(source))?;
         }
         Ok(job)

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
+/// A control of a program, with what it did in each cell.
 pub struct Control<'d> {
     pub name: String,
     pub description: String,
@@ -20,6 +21,7 @@ pub struct Control<'d> {
     pub runs: Vec<&'d LoadedRun>,
 }
 
+/// What a control did in one cell.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct ControlOutcome {
     /// The label of a cell, or of a whole row.

@@ -7,6 +7,7 @@ use crate::{
     signature::{Explanation, Signature},
 };
 
+/// A run whose whole text has been read, with what it is to its finding.
 #[derive(Clone, Debug)]
 pub struct LoadedRun {
     pub reference: RunRef,

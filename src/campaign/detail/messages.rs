@@ -6,6 +6,7 @@ use crate::{
     model::CellState,
 };
 
+/// One distinct thing that a finding's programs print, with the cells that show it.
 pub struct Message<'d> {
     /// Whether it is this finding's own failure, another one, or a set-up problem.
     pub state: CellState,

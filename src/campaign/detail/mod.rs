@@ -24,6 +24,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// One finding, with the text of its runs and its sources.
 pub struct FindingDetail {
     pub context: Arc<Context>,
     pub summary: FindingSummary,

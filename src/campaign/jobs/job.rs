@@ -66,6 +66,10 @@ impl Job {
         }
     }
 
+    pub fn is_of_failed_build(&self) -> bool {
+        matches!(&self.original, Some(original) if original.failed_to_build)
+    }
+
     pub fn use_commands(&mut self, mut commands: Commands) {
         clean(&mut commands);
         commands.variant = self.trial.run.commands.variant.take();
@@ -109,34 +113,17 @@ impl Job {
 
     /// Every command that comes from rows or settings, for the user to approve.
     pub fn commands(&self) -> Vec<String> {
-        let Trial {
-            run,
-            source,
-            launcher,
-            ..
-        } = &self.trial;
+        let Trial { run, source, .. } = &self.trial;
         let mut lines = Vec::new();
-        if let Some(launcher) = launcher {
-            lines.push(format!("# launcher: {}", launcher.command));
-            lines.extend(
-                launcher
-                    .cancel
-                    .iter()
-                    .map(|cancel| format!("# to cancel: {cancel}")),
-            );
-            lines.extend(
-                launcher
-                    .offtriage
-                    .iter()
-                    .map(|path| format!("# offtriage there: {path}")),
-            );
+        if let Some(launcher) = &self.trial.launcher {
+            let mut note = |what: &str, value: Option<&String>| {
+                lines.extend(value.map(|value| format!("# {what}: {value}")))
+            };
+            note("launcher", Some(&launcher.command));
+            note("to cancel", launcher.cancel.as_ref());
+            note("offtriage there", launcher.offtriage.as_ref());
             if run.observation.environment == Some(Environment::OtherNode) {
-                lines.extend(
-                    launcher
-                        .other_node
-                        .iter()
-                        .map(|option| format!("# for another node: {option}")),
-                );
+                note("for another node", launcher.other_node.as_ref());
             }
         }
 

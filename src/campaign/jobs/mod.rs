@@ -165,11 +165,7 @@ impl Jobs {
 
     /// Keeps a job's folder after it ends. If that has been cleared already, the job runs again.
     pub fn keep_folder(&mut self, id: JobId) {
-        let AddedJob {
-            job,
-            context,
-            ticket,
-        } = &self.added[id];
+        let added = &self.added[id];
         let view = &mut self.views[id];
 
         if view.is_over() && !view.keeps_folder {
@@ -177,15 +173,15 @@ impl Jobs {
             let mut again = Job {
                 keeps_folder: true,
                 series: None,
-                ..job.clone()
+                ..added.job.clone()
             };
             again.trial.run.observation.environment = None;
-            return self.add(again, &context.clone());
+            return self.add(again, &added.context.clone());
         }
 
         view.keeps_folder = true;
         if !view.is_over()
-            && let Some(submitted) = ticket.and_then(|ticket| self.submitted.get(&ticket))
+            && let Some(submitted) = added.ticket.and_then(|ticket| self.submitted.get(&ticket))
         {
             submitted.handle.job.keep_folder();
         }

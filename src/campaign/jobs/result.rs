@@ -67,19 +67,16 @@ impl JobResult {
         result.is_other_cell = result.cell() != job.cell_label();
 
         let mut remarks = Vec::new();
-        match (
-            conclusion.verdict,
-            &conclusion.obstacle,
-            &conclusion.signature,
-        ) {
-            (Verdict::Passed, Some(obstacle), _) => remarks.push(format!(
-                "it builds now; nothing more is known, as {obstacle}"
-            )),
-            (_, Some(obstacle), _) => remarks.push(obstacle.sentence()),
-            (Verdict::DifferentFailure, _, Some(other)) => {
-                remarks.push(format!("{}: {}", other.outcome, other.title))
-            }
-            _ => {}
+        let verdict = conclusion.verdict;
+        if let Some(obstacle) = &conclusion.obstacle {
+            remarks.push(match verdict {
+                Verdict::Passed => format!("it builds now; nothing more is known, as {obstacle}"),
+                _ => obstacle.sentence(),
+            });
+        } else if verdict == Verdict::DifferentFailure
+            && let Some(other) = &conclusion.signature
+        {
+            remarks.push(other.to_string());
         }
         if conclusion.verdict != Verdict::CouldNotTest {
             if result.is_other_cell {
@@ -127,11 +124,8 @@ fn save_row(job: &Job, mut run: Run, folder: &Path, context: &Context) -> Result
         .as_ref()
         .and_then(|path| path.canonicalize().ok())
     {
-        point_to_source(
-            &mut run,
-            source,
-            &pathdiff::diff_paths(&path, folder).unwrap_or(path),
-        );
+        let from_folder = pathdiff::diff_paths(&path, folder).unwrap_or(path);
+        point_to_source(&mut run, source, &from_folder);
     } else if source.has_layout {
         context.state.create(folder)?;
         RowsFile::store_source(folder, source, &mut run)?;

@@ -18,6 +18,7 @@ const POLL_PERIOD: Duration = Duration::from_secs(1);
 /// Writers come in bursts, so the first event waits this long for the rest.
 const BURST: Duration = Duration::from_millis(40);
 
+/// A reason for the loader to look at the disk now.
 pub enum Wake {
     Changed(PathBuf),
     /// Read everything again, perhaps with another baseline.

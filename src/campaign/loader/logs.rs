@@ -5,6 +5,7 @@ use crate::{campaign::Context, index::Side};
 use foldhash::HashSet;
 use std::path::{Path, PathBuf};
 
+/// Knows which opened folders have other results than logs, and so which logs are to be read.
 #[derive(Default)]
 pub struct LogPolicy {
     /// The files that hold results and are no logs. Our own reruns are not among them.

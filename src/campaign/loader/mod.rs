@@ -33,6 +33,7 @@ const MOST_LOGS: usize = 200_000;
 /// Takes the loader's events, in order.
 type Emit<'e> = &'e mut dyn FnMut(Event);
 
+/// Reads a campaign's results, marks and settings, and later whatever changes among them.
 pub struct Loader {
     context: Arc<Context>,
     current: Tree,
@@ -169,16 +170,12 @@ impl Loader {
     fn result_changes(&mut self, find: impl Fn(&mut Tree) -> Vec<Change>) -> Vec<FileChange> {
         let on_side = |side| move |change| FileChange { side, change };
         let mut changes = Vec::new();
-        changes.extend(
-            find(&mut self.current)
-                .into_iter()
-                .map(on_side(Side::Current)),
-        );
-        changes.extend(
-            find(&mut self.baseline)
-                .into_iter()
-                .map(on_side(Side::Baseline)),
-        );
+        for (side, tree) in [
+            (Side::Current, &mut self.current),
+            (Side::Baseline, &mut self.baseline),
+        ] {
+            changes.extend(find(tree).into_iter().map(on_side(side)));
+        }
 
         for FileChange { change, .. } in &changes {
             if let Change::Touched(path) = change {
@@ -208,9 +205,8 @@ impl Loader {
         let Context {
             formats, options, ..
         } = &*self.context;
-        emit(Event::Update(Update::Curation(
-            formats.curation(&options.paths),
-        )));
+        let curation = formats.curation(&options.paths);
+        emit(Event::Update(Update::Curation(curation)));
 
         let catalogs = formats.curation_inputs();
         if let Some(inputs) = &mut self.inputs

@@ -3,6 +3,7 @@
 use super::Emit;
 use crate::{
     campaign::{Event, Progress},
+    exec::node,
     findings::Update,
     formats::{Needs, ParseError, Reader, Sink, WholeReader},
     index::{Batch, FileId},
@@ -28,6 +29,7 @@ const WORTH_THREADS: u64 = 200_000;
 /// Reading waits once this many events are queued, which bounds the memory that chunks take.
 const LONGEST_QUEUE: usize = 4 * MOST_THREADS;
 
+/// The threads that parse chunks of files during one round of reading.
 pub struct Parsers<'a> {
     /// For what is parsed on this thread.
     classifier: Classifier<'a>,
@@ -159,8 +161,7 @@ fn thread_count(bytes: u64) -> usize {
         return 0;
     }
 
-    let cpus = thread::available_parallelism().map_or(1, usize::from);
-    cpus.min(MOST_THREADS)
+    node::processor_count().min(MOST_THREADS)
 }
 
 /// A parser thread. It ends when no more tasks can come.

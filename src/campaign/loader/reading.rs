@@ -34,11 +34,13 @@ const SLOW_READING: Duration = Duration::from_millis(100);
 
 const LOG_IS_PASSED_OVER: &str = "a log beside other results: --logs reads it too";
 
+/// A change to a file of the campaign or of its baseline.
 pub struct FileChange {
     pub side: Side,
     pub change: Change,
 }
 
+/// Names a file of the campaign or of its baseline.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct FileKey {
     pub side: Side,

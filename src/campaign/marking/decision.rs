@@ -5,6 +5,7 @@ use crate::{
     model::{Diagnosis, Legality, Status},
 };
 
+/// A mark that a person wants to make, before it is tied to any finding.
 #[derive(Clone, Debug)]
 pub struct Decision {
     pub action: Action,

@@ -164,11 +164,7 @@ impl Step<'_> {
 
         self.triage
             .failures_of(self.finding, program)
-            .map(|record| {
-                index
-                    .labels
-                    .toolchain(index.conditions(record).cell.toolchain)
-            })
+            .map(|record| index.toolchain_of(record))
             .filter(|toolchain| toolchain.compiler == run.toolchain.compiler)
             .map(|toolchain| toolchain.version.clone())
             .sorted()
@@ -272,7 +268,7 @@ impl Step<'_> {
                 .collect(),
             Action::Split => {
                 self.check_split()?;
-                self.standing_entries(&Action::Merge)
+                self.standing_entries(&Action::Merge, |_| true)
             }
             answer @ Action::Answer { .. } => self.replaced_answers(answer),
             Action::Diagnosis { .. } => self
@@ -282,7 +278,7 @@ impl Step<'_> {
                 .iter()
                 .map(|entry| entry.id.clone())
                 .collect(),
-            Action::NameFamily => self.standing_entries(&Action::NameFamily),
+            Action::NameFamily => self.standing_entries(&Action::NameFamily, |_| true),
             Action::LeaveFamily | Action::Merge | Action::Undo => Vec::new(),
         })
     }
@@ -312,18 +308,14 @@ impl Step<'_> {
                 .all(|program| Some(&program.name) == self.decision.program.as_ref())
         };
 
-        findings::history(self.triage, self.finding)
-            .iter()
-            .filter(|item| item.entry.action == *answer && item.state == EntryState::Standing)
-            .filter(|item| is_about_it(&item.entry))
-            .map(|item| item.entry.id.clone())
-            .collect()
+        self.standing_entries(answer, is_about_it)
     }
 
-    fn standing_entries(&self, action: &Action) -> Vec<String> {
+    fn standing_entries(&self, action: &Action, fits: impl Fn(&Entry) -> bool) -> Vec<String> {
         findings::history(self.triage, self.finding)
             .iter()
             .filter(|item| item.entry.action == *action && item.state == EntryState::Standing)
+            .filter(|item| fits(&item.entry))
             .map(|item| item.entry.id.clone())
             .collect()
     }
@@ -339,7 +331,7 @@ impl Step<'_> {
 
         let program = self.decision.program.as_deref();
         if program.is_some_and(|program| finding.curated_for(program).is_some()) {
-            bail!("a declared finding keeps its own program");
+            bail!("a curated finding keeps its own program");
         }
         Ok(())
     }

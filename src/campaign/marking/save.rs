@@ -21,6 +21,7 @@ pub struct Plan {
     pub(super) pending: Vec<PendingAnchor>,
 }
 
+/// An anchor whose run has yet to be read for its text.
 pub(super) struct PendingAnchor {
     pub anchor: Anchor,
     pub run: RunRef,

@@ -11,8 +11,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage answer`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct AnswerArguments {
     finding: String,
 
     #[arg(value_parser = word::<Question>())]
@@ -27,7 +28,7 @@ pub struct Arguments {
     choice: CellChoice,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: AnswerArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let findings = several_findings(&campaign.triage, &arguments.finding)?;
 

@@ -17,8 +17,9 @@ use crate::{
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
+/// The arguments of `offtriage can-use`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CanUseArguments {
     /// Such as 'declare mapper', 'map(present)' or omp_target_memcpy_async
     #[arg(required_unless_present = "code")]
     feature: Option<String>,
@@ -37,7 +38,7 @@ pub struct Arguments {
     vendors: VendorChoice,
 }
 
-pub fn run(invocation: &mut Invocation, mut arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, mut arguments: CanUseArguments) -> Result<Answer> {
     arguments.vendors.apply(invocation);
 
     let Some(code) = &arguments.code else {
@@ -51,7 +52,7 @@ pub fn run(invocation: &mut Invocation, mut arguments: Arguments) -> Result<Answ
     answer_for_code(invocation, &arguments, code)
 }
 
-fn answer_for_feature(invocation: &mut Invocation, arguments: &Arguments) -> Result<Answer> {
+fn answer_for_feature(invocation: &mut Invocation, arguments: &CanUseArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let mut table = campaign.feature_table();
     let targets = arguments.target.positions_in(&table)?;
@@ -88,7 +89,7 @@ fn answer_for_feature(invocation: &mut Invocation, arguments: &Arguments) -> Res
 
 fn answer_for_code(
     invocation: &mut Invocation,
-    arguments: &Arguments,
+    arguments: &CanUseArguments,
     code: &Path,
 ) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;

@@ -22,8 +22,9 @@ use std::{
 
 pub const USUAL_FOLDER: &str = "offtriage-results";
 
+/// The arguments of `offtriage capture`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CaptureArguments {
     /// The folder that gets the failures, with their sources
     #[arg(short, long, value_name = "DIR", default_value = USUAL_FOLDER)]
     output: PathBuf,
@@ -41,6 +42,7 @@ pub struct Arguments {
     build: Vec<OsString>,
 }
 
+/// The arguments of `offtriage wrap`.
 #[derive(clap::Args)]
 pub struct WrapArguments {
     /// The folder that gets the failures. Give an absolute path, since a build changes folders
@@ -57,19 +59,13 @@ pub struct WrapArguments {
     command: Vec<OsString>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: CaptureArguments) -> Result<Answer> {
     let results = &arguments.output;
-    fs::create_dir_all(results).with_context(|| format!("cannot make {}", results.display()))?;
-    let paths = Paths {
-        paths: vec![results.clone()],
-    };
+    let paths = results_folder(results)?;
 
-    let captured = capture::capture(
-        &arguments.build,
-        arguments.run.as_deref(),
-        results,
-        &*invocation.context(&paths)?,
-    )?;
+    let context = invocation.context(&paths)?;
+    let execution = arguments.run.as_deref();
+    let captured = capture::capture(&arguments.build, execution, results, &context)?;
     if captured.failures.is_empty() {
         notice(why_nothing(&captured));
     } else {
@@ -78,23 +74,20 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     Ok(Answer::Status(captured.status))
 }
 
+/// Makes the folder that is to get new results.
+pub fn results_folder(path: &Path) -> Result<Paths> {
+    fs::create_dir_all(path).with_context(|| format!("cannot make {}", path.display()))?;
+    Ok(Paths::only(path))
+}
+
 pub fn wrap(invocation: &mut Invocation, arguments: WrapArguments) -> Result<Answer> {
     let results = &arguments.output;
-    let open_context = || {
-        Context::open(invocation.options_for(&Paths {
-            paths: vec![results.clone()],
-        }))
-    };
+    let open_context = || Context::open(invocation.options_for(&Paths::only(results)));
 
     let captured = capture::wrap(&arguments.command, results, open_context)?;
     for failure in &captured.failures {
-        notice(format!(
-            "saved in {}: {} {}: {}",
-            results.display(),
-            failure.outcome,
-            failure.program,
-            failure.title
-        ));
+        let what = format!("{} {}: {}", failure.outcome, failure.program, failure.title);
+        notice(format!("saved in {}: {what}", results.display()));
     }
     name_gaps(&captured);
     Ok(Answer::Status(captured.status))
@@ -115,7 +108,7 @@ fn why_nothing(captured: &Captured) -> String {
 fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) -> Result<()> {
     let campaign = invocation.open(paths)?;
     let triage = &campaign.triage;
-    let folder = quoted(&paths.paths[0]);
+    let folder = text::quote_path(&paths.paths[0]);
     to_stderr("\n");
     notice(format!(
         "saved {} in {folder}",
@@ -144,20 +137,13 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
         .iter()
         .find(|own| own.outcome.is_failure() && !own.diagnosis().is_set_aside())
     {
-        if captured
-            .failures
-            .iter()
-            .any(|failure| failure.is_untried_run)
-        {
-            to_stderr(format!(
-                "  offtriage rerun {} {folder}    (shows whether our copy has all that it needs)\n",
-                first.id
-            ));
+        let id = &first.id;
+        if captured.failures.iter().any(|saved| saved.is_untried_run) {
+            let why = "shows whether our copy has all that it needs";
+            to_stderr(format!("  offtriage rerun {id} {folder}    ({why})\n"));
         }
-        to_stderr(format!(
-            "  offtriage reduce {0} {folder}\n  offtriage report {0} {folder}\n",
-            first.id
-        ));
+        to_stderr(format!("  offtriage reduce {id} {folder}\n"));
+        to_stderr(format!("  offtriage report {id} {folder}\n"));
     }
     Ok(())
 }
@@ -179,8 +165,4 @@ fn name_gaps(captured: &Captured) {
             ));
         }
     }
-}
-
-fn quoted(path: &Path) -> String {
-    text::quote(&path.to_string_lossy())
 }

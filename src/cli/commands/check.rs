@@ -14,8 +14,9 @@ use anyhow::Result;
 
 const NAMED_PASSED_OVER: usize = 10;
 
+/// The arguments of `offtriage check`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CheckArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -24,7 +25,7 @@ pub struct Arguments {
     passed_over: bool,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: CheckArguments) -> Result<Answer> {
     let campaign = read_with_progress(invocation.quiet_context(&arguments.paths)?);
     let passed_over = campaign.triage.files.passed_over();
     let out = &mut invocation.out;
@@ -39,12 +40,9 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let mut problems = campaign.context.problems.clone();
     problems.extend(tui::style_problems(&campaign.context));
     problems.extend(campaign.triage.problems(Unfinished::Report));
-    let unknown = campaign.triage.files.of_unknown_format();
-    problems.extend(
-        unknown
-            .into_iter()
-            .filter(|file| was_meant(file, &campaign)),
-    );
+    let mut unknown = campaign.triage.files.of_unknown_format();
+    unknown.retain(|file| was_meant(file, &campaign));
+    problems.extend(unknown);
     if problems.is_empty() {
         problems.extend(no_results(&campaign));
     }
@@ -56,11 +54,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     if !out.is_json() {
         print_totals(&campaign, &problems, &passed_over);
     }
-    Ok(if problems.is_empty() {
-        Answer::Yes
-    } else {
-        Answer::No
-    })
+    Ok(Answer::yes_if(problems.is_empty()))
 }
 
 /// A folder with no results must not look clean.
@@ -72,12 +66,12 @@ fn no_results(campaign: &Campaign) -> Option<Problem> {
 
     let path = campaign.context.options.paths.first()?;
     let mut cause = String::from("no results were found");
-    let entries = watch::files_in(path);
-    let names = entries
+    let mut entries = watch::files_in(path);
+    entries.retain(|entry| !watch::is_hidden(entry));
+    let names: Vec<&str> = entries
         .iter()
         .filter_map(|entry| entry.file_name()?.to_str())
-        .filter(|name| !name.starts_with('.'));
-    let names: Vec<&str> = names.collect();
+        .collect();
     if !names.is_empty() {
         cause += &format!("; passed over {}", text::first_few(&names));
     }

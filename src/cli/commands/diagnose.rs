@@ -17,8 +17,9 @@ use crate::{
 use anyhow::Result;
 use std::{path::Path, sync::Arc};
 
+/// The arguments of `offtriage diagnose`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DiagnoseArguments {
     /// Findings [default: all that are unexplained], and then the folders or files of results
     #[arg(value_name = "FINDING|PATH")]
     words: Vec<String>,
@@ -27,7 +28,7 @@ pub struct Arguments {
     job_options: JobOptions,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<Answer> {
     let (paths, handles): (Vec<&String>, Vec<&String>) =
         arguments.words.iter().partition(|word| is_results(word));
     let paths = Paths {
@@ -55,15 +56,14 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         return Ok(Answer::Yes);
     }
 
-    arguments.job_options.approve(&jobs, &campaign.context)?;
     arguments
         .job_options
-        .execute(jobs, &campaign.context, |finished| {
-            notice(format!(
-                "{} on {}",
-                finished.job.program,
-                finished.job.describe()
-            ));
+        .consent
+        .approve(&jobs, &campaign.context)?;
+    arguments
+        .job_options
+        .execute(jobs, &campaign.context, |job, _, _| {
+            notice(format!("{} on {}", job.program, job.describe()));
             Ok(())
         })?;
 

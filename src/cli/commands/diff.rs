@@ -11,8 +11,9 @@ use crate::{
 };
 use anyhow::{Context, Result};
 
+/// The arguments of `offtriage diff`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DiffArguments {
     /// A finding. With --baseline and the same finding twice, A is its old message
     a: String,
 
@@ -40,20 +41,10 @@ struct NamedRun {
     in_baseline: Option<LoadedRun>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: DiffArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
-    let a = load(
-        &mut campaign,
-        &arguments.a,
-        label(&arguments.toolchain, 0),
-        label(&arguments.target, 0),
-    )?;
-    let b = load(
-        &mut campaign,
-        &arguments.b,
-        label(&arguments.toolchain, 1),
-        label(&arguments.target, 1),
-    )?;
+    let a = load(&mut campaign, &arguments.a, &arguments, 0)?;
+    let b = load(&mut campaign, &arguments.b, &arguments, 1)?;
 
     let left = match &a.in_baseline {
         Some(old) if is_same_run(&a.now, &b.now) => old,
@@ -66,12 +57,8 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     };
     let diff = Diff::of_runs(left, &b.now, shown);
 
-    let out = &mut invocation.out;
-    if out.is_json() {
-        out.object(DiffObject::new(&diff))?;
-    } else {
-        out.text(DiffObject::new(&diff))?;
-    }
+    let object = DiffObject::new(&diff);
+    invocation.out.object_or_text(&object, &object)?;
     Ok(Answer::Yes)
 }
 
@@ -80,31 +67,30 @@ fn label(given: &[String], position: usize) -> Option<&str> {
     given.get(position).or(given.first()).map(String::as_str)
 }
 
+/// `side` is 0 for A, and 1 for B.
 fn load(
     campaign: &mut Campaign,
     handle: &str,
-    toolchain: Option<&str>,
-    target: Option<&str>,
+    arguments: &DiffArguments,
+    side: usize,
 ) -> Result<NamedRun> {
     let finding = one_finding(&campaign.triage, handle)?;
     let focus = focus_of_handle(&campaign.triage, &finding, handle);
     let detail = campaign.detail(&finding, &focus);
 
     let matrix = detail.failing_matrix();
-    let cell = matrix.choose(toolchain, target)?;
+    let cell = matrix.choose(
+        label(&arguments.toolchain, side),
+        label(&arguments.target, side),
+    )?;
     let run = detail
         .run_for(cell)
         .with_context(|| format!("{} has no run", matrix.label(cell)))?;
 
-    Ok(match detail.then_and_now(cell) {
-        Some(pair) => NamedRun {
-            now: pair.now.clone(),
-            in_baseline: Some(pair.then.clone()),
-        },
-        None => NamedRun {
-            now: run.clone(),
-            in_baseline: None,
-        },
+    let pair = detail.then_and_now(cell);
+    Ok(NamedRun {
+        now: pair.as_ref().map_or(run, |pair| pair.now).clone(),
+        in_baseline: pair.map(|pair| pair.then.clone()),
     })
 }
 

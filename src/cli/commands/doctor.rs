@@ -1,11 +1,8 @@
 //! `offtriage doctor`: checks this node, and tries each toolchain with a small program.
 
 use crate::{
-    campaign::approval::unapproved_site_file,
-    cli::{
-        Answer, Invocation, Paths,
-        jobs::{FinishedJob, JobOptions},
-    },
+    campaign::{JobResult, approval::unapproved_site_file},
+    cli::{Answer, Invocation, Paths, jobs::JobOptions},
     doctor::{self, Check},
     text::OrEmpty,
     trial::Verdict,
@@ -14,8 +11,9 @@ use crate::{
 use anyhow::Result;
 use std::io::Write;
 
+/// The arguments of `offtriage doctor`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DoctorArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -23,7 +21,7 @@ pub struct Arguments {
     job_options: JobOptions,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: DoctorArguments) -> Result<Answer> {
     let context = invocation.quiet_context(&arguments.paths)?;
 
     let mut answer = Answer::Yes;
@@ -45,21 +43,20 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
 
     let jobs = doctor::trial_jobs(&context);
     if unapproved_site_file(&context).is_some()
-        && let Err(refusal) = arguments.job_options.approve(&jobs, &context)
+        && let Err(refusal) = arguments.job_options.consent.approve(&jobs, &context)
     {
         print(Check::to_mend("site file", refusal))?;
     } else {
         arguments
             .job_options
-            .execute(jobs, &context, |finished| print(trial_check(finished)))?;
+            .execute(jobs, &context, |job, result, _| {
+                print(trial_check(&job.label, result))
+            })?;
     }
     Ok(answer)
 }
 
-fn trial_check(finished: FinishedJob) -> Check {
-    let label = &finished.job.label;
-    let result = finished.result;
-
+fn trial_check(label: &str, result: &JobResult) -> Check {
     if result.verdict == Verdict::Passed && !result.is_other_cell {
         let node = result.node.or_empty();
         Check::ok(label, format!("a small offload program passes on {node}"))

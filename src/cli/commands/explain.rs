@@ -16,8 +16,9 @@ use std::io::{self, Read};
 
 const STANDARD_INPUT: &str = "-";
 
+/// The arguments of `offtriage explain`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ExplainArguments {
     /// A finding, or - for a log on standard input
     #[arg(default_value = STANDARD_INPUT)]
     finding: String,
@@ -30,7 +31,7 @@ pub struct Arguments {
     stage: Option<Stage>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: ExplainArguments) -> Result<Answer> {
     if arguments.finding == STANDARD_INPUT {
         let context = invocation.context(&arguments.paths)?;
         let explanation = signature::explain_log(&context.rules, &read_log()?, arguments.stage);
@@ -61,11 +62,7 @@ fn read_log() -> Result<String> {
 }
 
 fn print(invocation: &mut Invocation, explanation: &Explanation, page: Page) -> Result<Answer> {
-    let out = &mut invocation.out;
-    if out.is_json() {
-        out.object(ExplanationObject::new(explanation))?;
-    } else {
-        out.text(page)?;
-    }
+    let object = ExplanationObject::new(explanation);
+    invocation.out.object_or_text(object, page)?;
     Ok(Answer::Yes)
 }

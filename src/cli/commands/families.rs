@@ -11,19 +11,11 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Of a table.
-const COLUMNS: [&str; 7] = [
-    "id",
-    "diagnosis",
-    "accepted",
-    "compilers",
-    "title",
-    "reason",
-    "findings",
-];
+const HEADER: &str = "id,diagnosis,accepted,compilers,title,reason,findings";
 
+/// The arguments of `offtriage families`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct FamiliesArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -35,7 +27,7 @@ pub struct Arguments {
     format: ListFormat,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: FamiliesArguments) -> Result<Answer> {
     let query = Query::parse(arguments.filter.or_empty())?;
     let campaign = invocation.open(&arguments.paths)?;
     let listed = findings::list(&campaign.triage, View::All, &query, Sort::default());
@@ -50,7 +42,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
                 out.text(family)?;
             }
         }
-        format => format.print(out, &COLUMNS, objects)?,
+        format => format.print(out, HEADER, objects)?,
     }
     Ok(Answer::Yes)
 }

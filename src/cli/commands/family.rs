@@ -14,8 +14,9 @@ use crate::{
 use anyhow::{Result, ensure};
 use std::sync::Arc;
 
+/// The arguments of `offtriage family`.
 #[derive(clap::Subcommand)]
-pub enum Arguments {
+pub enum FamilyArguments {
     /// Give a family another title
     Rename {
         /// A family's id, or one of its findings
@@ -41,44 +42,29 @@ pub enum Arguments {
     },
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
-    match arguments {
-        Arguments::Rename {
-            family,
-            title,
-            paths,
-        } => {
-            let mut campaign = invocation.open(&paths)?;
-            let members = members(&campaign.triage, &family)?;
-            let decision = Decision::new(Action::NameFamily).with_note(&title);
-            decide(invocation, &mut campaign, &members, &decision)
+pub fn run(invocation: &mut Invocation, arguments: FamilyArguments) -> Result<Answer> {
+    let (FamilyArguments::Rename { paths, .. }
+    | FamilyArguments::Leave { paths, .. }
+    | FamilyArguments::Merge { paths, .. }) = &arguments;
+    let mut campaign = invocation.open(paths)?;
+    let triage = &campaign.triage;
+
+    let (findings, decision) = match &arguments {
+        FamilyArguments::Rename { family, title, .. } => {
+            let decision = Decision::new(Action::NameFamily).with_note(title);
+            (members(triage, family)?, decision)
         }
-        Arguments::Leave { finding, paths } => {
-            let mut campaign = invocation.open(&paths)?;
-            let finding = one_finding(&campaign.triage, &finding)?;
-            ensure!(
-                findings::family_members(&campaign.triage, finding.family_id()).len() > 1,
-                "{} stands alone already",
-                finding.id
-            );
-            decide(
-                invocation,
-                &mut campaign,
-                &[finding],
-                &Decision::new(Action::LeaveFamily),
-            )
+        FamilyArguments::Leave { finding, .. } => {
+            let finding = one_finding(triage, finding)?;
+            let is_alone = findings::family_members(triage, finding.family_id()).len() <= 1;
+            ensure!(!is_alone, "{} stands alone already", finding.id);
+            (vec![finding], Decision::new(Action::LeaveFamily))
         }
-        Arguments::Merge { family, paths } => {
-            let mut campaign = invocation.open(&paths)?;
-            let members = members(&campaign.triage, &family)?;
-            decide(
-                invocation,
-                &mut campaign,
-                &members,
-                &Decision::new(Action::Merge),
-            )
+        FamilyArguments::Merge { family, .. } => {
+            (members(triage, family)?, Decision::new(Action::Merge))
         }
-    }
+    };
+    decide(invocation, &mut campaign, &findings, &decision)
 }
 
 fn members(triage: &Triage, handle: &str) -> Result<Vec<Arc<Finding>>> {

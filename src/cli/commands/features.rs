@@ -13,10 +13,11 @@ use crate::{
     view::{self, FeatureSlice, Role, Sheet, Size, SliceRow, objects::FeatureObject},
 };
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
+/// The arguments of `offtriage features`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct FeaturesArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -44,7 +45,7 @@ struct Part<'t> {
     rows: Vec<SliceRow<'t>>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: FeaturesArguments) -> Result<Answer> {
     arguments.vendors.apply(invocation);
     let table = invocation.open(&arguments.paths)?.feature_table();
     let parts = chosen_parts(&table, &arguments)?;
@@ -53,11 +54,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     match arguments.format.or_json(out) {
         ListFormat::Text => print_text(out, &table, &parts)?,
         ListFormat::Markdown => print_markdown(out, &table, &parts)?,
-        format => format.print(
-            out,
-            &FeatureObject::COLUMNS,
-            objects(&table, &parts).into_iter(),
-        )?,
+        format => format.print(out, FeatureObject::HEADER, objects(&table, &parts))?,
     }
 
     if let Some(caveat) = view::feature_caveat(&table) {
@@ -66,7 +63,10 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     Ok(Answer::Yes)
 }
 
-fn chosen_parts<'t>(table: &'t FeatureTable, arguments: &Arguments) -> Result<Vec<Part<'t>>> {
+fn chosen_parts<'t>(
+    table: &'t FeatureTable,
+    arguments: &FeaturesArguments,
+) -> Result<Vec<Part<'t>>> {
     let mut parts = Vec::new();
 
     for (&lang, target) in itertools::iproduct!(&table.langs, arguments.target.positions_in(table)?)
@@ -123,15 +123,13 @@ fn print_text(out: &mut Output, table: &FeatureTable, parts: &[Part]) -> Result<
 fn print_markdown(out: &mut Output, table: &FeatureTable, parts: &[Part]) -> Result<()> {
     for part in parts {
         let toolchains = part.slice.toolchains(table);
-        let labels = toolchains
-            .iter()
-            .map(|&own| table.toolchains[own].to_string());
-        let mut sheet = Sheet::new(
-            ["Feature".into(), "From".into()]
-                .into_iter()
-                .chain(labels)
-                .collect_vec(),
+        let mut header = vec![String::from("Feature"), String::from("From")];
+        header.extend(
+            toolchains
+                .iter()
+                .map(|&at| table.toolchains[at].to_string()),
         );
+        let mut sheet = Sheet::new(header);
 
         for row in &part.rows {
             if let SliceRow::Feature(row) = row {
@@ -139,19 +137,12 @@ fn print_markdown(out: &mut Output, table: &FeatureTable, parts: &[Part]) -> Res
                     row.at(part.slice.place(own))
                         .map_or("", |cell| cell.state.in_words())
                 });
-                sheet.add_row(
-                    [row.name.as_str(), &row.specification()]
-                        .into_iter()
-                        .chain(states),
-                );
+                sheet.add_row(chain([row.name.as_str(), &row.specification()], states));
             }
         }
 
-        out.text(format!(
-            "## {}\n\n{}\n",
-            crate::report::prose(&part.slice.title(table)),
-            sheet.markdown()
-        ))?;
+        let title = crate::report::prose(&part.slice.title(table));
+        out.text(format!("## {title}\n\n{}\n", sheet.markdown()))?;
     }
     Ok(())
 }

@@ -7,8 +7,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage init`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct InitArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -17,7 +18,7 @@ pub struct Arguments {
     user: bool,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: InitArguments) -> Result<Answer> {
     let context = invocation.context(&arguments.paths)?;
     let owner = if arguments.user {
         Owner::User

@@ -17,24 +17,14 @@ use crate::{
 use anyhow::Result;
 use std::sync::Arc;
 
-/// Of a table, and of one that is folded.
-const COLUMNS: [&str; 11] = [
-    "id",
-    "outcome",
-    "compilers",
-    "diagnosis",
-    "legality",
-    "status",
-    "change",
-    "title",
-    "reason",
-    "family",
-    "programs",
-];
-const FOLD_COLUMNS: [&str; 4] = ["signature", "outcome", "title", "findings"];
+/// The headers of a table, and of one that is folded.
+const HEADER: &str =
+    "id,outcome,compilers,diagnosis,legality,status,change,title,reason,family,programs";
+const FOLD_HEADER: &str = "signature,outcome,title,findings";
 
+/// The arguments of `offtriage list`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ListArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -61,7 +51,7 @@ pub struct Arguments {
     gate: Gate,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: ListArguments) -> Result<Answer> {
     let query = Query::parse(arguments.filter.or_empty())?;
     arguments.gate.check_call(invocation)?;
 
@@ -74,21 +64,12 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     if format == ListFormat::Text {
         print_table(out, triage, &listed, &arguments)?;
     } else if arguments.fold {
-        format.print(
-            out,
-            &FOLD_COLUMNS,
-            findings::fold(&listed)
-                .iter()
-                .map(|fold| FoldObject::new(fold)),
-        )?;
+        let folds = findings::fold(&listed);
+        let objects = folds.iter().map(|fold| FoldObject::new(fold));
+        format.print(out, FOLD_HEADER, objects)?;
     } else {
-        format.print(
-            out,
-            &COLUMNS,
-            listed
-                .iter()
-                .map(|finding| FindingObject::new(triage, finding)),
-        )?;
+        let object = |finding| FindingObject::new(triage, finding);
+        format.print(out, HEADER, listed.iter().map(Arc::as_ref).map(object))?;
     }
     Ok(arguments.gate.answer(&campaign, listed.iter()))
 }
@@ -97,7 +78,7 @@ fn print_table(
     out: &mut Output,
     triage: &Triage,
     listed: &[Arc<Finding>],
-    arguments: &Arguments,
+    arguments: &ListArguments,
 ) -> Result<()> {
     let table = FindingTable::fitting(triage, listed);
     if !listed.is_empty() {

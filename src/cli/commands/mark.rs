@@ -13,36 +13,30 @@ use crate::{
     text::OrEmpty,
 };
 use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
 use std::{collections::BTreeMap, sync::Arc};
+use strum::VariantNames;
 
 /// The mark that takes each finding's diagnosis as it is proposed.
 const ACCEPT: &str = "accept";
 
-/// The diagnoses, the legalities, and then the statuses.
-const MARKS: [&str; 15] = [
-    ACCEPT,
-    "bug",
-    "not-implemented",
-    "test-mistake",
-    "needs-device",
-    "unexplained",
-    "legal",
-    "disputed",
-    "invalid",
-    "unreviewed",
-    "open",
-    "reported",
-    "fixed",
-    "regressed",
-    "ignored",
-];
+fn marks() -> PossibleValuesParser {
+    let words = [
+        &[ACCEPT],
+        Diagnosis::VARIANTS,
+        Legality::VARIANTS,
+        Status::VARIANTS,
+    ];
+    PossibleValuesParser::new(words.concat())
+}
 
+/// The arguments of `offtriage mark`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct MarkArguments {
     /// A finding or a family; several, with commas between them; or `all` with --filter
     finding: String,
 
-    #[arg(value_parser = MARKS)]
+    #[arg(value_parser = marks())]
     mark: String,
 
     #[command(flatten)]
@@ -77,7 +71,7 @@ pub struct Arguments {
     filter: Option<String>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: MarkArguments) -> Result<Answer> {
     if arguments.mark == ACCEPT {
         return accept(invocation, &arguments);
     }
@@ -91,7 +85,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
 }
 
 /// It makes one entry for each diagnosis.
-fn accept(invocation: &mut Invocation, arguments: &Arguments) -> Result<Answer> {
+fn accept(invocation: &mut Invocation, arguments: &MarkArguments) -> Result<Answer> {
     arguments.check_options(None)?;
     let mut campaign = invocation.open(&arguments.paths)?;
 
@@ -122,7 +116,7 @@ fn accept(invocation: &mut Invocation, arguments: &Arguments) -> Result<Answer> 
     Ok(Answer::Yes)
 }
 
-impl Arguments {
+impl MarkArguments {
     fn decision(&self) -> Result<Decision> {
         let status = self.mark.parse::<Status>().ok();
         self.check_options(status)?;

@@ -8,8 +8,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage marks`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct MarksArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -18,7 +19,7 @@ pub struct Arguments {
     orphans: bool,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: MarksArguments) -> Result<Answer> {
     let triage = &invocation.open(&arguments.paths)?.triage;
     let journal = &triage.marks.journal;
     let orphans = findings::orphans(triage);

@@ -12,8 +12,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage merge`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct MergeArguments {
     /// The finding that keeps its id and title
     into: String,
 
@@ -27,7 +28,7 @@ pub struct Arguments {
     note: Option<String>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: MergeArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let mut findings = several_findings(&campaign.triage, &arguments.into)?;
     findings.extend(several_findings(&campaign.triage, &arguments.other)?);

@@ -33,65 +33,66 @@ use super::{Answer, Invocation, Paths};
 use anyhow::Result;
 use clap::Subcommand;
 
+/// Each thing that `offtriage` can be asked to do without its screen.
 #[derive(Subcommand)]
 pub enum Command {
     /// List the findings, whatever their marks
-    List(list::Arguments),
+    List(list::ListArguments),
     /// List the families, each with its diagnosis and the reason for it
-    Families(families::Arguments),
+    Families(families::FamiliesArguments),
     /// Show one finding: its matrix, messages, controls and history
-    Show(show::Arguments),
+    Show(show::ShowArguments),
     /// Sum up the campaign, for a morning mail or a CI job
-    Summary(summary::Arguments),
+    Summary(summary::SummaryArguments),
     /// Show which features work with which toolchain
-    Features(features::Arguments),
+    Features(features::FeaturesArguments),
     /// Say where a feature works, or how an application's features would fare
-    CanUse(can_use::Arguments),
+    CanUse(can_use::CanUseArguments),
     /// List every run with its outcome
     Runs(Paths),
     /// Name each line or file that could not be read; exits 1 if there is one
-    Check(check::Arguments),
+    Check(check::CheckArguments),
     /// Compare the messages of two findings, or of two cells of one
-    Diff(diff::Arguments),
+    Diff(diff::DiffArguments),
     /// Say why a finding's runs are together, or what a log on standard input amounts to
-    Explain(explain::Arguments),
+    Explain(explain::ExplainArguments),
     /// Accept or give a finding's diagnosis, judge its legality, or set its status
-    Mark(mark::Arguments),
+    Mark(mark::MarkArguments),
     /// Take back your last mark, merge or split on a finding
-    Undo(undo::Arguments),
+    Undo(undo::UndoArguments),
     /// Make two findings one
-    Merge(merge::Arguments),
+    Merge(merge::MergeArguments),
     /// Take a program out of a finding
-    Split(split::Arguments),
+    Split(split::SplitArguments),
     /// Rename a family, take a finding out of it, or make it one finding
     #[command(subcommand)]
-    Family(family::Arguments),
+    Family(family::FamilyArguments),
     /// List who decided what
-    Marks(marks::Arguments),
+    Marks(marks::MarksArguments),
     /// Print a script that reproduces a finding
-    Recipe(recipe::Arguments),
+    Recipe(recipe::RecipeArguments),
     /// Run a finding again, here or through a launcher
-    Rerun(rerun::Arguments),
+    Rerun(rerun::RerunArguments),
     /// Run the cheap experiments that could explain findings
-    Diagnose(diagnose::Arguments),
+    Diagnose(diagnose::DiagnoseArguments),
     /// Reduce a finding's program to a few lines that fail in the same way
-    Reduce(reduce::Arguments),
+    Reduce(reduce::ReduceArguments),
     /// Put programs of your own through every toolchain and target
-    Run(run::Arguments),
+    Run(run::RunArguments),
     #[command(name = crate::exec::serve::COMMAND, hide = true)]
     ServeJobs { folder: std::path::PathBuf },
     /// Run a build, and save each compiler command that fails, with its sources
-    Capture(capture::Arguments),
+    Capture(capture::CaptureArguments),
     /// Run one compiler command, and save it if it fails
     Wrap(capture::WrapArguments),
     /// Draft a bug report, or write its bundle
-    Report(report::Arguments),
+    Report(report::ReportArguments),
     /// Answer a question of the report checklist
-    Answer(answer::Arguments),
+    Answer(answer::AnswerArguments),
     /// Write a site file from what this node has
-    Init(init::Arguments),
+    Init(init::InitArguments),
     /// Say what works here, and how to mend what does not; exits 1 if something does not
-    Doctor(doctor::Arguments),
+    Doctor(doctor::DoctorArguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
@@ -122,7 +123,7 @@ impl Command {
             Self::Recipe(arguments) => recipe::run(invocation, arguments),
             Self::Rerun(arguments) => rerun::run(invocation, arguments),
             Self::Run(arguments) => run::run(invocation, arguments),
-            Self::ServeJobs { folder } => run::serve(&folder),
+            Self::ServeJobs { folder } => crate::exec::serve::serve(&folder).map(|()| Answer::Yes),
             Self::Capture(arguments) => capture::run(invocation, arguments),
             Self::Wrap(arguments) => capture::wrap(invocation, arguments),
             Self::Report(arguments) => report::run(invocation, arguments),

@@ -11,8 +11,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage recipe`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RecipeArguments {
     finding: String,
 
     #[command(flatten)]
@@ -26,7 +27,7 @@ pub struct Arguments {
     commands: bool,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: RecipeArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let finding = one_finding(&campaign.triage, &arguments.finding)?;
     let detail = arguments
@@ -40,13 +41,13 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         notice(gap);
     }
 
-    let out = &mut invocation.out;
-    if out.is_json() {
-        out.object(RecipeObject::new(&recipe))?;
-    } else if arguments.commands {
-        out.text(recipe.commands())?;
+    let text = if arguments.commands {
+        recipe.commands()
     } else {
-        out.text(recipe.script())?;
-    }
+        recipe.script()
+    };
+    invocation
+        .out
+        .object_or_text(RecipeObject::new(&recipe), text)?;
     Ok(Answer::Yes)
 }

@@ -9,20 +9,22 @@ use crate::{
         output::notice,
     },
     exec::StopSignal,
-    reduce::{self, Options, Progress, Reduction, Request},
+    reduce::{self, Options, Progress, Request},
     report::{self, Choice, Draft, Scrubbing, Subject},
     text, view,
 };
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use std::{
     io::{self, IsTerminal, Write},
     num::NonZeroUsize,
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::Duration,
 };
 
+/// The arguments of `offtriage reduce`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ReduceArguments {
     finding: String,
 
     #[command(flatten)]
@@ -59,7 +61,7 @@ pub struct Arguments {
     consent: Consent,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<Answer> {
     if let Some(folder) = &arguments.output {
         let is_free = folder
             .read_dir()
@@ -76,11 +78,14 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let detail = arguments
         .choice
         .load(&mut campaign, &finding, &arguments.finding)?;
-    let request = Request::new(
-        &detail,
-        arguments.choice.cell(&detail)?,
-        arguments.options(),
-    )?;
+    let options = Options {
+        budget: Duration::from_mins(arguments.minutes),
+        workers: arguments.jobs.map(usize::from),
+        repeat: arguments.repeat.into(),
+        reference: arguments.reference,
+        test: arguments.test,
+    };
+    let request = Request::new(&detail, arguments.choice.cell(&detail)?, options)?;
     request.ensure_confinement()?;
     arguments
         .consent
@@ -93,73 +98,35 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     let reduction = reduction?;
 
     if let Some(folder) = &arguments.output {
-        write_folder(
-            invocation,
-            &arguments.paths,
-            &finding.id,
-            &reduction,
-            folder,
-        )?;
+        // The campaign is read again, with the new rows.
+        let mut campaign = invocation.open(&arguments.paths)?;
+        let finding = one_finding(&campaign.triage, &finding.id)?;
+        let choice = Choice {
+            program: Some(reduction.program.clone()),
+            ..Choice::default()
+        };
+        let subject = Subject::choose(&choice, |focus| Ok(campaign.detail(&finding, focus)))?;
+        report::write_reproducer(&Draft::new(subject, None, Scrubbing::Off)?, folder)?;
     }
 
-    if invocation.out.is_json() {
-        invocation
-            .out
-            .object(view::objects::ReductionObject::new(&finding.id, &reduction))?;
-    } else {
-        invocation.out.text(view::reduction(&reduction))?;
-        let paths = arguments
-            .paths
-            .paths
-            .iter()
-            .map(|path| text::quote(&path.to_string_lossy()));
+    let object = view::objects::ReductionObject::new(&finding.id, &reduction);
+    let out = &mut invocation.out;
+    out.object_or_text(object, view::reduction(&reduction))?;
+    if !out.is_json() {
+        let paths = arguments.paths.paths.iter();
+        let paths = paths.map(|path| text::quote_path(path)).join(" ");
         let next = if reduction.is_complete {
             "report"
         } else {
             "reduce"
         };
-        notice(format!(
-            "next: offtriage {next} {} {}",
-            finding.id,
-            paths.collect::<Vec<_>>().join(" ")
-        ));
+        notice(format!("next: offtriage {next} {} {paths}", finding.id));
     }
     Ok(Answer::Yes)
-}
-
-impl Arguments {
-    fn options(&self) -> Options {
-        Options {
-            budget: Duration::from_mins(self.minutes),
-            workers: self.jobs.map(usize::from),
-            repeat: self.repeat.into(),
-            reference: self.reference.clone(),
-            test: self.test.clone(),
-        }
-    }
 }
 
 fn show_progress(progress: &Progress) {
     if io::stderr().is_terminal() {
         write!(io::stderr(), "\r{}\x1b[K", view::reduction_status(progress)).ok();
     }
-}
-
-/// The campaign is read again, with the new rows.
-fn write_folder(
-    invocation: &Invocation,
-    paths: &Paths,
-    finding_id: &str,
-    reduction: &Reduction,
-    folder: &Path,
-) -> Result<()> {
-    let mut campaign = invocation.open(paths)?;
-    let finding = one_finding(&campaign.triage, finding_id)?;
-
-    let choice = Choice {
-        program: Some(reduction.program.clone()),
-        ..Choice::default()
-    };
-    let subject = Subject::choose(&choice, |focus| Ok(campaign.detail(&finding, focus)))?;
-    report::write_reproducer(&Draft::new(subject, None, Scrubbing::Off)?, folder)
 }

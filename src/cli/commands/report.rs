@@ -4,7 +4,7 @@ use crate::{
     campaign::Campaign,
     cli::{
         Answer, Invocation,
-        arguments::{CellChoice, Paths, several_findings},
+        arguments::{CellChoice, Paths, scrubbing, several_findings},
         output::{Output, notice},
     },
     findings::Finding,
@@ -22,8 +22,9 @@ use std::{
     sync::Arc,
 };
 
+/// The arguments of `offtriage report`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ReportArguments {
     finding: String,
 
     #[command(flatten)]
@@ -53,11 +54,11 @@ pub struct Arguments {
     link: bool,
 
     /// Leave user names, paths and secrets in
-    #[arg(long)]
-    no_scrub: bool,
+    #[arg(long = "no-scrub", action = clap::ArgAction::SetTrue, value_parser = scrubbing())]
+    scrubbing: Scrubbing,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: ReportArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let findings = several_findings(&campaign.triage, &arguments.finding)?;
     let out = &mut invocation.out;
@@ -89,16 +90,11 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     Ok(answer)
 }
 
-impl Arguments {
+impl ReportArguments {
     fn draft(&self, campaign: &mut Campaign, finding: &Arc<Finding>) -> Result<Draft> {
         let subject = self.choice.subject(campaign, finding, &self.finding)?;
 
-        let scrubbing = if self.no_scrub {
-            Scrubbing::Off
-        } else {
-            Scrubbing::On
-        };
-        Draft::new(subject, self.format, scrubbing)
+        Draft::new(subject, self.format, self.scrubbing)
     }
 
     fn write(&self, out: &mut Output, draft: &Draft, folder: &Path) -> Result<()> {

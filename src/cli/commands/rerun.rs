@@ -17,8 +17,9 @@ use crate::{
 use anyhow::{Context, Result, anyhow};
 use std::{io::Write, path::PathBuf};
 
+/// The arguments of `offtriage rerun`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RerunArguments {
     finding: String,
 
     #[command(flatten)]
@@ -59,7 +60,7 @@ pub struct Arguments {
     job_options: JobOptions,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: RerunArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
 
     let mut jobs = Vec::new();
@@ -73,14 +74,16 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         let detail = arguments.choice.load(&mut campaign, &finding, handle)?;
         jobs.extend(arguments.jobs(&detail)?);
     }
-    arguments.job_options.approve(&jobs, &campaign.context)?;
+    arguments
+        .job_options
+        .consent
+        .approve(&jobs, &campaign.context)?;
 
     let out = &mut invocation.out;
     arguments
         .job_options
-        .execute(jobs, &campaign.context, |finished| {
-            let series = finished.series.as_ref();
-            out.item(RerunObject::new(finished.job, finished.result, series))?;
+        .execute(jobs, &campaign.context, |job, result, series| {
+            out.item(RerunObject::new(job, result, series.as_ref()))?;
             if !out.is_json()
                 && let Some(series) = series
             {
@@ -91,7 +94,7 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     Ok(Answer::Yes)
 }
 
-impl Arguments {
+impl RerunArguments {
     fn jobs(&self, detail: &FindingDetail) -> Result<Vec<Job>> {
         let is_plain = self.experiment.is_none()
             && self.edited.is_none()
@@ -122,17 +125,12 @@ impl Arguments {
         if let Some(file) = &self.edited {
             let bytes = watch::read_whole(file, LARGEST_SOURCE)
                 .with_context(|| file.display().to_string())?;
-            return Ok(vec![experiments::with_users_edit(
-                detail.job_in(cell)?,
-                bytes,
-            )?]);
+            let job = experiments::with_users_edit(detail.job_in(cell)?, bytes)?;
+            return Ok(vec![job]);
         }
         if !self.with.is_empty() {
-            return self
-                .with
-                .iter()
-                .map(|name| rerun::with_compiler(detail, cell, name))
-                .collect();
+            let job_with = |name: &String| rerun::with_compiler(detail, cell, name);
+            return self.with.iter().map(job_with).collect();
         }
         rerun::plan(detail, cell, self.kind())
     }

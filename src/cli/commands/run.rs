@@ -1,6 +1,6 @@
 //! `offtriage run`: puts files and folders of programs through every toolchain and target.
 
-use super::capture::USUAL_FOLDER;
+use super::capture::{USUAL_FOLDER, results_folder};
 use crate::{
     campaign::{Campaign, JobId, JobView, Jobs, approval::unapproved_site_file},
     cli::{
@@ -11,7 +11,7 @@ use crate::{
         jobs::JobOptions,
         output::{notice, to_stderr},
     },
-    exec::{self, StopSignal, Workload},
+    exec::{StopSignal, Workload},
     findings,
     model::Outcome,
     run::{RunPlan, RunRequest},
@@ -20,7 +20,6 @@ use crate::{
 };
 use anyhow::{Context, Result, bail};
 use std::{
-    fs,
     io::{self, IsTerminal},
     path::{Path, PathBuf},
 };
@@ -28,8 +27,9 @@ use std::{
 /// In a log, a line for every run would be too many.
 const RUNS_FOR_A_LINE: usize = 200;
 
+/// The arguments of `offtriage run`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RunArguments {
     /// C, C++ or Fortran programs, or folders of them
     #[arg(value_name = "PROGRAM", required = true)]
     programs: Vec<PathBuf>,
@@ -86,18 +86,15 @@ struct RunCounts {
     complaints: Vec<String>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: RunArguments) -> Result<Answer> {
     let results = &arguments.output;
     arguments.gate.check_call(invocation)?;
-    fs::create_dir_all(results).with_context(|| format!("cannot make {}", results.display()))?;
 
-    let paths = Paths {
-        paths: vec![results.clone()],
-    };
+    let paths = results_folder(results)?;
     let campaign = Campaign::read(invocation.context(&paths)?, |_| ());
     let context = &campaign.context;
     if unapproved_site_file(context).is_some() {
-        arguments.job_options.approve(&[], context)?;
+        arguments.job_options.consent.approve(&[], context)?;
     }
 
     let request = RunRequest {
@@ -107,7 +104,8 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         target: arguments.target,
         run_seconds: arguments.timeout,
         only_compiles: arguments.compile_only,
-        ..RunRequest::new(arguments.programs, results.clone())
+        programs: arguments.programs,
+        results: results.clone(),
     };
     let mut plan = RunPlan::new(&request, context, |target| {
         campaign.triage.index.column_for(target)
@@ -145,11 +143,6 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
         );
     }
     Ok(answer)
-}
-
-pub fn serve(folder: &Path) -> Result<Answer> {
-    exec::serve::serve(folder, &StopSignal::on_interrupt()?)?;
-    Ok(Answer::Yes)
 }
 
 fn announce(plan: &RunPlan, results: &Path, done_before: usize) {

@@ -15,9 +15,7 @@ pub fn run(invocation: &mut Invocation, paths: Paths) -> Result<Answer> {
             continue;
         }
 
-        // A set-up problem is listed apart, and is no finding.
         let finding = triage.finding_of(record).map(|finding| &**finding);
-        let finding = finding.filter(|finding| finding.outcome.is_failure());
         invocation
             .out
             .item(RunObject::new(&triage.run_ref(record), finding))?;

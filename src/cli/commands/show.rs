@@ -10,8 +10,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage show`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ShowArguments {
     finding: String,
 
     #[command(flatten)]
@@ -30,7 +31,7 @@ pub struct Arguments {
     full: bool,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: ShowArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let finding = one_finding(&campaign.triage, &arguments.finding)?;
     let focus = Focus {

@@ -13,8 +13,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage split`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SplitArguments {
     finding: String,
 
     program: String,
@@ -26,7 +27,7 @@ pub struct Arguments {
     note: Option<String>,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: SplitArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let finding = one_finding(&campaign.triage, &arguments.finding)?;
 

@@ -2,7 +2,12 @@
 
 use crate::{
     campaign::Campaign,
-    cli::{Answer, Invocation, arguments::Paths, gate::Gate, output::Output},
+    cli::{
+        Answer, Invocation,
+        arguments::{Paths, scrubbing},
+        gate::Gate,
+        output::Output,
+    },
     findings::{self, Focus, Overview, Query, Sort, Triage, View},
     model::Diagnosis,
     report::{Scrubbing, prose},
@@ -13,11 +18,13 @@ use crate::{
     },
 };
 use anyhow::Result;
+use itertools::chain;
 
 const LEGEND: &str = "Pass rate and findings; ! marks a cell that the set-up spoils.";
 
+/// The arguments of `offtriage summary`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SummaryArguments {
     #[command(flatten)]
     paths: Paths,
 
@@ -25,8 +32,8 @@ pub struct Arguments {
     format: Format,
 
     /// Keep user names, paths and secrets in the HTML page
-    #[arg(long)]
-    no_scrub: bool,
+    #[arg(long = "no-scrub", action = clap::ArgAction::SetTrue, value_parser = scrubbing())]
+    scrubbing: Scrubbing,
 
     #[command(flatten)]
     gate: Gate,
@@ -43,7 +50,7 @@ enum Format {
     Junit,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: SummaryArguments) -> Result<Answer> {
     arguments.gate.check_call(invocation)?;
     let mut campaign = invocation.open(&arguments.paths)?;
     let overview = findings::overview(&campaign.triage);
@@ -54,17 +61,13 @@ pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> 
     } else {
         arguments.format
     };
-    let scrubbing = if arguments.no_scrub {
-        Scrubbing::Off
-    } else {
-        Scrubbing::On
-    };
+
     match format {
         Format::Text => print_text(out, &campaign.triage, &overview)?,
         Format::Markdown => print_markdown(out, &campaign.triage, &overview)?,
         Format::Json => out.object(SummaryObject::new(&campaign.triage, &overview))?,
         Format::Junit => out.text(view::junit(&campaign.triage, &overview)?)?,
-        Format::Html => out.text(review_page(&mut campaign, scrubbing)?)?,
+        Format::Html => out.text(review_page(&mut campaign, arguments.scrubbing)?)?,
     }
     Ok(arguments
         .gate
@@ -100,20 +103,11 @@ fn print_markdown(out: &mut Output, triage: &Triage, overview: &Overview) -> Res
     print_families(out, triage, Diagnosis::Unexplained, "Unexplained")?;
 
     let columns = &overview.columns;
-    let mut sheet = Sheet::new(
-        [""].into_iter()
-            .chain(columns.iter().map(|column| column.label.as_str())),
-    );
-    for (toolchain, row) in overview
-        .toolchains
-        .iter()
-        .zip(overview.cells.chunks(columns.len().max(1)))
-    {
-        sheet.add_row(
-            [toolchain.to_string()]
-                .into_iter()
-                .chain(row.iter().map(view::overview_cell_in_words)),
-        );
+    let mut sheet = Sheet::new(chain([""], columns.iter().map(|column| &*column.label)));
+    let rows = overview.cells.chunks(columns.len().max(1));
+    for (toolchain, row) in overview.toolchains.iter().zip(rows) {
+        let cells = row.iter().map(view::overview_cell_in_words);
+        sheet.add_row(chain([toolchain.to_string()], cells));
     }
     out.text(format!("\n## Runs\n\n{}", sheet.markdown()))?;
 
@@ -143,13 +137,8 @@ fn print_families(
     out.text(format!("\n## {heading}\n\n"))?;
     for members in &families {
         let family = FamilyObject::new(members);
-        let words = format!(
-            "{} {}: {}. {}",
-            family.id,
-            family.compilers.join(", "),
-            family.title,
-            family.reason
-        );
+        let head = format!("{} {}", family.id, family.compilers.join(", "));
+        let words = format!("{head}: {}. {}", family.title, family.reason);
         out.text(format!("- {}\n", prose(&words)))?;
     }
     Ok(())

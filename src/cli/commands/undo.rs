@@ -10,15 +10,16 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The arguments of `offtriage undo`.
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct UndoArguments {
     finding: String,
 
     #[command(flatten)]
     paths: Paths,
 }
 
-pub fn run(invocation: &mut Invocation, arguments: Arguments) -> Result<Answer> {
+pub fn run(invocation: &mut Invocation, arguments: UndoArguments) -> Result<Answer> {
     let mut campaign = invocation.open(&arguments.paths)?;
     let finding = one_finding(&campaign.triage, &arguments.finding)?;
 

@@ -21,11 +21,13 @@ use std::{cmp::Reverse, sync::Arc};
 /// after it fail.
 const NAMED_PROGRAMS_FOR_A_FAILURE: usize = 3;
 
+/// A program that fails in one column of the feature table, with its finding.
 pub struct FailingProgram {
     pub program: ProgramId,
     pub finding: Arc<Finding>,
 }
 
+/// Decides which feature each failure counts against.
 pub struct Blame<'a> {
     inquiry: &'a Inquiry<'a>,
     /// What the verdict on each examined case points to.

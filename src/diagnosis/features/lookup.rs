@@ -60,14 +60,10 @@ pub fn find_features<'t>(
 }
 
 fn features_called(catalog: &Catalog, typed: &str) -> Vec<FeatureId> {
-    if let Some(&most_particular) = features_in_dotted_name(catalog, &typed.to_lowercase()).first()
-    {
-        let name = &catalog.get(most_particular).name;
-        let all = features_in_dotted_name(catalog, &typed.to_lowercase());
-        return all
-            .into_iter()
-            .filter(|&id| catalog.get(id).name == *name)
-            .collect();
+    let mut dotted = features_in_dotted_name(catalog, &typed.to_lowercase());
+    if let Some(&most_particular) = dotted.first() {
+        dotted.retain(|&id| catalog.get(id).name == catalog.get(most_particular).name);
+        return dotted;
     }
 
     let sentinel =

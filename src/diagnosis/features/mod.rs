@@ -14,6 +14,7 @@ use crate::{
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// What the runs say of each feature, with each toolchain, target and language.
 #[derive(Default)]
 pub struct FeatureTable {
     /// In the order of a matrix.
@@ -29,6 +30,7 @@ pub struct FeatureTable {
     pub programs_left_out: usize,
 }
 
+/// One feature's row of the feature table.
 pub struct FeatureRow {
     pub name: String,
     pub model: Model,
@@ -37,7 +39,7 @@ pub struct FeatureRow {
     pub cells: Vec<FeatureCell>,
 }
 
-/// The toolchain and the target are positions in the table's lists.
+/// A language, a toolchain and a target. The last two are positions in the feature table's lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FeaturePlace {
     pub lang: Option<Lang>,
@@ -45,6 +47,7 @@ pub struct FeaturePlace {
     pub target: usize,
 }
 
+/// What the runs of one language, toolchain and target say about a feature.
 pub struct FeatureCell {
     pub place: FeaturePlace,
     pub state: FeatureState,
@@ -55,6 +58,7 @@ pub struct FeatureCell {
     pub was: Option<PastState>,
 }
 
+/// The state that a feature had in the baseline.
 pub struct PastState {
     pub release: String,
     pub state: FeatureState,
@@ -76,6 +80,7 @@ pub struct Programs {
     pub other_failures: usize,
 }
 
+/// A program whose failure counts against a feature.
 #[derive(Clone)]
 pub struct Failure {
     pub program: Arc<str>,
@@ -83,7 +88,8 @@ pub struct Failure {
 }
 
 string_enum! {
-    /// From the worst to the best, with `Unknown` last since it says nothing.
+    /// How well a feature works, from the worst to the best. `Unknown` is last, since it says
+    /// nothing.
     pub enum FeatureState {
         Fails,
         NotImplemented,
@@ -94,6 +100,7 @@ string_enum! {
 }
 
 string_enum! {
+    /// How a feature's state differs from the baseline's.
     pub enum FeatureChange {
         Gained,
         Lost,

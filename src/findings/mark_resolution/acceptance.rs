@@ -15,6 +15,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// What people have said of a finding's diagnosis and of its family.
 #[derive(Clone, Debug, Default)]
 pub struct Acceptance {
     pub accepted: Option<Diagnosis>,
@@ -49,27 +50,17 @@ pub fn acceptance(marks: &ResolvedMarks, grouping: Grouping, finding: &Finding) 
         .collect_vec();
 
     let is_replaced = |entry: &Entry| entries.iter().any(|later| later.replaces(entry));
-    let standing = entries
-        .iter()
-        .copied()
-        .filter(|entry| !is_replaced(entry))
-        .collect_vec();
+    let standing = entries.iter().copied().filter(|entry| !is_replaced(entry));
 
-    let mut acceptance = Acceptance {
-        standing: standing
-            .iter()
-            .filter(|entry| entry.action.diagnosis().is_some())
-            .map(|&entry| entry.clone())
-            .collect(),
-        naming: standing
-            .iter()
-            .rfind(|entry| entry.action == Action::NameFamily)
-            .map(|&entry| entry.clone()),
-        is_detached: standing
-            .iter()
-            .any(|entry| entry.action == Action::LeaveFamily),
-        ..Acceptance::default()
-    };
+    let mut acceptance = Acceptance::default();
+    for entry in standing {
+        match entry.action {
+            Action::Diagnosis { .. } => acceptance.standing.push(entry.clone()),
+            Action::NameFamily => acceptance.naming = Some(entry.clone()),
+            Action::LeaveFamily => acceptance.is_detached = true,
+            _ => {}
+        }
+    }
 
     if let Some(latest) = acceptance.standing.last() {
         match obstacle(marks, grouping, finding, &acceptance.standing) {
@@ -131,10 +122,7 @@ fn obstacle(
                 .iter()
                 .any(|own| own.covers(failure, file_digest, grouping))
             {
-                let toolchain = grouping
-                    .index
-                    .labels
-                    .toolchain(grouping.index.conditions(failure).cell.toolchain);
+                let toolchain = grouping.index.toolchain_of(failure);
                 let short_name = grouping.index.programs.short_name(program);
                 return Some(format!(
                     "nobody has judged this {short_name} with {toolchain}"
@@ -167,15 +155,9 @@ impl Anchor {
 impl Seen<'_> {
     fn covers(&self, failure: &Record, file_digest: Option<&str>, grouping: Grouping) -> bool {
         let index = grouping.index;
-        let toolchain = index
-            .labels
-            .toolchain(index.conditions(failure).cell.toolchain);
-        let AnchoredProgram {
-            releases,
-            source_hash,
-            source_sha256,
-            ..
-        } = self.program;
+        let toolchain = index.toolchain_of(failure);
+        let source_hash = &self.program.source_hash;
+        let source_sha256 = &self.program.source_sha256;
 
         // A rerun's hash is the digest of the file.
         let has_same_hash = [source_hash, source_sha256]
@@ -189,7 +171,9 @@ impl Seen<'_> {
 
         is_same_version
             && toolchain::is_same_compiler(&self.anchor.compiler, &toolchain.compiler)
-            && releases
+            && self
+                .program
+                .releases
                 .iter()
                 .any(|release| release.eq_ignore_ascii_case(&toolchain.version))
     }

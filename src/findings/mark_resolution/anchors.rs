@@ -15,7 +15,9 @@ use crate::{
 };
 use foldhash::HashSet;
 use itertools::Itertools;
+use std::sync::Arc;
 
+/// A group that an anchor leads to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Reached {
     pub group: GroupId,
@@ -104,11 +106,8 @@ impl ResolvedMarks {
     /// The programs that people have split out, with their signatures under the rules in force.
     pub(in crate::findings) fn splits(&self, index: &Index) -> Vec<Split> {
         let mut splits = Vec::new();
-        for entry in self
-            .journal
-            .live()
-            .filter(|entry| entry.action == Action::Split)
-        {
+        let is_split = |entry: &&Arc<Entry>| entry.action == Action::Split;
+        for entry in self.journal.live().filter(is_split) {
             for anchor in &entry.anchors {
                 for program in &anchor.programs {
                     let id = index.programs.id(&program.name);

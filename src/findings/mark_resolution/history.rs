@@ -9,12 +9,14 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// An entry of the journal that concerns a finding, with whether it still counts.
 #[derive(Clone, Debug)]
 pub struct HistoryEntry {
     pub entry: Arc<Entry>,
     pub state: EntryState,
 }
 
+/// Whether an entry of the journal still counts, or why it does not.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum EntryState {
     #[strum(to_string = "standing")]

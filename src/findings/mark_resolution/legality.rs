@@ -175,11 +175,9 @@ impl Reviewer<'_> {
     /// The finding's programs, leaving out unjudged ones where that is quicker.
     fn programs_to_ask_about(&self) -> Vec<ProgramId> {
         let Self {
-            marks,
-            grouping,
-            finding,
+            grouping, finding, ..
         } = *self;
-        let judged = &marks.judgements.by_program;
+        let judged = &self.marks.judgements.by_program;
 
         if let Some(reproducer) = finding.reproducer {
             vec![reproducer]

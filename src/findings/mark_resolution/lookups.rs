@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// A question that only the text of a run or its source can answer.
 pub enum Lookup {
     /// What is the digest of this run's source?
     Source { key: SourceKey, run: Box<RunRef> },
@@ -24,12 +25,14 @@ pub enum Lookup {
     },
 }
 
+/// Names the source of one program, in the campaign or in its baseline.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SourceKey {
     program: ProgramId,
     side: Side,
 }
 
+/// Names the question of where an anchor leads under rules other than those that made it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RelocationKey {
     pub(super) old_signature: String,
@@ -39,6 +42,7 @@ pub struct RelocationKey {
     pub(super) signature_count: usize,
 }
 
+/// The answers to lookups.
 #[derive(Default)]
 pub struct Lookups {
     /// None where the source could not be read.

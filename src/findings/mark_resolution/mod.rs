@@ -27,6 +27,7 @@ use itertools::Itertools;
 use legality::Judgements;
 use std::sync::Arc;
 
+/// The journal, with the programs and groups that each of its entries is about today.
 #[derive(Default)]
 pub struct ResolvedMarks {
     pub journal: Journal,

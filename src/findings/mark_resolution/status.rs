@@ -13,6 +13,7 @@ use crate::{
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// The status of a finding with one compiler.
 #[derive(Clone, Debug)]
 pub struct CompilerStatus {
     pub compiler: String,

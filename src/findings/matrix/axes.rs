@@ -17,6 +17,7 @@ pub struct Layouts {
     pub site: Layout,
 }
 
+/// The rows and the columns of a matrix, in their order.
 #[derive(Clone, Default)]
 pub struct Axes {
     pub toolchains: Vec<ToolchainId>,

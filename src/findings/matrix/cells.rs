@@ -123,7 +123,8 @@ impl CellVerdict {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+/// The runs in one cell that have a verdict, by what they say about a finding.
+#[derive(Clone, Copy, Default, derive_more::AddAssign)]
 pub struct RunCounts {
     pub reproduced: usize,
     pub failed_differently: usize,
@@ -133,12 +134,6 @@ pub struct RunCounts {
 impl RunCounts {
     pub fn decided(self) -> usize {
         self.reproduced + self.failed_differently + self.passed
-    }
-
-    fn add(&mut self, more: Self) {
-        self.reproduced += more.reproduced;
-        self.failed_differently += more.failed_differently;
-        self.passed += more.passed;
     }
 }
 
@@ -228,13 +223,13 @@ impl<'t> Tallier<'t> {
                 let own_verdict = self.verdict(of_version, own_runs);
                 verdict = verdict.min(own_verdict);
                 if own_verdict.is_evidence() {
-                    runs.add(own_runs);
+                    runs += own_runs;
                 }
             }
 
             let tally = self.by_cell.entry(in_cell[0].cell).or_default();
             tally.verdict = tally.verdict.min(verdict);
-            tally.runs.add(runs);
+            tally.runs += runs;
             match verdict {
                 CellVerdict::Fails | CellVerdict::Flaky => tally.programs.failing += 1,
                 CellVerdict::FailsDifferently | CellVerdict::FlakyDifferently => {
@@ -312,18 +307,14 @@ impl<'t> Tallier<'t> {
         let is_setup_problem =
             |run: &CountedRun| self.grouping.index.outcome(run.record) == Outcome::Environment;
 
-        if counts.reproduced > 0 {
-            if has_pass {
-                CellVerdict::Flaky
-            } else {
-                CellVerdict::Fails
-            }
+        if counts.reproduced > 0 && has_pass {
+            CellVerdict::Flaky
+        } else if counts.reproduced > 0 {
+            CellVerdict::Fails
+        } else if counts.failed_differently > 0 && has_pass {
+            CellVerdict::FlakyDifferently
         } else if counts.failed_differently > 0 {
-            if has_pass {
-                CellVerdict::FlakyDifferently
-            } else {
-                CellVerdict::FailsDifferently
-            }
+            CellVerdict::FailsDifferently
         } else if has_pass {
             self.verdict_on_pass(version)
         } else if self.count_builds(runs) > 0

@@ -17,6 +17,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use std::{cmp::Ordering, ops::Range};
 
+/// A finding's table of toolchains and targets.
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {
     pub toolchains: Vec<Toolchain>,
@@ -27,6 +28,7 @@ pub struct Matrix {
     pub program_count: usize,
 }
 
+/// A column of a matrix: one target, with its heading.
 #[derive(Clone, Debug)]
 pub struct Column {
     pub target: Target,
@@ -34,12 +36,14 @@ pub struct Column {
     pub label: String,
 }
 
+/// A row and a column, both from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GridPosition {
     pub row: usize,
     pub column: usize,
 }
 
+/// What the runs of one toolchain on one target say about a finding.
 #[derive(Clone, Debug)]
 pub struct Cell {
     pub row: usize,

@@ -20,37 +20,30 @@ struct Saying {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Verb {
-    singular: &'static str,
-    plural: &'static str,
+enum Verb {
+    Fail,
+    SometimesFail,
+    FailDifferently,
+    Pass,
+    Build,
+    OnlyBuild,
 }
 
-const FAIL: Verb = Verb {
-    singular: "fails",
-    plural: "fail",
-};
-const SOMETIMES_FAIL: Verb = Verb {
-    singular: "sometimes fails",
-    plural: "sometimes fail",
-};
-const FAIL_DIFFERENTLY: Verb = Verb {
-    singular: "fails another way",
-    plural: "fail another way",
-};
-const PASS: Verb = Verb {
-    singular: "passes",
-    plural: "pass",
-};
-
-const BUILD: Verb = Verb {
-    singular: "builds it",
-    plural: "build it",
-};
-
-const ONLY_BUILD: Verb = Verb {
-    singular: "only builds",
-    plural: "only build",
-};
+impl Verb {
+    /// Its form after a subject that stands for this many things.
+    fn form(self, count: usize) -> String {
+        let ending = if count == 1 { "s" } else { "" };
+        match self {
+            Self::Fail => format!("fail{ending}"),
+            Self::SometimesFail => format!("sometimes fail{ending}"),
+            Self::FailDifferently => format!("fail{ending} another way"),
+            Self::Pass if count == 1 => "passes".into(),
+            Self::Pass => "pass".into(),
+            Self::Build => format!("build{ending} it"),
+            Self::OnlyBuild => format!("only build{ending}"),
+        }
+    }
+}
 
 impl Matrix {
     pub fn sentence(&self) -> String {
@@ -63,10 +56,10 @@ impl Matrix {
 
         let mut clauses = Vec::new();
         for cells in self.split_for_truth(&failing) {
-            clauses.push(self.clause_with_targets(&cells, FAIL));
+            clauses.push(self.clause_with_targets(&cells, Verb::Fail));
         }
         for cells in self.split_for_truth(&flaky) {
-            clauses.push(self.clause_with_targets(&cells, SOMETIMES_FAIL));
+            clauses.push(self.clause_with_targets(&cells, Verb::SometimesFail));
         }
 
         clauses.extend(self.clauses_on_other_rows(&showing));
@@ -77,20 +70,18 @@ impl Matrix {
     fn clauses_on_other_rows(&self, showing: &[&Cell]) -> Vec<String> {
         let mut rows_by_saying = IndexMap::<Saying, Vec<usize>>::new();
         let failing_columns = columns_of(showing);
-        for row in (0..self.toolchains.len()).filter(|&row| {
-            !self
-                .row(row)
-                .iter()
-                .any(|cell| cell.reproduces || cell.state == CellState::Fails)
-        }) {
-            if let Some(cell) = self.worst_comparable_cell(row, &failing_columns) {
+        let shows = |cell: &Cell| cell.reproduces || cell.state == CellState::Fails;
+        for row in 0..self.toolchains.len() {
+            if !self.row(row).iter().any(shows)
+                && let Some(cell) = self.worst_comparable_cell(row, &failing_columns)
+            {
                 rows_by_saying
                     .entry(self.saying(cell))
                     .or_default()
                     .push(row);
             }
         }
-        rows_by_saying.sort_by_key(|saying, _| saying.verb == FAIL_DIFFERENTLY);
+        rows_by_saying.sort_by_key(|saying, _| saying.verb == Verb::FailDifferently);
 
         let clause = |(saying, rows): (&Saying, &Vec<usize>)| {
             self.clause(rows, saying.verb) + &saying.counts
@@ -106,26 +97,25 @@ impl Matrix {
         let differing = programs.failing_differently;
 
         let verb = if cell.state == CellState::FailsDifferently && working == 0 {
-            FAIL_DIFFERENTLY
+            Verb::FailDifferently
         } else if programs.passing == 0 && programs.building > 0 {
-            BUILD
+            Verb::Build
         } else {
-            PASS
+            Verb::Pass
         };
 
         let mut others = Vec::new();
-        if verb == PASS && programs.building > 0 {
-            others.push(counted(programs.building, ONLY_BUILD));
+        if verb == Verb::Pass && programs.building > 0 {
+            others.push(counted(programs.building, Verb::OnlyBuild));
         }
         if working > 0 && differing > 0 {
-            others.push(counted(differing, FAIL_DIFFERENTLY));
+            others.push(counted(differing, Verb::FailDifferently));
         }
 
         let counts = if !others.is_empty() {
-            let count = if verb == PASS {
-                programs.passing
-            } else {
-                programs.building
+            let count = match verb {
+                Verb::Pass => programs.passing,
+                _ => programs.building,
             };
             format!(
                 " with {count} of {all} programs, while {}",
@@ -250,12 +240,7 @@ impl Matrix {
             .map(|releases| self.name_releases(releases))
             .join(", ");
 
-        let verb = if rows.len() == 1 {
-            verb.singular
-        } else {
-            verb.plural
-        };
-        format!("{subject} {verb}")
+        format!("{subject} {}", verb.form(rows.len()))
     }
 
     /// The rows are of one compiler.
@@ -283,12 +268,7 @@ impl Matrix {
 
 /// Such as "2 fail another way".
 fn counted(count: usize, verb: Verb) -> String {
-    let verb = if count == 1 {
-        verb.singular
-    } else {
-        verb.plural
-    };
-    format!("{count} {verb}")
+    format!("{count} {}", verb.form(count))
 }
 
 fn rows_of(cells: &[&Cell]) -> Vec<usize> {

@@ -4,6 +4,7 @@ use super::{Cell, Matrix};
 use crate::model::{CellState, Toolchain, is_later_release, is_numbered_release};
 use itertools::Itertools;
 
+/// How a finding has come and gone over one compiler's releases.
 #[derive(Debug, Default, PartialEq)]
 pub struct Trend {
     pub regression: Option<Regression>,

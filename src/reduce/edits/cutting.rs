@@ -134,15 +134,12 @@ impl Cutting<'_> {
         ) {
             span.start -= 1;
         }
-        while let Some(next) = [span.end]
-            .into_iter()
-            .find(|&next| matches!(tree.key(next), "<" | "::"))
-        {
-            span.end = if tree.key(next) == "<" {
-                tree.after(next)
-            } else {
-                next + 2
-            };
+        loop {
+            match tree.key(span.end) {
+                "<" => span.end = tree.after(span.end),
+                "::" => span.end += 2,
+                _ => break,
+            }
         }
 
         let node = tree.node_at(position);
@@ -303,11 +300,8 @@ impl Cutting<'_> {
         for (position, token) in self.tree.tokens.iter().enumerate() {
             if let Some(inserted) = self.inserts.remove(&position) {
                 for (number, own) in inserted.into_iter().enumerate() {
-                    push(
-                        &mut tokens,
-                        own,
-                        (number == 0).then_some(gap_before_cut.unwrap_or(token.gap)),
-                    );
+                    let gap = gap_before_cut.unwrap_or(token.gap);
+                    push(&mut tokens, own, (number == 0).then_some(gap));
                 }
                 gap_before_cut = Some(Gap::None);
             } else if self.is_cut[position] {

@@ -1,28 +1,17 @@
 //! Edits of directives: their clauses, the items of those, and the parts of a combined construct.
 
 use super::{Care, Edit, Reading};
-use crate::source::{DirectiveLine, Kind, LOOP_CONSTRUCTS, Node, NodeKind, Span, Tree};
+use crate::{
+    source::{DirectiveLine, Kind, LOOP_CONSTRUCTS, Node, NodeKind, Span, Tree},
+    text::Words,
+};
 
 /// A correct program stays correct without them.
-const TUNING_CLAUSES: [&str; 17] = [
-    "num_teams",
-    "num_threads",
-    "thread_limit",
-    "schedule",
-    "dist_schedule",
-    "simdlen",
-    "proc_bind",
-    "default",
-    "shared",
-    "nowait",
-    "order",
-    "num_gangs",
-    "num_workers",
-    "vector_length",
-    "grainsize",
-    "priority",
-    "async",
-];
+const TUNING_CLAUSES: Words = Words(
+    "num_teams num_threads thread_limit schedule dist_schedule \
+    simdlen proc_bind default shared nowait order num_gangs num_workers vector_length grainsize \
+    priority async",
+);
 
 /// They start threads or kernels, and without them the same code runs on one thread of the host.
 const COMPUTE_CONSTRUCTS: [&str; 6] = ["target", "teams", "parallel", "kernels", "serial", "simd"];
@@ -31,7 +20,7 @@ pub fn line_of(tree: &Tree, node: &Node) -> DirectiveLine {
     DirectiveLine::at(tree, node.span.start)
 }
 
-fn directives<'t>(tree: &'t Tree) -> impl Iterator<Item = &'t Node> {
+pub fn directives<'t>(tree: &'t Tree) -> impl Iterator<Item = &'t Node> {
     let is_directive = |node: &&Node| {
         matches!(
             node.kind,
@@ -78,7 +67,7 @@ pub fn clauses(reading: &Reading) -> Vec<Edit> {
 
     for node in directives(tree) {
         for mut clause in line_of(tree, node).clauses {
-            if reading.care == Care::Build || TUNING_CLAUSES.contains(&tree.key(clause.start)) {
+            if reading.care == Care::Build || TUNING_CLAUSES.contains(tree.key(clause.start)) {
                 clause.start -= usize::from(tree.key(clause.start - 1) == ",");
                 edits.push(Edit::cut(clause));
             }
@@ -102,13 +91,7 @@ pub fn items(reading: &Reading) -> Vec<Edit> {
                     .all(|position| tree.key(position) != tree.key(item.start))
         };
 
-        for list in reading
-            .names
-            .lists
-            .range(line.span.clone())
-            .map(|(_, list)| list)
-            .filter(|list| list.holder.is_some())
-        {
+        for list in reading.names.held_lists(line.span.clone()) {
             for item in &list.items {
                 let may_go = match reading.care {
                     Care::Build => list.items.len() > 1,
@@ -156,9 +139,8 @@ pub fn parts(reading: &Reading) -> Vec<Edit> {
                 }
 
                 let names = [line.name.clone()].into_iter().chain(end_name.clone());
-                edits.push(Edit::cut_all(
-                    names.map(|name| name.start + first..name.start + first + length),
-                ));
+                let words = names.map(|name| name.start + first..name.start + first + length);
+                edits.push(Edit::cut_all(words));
             }
         }
     }

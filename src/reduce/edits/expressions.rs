@@ -47,15 +47,10 @@ pub fn simplifications(reading: &Reading) -> Vec<Edit> {
             continue;
         }
 
-        let head = tree.own_spans(node).into_iter().next().unwrap_or_default();
+        let head = tree.head_of(node);
         if reading.names.declaring.contains(&id) && node.kind == NodeKind::Simple {
-            for list in reading
-                .names
-                .lists
-                .range(head)
-                .map(|(_, list)| list)
-                .filter(|list| list.holder.as_ref() == Some(&node.span))
-            {
+            let lists = reading.names.held_lists(head);
+            for list in lists.filter(|list| list.holder.as_ref() == Some(&node.span)) {
                 for declarator in &list.items {
                     lister.declarator(declarator.clone(), reading.care);
                 }
@@ -141,20 +136,11 @@ impl Lister<'_> {
     }
 
     fn clause_items(&mut self, reading: &Reading, line: Span) {
-        for list in reading
-            .names
-            .lists
-            .range(line)
-            .map(|(_, list)| list)
-            .filter(|list| list.holder.is_some())
-        {
+        for list in reading.names.held_lists(line) {
             for item in &list.items {
-                self.edits.extend(
-                    self.tree
-                        .group_ending(item.end - 1)
-                        .filter(|group| group.start > item.start)
-                        .map(Edit::cut),
-                );
+                let section = self.tree.group_ending(item.end - 1);
+                let section = section.filter(|group| group.start > item.start);
+                self.edits.extend(section.map(Edit::cut));
                 self.arguments(item.clone());
             }
         }
@@ -181,9 +167,8 @@ impl Lister<'_> {
 
                 match colon_of_range {
                     Some(colon) if item.len() > 1 => {
-                        self.edits.push(Edit::cut(
-                            item.start..colon + usize::from(tree.is_fortran(colon)),
-                        ));
+                        let end = colon + usize::from(tree.is_fortran(colon));
+                        self.edits.push(Edit::cut(item.start..end));
                         self.value(item.start..colon);
                         self.value(colon + 1..item.end);
                     }
@@ -200,8 +185,8 @@ impl Lister<'_> {
             return;
         }
 
-        let one = tree.tokens[span.start].with_text(Kind::Number, "1");
-        self.edits.push(Edit::replace(span.clone(), vec![one]));
+        let one = Edit::respell(tree, span.clone(), Kind::Number, "1");
+        self.edits.push(one);
 
         self.depth += 1;
         match loosest_operator(tree, &span) {
@@ -267,10 +252,9 @@ fn loosest_operator(tree: &Tree, span: &Span) -> Option<usize> {
         let mut signs = tree
             .outside_brackets(span.clone())
             .filter(|&position| level.contains(&tree.key(position)) && is_binary(position));
-        let sign = if level == ["?"] {
-            signs.next()
-        } else {
-            signs.last()
+        let sign = match level {
+            ["?"] => signs.next(),
+            _ => signs.last(),
         };
         if sign.is_some() {
             return sign;
@@ -295,21 +279,16 @@ pub fn as_operand(tree: &Tree, span: Span) -> Vec<Token> {
 
 /// A name with what belongs to it, such as all of `*a->b[i].c` for `b`.
 pub fn operand_around(tree: &Tree, name: usize) -> Span {
-    let selectors: &[&str] = if tree.is_fortran(name) {
-        &["%"]
-    } else {
-        &[".", "->", "::"]
-    };
+    let selectors = tree.tokens[name].dialect.member_signs();
     let limits = &tree.node_at(name).span;
     let mut span = name..name + 1;
 
     while span.start > limits.start + 1 && selectors.contains(&tree.key(span.start - 1)) {
         span.start -= 2;
         while let Some(group) = tree.group_ending(span.start) {
-            span.start = group.start
-                - usize::from(
-                    tree.is_word(group.start - 1) || tree.group_ending(group.start - 1).is_some(),
-                );
+            let before = group.start - 1;
+            let is_indexed = tree.is_word(before) || tree.group_ending(before).is_some();
+            span.start = group.start - usize::from(is_indexed);
             if span.start == group.start {
                 break;
             }

@@ -11,15 +11,17 @@ pub mod statements;
 pub mod symbols;
 pub mod trimmings;
 
-use crate::source::{Names, Span, Token, Tree};
+use crate::source::{Kind, Names, Span, Token, Tree};
 
+/// A candidate's statements and names, as the passes look at them to list their edits.
 pub struct Reading<'t> {
     pub tree: Tree<'t>,
     pub names: Names,
     pub care: Care,
 }
 
-/// What an edit must leave alone.
+/// The stage at which the original fails. If it fails when it runs, edits must keep the clauses
+/// that make it correct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Care {
     /// The program only has to build.
@@ -28,6 +30,7 @@ pub enum Care {
     Run,
 }
 
+/// One way to make a program simpler. It may change several places at once.
 #[derive(Clone, Default)]
 pub struct Edit {
     pub changes: Vec<Change>,
@@ -36,6 +39,7 @@ pub struct Edit {
     pub may_grow: bool,
 }
 
+/// Tokens that take the place of a span.
 #[derive(Clone)]
 pub struct Change {
     pub span: Span,
@@ -91,6 +95,12 @@ impl Edit {
             changes: vec![Change { span, with }],
             ..Self::default()
         }
+    }
+
+    /// Puts one new token in the place of a span.
+    pub fn respell(tree: &Tree, span: Span, kind: Kind, text: &str) -> Self {
+        let token = tree.tokens[span.start].with_text(kind, text);
+        Self::replace(span, vec![token])
     }
 
     pub fn with_uses(self, uses: Uses) -> Self {

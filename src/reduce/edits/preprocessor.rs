@@ -32,10 +32,8 @@ pub fn branches(reading: &Reading) -> Vec<Edit> {
             let whole = lines[0].start..lines[lines.len() - 1].end;
             edits.push(Edit::cut(whole.clone()).with_uses(Uses::Keep));
             for [opening, closing] in lines.array_windows() {
-                edits.push(
-                    Edit::cut_all([whole.start..opening.end, closing.start..whole.end])
-                        .with_uses(Uses::Keep),
-                );
+                let around = [whole.start..opening.end, closing.start..whole.end];
+                edits.push(Edit::cut_all(around).with_uses(Uses::Keep));
             }
         }
     }
@@ -49,7 +47,7 @@ pub fn inclusions(reading: &Reading) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
-    for header in tree.nodes.iter().filter(|node| node.kind == NodeKind::File) {
+    for header in tree.nodes_of(NodeKind::File) {
         let name = text::base_name(&tree.tokens[header.span.start].text);
         let content = header.span.start + 1..header.span.end;
         let is_pragma_once = |line: &Span| tree.text(line.clone()) == "#pragma once";
@@ -59,10 +57,8 @@ pub fn inclusions(reading: &Reading) -> Vec<Edit> {
             .map(|&child| &tree.nodes[child].span)
             .find(|line| is_pragma_once(line));
 
-        let mut edit = Edit {
-            may_grow: true,
-            ..Edit::cut(header.span.clone()).with_uses(Uses::Keep)
-        };
+        let mut edit = Edit::cut(header.span.clone()).with_uses(Uses::Keep);
+        edit.may_grow = true;
         let mut served_files = Vec::new();
         for line in including_lines(tree, name) {
             let file = (0..line.start).rfind(|&position| tree.tokens[position].kind == Kind::File);
@@ -123,10 +119,8 @@ fn expansion(tree: &Tree, symbol: &Symbol) -> Option<Edit> {
         .filter(|group| tree.tokens[group.start].gap == Gap::None);
     let body = parameters.as_ref().map_or(opener, |group| group.end)..definition.span.end - 1;
 
-    let mut edit = Edit {
-        may_grow: true,
-        ..Edit::cut(definition.span.clone()).with_uses(Uses::Keep)
-    };
+    let mut edit = Edit::cut(definition.span.clone()).with_uses(Uses::Keep);
+    edit.may_grow = true;
     for &position in symbol
         .uses
         .iter()

@@ -7,12 +7,7 @@ pub fn inlinings(reading: &Reading) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
-    for symbol in reading
-        .names
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.kind == SymbolKind::Procedure)
-    {
+    for symbol in reading.names.symbols_of(SymbolKind::Procedure) {
         let mut names = symbol.declarations.iter().map(|own| own.name);
         let Some(name) = names.find(|&name| tree.node_at(name).kind == NodeKind::Procedure) else {
             continue;
@@ -39,13 +34,9 @@ fn as_main_program(tree: &Tree, procedure: &Node) -> Option<Edit> {
         spans.extend(tree.own_spans(parent));
     }
 
-    let is_other_main = |node: &&Node| node.kind == NodeKind::Program && node.span != parent.span;
-    spans.extend(
-        tree.nodes
-            .iter()
-            .filter(is_other_main)
-            .map(|node| node.span.clone()),
-    );
+    let mains = tree.nodes_of(NodeKind::Program);
+    let other_mains = mains.filter(|node| node.span != parent.span);
+    spans.extend(other_mains.map(|node| node.span.clone()));
     Some(Edit::cut_all(spans).with_uses(Uses::Drop))
 }
 
@@ -60,8 +51,7 @@ fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
     let statements =
         tree.nodes[function.children[0]].span.start..if has_result { last.start } else { last.end };
 
-    let mut edit =
-        Edit::cut_all(symbol.declarations.iter().map(|own| own.span.clone())).with_uses(Uses::Keep);
+    let mut edit = super::symbols::removal(symbol).with_uses(Uses::Keep);
     edit.may_grow = symbol.uses.len() == 1;
     for &call in &symbol.uses {
         let caller = tree.node_at(call).span.clone();
@@ -78,17 +68,11 @@ fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
             {
                 first.gap = tree.tokens[call].gap;
             }
-        }
-
-        if has_result {
             with.extend_from_slice(&tree.tokens[arguments.end..caller.end]);
         }
 
         // The call may be all of a loop's body.
-        if matches!(
-            tree.parent_kind(tree.node_at(call)),
-            Some(NodeKind::Loop | NodeKind::Branch | NodeKind::Construct)
-        ) {
+        if tree.is_lone_body(tree.node_at(call)) {
             with = braced(with);
         }
         edit.changes.push(Change { span: caller, with });
@@ -104,6 +88,7 @@ fn with_arguments(
     arguments: usize,
 ) -> Vec<Token> {
     let tree = &reading.tree;
+    let function = tree.node_at(parameters_opener);
     let parameters = tree.items_in(parameters_opener);
     let arguments = tree.items_in(arguments);
 
@@ -125,11 +110,7 @@ fn with_arguments(
                 operand[0].gap = tree.tokens[position].gap;
                 tokens.extend(operand);
             }
-            None => tokens.push(renamed_if_taken(
-                reading,
-                position,
-                tree.node_at(parameters_opener),
-            )),
+            None => tokens.push(renamed_if_taken(reading, position, function)),
         }
     }
     tokens

@@ -71,11 +71,7 @@ pub fn unwrappings(reading: &Reading) -> Vec<Edit> {
 }
 
 fn needs_one_statement(tree: &Tree, node: &Node) -> bool {
-    !tree.is_fortran(node.span.start)
-        && matches!(
-            tree.parent_kind(node),
-            Some(NodeKind::Loop | NodeKind::Branch | NodeKind::Construct)
-        )
+    !tree.is_fortran(node.span.start) && tree.is_lone_body(node)
 }
 
 fn needs_loop(tree: &Tree, node: &Node) -> bool {
@@ -154,15 +150,14 @@ pub fn plain_neighbours(reading: &Reading) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
-    for file in tree.nodes.iter().filter(|node| node.kind == NodeKind::File) {
+    for file in tree.nodes_of(NodeKind::File) {
         if tree.tokens[file.span.start].dialect != Dialect::Plain {
             continue;
         }
         for count in [4, 3, 2] {
             for lines in file.children.windows(count) {
-                edits.push(Edit::cut(
-                    tree.nodes[lines[0]].span.start..tree.nodes[lines[count - 1]].span.end,
-                ));
+                let start = tree.nodes[lines[0]].span.start;
+                edits.push(Edit::cut(start..tree.nodes[lines[count - 1]].span.end));
             }
         }
     }

@@ -7,7 +7,7 @@ use super::{
 use crate::source::{Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 use std::cmp::Reverse;
 
-fn removal(symbol: &Symbol) -> Edit {
+pub fn removal(symbol: &Symbol) -> Edit {
     Edit::cut_all(symbol.declarations.iter().map(|own| own.span.clone()))
 }
 
@@ -164,18 +164,10 @@ pub fn flattenings(reading: &Reading) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
-    for symbol in reading
-        .names
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.kind == SymbolKind::Variable)
-    {
+    for symbol in reading.names.symbols_of(SymbolKind::Variable) {
         let declared = symbol.declarations.iter().map(|own| own.name);
-        let opener = if tree.is_fortran(symbol.declarations[0].name) {
-            "("
-        } else {
-            "["
-        };
+        let is_fortran = tree.is_fortran(symbol.declarations[0].name);
+        let opener = if is_fortran { "(" } else { "[" };
         let names = declared.clone().chain(symbol.uses.iter().copied());
         let subscripts: Vec<Span> = names
             .filter(|&name| tree.key(name + 1) == opener)

@@ -1,23 +1,16 @@
 //! Edits that remove the words that a program can mostly do without.
 
 use super::{Care, Edit, Reading, Uses};
-use crate::source::{Dialect, Kind, Node, NodeKind, Span, Tree};
+use crate::{
+    source::{Dialect, Kind, Node, NodeKind, Span, Tree},
+    text::Words,
+};
 use regex::regex;
 
-const C_QUALIFIERS: [&str; 12] = [
-    "const",
-    "static",
-    "inline",
-    "constexpr",
-    "volatile",
-    "restrict",
-    "__restrict__",
-    "noexcept",
-    "explicit",
-    "virtual",
-    "override",
-    "mutable",
-];
+const C_QUALIFIERS: Words = Words(
+    "const static inline constexpr volatile restrict __restrict__ \
+    noexcept explicit virtual override mutable",
+);
 
 /// Those that are nearly always harmless.
 pub fn decorations(reading: &Reading) -> Vec<Edit> {
@@ -33,7 +26,7 @@ pub fn decorations(reading: &Reading) -> Vec<Edit> {
         let length = match &*token.key {
             _ if is_in_directive => 0,
             "void" if follows("(") && next == ")" => 1,
-            key if token.dialect == Dialect::C => usize::from(C_QUALIFIERS.contains(&key)),
+            key if token.dialect == Dialect::C => usize::from(C_QUALIFIERS.contains(key)),
             "pure" | "elemental" | "recursive" => 1,
             "::" if tree
                 .find(tree.node_at(position).span.clone(), &["="])
@@ -78,13 +71,8 @@ fn whole_numbers(tree: &Tree) -> Vec<Edit> {
         if token.kind == Kind::Number
             && let Some(found) = regex!(r"^(\d+)\.0*(?:f|d0)?$").captures(&token.key)
         {
-            edits.push(
-                Edit::replace(
-                    position..position + 1,
-                    vec![token.with_text(Kind::Number, &found[1])],
-                )
-                .with_uses(Uses::Keep),
-            );
+            let edit = Edit::respell(tree, position..position + 1, Kind::Number, &found[1]);
+            edits.push(edit.with_uses(Uses::Keep));
         }
     }
     edits
@@ -132,13 +120,10 @@ pub fn type_parts(reading: &Reading) -> Vec<Edit> {
             continue;
         }
 
-        let head = tree.own_spans(node).into_iter().next().unwrap_or_default();
+        let head = tree.head_of(node);
         if tree.is_fortran(head.start) {
-            edits.extend(fortran_type_parts(
-                tree,
-                tree.line_from(head.start),
-                reading.care,
-            ));
+            let line = tree.line_from(head.start);
+            edits.extend(fortran_type_parts(tree, line, reading.care));
         } else {
             edits.extend(c_type_parts(tree, head));
         }
@@ -151,19 +136,18 @@ fn fortran_type_parts(tree: &Tree, line: Span, care: Care) -> Vec<Edit> {
     let second = line.start + 1;
 
     match tree.key(line.start) {
-        "double" => edits.push(Edit::replace(
+        "double" => edits.push(Edit::respell(
+            tree,
             line.start..second + 1,
-            vec![tree.tokens[line.start].with_text(Kind::Word, "real")],
+            Kind::Word,
+            "real",
         )),
         "integer" | "real" | "complex" | "logical" | "character" => {
             edits.extend(tree.group(second).map(Edit::cut));
-            if tree.key(second) == "*" || tree.key(second + 1) == "kind" {
-                let start = if tree.key(second) == "*" {
-                    second
-                } else {
-                    second + 1
-                };
-                edits.push(Edit::cut(start..start + 2));
+            if tree.key(second) == "*" {
+                edits.push(Edit::cut(second..second + 2));
+            } else if tree.key(second + 1) == "kind" {
+                edits.push(Edit::cut(second + 1..second + 3));
             }
 
             // Where the original has implicit types, so may the result.
@@ -208,13 +192,8 @@ fn c_type_parts(tree: &Tree, head: Span) -> Vec<Edit> {
                     .clone()
                     .find(|&own| tree.key(own) == "public" && tree.key(own + 1) == ":");
                 let mut edit = Edit::cut_all(access.map(|own| own..own + 2));
-                edit.changes.extend(
-                    Edit::replace(
-                        position..position + 1,
-                        vec![token.with_text(Kind::Word, "struct")],
-                    )
-                    .changes,
-                );
+                let keyword = Edit::respell(tree, position..position + 1, Kind::Word, "struct");
+                edit.changes.extend(keyword.changes);
                 edits.push(edit);
             }
             _ => {}
@@ -227,10 +206,7 @@ fn c_type_parts(tree: &Tree, head: Span) -> Vec<Edit> {
             .outside_brackets(head.start + 3..end)
             .find(|&own| tree.is_word(own) && tree.key(own - 1) != "::")
     {
-        edits.push(Edit::replace(
-            head.start..name,
-            vec![tree.tokens[head.start].with_text(Kind::Word, "int")],
-        ));
+        edits.push(Edit::respell(tree, head.start..name, Kind::Word, "int"));
     }
     edits
 }

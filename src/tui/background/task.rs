@@ -360,12 +360,12 @@ fn plan_file(worker: &Worker, file: &Path) -> Result<TaskResult> {
     let column_for = |target| worker.campaign.read().triage.index.column_for(target);
     let context = &worker.reader.context;
     let results = &context.options.paths[0];
-    let mut jobs = RunPlan::new(
-        &RunRequest::new(vec![file.into()], results.clone()),
-        context,
-        column_for,
-    )?
-    .jobs;
+    let request = RunRequest {
+        programs: vec![file.into()],
+        results: results.clone(),
+        ..RunRequest::default()
+    };
+    let mut jobs = RunPlan::new(&request, context, column_for)?.jobs;
 
     // The open results may be somebody else's, so these rows go into the state.
     for job in &mut jobs {

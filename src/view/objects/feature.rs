@@ -29,23 +29,7 @@ pub struct FeatureObject<'a> {
 }
 
 impl<'a> FeatureObject<'a> {
-    pub const COLUMNS: [&'static str; 15] = [
-        "feature",
-        "model",
-        "version",
-        "toolchain",
-        "target",
-        "lang",
-        "state",
-        "passing",
-        "failing",
-        "missing",
-        "ignoring",
-        "unproven",
-        "other_failures",
-        "findings",
-        "change",
-    ];
+    pub const HEADER: &'static str = "feature,model,version,toolchain,target,lang,state,passing,failing,missing,ignoring,unproven,other_failures,findings,change";
 
     pub fn new(table: &'a FeatureTable, row: &'a FeatureRow, cell: &'a FeatureCell) -> Self {
         let programs = &cell.programs;
