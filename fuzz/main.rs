@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use offtriage::fuzzing::Target;
+use offtriage::fuzzing::FuzzTarget;
 use std::{env, sync::LazyLock};
 
-static TARGET: LazyLock<Target> = LazyLock::new(|| {
+static TARGET: LazyLock<FuzzTarget> = LazyLock::new(|| {
     let name = env::var("FUZZ_TARGET").unwrap_or_default();
     name.parse()
         .expect("FUZZ_TARGET is results, source or line")

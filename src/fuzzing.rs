@@ -26,9 +26,10 @@ const FILE_SEPARATOR: u8 = b'\x0c';
 /// More findings of one input would take time, and reach no other code.
 const SHOWN_FINDINGS: usize = 2;
 
+/// A group of parsers that the fuzzer can be aimed at.
 #[derive(Clone, Copy, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Target {
+pub enum FuzzTarget {
     /// A file of any harness, from its bytes to a draft.
     Results,
     /// C, C++ and Fortran, through the source reader and the reducer's edits.
@@ -37,7 +38,7 @@ pub enum Target {
     Line,
 }
 
-impl Target {
+impl FuzzTarget {
     pub fn read(self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
         match self {
@@ -140,7 +141,7 @@ fn what_the_fuzzer_has_found_is_read_without_a_panic() {
     let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzz");
 
     for name in ["results", "source", "line"] {
-        let target: Target = name.parse().unwrap();
+        let target: FuzzTarget = name.parse().unwrap();
         for file in fs::read_dir(found.join(name)).unwrap() {
             target.read(&fs::read(file.unwrap().path()).unwrap());
         }

@@ -145,18 +145,18 @@ pub fn first_few(items: &[impl AsRef<str>]) -> String {
 
 /// `GCC 12.2.0 on H100, H200; GCC 11.3.0 on H100`, from cells' labels in the matrix's order.
 pub fn cells(labels: &[impl AsRef<str>]) -> String {
-    struct Row<'a> {
+    struct LabelRow<'a> {
         toolchain: &'a str,
         targets: Vec<&'a str>,
     }
 
-    let mut rows: Vec<Row> = Vec::new();
+    let mut rows: Vec<LabelRow> = Vec::new();
     for label in labels {
         let label = label.as_ref();
         let (toolchain, target) = label.split_once(", ").unwrap_or((label, ""));
         match rows.last_mut() {
             Some(row) if row.toolchain == toolchain => row.targets.push(target),
-            _ => rows.push(Row {
+            _ => rows.push(LabelRow {
                 toolchain,
                 targets: vec![target],
             }),

@@ -2,7 +2,7 @@
 
 use super::{Context, RunReader, SourceSearch};
 use crate::{
-    diagnosis::{self, Answer, Casebook, Evidence, FeatureTable, Question, Scope},
+    diagnosis::{self, DiagnosisInput, Evidence, FeatureTable, RunEvidence, Scope, WantedRun},
     findings::{Proposals, Triage},
     model::Run,
     signature::Classifier,
@@ -72,12 +72,12 @@ impl Diagnoser {
         &mut self,
         hold: impl Fn() -> T,
         scope: Scope,
-    ) -> Casebook {
+    ) -> DiagnosisInput {
         let context = self.reader.context.clone();
 
         loop {
             let knew_some_programs = self.evidence.knows_some_programs();
-            let casebook = Casebook::gather(
+            let casebook = DiagnosisInput::gather(
                 hold().as_ref(),
                 context.knowledge(),
                 &mut self.evidence,
@@ -95,7 +95,7 @@ impl Diagnoser {
     }
 
     /// A run that cannot be read gives no evidence, and is asked for again next time.
-    fn read(&mut self, casebook: &Casebook) {
+    fn read(&mut self, casebook: &DiagnosisInput) {
         let questions = &casebook.questions;
         if questions.is_empty() {
             return;
@@ -136,12 +136,12 @@ impl Diagnoser {
 
 /// A question, with the run that it asked for.
 struct Fetched<'q> {
-    question: &'q Question,
+    question: &'q WantedRun,
     run: Run,
 }
 
 impl Fetched<'_> {
-    fn answer(self, context: &Context, classifier: &mut Classifier) -> Answer {
+    fn answer(self, context: &Context, classifier: &mut Classifier) -> RunEvidence {
         let Self { question, run } = self;
 
         let mut source = None;
@@ -153,7 +153,7 @@ impl Fetched<'_> {
     }
 }
 
-fn answer_all(waiting: Receiver<Fetched>, context: &Context) -> Vec<Answer> {
+fn answer_all(waiting: Receiver<Fetched>, context: &Context) -> Vec<RunEvidence> {
     let mut classifier = Classifier::new(&context.rules);
     waiting
         .into_iter()

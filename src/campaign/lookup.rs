@@ -8,7 +8,7 @@ use crate::{
     model::{Run, Stage},
     signature::{
         Classifier, LONGEST_SHOWN_LINE,
-        mask::{self, Names},
+        mask::{self, QuotedNames},
     },
     text,
 };
@@ -91,7 +91,7 @@ fn still_prints(run: &Run, reference: &RunRef, anchor: &Anchor) -> bool {
         return reference.outcome == anchor.outcome;
     }
 
-    let without_noise = |line: &str| mask::masked(line.trim_end_matches('…'), Names::Mask);
+    let without_noise = |line: &str| mask::masked(line.trim_end_matches('…'), QuotedNames::Mask);
     let wanted = without_noise(&anchor.line);
     let is_wanted = |line: &str| without_noise(&text::clip(line, LONGEST_SHOWN_LINE)) == wanted;
     run.streams()

@@ -64,7 +64,7 @@ pub enum Event {
     /// Everything is about to be read, or read again, under these settings.
     Context(Arc<Context>),
     Update(Update),
-    Progress(Progress),
+    Progress(LoadProgress),
     /// The campaign is as the disk is.
     Settled,
     /// The answers to what `Campaign::refresh` asked for.
@@ -73,12 +73,12 @@ pub enum Event {
 
 /// How many of the bytes that are to be read have been.
 #[derive(Clone, Copy)]
-pub struct Progress {
+pub struct LoadProgress {
     pub done: u64,
     pub total: u64,
 }
 
-impl Progress {
+impl LoadProgress {
     pub fn percent(self) -> u64 {
         self.done * 100 / self.total.max(1)
     }
@@ -99,7 +99,7 @@ impl Campaign {
     }
 
     /// Reads a campaign once, from start to end.
-    pub fn read(context: Arc<Context>, mut on_progress: impl FnMut(Progress)) -> Self {
+    pub fn read(context: Arc<Context>, mut on_progress: impl FnMut(LoadProgress)) -> Self {
         let mut campaign = Self::new(context.clone());
         Loader::new(context).load(&mut |event| match event {
             Event::Progress(progress) => on_progress(progress),

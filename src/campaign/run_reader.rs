@@ -5,7 +5,7 @@
 
 use super::{Context, whole_files::WholeFiles};
 use crate::{
-    formats::{self, Content, Reader},
+    formats::{self, Content, LineReader},
     index::RunRef,
     model::Run,
     signature::Classifier,
@@ -25,12 +25,12 @@ pub struct RunReader {
 
 /// Where a run lies in its file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
+struct FileOffset {
     start: u64,
     part: u32,
 }
 
-type TakeRun<'t> = &'t mut dyn FnMut(Place, &Run);
+type TakeRun<'t> = &'t mut dyn FnMut(FileOffset, &Run);
 
 impl RunReader {
     pub fn new(context: Arc<Context>) -> Self {
@@ -53,10 +53,10 @@ impl RunReader {
         let by_file = (0..references.len()).into_group_map_by(|&number| &references[number].file);
 
         for (file, numbers) in by_file {
-            let mut waiting = HashMap::<Place, Vec<usize>>::default();
+            let mut waiting = HashMap::<FileOffset, Vec<usize>>::default();
             for &number in &numbers {
                 let position = &references[number].position;
-                let place = Place {
+                let place = FileOffset {
                     start: position.bytes.start,
                     part: position.part,
                 };
@@ -110,7 +110,7 @@ impl RunReader {
 
         for part in parts {
             if let Some(run) = runs.get(&part) {
-                take(Place { start: 0, part }, run);
+                take(FileOffset { start: 0, part }, run);
             }
         }
         Ok(())
@@ -119,7 +119,7 @@ impl RunReader {
     fn read_lines(
         &mut self,
         path: &Path,
-        mut reader: Reader,
+        mut reader: LineReader,
         wanted: &[&RunRef],
         take: TakeRun,
     ) -> io::Result<()> {
@@ -133,7 +133,7 @@ impl RunReader {
         self.fetcher.fetch(path, &ranges, &mut |range, bytes| {
             for (part, run) in (0..).zip(reader.runs_of(&Chunk::whole(bytes.into()))) {
                 let start = range.start;
-                take(Place { start, part }, &run);
+                take(FileOffset { start, part }, &run);
             }
         })
     }

@@ -19,6 +19,7 @@ const BUDGET: usize = 48 << 20;
 /// What a run takes beside its output.
 const BYTES_OF_A_RUN: usize = 1200;
 
+/// Keeps runs of the files that can only be read from start to end, since that may take seconds.
 #[derive(Default)]
 pub struct WholeFiles {
     /// The oldest first.

@@ -26,7 +26,7 @@ const INTERRUPTED: [i32; 4] = [129, 130, 141, 143];
 
 /// One call of a compiler or an archiver, as a build made it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Command {
+pub struct ToolCall {
     pub tool: Tool,
     /// Absolute, if it could be found.
     pub program: PathBuf,
@@ -56,7 +56,7 @@ pub struct Product {
     pub modified: [i64; 2],
 }
 
-impl Command {
+impl ToolCall {
     /// None unless the process has just become a compiler, a wrapper of one or an archiver.
     pub fn of_process(pid: i32) -> Option<Self> {
         let list = |name: &str| {

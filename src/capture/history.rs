@@ -3,7 +3,7 @@
 //! They are kept in the results folder too, so that a later capture knows the objects that an
 //! earlier one saw being built.
 
-use super::command::{Command, Product, Tool};
+use super::command::{Product, Tool, ToolCall};
 use crate::{
     source::{LARGEST_SOURCE, References},
     toolchain::FlagRole,
@@ -23,7 +23,7 @@ const FILE_NAME: &str = ".commands.jsonl";
 pub struct History {
     results: PathBuf,
     /// In the order in which they ended, which is one in which they can be repeated.
-    commands: Vec<Command>,
+    commands: Vec<ToolCall>,
     /// Positions in `commands`.
     by_path: HashMap<PathBuf, Vec<usize>>,
     by_inode: HashMap<u64, usize>,
@@ -38,7 +38,7 @@ struct Modules {
 }
 
 /// Appends a command that has made something.
-pub fn append(results: &Path, command: &Command) -> Result<()> {
+pub fn append(results: &Path, command: &ToolCall) -> Result<()> {
     if command.outputs.is_empty() {
         return Ok(());
     }
@@ -66,14 +66,14 @@ impl History {
         history
     }
 
-    pub fn add(&mut self, command: Command) {
+    pub fn add(&mut self, command: ToolCall) {
         if !command.outputs.is_empty() {
             append(&self.results, &command).ok();
             self.index(command);
         }
     }
 
-    pub fn get(&self, position: usize) -> &Command {
+    pub fn get(&self, position: usize) -> &ToolCall {
         &self.commands[position]
     }
 
@@ -123,7 +123,7 @@ impl History {
         modules.makers.get(name).cloned().unwrap_or_default()
     }
 
-    fn index(&mut self, command: Command) {
+    fn index(&mut self, command: ToolCall) {
         let position = self.commands.len();
         for made in &command.outputs {
             self.by_path

@@ -11,11 +11,11 @@ mod rewrite;
 mod save;
 mod tracer;
 
-pub use save::Saved;
+pub use save::SavedFailure;
 
 use crate::{campaign::Context, exec::StopSignal};
 use anyhow::{Context as _, Result};
-use command::Command;
+use command::ToolCall;
 use history::History;
 use project::Project;
 use std::{ffi::OsString, os::unix::process::ExitStatusExt, path::Path, process};
@@ -31,7 +31,7 @@ pub struct Captured {
     /// The build's exit status, as a shell would give it.
     pub status: i32,
     pub command_count: usize,
-    pub failures: Vec<Saved>,
+    pub failures: Vec<SavedFailure>,
 }
 
 /// Runs a build, and then `execution` if the build has worked. The rows go into `results`.
@@ -88,7 +88,7 @@ pub fn wrap(
     open_context: impl FnOnce() -> Result<Context>,
 ) -> Result<Captured> {
     let (program, arguments) = words.split_first().context("no compiler is named")?;
-    let command = Command::of_wrapped(words);
+    let command = ToolCall::of_wrapped(words);
 
     let mut compiler = process::Command::new(program);
     let status = compiler.args(arguments).env(TRACED_VARIABLE, "1").status();

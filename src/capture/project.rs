@@ -1,7 +1,7 @@
 //! All that stands behind one command: the commands that made its objects, archives and modules, and
 //! their sources and headers.
 
-use super::{command::Command, history::History};
+use super::{command::ToolCall, history::History};
 use crate::{
     exec::node,
     source::{Include, ProjectFiles, References, common_folder, normalised},
@@ -22,7 +22,7 @@ use std::{
 #[derive(Default)]
 pub struct Project {
     /// In an order in which they can be repeated. The one that it is about comes last.
-    pub commands: Vec<Command>,
+    pub commands: Vec<ToolCall>,
     pub files: ProjectFiles,
     /// For each object or library that a command takes, the file that one of `commands` makes.
     pub made: HashMap<PathBuf, PathBuf>,
@@ -32,7 +32,7 @@ pub struct Project {
     home: PathBuf,
 }
 
-struct Gatherer<'h> {
+struct ProjectGatherer<'h> {
     history: &'h History,
     project: Project,
     /// Positions in the history.
@@ -41,7 +41,7 @@ struct Gatherer<'h> {
 }
 
 impl Project {
-    pub fn gather(last: &Command, history: &History) -> Self {
+    pub fn gather(last: &ToolCall, history: &History) -> Self {
         let started_in = env::current_dir().unwrap_or_default();
         let mut project = Self {
             home: last.folder.clone(),
@@ -50,7 +50,7 @@ impl Project {
         if last.folder.starts_with(&started_in) {
             project.home = started_in;
         }
-        let mut gatherer = Gatherer {
+        let mut gatherer = ProjectGatherer {
             history,
             project,
             needed: BTreeSet::new(),
@@ -68,7 +68,7 @@ impl Project {
         project
     }
 
-    pub fn last(&self) -> &Command {
+    pub fn last(&self) -> &ToolCall {
         self.commands.last().expect("a project has its own command")
     }
 
@@ -112,8 +112,8 @@ impl Project {
     }
 }
 
-impl Gatherer<'_> {
-    fn follow(&mut self, command: &Command) {
+impl ProjectGatherer<'_> {
+    fn follow(&mut self, command: &ToolCall) {
         let arguments = command.arguments();
         let sources = command.sources();
         let folders = sources.iter().filter_map(|source| source.parent());
@@ -163,7 +163,7 @@ impl Gatherer<'_> {
         }
     }
 
-    fn follow_source(&mut self, path: &Path, command: &Command) {
+    fn follow_source(&mut self, path: &Path, command: &ToolCall) {
         let folders = search_folders(command);
         let mut files = std::mem::take(&mut self.project.files);
         let project = &self.project;
@@ -205,7 +205,7 @@ impl Gatherer<'_> {
     }
 
     /// Of several modules with one name, the one that lies where this command looks is taken.
-    fn follow_module(&mut self, name: &str, command: &Command, folders: &[PathBuf]) {
+    fn follow_module(&mut self, name: &str, command: &ToolCall, folders: &[PathBuf]) {
         let makers = self.history.makers_of_module(name);
         let is_in_sight =
             |&maker: &usize| folders.contains(&module_folder(self.history.get(maker)));
@@ -242,7 +242,7 @@ impl Gatherer<'_> {
 }
 
 /// Where a command looks for headers and modules, in its order.
-fn search_folders(command: &Command) -> Vec<PathBuf> {
+fn search_folders(command: &ToolCall) -> Vec<PathBuf> {
     let mut folders = command.paths(&[ArgumentKind::IncludeFolder, ArgumentKind::ModuleFolder]);
     folders.extend(folders_of_variables(command));
     if command.is_fortran() {
@@ -251,7 +251,7 @@ fn search_folders(command: &Command) -> Vec<PathBuf> {
     folders
 }
 
-pub fn folders_of_variables(command: &Command) -> Vec<PathBuf> {
+pub fn folders_of_variables(command: &ToolCall) -> Vec<PathBuf> {
     let lists = command
         .variables
         .iter()
@@ -262,7 +262,7 @@ pub fn folders_of_variables(command: &Command) -> Vec<PathBuf> {
         .collect()
 }
 
-fn module_folder(command: &Command) -> PathBuf {
+fn module_folder(command: &ToolCall) -> PathBuf {
     command
         .paths(&[ArgumentKind::ModuleFolder])
         .pop()
@@ -270,7 +270,7 @@ fn module_folder(command: &Command) -> PathBuf {
 }
 
 /// Only the preprocessor knows which header a macro names.
-fn headers_by_compiler(command: &Command, source: &Path) -> Vec<PathBuf> {
+fn headers_by_compiler(command: &ToolCall, source: &Path) -> Vec<PathBuf> {
     let mut words = vec![text::quote_path(&command.program)];
     for argument in command.arguments() {
         match argument.kind {

@@ -1,7 +1,7 @@
 //! Writes a project's commands anew, so that they run in one folder and leave all their files there.
 
 use super::{
-    command::{Command, Tool},
+    command::{Tool, ToolCall},
     project::{Project, folders_of_variables},
 };
 use crate::{
@@ -18,13 +18,13 @@ use std::path::{Path, PathBuf};
 /// Writes a project's commands anew, so that they run in one folder.
 pub struct Rewriter<'p> {
     project: &'p Project,
-    inputs: Inputs,
+    inputs: InputPlace,
     /// What each file that the commands make is called.
     names: HashMap<PathBuf, String>,
 }
 
 /// Where the new commands find what they read.
-pub enum Inputs {
+pub enum InputPlace {
     /// In a copy of what lies below this folder.
     Copy { top: PathBuf },
     /// In the project itself.
@@ -32,13 +32,13 @@ pub enum Inputs {
 }
 
 impl<'p> Rewriter<'p> {
-    pub fn new(project: &'p Project, inputs: Inputs) -> Self {
+    pub fn new(project: &'p Project, inputs: InputPlace) -> Self {
         let mut rewriter = Self {
             project,
             inputs,
             names: HashMap::default(),
         };
-        for output in project.commands.iter().flat_map(Command::expected_outputs) {
+        for output in project.commands.iter().flat_map(ToolCall::expected_outputs) {
             rewriter.name(output);
         }
         rewriter
@@ -60,7 +60,7 @@ impl<'p> Rewriter<'p> {
             .get(self.project.made.get(path).map_or(path, PathBuf::as_path))
     }
 
-    pub fn line(&self, command: &Command) -> String {
+    pub fn line(&self, command: &ToolCall) -> String {
         let arguments = command.arguments();
         let mut words = vec![command.driver()];
         if command.tool == Tool::Archiver {
@@ -96,7 +96,7 @@ impl<'p> Rewriter<'p> {
             .join(" ")
     }
 
-    fn words_of(&self, argument: &Argument, command: &Command, all: &[Argument]) -> Vec<String> {
+    fn words_of(&self, argument: &Argument, command: &ToolCall, all: &[Argument]) -> Vec<String> {
         let project = self.project;
         let flag = argument.flag;
         let path = Path::new(&argument.value);
@@ -140,13 +140,13 @@ impl<'p> Rewriter<'p> {
     }
 
     fn is_copy(&self) -> bool {
-        matches!(self.inputs, Inputs::Copy { .. })
+        matches!(self.inputs, InputPlace::Copy { .. })
     }
 
     fn input(&self, path: &Path) -> String {
         match &self.inputs {
-            Inputs::Copy { top } => name_below(path, top),
-            Inputs::Original => path.to_string_lossy().into(),
+            InputPlace::Copy { top } => name_below(path, top),
+            InputPlace::Original => path.to_string_lossy().into(),
         }
     }
 
@@ -165,7 +165,7 @@ impl<'p> Rewriter<'p> {
 
     /// None for a folder of the project from which nothing was copied.
     fn include_flag(&self, flag: &str, folder: &Path) -> Option<String> {
-        let Inputs::Copy { top } = &self.inputs else {
+        let InputPlace::Copy { top } = &self.inputs else {
             return Some(format!("{flag}{}", folder.display()));
         };
 

@@ -5,17 +5,17 @@
 
 use super::{
     TRACED_VARIABLE,
-    command::Command,
+    command::ToolCall,
     history::History,
     project::Project,
-    rewrite::{Inputs, Rewriter},
+    rewrite::{InputPlace, Rewriter},
 };
 use crate::{
     campaign::{Context, RowsFile},
     config::Limits,
     exec::{self, JobObservation, StopSignal, Workload, node},
     model::{Build, HOST, Lang, Outcome, Run, UNKNOWN, Word},
-    signature::{self, Place},
+    signature::{self, SourceLine},
     source::{Source, name_below, normalised},
     text::{self, OrEmpty},
     toolchain::{self, ArgumentKind, FlagRole},
@@ -34,7 +34,7 @@ use std::{
 const LONGEST_BUILD_SECONDS: u64 = 24 * 3600;
 
 /// A failure that a capture has written as a row.
-pub struct Saved {
+pub struct SavedFailure {
     pub program: String,
     pub outcome: Outcome,
     pub title: String,
@@ -48,7 +48,7 @@ pub struct Saved {
 /// What came of running the program of a captured build.
 pub struct Executed {
     pub status: i32,
-    pub saved: Option<Saved>,
+    pub saved: Option<SavedFailure>,
 }
 
 struct Saver<'a> {
@@ -62,7 +62,7 @@ pub fn save_build(
     results: &Path,
     context: &Context,
     stop: &StopSignal,
-) -> Result<Saved> {
+) -> Result<SavedFailure> {
     let saver = Saver {
         project,
         results,
@@ -90,7 +90,7 @@ pub fn save_build(
 
     // Only the original can tell whether a file is missing from the project, or from our copy. Its
     // last command alone is repeated, which reads the project's own files and writes none of them.
-    let line = Rewriter::new(&saver.project, Inputs::Original).line(saver.project.last());
+    let line = Rewriter::new(&saver.project, InputPlace::Original).line(saver.project.last());
     let Conclusion {
         mut run, signature, ..
     } = saver.repeat(&line, Source::of_text("none", ""), &described, stop)?;
@@ -176,7 +176,7 @@ impl Saver<'_> {
     }
 
     fn rewriter(&self) -> Rewriter<'_> {
-        Rewriter::new(&self.project, Inputs::Copy { top: self.top() })
+        Rewriter::new(&self.project, InputPlace::Copy { top: self.top() })
     }
 
     /// It has labels and commands, but no results.
@@ -291,7 +291,7 @@ impl Saver<'_> {
     }
 
     /// The source that the message blames, or else the first that the failing command leads to.
-    fn main_file(&self, place: Option<Place>) -> Option<PathBuf> {
+    fn main_file(&self, place: Option<SourceLine>) -> Option<PathBuf> {
         let project = &self.project;
         let mut sources = project.last().sources();
         if sources.is_empty() {
@@ -308,7 +308,7 @@ impl Saver<'_> {
                     .position(|input| maker.expected_outputs().contains(input))
                     .unwrap_or(usize::MAX)
             });
-            sources = makers.into_iter().flat_map(Command::sources).collect();
+            sources = makers.into_iter().flat_map(ToolCall::sources).collect();
         }
 
         sources.retain(|path| project.files.contents.contains_key(path));
@@ -321,7 +321,7 @@ impl Saver<'_> {
     }
 
     /// `run` has the labels and commands, and `observed` the results.
-    fn write(&self, mut run: Run, observed: Run, gap: Option<String>) -> Result<Saved> {
+    fn write(&self, mut run: Run, observed: Run, gap: Option<String>) -> Result<SavedFailure> {
         run.observation = observed.observation;
         run.program.is_untried_copy |= gap.is_some();
         let explanation = signature::explain(&self.context.rules, &run);
@@ -346,7 +346,7 @@ impl Saver<'_> {
 
         let classification = explanation.classification;
         let signature = classification.signature();
-        Ok(Saved {
+        Ok(SavedFailure {
             is_untried_run: run.commands.run.is_some(),
             program: run.program.name,
             outcome: classification.outcome(),
@@ -360,7 +360,7 @@ impl Saver<'_> {
 }
 
 /// The source of a compile, and the output of a link.
-fn program_name(command: &Command) -> String {
+fn program_name(command: &ToolCall) -> String {
     let here = env::current_dir().unwrap_or_default();
     if let [source] = &command.sources()[..]
         && (command.has(FlagRole::CompileOnly) || command.inputs().len() == 1)
@@ -378,7 +378,7 @@ fn program_name(command: &Command) -> String {
 }
 
 /// The loaded modules, and the variables that they do not stand for.
-fn setup_lines(command: &Command) -> Vec<String> {
+fn setup_lines(command: &ToolCall) -> Vec<String> {
     let mut lines = Vec::new();
     let modules = command
         .variables

@@ -3,7 +3,7 @@
 //! Only starting and ending a program stops a process, and no system call does. A preloaded library
 //! would need a second file, and wrappers on `PATH` would miss an absolute path.
 
-use super::{SIGNAL_STATUS_BASE, TRACED_VARIABLE, command::Command};
+use super::{SIGNAL_STATUS_BASE, TRACED_VARIABLE, command::ToolCall};
 use crate::exec;
 use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
@@ -30,9 +30,9 @@ const EVENT_SHIFT: i32 = 16;
 const MOST_WRAPPER_LEVELS: usize = 8;
 
 /// Calls `take` with each command once it has ended. Returns the build's exit status.
-pub fn trace(build: &[OsString], take: &mut dyn FnMut(Command)) -> Result<i32> {
+pub fn trace(build: &[OsString], take: &mut dyn FnMut(ToolCall)) -> Result<i32> {
     let root = start(build)?;
-    let mut running = HashMap::<Pid, Command>::default();
+    let mut running = HashMap::<Pid, ToolCall>::default();
 
     loop {
         let (pid, status) = match wait(ALL_CHILDREN) {
@@ -92,7 +92,7 @@ fn start(build: &[OsString]) -> Result<Pid> {
     Ok(pid)
 }
 
-fn resume(pid: Pid, status: WaitStatus, number: i32, running: &mut HashMap<Pid, Command>) {
+fn resume(pid: Pid, status: WaitStatus, number: i32, running: &mut HashMap<Pid, ToolCall>) {
     let event = status.as_raw() >> EVENT_SHIFT;
     if event == Event::PTRACE_EVENT_EXEC as i32 {
         note_start(pid, running);
@@ -106,8 +106,8 @@ fn resume(pid: Pid, status: WaitStatus, number: i32, running: &mut HashMap<Pid, 
     ptrace::cont(pid, signal).ok();
 }
 
-fn note_start(pid: Pid, running: &mut HashMap<Pid, Command>) {
-    let Some(command) = Command::of_process(pid.as_raw()) else {
+fn note_start(pid: Pid, running: &mut HashMap<Pid, ToolCall>) {
+    let Some(command) = ToolCall::of_process(pid.as_raw()) else {
         return;
     };
 

@@ -8,36 +8,36 @@ const WIDTH: usize = 80;
 /// It reaches the start of a command's description.
 const INDENT: &str = "               ";
 
-struct Task {
+struct HelpSection {
     heading: &'static str,
     commands: &'static [&'static str],
 }
 
-const TASKS: [Task; 6] = [
-    Task {
+const TASKS: [HelpSection; 6] = [
+    HelpSection {
         heading: "Get results",
         commands: &["capture", "wrap", "run"],
     },
-    Task {
+    HelpSection {
         heading: "Look",
         commands: &[
             "summary", "list", "families", "show", "diff", "explain", "features", "can-use",
             "runs", "check",
         ],
     },
-    Task {
+    HelpSection {
         heading: "Decide",
         commands: &["mark", "merge", "split", "family", "undo", "marks"],
     },
-    Task {
+    HelpSection {
         heading: "Investigate",
         commands: &["rerun", "diagnose", "reduce"],
     },
-    Task {
+    HelpSection {
         heading: "Report",
         commands: &["report", "answer", "recipe"],
     },
-    Task {
+    HelpSection {
         heading: "Set up",
         commands: &["init", "doctor", "completions", "man"],
     },

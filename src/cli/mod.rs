@@ -22,7 +22,7 @@ use arguments::Paths;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use invocation::Invocation;
-use output::{Output, Style, notice};
+use output::{Output, OutputStyle, notice};
 use std::{
     fs::File,
     io::Write,
@@ -156,7 +156,11 @@ fn run(cli: Cli) -> Result<Answer> {
         trusts_only_runs: false,
         allows_unconfined: cli.unconfined,
     };
-    let style = if cli.json { Style::Json } else { Style::Text };
+    let style = if cli.json {
+        OutputStyle::Json
+    } else {
+        OutputStyle::Text
+    };
     let mut invocation = Invocation {
         options,
         out: Output::new(style),

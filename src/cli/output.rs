@@ -11,7 +11,7 @@ use std::{
 
 /// Standard output, through which no control code from results gets.
 pub struct Output {
-    style: Style,
+    style: OutputStyle,
     stdout: BufWriter<Stdout>,
     /// Its reader has gone, as `head` does. The command still ends with its own answer.
     pub is_closed: bool,
@@ -19,13 +19,13 @@ pub struct Output {
 
 /// Whether output is for people or for programs.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Style {
+pub enum OutputStyle {
     Text,
     Json,
 }
 
 impl Output {
-    pub fn new(style: Style) -> Self {
+    pub fn new(style: OutputStyle) -> Self {
         Self {
             style,
             stdout: BufWriter::new(io::stdout()),
@@ -34,22 +34,22 @@ impl Output {
     }
 
     pub fn is_json(&self) -> bool {
-        self.style == Style::Json
+        self.style == OutputStyle::Json
     }
 
     /// One line: the item as JSON with `--json`, or else in words.
     pub fn item(&mut self, item: impl Serialize + Display) -> Result<()> {
         match self.style {
-            Style::Json => self.object(item),
-            Style::Text => self.line(item),
+            OutputStyle::Json => self.object(item),
+            OutputStyle::Text => self.line(item),
         }
     }
 
     /// The object with `--json`, or else the text.
     pub fn object_or_text(&mut self, object: impl Serialize, text: impl Display) -> Result<()> {
         match self.style {
-            Style::Json => self.object(object),
-            Style::Text => self.text(text),
+            OutputStyle::Json => self.object(object),
+            OutputStyle::Text => self.text(text),
         }
     }
 

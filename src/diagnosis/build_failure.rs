@@ -1,10 +1,10 @@
 //! What the message of a compiler or a linker says about why a build fails.
 
 use super::{
-    case::{Case, CommonGround, Verdict, at_line},
+    case::{Case, CaseDiagnosis, CommonGround, at_line},
     catalog::{FeatureId, FeatureKind},
-    clues::Message,
-    rule::{Meaning, Rule},
+    clues::ErrorClue,
+    rule::{Meaning, MeaningRule},
     support::Support,
     usage::Basis,
 };
@@ -12,7 +12,7 @@ use crate::{
     model::{Diagnosis, Model, Outcome},
     signature::{
         Kind,
-        mask::{self, Names},
+        mask::{self, QuotedNames},
     },
     text::{self, OrEmpty},
 };
@@ -23,7 +23,7 @@ use strum::VariantArray;
 /// In columns.
 const LONGEST_QUOTED_SOURCE: usize = 40;
 
-pub fn explain(case: &Case) -> Option<Verdict> {
+pub fn explain(case: &Case) -> Option<CaseDiagnosis> {
     let message = case.message()?;
 
     missing_symbol(case, message)
@@ -34,7 +34,7 @@ pub fn explain(case: &Case) -> Option<Verdict> {
         .or_else(|| invalid_program(case))
 }
 
-fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
+fn missing_symbol(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
     let knowledge = case.inquiry.knowledge;
     let matched = message
         .rules
@@ -54,7 +54,7 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
         let reason = format!(
             "`{symbol}` is undefined only with offloading off: {toolchain} links its library only when it offloads."
         );
-        let verdict = Verdict::new(Diagnosis::NeedsDevice, reason);
+        let verdict = CaseDiagnosis::new(Diagnosis::NeedsDevice, reason);
         return Some(verdict.sharing(CommonGround::OffloadLibraryUnlinked));
     }
 
@@ -70,21 +70,21 @@ fn missing_symbol(case: &Case, message: &Message) -> Option<Verdict> {
             "The device runtime of {toolchain} has no `{symbol}`: the device link says {}.",
             case.quote()
         );
-        let verdict = Verdict::new(Diagnosis::NotImplemented, reason)
+        let verdict = CaseDiagnosis::new(Diagnosis::NotImplemented, reason)
             .sharing(CommonGround::LacksOnDevice(symbol.into()));
-        return Some(Verdict { feature, ..verdict });
+        return Some(CaseDiagnosis { feature, ..verdict });
     }
 
     let feature = feature?;
     if case.support(feature) == Support::Has {
         let reason = format!("{evidence}, though that release is said to have it.");
-        return Some(Verdict::objection(reason).blaming(feature));
+        return Some(CaseDiagnosis::objection(reason).blaming(feature));
     }
     Some(case.not_implemented(feature, evidence))
 }
 
 /// The device's link lacks a function or a variable of the program itself.
-fn not_on_device(case: &Case) -> Option<Verdict> {
+fn not_on_device(case: &Case) -> Option<CaseDiagnosis> {
     let signature = case.finding.signatures.first()?;
     let symbol = signature.symbol.as_ref()?;
     if !symbol.is_of_program || !signature.is_of_device_link {
@@ -114,7 +114,7 @@ fn not_on_device(case: &Case) -> Option<Verdict> {
     } else {
         Diagnosis::TestMistake
     };
-    Some(Verdict::new(diagnosis, reason))
+    Some(CaseDiagnosis::new(diagnosis, reason))
 }
 
 /// Whether another program that calls the routine gets past the link when it offloads.
@@ -144,7 +144,7 @@ fn links_on_a_gpu(case: &Case, feature: Option<FeatureId>) -> bool {
 }
 
 /// The release is known to lack something at the place that the compiler blames.
-fn lacking_feature(case: &Case, message: &Message) -> Option<Verdict> {
+fn lacking_feature(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
     let mut suspects = suspects(case, message);
     suspects.extend(named_by_rules(case));
 
@@ -153,7 +153,7 @@ fn lacking_feature(case: &Case, message: &Message) -> Option<Verdict> {
 }
 
 /// The features that a message may be about, the likeliest first.
-pub fn suspects(case: &Case, message: &Message) -> Vec<FeatureId> {
+pub fn suspects(case: &Case, message: &ErrorClue) -> Vec<FeatureId> {
     let mut at_place = message.features.clone();
 
     // The source has all of a directive, of which the compiler quotes one line.
@@ -192,7 +192,7 @@ pub fn suspects(case: &Case, message: &Message) -> Vec<FeatureId> {
 
 fn named_by_rules(case: &Case) -> Vec<FeatureId> {
     let catalog = &case.inquiry.knowledge.catalog;
-    let features_of = |rule: &Rule| {
+    let features_of = |rule: &MeaningRule| {
         let pairs = itertools::iproduct!(Model::VARIANTS, &rule.features);
         pairs
             .filter_map(|(&model, name)| catalog.named(model, name))
@@ -219,7 +219,7 @@ fn rejection(case: &Case, feature: FeatureId) -> String {
 }
 
 /// The compiler itself says that it does not support something.
-fn admitted(case: &Case, message: &Message) -> Option<Verdict> {
+fn admitted(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
     if case.finding.outcome != Outcome::Unsupported {
         return None;
     }
@@ -228,12 +228,12 @@ fn admitted(case: &Case, message: &Message) -> Option<Verdict> {
     let quote = case.quote();
     if let Some(earlier) = case.earlier_release_that_passes() {
         let reason = format!("{toolchain} says {quote}, but {earlier} passes the program.");
-        return Some(Verdict::objection(reason));
+        return Some(CaseDiagnosis::objection(reason));
     }
 
     let place = at_line(case.blamed_line());
     let reason = format!("{toolchain} says so itself{place}: {quote}.");
-    let verdict = Verdict::new(Diagnosis::NotImplemented, reason);
+    let verdict = CaseDiagnosis::new(Diagnosis::NotImplemented, reason);
 
     // It may lack just one use of a feature, so only a feature that never passes takes the blame.
     let is_missing = |&feature: &FeatureId| {
@@ -248,7 +248,7 @@ fn admitted(case: &Case, message: &Message) -> Option<Verdict> {
 }
 
 /// The compiler does not know a word of the specification, and its vendor says nothing of it.
-fn unknown_word(case: &Case, message: &Message) -> Option<Verdict> {
+fn unknown_word(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
     case.rules(Meaning::UnknownWord).next()?;
     let pointed_at = message.pointed_at?;
 
@@ -266,12 +266,12 @@ fn unknown_word(case: &Case, message: &Message) -> Option<Verdict> {
     let evidence = rejection(case, feature);
     if case.support(feature) == Support::Has {
         let reason = format!("{evidence}, though that release is said to have it.");
-        return Some(Verdict::objection(reason).blaming(feature));
+        return Some(CaseDiagnosis::objection(reason).blaming(feature));
     }
 
     if let Some(earlier) = case.earlier_release_that_passes() {
         let reason = format!("{evidence}, but {earlier} passes the program.");
-        return Some(Verdict::objection(reason).blaming(feature));
+        return Some(CaseDiagnosis::objection(reason).blaming(feature));
     }
 
     // Every compiler knows the oldest words, so such a message is about something else.
@@ -280,7 +280,7 @@ fn unknown_word(case: &Case, message: &Message) -> Option<Verdict> {
     (!is_old || verdict.is_objection).then_some(verdict)
 }
 
-pub fn invalid_program(case: &Case) -> Option<Verdict> {
+pub fn invalid_program(case: &Case) -> Option<CaseDiagnosis> {
     let message = case.message()?;
     let mut rule = case.rules(Meaning::BreaksSpecification).next();
 
@@ -307,11 +307,11 @@ pub fn invalid_program(case: &Case) -> Option<Verdict> {
         case.quote()
     );
     let ground = CommonGround::Message(mistake_title(case, message));
-    Some(Verdict::new(Diagnosis::TestMistake, reason).sharing(ground))
+    Some(CaseDiagnosis::new(Diagnosis::TestMistake, reason).sharing(ground))
 }
 
 /// There the compiler's own parser or its own module may be at fault.
-fn is_about_openmp_or_openacc(case: &Case, message: &Message) -> bool {
+fn is_about_openmp_or_openacc(case: &Case, message: &ErrorClue) -> bool {
     let runtime =
         regex!(r"(?i-u)\b(?:omp|acc)_|\bopenacc\.|\bomp\.h|pragma|[!c*]\$(?:omp|acc)|_Pragma");
     let is_at_directive = case.usage.basis == Basis::Source
@@ -326,13 +326,13 @@ fn is_about_openmp_or_openacc(case: &Case, message: &Message) -> bool {
 }
 
 /// A vague message is one mistake only where it is about the same line.
-fn mistake_title(case: &Case, message: &Message) -> String {
+fn mistake_title(case: &Case, message: &ErrorClue) -> String {
     let signature = case.finding.signatures.first();
     if signature.is_some_and(|signature| signature.kind == Kind::Cause) {
         return case.finding.title.clone();
     }
 
-    let text = mask::masked(&message.text, Names::Keep);
+    let text = mask::masked(&message.text, QuotedNames::Keep);
     let Some(quoted) = message.quoted.as_deref().map(text::one_line) else {
         return text;
     };

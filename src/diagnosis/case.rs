@@ -3,9 +3,9 @@
 use super::{
     casebook::{CaseRuns, ProgramRuns, RunResult},
     catalog::FeatureId,
-    clues::{Clues, Message},
-    inquiry::{FrontEnd, Inquiry},
-    rule::{Meaning, Rule},
+    clues::{Clues, ErrorClue},
+    inquiry::{DiagnosisContext, FrontEnd},
+    rule::{Meaning, MeaningRule},
     support::Support,
     usage::Usage,
 };
@@ -21,7 +21,7 @@ const LONGEST_QUOTE: usize = 110;
 
 /// One program that fails with one toolchain, with all that may explain it.
 pub struct Case<'a> {
-    pub inquiry: &'a Inquiry<'a>,
+    pub inquiry: &'a DiagnosisContext<'a>,
     pub finding: &'a Finding,
     pub program_id: ProgramId,
     pub program: &'a ProgramRuns,
@@ -35,7 +35,7 @@ pub struct Case<'a> {
 
 /// The diagnosis of one case or one finding, with its reason.
 #[derive(Clone, Debug)]
-pub struct Verdict {
+pub struct CaseDiagnosis {
     pub diagnosis: Diagnosis,
     pub reason: String,
     /// The feature that it blames.
@@ -75,7 +75,7 @@ impl CommonGround {
     }
 }
 
-impl Verdict {
+impl CaseDiagnosis {
     pub fn new(diagnosis: Diagnosis, reason: impl Into<String>) -> Self {
         Self {
             diagnosis,
@@ -105,7 +105,11 @@ impl Verdict {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(inquiry: &'a Inquiry<'a>, finding: &'a Finding, runs: &'a CaseRuns) -> Self {
+    pub fn new(
+        inquiry: &'a DiagnosisContext<'a>,
+        finding: &'a Finding,
+        runs: &'a CaseRuns,
+    ) -> Self {
         let program = inquiry.program(runs.program);
 
         Self {
@@ -124,7 +128,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    pub fn message(&self) -> Option<&'a Message> {
+    pub fn message(&self) -> Option<&'a ErrorClue> {
         self.clues?.message.as_deref()
     }
 
@@ -140,7 +144,7 @@ impl<'a> Case<'a> {
     }
 
     /// The rules with this meaning that its message matches.
-    pub fn rules(&self, meaning: Meaning) -> impl Iterator<Item = &'a Rule> {
+    pub fn rules(&self, meaning: Meaning) -> impl Iterator<Item = &'a MeaningRule> {
         let matched = self
             .message()
             .into_iter()
@@ -200,16 +204,16 @@ impl<'a> Case<'a> {
 
     /// Says that the release lacks a feature, unless another program shows it working.
     /// `evidence` is the first half of the reason.
-    pub fn not_implemented(&self, feature: FeatureId, evidence: String) -> Verdict {
+    pub fn not_implemented(&self, feature: FeatureId, evidence: String) -> CaseDiagnosis {
         let name = self.name_of(feature);
         if let Some(witness) = self.witness(feature) {
             let reason =
                 format!("{evidence}, yet {witness} uses `{name}` and passes with that release.");
-            return Verdict::objection(reason).blaming(feature);
+            return CaseDiagnosis::objection(reason).blaming(feature);
         }
 
         let reason = format!("{evidence}; {}.", self.history_of(feature));
-        Verdict::new(Diagnosis::NotImplemented, reason)
+        CaseDiagnosis::new(Diagnosis::NotImplemented, reason)
             .blaming(feature)
             .sharing(CommonGround::Lacks(name.into()))
     }

@@ -1,7 +1,7 @@
 //! A copy of what the index knows that bears on diagnoses. With it, the slow part of the work needs
 //! no hold on the campaign.
 
-use super::Question;
+use super::WantedRun;
 use crate::{
     findings::{Finding, Triage},
     index::{
@@ -23,7 +23,7 @@ pub enum Scope {
 
 /// A copy of all that the index knows about the findings and programs that are to be diagnosed.
 #[derive(Default)]
-pub struct Casebook {
+pub struct DiagnosisInput {
     pub(super) findings: Vec<FindingRuns>,
     pub(super) programs: IndexMap<ProgramId, ProgramRuns, RandomState>,
     pub(super) toolchains: HashMap<ToolchainId, Toolchain>,
@@ -32,7 +32,7 @@ pub struct Casebook {
     pub(super) targets: IndexMap<TargetId, String>,
     pub(super) programs_left_out: usize,
     /// What has to be read before the evidence is complete.
-    pub questions: Vec<Question>,
+    pub questions: Vec<WantedRun>,
 }
 
 /// A finding, with those of its failures that are looked into.

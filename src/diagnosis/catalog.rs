@@ -93,7 +93,7 @@ struct Form {
 
 /// All the features that we know, by their names.
 #[derive(Debug, Default)]
-pub struct Catalog {
+pub struct FeatureCatalog {
     features: Vec<Feature>,
     openmp: Vocabulary,
     openacc: Vocabulary,
@@ -108,7 +108,7 @@ struct Vocabulary {
     forms: Vec<Form>,
 }
 
-impl Catalog {
+impl FeatureCatalog {
     pub fn add(&mut self, list: FeatureList) -> Result<(), String> {
         let model = list.model;
 

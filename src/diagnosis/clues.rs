@@ -2,12 +2,12 @@
 
 use super::{
     Knowledge,
-    catalog::{Catalog, FeatureId},
+    catalog::{FeatureCatalog, FeatureId},
     rule::{Meaning, with_plain_quotes},
 };
 use crate::{
     model::{Lang, Model, Outcome, Run},
-    signature::{self, Classifier, Explanation, Place},
+    signature::{self, Classifier, Explanation, SourceLine},
     source::Directive,
     text::{self, OrEmpty},
     toolchain,
@@ -26,7 +26,7 @@ pub struct Clues {
     /// The build has a flag that makes its compiler name the directives that it skips.
     pub has_warnings_on: bool,
     pub seconds: Option<f64>,
-    pub message: Option<Box<Message>>,
+    pub message: Option<Box<ErrorClue>>,
     /// What a sanitizer has found.
     pub sanitizer_error: Option<String>,
 }
@@ -40,10 +40,10 @@ pub struct Ignored {
 
 /// The error that decided a failure.
 #[derive(Debug)]
-pub struct Message {
+pub struct ErrorClue {
     /// Without its place.
     pub text: String,
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
     /// The line of source that the compiler quotes.
     pub quoted: Option<String>,
     /// The features of that line, if it is a directive.
@@ -84,7 +84,7 @@ impl Clues {
 
         if message == HasMessage::Yes {
             let explanation = classifier.explain(run);
-            clues.message = Some(Box::new(Message::of(knowledge, run, &explanation)));
+            clues.message = Some(Box::new(ErrorClue::of(knowledge, run, &explanation)));
         }
 
         if run.origin.is_experiment {
@@ -114,7 +114,7 @@ impl HasMessage {
     }
 }
 
-impl Message {
+impl ErrorClue {
     fn of(knowledge: &Knowledge, run: &Run, explanation: &Explanation) -> Self {
         let catalog = &knowledge.catalog;
         let line = with_plain_quotes(&explanation.line);
@@ -166,7 +166,7 @@ impl Message {
 }
 
 /// A later line of a C directive has no sentinel, but opens with a clause.
-fn directive_in(catalog: &Catalog, quoted: &str, run: &Run) -> Option<Directive> {
+fn directive_in(catalog: &FeatureCatalog, quoted: &str, run: &Run) -> Option<Directive> {
     if let Some(directive) = Directive::of_line(quoted) {
         return Some(directive);
     }
@@ -223,7 +223,7 @@ fn ignored_in(knowledge: &Knowledge, run: &Run) -> Vec<Ignored> {
 
         let ignored = Ignored {
             feature,
-            line: Place::in_text(line).map(|place| place.line),
+            line: SourceLine::in_text(line).map(|place| place.line),
         };
         if !found.contains(&ignored) {
             found.push(ignored);
@@ -233,7 +233,12 @@ fn ignored_in(knowledge: &Knowledge, run: &Run) -> Vec<Ignored> {
 }
 
 /// The warning may give more of a name than its first word, as in `begin metadirective`.
-fn ignored_directive(catalog: &Catalog, model: Model, word: &str, line: &str) -> Option<FeatureId> {
+fn ignored_directive(
+    catalog: &FeatureCatalog,
+    model: Model,
+    word: &str,
+    line: &str,
+) -> Option<FeatureId> {
     let named = Directive::parse(model, &line[line.rfind(word)?..]);
     catalog
         .named(model, named.constructs.first()?)
@@ -241,7 +246,7 @@ fn ignored_directive(catalog: &Catalog, model: Model, word: &str, line: &str) ->
 }
 
 /// The most particular feature of the clause at the caret.
-fn ignored_at_caret(catalog: &Catalog, log: &str, line_start: usize) -> Option<FeatureId> {
+fn ignored_at_caret(catalog: &FeatureCatalog, log: &str, line_start: usize) -> Option<FeatureId> {
     let quotation = signature::quotation(log, line_start)?;
     let mut directive = Directive::of_line(&quotation.source)?;
     let construct = quotation.construct?;

@@ -32,7 +32,7 @@ pub(super) struct StudiedProgram {
 }
 
 /// A run that has to be read.
-pub struct Question {
+pub struct WantedRun {
     pub run: RunRef,
     pub(super) key: RunKey,
     /// The run's program, if its source is wanted too.
@@ -40,7 +40,7 @@ pub struct Question {
 }
 
 /// What a question's run, and its source, have told.
-pub struct Answer {
+pub struct RunEvidence {
     key: RunKey,
     clues: Clues,
     program: Option<ProgramUsage>,
@@ -51,7 +51,7 @@ struct ProgramUsage {
     usage: Usage,
 }
 
-impl Question {
+impl WantedRun {
     pub fn wants_source(&self) -> bool {
         self.program.is_some()
     }
@@ -62,10 +62,10 @@ impl Question {
         source: Option<&Source>,
         knowledge: &Knowledge,
         classifier: &mut Classifier,
-    ) -> Answer {
+    ) -> RunEvidence {
         let message = HasMessage::of(self.run.signature.as_deref());
 
-        Answer {
+        RunEvidence {
             key: self.key,
             clues: Clues::of(knowledge, classifier, run, message),
             program: self.program.map(|id| ProgramUsage {
@@ -77,7 +77,7 @@ impl Question {
 }
 
 impl Evidence {
-    pub fn add(&mut self, answer: Answer) {
+    pub fn add(&mut self, answer: RunEvidence) {
         self.clues.insert(answer.key, answer.clues);
 
         if let Some(ProgramUsage { id, usage }) = answer.program {

@@ -3,7 +3,7 @@
 //! A wrong join may hide a bug behind another, so each way of joining asks for more than a likeness
 //! of messages. A finding that is set aside is never joined with one that is not.
 
-use super::{catalog::FeatureId, inquiry::Inquiry, propose::Explained, shared_feature};
+use super::{catalog::FeatureId, inquiry::DiagnosisContext, propose::Explained, shared_feature};
 use crate::{
     findings::{Family, Finding, SHORT_ID},
     index::ToolchainId,
@@ -25,7 +25,7 @@ pub struct Membership {
 }
 
 /// One reason to think that some findings have one cause.
-pub struct Link {
+pub struct FamilyLink {
     /// Positions among the findings.
     pub members: Vec<usize>,
     pub title: String,
@@ -33,7 +33,7 @@ pub struct Link {
     pub feature: Option<FeatureId>,
 }
 
-impl Link {
+impl FamilyLink {
     fn new(members: Vec<usize>, title: &str, reason: &str) -> Self {
         Self {
             members,
@@ -53,7 +53,7 @@ pub struct Shape {
 }
 
 /// One membership for each finding, in their order.
-pub fn assign(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Membership> {
+pub fn assign(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<Membership> {
     // Where several links make one family, the first of them names it.
     let mut links = same_ground(explained);
     links.extend(said_by_curators(explained));
@@ -102,7 +102,7 @@ fn leader_of(leaders: &mut [usize], mut member: usize) -> usize {
     member
 }
 
-fn family_of(links: &[&Link], members: &[usize], explained: &[Explained]) -> Family {
+fn family_of(links: &[&FamilyLink], members: &[usize], explained: &[Explained]) -> Family {
     let first = &explained[links[0].members[0]];
 
     // A cause keeps its id as findings come and go. Any other family goes by one of its findings.
@@ -150,7 +150,7 @@ pub fn sets<K: Eq + Hash>(
     sets
 }
 
-fn same_ground(explained: &[Explained]) -> Vec<Link> {
+fn same_ground(explained: &[Explained]) -> Vec<FamilyLink> {
     let mut links = Vec::new();
 
     for members in sets(explained, |own| own.verdict.ground.clone()) {
@@ -160,12 +160,16 @@ fn same_ground(explained: &[Explained]) -> Vec<Link> {
             (_, Diagnosis::NotImplemented) => "One compiler lacks one thing that they all need.",
             _ => "The same explanation fits them all.",
         };
-        links.push(Link::new(members, &verdict.ground.iter().join(""), reason));
+        links.push(FamilyLink::new(
+            members,
+            &verdict.ground.iter().join(""),
+            reason,
+        ));
     }
     links
 }
 
-fn said_by_curators(explained: &[Explained]) -> Vec<Link> {
+fn said_by_curators(explained: &[Explained]) -> Vec<FamilyLink> {
     let curated = explained
         .iter()
         .positions(|own| own.finding().is_curated())
@@ -180,7 +184,7 @@ fn said_by_curators(explained: &[Explained]) -> Vec<Link> {
 
         if original != repeat && are_alike && second.finding().is_said_to_be(first.finding()) {
             let reason = "Their curators call them the same issue.";
-            links.push(Link::new(
+            links.push(FamilyLink::new(
                 vec![original, repeat],
                 &first.finding().title,
                 reason,
@@ -192,7 +196,7 @@ fn said_by_curators(explained: &[Explained]) -> Vec<Link> {
 
 /// Such a crash goes with the one crash site that its program shows elsewhere. The others go
 /// together.
-fn crashes_without_a_site(explained: &[Explained]) -> Vec<Link> {
+fn crashes_without_a_site(explained: &[Explained]) -> Vec<FamilyLink> {
     let is_crash =
         |own: &Explained, kind| own.finding().outcome == Outcome::Ice && own.kind() == Some(kind);
 
@@ -233,18 +237,22 @@ fn crashes_without_a_site(explained: &[Explained]) -> Vec<Link> {
             members.insert(0, site);
             let reason =
                 "The same program crashes the same compiler, with and without saying where.";
-            links.push(Link::new(members, &explained[site].finding().title, reason));
+            links.push(FamilyLink::new(
+                members,
+                &explained[site].finding().title,
+                reason,
+            ));
         } else if members.len() > 1 {
             let reason = "The compiler crashes in the same way without saying where, so they may also be several bugs.";
             let title = &first.finding().signatures[0].title;
-            links.push(Link::new(members, title, reason));
+            links.push(FamilyLink::new(members, title, reason));
         }
     }
     links
 }
 
 /// One test in two languages, or with its words in another order.
-fn twins(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
+fn twins(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
     let key_of = |own: &Explained| {
         // Two crash sites, or two missing symbols, are two causes whatever the programs.
         let is_told_apart =
@@ -274,7 +282,7 @@ fn twins(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
     {
         let reason = "Twins of one test fail alike with the same releases.";
         let title = &explained[members[0]].finding().title;
-        links.push(Link::new(members, title, reason));
+        links.push(FamilyLink::new(members, title, reason));
     }
     links
 }
@@ -287,7 +295,7 @@ fn words_of_name(program: &str) -> String {
 }
 
 /// One defect often shows as a wrong answer on one target and as a fault on another.
-fn same_program(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
+fn same_program(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
     let key_of = |own: &Explained| {
         own.is_open_symptom()
             .then(|| (own.runs.cases[0].program, own.shape().is_on_host))
@@ -312,7 +320,7 @@ fn same_program(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
             outcomes.map(Outcome::in_words).join(" or ")
         );
         let reason = "One program fails in several ways with one compiler.";
-        links.push(Link::new(members, &title, reason));
+        links.push(FamilyLink::new(members, &title, reason));
     }
     links
 }

@@ -1,8 +1,8 @@
 //! Fills a casebook from the index, within limits that keep a large campaign quick.
 
 use super::{
-    Evidence, Knowledge, Question,
-    casebook::{CaseRuns, Casebook, FindingRuns, ProgramRuns, RunResult, Scope},
+    Evidence, Knowledge, WantedRun,
+    casebook::{CaseRuns, DiagnosisInput, FindingRuns, ProgramRuns, RunResult, Scope},
     evidence::StudiedProgram,
     usage::Usage,
 };
@@ -37,7 +37,7 @@ struct Gatherer<'a> {
     triage: &'a Triage,
     knowledge: &'a Knowledge,
     evidence: &'a mut Evidence,
-    casebook: Casebook,
+    casebook: DiagnosisInput,
     /// Whether the programs that pass are read too.
     reads_all: bool,
     /// The runs whose clues will be needed.
@@ -46,7 +46,7 @@ struct Gatherer<'a> {
     failures: HashMap<ProgramId, HashMap<&'a str, Vec<&'a Record>>>,
 }
 
-impl Casebook {
+impl DiagnosisInput {
     pub fn gather(
         triage: &Triage,
         knowledge: &Knowledge,
@@ -312,7 +312,7 @@ impl<'a> Gatherer<'a> {
                 self.wanted.contains(&result.key) && !self.evidence.clues.contains_key(&result.key);
 
             if leads_to_source || is_unread {
-                self.casebook.questions.push(Question {
+                self.casebook.questions.push(WantedRun {
                     run: self.triage.run_ref(record),
                     key: result.key,
                     program: leads_to_source.then_some(program),

@@ -1,7 +1,7 @@
 //! The knowledge, the casebook and the evidence together, and what they say of a feature.
 
 use super::{
-    Casebook, Evidence, Knowledge,
+    DiagnosisInput, Evidence, Knowledge,
     casebook::{ProgramRuns, RunResult},
     catalog::{Feature, FeatureId, FeatureKind},
     clues::Clues,
@@ -15,9 +15,9 @@ use crate::{
 use foldhash::HashMap;
 
 /// All that a diagnosis can draw on: the knowledge, the runs and what has been read of them.
-pub struct Inquiry<'a> {
+pub struct DiagnosisContext<'a> {
     pub knowledge: &'a Knowledge,
-    pub casebook: &'a Casebook,
+    pub casebook: &'a DiagnosisInput,
     evidence: &'a Evidence,
     /// The programs that use each feature.
     users: HashMap<FeatureId, Vec<ProgramId>>,
@@ -30,8 +30,12 @@ pub struct FrontEnd {
     pub lang: Option<Lang>,
 }
 
-impl<'a> Inquiry<'a> {
-    pub fn new(knowledge: &'a Knowledge, casebook: &'a Casebook, evidence: &'a Evidence) -> Self {
+impl<'a> DiagnosisContext<'a> {
+    pub fn new(
+        knowledge: &'a Knowledge,
+        casebook: &'a DiagnosisInput,
+        evidence: &'a Evidence,
+    ) -> Self {
         let mut users = HashMap::<FeatureId, Vec<ProgramId>>::default();
         for &program in casebook.programs.keys() {
             for feature in evidence.programs[&program].usage.features() {

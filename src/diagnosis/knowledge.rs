@@ -4,8 +4,8 @@
 //! describes.
 
 use super::{
-    catalog::{Catalog, FeatureList},
-    rule::Rule,
+    catalog::{FeatureCatalog, FeatureList},
+    rule::MeaningRule,
     support::{CompilerHabits, SupportSpec, SupportTable},
 };
 use crate::{
@@ -24,25 +24,25 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/diagnosis/knowledge
 /// What we know beforehand: the features, the releases that have them, and what messages mean.
 #[derive(Debug, Default)]
 pub struct Knowledge {
-    pub(super) catalog: Catalog,
+    pub(super) catalog: FeatureCatalog,
     pub(super) support: SupportTable,
     /// A site's own come first.
-    pub(super) rules: Vec<Rule>,
+    pub(super) rules: Vec<MeaningRule>,
     compilers: Vec<CompilerHabits>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-struct FileContent {
+struct KnowledgeTables {
     features: Vec<Spanned<FeatureList>>,
     support: Vec<Spanned<SupportSpec>>,
     compiler: Vec<CompilerHabits>,
-    rule: Vec<Spanned<Rule>>,
+    rule: Vec<Spanned<MeaningRule>>,
 }
 
 struct ParsedFile<'f> {
     file: &'f RuleFile,
-    content: FileContent,
+    content: KnowledgeTables,
     /// Tests check the built-in patterns, so only a site's are compiled before they are needed.
     is_built_in: bool,
 }
@@ -148,7 +148,7 @@ impl Knowledge {
         Ok(())
     }
 
-    pub(super) fn validate(&self, rule: &Rule) -> Result<(), String> {
+    pub(super) fn validate(&self, rule: &MeaningRule) -> Result<(), String> {
         for name in &rule.features {
             if !Model::VARIANTS
                 .iter()

@@ -27,8 +27,8 @@ mod support;
 mod tests;
 mod usage;
 
-pub use casebook::{Casebook, Scope};
-pub use evidence::{Answer, Evidence, Question};
+pub use casebook::{DiagnosisInput, Scope};
+pub use evidence::{Evidence, RunEvidence, WantedRun};
 pub use failed_check::{FailedCheck, failed_checks};
 pub use features::{
     Failure, FeatureCell, FeatureChange, FeaturePlace, FeatureRow, FeatureState, FeatureTable,

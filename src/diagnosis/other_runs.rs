@@ -2,7 +2,7 @@
 
 use super::{
     build_failure,
-    case::{Case, Verdict, at_line},
+    case::{Case, CaseDiagnosis, at_line},
     support::Support,
     usage::Basis,
 };
@@ -13,7 +13,7 @@ use crate::{
 };
 use itertools::Itertools;
 
-pub fn explain(case: &Case) -> Verdict {
+pub fn explain(case: &Case) -> CaseDiagnosis {
     let toolchain = case.toolchain;
 
     if let Some(earlier) = case.earlier_release_that_passes() {
@@ -24,7 +24,7 @@ pub fn explain(case: &Case) -> Verdict {
         };
         let reason =
             format!("It is a regression: {toolchain} fails it, and {earlier} passes it {place}.");
-        return Verdict::new(Diagnosis::Bug, reason);
+        return CaseDiagnosis::new(Diagnosis::Bug, reason);
     }
 
     let passing = toolchains_that_pass(case);
@@ -38,7 +38,7 @@ pub fn explain(case: &Case) -> Verdict {
         let reason = format!(
             "{toolchain} is said to have every feature that the program uses, and {later} passes it."
         );
-        return Verdict::new(Diagnosis::Bug, reason);
+        return CaseDiagnosis::new(Diagnosis::Bug, reason);
     }
 
     fails_with_every_compiler(case).unwrap_or_else(|| unexplained(case, &passing))
@@ -112,7 +112,7 @@ fn has_all_it_uses(case: &Case) -> bool {
 }
 
 /// Two compilers seldom have the same bug, on the host and on the GPU.
-fn fails_with_every_compiler(case: &Case) -> Option<Verdict> {
+fn fails_with_every_compiler(case: &Case) -> Option<CaseDiagnosis> {
     if case.usage.basis < Basis::Source {
         return None;
     }
@@ -155,10 +155,10 @@ fn fails_with_every_compiler(case: &Case) -> Option<Verdict> {
         "It gives a wrong answer with {} alike, on the GPU and with offloading off.",
         text::first_few(&names)
     );
-    Some(Verdict::new(Diagnosis::TestMistake, reason))
+    Some(CaseDiagnosis::new(Diagnosis::TestMistake, reason))
 }
 
-fn unexplained(case: &Case, passing: &[&Toolchain]) -> Verdict {
+fn unexplained(case: &Case, passing: &[&Toolchain]) -> CaseDiagnosis {
     let names = passing.iter().map(ToString::to_string).collect_vec();
     let verb = if names.len() == 1 { "passes" } else { "pass" };
     let others = format!("{} {verb} it", text::first_few(&names));
@@ -178,7 +178,7 @@ fn unexplained(case: &Case, passing: &[&Toolchain]) -> Verdict {
         if !passing.is_empty() {
             reason += &format!("; {others}");
         }
-        return Verdict::new(Diagnosis::Unexplained, reason + ".").blaming(feature);
+        return CaseDiagnosis::new(Diagnosis::Unexplained, reason + ".").blaming(feature);
     }
 
     if passing.is_empty() {
@@ -187,14 +187,14 @@ fn unexplained(case: &Case, passing: &[&Toolchain]) -> Verdict {
         } else {
             "No run of it passes, and nothing shows whose fault that is."
         };
-        return Verdict::new(Diagnosis::Unexplained, reason);
+        return CaseDiagnosis::new(Diagnosis::Unexplained, reason);
     }
 
     if case.fails_only_on_host() {
-        return Verdict::objection(format!(
+        return CaseDiagnosis::objection(format!(
             "It fails only with offloading off, but needs no device: {others} there."
         ));
     }
     let reason = format!("No message or missing feature explains it, and {others}.");
-    Verdict::new(Diagnosis::Unexplained, reason)
+    CaseDiagnosis::new(Diagnosis::Unexplained, reason)
 }

@@ -15,7 +15,7 @@ pub struct Pattern {
 }
 
 /// What a pattern has found in a line.
-pub struct Match {
+pub struct PatternMatch {
     /// What the group named `word` has captured.
     pub word: Option<String>,
 }
@@ -40,7 +40,7 @@ impl Pattern {
             .is_ok_and(|regex| regex.is_match(text.as_bytes()))
     }
 
-    pub fn find(&self, text: &str) -> Option<Match> {
+    pub fn find(&self, text: &str) -> Option<PatternMatch> {
         // Most patterns do not match, and that is found without making room for captures.
         if !self.is_match(text) {
             return None;
@@ -50,7 +50,7 @@ impl Pattern {
         let word = captures
             .name("word")
             .map(|word| String::from_utf8_lossy(word.as_bytes()).into());
-        Some(Match { word })
+        Some(PatternMatch { word })
     }
 
     pub fn validate(&self) -> Result<(), String> {

@@ -1,11 +1,11 @@
 //! Proposes a diagnosis for each finding, from the verdicts on its cases.
 
 use super::{
-    Casebook, Evidence, Knowledge, build_failure,
-    case::{Case, Verdict},
+    DiagnosisInput, Evidence, Knowledge, build_failure,
+    case::{Case, CaseDiagnosis},
     casebook::FindingRuns,
     families,
-    inquiry::Inquiry,
+    inquiry::DiagnosisContext,
     other_runs,
     rule::Meaning,
     run_failure,
@@ -21,12 +21,12 @@ use std::sync::Arc;
 /// A finding with the verdict on it.
 pub struct Explained<'a> {
     pub runs: &'a FindingRuns,
-    pub verdict: Verdict,
+    pub verdict: CaseDiagnosis,
 }
 
 /// `evidence` has the answers to the casebook's questions, as far as they could be had.
-pub fn propose(knowledge: &Knowledge, casebook: &Casebook, evidence: &Evidence) -> Proposals {
-    let inquiry = Inquiry::new(knowledge, casebook, evidence);
+pub fn propose(knowledge: &Knowledge, casebook: &DiagnosisInput, evidence: &Evidence) -> Proposals {
+    let inquiry = DiagnosisContext::new(knowledge, casebook, evidence);
 
     let explained = casebook
         .findings
@@ -59,11 +59,11 @@ pub fn propose(knowledge: &Knowledge, casebook: &Casebook, evidence: &Evidence) 
     proposals
 }
 
-fn explain_finding(inquiry: &Inquiry, runs: &FindingRuns) -> Verdict {
+fn explain_finding(inquiry: &DiagnosisContext, runs: &FindingRuns) -> CaseDiagnosis {
     let finding = &*runs.finding;
 
     if finding.outcome == Outcome::Ice {
-        return Verdict::new(Diagnosis::Bug, Proposal::CRASH);
+        return CaseDiagnosis::new(Diagnosis::Bug, Proposal::CRASH);
     }
     if let Some(curated) = &finding.curated {
         return by_curators(curated);
@@ -96,13 +96,13 @@ fn explain_finding(inquiry: &Inquiry, runs: &FindingRuns) -> Verdict {
 
 struct Judged<'a> {
     case: &'a Case<'a>,
-    verdict: Verdict,
+    verdict: CaseDiagnosis,
 }
 
-pub fn explain_case(case: &Case) -> Verdict {
+pub fn explain_case(case: &Case) -> CaseDiagnosis {
     if let Some(rule) = case.rules(Meaning::Bug).next() {
         let reason = format!("{}: {}.", rule.because, case.quote());
-        return Verdict::new(Diagnosis::Bug, reason);
+        return CaseDiagnosis::new(Diagnosis::Bug, reason);
     }
 
     let explained = if case.fails_to_build() || case.finding.outcome == Outcome::Unsupported {
@@ -114,7 +114,7 @@ pub fn explain_case(case: &Case) -> Verdict {
 }
 
 /// A finding is set aside only if every one of its cases is.
-fn combine(judged: &[Judged]) -> Verdict {
+fn combine(judged: &[Judged]) -> CaseDiagnosis {
     let (aside, open): (Vec<&Judged>, Vec<&Judged>) = judged
         .iter()
         .partition(|own| own.verdict.diagnosis.is_set_aside());
@@ -146,30 +146,30 @@ fn combine(judged: &[Judged]) -> Verdict {
         )
     }) {
         Some(chosen) => chosen.verdict.clone(),
-        None => Verdict::new(Diagnosis::Unexplained, "No run of it is here to look at."),
+        None => CaseDiagnosis::new(Diagnosis::Unexplained, "No run of it is here to look at."),
     }
 }
 
-fn by_curators(curated: &CuratedFinding) -> Verdict {
+fn by_curators(curated: &CuratedFinding) -> CaseDiagnosis {
     let words = curated.legality_words.trim_end_matches('.');
 
     if curated.legality == Legality::Invalid {
-        Verdict::new(
+        CaseDiagnosis::new(
             Diagnosis::TestMistake,
             format!("Its curators say of the program: {words}."),
         )
     } else if curated.outcome == Outcome::Unsupported {
-        Verdict::new(
+        CaseDiagnosis::new(
             Diagnosis::NotImplemented,
             "Its curators have filed it as a feature that the compiler refuses as unsupported.",
         )
     } else if curated.legality == Legality::Legal {
-        Verdict::new(
+        CaseDiagnosis::new(
             Diagnosis::Bug,
             "Its curators have judged the program legal.",
         )
     } else {
-        Verdict::new(
+        CaseDiagnosis::new(
             Diagnosis::Unexplained,
             "Its curators have not agreed that the program is legal.",
         )

@@ -7,7 +7,7 @@ use serde::Deserialize;
 /// A `[[rule]]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
+pub struct MeaningRule {
     pub name: String,
     pub pattern: Pattern,
     pub means: Meaning,
@@ -46,7 +46,7 @@ string_enum! {
     }
 }
 
-impl Rule {
+impl MeaningRule {
     pub fn validate(&self) -> Result<(), String> {
         self.pattern.validate()?;
 

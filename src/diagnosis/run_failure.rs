@@ -2,7 +2,7 @@
 
 use super::{
     build_failure,
-    case::{Case, CommonGround, Verdict, at_line},
+    case::{Case, CaseDiagnosis, CommonGround, at_line},
     casebook::RunResult,
     catalog::FeatureId,
     clues::{Clues, Ignored},
@@ -16,7 +16,7 @@ use crate::{
 };
 use itertools::{Itertools, chain};
 
-pub fn explain(case: &Case) -> Option<Verdict> {
+pub fn explain(case: &Case) -> Option<CaseDiagnosis> {
     by_experiment(case)
         .or_else(|| refused_on_host(case))
         .or_else(|| needs_device(case))
@@ -25,8 +25,8 @@ pub fn explain(case: &Case) -> Option<Verdict> {
         .or_else(|| build_failure::invalid_program(case))
 }
 
-fn by_experiment(case: &Case) -> Option<Verdict> {
-    let mistake = |reason: String| Some(Verdict::new(Diagnosis::TestMistake, reason));
+fn by_experiment(case: &Case) -> Option<CaseDiagnosis> {
+    let mistake = |reason: String| Some(CaseDiagnosis::new(Diagnosis::TestMistake, reason));
 
     // An error that its directives prevent is no mistake of the program.
     let error_of = |run| case.inquiry.clues(run)?.sanitizer_error.as_ref();
@@ -85,7 +85,7 @@ fn mends(case: &Case, experiment: &RunResult) -> bool {
     experiment.outcome == Outcome::Pass && fails_again && !plain.any(RunResult::is_pass)
 }
 
-fn refused_on_host(case: &Case) -> Option<Verdict> {
+fn refused_on_host(case: &Case) -> Option<CaseDiagnosis> {
     let rule = case.rules(Meaning::NeedsDevice).next()?;
     if !case.fails_only_on_host() {
         return None;
@@ -98,11 +98,11 @@ fn refused_on_host(case: &Case) -> Option<Verdict> {
         case.quote()
     );
     let ground = CommonGround::Message(rule.because.clone());
-    Some(Verdict::new(Diagnosis::NeedsDevice, reason).sharing(ground))
+    Some(CaseDiagnosis::new(Diagnosis::NeedsDevice, reason).sharing(ground))
 }
 
 /// It gives a wrong answer only with offloading off, and so does every toolchain that was tried.
-fn needs_device(case: &Case) -> Option<Verdict> {
+fn needs_device(case: &Case) -> Option<CaseDiagnosis> {
     let runs = case.comparable_runs().collect_vec();
     let is_possible = case.finding.outcome == Outcome::WrongAnswer
         && case.fails_only_on_host()
@@ -142,7 +142,10 @@ fn needs_device(case: &Case) -> Option<Verdict> {
         .map(|toolchain| &toolchain.compiler)
         .all_equal()
     {
-        return Some(Verdict::new(Diagnosis::NeedsDevice, opening + " alike."));
+        return Some(CaseDiagnosis::new(
+            Diagnosis::NeedsDevice,
+            opening + " alike.",
+        ));
     }
 
     // One compiler may have had a bug for several releases, so the program has to give a reason too.
@@ -155,7 +158,7 @@ fn needs_device(case: &Case) -> Option<Verdict> {
         "{opening}; with `{}` it can tell that it has no device.",
         case.name_of(feature)
     );
-    Some(Verdict::new(Diagnosis::NeedsDevice, reason))
+    Some(CaseDiagnosis::new(Diagnosis::NeedsDevice, reason))
 }
 
 /// None if the program is asynchronous, since the host may only be showing a lost dependence.
@@ -183,7 +186,7 @@ fn clues_of_builds<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Clues> {
 }
 
 /// The compiler has said that it ignores something that matters.
-fn warned_of(case: &Case) -> Option<Verdict> {
+fn warned_of(case: &Case) -> Option<CaseDiagnosis> {
     for Ignored { feature, line } in clues_of_builds(case).flat_map(|clues| &clues.ignored) {
         let Some(feature) = *feature else {
             continue;
@@ -204,7 +207,7 @@ fn warned_of(case: &Case) -> Option<Verdict> {
 }
 
 /// The release is known to pass over something that matters, without a word.
-fn skipped(case: &Case) -> Option<Verdict> {
+fn skipped(case: &Case) -> Option<CaseDiagnosis> {
     let matters = |&feature: &FeatureId| {
         case.inquiry.skips(feature, case.front_end) && !case.inquiry.feature(feature).is_hint
     };
@@ -246,7 +249,7 @@ fn skipped(case: &Case) -> Option<Verdict> {
 }
 
 /// A missing feature is not the cause if a release that lacks it too passes in the same place.
-fn unless_a_bystander(case: &Case, feature: FeatureId, evidence: String) -> Verdict {
+fn unless_a_bystander(case: &Case, feature: FeatureId, evidence: String) -> CaseDiagnosis {
     for pass in case.comparable_runs().filter(|run| run.is_pass()) {
         let other = case.inquiry.toolchain(pass.cell.toolchain);
         let front_end = case.front_end_of(pass.cell.toolchain);
@@ -257,7 +260,7 @@ fn unless_a_bystander(case: &Case, feature: FeatureId, evidence: String) -> Verd
             && case.inquiry.skips(feature, front_end)
             && case.passes_in_its_place(pass.cell.toolchain)
         {
-            return Verdict::objection(format!(
+            return CaseDiagnosis::objection(format!(
                 "{evidence}, but so does {other}, which passes the program."
             ));
         }

@@ -5,8 +5,8 @@
 
 use super::{
     catalog::{FeatureId, FeatureKind},
-    families::{self, Link, Shape},
-    inquiry::Inquiry,
+    families::{self, FamilyLink, Shape},
+    inquiry::DiagnosisContext,
     propose::Explained,
 };
 use crate::index::ProgramId;
@@ -18,7 +18,7 @@ const SHARE_OF_NAMED: f32 = 1.0 / 3.0;
 /// The same, where only the sources have it.
 const SHARE_OF_UNNAMED: f32 = 0.6;
 
-struct Candidate {
+struct SharedFeature {
     feature: FeatureId,
     members: Vec<usize>,
     /// How many programs have the feature and pass in those cells.
@@ -27,7 +27,7 @@ struct Candidate {
 
 /// Findings with one signature and one shape.
 struct Alike<'a> {
-    inquiry: &'a Inquiry<'a>,
+    inquiry: &'a DiagnosisContext<'a>,
     explained: &'a [Explained<'a>],
     shape: Shape,
 }
@@ -38,7 +38,7 @@ enum Mention {
     InSource,
 }
 
-pub fn links(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
+pub fn links(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
     let key_of = |own: &Explained| {
         if !own.is_open_symptom() {
             return None;
@@ -73,12 +73,12 @@ pub fn links(inquiry: &Inquiry, explained: &[Explained]) -> Vec<Link> {
 }
 
 impl Alike<'_> {
-    fn best_candidate(&self, members: &[usize]) -> Option<Candidate> {
+    fn best_candidate(&self, members: &[usize]) -> Option<SharedFeature> {
         let mut candidates = self.candidates(members, Mention::InName);
         candidates.extend(self.candidates(members, Mention::InSource));
 
-        let weight = |candidate: &Candidate| candidate.members.len() as f32 * candidate.share();
-        let rank = |candidate: &Candidate| {
+        let weight = |candidate: &SharedFeature| candidate.members.len() as f32 * candidate.share();
+        let rank = |candidate: &SharedFeature| {
             (
                 self.inquiry.feature(candidate.feature).kind,
                 candidate.feature,
@@ -90,7 +90,7 @@ impl Alike<'_> {
             .max_by(|a, b| weight(a).total_cmp(&weight(b)).then(rank(b).cmp(&rank(a))))
     }
 
-    fn candidates(&self, members: &[usize], mention: Mention) -> Vec<Candidate> {
+    fn candidates(&self, members: &[usize], mention: Mention) -> Vec<SharedFeature> {
         let mentions = members.iter().flat_map(|&member| {
             self.features_of(self.program_of(member), mention)
                 .into_iter()
@@ -110,7 +110,7 @@ impl Alike<'_> {
             members.sort_unstable();
 
             let passing = self.count_passing(feature, &members, mention);
-            let candidate = Candidate {
+            let candidate = SharedFeature {
                 feature,
                 members,
                 passing,
@@ -179,12 +179,12 @@ impl Alike<'_> {
         self.explained[member].runs.cases[0].program
     }
 
-    fn link(&self, candidate: Candidate) -> Link {
+    fn link(&self, candidate: SharedFeature) -> FamilyLink {
         let name = &self.inquiry.feature(candidate.feature).name;
         let symptom = &self.explained[candidate.members[0]].finding().signatures[0].general_title;
         let failing = candidate.members.len();
 
-        Link {
+        FamilyLink {
             title: format!("{name}: {symptom}"),
             reason: format!(
                 "Of {} programs with `{name}`, {failing} fail alike with the same releases.",
@@ -196,7 +196,7 @@ impl Alike<'_> {
     }
 }
 
-impl Candidate {
+impl SharedFeature {
     fn share(&self) -> f32 {
         self.members.len() as f32 / (self.members.len() + self.passing) as f32
     }

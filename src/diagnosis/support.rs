@@ -1,6 +1,6 @@
 //! What each release of a compiler implements, as far as its vendor says.
 
-use super::catalog::{Catalog, FeatureId};
+use super::catalog::{FeatureCatalog, FeatureId};
 use crate::model::{Lang, Model, Toolchain, compare_releases, is_numbered_release};
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -67,7 +67,7 @@ pub struct SupportTable {
 }
 
 impl SupportTable {
-    pub fn add(&mut self, spec: SupportSpec, catalog: &Catalog) -> Result<(), String> {
+    pub fn add(&mut self, spec: SupportSpec, catalog: &FeatureCatalog) -> Result<(), String> {
         let releases = spec.since.iter().chain(&spec.lacking_through).collect_vec();
         if releases.is_empty() || !releases.iter().all(|release| is_numbered_release(release)) {
             return Err(

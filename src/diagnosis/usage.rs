@@ -2,7 +2,7 @@
 
 use super::{
     Knowledge,
-    catalog::{Catalog, FeatureId},
+    catalog::{FeatureCatalog, FeatureId},
 };
 use crate::{
     model::{Model, Run},
@@ -49,7 +49,7 @@ pub struct Use {
 }
 
 impl Usage {
-    pub fn of_name(catalog: &Catalog, program: &str, model: Option<Model>) -> Self {
+    pub fn of_name(catalog: &FeatureCatalog, program: &str, model: Option<Model>) -> Self {
         let named = features_in_name(catalog, program, model);
 
         Self {
@@ -59,7 +59,7 @@ impl Usage {
         }
     }
 
-    pub fn of_run(catalog: &Catalog, run: &Run, source: Option<&Source>) -> Self {
+    pub fn of_run(catalog: &FeatureCatalog, run: &Run, source: Option<&Source>) -> Self {
         let program = &run.program;
         let mut usage = Self::of_name(catalog, &program.name, program.model);
 
@@ -175,7 +175,7 @@ pub fn line_of_feature(
     of_feature.or(of_name)?.line()
 }
 
-pub fn uses_in(catalog: &Catalog, outline: &Outline) -> Vec<Use> {
+pub fn uses_in(catalog: &FeatureCatalog, outline: &Outline) -> Vec<Use> {
     let mut uses = Vec::new();
 
     for directive in outline
@@ -210,7 +210,7 @@ pub fn uses_in(catalog: &Catalog, outline: &Outline) -> Vec<Use> {
 }
 
 /// The variables of the environment that its commands set.
-fn variables_of(catalog: &Catalog, run: &Run) -> Vec<FeatureId> {
+fn variables_of(catalog: &FeatureCatalog, run: &Run) -> Vec<FeatureId> {
     let commands = &run.commands;
     let lines = commands
         .setup
@@ -224,7 +224,11 @@ fn variables_of(catalog: &Catalog, run: &Run) -> Vec<FeatureId> {
         .collect()
 }
 
-fn features_in_name(catalog: &Catalog, program: &str, model: Option<Model>) -> Vec<FeatureId> {
+fn features_in_name(
+    catalog: &FeatureCatalog,
+    program: &str,
+    model: Option<Model>,
+) -> Vec<FeatureId> {
     let file_name = text::base_name(program).to_lowercase();
     let words = file_name
         .split(|letter: char| !letter.is_ascii_alphanumeric())
@@ -263,7 +267,7 @@ fn features_in_name(catalog: &Catalog, program: &str, model: Option<Model>) -> V
 
 /// Reads one of OffTarget's names, such as `omp.clause.map.present`. The most particular feature
 /// comes first. Without its model, the name may be of either.
-pub fn features_in_dotted_name(catalog: &Catalog, name: &str) -> Vec<FeatureId> {
+pub fn features_in_dotted_name(catalog: &FeatureCatalog, name: &str) -> Vec<FeatureId> {
     let mut parts = name.split('.').peekable();
     let stated = parts
         .next_if(|part| Model::from_word(part).is_some())

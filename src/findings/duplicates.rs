@@ -39,7 +39,7 @@ pub enum Reason {
 /// The likeliest first.
 pub fn likely_duplicates(triage: &Triage, finding: &Finding) -> Vec<Duplicate> {
     let grouping = triage.grouping();
-    let search = Search {
+    let search = DuplicateSearch {
         grouping,
         finding,
         some_programs: grouping.members(finding).take(COMPARED_PROGRAMS).collect(),
@@ -69,7 +69,7 @@ pub fn likely_duplicates(triage: &Triage, finding: &Finding) -> Vec<Duplicate> {
     found
 }
 
-struct Search<'t> {
+struct DuplicateSearch<'t> {
     grouping: Grouping<'t>,
     finding: &'t Finding,
     some_programs: Vec<ProgramId>,
@@ -77,7 +77,7 @@ struct Search<'t> {
     title_words: HashSet<&'t str>,
 }
 
-impl Search<'_> {
+impl DuplicateSearch<'_> {
     fn reason(&self, other: &Finding) -> Option<Reason> {
         let Self {
             grouping, finding, ..

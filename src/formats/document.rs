@@ -9,7 +9,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::{
     ParseError,
-    file::{Candidate, ResultFile},
+    file::{FileStart, ResultFile},
     format::Runs,
     json, names,
 };
@@ -28,7 +28,7 @@ pub struct NumberedRun {
 }
 
 /// One element of an array in a report.
-pub struct Record {
+pub struct JsonRecord {
     pub line: u32,
     pub value: Value,
 }
@@ -39,7 +39,7 @@ struct Descent<'a, 't> {
     lines: &'a mut LineCounter<'t>,
     /// Of the records so far.
     count: &'a mut usize,
-    take: &'a mut dyn FnMut(Record),
+    take: &'a mut dyn FnMut(JsonRecord),
 }
 
 /// The file's text as strict JSON.
@@ -80,7 +80,7 @@ pub fn add_all(found: Vec<NumberedRun>, runs: &mut Runs) {
 pub fn for_each_record(
     file: &ResultFile,
     keys: &[&str],
-    mut take: impl FnMut(Record),
+    mut take: impl FnMut(JsonRecord),
 ) -> Result<(), ParseError> {
     let text = report_text(file)?;
     let descent = Descent {
@@ -156,7 +156,7 @@ impl<'t> Visitor<'t> for Descent<'_, 't> {
             }
 
             let value = serde_json::from_str(item.get()).map_err(serde::de::Error::custom)?;
-            (self.take)(Record {
+            (self.take)(JsonRecord {
                 line: self.lines.line_of(item.get()),
                 value,
             });
@@ -212,7 +212,7 @@ impl<'t> LineCounter<'t> {
 }
 
 /// What to say about a file that no format recognises. None if it may be a plain log.
-pub fn why_unread(candidate: &Candidate) -> Option<ParseError> {
+pub fn why_unread(candidate: &FileStart) -> Option<ParseError> {
     let file = candidate.file;
     if is_of_build_system(candidate) {
         return Some(ParseError::NotResults("a build system's own file"));
@@ -228,7 +228,7 @@ pub fn why_unread(candidate: &Candidate) -> Option<ParseError> {
 }
 
 /// A compilation database, or one of the files that CMake keeps.
-fn is_of_build_system(candidate: &Candidate) -> bool {
+fn is_of_build_system(candidate: &FileStart) -> bool {
     let has = |key| candidate.has_key(key);
     let is_database = has("directory") && has("file") && (has("command") || has("arguments"));
 

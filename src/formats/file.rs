@@ -2,7 +2,7 @@
 
 use super::{
     FORMATS, document,
-    format::{ParseError, Parser, ReadWhole, Reading, Runs, Sink},
+    format::{ParseError, Parser, ReadMethod, ReadWhole, Runs, Sink},
     logs,
     names::{self, NameKind},
     offtarget,
@@ -37,15 +37,17 @@ pub struct ResultFile {
     pub(super) dejagnu_logs: Arc<super::dejagnu::LogCache>,
 }
 
+/// A file of results whose format has been found.
 pub struct Opened {
     pub content: Content,
     /// It may only repeat what a report beside it says, so it is not always read.
     pub is_log: bool,
 }
 
+/// The means to read a file's runs: line by line, or all at once.
 pub enum Content {
     /// The caller hands the reader the file's lines as they arrive.
-    Lines(Reader),
+    Lines(LineReader),
     Whole(WholeReader),
 }
 
@@ -55,13 +57,13 @@ impl ResultFile {
             return Err(ParseError::NotResults(reason));
         }
 
-        let candidate = Candidate::new(self)?;
+        let candidate = FileStart::new(self)?;
         if let Some(format) = FORMATS.iter().find(|format| format.recognises(&candidate)) {
             let reading = format.reading();
 
             // A job may print its rows as well as save them.
             let is_log =
-                matches!(reading, Reading::Lines(_)) && !names::is_likely_report(&self.path);
+                matches!(reading, ReadMethod::Lines(_)) && !names::is_likely_report(&self.path);
             return Ok(Opened {
                 content: self.content(reading),
                 is_log,
@@ -72,7 +74,7 @@ impl ResultFile {
             return Err(error);
         }
         Ok(Opened {
-            content: self.content(Reading::Whole(logs::read)),
+            content: self.content(ReadMethod::Whole(logs::read)),
             is_log: true,
         })
     }
@@ -86,13 +88,13 @@ impl ResultFile {
         watch::read_text(&self.path).map_err(ParseError::unreadable)
     }
 
-    fn content(&self, reading: Reading) -> Content {
+    fn content(&self, reading: ReadMethod) -> Content {
         match reading {
-            Reading::Lines(parser) => Content::Lines(Reader {
+            ReadMethod::Lines(parser) => Content::Lines(LineReader {
                 parser: parser(self),
                 labels: self.labels.clone(),
             }),
-            Reading::Whole(read) => Content::Whole(WholeReader {
+            ReadMethod::Whole(read) => Content::Whole(WholeReader {
                 file: self.clone(),
                 read,
             }),
@@ -101,7 +103,7 @@ impl ResultFile {
 }
 
 /// A file whose format is being looked for. Only its start is read.
-pub struct Candidate<'f> {
+pub struct FileStart<'f> {
     pub(super) file: &'f ResultFile,
     /// As clean text.
     pub(super) head: String,
@@ -109,7 +111,7 @@ pub struct Candidate<'f> {
     json_head: OnceCell<Vec<u8>>,
 }
 
-impl<'f> Candidate<'f> {
+impl<'f> FileStart<'f> {
     fn new(file: &'f ResultFile) -> Result<Self, ParseError> {
         let mut bytes = Vec::new();
 
@@ -144,6 +146,7 @@ impl<'f> Candidate<'f> {
     }
 }
 
+/// Reads a file that can only be read from its start to its end.
 pub struct WholeReader {
     file: ResultFile,
     read: ReadWhole,
@@ -161,12 +164,12 @@ impl WholeReader {
 }
 
 /// A format's parser for one file, with the user's labels for that file.
-pub struct Reader {
+pub struct LineReader {
     parser: Box<dyn Parser>,
     labels: Vec<Label>,
 }
 
-impl Reader {
+impl LineReader {
     pub fn parse(&mut self, chunk: &Chunk, sink: &mut dyn Sink) -> Result<(), ParseError> {
         if self.labels.is_empty() {
             return self.parser.parse(chunk, sink);

@@ -1,6 +1,6 @@
 //! What a format has to provide: recognising a file, and parsing it into runs.
 
-use super::file::{Candidate, ResultFile};
+use super::file::{FileStart, ResultFile};
 use crate::{
     model::{Position, Run},
     watch::Chunk,
@@ -18,15 +18,16 @@ pub enum PassedOver {
     NotResults(&'static str),
 }
 
+/// A kind of result file: how to recognise one, and how to read it.
 pub trait Format: Sync {
     /// Whether the file is in this format.
-    fn recognises(&self, candidate: &Candidate) -> bool;
+    fn recognises(&self, candidate: &FileStart) -> bool;
 
-    fn reading(&self) -> Reading;
+    fn reading(&self) -> ReadMethod;
 }
 
 /// How a format's files are read.
-pub enum Reading {
+pub enum ReadMethod {
     /// In chunks of whole lines, as the file grows. The function makes a parser for one file.
     Lines(fn(&ResultFile) -> Box<dyn Parser>),
     /// From start to end, and afresh whenever the file changes.
@@ -65,6 +66,7 @@ impl<'s> Runs<'s> {
     }
 }
 
+/// Turns the lines of one file into runs, a chunk at a time.
 pub trait Parser: Send {
     /// Parses the next chunk. The parser may keep state, such as a record that is not finished.
     ///

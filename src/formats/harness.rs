@@ -17,7 +17,7 @@ const OUTPUT_NAME: &str = "./repro";
 
 /// A verdict that needs no look at the run's output.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+pub enum HarnessResult {
     Pass,
     /// It was expected to fail.
     UnexpectedPass,
@@ -28,7 +28,7 @@ pub enum Verdict {
     SetupProblem,
 }
 
-impl Verdict {
+impl HarnessResult {
     /// `remark` is the harness's own reason, if it gives one.
     pub fn apply(self, run: &mut Run, remark: &str) {
         let outcome = match self {
@@ -81,11 +81,11 @@ pub fn both_ends(output: &str) -> String {
 
 /// Output that arrives line by line. It takes bounded room, as `both_ends` does.
 #[derive(Clone, Default)]
-pub struct Output {
+pub struct StepOutput {
     text: String,
 }
 
-impl Output {
+impl StepOutput {
     pub fn push_line(&mut self, line: &str) {
         self.text += line;
         self.text.push('\n');

@@ -23,7 +23,7 @@ mod rows;
 mod tests;
 mod time;
 
-pub use file::{Content, Opened, Reader, ResultFile, WholeReader};
+pub use file::{Content, LineReader, Opened, ResultFile, WholeReader};
 pub use format::{Needs, ParseError, PassedOver, Sink, UNFINISHED_REPORT};
 pub use names::{is_likely_report, may_hold_results};
 pub use native::to_row;

@@ -5,8 +5,8 @@
 
 use super::{
     document::{self, NumberedRun},
-    file::Candidate,
-    format::{Format, Reading},
+    file::FileStart,
+    format::{Format, ReadMethod},
     json::Fields,
 };
 use crate::{
@@ -28,10 +28,11 @@ const TIMEOUT_MESSAGE: &str = "Failed to complete within timeout";
 /// is free, so a status above 128 can only be a signal.
 const STATUS_BITS: i64 = 8;
 
+/// The format of OpenACC V&V's report.
 pub struct OpenAccVv;
 
 impl Format for OpenAccVv {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         let has_sections = candidate.has_key("configs") && candidate.has_key("testsuites");
         has_sections
             || candidate.has_key("CCFlags")
@@ -39,8 +40,8 @@ impl Format for OpenAccVv {
             || candidate.has_key("num tests")
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(|file, runs| {
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(|file, runs| {
             document::add_all(
                 document::read_wrapped(&document::report_text(file)?, read_report)?,
                 runs,

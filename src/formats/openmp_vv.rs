@@ -2,8 +2,8 @@
 
 use super::{
     document::{self, LineCounter, NumberedRun},
-    file::Candidate,
-    format::{Format, Reading},
+    file::FileStart,
+    format::{Format, ReadMethod},
     json::Fields,
 };
 use crate::{
@@ -18,15 +18,16 @@ use itertools::Itertools;
 use regex::regex;
 use serde_json::{Value, value::RawValue};
 
+/// The format of OpenMP_VV's `results.json`.
 pub struct OpenMpVv;
 
 impl Format for OpenMpVv {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         candidate.has_key("Compiler name") || candidate.has_key("Binary path")
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(|file, runs| {
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(|file, runs| {
             document::add_all(
                 document::read_wrapped(&document::report_text(file)?, read_records)?,
                 runs,

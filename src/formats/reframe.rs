@@ -2,9 +2,9 @@
 
 use super::{
     document::{self, NumberedRun},
-    file::{Candidate, ResultFile},
-    format::{Format, ParseError, Reading, Runs},
-    harness::{self, Verdict},
+    file::{FileStart, ResultFile},
+    format::{Format, ParseError, ReadMethod, Runs},
+    harness::{self, HarnessResult},
     json::Fields,
 };
 use crate::{
@@ -21,23 +21,24 @@ use std::path::{Path, PathBuf};
 /// In bytes. Of a larger output file, only this much is read.
 const LARGEST_OUTPUT: u64 = 4 << 20;
 
+/// The format of ReFrame's run report.
 pub struct ReFrame;
 
 /// One try of one test, in one environment on one partition.
-struct Case<'c> {
+struct ReFrameCase<'c> {
     fields: &'c Value,
     /// The folder with its files, if that is still there.
     folder: Option<PathBuf>,
 }
 
 impl Format for ReFrame {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         candidate.has_key("session_info")
             && (candidate.has_key("testcases") || candidate.has_key("data_version"))
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(read)
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(read)
     }
 }
 
@@ -49,7 +50,7 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     let mut environments = Vec::new();
 
     let result = document::for_each_record(file, &["runs", "testcases"], |record| {
-        let case = Case::new(&record.value, &report_folder);
+        let case = ReFrameCase::new(&record.value, &report_folder);
         found.push(NumberedRun {
             line: record.line,
             run: case.to_run(),
@@ -92,7 +93,7 @@ fn name_toolchains(environment: &str, mut runs: Vec<&mut Run>) {
     }
 }
 
-impl<'c> Case<'c> {
+impl<'c> ReFrameCase<'c> {
     fn new(fields: &'c Value, report_folder: &Path) -> Self {
         // A test that passes has its files moved.
         let folders = ["stagedir", "outputdir"].map(|key| fields.optional(key));
@@ -133,13 +134,13 @@ impl<'c> Case<'c> {
         let is_of_setup =
             regex!("^(?:startup|setup|cleanup)$").is_match(&fields.text("fail_phase"));
         match fields.text("result").as_str() {
-            "pass" | "success" => Verdict::Pass.apply(&mut run, ""),
-            "xpass" => Verdict::UnexpectedPass.apply(&mut run, &reason),
-            "xfail" => Verdict::ExpectedFailure.apply(&mut run, &reason),
+            "pass" | "success" => HarnessResult::Pass.apply(&mut run, ""),
+            "xpass" => HarnessResult::UnexpectedPass.apply(&mut run, &reason),
+            "xfail" => HarnessResult::ExpectedFailure.apply(&mut run, &reason),
             "" | "skip" | "skipped" | "abort" | "aborted" | "fail_deps" => {
-                Verdict::NotRun.apply(&mut run, &reason)
+                HarnessResult::NotRun.apply(&mut run, &reason)
             }
-            _ if is_of_setup => Verdict::SetupProblem.apply(&mut run, &reason),
+            _ if is_of_setup => HarnessResult::SetupProblem.apply(&mut run, &reason),
             _ => self.fail(&mut run.observation, &reason),
         }
         run

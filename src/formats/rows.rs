@@ -5,8 +5,8 @@
 
 use super::{
     ParseError, Sink,
-    file::{Candidate, ResultFile},
-    format::{Format, Parser, Reading},
+    file::{FileStart, ResultFile},
+    format::{Format, Parser, ReadMethod},
     json,
     names::NameKind,
     native::{self, RowReader},
@@ -29,10 +29,11 @@ const MOST_EXPLAINED_LINES: usize = 200;
 /// The same, further on in a file, which may have thousands of such chunks.
 const MOST_EXPLAINED_LATER_LINES: usize = 10;
 
+/// The format with one JSON object a line: our native rows, and OffTarget's.
 pub struct Rows;
 
 impl Format for Rows {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         let file = candidate.file;
         if file.name_kind() == NameKind::Rows {
             return true;
@@ -57,8 +58,8 @@ impl Format for Rows {
             && !runs.is_empty()
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Lines(parser_for)
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Lines(parser_for)
     }
 }
 

@@ -275,23 +275,23 @@ struct RowField {
 
 /// How a row differs from the one before it.
 #[derive(Clone, Debug)]
-enum Edit {
+enum RowEdit {
     Remove(Index),
     Change(Index, &'static str),
     Insert(Index, RowField),
 }
 
-fn any_edit() -> impl Strategy<Value = Edit> {
+fn any_edit() -> impl Strategy<Value = RowEdit> {
     let field = (select(KEYS), select(VALUES)).prop_map(|(key, value)| RowField { key, value });
     prop_oneof![
-        1 => any::<Index>().prop_map(Edit::Remove),
-        2 => (any::<Index>(), select(VALUES)).prop_map(|(at, value)| Edit::Change(at, value)),
-        1 => (any::<Index>(), field).prop_map(|(at, field)| Edit::Insert(at, field)),
+        1 => any::<Index>().prop_map(RowEdit::Remove),
+        2 => (any::<Index>(), select(VALUES)).prop_map(|(at, value)| RowEdit::Change(at, value)),
+        1 => (any::<Index>(), field).prop_map(|(at, field)| RowEdit::Insert(at, field)),
     ]
 }
 
 /// A valid row, and then the row after each edit.
-fn edited_rows(edits: Vec<Edit>) -> Vec<String> {
+fn edited_rows(edits: Vec<RowEdit>) -> Vec<String> {
     let keys = ["program", "compiler", "lang", "exit"];
     let mut fields = keys.map(|key| RowField { key, value: "1" }).to_vec();
     let write = |fields: &[RowField]| {
@@ -304,10 +304,10 @@ fn edited_rows(edits: Vec<Edit>) -> Vec<String> {
     let mut rows = vec![write(&fields)];
     for edit in edits {
         match edit {
-            Edit::Insert(at, field) => fields.insert(at.index(fields.len() + 1), field),
+            RowEdit::Insert(at, field) => fields.insert(at.index(fields.len() + 1), field),
             _ if fields.is_empty() => {}
-            Edit::Remove(at) => _ = fields.remove(at.index(fields.len())),
-            Edit::Change(at, value) => at.get_mut(&mut fields).value = value,
+            RowEdit::Remove(at) => _ = fields.remove(at.index(fields.len())),
+            RowEdit::Change(at, value) => at.get_mut(&mut fields).value = value,
         }
         rows.push(write(&fields));
     }

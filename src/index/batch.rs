@@ -17,12 +17,12 @@ use std::sync::Arc;
 pub struct Batch {
     pub file: FileId,
     pub skipped: SkippedLines,
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Vec<BatchRow>,
     /// The rows' program names, end to end.
     pub(super) names: String,
     pub(super) conditions: Vec<BatchConditions>,
     pub(super) signatures: Vec<Arc<Signature>>,
-    pub(super) controls: Vec<Control>,
+    pub(super) controls: Vec<ControlRow>,
     pub(super) own_wordings: Vec<OwnWording>,
     /// Positions in the two lists above, by the bytes of the conditions and by the signature's id.
     known_conditions: HashMap<Vec<u8>, usize>,
@@ -34,18 +34,18 @@ pub struct Batch {
 }
 
 /// One run of a batch.
-pub(super) struct Row {
+pub(super) struct BatchRow {
     pub name_end: usize,
     /// A position in the batch's list.
     pub conditions: usize,
-    pub verdict: BatchVerdict,
+    pub verdict: BatchOutcome,
     pub source_hash: SourceHash,
     pub position: Position,
 }
 
 /// How one run of a batch ended.
 #[derive(Clone, Copy)]
-pub(super) enum BatchVerdict {
+pub(super) enum BatchOutcome {
     Pass,
     Built,
     None,
@@ -67,7 +67,7 @@ pub(super) struct OwnWording {
 }
 
 /// A row whose program is a control.
-pub(super) struct Control {
+pub(super) struct ControlRow {
     pub row: usize,
     pub controlled: String,
 }
@@ -85,7 +85,7 @@ impl Batch {
         if let Some(controlled) = &program.control_of
             && *controlled != program.name
         {
-            self.controls.push(Control {
+            self.controls.push(ControlRow {
                 row: self.rows.len(),
                 controlled: controlled.clone(),
             });
@@ -102,15 +102,15 @@ impl Batch {
         }
 
         self.names.push_str(&program.name);
-        let row = Row {
+        let row = BatchRow {
             name_end: self.names.len(),
             conditions: self.intern_conditions(run, &classification),
             verdict: match classification {
-                Classification::Pass => BatchVerdict::Pass,
-                Classification::Built(_) => BatchVerdict::Built,
-                Classification::NoVerdict(_) => BatchVerdict::None,
+                Classification::Pass => BatchOutcome::Pass,
+                Classification::Built(_) => BatchOutcome::Built,
+                Classification::NoVerdict(_) => BatchOutcome::None,
                 Classification::Signed(signature) => {
-                    BatchVerdict::Signature(self.intern_signature(signature))
+                    BatchOutcome::Signature(self.intern_signature(signature))
                 }
             },
             source_hash: SourceHash::of(program.source_hash.or_empty()),

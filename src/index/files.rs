@@ -17,13 +17,13 @@ const PROBLEMS_IN_ALL: usize = 20_000;
 /// The files that have been read, each with its count of runs and its problems.
 #[derive(Default)]
 pub struct Files {
-    files: BTreeMap<FileId, File>,
+    files: BTreeMap<FileId, IndexedFile>,
     problems_kept: usize,
     /// Files that are gone, but whose runs are still in the index.
     removed: HashSet<FileId>,
 }
 
-struct File {
+struct IndexedFile {
     path: Arc<PathBuf>,
     side: Side,
     state: FileState,
@@ -101,7 +101,7 @@ impl SkippedLines {
 
 impl Files {
     pub fn open(&mut self, id: FileId, path: PathBuf, side: Side) {
-        let file = File {
+        let file = IndexedFile {
             path: Arc::new(path),
             side,
             state: FileState::default(),
@@ -198,14 +198,14 @@ impl Files {
         problems.sorted().dedup().collect()
     }
 
-    fn current(&self) -> impl Iterator<Item = &File> {
+    fn current(&self) -> impl Iterator<Item = &IndexedFile> {
         self.files
             .values()
             .filter(|file| file.side == Side::Current)
     }
 }
 
-impl File {
+impl IndexedFile {
     fn add_problems(&self, unfinished: Unfinished, problems: &mut Vec<Problem>) {
         let path = &*self.path;
         let skipped = &self.skipped;

@@ -28,7 +28,7 @@ use crate::{
     model::{Outcome, Target, Toolchain},
     signature::Signature,
 };
-use batch::{BatchConditions, BatchVerdict};
+use batch::{BatchConditions, BatchOutcome};
 use contributions::{Contributions, ControlLink};
 use foldhash::{HashSet, fast::RandomState};
 use indexmap::{IndexMap, IndexSet};
@@ -37,7 +37,7 @@ use labels::Labels;
 use location::Locations;
 use own_wordings::OwnWordings;
 use programs::Programs;
-use record::{RecordLink, Verdict};
+use record::{PackedOutcome, RecordLink};
 use std::{mem, ops::Range, sync::Arc};
 
 /// One small record for each run, with the names and signatures that those refer to.
@@ -91,10 +91,10 @@ impl Index {
                 previous: RecordLink::NONE,
                 conditions: conditions[row.conditions],
                 verdict: match row.verdict {
-                    BatchVerdict::Pass => Verdict::PASS,
-                    BatchVerdict::Built => Verdict::BUILT,
-                    BatchVerdict::None => Verdict::NONE,
-                    BatchVerdict::Signature(position) => signatures[position].into(),
+                    BatchOutcome::Pass => PackedOutcome::PASS,
+                    BatchOutcome::Built => PackedOutcome::BUILT,
+                    BatchOutcome::None => PackedOutcome::NONE,
+                    BatchOutcome::Signature(position) => signatures[position].into(),
                 },
                 source_hash: row.source_hash,
                 location: self.locations.add(batch.file, row.position),

@@ -11,13 +11,13 @@ use crate::signature::Signature;
 /// How each program words a symptom that many programs share.
 #[derive(Default)]
 pub struct OwnWordings {
-    wordings: HashMap<Key, Arc<Signature>>,
+    wordings: HashMap<WordingKey, Arc<Signature>>,
     /// It grows whenever one wording replaces another.
     pub revision: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
+struct WordingKey {
     signature: SignatureId,
     program: ProgramId,
 }
@@ -26,7 +26,7 @@ impl OwnWordings {
     pub fn add(&mut self, record: &Record, wording: &Arc<Signature>) {
         if let Some(signature) = record.signature() {
             let program = record.program;
-            self.insert(Key { signature, program }, wording);
+            self.insert(WordingKey { signature, program }, wording);
         }
     }
 
@@ -37,11 +37,11 @@ impl OwnWordings {
     }
 
     pub fn get(&self, signature: SignatureId, program: ProgramId) -> Option<&Arc<Signature>> {
-        self.wordings.get(&Key { signature, program })
+        self.wordings.get(&WordingKey { signature, program })
     }
 
     /// The first in the alphabet is kept, so the order of rows decides nothing.
-    fn insert(&mut self, key: Key, wording: &Arc<Signature>) {
+    fn insert(&mut self, key: WordingKey, wording: &Arc<Signature>) {
         let known = self.wordings.entry(key).or_insert_with(|| wording.clone());
         if wording.title < known.title {
             *known = wording.clone();

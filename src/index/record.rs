@@ -13,7 +13,7 @@ pub struct Record {
     pub source_hash: SourceHash,
     /// The same program's record before this one.
     pub(super) previous: RecordLink,
-    pub(super) verdict: Verdict,
+    pub(super) verdict: PackedOutcome,
     pub(super) location: Location,
 }
 
@@ -22,28 +22,28 @@ const _: () = assert!(size_of::<Record>() == 32);
 impl Record {
     pub fn signature(&self) -> Option<SignatureId> {
         match self.verdict {
-            Verdict::PASS | Verdict::BUILT | Verdict::NONE => None,
-            Verdict { packed } => Some(SignatureId::new(packed as usize)),
+            PackedOutcome::PASS | PackedOutcome::BUILT | PackedOutcome::NONE => None,
+            PackedOutcome { packed } => Some(SignatureId::new(packed as usize)),
         }
     }
 
     pub fn passed(&self) -> bool {
-        self.verdict == Verdict::PASS
+        self.verdict == PackedOutcome::PASS
     }
 
     /// Whether it has no verdict, but is known to build.
     pub fn only_built(&self) -> bool {
-        self.verdict == Verdict::BUILT
+        self.verdict == PackedOutcome::BUILT
     }
 }
 
 /// A pass, a mere build, no verdict, or a signature. An enum would take twice the room.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Verdict {
+pub(super) struct PackedOutcome {
     packed: u32,
 }
 
-impl Verdict {
+impl PackedOutcome {
     pub const NONE: Self = Self { packed: u32::MAX };
     pub const PASS: Self = Self {
         packed: u32::MAX - 1,
@@ -53,7 +53,7 @@ impl Verdict {
     };
 }
 
-impl From<SignatureId> for Verdict {
+impl From<SignatureId> for PackedOutcome {
     fn from(signature: SignatureId) -> Self {
         Self {
             packed: signature.index() as u32,

@@ -28,7 +28,7 @@ pub struct Entry {
     pub user: String,
     pub host: String,
     #[serde(flatten)]
-    pub action: Action,
+    pub action: MarkAction,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
     /// The entries that this one replaces, as far as its anchors reach.
@@ -44,7 +44,7 @@ pub struct Entry {
 /// What an entry of the journal does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "kebab-case")]
-pub enum Action {
+pub enum MarkAction {
     Legality {
         value: Legality,
     },
@@ -117,7 +117,7 @@ pub struct AnchoredProgram {
     pub releases: Vec<String>,
 }
 
-impl Action {
+impl MarkAction {
     /// Legality is about programs. Every other action is about a finding.
     pub fn is_legality(&self) -> bool {
         matches!(self, Self::Legality { .. })
@@ -132,7 +132,7 @@ impl Action {
 }
 
 impl Entry {
-    pub fn new(writer: &Writer, action: Action, note: &str) -> Self {
+    pub fn new(writer: &Writer, action: MarkAction, note: &str) -> Self {
         let Writer { user, host } = writer.clone();
         let now = jiff::Timestamp::now();
         let process = std::process::id();
@@ -179,8 +179,8 @@ impl Entry {
     /// Such as "fixed in 13.1".
     pub fn describe(&self) -> String {
         match &self.action {
-            Action::Legality { value } => value.to_string(),
-            Action::Status {
+            MarkAction::Legality { value } => value.to_string(),
+            MarkAction::Status {
                 value,
                 release,
                 reference,
@@ -193,16 +193,16 @@ impl Entry {
                     value.to_string()
                 }
             }
-            Action::Diagnosis { value } => value.to_string(),
-            Action::NameFamily => "named the family".into(),
-            Action::LeaveFamily => "taken out of its family".into(),
-            Action::Merge => "merged".into(),
-            Action::Split => {
+            MarkAction::Diagnosis { value } => value.to_string(),
+            MarkAction::NameFamily => "named the family".into(),
+            MarkAction::LeaveFamily => "taken out of its family".into(),
+            MarkAction::Merge => "merged".into(),
+            MarkAction::Split => {
                 let name = self.programs().next().map_or("", |program| &program.name);
                 format!("split out {name}")
             }
-            Action::Answer { question } => format!("answered \"{question}\""),
-            Action::Undo => "undo".into(),
+            MarkAction::Answer { question } => format!("answered \"{question}\""),
+            MarkAction::Undo => "undo".into(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! All writers' entries, merged. The result does not depend on the order of files or lines.
 
-use super::{Action, Entry, entry::FORMAT_VERSION};
+use super::{Entry, MarkAction, entry::FORMAT_VERSION};
 use crate::{model::Problem, watch};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -55,7 +55,7 @@ impl Journal {
     pub fn live(&self) -> impl DoubleEndedIterator<Item = &Arc<Entry>> {
         self.entries
             .iter()
-            .filter(|entry| entry.action != Action::Undo && !self.is_undone(entry))
+            .filter(|entry| entry.action != MarkAction::Undo && !self.is_undone(entry))
     }
 
     fn read_folder(&mut self, folder: &Path) {
@@ -114,7 +114,7 @@ impl Journal {
         for undo in self
             .entries
             .iter()
-            .filter(|entry| entry.action == Action::Undo)
+            .filter(|entry| entry.action == MarkAction::Undo)
         {
             for id in &undo.supersedes {
                 if owners.get(id) == Some(&&undo.user) {

@@ -6,5 +6,5 @@
 mod entry;
 mod journal;
 
-pub use entry::{Action, Anchor, AnchoredProgram, Entry};
+pub use entry::{Anchor, AnchoredProgram, Entry, MarkAction};
 pub use journal::Journal;

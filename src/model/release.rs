@@ -30,10 +30,10 @@ pub fn is_later_release(new: &str, old: &str) -> bool {
     let old = Release::parse(old);
 
     match (&new.line, &old.line) {
-        (Line::Numbered, Line::Numbered) => new > old,
-        (Line::Development(_), Line::Numbered) => true,
+        (Lineage::Numbered, Lineage::Numbered) => new > old,
+        (Lineage::Development(_), Lineage::Numbered) => true,
         // Nightly builds are numbered or dated within their line.
-        (Line::Development(a), Line::Development(b)) => {
+        (Lineage::Development(a), Lineage::Development(b)) => {
             a == b && !old.numbers.is_empty() && new.numbers > old.numbers
         }
         _ => false,
@@ -42,19 +42,19 @@ pub fn is_later_release(new: &str, old: &str) -> bool {
 
 /// Whether it has a version number, as opposed to the name of a branch or a commit.
 pub fn is_numbered_release(text: &str) -> bool {
-    Release::parse(text).line == Line::Numbered
+    Release::parse(text).line == Lineage::Numbered
 }
 
 /// Vendors spell their releases in many ways, but each has a number or names a branch.
 pub fn may_be_release(text: &str) -> bool {
-    let is_branch = matches!(Release::parse(text).line, Line::Development(_));
+    let is_branch = matches!(Release::parse(text).line, Lineage::Development(_));
     is_branch || text.contains(|letter: char| letter.is_ascii_digit())
 }
 
 /// The fields are compared in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Release {
-    line: Line,
+    line: Lineage,
     /// Without trailing zeros.
     numbers: Vec<u64>,
     is_final: bool,
@@ -63,7 +63,7 @@ struct Release {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Line {
+enum Lineage {
     Unknown,
     Numbered,
     /// A commit's hash, or a name that we do not know.
@@ -75,7 +75,7 @@ enum Line {
 impl Release {
     fn parse(text: &str) -> Self {
         let text = text.trim().to_lowercase();
-        let line = Line::of(&text);
+        let line = Lineage::of(&text);
 
         let first_digit = text.find(|c: char| c.is_ascii_digit());
         let Some(start) = first_digit.filter(|&start| !is_hash(&text[word_start(&text, start)..]))
@@ -110,7 +110,7 @@ impl Release {
     }
 }
 
-impl Line {
+impl Lineage {
     fn of(text: &str) -> Self {
         if text.is_empty() || text == UNKNOWN {
             return Self::Unknown;

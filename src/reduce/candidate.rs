@@ -3,7 +3,7 @@
 use super::commands;
 use crate::{
     model::Lang,
-    source::{self, Dialect, Kind, Printed, Source, SourceFile, Token, Tree},
+    source::{self, Dialect, Printed, Source, SourceFile, Token, TokenKind, Tree},
     text,
     trial::Trial,
 };
@@ -102,7 +102,7 @@ impl Candidate {
     pub fn has_directives(&self) -> bool {
         self.tokens
             .iter()
-            .any(|token| token.kind == Kind::Sentinel || &*token.key == "_Pragma")
+            .any(|token| token.kind == TokenKind::Sentinel || &*token.key == "_Pragma")
     }
 
     /// A source that has nothing left is taken out of the build.
@@ -121,7 +121,7 @@ impl Candidate {
             }
 
             let is_included = |token: &Token| {
-                token.kind == Kind::Text && token.text.contains(text::base_name(name))
+                token.kind == TokenKind::Text && token.text.contains(text::base_name(name))
             };
             if file.len() > 1
                 || build.contains(text::base_name(name))
@@ -184,7 +184,7 @@ impl Candidate {
             }
 
             if merged.is_empty() {
-                merged.push(file[0].with_text(Kind::File, name));
+                merged.push(file[0].with_text(TokenKind::File, name));
             }
             merged.extend_from_slice(&file[1..]);
         }
@@ -208,7 +208,7 @@ impl Candidate {
     pub fn token_count(&self) -> usize {
         self.tokens
             .iter()
-            .filter(|token| !matches!(token.kind, Kind::Break | Kind::File))
+            .filter(|token| !matches!(token.kind, TokenKind::Break | TokenKind::File))
             .count()
     }
 

@@ -2,11 +2,11 @@
 //! chooses for it.
 
 use super::{
-    Request,
+    ReduceRequest,
     candidate::Candidate,
-    edits::Care,
+    edits::FailingStage,
     guards::{self, Guard},
-    journal::{Journal, Place, Verdict as CandidateResult},
+    journal::{BlamedLine, CandidateResult, ResultLog},
 };
 use crate::{
     exec::{StopSignal, Workload},
@@ -34,7 +34,7 @@ pub struct CandidateChecker {
     /// How the original fails here.
     pub signature: Arc<Signature>,
     pub needs_verdict_line: bool,
-    pub journal: Journal,
+    pub journal: ResultLog,
     pub workers: usize,
     guards: Vec<Guard>,
     /// What the guards that the original does not meet have found wrong with it.
@@ -47,14 +47,14 @@ struct Examination<'c> {
     candidate: &'c Candidate,
     digest: String,
     /// The first of these is under way.
-    checks: VecDeque<Check<'c>>,
+    checks: VecDeque<TrialKind<'c>>,
     handle: Option<TrialHandle>,
-    blamed: Option<Place>,
+    blamed: Option<BlamedLine>,
     result: Option<CandidateResult>,
 }
 
 #[derive(Clone, Copy)]
-enum Check<'c> {
+enum TrialKind<'c> {
     /// It fails as the original does, in this run or in a later one.
     Fails {
         attempt: usize,
@@ -64,7 +64,7 @@ enum Check<'c> {
 
 impl CandidateChecker {
     /// It fails if the original does not fail here, or not every time. `verbatim` has its very bytes.
-    pub fn new(request: &Request, verbatim: &Candidate, stop: &StopSignal) -> Result<Self> {
+    pub fn new(request: &ReduceRequest, verbatim: &Candidate, stop: &StopSignal) -> Result<Self> {
         let runner = request
             .context
             .runner(Workload::Search, request.options.workers);
@@ -93,7 +93,7 @@ impl CandidateChecker {
             original,
             signature,
             needs_verdict_line,
-            journal: Journal::default(),
+            journal: ResultLog::default(),
             workers: request.context.workers(request.options.workers),
             guards: Vec::new(),
             doubts: Vec::new(),
@@ -105,7 +105,7 @@ impl CandidateChecker {
         checker.guards = chosen.guards;
         checker.doubts = chosen.doubts;
         let folder = request.context.private_folder().join("reductions");
-        checker.journal = Journal::open(folder.join(checker.fingerprint(request, verbatim)));
+        checker.journal = ResultLog::open(folder.join(checker.fingerprint(request, verbatim)));
         Ok(checker)
     }
 
@@ -135,7 +135,7 @@ impl CandidateChecker {
     }
 
     /// Verdicts hold for as long as this stays the same.
-    fn fingerprint(&self, request: &Request, original: &Candidate) -> String {
+    fn fingerprint(&self, request: &ReduceRequest, original: &Candidate) -> String {
         let script = request
             .options
             .test
@@ -147,10 +147,10 @@ impl CandidateChecker {
         text::sha256(format!("{failure:?} {terms:?} {}", original.digest()))
     }
 
-    pub fn care(&self) -> Care {
+    pub fn care(&self) -> FailingStage {
         match self.trial.run.commands.run {
-            Some(_) => Care::Run,
-            None => Care::Build,
+            Some(_) => FailingStage::Run,
+            None => FailingStage::Build,
         }
     }
 
@@ -216,10 +216,10 @@ impl CandidateChecker {
     }
 
     fn examination<'c>(&'c self, candidate: &'c Candidate) -> Examination<'c> {
-        let mut checks: VecDeque<Check> = self.guards.iter().map(Check::Meets).collect();
+        let mut checks: VecDeque<TrialKind> = self.guards.iter().map(TrialKind::Meets).collect();
 
         // A run through a launcher costs more than all the guards do.
-        let fails = Check::Fails { attempt: 0 };
+        let fails = TrialKind::Fails { attempt: 0 };
         if needs_launcher(&self.trial) {
             checks.push_back(fails);
         } else {
@@ -268,23 +268,23 @@ impl CandidateChecker {
     }
 
     /// It fails if a guard does not apply to the candidate's build.
-    fn trial_of(&self, check: Check, candidate: &Candidate) -> Result<Trial> {
+    fn trial_of(&self, check: TrialKind, candidate: &Candidate) -> Result<Trial> {
         match check {
-            Check::Fails { attempt } => Ok(self.trial_for(candidate)?.as_attempt(attempt)),
-            Check::Meets(guard) => guard.trial(self, candidate),
+            TrialKind::Fails { attempt } => Ok(self.trial_for(candidate)?.as_attempt(attempt)),
+            TrialKind::Meets(guard) => guard.trial(self, candidate),
         }
     }
 
     /// Returns whether the candidate is still in the running.
     fn take_result(
         &self,
-        check: Check,
+        check: TrialKind,
         handle: &TrialHandle,
         examination: &mut Examination,
     ) -> Result<bool> {
         let attempt = match check {
-            Check::Meets(guard) => return guard.is_met(self, handle),
-            Check::Fails { attempt } => attempt,
+            TrialKind::Meets(guard) => return guard.is_met(self, handle),
+            TrialKind::Fails { attempt } => attempt,
         };
 
         let conclusion = self.finish(handle, &self.original)?;
@@ -294,7 +294,7 @@ impl CandidateChecker {
         }
 
         let attempt = attempt + 1;
-        examination.checks.push_front(Check::Fails { attempt });
+        examination.checks.push_front(TrialKind::Fails { attempt });
         Ok(attempt < self.repeat && self.may_fail_next_time(&conclusion))
     }
 
@@ -310,7 +310,7 @@ impl CandidateChecker {
 
     /// A program that has to run, and does not even build, needs no second chance.
     fn may_fail_next_time(&self, conclusion: &Conclusion) -> bool {
-        self.care() == Care::Build || conclusion.run.last_stage() == Stage::Run
+        self.care() == FailingStage::Build || conclusion.run.last_stage() == Stage::Run
     }
 
     /// The run that is to be the result's row. It is a fresh one.
@@ -375,7 +375,7 @@ fn submit(runner: &Runner, mut trial: Trial) -> TrialHandle {
 
 fn first_failure(
     runner: &Runner,
-    request: &Request,
+    request: &ReduceRequest,
     trial: &Trial,
     original: &OriginalFailure,
     stop: &StopSignal,
@@ -406,7 +406,7 @@ fn first_failure(
 }
 
 /// The line that the error is about, or else the first that the log names.
-fn place_in(log: &str, candidate: &Candidate) -> Option<Place> {
+fn place_in(log: &str, candidate: &Candidate) -> Option<BlamedLine> {
     let lines = log.lines().sorted_by_key(|line| !line.contains("error"));
     let place = regex!(r"(?<file>[\w.+-]+):(?<line>\d+)");
     lines
@@ -415,6 +415,6 @@ fn place_in(log: &str, candidate: &Candidate) -> Option<Place> {
             let mut names = candidate.files.iter().map(|printed| &printed.file.name);
             let file = names.position(|name| text::base_name(name) == &found["file"])?;
             let line = found["line"].parse().ok()?;
-            Some(Place { file, line })
+            Some(BlamedLine { file, line })
         })
 }

@@ -4,11 +4,11 @@ use super::{
     candidate::Candidate,
     checker::CandidateChecker,
     commands,
-    edits::{Care, Edit, Reading, directives, trimmings},
+    edits::{Edit, FailingStage, Parsed, directives, trimmings},
 };
 use crate::{
     model::Run,
-    source::Kind,
+    source::TokenKind,
     toolchain::{ArgumentKind, FlagEdit, FlagRole},
 };
 use anyhow::Result;
@@ -21,7 +21,7 @@ const MOST_OF_A_KIND: usize = 2;
 const MOST_TRIES_OF_A_KIND: usize = 8;
 
 /// The reduced program with one change, with which it passes.
-pub struct Control {
+pub struct FoundControl {
     /// Such as "without `private(x)`".
     pub description: String,
     pub candidate: Candidate,
@@ -33,8 +33,12 @@ struct Variant {
     candidate: Candidate,
 }
 
-pub fn find(checker: &CandidateChecker, reduced: &Candidate, most: usize) -> Result<Vec<Control>> {
-    let reading = Reading::of(&reduced.tokens, Care::Build);
+pub fn find(
+    checker: &CandidateChecker,
+    reduced: &Candidate,
+    most: usize,
+) -> Result<Vec<FoundControl>> {
+    let reading = Parsed::of(&reduced.tokens, FailingStage::Build);
     let of_edits = |edits: Vec<Edit>| {
         edits
             .iter()
@@ -63,7 +67,7 @@ pub fn find(checker: &CandidateChecker, reduced: &Candidate, most: usize) -> Res
             let runs = checker
                 .passing_runs(&some.iter().map(|variant| &variant.candidate).collect_vec())?;
             for (variant, run) in some.iter().zip(runs) {
-                controls.extend(run.map(|run| Control {
+                controls.extend(run.map(|run| FoundControl {
                     description: variant.description.clone(),
                     candidate: variant.candidate.clone(),
                     run,
@@ -75,7 +79,7 @@ pub fn find(checker: &CandidateChecker, reduced: &Candidate, most: usize) -> Res
     Ok(controls)
 }
 
-fn variant(reading: &Reading, reduced: &Candidate, edit: &Edit) -> Variant {
+fn variant(reading: &Parsed, reduced: &Candidate, edit: &Edit) -> Variant {
     let change = &edit.changes[0];
     let old = reading.tree.text(change.span.clone());
     let old = old.trim_start_matches([',', ' ']);
@@ -103,7 +107,7 @@ fn variant(reading: &Reading, reduced: &Candidate, edit: &Edit) -> Variant {
     }
 }
 
-fn type_changes(reading: &Reading) -> Vec<Edit> {
+fn type_changes(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = trimmings::type_parts(reading);
     edits.retain(|edit| {
@@ -111,7 +115,7 @@ fn type_changes(reading: &Reading) -> Vec<Edit> {
             && edit.changes[0]
                 .span
                 .clone()
-                .all(|position| tree.tokens[position].kind != Kind::Break)
+                .all(|position| tree.tokens[position].kind != TokenKind::Break)
     });
 
     for position in 0..tree.tokens.len() {
@@ -124,7 +128,7 @@ fn type_changes(reading: &Reading) -> Vec<Edit> {
         edits.push(Edit::respell(
             tree,
             position..position + 1,
-            Kind::Word,
+            TokenKind::Word,
             other,
         ));
     }
@@ -162,7 +166,7 @@ fn flag_changes(reduced: &Candidate) -> Vec<Variant> {
 }
 
 /// Only where several directives leave it open which one matters.
-fn directive_removals(reading: &Reading) -> Vec<Edit> {
+fn directive_removals(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let directives = directives::directives(tree);
 

@@ -1,6 +1,6 @@
 //! The conditions that keep a candidate a valid program. Each is one that the original meets.
 
-use super::{Request, candidate::Candidate, checker::CandidateChecker, commands};
+use super::{ReduceRequest, candidate::Candidate, checker::CandidateChecker, commands};
 use crate::{
     campaign::Job,
     model::{HOST, Lang, Run, VerdictLine},
@@ -64,7 +64,7 @@ struct Chooser<'a> {
 }
 
 pub fn choose(
-    request: &Request,
+    request: &ReduceRequest,
     checker: &CandidateChecker,
     original: &Candidate,
 ) -> Result<ChosenGuards> {
@@ -175,7 +175,7 @@ impl Chooser<'_> {
     }
 
     /// A program with directives may be legal only with them, so there a sanitizer proves less.
-    fn heed_sanitizers(&mut self, request: &Request) -> Result<()> {
+    fn heed_sanitizers(&mut self, request: &ReduceRequest) -> Result<()> {
         let Some(error) = &self.sanitizer_error else {
             return Ok(());
         };
@@ -197,7 +197,7 @@ fn compiler_of(trial: &Trial) -> &'static Compiler {
 }
 
 /// None if we know no sanitizers of its compiler.
-fn with_sanitizers(request: &Request, trial: &Trial, more_flags: &str) -> Option<Guard> {
+fn with_sanitizers(request: &ReduceRequest, trial: &Trial, more_flags: &str) -> Option<Guard> {
     // The flags that change the code are left out, since one of them may be what makes it fail.
     let edits = [
         FlagEdit::RemoveAll(FlagRole::Optimisation),
@@ -241,7 +241,7 @@ fn second_compilers(trial: &Trial) -> Vec<Guard> {
 }
 
 /// The nearest to the failing build first.
-fn references(request: &Request, original: &Candidate) -> Vec<Reference> {
+fn references(request: &ReduceRequest, original: &Candidate) -> Vec<Reference> {
     if let Some(command) = &request.options.reference {
         return vec![Reference::Command(command.clone())];
     }
@@ -262,7 +262,7 @@ fn references(request: &Request, original: &Candidate) -> Vec<Reference> {
     references
 }
 
-fn why_no_reference(request: &Request) -> &'static str {
+fn why_no_reference(request: &ReduceRequest) -> &'static str {
     if request.options.reference.is_some() {
         return "the command of --reference does not succeed for the original program";
     }

@@ -12,15 +12,15 @@ use std::{
 
 /// What came of trying a candidate.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Verdict {
+pub enum CandidateResult {
     /// It is valid, and fails in the same way. The message may point at a line.
-    Same(Option<Place>),
+    Same(Option<BlamedLine>),
     Other,
 }
 
 /// A line of one of a candidate's files.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct BlamedLine {
     /// A position among the candidate's files.
     pub file: usize,
     /// From 1.
@@ -28,27 +28,29 @@ pub struct Place {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct TriedCandidate {
     digest: String,
-    verdict: Verdict,
+    verdict: CandidateResult,
 }
 
 /// The results of the candidates that have been tried, by their digests.
 #[derive(Default)]
-pub struct Journal {
+pub struct ResultLog {
     path: PathBuf,
-    verdicts: RefCell<HashMap<String, Verdict>>,
+    verdicts: RefCell<HashMap<String, CandidateResult>>,
 }
 
-impl Journal {
+impl ResultLog {
     pub fn open(path: PathBuf) -> Self {
         let earlier = fs::read_to_string(&path).unwrap_or_default();
-        let entries = earlier.lines().flat_map(serde_json::from_str::<Entry>);
+        let entries = earlier
+            .lines()
+            .flat_map(serde_json::from_str::<TriedCandidate>);
         let verdicts = RefCell::new(entries.map(|entry| (entry.digest, entry.verdict)).collect());
         Self { path, verdicts }
     }
 
-    pub fn verdict(&self, digest: &str) -> Option<Verdict> {
+    pub fn verdict(&self, digest: &str) -> Option<CandidateResult> {
         self.verdicts.borrow().get(digest).copied()
     }
 
@@ -57,8 +59,8 @@ impl Journal {
     }
 
     /// If the file cannot be written, the reduction still works.
-    pub fn note(&self, digest: String, verdict: Verdict) {
-        let entry = Entry { digest, verdict };
+    pub fn note(&self, digest: String, verdict: CandidateResult) {
+        let entry = TriedCandidate { digest, verdict };
         watch::append_line(&self.path, &serde_json::json!(entry).to_string()).ok();
         self.verdicts.borrow_mut().insert(entry.digest, verdict);
     }

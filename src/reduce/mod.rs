@@ -35,18 +35,18 @@ use std::{
 
 /// All that a reduction starts from.
 #[derive(Clone)]
-pub struct Request {
+pub struct ReduceRequest {
     /// The plain rerun of the failure.
     pub job: Job,
     /// Reruns of the same program where it passes. One of them may serve as the reference.
     pub passing: Vec<Job>,
     pub context: Arc<Context>,
-    pub options: Options,
+    pub options: ReduceOptions,
 }
 
 /// What the user has chosen for a reduction.
 #[derive(Clone)]
-pub struct Options {
+pub struct ReduceOptions {
     pub budget: Duration,
     /// Without it, the settings say how many candidates are tried at once.
     pub workers: Option<usize>,
@@ -60,7 +60,7 @@ pub struct Options {
 
 /// How far a reduction has got.
 #[derive(Clone, Debug, Default)]
-pub struct Progress {
+pub struct ReduceProgress {
     /// Such as `removing statements`.
     pub activity: &'static str,
     pub original_tokens: usize,
@@ -77,7 +77,7 @@ pub struct Progress {
 pub struct Reduction {
     /// The name that its rows have.
     pub program: String,
-    pub progress: Progress,
+    pub progress: ReduceProgress,
     /// No edit is left to try. Otherwise it was stopped, or its time ran out.
     pub is_complete: bool,
     /// What each step had to satisfy, besides failing in the same way.
@@ -90,7 +90,7 @@ pub struct Reduction {
     pub rows: PathBuf,
 }
 
-impl Default for Options {
+impl Default for ReduceOptions {
     fn default() -> Self {
         Self {
             budget: Duration::from_mins(Self::USUAL_MINUTES),
@@ -102,13 +102,13 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl ReduceOptions {
     pub const USUAL_MINUTES: u64 = 30;
 }
 
-impl Request {
+impl ReduceRequest {
     /// `cell` is one of the finding's failing matrix.
-    pub fn new(detail: &FindingDetail, cell: &Cell, options: Options) -> Result<Self> {
+    pub fn new(detail: &FindingDetail, cell: &Cell, options: ReduceOptions) -> Result<Self> {
         let matrix = detail.failing_matrix();
         ensure!(
             cell.reproduces,
@@ -161,15 +161,15 @@ impl Request {
 
 /// Raising `stop` ends it early, and the smallest program so far is the result.
 pub fn reduce(
-    request: &Request,
+    request: &ReduceRequest,
     stop: &StopSignal,
-    report: &mut dyn FnMut(&Progress),
+    report: &mut dyn FnMut(&ReduceProgress),
 ) -> Result<Reduction> {
     let started = Instant::now();
     let verbatim = Candidate::verbatim(&request.job.trial);
-    report(&Progress {
+    report(&ReduceProgress {
         activity: "checking the original",
-        ..Progress::of(&verbatim)
+        ..ReduceProgress::of(&verbatim)
     });
 
     let checker = CandidateChecker::new(request, &verbatim, stop)?;
@@ -206,7 +206,7 @@ pub fn reduce(
     })
 }
 
-impl Progress {
+impl ReduceProgress {
     fn of(candidate: &Candidate) -> Self {
         let tokens = candidate.token_count();
         Self {
@@ -228,7 +228,7 @@ pub fn try_edits(file_name: &str, text: &str) {
 
     let file = SourceFile::new(file_name, text);
     let tokens = file.tokens(Dialect::of(file_name, None, ""));
-    let reading = edits::Reading::of(&tokens, edits::Care::Build);
+    let reading = edits::Parsed::of(&tokens, edits::FailingStage::Build);
 
     for pass in passes::PASSES.iter().chain([&passes::UNUSED]) {
         for edit in (pass.list)(&reading).iter().take(EDITS_OF_A_PASS) {

@@ -1,8 +1,7 @@
 //! The kinds of edit, in the order in which they are tried: those that remove most come first.
 
 use super::edits::{
-    Edit, Reading, directives, expressions, preprocessor, procedures, statements, symbols,
-    trimmings,
+    Edit, Parsed, directives, expressions, preprocessor, procedures, statements, symbols, trimmings,
 };
 use Batching::{AllFirst, Growing, Single};
 
@@ -10,7 +9,7 @@ use Batching::{AllFirst, Growing, Single};
 pub struct Pass {
     /// For people.
     pub activity: &'static str,
-    pub list: fn(&Reading) -> Vec<Edit>,
+    pub list: fn(&Parsed) -> Vec<Edit>,
     pub batching: Batching,
 }
 
@@ -25,7 +24,7 @@ pub enum Batching {
     Single,
 }
 
-const fn pass(activity: &'static str, list: fn(&Reading) -> Vec<Edit>, batching: Batching) -> Pass {
+const fn pass(activity: &'static str, list: fn(&Parsed) -> Vec<Edit>, batching: Batching) -> Pass {
     Pass {
         activity,
         list,

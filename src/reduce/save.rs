@@ -1,6 +1,6 @@
 //! Writes the rows of a reduced program and of its controls, beside the finding's reruns.
 
-use super::{Request, candidate::Candidate, controls::Control};
+use super::{ReduceRequest, candidate::Candidate, controls::FoundControl};
 use crate::{
     campaign::RowsFile,
     formats,
@@ -10,17 +10,17 @@ use anyhow::{Context, Result};
 use std::path::PathBuf;
 
 /// The name under which a reduced program was saved, and the file that has its rows.
-pub struct Saved {
+pub struct SavedReduction {
     pub program: String,
     pub file: PathBuf,
 }
 
 pub fn rows(
-    request: &Request,
+    request: &ReduceRequest,
     reduced: &Candidate,
     mut failing: Run,
-    controls: &[Control],
-) -> Result<Saved> {
+    controls: &[FoundControl],
+) -> Result<SavedReduction> {
     let job = &request.job;
     let folder = job
         .rows_folder(&request.context)
@@ -48,5 +48,5 @@ pub fn rows(
     failing.program.name.clone_from(&program);
     failing.origin.instance_of.clone_from(&job.curated_finding);
     let file = append(failing, reduced)?;
-    Ok(Saved { program, file })
+    Ok(SavedReduction { program, file })
 }

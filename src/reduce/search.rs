@@ -4,12 +4,12 @@
 //! is taken, so the result does not depend on how many workers there are.
 
 use super::{
-    Progress, Request,
+    ReduceProgress, ReduceRequest,
     candidate::Candidate,
     checker::CandidateChecker,
     commands, controls,
-    edits::{Care, Edit, Reading, Uses},
-    journal::Verdict,
+    edits::{Edit, FailingStage, Parsed, Uses},
+    journal::CandidateResult,
     passes::{self, Batching, Pass},
 };
 use crate::{source::Span, toolchain::FlagRole};
@@ -24,8 +24,8 @@ const MOST_SOURCES_OF_ONE_COMMAND: usize = 8;
 pub struct Search<'r> {
     pub checker: CandidateChecker,
     pub best: Candidate,
-    pub progress: Progress,
-    report: &'r mut dyn FnMut(&Progress),
+    pub progress: ReduceProgress,
+    report: &'r mut dyn FnMut(&ReduceProgress),
     started: Instant,
     deadline: Instant,
     /// Edits that have failed by themselves. They wait for the next round.
@@ -48,7 +48,7 @@ struct EditKey {
 }
 
 /// Where a pass is among its edits.
-struct Cursor {
+struct EditCursor {
     next: usize,
     batch_size: usize,
     has_failed: bool,
@@ -66,13 +66,13 @@ impl<'r> Search<'r> {
     pub fn new(
         checker: CandidateChecker,
         original: Candidate,
-        request: &Request,
+        request: &ReduceRequest,
         started: Instant,
-        report: &'r mut dyn FnMut(&Progress),
+        report: &'r mut dyn FnMut(&ReduceProgress),
     ) -> Result<Self> {
         let mut search = Self {
             checker,
-            progress: Progress::of(&original),
+            progress: ReduceProgress::of(&original),
             best: original.clone(),
             report,
             started,
@@ -118,7 +118,7 @@ impl<'r> Search<'r> {
             self.settle()?;
 
             // A try that runs the program costs several builds, and a third round seldom finds more.
-            if self.checker.care() == Care::Run {
+            if self.checker.care() == FailingStage::Run {
                 break;
             }
         }
@@ -159,7 +159,7 @@ impl<'r> Search<'r> {
             }
         }
 
-        if self.checker.care() == Care::Build
+        if self.checker.care() == FailingStage::Build
             && !self.checker.fails_to_link()
             && self.heeds_focus
             && let Some(build) = commands::without_linking(&self.best.build)
@@ -199,7 +199,7 @@ impl<'r> Search<'r> {
         }
 
         let mut witness = None;
-        if commands::links(&self.best.build) && self.checker.care() == Care::Build {
+        if commands::links(&self.best.build) && self.checker.care() == FailingStage::Build {
             witness = controls::find(&self.checker, &self.best, 1)?
                 .pop()
                 .filter(|control| control.candidate.build == self.best.build);
@@ -244,7 +244,7 @@ impl<'r> Search<'r> {
         self.progress.activity = pass.activity;
         let _span = tracing::debug_span!("pass", name = pass.activity).entered();
         let current = self.best.clone();
-        let reading = Reading::of(&current.tokens, self.checker.care());
+        let reading = Parsed::of(&current.tokens, self.checker.care());
 
         let mut edits = (pass.list)(&reading);
         let focus = current
@@ -258,7 +258,7 @@ impl<'r> Search<'r> {
             edits.retain(|edit| edit.may_grow || !cuts_focus(edit));
         }
 
-        let mut cursor = Cursor {
+        let mut cursor = EditCursor {
             next: 0,
             batch_size,
             has_failed: false,
@@ -297,9 +297,9 @@ impl<'r> Search<'r> {
     /// It moves the cursor on as if the attempt failed. Hopeless batches are passed over.
     fn next_attempt(
         &self,
-        reading: &Reading,
+        reading: &Parsed,
         edits: &[Edit],
-        cursor: &mut Cursor,
+        cursor: &mut EditCursor,
     ) -> Option<Attempt> {
         while cursor.next < edits.len() && !self.must_stop() {
             let batch = batch_from(&edits[cursor.next..], cursor.batch_size);
@@ -364,9 +364,9 @@ impl<'r> Search<'r> {
         Ok(self.take_if_same(&candidate, verdict))
     }
 
-    fn take_if_same(&mut self, candidate: &Candidate, verdict: Verdict) -> bool {
+    fn take_if_same(&mut self, candidate: &Candidate, verdict: CandidateResult) -> bool {
         self.failures_in_a_row += 1;
-        if let Verdict::Same(place) = verdict {
+        if let CandidateResult::Same(place) = verdict {
             self.failures_in_a_row = 0;
             self.best = candidate.clone();
             self.focus = place.and_then(|place| {
@@ -381,7 +381,7 @@ impl<'r> Search<'r> {
         self.progress.tries = self.checker.journal.len();
         self.progress.seconds = self.started.elapsed().as_secs();
         (self.report)(&self.progress);
-        verdict != Verdict::Other
+        verdict != CandidateResult::Other
     }
 }
 

@@ -1,11 +1,11 @@
 //! Tests of the edits, which need no compiler.
 
 use super::{
-    edits::{Care, Edit, Reading, directives, preprocessor, symbols},
+    edits::{Edit, FailingStage, Parsed, directives, preprocessor, symbols},
     passes,
 };
 use crate::{
-    source::{self, Dialect, DirectiveLine, Kind, NodeKind, Token, Tree},
+    source::{self, Dialect, DirectiveLine, NodeKind, Token, TokenKind, Tree},
     testing,
 };
 use proptest::prelude::*;
@@ -34,7 +34,7 @@ fn printed(tokens: &[Token]) -> String {
     source::print(&Tree::parse(tokens))[0].file.text().into()
 }
 
-fn all_edits(reading: &Reading) -> Vec<Edit> {
+fn all_edits(reading: &Parsed) -> Vec<Edit> {
     passes::PASSES
         .iter()
         .chain([&passes::UNUSED])
@@ -46,11 +46,11 @@ fn all_edits(reading: &Reading) -> Vec<Edit> {
 fn results(
     text: &str,
     dialect: Dialect,
-    care: Care,
-    list: fn(&Reading) -> Vec<Edit>,
+    care: FailingStage,
+    list: fn(&Parsed) -> Vec<Edit>,
 ) -> Vec<String> {
     let tokens = source::lex("t", text.as_bytes(), dialect);
-    let reading = Reading::of(&tokens, care);
+    let reading = Parsed::of(&tokens, care);
     list(&reading)
         .iter()
         .map(|edit| printed(&reading.apply(&[edit])))
@@ -62,7 +62,7 @@ fn first_unmatched(tokens: &[Token]) -> Option<String> {
     let tree = Tree::parse(tokens);
 
     for (position, token) in tokens.iter().enumerate() {
-        let is_bracket = token.kind == Kind::Sign
+        let is_bracket = token.kind == TokenKind::Sign
             && matches!(tree.key(position), "(" | ")" | "[" | "]" | "{" | "}");
         if is_bracket && tree.group(position).is_none() && tree.group_ending(position).is_none() {
             return Some(tree.text(tree.node_at(position).span.clone()));
@@ -108,7 +108,7 @@ proptest! {
         let mut tokens = source::lex("t", text.as_bytes(), dialect);
 
         for choice in choices {
-            let reading = Reading::of(&tokens, Care::Build);
+            let reading = Parsed::of(&tokens, FailingStage::Build);
             let edits = all_edits(&reading);
             if edits.is_empty() {
                 break;
@@ -131,7 +131,7 @@ proptest! {
         dialect in prop::sample::select(vec![Dialect::C, Dialect::FreeFortran, Dialect::FixedFortran, Dialect::Plain]),
     ) {
         let tokens = source::lex("t", text.as_bytes(), dialect);
-        let reading = Reading::of(&tokens, Care::Build);
+        let reading = Parsed::of(&tokens, FailingStage::Build);
 
         for edit in all_edits(&reading) {
             prop_assert_eq!(source::print(&Tree::parse(&reading.apply(&[&edit]))).len(), 1);
@@ -160,7 +160,10 @@ fn a_name_goes_with_its_clause_its_argument_and_its_assignments() {
     let text = "void f(int n, int *a) {\n#pragma omp target map(to: n) map(a[0:n])\n a[0] = n; n = 2; }\nint main() { f(3, 0); }";
     let expected = "void f(int *a) {\n#pragma omp target map(a[0:1])\n  a[0] = 1;\n}\n\nint main() {\n  f(0);\n}\n";
 
-    assert!(results(text, Dialect::C, Care::Build, symbols::removals).contains(&expected.into()));
+    assert!(
+        results(text, Dialect::C, FailingStage::Build, symbols::removals)
+            .contains(&expected.into())
+    );
 }
 
 #[test]
@@ -172,7 +175,12 @@ fn a_construct_and_its_end_lose_the_same_part() {
     ];
 
     assert_eq!(
-        results(text, Dialect::FreeFortran, Care::Build, directives::parts),
+        results(
+            text,
+            Dialect::FreeFortran,
+            FailingStage::Build,
+            directives::parts
+        ),
         expected
     );
 }
@@ -180,11 +188,11 @@ fn a_construct_and_its_end_lose_the_same_part() {
 #[test]
 fn a_program_that_runs_keeps_the_clauses_that_make_it_correct() {
     let text = "int s;\n#pragma omp target parallel for map(s) reduction(+: s) num_threads(2)\nfor (;;) s++;";
-    let left = results(text, Dialect::C, Care::Run, directives::clauses);
+    let left = results(text, Dialect::C, FailingStage::Run, directives::clauses);
 
     assert_eq!(left.len(), 1);
     assert!(left[0].contains("map(s) reduction(+: s)\n"), "{left:?}");
-    assert!(results(text, Dialect::C, Care::Run, directives::items).is_empty());
+    assert!(results(text, Dialect::C, FailingStage::Run, directives::items).is_empty());
 }
 
 #[test]
@@ -194,7 +202,12 @@ fn a_macro_is_expanded_with_its_arguments() {
     let expected = "void f() {\n  if (a < 2)\n    printf(\"a < 2\", 3, 4);\n}\n";
 
     assert_eq!(
-        results(text, Dialect::C, Care::Build, preprocessor::expansions),
+        results(
+            text,
+            Dialect::C,
+            FailingStage::Build,
+            preprocessor::expansions
+        ),
         [expected]
     );
 }

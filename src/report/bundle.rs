@@ -1,6 +1,6 @@
 //! A bundle: a folder with the draft and all that it refers to. Every file in it is scrubbed.
 
-use super::{Draft, Format, recipe, repro_script};
+use super::{Draft, DraftFormat, recipe, repro_script};
 use crate::{
     config::write_atomically,
     model::Run,
@@ -13,6 +13,7 @@ use std::{fs, io, os::unix::fs::PermissionsExt, path::Path};
 
 const SCRIPT: &str = "repro.sh";
 
+/// The files that have been written for a report.
 pub struct Bundle {
     pub files: Vec<String>,
     /// What the bundle should have had and lacks.
@@ -72,7 +73,7 @@ pub fn write_reproducer(draft: &Draft, folder: &Path) -> Result<()> {
 
 /// A draft in another format also counts, since the two would contradict each other.
 fn is_taken(folder: &Path, name: &str) -> bool {
-    let has_draft = Format::all().any(|format| folder.join(format.file_name()).exists());
+    let has_draft = DraftFormat::all().any(|format| folder.join(format.file_name()).exists());
     folder.join(name).symlink_metadata().is_ok() || (name.starts_with("draft") && has_draft)
 }
 

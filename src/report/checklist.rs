@@ -8,6 +8,7 @@ use crate::{
 use regex::regex;
 use serde::Serialize;
 
+/// One thing that a maintainer would ask for, and whether the draft has it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Point {
     #[serde(rename = "point")]

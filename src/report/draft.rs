@@ -1,7 +1,7 @@
 //! A bug report draft: a subject's facts, scrubbed and rendered for one tracker.
 
 use super::{
-    Format, Point, Subject, checklist,
+    DraftFormat, Point, Subject, checklist,
     facts::Facts,
     link::{self, Link},
     preprocess,
@@ -14,9 +14,10 @@ use anyhow::Result;
 /// Texts are not cut shorter than about this, even if the draft is then too long.
 const SHORTEST_CUT: usize = 200;
 
+/// The text of a bug report for one tracker, with its checklist.
 pub struct Draft {
     pub subject: Subject,
-    pub format: Format,
+    pub format: DraftFormat,
     pub title: String,
     pub text: String,
     pub link: Option<Link>,
@@ -38,13 +39,17 @@ pub enum Scrubbing {
 
 impl Draft {
     /// The format defaults to that of the compiler's tracker, unless the test is at fault.
-    pub fn new(subject: Subject, format: Option<Format>, scrubbing: Scrubbing) -> Result<Self> {
+    pub fn new(
+        subject: Subject,
+        format: Option<DraftFormat>,
+        scrubbing: Scrubbing,
+    ) -> Result<Self> {
         let exposed = exposed_by(&subject)?;
 
         let format = match format {
             Some(format) => format,
-            None if subject.is_about_the_test() => Format::general(),
-            None => Format::for_compiler(subject.compiler()),
+            None if subject.is_about_the_test() => DraftFormat::general(),
+            None => DraftFormat::for_compiler(subject.compiler()),
         };
         let mut fields = serde_json::to_value(Facts::of(&subject, format))?;
         let scrubber = exposed.scrub_all(&mut fields, scrubbing);

@@ -2,7 +2,7 @@
 //!
 //! Sites write templates against these names, so a field may be added but never renamed.
 
-use super::{Format, Question, Subject, bugzilla, claims, excerpt, headline, variations};
+use super::{DraftFormat, Question, Subject, bugzilla, claims, excerpt, headline, variations};
 use crate::{
     findings::{Cell, GridPosition},
     model::{Diagnosis, Lang, Legality, Run, UNKNOWN, reduced_from},
@@ -16,6 +16,7 @@ const MOST_OTHER_PROGRAMS: usize = 8;
 /// In lines. A longer header is an attachment.
 const LONGEST_SHOWN_HEADER: usize = 30;
 
+/// All that a report's template can say.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Facts {
     pub format: String,
@@ -67,6 +68,7 @@ pub struct Facts {
     pub fix: Option<Fix>,
 }
 
+/// A text that a report shows under a name, such as a file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NamedText {
     pub name: String,
@@ -82,7 +84,7 @@ pub struct Fix {
 }
 
 impl Facts {
-    pub fn of(subject: &Subject, format: Format) -> Self {
+    pub fn of(subject: &Subject, format: DraftFormat) -> Self {
         let run = subject.run();
         let finding = subject.finding();
         let curated = finding.curated.as_deref();

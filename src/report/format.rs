@@ -4,12 +4,13 @@ use crate::toolchain::{self, Tracker};
 use serde::Deserialize;
 use std::{fmt, sync::LazyLock};
 
+/// The form of a report that one tracker takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Format {
+pub struct DraftFormat {
     pub(super) tracker: &'static Tracker,
 }
 
-impl Format {
+impl DraftFormat {
     pub fn all() -> impl Iterator<Item = Self> {
         toolchain::trackers()
             .chain(general_trackers())
@@ -48,7 +49,7 @@ impl Format {
     }
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for DraftFormat {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(self.name())
     }
@@ -56,11 +57,11 @@ impl fmt::Display for Format {
 
 fn general_trackers() -> &'static [Tracker] {
     #[derive(Deserialize)]
-    struct File {
+    struct FormatsFile {
         tracker: Vec<Tracker>,
     }
 
-    static FILE: LazyLock<File> = LazyLock::new(|| {
+    static FILE: LazyLock<FormatsFile> = LazyLock::new(|| {
         toml::from_str(include_str!("formats.toml")).expect("valid built-in formats")
     });
     &FILE.tracker

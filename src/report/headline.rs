@@ -1,6 +1,6 @@
 //! A draft's title and opening sentences.
 
-use super::{Format, Question, Subject, claims, construct};
+use super::{DraftFormat, Question, Subject, claims, construct};
 use crate::{
     findings::Cell,
     model::{CellState, Diagnosis, Lang, Model, Outcome},
@@ -12,13 +12,13 @@ use regex::regex;
 
 const LONGEST_TITLE: usize = 200;
 
-pub fn title(subject: &Subject, format: Format) -> String {
+pub fn title(subject: &Subject, format: DraftFormat) -> String {
     let title = format!("{} {}", tags(subject, format), title_body(subject));
     text::clip(&text::one_line(&title), LONGEST_TITLE).into()
 }
 
 /// Such as `[12/13 Regression] [OpenMP]`.
-fn tags(subject: &Subject, format: Format) -> String {
+fn tags(subject: &Subject, format: DraftFormat) -> String {
     let program = &subject.run().program;
     let mut tags = String::new();
 

@@ -1,6 +1,6 @@
 //! Links that open a tracker's form with the draft filled in.
 
-use super::{Format, facts::Facts};
+use super::{DraftFormat, facts::Facts};
 use crate::toolchain;
 
 /// Servers refuse longer addresses.
@@ -9,6 +9,7 @@ const LONGEST_LINK: usize = 8000;
 /// When the whole draft does not fit, fields shorter than this are still filled in.
 const SHORT_FIELD: usize = 300;
 
+/// An address that opens a tracker's form with the draft filled in.
 pub struct Link {
     pub address: String,
     /// If not, the person has to paste the rest into the form.
@@ -23,7 +24,12 @@ pub struct FormField {
 }
 
 /// `form` has the fields that the template named, if it is an issue form.
-pub fn prefilled(format: Format, facts: &Facts, text: &str, form: Vec<FormField>) -> Option<Link> {
+pub fn prefilled(
+    format: DraftFormat,
+    facts: &Facts,
+    text: &str,
+    form: Vec<FormField>,
+) -> Option<Link> {
     let link = format.tracker.link.as_ref()?;
     let mut fields = match &link.body {
         Some(id) => vec![FormField {
@@ -58,7 +64,7 @@ fn body(text: &str) -> &str {
     }
 }
 
-fn encode(link: &toolchain::Link, facts: &Facts, fields: &[FormField]) -> String {
+fn encode(link: &toolchain::LinkForm, facts: &Facts, fields: &[FormField]) -> String {
     let parameters = link.parameters.iter().map(|parameter| FormField {
         id: parameter.name.clone(),
         value: parameter_value(&parameter.value, facts),

@@ -27,7 +27,7 @@ mod variations;
 pub use bundle::{Existing, write_bundle, write_reproducer};
 pub use checklist::{Point, Remedy};
 pub use draft::{Draft, Scrubbing};
-pub use format::Format;
+pub use format::DraftFormat;
 pub use markup::prose;
 pub use question::Question;
 pub use recipe::Recipe;

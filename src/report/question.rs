@@ -3,6 +3,7 @@
 use crate::model::string_enum;
 
 string_enum! {
+    /// A question of the checklist that only a person can answer.
     pub enum Question {
         Reduced,
         Expected,

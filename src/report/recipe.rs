@@ -14,6 +14,7 @@ use itertools::Itertools;
 /// The line width that the `base64` command itself uses.
 const BASE64_WIDTH: usize = 76;
 
+/// A shell script that reproduces a finding, with the source in it.
 pub struct Recipe {
     /// Why the source is not in it, or not all of it.
     pub gap: Option<String>,

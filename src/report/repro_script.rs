@@ -4,7 +4,7 @@
 use super::Draft;
 use crate::{
     model::Expectation,
-    signature::mask::{self, Names},
+    signature::mask::{self, QuotedNames},
     text::{self, OrEmpty, quote},
     toolchain,
 };
@@ -79,7 +79,7 @@ fn folder_defaults(draft: &Draft) -> String {
 fn steady_part(line: &str) -> &str {
     let mut stretches = Vec::new();
     let mut start = 0;
-    for noise in mask::noise(line, Names::Mask) {
+    for noise in mask::noise(line, QuotedNames::Mask) {
         stretches.push(&line[start..noise.range.start]);
         start = noise.range.end;
     }

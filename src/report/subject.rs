@@ -4,7 +4,7 @@ use super::{Question, recipe};
 use crate::{
     campaign::{Control, FindingDetail, LoadedRun},
     findings::{Cell, EntryState, Finding, Focus, Matrix, RunRole},
-    marks::{Action, AnchoredProgram, Entry},
+    marks::{AnchoredProgram, Entry, MarkAction},
     model::{CellState, Diagnosis, Legality, Outcome, Run, Stage, Variation},
     source::Source,
     text::OrEmpty,
@@ -12,6 +12,7 @@ use crate::{
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
+/// What a report is about: one program, failing with one compiler in one cell.
 pub struct Subject {
     /// It is narrowed to the program, so that no claim rests on another program.
     pub detail: FindingDetail,
@@ -184,7 +185,7 @@ impl Subject {
 
     /// The latest answer that stands for this version of this program.
     pub fn answer(&self, question: Question) -> Option<&str> {
-        let asked = Action::Answer {
+        let asked = MarkAction::Answer {
             question: question.to_string(),
         };
 

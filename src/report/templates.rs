@@ -1,6 +1,6 @@
 //! Renders facts through a template. A site's `templates` folder overrides the built-in ones.
 
-use super::{Format, facts::Facts, link::FormField, markup};
+use super::{DraftFormat, facts::Facts, link::FormField, markup};
 use crate::{campaign::Context, watch};
 use anyhow::{Result, anyhow};
 use include_dir::{Dir, include_dir};
@@ -14,6 +14,7 @@ const FIELD_MARKER: char = '\u{1}';
 
 const WRAP_WIDTH: usize = 76;
 
+/// The templates of one report format, with a site's own in the place of the built-in ones.
 pub struct Templates {
     environment: Environment<'static>,
     /// The template to render.
@@ -23,12 +24,12 @@ pub struct Templates {
 }
 
 /// A draft's text, with markers at the fields of an issue form.
-pub struct Rendered {
+pub struct RenderedDraft {
     marked: String,
 }
 
 impl Templates {
-    pub fn load(format: Format, context: &Context) -> Result<Self> {
+    pub fn load(format: DraftFormat, context: &Context) -> Result<Self> {
         let main = match site_template(format.name(), context) {
             Some(_) => format.name(),
             None => &format.tracker.template,
@@ -47,13 +48,13 @@ impl Templates {
         Ok(templates)
     }
 
-    pub fn render(&self, facts: &Facts) -> Result<Rendered> {
+    pub fn render(&self, facts: &Facts) -> Result<RenderedDraft> {
         let marked = self
             .environment
             .get_template(&self.main)
             .and_then(|template| template.render(Serde(facts)))
             .map_err(|error| anyhow!("{}: {error}", self.origin))?;
-        Ok(Rendered { marked })
+        Ok(RenderedDraft { marked })
     }
 
     fn add(&mut self, name: &str, context: &Context) -> Result<()> {
@@ -68,7 +69,7 @@ impl Templates {
     }
 }
 
-impl Rendered {
+impl RenderedDraft {
     /// In characters, as trackers count.
     pub fn length(&self) -> usize {
         self.marked.chars().count()

@@ -36,7 +36,7 @@ struct QuotedLine<'a> {
 }
 
 /// A word of a directive, outside parentheses.
-struct Word {
+struct OuterWord {
     name: String,
     modifier: Option<String>,
     /// The column at which its name ends.
@@ -116,9 +116,10 @@ fn quoted_line(log: &str, line_start: usize) -> Option<QuotedLine<'_>> {
     Some(QuotedLine { source, column })
 }
 
-fn directive_name(words: &[Word]) -> Option<String> {
-    let needs_more =
-        |word: &&Word| ["begin", "end", "declare", "cancellation"].contains(&word.name.as_str());
+fn directive_name(words: &[OuterWord]) -> Option<String> {
+    let needs_more = |word: &&OuterWord| {
+        ["begin", "end", "declare", "cancellation"].contains(&word.name.as_str())
+    };
     let length = words.iter().take_while(needs_more).count() + 1;
 
     // An unknown `end` directive follows from its unknown beginning, so they share a name.
@@ -126,7 +127,7 @@ fn directive_name(words: &[Word]) -> Option<String> {
     crate::text::non_empty(names.filter(|name| *name != "end").join(" "))
 }
 
-fn outline(words: &[Word]) -> String {
+fn outline(words: &[OuterWord]) -> String {
     words
         .iter()
         .map(|word| with_modifier(&word.name, word.modifier.as_deref()))
@@ -134,8 +135,8 @@ fn outline(words: &[Word]) -> String {
         .join(" ")
 }
 
-fn outer_words(source: &str, from: usize) -> Vec<Word> {
-    let mut words: Vec<Word> = Vec::new();
+fn outer_words(source: &str, from: usize) -> Vec<OuterWord> {
+    let mut words: Vec<OuterWord> = Vec::new();
     let mut depth = 0_usize;
     for token in regex!(r"(?-u)[A-Za-z_]\w*|[()]|!|//").find_iter(&source[from..]) {
         let end = from + token.end();
@@ -143,7 +144,7 @@ fn outer_words(source: &str, from: usize) -> Vec<Word> {
             "!" | "//" if depth == 0 => break,
             "(" => depth += 1,
             ")" => depth = depth.saturating_sub(1),
-            name if depth == 0 => words.push(Word {
+            name if depth == 0 => words.push(OuterWord {
                 name: name.to_lowercase(),
                 modifier: opening_modifier(&source[end..]),
                 name_end: end,

@@ -7,7 +7,7 @@ use super::{
     Classification, Rules, Signature,
     ending::{TIMEOUT_STATUS, signal_of, without_message},
     lines,
-    mask::{self, Names},
+    mask::{self, QuotedNames},
     rule::Rank,
     search::{Searcher, Sought},
     shared_file::crash_in_shared_file,
@@ -44,13 +44,13 @@ pub(super) struct LinePlace {
 }
 
 /// The best line that a rule has matched.
-pub(super) struct Message {
+pub(super) struct BestLine {
     pub signature: Arc<Signature>,
     pub rank: Rank,
     pub line: LinePlace,
 }
 
-impl Message {
+impl BestLine {
     pub(super) fn outcome(&self) -> Outcome {
         self.signature.outcome
     }
@@ -97,7 +97,7 @@ impl<'r> Classifier<'r> {
         &mut self,
         run: &Run,
         verdict: VerdictLine,
-    ) -> Option<Message> {
+    ) -> Option<BestLine> {
         let seen = &run.observation;
         let may_be_a_failed_build =
             seen.stage.is_none() && seen.exit != Some(0) && !verdict.is_present();
@@ -280,7 +280,7 @@ impl<'r> Classifier<'r> {
         }
     }
 
-    pub(super) fn accept(&mut self, run: &Run, message: Message) -> Classification {
+    pub(super) fn accept(&mut self, run: &Run, message: BestLine) -> Classification {
         // A build that ignored the offload flag also lacks the offload runtime.
         if message.outcome() == Outcome::LinkError
             && let Some(setup_problem) = self.why_not_offloaded(run)
@@ -293,12 +293,12 @@ impl<'r> Classifier<'r> {
         Classification::Signed(signature)
     }
 
-    pub(super) fn best_message(&mut self, run: &Run) -> Option<Message> {
+    pub(super) fn best_message(&mut self, run: &Run) -> Option<BestLine> {
         self.best_message_of(run, run.last_stage())
     }
 
-    fn best_message_of(&mut self, run: &Run, stage: Stage) -> Option<Message> {
-        let mut best: Option<Message> = None;
+    fn best_message_of(&mut self, run: &Run, stage: Stage) -> Option<BestLine> {
+        let mut best: Option<BestLine> = None;
         for (stream, log) in run.streams().into_iter().enumerate() {
             let Some(found) = self.searcher.search(log, stage, Sought::Failure) else {
                 continue;
@@ -306,7 +306,7 @@ impl<'r> Classifier<'r> {
 
             let rank = found.rule.spec.rank;
             if best.as_ref().is_none_or(|best| rank < best.rank) {
-                best = Some(Message {
+                best = Some(BestLine {
                     signature: found.signature,
                     rank,
                     line: LinePlace {
@@ -356,7 +356,7 @@ impl<'r> Classifier<'r> {
 
             let message = lines::with_continuation(&log[start..]);
             let message = unknown::without_sender(&message).trim_end_matches([' ', '.']);
-            let identity = mask::masked(message, Names::Keep).to_lowercase();
+            let identity = mask::masked(message, QuotedNames::Keep).to_lowercase();
             let title = mask::readable(message);
             return Some(symptom(outcome, &identity, &title, UNKNOWN_MESSAGE_RULE));
         }

@@ -2,7 +2,7 @@
 
 use super::{
     Classification,
-    mask::{self, Names},
+    mask::{self, QuotedNames},
     symptom,
 };
 use crate::{
@@ -51,7 +51,7 @@ fn title(outcome: Outcome, run: &Run) -> String {
         (Outcome::Crash, Some(signal)) => signal,
         (_, Some(signal)) => format!("the {stage} was ended by {signal}"),
         (Outcome::Environment, None) if let Some(remark) = &run.observation.remark => {
-            mask::masked(&text::one_line(remark), Names::Keep)
+            mask::masked(&text::one_line(remark), QuotedNames::Keep)
         }
         (_, None) => format!("{} with no message", outcome.in_words()),
     }

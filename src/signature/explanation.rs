@@ -52,13 +52,13 @@ pub struct Explanation {
 
 /// A line of a source file that a message names.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Place {
+pub struct SourceLine {
     /// Without its folder.
     pub file: String,
     pub line: usize,
 }
 
-impl Place {
+impl SourceLine {
     /// Such as `a.c:12`, `"a.c", line 12`, `a.f90(12)`, or `Line: 12` two lines further down.
     pub fn in_text(text: &str) -> Option<Self> {
         let place = regex!(
@@ -136,8 +136,8 @@ fn vagueness(explanation: &Explanation) -> Option<usize> {
 
 impl Explanation {
     /// The place that the deciding message blames.
-    pub fn place(&self) -> Option<Place> {
-        Place::in_text(&self.line).or_else(|| Place::in_text(&self.excerpt))
+    pub fn place(&self) -> Option<SourceLine> {
+        SourceLine::in_text(&self.line).or_else(|| SourceLine::in_text(&self.excerpt))
     }
 
     fn quote_message(&mut self, run: &Run, place: LinePlace) {

@@ -60,7 +60,7 @@ impl NoiseKind {
 
 /// What to do with quoted identifiers.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Names {
+pub enum QuotedNames {
     /// They are the user's, unless they are words of the language or its runtime.
     Mask,
     /// They may be the tool's own.
@@ -68,13 +68,13 @@ pub enum Names {
 }
 
 /// The line with a placeholder for each piece of noise, plain quotes and single spaces.
-pub fn masked(line: &str, names: Names) -> String {
+pub fn masked(line: &str, names: QuotedNames) -> String {
     with_placeholders(line, noise(line, names))
 }
 
 /// The line as a title. It keeps its numbers and names, without which it may make no sense.
 pub fn readable(line: &str) -> String {
-    let mut noise = noise(line, Names::Keep);
+    let mut noise = noise(line, QuotedNames::Keep);
     noise.retain(|noise| noise.kind != NoiseKind::Number);
     with_placeholders(line, noise)
 }
@@ -94,7 +94,7 @@ fn with_placeholders(line: &str, noise: Vec<Noise>) -> String {
 }
 
 /// The noise of one line, in order.
-pub fn noise(line: &str, names: Names) -> Vec<Noise> {
+pub fn noise(line: &str, names: QuotedNames) -> Vec<Noise> {
     let tokens = regex!(
         r"(?x)
           (?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ])?           # a time, perhaps after a date
@@ -105,8 +105,8 @@ pub fn noise(line: &str, names: Names) -> Vec<Noise> {
           (?::[0-9]+)*"
     );
     let quoted = match names {
-        Names::Mask => quoted_names(line),
-        Names::Keep => Vec::new(),
+        QuotedNames::Mask => quoted_names(line),
+        QuotedNames::Keep => Vec::new(),
     };
 
     let mut quoted = quoted.into_iter().peekable();

@@ -25,7 +25,7 @@ mod vocabulary;
 pub use caret::quotation;
 pub use classifier::Classifier;
 pub use ending::TIMEOUT_STATUS;
-pub use explanation::{Explanation, LONGEST_SHOWN_LINE, Place, explain, explain_log};
+pub use explanation::{Explanation, LONGEST_SHOWN_LINE, SourceLine, explain, explain_log};
 pub use rule_set::{RuleFile, Rules};
 pub use vocabulary::{is_feature, is_language_word};
 

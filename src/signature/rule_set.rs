@@ -45,7 +45,7 @@ pub struct RuleFile {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct FileContent {
+struct RuleTables {
     /// Patterns for lines that are never a message.
     #[serde(default)]
     chatter: Vec<String>,
@@ -173,7 +173,7 @@ fn built_in_files() -> Vec<RuleFile> {
 }
 
 impl RuleFile {
-    fn parse(&self) -> Result<FileContent, Problem> {
+    fn parse(&self) -> Result<RuleTables, Problem> {
         parse_toml(&self.path, &self.text)
     }
 

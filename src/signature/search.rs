@@ -5,7 +5,7 @@
 use super::{
     Kind, LONGEST_SHOWN_LINE, Rules, Signature, lines,
     rule::{Rank, Rule},
-    template::{Match, Template},
+    template::{RuleMatch, Template},
 };
 use crate::{model::Stage, text};
 use foldhash::HashMap;
@@ -158,7 +158,7 @@ impl<'r> Searcher<'r> {
             remember(&mut cache.by_window, self.window.clone(), None);
             return None;
         };
-        let found = Match {
+        let found = RuleMatch {
             log,
             line_start,
             captures: &captures,
@@ -201,7 +201,7 @@ fn remember<T>(cache: &mut HashMap<String, T>, key: String, value: T) {
     cache.insert(key, value);
 }
 
-fn make_signature(rule: &Rule, found: &Match) -> Arc<Signature> {
+fn make_signature(rule: &Rule, found: &RuleMatch) -> Arc<Signature> {
     let spec = &rule.spec;
     let title = rule.title.render(found);
     let own_identity = rule

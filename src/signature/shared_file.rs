@@ -1,6 +1,6 @@
 //! Joins the compiler crashes that many programs meet at one place in a file that they share.
 
-use super::{Kind, Signature, classifier::Message, lines};
+use super::{Kind, Signature, classifier::BestLine, lines};
 use crate::{
     model::{Outcome, Run},
     text,
@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 /// A compiler crash with no backtrace is only a symptom. But if it is at one place in a file that
 /// programs share, such as a header, that place names the cause.
-pub(super) fn crash_in_shared_file(run: &Run, message: &Message) -> Option<Arc<Signature>> {
+pub(super) fn crash_in_shared_file(run: &Run, message: &BestLine) -> Option<Arc<Signature>> {
     let said = &message.signature;
     if said.outcome != Outcome::Ice || said.kind != Kind::Symptom {
         return None;

@@ -1,7 +1,7 @@
 //! Classifies a run whose harness has stated its outcome.
 
 use super::{
-    Classification, Classifier, Kind, Signature, classifier::Message, ending::without_message,
+    Classification, Classifier, Kind, Signature, classifier::BestLine, ending::without_message,
     rule::Rank,
 };
 use crate::model::{Oracle, Outcome, Run, Stage};
@@ -90,7 +90,7 @@ impl Classifier<'_> {
 }
 
 /// Whether harnesses commonly say `stated` for what we would call `found`.
-fn refines(stated: Outcome, message: &Message) -> bool {
+fn refines(stated: Outcome, message: &BestLine) -> bool {
     let found = message.outcome();
     match stated {
         // A compiler may abort once it has said that a feature is missing.

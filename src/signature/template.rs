@@ -2,7 +2,7 @@
 
 use super::{
     LinkedSymbol, caret, frames, lines,
-    mask::{self, Names},
+    mask::{self, QuotedNames},
     reasons,
     vocabulary::{is_feature, is_language_word, is_runtime_name},
 };
@@ -28,14 +28,14 @@ const FEW_WORDS: usize = 5;
 /// A rule's title, with places for what its pattern captures.
 #[derive(Clone, Debug)]
 pub struct Template {
-    pieces: Vec<Piece>,
+    pieces: Vec<TemplatePiece>,
 }
 
 #[derive(Clone, Debug)]
-enum Piece {
+enum TemplatePiece {
     Text(String),
     Capture { name: String, filter: Filter },
-    Context(Context),
+    Context(Surrounding),
 }
 
 string_enum! {
@@ -56,7 +56,7 @@ string_enum! {
 
 string_enum! {
     /// Facts found in the lines around the one that matched.
-    enum Context {
+    enum Surrounding {
         Site,
         SiteAbove,
         Directive,
@@ -71,13 +71,13 @@ string_enum! {
 }
 
 /// What a rule matched.
-pub struct Match<'a> {
+pub struct RuleMatch<'a> {
     pub log: &'a str,
     pub line_start: usize,
     pub captures: &'a Captures<'a>,
 }
 
-impl Match<'_> {
+impl RuleMatch<'_> {
     pub fn line(&self) -> &str {
         &self.log[lines::around(self.log, self.line_start)]
     }
@@ -116,7 +116,7 @@ impl Rendered {
         }
     }
 
-    fn of_message(message: &str, names: Names) -> Self {
+    fn of_message(message: &str, names: QuotedNames) -> Self {
         Self {
             readable: mask::readable(message),
             ..Self::specific(mask::masked(message, names))
@@ -130,19 +130,19 @@ impl Template {
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('{') {
             let (field, after) = after.split_once('}').ok_or("a { is never closed")?;
-            pieces.push(Piece::Text(before.into()));
+            pieces.push(TemplatePiece::Text(before.into()));
             pieces.push(parse_field(field)?);
             rest = after;
         }
 
-        pieces.push(Piece::Text(rest.into()));
+        pieces.push(TemplatePiece::Text(rest.into()));
         Ok(Self { pieces })
     }
 
     /// The names of the captures that it uses.
     pub fn captures(&self) -> impl Iterator<Item = &str> {
         self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Capture { name, .. } => Some(name.as_str()),
+            TemplatePiece::Capture { name, .. } => Some(name.as_str()),
             _ => None,
         })
     }
@@ -151,16 +151,16 @@ impl Template {
     pub fn uses_context(&self) -> bool {
         self.pieces
             .iter()
-            .any(|piece| matches!(piece, Piece::Context(_)))
+            .any(|piece| matches!(piece, TemplatePiece::Context(_)))
     }
 
-    pub fn render(&self, found: &Match) -> Rendered {
+    pub fn render(&self, found: &RuleMatch) -> Rendered {
         let mut whole = Rendered::specific("");
         for piece in &self.pieces {
             let part = match piece {
-                Piece::Text(text) => Rendered::specific(text),
-                Piece::Capture { name, filter } => filter.apply(found.capture(name).trim()),
-                Piece::Context(context) => context.render(found),
+                TemplatePiece::Text(text) => Rendered::specific(text),
+                TemplatePiece::Capture { name, filter } => filter.apply(found.capture(name).trim()),
+                TemplatePiece::Context(context) => context.render(found),
             };
             whole.text += &part.text;
             whole.readable += &part.readable;
@@ -174,15 +174,15 @@ impl Template {
     }
 }
 
-fn parse_field(field: &str) -> Result<Piece, String> {
+fn parse_field(field: &str) -> Result<TemplatePiece, String> {
     let (name, filter) = field.split_once(':').unwrap_or((field, "mask"));
     let filter = filter
         .parse()
         .map_err(|_| format!("{{{field}}} has an unknown filter"))?;
 
     Ok(match name.parse() {
-        Ok(context) => Piece::Context(context),
-        Err(_) => Piece::Capture {
+        Ok(context) => TemplatePiece::Context(context),
+        Err(_) => TemplatePiece::Capture {
             name: name.into(),
             filter,
         },
@@ -203,9 +203,9 @@ impl Filter {
         let mut rendered = match self {
             Self::Mask => {
                 let message = without_advice(captured).replace(" at (1)", "");
-                Rendered::of_message(&message, Names::Mask)
+                Rendered::of_message(&message, QuotedNames::Mask)
             }
-            Self::Noise | Self::Lower => Rendered::of_message(captured, Names::Keep),
+            Self::Noise | Self::Lower => Rendered::of_message(captured, QuotedNames::Keep),
             Self::Keep => Rendered::specific(captured.replace(['‘', '’', '`'], "'")),
             Self::Signal => Rendered::specific(signal_name(captured).unwrap_or_default()),
             Self::Base => {
@@ -213,7 +213,7 @@ impl Filter {
             }
             Self::Bare => Rendered {
                 readable: mask::readable(captured),
-                ..Rendered::of_message(&without_bare_names(captured), Names::Mask)
+                ..Rendered::of_message(&without_bare_names(captured), QuotedNames::Mask)
             },
             Self::Language => Rendered::specific(language_words(captured)),
             Self::Symbol => return symbol(captured),
@@ -322,13 +322,13 @@ fn without_bare_names(message: &str) -> String {
     bare.replace_all(message, replace).into()
 }
 
-impl Context {
-    fn render(self, found: &Match) -> Rendered {
+impl Surrounding {
+    fn render(self, found: &RuleMatch) -> Rendered {
         if let Some(text) = self.find(found) {
             return match self {
-                Self::Above | Self::ErrorStack => Rendered::of_message(&text, Names::Keep),
+                Self::Above | Self::ErrorStack => Rendered::of_message(&text, QuotedNames::Keep),
                 Self::Diagnostic | Self::VerifierComplaint => {
-                    Rendered::of_message(&text, Names::Mask)
+                    Rendered::of_message(&text, QuotedNames::Mask)
                 }
                 _ => Rendered::specific(text),
             };
@@ -343,8 +343,8 @@ impl Context {
         Rendered::vague("")
     }
 
-    fn find(self, found: &Match) -> Option<String> {
-        let Match {
+    fn find(self, found: &RuleMatch) -> Option<String> {
+        let RuleMatch {
             log, line_start, ..
         } = *found;
         let mut above = log[..line_start]

@@ -127,7 +127,7 @@ fn a_build_is_judged_by_its_ending_and_not_by_the_source_that_it_quotes() {
 
 /// A message with noise in `{braces}`, and two values for `{id}` that make it two defects.
 #[derive(serde::Deserialize)]
-struct Message {
+struct NoisyMessage {
     stage: Stage,
     template: String,
     identities: [String; 2],
@@ -135,7 +135,7 @@ struct Message {
 
 /// What differs between two runs of one defect.
 #[derive(Clone, Debug)]
-struct Noise {
+struct Circumstances {
     number: u32,
     address: u64,
     path: String,
@@ -156,13 +156,13 @@ prop_compose! {
         line_prefix in r"|[0-9]{1,3}: |\[1,[0-9]{1,3}\]<stderr>:|\[[0-9]{1,3}\] ",
         line_end in prop::sample::select(&["\n", "\r\n"][..]),
         is_coloured in any::<bool>(),
-    ) -> Noise {
-        Noise { number, address, path, clock, name, line_prefix, line_end, is_coloured }
+    ) -> Circumstances {
+        Circumstances { number, address, path, clock, name, line_prefix, line_end, is_coloured }
     }
 }
 
-impl Noise {
-    fn signature_id(&self, message: &Message, identity: &str) -> String {
+impl Circumstances {
+    fn signature_id(&self, message: &NoisyMessage, identity: &str) -> String {
         let text = message
             .template
             .replace("{id}", identity)
@@ -194,7 +194,7 @@ proptest! {
 
     #[test]
     fn noise_never_changes_a_signature(one in any_noise(), other in any_noise()) {
-        for message in &testing::cases::<Message>("noise.toml") {
+        for message in &testing::cases::<NoisyMessage>("noise.toml") {
             for identity in &message.identities {
                 let id = one.signature_id(message, identity);
                 prop_assert_eq!(id, other.signature_id(message, identity), "{}", message.template);
@@ -204,7 +204,7 @@ proptest! {
 
     #[test]
     fn identity_always_changes_a_signature(noise in any_noise()) {
-        for message in &testing::cases::<Message>("noise.toml") {
+        for message in &testing::cases::<NoisyMessage>("noise.toml") {
             let ids = message.identities.each_ref().map(|identity| noise.signature_id(message, identity));
             prop_assert_ne!(&ids[0], &ids[1], "{}", message.template);
         }

@@ -1,6 +1,6 @@
 //! Finds each bracket's partner. One that has none is an ordinary sign.
 
-use super::{Dialect, Kind, Token};
+use super::{Dialect, Token, TokenKind};
 use std::collections::HashSet;
 
 /// No list of template arguments is taken to be longer.
@@ -17,11 +17,11 @@ pub fn partners(tokens: &[Token]) -> Partners {
 
     for (position, token) in tokens.iter().enumerate() {
         match token.kind {
-            Kind::File => open.clear(),
-            Kind::Hash | Kind::Sentinel => outside_line = std::mem::take(&mut open),
-            Kind::Break => open = std::mem::take(&mut outside_line),
-            Kind::Sign if matches!(&*token.key, "(" | "[" | "{") => open.push(position),
-            Kind::Sign => {
+            TokenKind::File => open.clear(),
+            TokenKind::Hash | TokenKind::Sentinel => outside_line = std::mem::take(&mut open),
+            TokenKind::Break => open = std::mem::take(&mut outside_line),
+            TokenKind::Sign if matches!(&*token.key, "(" | "[" | "{") => open.push(position),
+            TokenKind::Sign => {
                 let closes = |opener: &mut usize| closer_of(&tokens[*opener].key) == &*token.key;
                 if let Some(opener) = open.pop_if(closes) {
                     partners[opener] = Some(position);

@@ -2,7 +2,7 @@
 
 use super::{
     NodeId, NodeKind, Span, SymbolKind, Tree,
-    names::{Declaration, Parameters, Reader},
+    names::{Declaration, NameReader, Parameters},
 };
 use crate::text::Words;
 
@@ -13,7 +13,7 @@ const TYPE_WORDS: Words = Words(
     operator",
 );
 
-pub fn read(reader: &mut Reader, id: NodeId) {
+pub fn read(reader: &mut NameReader, id: NodeId) {
     let tree = reader.tree;
     let node = &tree.nodes[id];
 
@@ -46,14 +46,14 @@ pub fn read(reader: &mut Reader, id: NodeId) {
 }
 
 /// Declares a name that stands for the whole node.
-fn declare_node(reader: &mut Reader, id: NodeId, kind: SymbolKind, name: usize) {
+fn declare_node(reader: &mut NameReader, id: NodeId, kind: SymbolKind, name: usize) {
     let node = &reader.tree.nodes[id];
     let declaration = Declaration::new(name, node.span.clone());
     reader.declare(kind, declaration, node.parent);
     reader.names.declaring.insert(id);
 }
 
-fn read_namespace(reader: &mut Reader, id: NodeId) -> Option<usize> {
+fn read_namespace(reader: &mut NameReader, id: NodeId) -> Option<usize> {
     let name = reader.tree.nodes[id].span.start + 1;
     if reader.tree.is_word(name) {
         declare_node(reader, id, SymbolKind::Module, name);
@@ -61,7 +61,7 @@ fn read_namespace(reader: &mut Reader, id: NodeId) -> Option<usize> {
     None
 }
 
-fn read_record(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
+fn read_record(reader: &mut NameReader, id: NodeId, head: Span) -> Option<usize> {
     let tree = reader.tree;
     let tag = tree.find(head.clone(), &["struct", "class", "union"])? + 1;
     let after_body = tree.after(tree.find(head.clone(), &["{"])?);
@@ -81,7 +81,7 @@ fn read_record(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
     Some(tag)
 }
 
-fn read_procedure(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
+fn read_procedure(reader: &mut NameReader, id: NodeId, head: Span) -> Option<usize> {
     let tree = reader.tree;
     let opener = tree
         .find(head.clone(), &["("])
@@ -96,7 +96,7 @@ fn read_procedure(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> 
     name
 }
 
-fn read_parameters(reader: &mut Reader, id: NodeId, opener: usize, owner: Option<usize>) {
+fn read_parameters(reader: &mut NameReader, id: NodeId, opener: usize, owner: Option<usize>) {
     let tree = reader.tree;
     for item in tree.items_in(opener) {
         if let Some(name) = declared_name(tree, item.clone()) {
@@ -115,7 +115,7 @@ fn read_parameters(reader: &mut Reader, id: NodeId, opener: usize, owner: Option
         .extend(owner.map(|name| Parameters { name, opener }));
 }
 
-fn read_simple(reader: &mut Reader, id: NodeId, head: Span) -> Option<usize> {
+fn read_simple(reader: &mut NameReader, id: NodeId, head: Span) -> Option<usize> {
     let tree = reader.tree;
     let node = &tree.nodes[id];
     for opener in node

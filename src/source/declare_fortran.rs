@@ -1,8 +1,8 @@
 //! The names and labels that Fortran declares, and the statements that merely list names.
 
 use super::{
-    Kind, NodeId, NodeKind, Span, SymbolKind, Tree,
-    names::{Declaration, Parameters, Reader},
+    NodeId, NodeKind, Span, SymbolKind, TokenKind, Tree,
+    names::{Declaration, NameReader, Parameters},
     parse_fortran::{first_word, is_assignment},
 };
 use crate::text::Words;
@@ -17,7 +17,7 @@ const LISTING_WORDS: Words = Words(
     pointer target optional intent",
 );
 
-pub fn read(reader: &mut Reader, id: NodeId) {
+pub fn read(reader: &mut NameReader, id: NodeId) {
     let tree = reader.tree;
     let node = &tree.nodes[id];
     let line = tree.line_from(node.span.start);
@@ -27,7 +27,7 @@ pub fn read(reader: &mut Reader, id: NodeId) {
     }
 
     let first = first_word(tree, line.start);
-    let declare = |reader: &mut Reader, kind, name| {
+    let declare = |reader: &mut NameReader, kind, name| {
         let declaration = Declaration::new(name, node.span.clone());
         reader.declare(kind, declaration, node.parent);
         reader.names.declaring.insert(id);
@@ -58,7 +58,7 @@ pub fn read(reader: &mut Reader, id: NodeId) {
     }
 }
 
-fn read_labels(reader: &mut Reader, id: NodeId) {
+fn read_labels(reader: &mut NameReader, id: NodeId) {
     let tree = reader.tree;
     let node = &tree.nodes[id];
     let mut unit = id;
@@ -72,7 +72,9 @@ fn read_labels(reader: &mut Reader, id: NodeId) {
     }
 
     for name in tree.own_spans(node).into_iter().flatten() {
-        if tree.tokens[name].kind == Kind::Number && tree.tokens[name - 1].kind == Kind::Break {
+        if tree.tokens[name].kind == TokenKind::Number
+            && tree.tokens[name - 1].kind == TokenKind::Break
+        {
             let declaration = Declaration::new(name, name..name + 1);
             reader.declare(SymbolKind::Label, declaration, Some(unit));
         }
@@ -81,7 +83,7 @@ fn read_labels(reader: &mut Reader, id: NodeId) {
 
 /// Whether it is the number of `do 10`, `go to 10` or `write (6, 10)`.
 pub fn names_label(tree: &Tree, position: usize) -> bool {
-    if tree.tokens[position].kind != Kind::Number || !tree.is_fortran(position) {
+    if tree.tokens[position].kind != TokenKind::Number || !tree.is_fortran(position) {
         return false;
     }
 
@@ -91,7 +93,7 @@ pub fn names_label(tree: &Tree, position: usize) -> bool {
     is_format || matches!(tree.key(position - 1), "do" | "to" | "goto" | "print")
 }
 
-fn read_arguments(reader: &mut Reader, id: NodeId, name: usize) {
+fn read_arguments(reader: &mut NameReader, id: NodeId, name: usize) {
     let tree = reader.tree;
     let opener = name + 1;
     if tree.group(opener).is_none() {
@@ -106,7 +108,7 @@ fn read_arguments(reader: &mut Reader, id: NodeId, name: usize) {
 }
 
 /// Such as `real(8), allocatable :: a(:), b(:)`.
-fn read_entities(reader: &mut Reader, id: NodeId, statement: Span) {
+fn read_entities(reader: &mut NameReader, id: NodeId, statement: Span) {
     let tree = reader.tree;
     let node = &tree.nodes[id];
 
@@ -131,7 +133,7 @@ fn read_entities(reader: &mut Reader, id: NodeId, statement: Span) {
     reader.names.declaring.insert(id);
 }
 
-fn read_listing(reader: &mut Reader, statement: Span, line: Span) {
+fn read_listing(reader: &mut NameReader, statement: Span, line: Span) {
     let tree = reader.tree;
     let keyword = tree.key(statement.start);
     let after = |keys: &[&str]| {

@@ -1,6 +1,6 @@
 //! Where a directive's constructs and clauses are among the tokens, and what it applies to.
 
-use super::{Directive, Kind, Span, Tree};
+use super::{Directive, Span, TokenKind, Tree};
 use crate::text::Words;
 
 pub const LOOP_CONSTRUCTS: Words = Words("for do simd loop distribute taskloop tile unroll");
@@ -89,7 +89,7 @@ impl DirectiveLine {
     pub fn find_end(&self, tree: &Tree, limit: usize) -> Option<Span> {
         let mut depth = 0;
         for position in self.span.end..limit {
-            if tree.tokens[position].kind != Kind::Sentinel {
+            if tree.tokens[position].kind != TokenKind::Sentinel {
                 continue;
             }
 

@@ -1,7 +1,7 @@
 //! Edits to a file that change their own bytes and leave all others as they are, so that a diff
 //! against the user's file is as small as it can be.
 
-use super::{Gap, Kind, SourceFile, Token};
+use super::{Gap, SourceFile, Token, TokenKind};
 use std::ops::Range;
 
 /// Text that takes the place of some bytes of a file.
@@ -77,7 +77,7 @@ fn replacement(text: &[u8], tokens: &[Token], removed: Range<usize>, added: &[To
 
     let mut with = Vec::new();
     for token in added {
-        let opens_line = matches!(token.kind, Kind::Hash | Kind::Sentinel);
+        let opens_line = matches!(token.kind, TokenKind::Hash | TokenKind::Sentinel);
         let before = if with.is_empty() {
             &text[..bytes.start]
         } else {
@@ -119,7 +119,7 @@ fn whole_lines(text: &[u8], bytes: &Range<usize>) -> Option<Range<usize>> {
 fn takes_gap_along(text: &[u8], tokens: &[Token], position: usize) -> bool {
     let previous = &tokens[position - 1];
     let token = &tokens[position];
-    if matches!(previous.kind, Kind::File | Kind::Break) {
+    if matches!(previous.kind, TokenKind::File | TokenKind::Break) {
         return false;
     }
 

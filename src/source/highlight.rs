@@ -1,6 +1,6 @@
 //! Which parts of a file a person should see in another colour.
 
-use super::{Dialect, Kind, Token, lex};
+use super::{Dialect, Token, TokenKind, lex};
 use regex::regex;
 
 /// What a byte of source is part of.
@@ -38,8 +38,8 @@ pub fn highlights(text: &str, dialect: Dialect) -> Vec<Highlight> {
             }
         }
 
-        is_in_directive =
-            token.kind == Kind::Sentinel || (is_in_directive && token.kind != Kind::Break);
+        is_in_directive = token.kind == TokenKind::Sentinel
+            || (is_in_directive && token.kind != TokenKind::Break);
         let highlight = if is_in_directive {
             Highlight::Directive
         } else {
@@ -66,9 +66,9 @@ fn of_code(token: &Token) -> Highlight {
     };
 
     match token.kind {
-        Kind::Text => Highlight::String,
-        Kind::Hash => Highlight::Keyword,
-        Kind::Word if keyword.is_match(&token.key) => Highlight::Keyword,
+        TokenKind::Text => Highlight::String,
+        TokenKind::Hash => Highlight::Keyword,
+        TokenKind::Word if keyword.is_match(&token.key) => Highlight::Keyword,
         _ => Highlight::Plain,
     }
 }

@@ -1,6 +1,6 @@
 //! Cuts C and C++ into tokens.
 
-use super::{Dialect, Gap, Kind, Token};
+use super::{Dialect, Gap, Token, TokenKind};
 use regex::{Regex, regex};
 
 pub fn tokens(text: &str) -> Vec<Token> {
@@ -58,12 +58,12 @@ pub fn line_opening(text: &str, start: usize, dialect: Dialect) -> Vec<Token> {
     };
 
     let first = match found.name("model").map(|model| model.as_str()) {
-        Some(model) => token(Kind::Sentinel, &format!("#pragma {model}"), "opening"),
-        None => token(Kind::Hash, &format!("#{}", &found["word"]), "opening"),
+        Some(model) => token(TokenKind::Sentinel, &format!("#pragma {model}"), "opening"),
+        None => token(TokenKind::Hash, &format!("#{}", &found["word"]), "opening"),
     };
     let header = found
         .name("header")
-        .and_then(|name| token(Kind::Text, name.as_str(), "header"));
+        .and_then(|name| token(TokenKind::Text, name.as_str(), "header"));
     first.into_iter().chain(header).collect()
 }
 
@@ -80,18 +80,18 @@ fn pattern() -> &'static Regex {
     )
 }
 
-fn kind_of(piece: &str) -> Kind {
+fn kind_of(piece: &str) -> TokenKind {
     if piece.len() > 1 && piece.ends_with(['"', '\'']) {
-        Kind::Text
+        TokenKind::Text
     } else if piece
         .trim_start_matches('.')
         .starts_with(|first: char| first.is_ascii_digit())
     {
-        Kind::Number
+        TokenKind::Number
     } else if piece.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
     {
-        Kind::Word
+        TokenKind::Word
     } else {
-        Kind::Sign
+        TokenKind::Sign
     }
 }

@@ -1,6 +1,6 @@
 //! Joins Fortran's continued lines, in either form, and cuts them into tokens.
 
-use super::{Dialect, Gap, Kind, Token, lex_c};
+use super::{Dialect, Gap, Token, TokenKind, lex_c};
 use regex::{Captures, Match, regex};
 
 /// In fixed form, what follows this column numbers the card.
@@ -45,9 +45,11 @@ pub fn tokens(text: &str, dialect: Dialect) -> Vec<Token> {
             lexer.read_preprocessor_line(line);
         } else if let Some(found) = regex!(r"(?i)^\s*(!(?:dir|gcc|dec)\$.*)").captures(line) {
             lexer.finish_statement();
-            lexer
-                .tokens
-                .extend(found.get(1).map(|whole| lexer.token_of(Kind::Hash, whole)));
+            lexer.tokens.extend(
+                found
+                    .get(1)
+                    .map(|whole| lexer.token_of(TokenKind::Hash, whole)),
+            );
             lexer.end_line();
         } else if dialect == Dialect::FixedFortran {
             lexer.read_fixed(line);
@@ -66,13 +68,17 @@ fn blanked<'t>(text: &'t str, pattern: &regex::Regex) -> std::borrow::Cow<'t, st
 }
 
 impl FortranLexer {
-    fn token_of(&self, kind: Kind, found: Match) -> Token {
+    fn token_of(&self, kind: TokenKind, found: Match) -> Token {
         let bytes = self.line_start + found.start()..self.line_start + found.end();
         Token::new(kind, found.as_str().trim(), self.dialect, Gap::Space).at(bytes)
     }
 
     fn end_line(&mut self) {
-        if let Some(last) = self.tokens.last().filter(|last| last.kind != Kind::Break) {
+        if let Some(last) = self
+            .tokens
+            .last()
+            .filter(|last| last.kind != TokenKind::Break)
+        {
             self.tokens.push(last.break_after());
         }
     }
@@ -173,7 +179,7 @@ impl FortranLexer {
         self.finish_statement();
         self.statement.sentinel = opening
             .name("sentinel")
-            .map(|found| self.token_of(Kind::Sentinel, found));
+            .map(|found| self.token_of(TokenKind::Sentinel, found));
         self.statement.push(" ", self.line_start);
     }
 
@@ -187,7 +193,7 @@ impl FortranLexer {
             } else if self
                 .tokens
                 .last()
-                .is_some_and(|last| last.kind != Kind::Break)
+                .is_some_and(|last| last.kind != TokenKind::Break)
             {
                 self.tokens
                     .push(Token::line_break(self.dialect).at(token.bytes));
@@ -248,7 +254,7 @@ impl Statement {
     }
 }
 
-fn kind_of(piece: &str) -> Kind {
+fn kind_of(piece: &str) -> TokenKind {
     let is_truth_value =
         piece.eq_ignore_ascii_case(".true.") || piece.eq_ignore_ascii_case(".false.");
     let is_number = piece
@@ -256,12 +262,12 @@ fn kind_of(piece: &str) -> Kind {
         .starts_with(|first: char| first.is_ascii_digit());
 
     if piece.len() > 1 && piece.starts_with(['"', '\'']) {
-        Kind::Text
+        TokenKind::Text
     } else if is_number || is_truth_value {
-        Kind::Number
+        TokenKind::Number
     } else if piece.starts_with(|first: char| first.is_alphabetic() || first == '_') {
-        Kind::Word
+        TokenKind::Word
     } else {
-        Kind::Sign
+        TokenKind::Sign
     }
 }

@@ -36,5 +36,5 @@ pub use outline::Outline;
 pub use print::{Printed, print};
 pub use project_files::{ProjectFiles, common_folder, name_below, normalised};
 pub use references::{Include, References};
-pub use token::{Dialect, Gap, Kind, Token, by_file, lex};
+pub use token::{Dialect, Gap, Token, TokenKind, by_file, lex};
 pub use tree::{Node, NodeId, NodeKind, Span, Tree};

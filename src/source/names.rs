@@ -1,7 +1,8 @@
 //! What a program declares, where each name is used, and the lists that names can leave.
 
 use super::{
-    Dialect, DirectiveLine, Kind, Node, NodeId, NodeKind, Span, Tree, declare_c, declare_fortran,
+    Dialect, DirectiveLine, Node, NodeId, NodeKind, Span, TokenKind, Tree, declare_c,
+    declare_fortran,
 };
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -80,7 +81,7 @@ pub struct Names {
 }
 
 /// Reads a program's declarations, and then resolves the uses of their names.
-pub(super) struct Reader<'t> {
+pub(super) struct NameReader<'t> {
     pub tree: &'t Tree<'t>,
     pub names: Names,
     scopes: HashMap<ScopedName<'t>, usize>,
@@ -98,7 +99,7 @@ struct ScopedName<'t> {
 
 impl Names {
     pub fn of(tree: &Tree) -> Self {
-        let mut reader = Reader {
+        let mut reader = NameReader {
             tree,
             names: Self::default(),
             scopes: HashMap::new(),
@@ -118,11 +119,13 @@ impl Names {
         for (id, node) in tree.nodes.iter().enumerate() {
             let first = &tree.tokens[node.span.start];
             match first.kind {
-                Kind::File => {}
-                Kind::Hash if node.kind == NodeKind::Preprocessor => {
+                TokenKind::File => {}
+                TokenKind::Hash if node.kind == NodeKind::Preprocessor => {
                     reader.read_preprocessor_line(node)
                 }
-                Kind::Sentinel if node.kind != NodeKind::Program => reader.read_directive(node),
+                TokenKind::Sentinel if node.kind != NodeKind::Program => {
+                    reader.read_directive(node)
+                }
                 _ if first.dialect == Dialect::C => declare_c::read(&mut reader, id),
                 _ if first.dialect.is_fortran() => declare_fortran::read(&mut reader, id),
                 _ => {}
@@ -166,7 +169,7 @@ impl Names {
     }
 }
 
-impl<'t> Reader<'t> {
+impl<'t> NameReader<'t> {
     /// `holder` is the node that the declaration lies in.
     pub fn declare(&mut self, kind: SymbolKind, declaration: Declaration, holder: Option<NodeId>) {
         let name = self.tree.key(declaration.name);

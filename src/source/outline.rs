@@ -1,6 +1,6 @@
 //! What a source file uses of OpenMP and OpenACC: its directives, and the runtime's names.
 
-use super::{Dialect, Directive, Kind, Token, lex, token::joined_text};
+use super::{Dialect, Directive, Token, TokenKind, lex, token::joined_text};
 use crate::model::Model;
 use regex::regex;
 
@@ -87,8 +87,10 @@ struct FoundDirective {
 fn directive_at(tokens: &[Token]) -> Option<FoundDirective> {
     let key_at = |position: usize| tokens.get(position).map_or("", |token| &token.key);
 
-    if tokens[0].kind == Kind::Sentinel {
-        let length = tokens.iter().position(|token| token.kind == Kind::Break)?;
+    if tokens[0].kind == TokenKind::Sentinel {
+        let length = tokens
+            .iter()
+            .position(|token| token.kind == TokenKind::Break)?;
         let directive = Directive::parse(tokens[0].model(), &joined_text(&tokens[1..length]));
         return Some(FoundDirective { directive, length });
     }
@@ -116,10 +118,10 @@ fn directive_at(tokens: &[Token]) -> Option<FoundDirective> {
 
 fn runtime_name(token: &Token) -> Option<String> {
     match token.kind {
-        Kind::Text => {
+        TokenKind::Text => {
             Some(regex!(r#"^["']((?:OMP|ACC)_[A-Z_]+)["'=]"#).captures(&token.text)?[1].into())
         }
-        Kind::Word if token.key.starts_with("omp_") || token.key.starts_with("acc_") => {
+        TokenKind::Word if token.key.starts_with("omp_") || token.key.starts_with("acc_") => {
             Some(token.key.to_string())
         }
         _ => None,

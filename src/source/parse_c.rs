@@ -1,6 +1,6 @@
 //! Finds the statements of C and C++.
 
-use super::{DirectiveLine, Kind, NodeId, NodeKind, Span, Tree, tree::DEEPEST};
+use super::{DirectiveLine, NodeId, NodeKind, Span, TokenKind, Tree, tree::DEEPEST};
 
 pub fn statements(tree: &mut Tree, content: Span, depth: usize) -> Vec<NodeId> {
     let mut nodes = Vec::new();
@@ -18,8 +18,10 @@ fn statement(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
     let start = rest.start;
     match tree.tokens[start].kind {
         _ if depth >= DEEPEST => return tree.add(NodeKind::Simple, rest, Vec::new()),
-        Kind::Hash => return tree.add(NodeKind::Preprocessor, tree.line_from(start), Vec::new()),
-        Kind::Sentinel => return directive(tree, rest, depth),
+        TokenKind::Hash => {
+            return tree.add(NodeKind::Preprocessor, tree.line_from(start), Vec::new());
+        }
+        TokenKind::Sentinel => return directive(tree, rest, depth),
         _ => {}
     }
 
@@ -104,7 +106,10 @@ fn declaration_or_expression(tree: &mut Tree, rest: Span, depth: usize) -> NodeI
         end = tree.after(position);
 
         // A macro may stand for a whole statement, with no semicolon.
-        if matches!(tree.tokens[position].kind, Kind::Sentinel | Kind::Hash) {
+        if matches!(
+            tree.tokens[position].kind,
+            TokenKind::Sentinel | TokenKind::Hash
+        ) {
             end = position;
             break;
         }

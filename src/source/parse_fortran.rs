@@ -1,6 +1,6 @@
 //! Finds Fortran's program units, blocks and statements.
 
-use super::{DirectiveLine, Kind, NodeId, NodeKind, Span, Tree, tree::DEEPEST};
+use super::{DirectiveLine, NodeId, NodeKind, Span, TokenKind, Tree, tree::DEEPEST};
 use regex::regex;
 
 pub fn units(tree: &mut Tree, content: Span) -> Vec<NodeId> {
@@ -14,7 +14,7 @@ pub fn units(tree: &mut Tree, content: Span) -> Vec<NodeId> {
             Some(NodeKind::Program | NodeKind::Procedure | NodeKind::Scope)
         );
         let is_outside_units =
-            tree.tokens[start].kind == Kind::Hash || tree.key(start) == "include";
+            tree.tokens[start].kind == TokenKind::Hash || tree.key(start) == "include";
 
         // A main program needs no first line.
         let unit = if (opens_unit && tree.key(start) != "interface") || is_outside_units {
@@ -33,8 +33,8 @@ fn statement(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
     let line = tree.line_from(rest.start);
     match tree.tokens[rest.start].kind {
         _ if depth >= DEEPEST => tree.add(NodeKind::Simple, line, Vec::new()),
-        Kind::Hash => tree.add(NodeKind::Preprocessor, line, Vec::new()),
-        Kind::Sentinel => directive(tree, rest, depth),
+        TokenKind::Hash => tree.add(NodeKind::Preprocessor, line, Vec::new()),
+        TokenKind::Sentinel => directive(tree, rest, depth),
         _ => match opened_by(tree, &line) {
             Some(kind) => block(tree, kind, line, rest.end, depth),
             None => tree.add(NodeKind::Simple, line, Vec::new()),
@@ -49,7 +49,7 @@ fn block(tree: &mut Tree, kind: NodeKind, head: Span, limit: usize, depth: usize
         && tree
             .tokens
             .get(after_keyword)
-            .is_some_and(|token| token.kind == Kind::Number);
+            .is_some_and(|token| token.kind == TokenKind::Number);
     let last_label = has_last_label.then(|| tree.key(after_keyword));
 
     let mut children = Vec::new();
@@ -112,7 +112,7 @@ fn directive(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
     let child = statement(tree, end..rest.end, depth + 1);
     end = tree.nodes[child].span.end;
     if end < rest.end
-        && tree.tokens[end].kind == Kind::Sentinel
+        && tree.tokens[end].kind == TokenKind::Sentinel
         && line.is_ended_by(&DirectiveLine::at(tree, end))
     {
         end = tree.line_from(end).end;
@@ -122,7 +122,7 @@ fn directive(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
 
 /// The position after a statement's label and its construct's name.
 pub fn first_word(tree: &Tree, start: usize) -> usize {
-    let position = start + usize::from(tree.tokens[start].kind == Kind::Number);
+    let position = start + usize::from(tree.tokens[start].kind == TokenKind::Number);
     let has_name = tree.is_word(position) && tree.key(position + 1) == ":";
     if has_name { position + 2 } else { position }
 }

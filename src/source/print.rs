@@ -1,6 +1,6 @@
 //! Writes a tree out as files, indented as a person would.
 
-use super::{Dialect, Gap, Kind, Node, NodeKind, SourceFile, Span, Token, Tree};
+use super::{Dialect, Gap, Node, NodeKind, SourceFile, Span, Token, TokenKind, Tree};
 
 /// A longer statement is broken where its author broke it.
 const WIDTH: usize = 80;
@@ -93,13 +93,16 @@ impl<'t> Printer<'t> {
 
     fn write_tokens(&mut self, span: Span, level: usize) {
         for token in &self.tree.tokens[span] {
-            if matches!(token.kind, Kind::Hash | Kind::Sentinel | Kind::Break) {
+            if matches!(
+                token.kind,
+                TokenKind::Hash | TokenKind::Sentinel | TokenKind::Break
+            ) {
                 self.finish_line();
             }
             if self.line.is_empty() {
                 self.level = level.min(DEEPEST_INDENT);
             }
-            if !matches!(token.kind, Kind::File | Kind::Break) {
+            if !matches!(token.kind, TokenKind::File | TokenKind::Break) {
                 self.line.push(token);
             }
         }
@@ -113,7 +116,7 @@ impl<'t> Printer<'t> {
 
         let indent = "  ".repeat(self.level);
         let lines = match first.dialect {
-            _ if first.kind == Kind::Hash => vec![joined(&tokens)],
+            _ if first.kind == TokenKind::Hash => vec![joined(&tokens)],
             Dialect::Plain => vec![tokens.iter().map(|token| &*token.text).collect()],
             Dialect::FixedFortran => fixed_lines(&tokens, &indent),
             Dialect::C | Dialect::FreeFortran => free_lines(&tokens, &indent),
@@ -147,7 +150,7 @@ fn joined(tokens: &[&Token]) -> String {
 
 fn free_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
     let first = tokens[0];
-    let is_directive = first.kind == Kind::Sentinel;
+    let is_directive = first.kind == TokenKind::Sentinel;
     let is_c = first.dialect == Dialect::C;
     let indent = if is_directive && is_c { "" } else { indent };
 
@@ -186,12 +189,12 @@ fn free_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
 /// Blanks mean nothing in fixed form, so a line may be broken anywhere.
 fn fixed_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
     let first = tokens[0];
-    let is_directive = first.kind == Kind::Sentinel;
+    let is_directive = first.kind == TokenKind::Sentinel;
     let before_mark = if is_directive { &first.text } else { "     " };
 
     let mut rest = if is_directive {
         joined(tokens)
-    } else if first.kind == Kind::Number {
+    } else if first.kind == TokenKind::Number {
         format!("{:>5} {indent}{}", first.text, joined(&tokens[1..]))
     } else {
         format!("      {indent}{}", joined(tokens))
@@ -200,7 +203,7 @@ fn fixed_lines(tokens: &[&Token], indent: &str) -> Vec<String> {
     let mut lines = Vec::new();
     while rest.len() > FIXED_WIDTH {
         let full = rest.floor_char_boundary(FIXED_WIDTH);
-        let has_string = tokens.iter().any(|token| token.kind == Kind::Text);
+        let has_string = tokens.iter().any(|token| token.kind == TokenKind::Text);
         let blank = rest[..full]
             .rfind(' ')
             .filter(|&blank| blank > FIXED_WIDTH / 2 && !has_string);

@@ -1,7 +1,7 @@
 //! What one source file asks of others, and what it offers them: headers, Fortran modules, routines
 //! and a main program.
 
-use super::{Dialect, Kind, Names, NodeKind, SourceFile, SymbolKind, Token, Tree};
+use super::{Dialect, Names, NodeKind, SourceFile, SymbolKind, Token, TokenKind, Tree};
 use regex::regex;
 
 /// The headers and Fortran modules that a file names. Conditions are not followed, so these may be
@@ -30,7 +30,7 @@ impl References {
         let mut references = Self::default();
 
         let opens_line = |last: &Token, next: &Token| {
-            matches!(last.kind, Kind::File | Kind::Break) || next.kind == Kind::Hash
+            matches!(last.kind, TokenKind::File | TokenKind::Break) || next.kind == TokenKind::Hash
         };
         for line in tokens.chunk_by(|last, next| !opens_line(last, next)) {
             references.read_line(line);
@@ -57,7 +57,7 @@ impl References {
 
         match keys[..] {
             ["#include" | "#include_next" | "#embed" | "include", _, ..]
-                if line[1].kind == Kind::Text =>
+                if line[1].kind == TokenKind::Text =>
             {
                 self.includes.push(Include {
                     name: line[1].text.trim_matches(['"', '\'', '<', '>']).into(),

@@ -101,7 +101,7 @@ fn an_edit_changes_its_own_bytes_and_no_others() {
         let mut after = before.clone();
         let added = case
             .with
-            .map(|word| before[start].with_text(Kind::Word, &word));
+            .map(|word| before[start].with_text(TokenKind::Word, &word));
         after.splice(start..=find(&case.last, start), added);
 
         let edited = file.edited(&edits_between(&file, &before, &after));
@@ -122,7 +122,7 @@ proptest! {
         for [token, next] in tokens.array_windows() {
             prop_assert!(token.bytes.end <= next.bytes.start && next.bytes.end <= text.len());
             let first_letter = next.text.chars().next().unwrap();
-            prop_assert!(next.kind == Kind::Break || text[next.bytes.clone()].starts_with(first_letter));
+            prop_assert!(next.kind == TokenKind::Break || text[next.bytes.clone()].starts_with(first_letter));
         }
 
         prop_assert_eq!(edits_between(&file, &tokens, &tokens), []);

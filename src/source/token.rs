@@ -23,7 +23,7 @@ pub enum Dialect {
 
 /// What sort of text a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Number,
     Text,
@@ -53,7 +53,7 @@ pub struct Token {
     /// Where it lies in its file. That is empty for a token that an edit has made, and for the end
     /// of a line.
     pub bytes: Range<usize>,
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub dialect: Dialect,
     pub gap: Gap,
     pub text: Arc<str>,
@@ -97,10 +97,10 @@ impl Dialect {
 }
 
 impl Token {
-    pub fn new(kind: Kind, text: &str, dialect: Dialect, gap: Gap) -> Self {
+    pub fn new(kind: TokenKind, text: &str, dialect: Dialect, gap: Gap) -> Self {
         let text: Arc<str> = text.into();
         let is_its_own_key = !text.starts_with('_') && !text.contains(char::is_uppercase);
-        let key = if dialect.is_fortran() && kind != Kind::File && !is_its_own_key {
+        let key = if dialect.is_fortran() && kind != TokenKind::File && !is_its_own_key {
             // The `_wp` of `1.0_wp` is a use of `wp`.
             text.trim_start_matches('_').to_lowercase().into()
         } else {
@@ -119,7 +119,7 @@ impl Token {
     }
 
     pub fn line_break(dialect: Dialect) -> Self {
-        Self::new(Kind::Break, "\n", dialect, Gap::None)
+        Self::new(TokenKind::Break, "\n", dialect, Gap::None)
     }
 
     pub(super) fn at(self, bytes: Range<usize>) -> Self {
@@ -141,7 +141,7 @@ impl Token {
     }
 
     /// A token to stand where this one does.
-    pub fn with_text(&self, kind: Kind, text: &str) -> Self {
+    pub fn with_text(&self, kind: TokenKind, text: &str) -> Self {
         Self::new(kind, text, self.dialect, self.gap)
     }
 
@@ -155,11 +155,11 @@ impl Token {
     }
 
     pub fn is_word(&self) -> bool {
-        self.kind == Kind::Word
+        self.kind == TokenKind::Word
     }
 
     pub fn is_word_or_number(&self) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Number)
+        matches!(self.kind, TokenKind::Word | TokenKind::Number)
     }
 
     /// Such as the `_wp` of `1.0_wp`.
@@ -173,8 +173,8 @@ impl Token {
     /// How much it adds to a program. A constant is simpler than a name, and `int` than other types.
     pub fn weight(&self) -> usize {
         match self.kind {
-            Kind::Break | Kind::File => 1,
-            Kind::Number if !self.text.contains('.') => 2,
+            TokenKind::Break | TokenKind::File => 1,
+            TokenKind::Number if !self.text.contains('.') => 2,
             _ if &*self.key == "int" => 2,
             _ => 3,
         }
@@ -193,7 +193,7 @@ pub fn lex(name: &str, bytes: &[u8], dialect: Dialect) -> Vec<Token> {
         text.extend(chunk.invalid().iter().map(|_| '?'));
     }
 
-    let mut tokens = vec![Token::new(Kind::File, name, dialect, Gap::None)];
+    let mut tokens = vec![Token::new(TokenKind::File, name, dialect, Gap::None)];
     tokens.extend(match dialect {
         Dialect::C => lex_c::tokens(&text),
         Dialect::FreeFortran | Dialect::FixedFortran => lex_fortran::tokens(&text, dialect),
@@ -208,7 +208,7 @@ pub fn lex(name: &str, bytes: &[u8], dialect: Dialect) -> Vec<Token> {
 
 /// The tokens of each file, with the one that names it.
 pub fn by_file(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
-    tokens.chunk_by(|_, next| next.kind != Kind::File)
+    tokens.chunk_by(|_, next| next.kind != TokenKind::File)
 }
 
 /// The tokens on one line, as their author spaced them.
@@ -228,9 +228,9 @@ fn plain_tokens(text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
     for piece in regex!(r"\n|[^\S\n]*(?:\w+|\S)").find_iter(text) {
         let kind = if piece.as_str() == "\n" {
-            Kind::Break
+            TokenKind::Break
         } else {
-            Kind::Text
+            TokenKind::Text
         };
         tokens.push(Token::new(kind, piece.as_str(), Dialect::Plain, Gap::None).at(piece.range()));
     }

@@ -1,7 +1,7 @@
 //! A program's statements, and the blocks and directives that hold them.
 
 use super::{
-    Dialect, Kind, Token,
+    Dialect, Token, TokenKind,
     brackets::{self, Partners},
     parse_c, parse_fortran,
 };
@@ -211,8 +211,8 @@ impl<'t> Tree<'t> {
     pub fn line_from(&self, start: usize) -> Span {
         for (position, token) in self.tokens.iter().enumerate().skip(start) {
             match token.kind {
-                Kind::Break => return start..position + 1,
-                Kind::File if position > start => return start..position,
+                TokenKind::Break => return start..position + 1,
+                TokenKind::File if position > start => return start..position,
                 _ => {}
             }
         }

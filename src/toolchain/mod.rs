@@ -19,7 +19,7 @@ pub use clues::{
 };
 pub use flag_edit::FlagEdit;
 pub use flags::{FlagRole, has_flag, model_in, target_in};
-pub use tracker::{Link, Tracker, trackers};
+pub use tracker::{LinkForm, Tracker, trackers};
 pub use vendor::{Compiler, Wanted, vendors};
 
 use crate::{

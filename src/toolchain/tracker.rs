@@ -28,13 +28,13 @@ pub struct Tracker {
     pub back_end: Option<String>,
     /// What the title of a report on Fortran starts with.
     pub fortran_tag: Option<String>,
-    pub link: Option<Link>,
+    pub link: Option<LinkForm>,
 }
 
 /// An address that opens the tracker's form.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Link {
+pub struct LinkForm {
     pub address: String,
     pub parameters: Vec<Parameter>,
     /// The parameter for the draft's text. An issue form has none: its template names its fields.

@@ -5,6 +5,7 @@ use crate::model::string_enum;
 use strum::{EnumMessage, VariantArray};
 
 string_enum! {
+    /// Something that a key or the palette can do.
     #[derive(EnumMessage)]
     pub enum Action {
         /// Move up

@@ -5,7 +5,7 @@ use super::{
     background::Task,
     effect::Effect,
     keymap::Press,
-    memory::{Memory, Place},
+    memory::{Memory, SavedView},
     panes::{
         DetailPane, FeaturesPane, Folding, ListPane, Menu, MenuItem, Overlay, Prompt, Purpose,
     },
@@ -26,6 +26,7 @@ use std::{
     sync::Arc,
 };
 
+/// The state of the whole screen.
 pub struct App {
     pub context: Arc<Context>,
     pub style: Style,
@@ -58,17 +59,20 @@ pub struct App {
     pub effects: Vec<Effect>,
 }
 
+/// The two panes that are always there. One of them takes the keys.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pane {
     List,
     Detail,
 }
 
+/// A message that the footer shows.
 pub struct Notice {
     pub role: Role,
     pub text: String,
 }
 
+/// The counts that the header shows.
 #[derive(Default)]
 pub struct Totals {
     pub runs: usize,
@@ -83,6 +87,7 @@ pub struct Totals {
     pub passed_over: usize,
 }
 
+/// Keys that wait for background work to end, or for the rest of their sequence.
 #[derive(Default)]
 pub struct KeyQueue {
     /// Keys that were typed ahead of a result that they may depend on.
@@ -212,7 +217,7 @@ impl App {
         let filter = outside.map_or(&self.list.filter, |outside| &outside.filter);
 
         let mut memory = self.memory.clone();
-        memory.place = Place {
+        memory.place = SavedView {
             view: self.list.view,
             sort: self.list.sort,
             folded: folding == Folding::BySignature,

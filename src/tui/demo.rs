@@ -18,6 +18,7 @@ static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-results");
 const LATE_FILES: &str = "h200.jsonl";
 const ROW_PERIOD: Duration = Duration::from_millis(200);
 
+/// The built-in sample, in a scratch folder that goes when the demo ends.
 pub struct Demo {
     folder: TempDir,
 }

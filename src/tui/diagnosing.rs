@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 const REST_FACTOR: u32 = 4;
 const SHORTEST_REST: Duration = Duration::from_millis(200);
 
+/// Decides when the screen asks for new diagnoses: one round at a time, and only after a change.
 pub struct Diagnosing {
     pub is_wanted: bool,
     /// Of the round that is under way.

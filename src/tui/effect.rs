@@ -13,6 +13,7 @@ use crate::{
 use anyhow::Result;
 use std::{path::PathBuf, sync::Arc};
 
+/// Something that the screen asks the outside world to do.
 pub enum Effect {
     /// The newest request replaces one that still waits.
     LoadDetail(DetailRequest),
@@ -21,7 +22,7 @@ pub enum Effect {
     Diagnose(Scope),
     Task(Task),
     Jobs(JobCommand),
-    Reduce(Box<reduce::Request>),
+    Reduce(Box<reduce::ReduceRequest>),
     StopReducing,
     Reload(Options),
     /// Ask the terminal to put this on the user's clipboard.
@@ -44,6 +45,7 @@ impl Effect {
     }
 }
 
+/// What the screen asks of the thread that runs its jobs.
 pub enum JobCommand {
     Add {
         jobs: Vec<Job>,
@@ -55,6 +57,7 @@ pub enum JobCommand {
     ShutDown,
 }
 
+/// A program that gets the terminal for a while.
 pub enum ExternalCommand {
     Editor(PathBuf),
     Shell(PathBuf),
@@ -68,7 +71,8 @@ pub enum ExternalCommand {
     Suspend,
 }
 
-pub enum Message {
+/// Something that has happened, and that the screen has to take in.
+pub enum ScreenEvent {
     Input(crossterm::event::Event),
     Campaign(campaign::Event),
     Detail(DetailContent),
@@ -87,7 +91,8 @@ pub enum Message {
     Fatal(String),
 }
 
+/// What a reduction in the background tells the screen.
 pub enum ReductionNews {
-    Progress(reduce::Progress),
+    Progress(reduce::ReduceProgress),
     Ended(Result<reduce::Reduction>),
 }

@@ -3,7 +3,7 @@
 use super::{
     background::{Background, Task},
     draw,
-    effect::{Effect, ExternalCommand, Message},
+    effect::{Effect, ExternalCommand, ScreenEvent},
     memory::Memory,
     terminal::{self, Terminal},
     workbench::Workbench,
@@ -35,7 +35,7 @@ struct EventLoop<'w> {
     workbench: &'w mut Workbench,
     terminal: Terminal,
     background: Background,
-    inbox: UnboundedReceiver<Message>,
+    inbox: UnboundedReceiver<ScreenEvent>,
     hangup: Signal,
     terminate: Signal,
     keyboard_signals: KeyboardSignals,
@@ -173,12 +173,12 @@ impl EventLoop<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    fn handle_messages(&mut self, first: Message) -> Result<()> {
+    fn handle_messages(&mut self, first: ScreenEvent) -> Result<()> {
         self.last_message = Instant::now();
 
         let waiting = std::iter::from_fn(|| self.inbox.try_recv().ok());
         for message in [first].into_iter().chain(waiting).take(MESSAGES_PER_FRAME) {
-            if let Message::Fatal(cause) = message {
+            if let ScreenEvent::Fatal(cause) = message {
                 bail!(cause);
             }
             self.workbench.handle(message);

@@ -29,6 +29,7 @@ const KEYMAPS: Presets = Presets {
     ],
 };
 
+/// The action of each key, or sequence of keys.
 #[derive(Clone, Debug, Default)]
 pub struct Keymap {
     bindings: IndexMap<Vec<Press>, Action>,

@@ -35,7 +35,8 @@ const WIDE_EXPORT: u16 = 120;
 const DRAFT_WIDTH: u16 = 80;
 const WIDEST_CHECKLIST: u16 = 60;
 
-pub struct Layout {
+/// Where the list and the detail pane lie on the screen.
+pub struct PaneLayout {
     /// All between the header and the footer.
     pub body: Rect,
     pub list: Rect,
@@ -43,7 +44,7 @@ pub struct Layout {
     pub is_wide: bool,
 }
 
-impl Layout {
+impl PaneLayout {
     pub fn of(app: &App) -> Self {
         let body = body(app);
         let mut list = body;
@@ -77,6 +78,7 @@ impl Layout {
     }
 }
 
+/// The room that a draft's preview and its checklist each have.
 pub struct ExportLayout {
     /// The room for the draft's text.
     pub draft: Size,

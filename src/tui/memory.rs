@@ -20,17 +20,19 @@ use std::{
 /// How much of the paths' digest names a place's file.
 const NAME_LENGTH: usize = 16;
 
+/// What the screen remembers between sittings: where the user left off, and their saved filters.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
-    pub place: Place,
+    pub place: SavedView,
     /// By their names.
     pub filters: IndexMap<String, String>,
     files: Option<MemoryFiles>,
 }
 
+/// What the list showed when the user left.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Place {
+pub struct SavedView {
     pub view: View,
     pub sort: Sort,
     /// By signature.
@@ -49,7 +51,7 @@ struct MemoryFiles {
     filters: PathBuf,
 }
 
-impl Place {
+impl SavedView {
     pub fn folding(&self) -> Folding {
         if self.folded {
             Folding::BySignature

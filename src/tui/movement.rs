@@ -34,6 +34,7 @@ pub fn in_grid(
     Some(position)
 }
 
+/// The way in which a cursor or a search moves.
 #[derive(Clone, Copy)]
 pub enum Direction {
     Forward,

@@ -79,17 +79,18 @@ mod tests {
     const AREA: Rect = Rect::new(0, 0, 30, 4);
 
     #[derive(Clone, Debug)]
-    struct Row {
+    struct ScreenRow {
         text: String,
         is_red: bool,
     }
 
-    fn any_frame() -> impl Strategy<Value = Vec<Row>> {
-        let row = ("[ab ✓漢]{0,15}", any::<bool>()).prop_map(|(text, is_red)| Row { text, is_red });
+    fn any_frame() -> impl Strategy<Value = Vec<ScreenRow>> {
+        let row =
+            ("[ab ✓漢]{0,15}", any::<bool>()).prop_map(|(text, is_red)| ScreenRow { text, is_red });
         vec(row, usize::from(AREA.height))
     }
 
-    fn paint(rows: &[Row]) -> Buffer {
+    fn paint(rows: &[ScreenRow]) -> Buffer {
         let mut frame = Buffer::empty(AREA);
         for (y, row) in (0..).zip(rows) {
             let style = if row.is_red {
@@ -102,7 +103,7 @@ mod tests {
         frame
     }
 
-    fn check_frames(frames: &[Vec<Row>]) {
+    fn check_frames(frames: &[Vec<ScreenRow>]) {
         let height = AREA.height.try_into().unwrap();
         let width = AREA.width.try_into().unwrap();
         let mut terminal = vt100::Parser::new(height, width, 0);

@@ -11,6 +11,7 @@ use itertools::Itertools;
 const DEFAULT_NAME: &str = "default";
 const KEYS_IN_HELP: usize = 2;
 
+/// The theme and the keymap that the user's settings choose.
 pub struct Style {
     pub theme: Theme,
     pub keymap: Keymap,

@@ -3,7 +3,7 @@
 
 use super::{
     background::{Post, spawn},
-    effect::{ExternalCommand, Message},
+    effect::{ExternalCommand, ScreenEvent},
     repaint::repaint,
 };
 use anyhow::{Context, Result, ensure};
@@ -33,6 +33,7 @@ const SHELL_SCRIPT: &str = r#"echo 'Type exit to go back to offtriage.'; "${SHEL
 
 const PAUSE_SCRIPT: &str = "echo; echo 'Press Enter to go back to offtriage.'; read -r reply; :";
 
+/// The user's terminal, for as long as the screen has it.
 pub struct Terminal {
     /// What is on the screen, so that only differences are sent.
     shown: Buffer,
@@ -47,6 +48,7 @@ struct InputControl {
     reading: Mutex<()>,
 }
 
+/// What the user's terminal can show.
 #[derive(Clone, Copy)]
 pub struct Abilities {
     pub has_colour: bool,
@@ -97,7 +99,7 @@ impl Terminal {
         let post = post.clone();
         spawn("input", move || {
             if let Err(error) = read_input(&input, &post) {
-                post.send(Message::Fatal(format!("the terminal is gone: {error}")))
+                post.send(ScreenEvent::Fatal(format!("the terminal is gone: {error}")))
                     .ok();
             }
         })?;
@@ -183,7 +185,7 @@ fn catch_panics(post: Post) {
             usual_hook(panic);
         } else {
             let cause = format!("a bug in offtriage; your marks are safe: {panic}");
-            post.send(Message::Fatal(cause)).ok();
+            post.send(ScreenEvent::Fatal(cause)).ok();
         }
     }));
 }
@@ -196,7 +198,7 @@ fn read_input(control: &InputControl, post: &Post) -> io::Result<()> {
 
         let _reading = control.reading.lock();
         if event::poll(INPUT_PATIENCE)? {
-            post.send(Message::Input(event::read()?)).ok();
+            post.send(ScreenEvent::Input(event::read()?)).ok();
         }
     }
 }

@@ -3,7 +3,7 @@
 mod harness;
 
 use super::{
-    effect::{Message, ReductionNews},
+    effect::{ReductionNews, ScreenEvent},
     keymap::Keymap,
     theme::Theme,
 };
@@ -119,7 +119,7 @@ fn screen_with_a_job(size: Size) -> String {
     };
 
     let mut harness = Harness::sample(size);
-    harness.workbench.handle(Message::Jobs {
+    harness.workbench.handle(ScreenEvent::Jobs {
         views: vec![job],
         news: None,
     });
@@ -139,7 +139,7 @@ fn an_applications_features_narrow_and_wide() {
 
 #[test]
 fn a_running_reduction_narrow_and_wide() {
-    let progress = reduce::Progress {
+    let progress = reduce::ReduceProgress {
         activity: "removing statements",
         original_tokens: 188,
         tokens: 14,
@@ -157,7 +157,7 @@ fn a_running_reduction_narrow_and_wide() {
         harness.keys("/acc-tile-partial<enter>-").keys("y");
 
         let news = ReductionNews::Progress(progress.clone());
-        harness.workbench.handle(Message::Reduction(news));
+        harness.workbench.handle(ScreenEvent::Reduction(news));
         insta::assert_snapshot!(format!("reduction_{}", size.width), harness.screen());
     }
 }

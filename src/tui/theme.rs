@@ -27,6 +27,7 @@ const THEMES: Presets = Presets {
     ],
 };
 
+/// A style for each role that text can have.
 #[derive(Clone, Debug, Default)]
 pub struct Theme {
     styles: HashMap<Role, Style>,

@@ -4,7 +4,7 @@
 use super::{
     App,
     diagnosing::Diagnosing,
-    effect::{Effect, Message},
+    effect::{Effect, ScreenEvent},
     update,
 };
 use crate::{
@@ -41,6 +41,7 @@ const LONG_READ: u64 = 20_000_000;
 /// The first diagnoses order the list, so the cursor waits this long for them.
 const DIAGNOSIS_GRACE: Duration = Duration::from_millis(1500);
 
+/// The screen's state and the campaign behind it, kept in step.
 pub struct Workbench {
     pub app: App,
     pub campaign: SharedCampaign,
@@ -89,37 +90,37 @@ impl Workbench {
         }
     }
 
-    pub fn handle(&mut self, message: Message) {
+    pub fn handle(&mut self, message: ScreenEvent) {
         let app = &mut self.app;
         let campaign = self.campaign.read();
 
         match message {
-            Message::Campaign(event) => return self.backlog.push_back(event),
-            Message::Diagnosed(proposals) => {
+            ScreenEvent::Campaign(event) => return self.backlog.push_back(event),
+            ScreenEvent::Diagnosed(proposals) => {
                 self.diagnosing.finish();
                 return self
                     .backlog
                     .push_back(Event::Update(Update::Proposals(proposals)));
             }
-            Message::Features(table) => {
+            ScreenEvent::Features(table) => {
                 self.tabulating.finish();
                 update::receive_features(app, table);
             }
-            Message::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
+            ScreenEvent::Input(event::Event::Key(key)) if key.kind != KeyEventKind::Release => {
                 update::press(app, key)
             }
-            Message::Input(event::Event::Resize(width, height)) => {
+            ScreenEvent::Input(event::Event::Resize(width, height)) => {
                 app.screen = Rect::new(0, 0, width, height)
             }
-            Message::Input(event::Event::Paste(text)) => update::paste(app, &text),
-            Message::Input(_) | Message::Fatal(_) => {}
-            Message::Detail(content) => app.detail.receive(content),
-            Message::Reduction(news) => update::receive_reduction(app, news),
-            Message::TaskDone { result, held_keys } => {
+            ScreenEvent::Input(event::Event::Paste(text)) => update::paste(app, &text),
+            ScreenEvent::Input(_) | ScreenEvent::Fatal(_) => {}
+            ScreenEvent::Detail(content) => app.detail.receive(content),
+            ScreenEvent::Reduction(news) => update::receive_reduction(app, news),
+            ScreenEvent::TaskDone { result, held_keys } => {
                 app.keys.awaited_tasks -= usize::from(held_keys);
                 update::finish_task(app, result);
             }
-            Message::Jobs { views, news } => {
+            ScreenEvent::Jobs { views, news } => {
                 app.jobs = views;
                 if let Some(news) = news {
                     app.tell(news);

@@ -2,7 +2,7 @@
 //!
 //! The first lines say the most, since a small screen shows no more.
 
-use super::{HOW_TO_LABEL, Line, Page, Role, diagnosis, matrix::Symbol, messages};
+use super::{HOW_TO_LABEL, Line, Page, Role, diagnosis, matrix::CellSymbol, messages};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
     findings::Cell,
@@ -21,7 +21,7 @@ pub fn cell_detail(detail: &FindingDetail, cell: &Cell) -> Page {
     let runs = detail.runs_in(cell, Side::Current);
 
     let mut heading = Line::new(Role::Heading, format!("{}: ", matrix.label(cell)));
-    heading.push(Symbol::of(cell.state).role, cell.summary());
+    heading.push(CellSymbol::of(cell.state).role, cell.summary());
     for remark in remarks(detail, cell, &runs) {
         heading.push(Role::Dim, format!(" · {remark}"));
     }

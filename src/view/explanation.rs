@@ -5,7 +5,7 @@ use crate::{
     campaign::FindingDetail,
     signature::{
         Classification, Explanation, Kind, Signature,
-        mask::{self, Names},
+        mask::{self, QuotedNames},
     },
     text,
 };
@@ -97,7 +97,7 @@ fn deciding_line(explanation: &Explanation) -> Line {
 /// What looks like noise in the line, unless the rule kept it in the title.
 fn masked_texts(line: &str, signature: &Signature) -> String {
     let mut masked = Vec::new();
-    for noise in mask::noise(line, Names::Mask) {
+    for noise in mask::noise(line, QuotedNames::Mask) {
         let text = &line[noise.range];
         if text.len() < SHORTEST_TELLING_TEXT || !signature.general_title.contains(text) {
             masked.push(format!("{text} ({})", noise.kind));

@@ -1,6 +1,6 @@
 //! The feature table as grids.
 
-use super::{Grid, Line, Role, grid::Heading, matrix::Symbol};
+use super::{Grid, Line, Role, grid::Heading, matrix::CellSymbol};
 use crate::{
     diagnosis::{FeatureCell, FeaturePlace, FeatureRow, FeatureState, FeatureTable},
     model::Lang,
@@ -122,7 +122,7 @@ pub fn lang_name(lang: Option<Lang>) -> &'static str {
     lang.map_or("Unknown language", Lang::name)
 }
 
-impl Symbol {
+impl CellSymbol {
     pub fn of_feature(state: FeatureState) -> Self {
         let symbol = |role, text| Self { role, text };
         match state {
@@ -144,7 +144,7 @@ pub fn feature_legend() -> Line {
         FeatureState::NotImplemented,
         FeatureState::Unknown,
     ] {
-        let symbol = Symbol::of_feature(state);
+        let symbol = CellSymbol::of_feature(state);
         line.push(symbol.role, symbol.text);
         line.push(Role::Dim, format!(" {}  ", state.in_words()));
     }
@@ -163,10 +163,10 @@ pub fn feature_cell(cell: Option<&FeatureCell>) -> Line {
     {
         line.push(
             Role::Dim,
-            format!("{}→", Symbol::of_feature(past.state).text),
+            format!("{}→", CellSymbol::of_feature(past.state).text),
         );
     }
-    let symbol = Symbol::of_feature(cell.state);
+    let symbol = CellSymbol::of_feature(cell.state);
     line.push(symbol.role, symbol.text);
 
     let passing = cell.programs.passing.len();

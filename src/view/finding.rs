@@ -8,6 +8,7 @@ use crate::{campaign::FindingDetail, model::UNKNOWN};
 
 const LISTED_PROGRAMS: usize = 40;
 
+/// How much of a finding `offtriage show` prints.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     Brief,

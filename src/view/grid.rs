@@ -17,6 +17,7 @@ const LONGEST_HEADING: usize = 14;
 /// The blanks around a label or a heading.
 const PADDING: usize = 2;
 
+/// A table with labelled rows and columns, which scrolls to keep its cursor in view.
 pub struct Grid {
     row_labels: Vec<Line>,
     headings: Vec<Heading>,
@@ -24,6 +25,7 @@ pub struct Grid {
     cells: Vec<Line>,
 }
 
+/// The heading of a grid's column, with a detail that goes below it.
 pub(super) struct Heading {
     /// A GPU or a compiler.
     name: String,

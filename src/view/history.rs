@@ -4,7 +4,7 @@ use super::{Line, Page, Role, short_time};
 use crate::{
     campaign::FindingDetail,
     findings::EntryState,
-    marks::{Action, Entry},
+    marks::{Entry, MarkAction},
 };
 use itertools::Itertools;
 
@@ -29,7 +29,7 @@ pub fn entry_line(entry: &Entry, state: EntryState) -> Line {
     let mark_role = if stands { Role::Accent } else { Role::Dim };
 
     let mut mark = entry.describe();
-    if matches!(entry.action, Action::Status { .. }) {
+    if matches!(entry.action, MarkAction::Status { .. }) {
         let compilers = entry.anchors.iter().map(|anchor| &anchor.compiler);
         mark += &format!(" for {}", compilers.unique().join(", "));
     }

@@ -12,7 +12,7 @@ use quick_xml::{
 };
 use std::io;
 
-struct Case {
+struct ReportCase {
     class: String,
     name: String,
     /// `failure`, `error` or `skipped`. None for a pass.
@@ -50,14 +50,17 @@ pub fn junit(triage: &Triage, overview: &Overview) -> io::Result<String> {
     ))
 }
 
-fn cases(triage: &Triage, overview: &Overview) -> Vec<Case> {
+fn cases(triage: &Triage, overview: &Overview) -> Vec<ReportCase> {
     let listed = |view| findings::list(triage, view, &Query::default(), Sort::default());
     let mut found = [listed(View::All), listed(View::Setup)].concat();
     found.retain(|finding| !finding.is_baseline_only());
-    let mut cases: Vec<Case> = found.iter().map(|finding| Case::of(finding)).collect();
+    let mut cases: Vec<ReportCase> = found
+        .iter()
+        .map(|finding| ReportCase::of(finding))
+        .collect();
 
     for problem in triage.problems(Unfinished::Report) {
-        cases.push(Case {
+        cases.push(ReportCase {
             class: "unread".into(),
             name: problem.to_string(),
             element: Some("error"),
@@ -66,7 +69,7 @@ fn cases(triage: &Triage, overview: &Overview) -> Vec<Case> {
     }
     for cell in overview.cells.iter().filter(|cell| cell.counts.passed > 0) {
         let name = format!("the programs that pass on {}", overview.column(cell).label);
-        cases.push(Case {
+        cases.push(ReportCase {
             class: overview.toolchain(cell).to_string(),
             name,
             element: None,
@@ -76,7 +79,7 @@ fn cases(triage: &Triage, overview: &Overview) -> Vec<Case> {
     cases
 }
 
-impl Case {
+impl ReportCase {
     fn of(finding: &Finding) -> Self {
         let mut message = format!(
             "{}, {}: {}",

@@ -16,18 +16,20 @@ const NARROWEST_WRAP: usize = 4;
 /// Text enters a line only through `push`, so no control code is ever in one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
-    spans: Vec<Span>,
+    spans: Vec<Phrase>,
     /// The keys for "next" and "previous" stop here.
     pub is_stop: bool,
 }
 
+/// A stretch of a line that has one role.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Span {
+pub struct Phrase {
     pub role: Role,
     pub text: String,
 }
 
 string_enum! {
+    /// What a piece of text is, such as a heading or a failure. A theme gives each a style.
     pub enum Role {
         Plain,
         Dim,
@@ -85,7 +87,7 @@ impl Line {
 
         match self.spans.last_mut() {
             Some(last) if last.role == role => last.text += &shown,
-            _ => self.spans.push(Span { role, text: shown }),
+            _ => self.spans.push(Phrase { role, text: shown }),
         }
     }
 
@@ -103,7 +105,7 @@ impl Line {
         self
     }
 
-    pub fn spans(&self) -> &[Span] {
+    pub fn spans(&self) -> &[Phrase] {
         &self.spans
     }
 
@@ -155,7 +157,7 @@ impl Line {
             if let Some(text) = span.text.get(from..to)
                 && !text.is_empty()
             {
-                slice.spans.push(Span {
+                slice.spans.push(Phrase {
                     role: span.role,
                     text: text.into(),
                 });

@@ -9,12 +9,13 @@ use crate::{
 /// A cell with this many runs has no room to say how many of them failed.
 const TOO_MANY_TO_COUNT: usize = 100;
 
-pub struct Symbol {
+/// The sign that stands for a cell's state in a matrix.
+pub struct CellSymbol {
     pub role: Role,
     pub text: &'static str,
 }
 
-impl Symbol {
+impl CellSymbol {
     /// For a cell that is unknown, although its build works.
     pub const BUILDS: Self = Self {
         role: Role::Accent,
@@ -36,7 +37,7 @@ impl Symbol {
 pub fn legend_of(matrix: &Matrix, baseline: Option<&Matrix>) -> Line {
     let mut line = Line::default();
     if matrix.cells.iter().any(Cell::only_builds) {
-        line.push(Symbol::BUILDS.role, Symbol::BUILDS.text);
+        line.push(CellSymbol::BUILDS.role, CellSymbol::BUILDS.text);
         line.push(Role::Dim, " builds  ");
     }
     line.then(legend(baseline))
@@ -45,7 +46,7 @@ pub fn legend_of(matrix: &Matrix, baseline: Option<&Matrix>) -> Line {
 pub fn legend(baseline: Option<&Matrix>) -> Line {
     let mut line = Line::default();
     let mut add = |state: CellState, meaning: &str| {
-        let symbol = Symbol::of(state);
+        let symbol = CellSymbol::of(state);
         line.push(symbol.role, symbol.text);
         line.push(Role::Dim, format!(" {meaning}  "));
     };
@@ -81,7 +82,7 @@ pub fn matrix_grid(matrix: &Matrix, baseline: Option<&Matrix>) -> Grid {
         for cell in matrix.row(row) {
             let old_state = baseline.and_then(|baseline| state_in_baseline(cell, matrix, baseline));
             if is_past {
-                let symbol = Symbol::of(old_state.unwrap_or(cell.state));
+                let symbol = CellSymbol::of(old_state.unwrap_or(cell.state));
                 cells.push(Line::new(Role::Dim, symbol.text));
             } else {
                 cells.push(cell_line(cell, old_state));
@@ -137,7 +138,7 @@ fn cell_line(cell: &Cell, old_state: Option<CellState>) -> Line {
     if let Some(old_state) = old_state
         && old_state != state
     {
-        line.push(Role::Dim, format!("{}→", Symbol::of(old_state).text));
+        line.push(Role::Dim, format!("{}→", CellSymbol::of(old_state).text));
 
         // It ran in the baseline, so it does apply.
         if state == CellState::NotApplicable {
@@ -146,9 +147,9 @@ fn cell_line(cell: &Cell, old_state: Option<CellState>) -> Line {
     }
 
     let symbol = if cell.only_builds() {
-        Symbol::BUILDS
+        CellSymbol::BUILDS
     } else {
-        Symbol::of(state)
+        CellSymbol::of(state)
     };
     line.push(symbol.role, symbol.text);
     if cell.state == CellState::Unknown && cell.failed > 0 && cell.decided < TOO_MANY_TO_COUNT {

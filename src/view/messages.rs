@@ -1,12 +1,12 @@
 //! A finding's distinct messages, each with the cells that print it.
 
-use super::{Line, Page, Role, matrix::Symbol};
+use super::{Line, Page, Role, matrix::CellSymbol};
 use crate::{
     campaign::FindingDetail,
     model::CellState,
     signature::{
         Explanation,
-        mask::{self, Names, NoiseKind},
+        mask::{self, NoiseKind, QuotedNames},
     },
     text,
 };
@@ -14,7 +14,7 @@ use crate::{
 pub fn messages(detail: &FindingDetail) -> Page {
     let mut page = reading_problems(detail);
     for message in detail.messages() {
-        let symbol = Symbol::of(message.state);
+        let symbol = CellSymbol::of(message.state);
         let outcome = message.example.outcome();
 
         let mut heading = Line::new(symbol.role, format!("{} {outcome}", symbol.text));
@@ -67,7 +67,7 @@ pub fn deciding_line(explanation: &Explanation) -> Option<usize> {
 pub fn with_noise_dimmed(text: &str, role: Role) -> Line {
     let mut line = Line::default();
     let mut done = 0;
-    for noise in mask::noise(text, Names::Keep) {
+    for noise in mask::noise(text, QuotedNames::Keep) {
         if noise.kind != NoiseKind::Number {
             line.push(role, &text[done..noise.range.start]);
             done = noise.range.end;

@@ -17,6 +17,7 @@ const ALL_PASS: usize = 100;
 
 pub(super) const LARGEST: &str = "Largest findings";
 
+/// A heading of the overview, with the things that it lists.
 #[derive(serde::Serialize)]
 pub struct Section {
     pub heading: &'static str,

@@ -4,6 +4,7 @@ use super::{LONGEST_LINE, Line, Role};
 use crate::text;
 use std::fmt;
 
+/// Lines of text, for the screen or for standard output.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Page {
     pub lines: Vec<Line>,

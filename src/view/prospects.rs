@@ -1,6 +1,6 @@
 //! What one toolchain would do with the features that an application uses.
 
-use super::{Line, Page, Role, feature_answers::families_behind, matrix::Symbol};
+use super::{Line, Page, Role, feature_answers::families_behind, matrix::CellSymbol};
 use crate::{campaign::Prospect, diagnosis::FeatureState, text};
 use itertools::Itertools;
 
@@ -44,7 +44,7 @@ fn prospect_line(alike: &[Prospect]) -> Line {
     );
     line.push(Role::Heading, text::list(&names));
     line.push(
-        Symbol::of_feature(prospect.state).role,
+        CellSymbol::of_feature(prospect.state).role,
         format!(" {verb} {}", word_for(prospect.state)),
     );
     line.push(Role::Plain, format!(" in {}", used.lang.name()));

@@ -2,16 +2,16 @@
 
 use super::{Page, Role};
 use crate::{
-    reduce::{Progress, Reduction},
+    reduce::{ReduceProgress, Reduction},
     text::{self, thousands},
 };
 
 /// One line, such as `1,720 → 42 tokens, 96 tries, 7 s: removing clauses`.
-pub fn reduction_status(progress: &Progress) -> String {
+pub fn reduction_status(progress: &ReduceProgress) -> String {
     format!("{}: {}", figures(progress), progress.activity)
 }
 
-fn figures(progress: &Progress) -> String {
+fn figures(progress: &ReduceProgress) -> String {
     let tries = if progress.tries == 1 { "try" } else { "tries" };
     format!(
         "{} to {} tokens, {} {tries}, {} s",
@@ -23,7 +23,7 @@ fn figures(progress: &Progress) -> String {
 }
 
 /// The command and the files of the smallest program so far.
-pub fn reduced_program(progress: &Progress) -> Page {
+pub fn reduced_program(progress: &ReduceProgress) -> Page {
     let mut page = Page::default();
     page.heading("Build");
     page.commands(&progress.build);

@@ -9,6 +9,7 @@ use serde_json::Value;
 /// A spreadsheet takes a cell that starts with one of these for a formula.
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
+/// A table for other programs, as Markdown or CSV.
 pub struct Sheet {
     headings: Vec<String>,
     rows: Vec<Vec<String>>,

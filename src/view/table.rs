@@ -11,6 +11,7 @@ const CHANGE_WIDTH: usize = 12;
 const NARROWEST_COMPILERS: usize = "FAILS ON".len();
 const WIDEST_COMPILERS: usize = 20;
 
+/// The widths of the columns in which `offtriage list` prints findings.
 pub struct FindingTable {
     /// Zero without a baseline.
     change_width: usize,
@@ -18,7 +19,7 @@ pub struct FindingTable {
 }
 
 #[derive(Default)]
-struct Row<'a> {
+struct TableRow<'a> {
     id: &'a str,
     change: &'a str,
     outcome: &'a str,
@@ -48,7 +49,7 @@ impl FindingTable {
     }
 
     pub fn heading(&self) -> String {
-        self.line(Row {
+        self.line(TableRow {
             id: "ID",
             change: "CHANGE",
             outcome: "OUTCOME",
@@ -78,7 +79,7 @@ impl FindingTable {
             diagnosis = finding.diagnosis().to_string();
         }
 
-        self.line(Row {
+        self.line(TableRow {
             id: &finding.id,
             change: &change.unwrap_or_default(),
             outcome: &finding.outcome.to_string(),
@@ -92,15 +93,15 @@ impl FindingTable {
 
     fn folded_row(&self, findings: &[Arc<Finding>], signature: &Signature) -> String {
         let short_id = &signature.id[..SHORT_ID];
-        self.line(Row {
+        self.line(TableRow {
             outcome: &findings[0].outcome.to_string(),
             programs: &findings.len().to_string(),
             title: &format!("{} (--filter signature:{short_id})", signature.title),
-            ..Row::default()
+            ..TableRow::default()
         })
     }
 
-    fn line(&self, row: Row) -> String {
+    fn line(&self, row: TableRow) -> String {
         let change = text::pad(row.change, self.change_width);
         let compilers = text::pad(row.compilers, self.compilers_width);
         format!(

@@ -27,7 +27,7 @@ pub struct Chunk {
 }
 
 /// One line of a chunk, without its newline.
-pub struct Line<'c> {
+pub struct RawLine<'c> {
     pub bytes: &'c [u8],
     pub offset: u64,
     pub number: u32,
@@ -44,14 +44,14 @@ impl Chunk {
         }
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub fn lines(&self) -> impl Iterator<Item = RawLine<'_>> {
         let ends = memchr::memchr_iter(b'\n', &self.bytes).chain([self.bytes.len()]);
         let mut start = 0;
 
         (self.first_line..=u32::MAX)
             .zip(ends)
             .map(move |(number, end)| {
-                let line = Line {
+                let line = RawLine {
                     bytes: &self.bytes[start..end],
                     offset: self.offset + start as u64,
                     number,

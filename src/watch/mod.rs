@@ -21,7 +21,7 @@ pub use read::{
 };
 pub use tail::Tail;
 pub use text_lines::{TextLine, TextLines};
-pub use tree::{Change, Tree};
+pub use tree::{FileTree, PathChange};
 
 /// The limit for one line of a results file.
 pub const LONGEST_LINE: usize = 32 << 20;

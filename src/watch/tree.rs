@@ -25,12 +25,12 @@ const QUIET_PATHS_PER_POLL: usize = 120;
 const QUIET_ROUND: Duration = Duration::from_secs(8);
 
 /// The files under some folders, as they were when we last looked.
-pub struct Tree {
+pub struct FileTree {
     roots: Vec<PathBuf>,
     excluded: Vec<PathBuf>,
     wants: fn(&Path) -> bool,
     spares: Spares,
-    nodes: HashMap<PathBuf, Node>,
+    nodes: HashMap<PathBuf, TreeEntry>,
     /// The path by which we have each inode, so that links neither loop nor count a file twice.
     inodes: HashMap<Inode, PathBuf>,
     /// The paths that changed lately, with when we saw that.
@@ -38,13 +38,13 @@ pub struct Tree {
     /// The paths that the present round has yet to look at.
     quiet: VecDeque<PathBuf>,
     round_started: Instant,
-    changes: Vec<Change>,
+    changes: Vec<PathChange>,
     new_folders: Vec<PathBuf>,
 }
 
 /// What has happened to a file since we last looked.
 #[derive(Debug, PartialEq)]
-pub enum Change {
+pub enum PathChange {
     /// It is new, or its size, time or inode differs.
     Touched(PathBuf),
     Gone(PathBuf),
@@ -54,7 +54,7 @@ pub enum Change {
     },
 }
 
-impl Change {
+impl PathChange {
     pub fn path(&self) -> &Path {
         match self {
             Self::Touched(path) | Self::Gone(path) | Self::Unreadable { path, .. } => path,
@@ -62,7 +62,7 @@ impl Change {
     }
 }
 
-enum Node {
+enum TreeEntry {
     File(Stamp),
     Folder {
         stamp: Stamp,
@@ -100,7 +100,7 @@ struct Inode {
 
 /// What lies at a path now.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum PathKind {
     File,
     Folder,
     /// A pipe, a socket or a device.
@@ -109,7 +109,7 @@ enum Kind {
     Duplicate,
 }
 
-impl Tree {
+impl FileTree {
     /// `wants` picks files by name. A root that is a file is always taken, and may be missing.
     pub fn new(roots: Vec<PathBuf>, excluded: Vec<PathBuf>, wants: fn(&Path) -> bool) -> Self {
         Self {
@@ -142,7 +142,7 @@ impl Tree {
     }
 
     /// Makes room for more such files, and returns those that were left out.
-    pub fn allow_spares(&mut self, most: usize) -> Vec<Change> {
+    pub fn allow_spares(&mut self, most: usize) -> Vec<PathChange> {
         let was_full = self.spares.taken.len() >= self.spares.most && self.spares.most < most;
         self.spares.most = most;
         if !was_full {
@@ -150,7 +150,7 @@ impl Tree {
         }
 
         for node in self.nodes.values_mut() {
-            if let Node::Folder { is_settling, .. } = node {
+            if let TreeEntry::Folder { is_settling, .. } = node {
                 *is_settling = true;
             }
         }
@@ -171,7 +171,7 @@ impl Tree {
     }
 
     /// Looks at everything.
-    pub fn scan(&mut self) -> Vec<Change> {
+    pub fn scan(&mut self) -> Vec<PathChange> {
         let known: BTreeSet<PathBuf> = self.nodes.keys().cloned().collect();
         for path in self.roots.clone().iter().chain(&known) {
             self.revisit(path);
@@ -180,7 +180,7 @@ impl Tree {
         // Those written last are the likeliest to be written next.
         self.busy
             .sort_by_cached_key(|path, _| match self.nodes.get(path) {
-                Some(Node::File(stamp) | Node::Folder { stamp, .. }) => stamp.modified,
+                Some(TreeEntry::File(stamp) | TreeEntry::Folder { stamp, .. }) => stamp.modified,
                 _ => None,
             });
 
@@ -188,7 +188,7 @@ impl Tree {
     }
 
     /// Looks at the roots, at what changed lately, and at the next few quiet paths.
-    pub fn poll(&mut self) -> Vec<Change> {
+    pub fn poll(&mut self) -> Vec<PathChange> {
         self.busy.retain(|_, since| since.elapsed() < BUSY_FOR);
         if self.quiet.is_empty() && self.round_started.elapsed() >= QUIET_ROUND {
             self.quiet = self.nodes.keys().cloned().collect();
@@ -210,14 +210,14 @@ impl Tree {
     }
 
     /// Looks at paths that the system told us about, if they are ours.
-    pub fn check<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<Change> {
+    pub fn check<'a>(&mut self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathChange> {
         for path in paths {
             if self.is_known(path) {
                 self.visit(path);
             } else if !is_hidden(path)
                 && (path.is_dir() || self.wants(path))
                 && let Some(parent) = path.parent()
-                && let Some(Node::Folder { children, .. }) = self.nodes.get_mut(parent)
+                && let Some(TreeEntry::Folder { children, .. }) = self.nodes.get_mut(parent)
             {
                 children.insert(path.clone());
                 self.visit(path);
@@ -233,7 +233,7 @@ impl Tree {
         mem::take(&mut self.new_folders)
     }
 
-    fn take_changes(&mut self) -> Vec<Change> {
+    fn take_changes(&mut self) -> Vec<PathChange> {
         let surplus = self.busy.len().saturating_sub(MOST_BUSY_PATHS);
         self.busy.drain(..surplus);
         mem::take(&mut self.changes)
@@ -270,53 +270,54 @@ impl Tree {
         }
 
         match (self.nodes.get(path), kind) {
-            (Some(Node::File(_)), Kind::File) | (Some(Node::Folder { .. }), Kind::Folder) => {}
+            (Some(TreeEntry::File(_)), PathKind::File)
+            | (Some(TreeEntry::Folder { .. }), PathKind::Folder) => {}
             _ => self.forget(path),
         }
 
-        let is_wanted = self.is_root(path) || (kind != Kind::Folder && self.wants(path));
-        if kind == Kind::Folder {
+        let is_wanted = self.is_root(path) || (kind != PathKind::Folder && self.wants(path));
+        if kind == PathKind::Folder {
             self.note_busy(path, stamp);
             self.list(path, stamp);
-        } else if kind == Kind::File && is_wanted {
+        } else if kind == PathKind::File && is_wanted {
             self.note_busy(path, stamp);
-            self.nodes.insert(path.into(), Node::File(stamp));
-            self.changes.push(Change::Touched(path.into()));
+            self.nodes.insert(path.into(), TreeEntry::File(stamp));
+            self.changes.push(PathChange::Touched(path.into()));
         } else {
-            if kind == Kind::Special && (self.is_root(path) || (self.wants)(path)) {
+            if kind == PathKind::Special && (self.is_root(path) || (self.wants)(path)) {
                 self.report_unreadable(path, "not a regular file");
             }
-            self.nodes.insert(path.into(), Node::Skipped(stamp));
+            self.nodes.insert(path.into(), TreeEntry::Skipped(stamp));
         }
     }
 
-    fn kind_of(&self, path: &Path, metadata: &Metadata) -> Kind {
+    fn kind_of(&self, path: &Path, metadata: &Metadata) -> PathKind {
         let inode = Inode::of(metadata);
         if let Some(other) = self.inodes.get(&inode)
             && other != path
             && self.nodes.contains_key(other)
             && fs::metadata(other).is_ok_and(|other| Inode::of(&other) == inode)
         {
-            Kind::Duplicate
+            PathKind::Duplicate
         } else if metadata.is_dir() {
-            Kind::Folder
+            PathKind::Folder
         } else if metadata.is_file() {
-            Kind::File
+            PathKind::File
         } else {
-            Kind::Special
+            PathKind::Special
         }
     }
 
-    fn is_unchanged(&self, path: &Path, now: Stamp, kind: Kind) -> bool {
+    fn is_unchanged(&self, path: &Path, now: Stamp, kind: PathKind) -> bool {
         match self.nodes.get(path) {
-            Some(Node::File(stamp)) => *stamp == now,
-            Some(Node::Folder {
+            Some(TreeEntry::File(stamp)) => *stamp == now,
+            Some(TreeEntry::Folder {
                 stamp, is_settling, ..
             }) => *stamp == now && !is_settling,
-            Some(Node::Skipped(stamp)) => {
-                stamp.inode == now.inode && matches!(kind, Kind::Duplicate | Kind::Special)
+            Some(TreeEntry::Skipped(stamp)) => {
+                stamp.inode == now.inode && matches!(kind, PathKind::Duplicate | PathKind::Special)
             }
-            Some(Node::Unreadable) => kind == Kind::Folder && fs::read_dir(path).is_err(),
+            Some(TreeEntry::Unreadable) => kind == PathKind::Folder && fs::read_dir(path).is_err(),
             None => false,
         }
     }
@@ -374,7 +375,7 @@ impl Tree {
 
     fn replace_children(&mut self, folder: &Path, stamp: Stamp, children: &BTreeSet<PathBuf>) {
         let mut is_settling = true;
-        if let Some(Node::Folder {
+        if let Some(TreeEntry::Folder {
             stamp: old_stamp,
             children: old_children,
             ..
@@ -388,7 +389,7 @@ impl Tree {
             self.new_folders.push(folder.into());
         }
 
-        let node = Node::Folder {
+        let node = TreeEntry::Folder {
             stamp,
             children: children.clone(),
             is_settling,
@@ -397,16 +398,16 @@ impl Tree {
     }
 
     fn note_unreadable(&mut self, path: &Path, error: &io::Error) {
-        if matches!(self.nodes.get(path), Some(Node::Unreadable)) {
+        if matches!(self.nodes.get(path), Some(TreeEntry::Unreadable)) {
             return;
         }
         self.forget(path);
-        self.nodes.insert(path.into(), Node::Unreadable);
+        self.nodes.insert(path.into(), TreeEntry::Unreadable);
         self.report_unreadable(path, &error.to_string());
     }
 
     fn report_unreadable(&mut self, path: &Path, cause: &str) {
-        self.changes.push(Change::Unreadable {
+        self.changes.push(PathChange::Unreadable {
             path: path.into(),
             cause: cause.into(),
         });
@@ -417,12 +418,12 @@ impl Tree {
             self.spares.taken.remove(path);
         }
         match self.nodes.remove(path) {
-            Some(Node::Folder { children, .. }) => {
+            Some(TreeEntry::Folder { children, .. }) => {
                 for child in &children {
                     self.forget(child);
                 }
             }
-            Some(_) => self.changes.push(Change::Gone(path.into())),
+            Some(_) => self.changes.push(PathChange::Gone(path.into())),
             None => {}
         }
     }
@@ -453,9 +454,9 @@ mod tests {
     use super::*;
     use std::os::unix::fs::symlink;
 
-    fn tree(root: &Path) -> Tree {
+    fn tree(root: &Path) -> FileTree {
         let is_jsonl = |path: &Path| path.extension() == Some("jsonl".as_ref());
-        Tree::new(vec![root.into()], Vec::new(), is_jsonl)
+        FileTree::new(vec![root.into()], Vec::new(), is_jsonl)
     }
 
     #[test]
@@ -469,12 +470,12 @@ mod tests {
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         for content in ["1\n", "1\n2\n"] {
             fs::write(&file, content).unwrap();
-            assert_eq!(tree.poll(), [Change::Touched(file.clone())]);
+            assert_eq!(tree.poll(), [PathChange::Touched(file.clone())]);
             assert_eq!(tree.poll(), []);
         }
 
         fs::remove_dir_all(&root).unwrap();
-        assert_eq!(tree.poll(), [Change::Gone(file)]);
+        assert_eq!(tree.poll(), [PathChange::Gone(file)]);
     }
 
     #[test]
@@ -485,6 +486,6 @@ mod tests {
         symlink(&file, folder.path().join("latest.jsonl")).unwrap();
         symlink(folder.path(), folder.path().join("loop")).unwrap();
 
-        assert_eq!(tree(folder.path()).scan(), [Change::Touched(file)]);
+        assert_eq!(tree(folder.path()).scan(), [PathChange::Touched(file)]);
     }
 }

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// One distinct thing that a finding's programs print, with the cells that show it.
-pub struct Message<'d> {
+pub struct CellMessage<'d> {
     /// Whether it is this finding's own failure, another one, or a set-up problem.
     pub state: CellState,
     pub example: &'d LoadedRun,
@@ -16,9 +16,9 @@ pub struct Message<'d> {
 
 impl FindingDetail {
     /// This finding's own come first.
-    pub fn messages(&self) -> Vec<Message<'_>> {
+    pub fn messages(&self) -> Vec<CellMessage<'_>> {
         let matrix = self.failing_matrix();
-        let mut messages: Vec<Message> = Vec::new();
+        let mut messages: Vec<CellMessage> = Vec::new();
 
         for cell in &matrix.cells {
             let label = matrix.label(cell);
@@ -28,7 +28,7 @@ impl FindingDetail {
                 };
 
                 // One program's other failure must not stand under the cells of another's.
-                let is_same = |known: &&mut Message| {
+                let is_same = |known: &&mut CellMessage| {
                     let is_shared = state != CellState::FailsDifferently
                         || known.example.program() == run.program();
                     known.state == state && known.example.fails_like(run) && is_shared
@@ -36,7 +36,7 @@ impl FindingDetail {
                 match messages.iter_mut().find(is_same) {
                     Some(known) if known.cells.contains(&label) => {}
                     Some(known) => known.cells.push(label.clone()),
-                    None => messages.push(Message {
+                    None => messages.push(CellMessage {
                         state,
                         example: run,
                         cells: vec![label.clone()],

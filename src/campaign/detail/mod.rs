@@ -141,15 +141,15 @@ impl FindingDetail {
         }
     }
 
-    fn rank<'r>(&self, loaded: &'r LoadedRun) -> Rank<'r> {
-        Rank {
+    fn rank<'r>(&self, loaded: &'r LoadedRun) -> RunRank<'r> {
+        RunRank {
             is_not_sample: !loaded.is_sample,
             role: loaded.role,
             ending: match loaded.explanation.classification.outcome() {
-                Outcome::Pass => Ending::Pass,
-                Outcome::Environment => Ending::SetupProblem,
-                Outcome::NoVerdict => Ending::NoVerdict,
-                _ => Ending::Failure,
+                Outcome::Pass => EndingRank::Pass,
+                Outcome::Environment => EndingRank::SetupProblem,
+                Outcome::NoVerdict => EndingRank::NoVerdict,
+                _ => EndingRank::Failure,
             },
             is_other_program: loaded.program() != self.representative,
             source_size: self.sizes.get(loaded.program()).copied(),
@@ -161,10 +161,10 @@ impl FindingDetail {
 
 /// How telling a run is. The fields are compared in this order, and less is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank<'r> {
+struct RunRank<'r> {
     is_not_sample: bool,
     role: RunRole,
-    ending: Ending,
+    ending: EndingRank,
     is_other_program: bool,
     source_size: Option<u64>,
     is_rerun: bool,
@@ -172,7 +172,7 @@ struct Rank<'r> {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Ending {
+enum EndingRank {
     Failure,
     Pass,
     SetupProblem,

@@ -3,7 +3,7 @@
 //! The system's file events make changes show quickly. Polling finds those that raise no event,
 //! as on NFS and Lustre.
 
-use super::{Emit, Inputs, Loader, Look, inputs_tree};
+use super::{Emit, InputTrees, Loader, Look, inputs_tree};
 use crate::{campaign::Options, watch::Notifier};
 use foldhash::HashSet;
 use std::{
@@ -76,7 +76,7 @@ impl Loader {
             );
         }
 
-        self.inputs = Some(Inputs {
+        self.inputs = Some(InputTrees {
             settings: inputs_tree(paths),
             catalogs: inputs_tree(Vec::new()),
         });

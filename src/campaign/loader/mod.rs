@@ -13,7 +13,7 @@ use crate::{
     formats,
     index::Side,
     marks::Journal,
-    watch::{Change, Tree},
+    watch::{FileTree, PathChange},
 };
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -36,19 +36,19 @@ type Emit<'e> = &'e mut dyn FnMut(Event);
 /// Reads a campaign's results, marks and settings, and later whatever changes among them.
 pub struct Loader {
     context: Arc<Context>,
-    current: Tree,
-    baseline: Tree,
-    marks: Tree,
+    current: FileTree,
+    baseline: FileTree,
+    marks: FileTree,
     /// Only while we follow the campaign.
-    inputs: Option<Inputs>,
+    inputs: Option<InputTrees>,
     readings: Readings,
 }
 
 /// The files in which a change can change any run.
-struct Inputs {
+struct InputTrees {
     /// The settings, the site file and the rules.
-    settings: Tree,
-    catalogs: Tree,
+    settings: FileTree,
+    catalogs: FileTree,
 }
 
 /// Where to look for changes.
@@ -68,7 +68,7 @@ impl Loader {
         Self {
             current: results_tree(&context, paths, baseline),
             baseline: results_tree(&context, baseline, paths),
-            marks: Tree::new(
+            marks: FileTree::new(
                 context.state.journal_folders(),
                 Vec::new(),
                 Journal::is_journal,
@@ -85,7 +85,7 @@ impl Loader {
         self.marks.scan();
         self.read_marks(emit);
 
-        let changes = self.result_changes(Tree::scan);
+        let changes = self.result_changes(FileTree::scan);
         self.read_curation(emit);
         self.read_results(changes, emit);
         self.readings.forget_outdated_folders();
@@ -94,7 +94,7 @@ impl Loader {
 
     /// Reads what has changed since the last time.
     pub fn catch_up(&mut self, reported: &HashSet<PathBuf>, look: Look, emit: Emit) {
-        let changes_in = |tree: &mut Tree| {
+        let changes_in = |tree: &mut FileTree| {
             let mut changes = tree.check(reported);
             if look == Look::ReportedAndDue {
                 changes.extend(tree.poll());
@@ -167,7 +167,10 @@ impl Loader {
     ///
     /// This also finds the catalogs above the changed files, since curated findings have to be
     /// known before their rows are read.
-    fn result_changes(&mut self, find: impl Fn(&mut Tree) -> Vec<Change>) -> Vec<FileChange> {
+    fn result_changes(
+        &mut self,
+        find: impl Fn(&mut FileTree) -> Vec<PathChange>,
+    ) -> Vec<FileChange> {
         let on_side = |side| move |change| FileChange { side, change };
         let mut changes = Vec::new();
         for (side, tree) in [
@@ -178,7 +181,7 @@ impl Loader {
         }
 
         for FileChange { change, .. } in &changes {
-            if let Change::Touched(path) = change {
+            if let PathChange::Touched(path) = change {
                 self.context.formats.find_catalogs(path);
             }
         }
@@ -218,7 +221,7 @@ impl Loader {
 }
 
 /// The results at `paths`, with their reruns. `other_side` is what they are compared with.
-fn results_tree(context: &Context, paths: &[PathBuf], other_side: &[PathBuf]) -> Tree {
+fn results_tree(context: &Context, paths: &[PathBuf], other_side: &[PathBuf]) -> FileTree {
     let reruns = paths
         .iter()
         .flat_map(|path| context.state.rerun_folders(path));
@@ -233,7 +236,7 @@ fn results_tree(context: &Context, paths: &[PathBuf], other_side: &[PathBuf]) ->
         }
     }
 
-    Tree::new(roots, excluded, formats::is_likely_report)
+    FileTree::new(roots, excluded, formats::is_likely_report)
         .with_spares(formats::may_hold_results, MOST_UNLIKELY_FILES)
 }
 
@@ -249,8 +252,8 @@ fn strictly_inside(path: &Path, folder: &Path) -> Option<PathBuf> {
 }
 
 /// A tree of settings or catalogs, as they are now. Editors' backup files do not count.
-fn inputs_tree(roots: Vec<PathBuf>) -> Tree {
-    let mut tree = Tree::new(roots, Vec::new(), |path| {
+fn inputs_tree(roots: Vec<PathBuf>) -> FileTree {
+    let mut tree = FileTree::new(roots, Vec::new(), |path| {
         !path.to_string_lossy().ends_with('~')
     });
     tree.scan();

@@ -2,10 +2,10 @@
 
 use super::Emit;
 use crate::{
-    campaign::{Event, Progress},
+    campaign::{Event, LoadProgress},
     exec::node,
     findings::Update,
-    formats::{Needs, ParseError, Reader, Sink, WholeReader},
+    formats::{LineReader, Needs, ParseError, Sink, WholeReader},
     index::{Batch, FileId},
     model::{Position, Run},
     signature::{Classifier, Rules},
@@ -34,17 +34,17 @@ pub struct Parsers<'a> {
     /// For what is parsed on this thread.
     classifier: Classifier<'a>,
     /// None if no threads were started.
-    tasks: Option<Sender<Task>>,
+    tasks: Option<Sender<ParseTask>>,
     queue: VecDeque<Pending>,
     emit: Emit<'a>,
-    progress: Progress,
+    progress: LoadProgress,
     /// What `progress.done` is once the file in hand has been read.
     end_of_file: u64,
 }
 
-struct Task {
+struct ParseTask {
     file: FileId,
-    reader: Reader,
+    reader: LineReader,
     chunk: Chunk,
     done: SyncSender<Box<Batch>>,
 }
@@ -72,7 +72,7 @@ impl Parsers<'_> {
                 tasks: has_threads.then_some(sender),
                 queue: VecDeque::new(),
                 emit,
-                progress: Progress { done: 0, total },
+                progress: LoadProgress { done: 0, total },
                 end_of_file: 0,
             };
             work(&mut parsers);
@@ -90,7 +90,7 @@ impl Parsers<'_> {
         self.enqueue(Event::Update(update));
     }
 
-    pub fn parse_lines(&mut self, file: FileId, reader: &mut Reader, chunk: Chunk) {
+    pub fn parse_lines(&mut self, file: FileId, reader: &mut LineReader, chunk: Chunk) {
         self.progress.done = self
             .end_of_file
             .min(self.progress.done + chunk.bytes.len() as u64);
@@ -100,7 +100,7 @@ impl Parsers<'_> {
         {
             let (done, batch) = mpsc::sync_channel(1);
             tasks
-                .send(Task {
+                .send(ParseTask {
                     file,
                     reader,
                     chunk,
@@ -165,7 +165,7 @@ fn thread_count(bytes: u64) -> usize {
 }
 
 /// A parser thread. It ends when no more tasks can come.
-fn serve(tasks: &Mutex<Receiver<Task>>, rules: &Rules) {
+fn serve(tasks: &Mutex<Receiver<ParseTask>>, rules: &Rules) {
     let next_task = || tasks.lock().ok()?.recv().ok();
     let mut classifier = Classifier::new(rules);
 
@@ -177,7 +177,7 @@ fn serve(tasks: &Mutex<Receiver<Task>>, rules: &Rules) {
 
 fn batch_of_lines(
     file: FileId,
-    reader: &mut Reader,
+    reader: &mut LineReader,
     chunk: &Chunk,
     classifier: &mut Classifier,
 ) -> Box<Batch> {

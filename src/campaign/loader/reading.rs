@@ -5,11 +5,11 @@ use crate::{
     campaign::{Context, Event},
     findings::Update,
     formats::{
-        self, Content, Opened, ParseError, PassedOver, Reader, UNFINISHED_REPORT, WholeReader,
+        self, Content, LineReader, Opened, ParseError, PassedOver, UNFINISHED_REPORT, WholeReader,
     },
     index::{Batch, FileId, FileState, Side},
     model::Problem,
-    watch::{Change, LONGEST_LINE, Piece, Tail},
+    watch::{LONGEST_LINE, PathChange, Piece, Tail},
 };
 use foldhash::{HashMap, HashSet};
 use std::{
@@ -37,7 +37,7 @@ const LOG_IS_PASSED_OVER: &str = "a log beside other results: --logs reads it to
 /// A change to a file of the campaign or of its baseline.
 pub struct FileChange {
     pub side: Side,
-    pub change: Change,
+    pub change: PathChange,
 }
 
 /// Names a file of the campaign or of its baseline.
@@ -58,7 +58,7 @@ impl FileChange {
 
 /// How far each file has been read.
 pub struct Readings {
-    files: HashMap<FileKey, Reading>,
+    files: HashMap<FileKey, ReadState>,
     /// The files whose end a writer may not have finished.
     unfinished: HashSet<FileKey>,
     /// Folders to read again, because a file that their rows depend on has changed.
@@ -70,11 +70,11 @@ pub struct Readings {
     postponed: HashSet<FileKey>,
 }
 
-struct Reading {
+struct ReadState {
     id: FileId,
     tail: Tail,
     /// Kept only if its format's parser carries state from one chunk to the next.
-    reader: Option<Reader>,
+    reader: Option<LineReader>,
     /// Polls since the file last changed, while its end is unfinished.
     polls_waited: u32,
     rests_until: Option<Instant>,
@@ -100,9 +100,12 @@ impl Readings {
 
         // Only now is it known which folders have nothing but logs.
         let logs = self.logs.review(context);
-        let afresh = logs
-            .iter()
-            .flat_map(|key| [key.change(Change::Gone), key.change(Change::Touched)]);
+        let afresh = logs.iter().flat_map(|key| {
+            [
+                key.change(PathChange::Gone),
+                key.change(PathChange::Touched),
+            ]
+        });
         self.read_changes(afresh.collect(), context, emit);
     }
 
@@ -120,9 +123,9 @@ impl Readings {
 
                 parsers.start_file(size);
                 match file.change {
-                    Change::Touched(_) => self.read_file(&key, context, parsers),
-                    Change::Gone(_) => self.close(&key, parsers),
-                    Change::Unreadable { path, cause } => {
+                    PathChange::Touched(_) => self.read_file(&key, context, parsers),
+                    PathChange::Gone(_) => self.close(&key, parsers),
+                    PathChange::Unreadable { path, cause } => {
                         let file = self.start_afresh(&key, parsers);
                         let state = FileState {
                             problem: Some(Problem::new(path, None, cause)),
@@ -167,7 +170,7 @@ impl Readings {
             if self.is_resting(&key) {
                 self.postponed.insert(key);
             } else if self.files.contains_key(&key) {
-                due.push(key.change(Change::Touched));
+                due.push(key.change(PathChange::Touched));
             }
         }
         for key in mem::take(&mut self.unfinished) {
@@ -177,7 +180,7 @@ impl Readings {
 
             reading.polls_waited += 1;
             if reading.polls_waited.is_power_of_two() {
-                due.push(key.change(Change::Touched));
+                due.push(key.change(PathChange::Touched));
             }
             if reading.polls_waited < LAST_RETRY {
                 self.unfinished.insert(key);
@@ -186,7 +189,10 @@ impl Readings {
 
         if !self.outdated_folders.is_empty() && self.last_reread.elapsed() > REREAD_PERIOD {
             for key in self.files.keys().filter(|key| self.is_outdated(&key.path)) {
-                due.extend([key.change(Change::Gone), key.change(Change::Touched)]);
+                due.extend([
+                    key.change(PathChange::Gone),
+                    key.change(PathChange::Touched),
+                ]);
             }
             self.forget_outdated_folders();
         }
@@ -204,7 +210,7 @@ impl Readings {
     }
 
     fn unread_bytes(&self, file: &FileChange) -> u64 {
-        let Change::Touched(path) = &file.change else {
+        let PathChange::Touched(path) = &file.change else {
             return 0;
         };
 
@@ -290,7 +296,7 @@ impl Readings {
     fn read_lines(
         &mut self,
         key: &FileKey,
-        fresh_reader: Reader,
+        fresh_reader: LineReader,
         parsers: &mut Parsers,
         state: &mut FileState,
     ) -> Result<(), ParseError> {
@@ -342,7 +348,7 @@ impl Readings {
             path: key.path.clone(),
             side: key.side,
         });
-        let reading = Reading {
+        let reading = ReadState {
             id,
             tail: Tail::default(),
             reader: None,
@@ -362,7 +368,7 @@ impl Readings {
 }
 
 impl FileKey {
-    fn change(&self, change: fn(PathBuf) -> Change) -> FileChange {
+    fn change(&self, change: fn(PathBuf) -> PathChange) -> FileChange {
         FileChange {
             side: self.side,
             change: change(self.path.clone()),
@@ -370,7 +376,7 @@ impl FileKey {
     }
 }
 
-impl Reading {
+impl ReadState {
     /// Whether the file has only grown since it was last read.
     fn can_resume(&self, path: &Path) -> bool {
         if self.tail.length() == 0 {

@@ -1,14 +1,14 @@
 //! What a person has decided, before it is tied to any finding.
 
 use crate::{
-    marks::Action,
+    marks::MarkAction,
     model::{Diagnosis, Legality, Status},
 };
 
 /// A mark that a person wants to make, before it is tied to any finding.
 #[derive(Clone, Debug)]
 pub struct Decision {
-    pub action: Action,
+    pub action: MarkAction,
     pub note: String,
     /// The compiler that a status is for: its name, or a toolchain's label.
     pub compiler: Option<String>,
@@ -19,7 +19,7 @@ pub struct Decision {
 }
 
 impl Decision {
-    pub fn new(action: Action) -> Self {
+    pub fn new(action: MarkAction) -> Self {
         Self {
             action,
             note: String::new(),
@@ -30,15 +30,15 @@ impl Decision {
     }
 
     pub fn legality(value: Legality) -> Self {
-        Self::new(Action::Legality { value })
+        Self::new(MarkAction::Legality { value })
     }
 
     pub fn diagnosis(value: Diagnosis) -> Self {
-        Self::new(Action::Diagnosis { value })
+        Self::new(MarkAction::Diagnosis { value })
     }
 
     pub fn status(value: Status, release: Option<&str>, reference: Option<&str>) -> Self {
-        Self::new(Action::Status {
+        Self::new(MarkAction::Status {
             value,
             release: release.unwrap_or_default().trim().into(),
             reference: reference.unwrap_or_default().trim().into(),
@@ -47,7 +47,7 @@ impl Decision {
 
     /// The answer itself is the note.
     pub fn answer(question: impl ToString) -> Self {
-        Self::new(Action::Answer {
+        Self::new(MarkAction::Answer {
             question: question.to_string(),
         })
     }
@@ -62,7 +62,7 @@ impl Decision {
     /// Its program, if it is a kind of decision that can be about just one.
     pub(super) fn only_program(&self) -> Option<&str> {
         match self.action {
-            Action::Legality { .. } | Action::Split | Action::Answer { .. } => {
+            MarkAction::Legality { .. } | MarkAction::Split | MarkAction::Answer { .. } => {
                 self.program.as_deref()
             }
             _ => None,

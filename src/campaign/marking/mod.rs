@@ -13,7 +13,7 @@ use super::Campaign;
 use crate::{
     findings::{self, EntryState, Finding, Triage},
     index::RunRef,
-    marks::{Action, Anchor, AnchoredProgram, Entry},
+    marks::{Anchor, AnchoredProgram, Entry, MarkAction},
     model::Status,
     signature::Kind,
     text,
@@ -24,12 +24,12 @@ use save::PendingAnchor;
 use std::sync::Arc;
 
 pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision) -> Result<Plan> {
-    if decision.action == Action::Merge {
+    if decision.action == MarkAction::Merge {
         let mut ids = findings.iter().map(|finding| &finding.id);
         ensure!(!ids.all_equal(), "a merge needs two findings");
     }
 
-    if decision.action == Action::NameFamily {
+    if decision.action == MarkAction::NameFamily {
         ensure!(
             !decision.note.trim().is_empty(),
             "a family's title cannot be empty"
@@ -39,7 +39,7 @@ pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision)
     let writer = &campaign.context.state.writer;
     let mut plan = Plan::new(Entry::new(writer, decision.action.clone(), &decision.note));
     for finding in findings {
-        let step = Step {
+        let step = FindingDecision {
             triage: &campaign.triage,
             finding,
             decision,
@@ -48,7 +48,7 @@ pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision)
         step.add_to(&mut plan)?;
     }
 
-    if let Action::Status { release, .. } = &decision.action
+    if let MarkAction::Status { release, .. } = &decision.action
         && !release.is_empty()
     {
         let compilers = plan
@@ -70,7 +70,7 @@ pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision)
 
 /// Takes back one of the user's own entries.
 pub fn plan_undo(campaign: &Campaign, undone: &Entry) -> Plan {
-    let mut entry = Entry::new(&campaign.context.state.writer, Action::Undo, "");
+    let mut entry = Entry::new(&campaign.context.state.writer, MarkAction::Undo, "");
     entry.supersedes.push(undone.id.clone());
     Plan::new(entry)
 }
@@ -93,14 +93,14 @@ pub fn last_own_entry(campaign: &Campaign, finding: &Finding) -> Result<Arc<Entr
 }
 
 /// A decision, as it applies to one of its findings.
-struct Step<'a> {
+struct FindingDecision<'a> {
     triage: &'a Triage,
     finding: &'a Finding,
     decision: &'a Decision,
     user: &'a str,
 }
 
-impl Step<'_> {
+impl FindingDecision<'_> {
     fn add_to(&self, plan: &mut Plan) -> Result<()> {
         let Self {
             finding, decision, ..
@@ -116,8 +116,8 @@ impl Step<'_> {
         let mut runs = findings::anchor_runs(self.triage, finding, program);
 
         let is_about_an_instance = match decision.action {
-            Action::Split => true,
-            Action::Answer { .. } => {
+            MarkAction::Split => true,
+            MarkAction::Answer { .. } => {
                 program.is_some_and(|name| finding.curated_for(name).is_none())
             }
             _ => false,
@@ -175,7 +175,7 @@ impl Step<'_> {
     /// The compilers that the decision is for.
     fn compilers(&self) -> Result<Vec<String>> {
         let Finding { id, compilers, .. } = self.finding;
-        let Action::Status { value, .. } = self.decision.action else {
+        let MarkAction::Status { value, .. } = self.decision.action else {
             return Ok(compilers.clone());
         };
         let all = text::list(compilers);
@@ -258,28 +258,28 @@ impl Step<'_> {
     /// The ids of the entries that the new one replaces.
     fn superseded(&self, compilers: &[String], runs: &[RunRef]) -> Result<Vec<String>> {
         Ok(match &self.decision.action {
-            Action::Legality { .. } => self.replaced_judgements(runs),
-            Action::Status { .. } => self
+            MarkAction::Legality { .. } => self.replaced_judgements(runs),
+            MarkAction::Status { .. } => self
                 .finding
                 .statuses
                 .iter()
                 .filter(|status| compilers.contains(&status.compiler))
                 .flat_map(|status| status.standing.clone())
                 .collect(),
-            Action::Split => {
+            MarkAction::Split => {
                 self.check_split()?;
-                self.standing_entries(&Action::Merge, |_| true)
+                self.standing_entries(&MarkAction::Merge, |_| true)
             }
-            answer @ Action::Answer { .. } => self.replaced_answers(answer),
-            Action::Diagnosis { .. } => self
+            answer @ MarkAction::Answer { .. } => self.replaced_answers(answer),
+            MarkAction::Diagnosis { .. } => self
                 .finding
                 .acceptance
                 .standing
                 .iter()
                 .map(|entry| entry.id.clone())
                 .collect(),
-            Action::NameFamily => self.standing_entries(&Action::NameFamily, |_| true),
-            Action::LeaveFamily | Action::Merge | Action::Undo => Vec::new(),
+            MarkAction::NameFamily => self.standing_entries(&MarkAction::NameFamily, |_| true),
+            MarkAction::LeaveFamily | MarkAction::Merge | MarkAction::Undo => Vec::new(),
         })
     }
 
@@ -301,7 +301,7 @@ impl Step<'_> {
     }
 
     /// An answer replaces those about the same program, and no others.
-    fn replaced_answers(&self, answer: &Action) -> Vec<String> {
+    fn replaced_answers(&self, answer: &MarkAction) -> Vec<String> {
         let is_about_it = |entry: &Entry| {
             entry
                 .programs()
@@ -311,7 +311,7 @@ impl Step<'_> {
         self.standing_entries(answer, is_about_it)
     }
 
-    fn standing_entries(&self, action: &Action, fits: impl Fn(&Entry) -> bool) -> Vec<String> {
+    fn standing_entries(&self, action: &MarkAction, fits: impl Fn(&Entry) -> bool) -> Vec<String> {
         findings::history(self.triage, self.finding)
             .iter()
             .filter(|item| item.entry.action == *action && item.state == EntryState::Standing)

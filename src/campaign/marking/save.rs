@@ -7,7 +7,7 @@ use crate::{
     model::Run,
     signature::{
         self,
-        mask::{self, Names},
+        mask::{self, QuotedNames},
     },
 };
 use anyhow::{Result, anyhow};
@@ -108,7 +108,7 @@ impl AnchorKey {
             title: anchor.title.clone(),
             compiler: anchor.compiler.clone(),
             signature: anchor.signature.clone(),
-            masked_line: mask::masked(&anchor.line, Names::Mask),
+            masked_line: mask::masked(&anchor.line, QuotedNames::Mask),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     signature, testing,
     text::OrEmpty,
     view,
-    watch::{self, Chunk, Tree},
+    watch::{self, Chunk, FileTree},
 };
 use itertools::Itertools;
 use proptest::{
@@ -71,7 +71,7 @@ impl Mutation {
 /// The lines of the sample and of the fixtures, and each rule's examples as rows of both stages.
 fn real_rows() -> Vec<String> {
     let folders = vec![testing::sample(""), testing::sample("../tests/fixtures")];
-    let files = Tree::new(folders, Vec::new(), formats::is_likely_report).scan();
+    let files = FileTree::new(folders, Vec::new(), formats::is_likely_report).scan();
 
     let mut rows = Vec::new();
     for path in files.iter().map(|change| change.path()).sorted() {

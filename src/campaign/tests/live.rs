@@ -8,7 +8,7 @@ use crate::{
         marking::{self, Decision},
     },
     findings::{self, Focus, Query, Sort, View},
-    marks::Action,
+    marks::MarkAction,
     model::{Legality, Status},
     testing,
 };
@@ -29,7 +29,7 @@ const FILES: [&str; 3] = ["new/1.jsonl", "new/2.jsonl", "old/1.jsonl"];
 const SOURCES: [&str; 2] = ["new/t.c", "old/t.c"];
 
 #[derive(Clone, Debug)]
-enum Step {
+enum DiskStep {
     Append {
         file: &'static str,
         rows: Vec<Value>,
@@ -90,7 +90,7 @@ prop_compose! {
     }
 }
 
-fn any_step() -> impl Strategy<Value = Step> {
+fn any_step() -> impl Strategy<Value = DiskStep> {
     let file = || select(&FILES[..]);
     let rows = || vec(any_row(), 1..6);
     let decision = select(vec![
@@ -98,19 +98,19 @@ fn any_step() -> impl Strategy<Value = Step> {
         Decision::legality(Legality::Invalid),
         Decision::status(Status::Fixed, Some("2"), None),
         Decision::status(Status::Ignored, None, None),
-        Decision::new(Action::Split),
+        Decision::new(MarkAction::Split),
     ]);
 
     prop_oneof![
-        5 => (file(), rows()).prop_map(|(file, rows)| Step::Append { file, rows }),
-        2 => (file(), rows()).prop_map(|(file, rows)| Step::Rewrite { file, rows }),
-        2 => file().prop_map(|file| Step::Remove { file }),
-        2 => select(&SOURCES[..]).prop_map(|file| Step::EditSource { file }),
+        5 => (file(), rows()).prop_map(|(file, rows)| DiskStep::Append { file, rows }),
+        2 => (file(), rows()).prop_map(|(file, rows)| DiskStep::Rewrite { file, rows }),
+        2 => file().prop_map(|file| DiskStep::Remove { file }),
+        2 => select(&SOURCES[..]).prop_map(|file| DiskStep::EditSource { file }),
         4 => (any::<Index>(), decision)
-            .prop_map(|(finding, decision)| Step::Decide { finding, decision }),
-        1 => any::<[Index; 2]>().prop_map(|[into, other]| Step::Merge { into, other }),
-        1 => any::<Index>().prop_map(|finding| Step::Undo { finding }),
-        1 => Just(Step::RemoveJournal),
+            .prop_map(|(finding, decision)| DiskStep::Decide { finding, decision }),
+        1 => any::<[Index; 2]>().prop_map(|[into, other]| DiskStep::Merge { into, other }),
+        1 => any::<Index>().prop_map(|finding| DiskStep::Undo { finding }),
+        1 => Just(DiskStep::RemoveJournal),
     ]
 }
 
@@ -119,7 +119,7 @@ proptest! {
 
     #[test]
     fn the_live_view_equals_a_fresh_load(steps in vec(any_step(), 10..25)) {
-        let mut live = Live::new();
+        let mut live = LiveCampaign::new();
         for step in &steps {
             live.take(step);
             live.catch_up();
@@ -130,13 +130,13 @@ proptest! {
     }
 }
 
-struct Live {
+struct LiveCampaign {
     folder: TempDir,
     loader: Loader,
     campaign: Campaign,
 }
 
-impl Live {
+impl LiveCampaign {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         for source in SOURCES {
@@ -163,21 +163,21 @@ impl Live {
         self.campaign.settle();
     }
 
-    fn take(&mut self, step: &Step) {
+    fn take(&mut self, step: &DiskStep) {
         let lines = |rows: &[Value]| rows.iter().map(|row| format!("{row}\n")).join("");
         let folder = self.folder.path();
 
         match step {
-            Step::Append { file, rows } => append(&folder.join(file), &lines(rows)),
-            Step::Rewrite { file, rows } => fs::write(folder.join(file), lines(rows)).unwrap(),
-            Step::Remove { file } => _ = fs::remove_file(folder.join(file)),
-            Step::EditSource { file } => append(&folder.join(file), "int b;\n"),
-            Step::RemoveJournal => _ = fs::remove_dir_all(folder.join(".offtriage/marks")),
-            Step::Decide { finding, decision } => self.decide(&[*finding], decision.clone()),
-            Step::Merge { into, other } => {
-                self.decide(&[*into, *other], Decision::new(Action::Merge))
+            DiskStep::Append { file, rows } => append(&folder.join(file), &lines(rows)),
+            DiskStep::Rewrite { file, rows } => fs::write(folder.join(file), lines(rows)).unwrap(),
+            DiskStep::Remove { file } => _ = fs::remove_file(folder.join(file)),
+            DiskStep::EditSource { file } => append(&folder.join(file), "int b;\n"),
+            DiskStep::RemoveJournal => _ = fs::remove_dir_all(folder.join(".offtriage/marks")),
+            DiskStep::Decide { finding, decision } => self.decide(&[*finding], decision.clone()),
+            DiskStep::Merge { into, other } => {
+                self.decide(&[*into, *other], Decision::new(MarkAction::Merge))
             }
-            Step::Undo { finding } => self.decide(&[*finding], Decision::new(Action::Undo)),
+            DiskStep::Undo { finding } => self.decide(&[*finding], Decision::new(MarkAction::Undo)),
         }
     }
 
@@ -193,12 +193,12 @@ impl Live {
             .iter()
             .map(|pick| pick.get(&all).clone())
             .collect_vec();
-        if decision.action == Action::Split {
+        if decision.action == MarkAction::Split {
             let programs = campaign.triage.program_names(&chosen[0]);
             decision.program = programs.first().map(|name| name.to_string());
         }
 
-        let plan = if decision.action == Action::Undo {
+        let plan = if decision.action == MarkAction::Undo {
             let last = marking::last_own_entry(campaign, &chosen[0]);
             last.map(|entry| marking::plan_undo(campaign, &entry))
         } else {

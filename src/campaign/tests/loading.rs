@@ -31,7 +31,7 @@ static REAL_ROWS: LazyLock<String> = LazyLock::new(|| {
         .concat()
 });
 
-static READ_WHOLE: LazyLock<Seen> = LazyLock::new(|| Live::holding(&REAL_ROWS).seen());
+static READ_WHOLE: LazyLock<SeenRuns> = LazyLock::new(|| Live::holding(&REAL_ROWS).seen());
 
 /// A campaign in a folder of its own, which is kept up by polling.
 struct Live {
@@ -41,7 +41,7 @@ struct Live {
 }
 
 #[derive(Debug, PartialEq)]
-struct Seen {
+struct SeenRuns {
     /// Each finding with its programs and its matrix.
     findings: Vec<String>,
     /// Each run's line and program.
@@ -80,7 +80,7 @@ impl Live {
         self.campaign.settle();
     }
 
-    fn seen(&mut self) -> Seen {
+    fn seen(&mut self) -> SeenRuns {
         self.poll();
         let triage = &self.campaign.triage;
 
@@ -107,7 +107,7 @@ impl Live {
         let runs = runs
             .map(|run| format!("{} {}", run.position.line, run.program))
             .collect();
-        Seen { findings, runs }
+        SeenRuns { findings, runs }
     }
 
     /// The programs' names, end to end.
@@ -122,33 +122,33 @@ impl Live {
 
 /// How much a writer adds next. Either side of a newline is most likely to go wrong.
 #[derive(Clone, Copy, Debug)]
-enum Piece {
+enum FilePiece {
     OneByte,
     UpToNewline,
     WithNewline,
     Bytes(usize),
 }
 
-fn any_piece() -> impl Strategy<Value = Piece> {
+fn any_piece() -> impl Strategy<Value = FilePiece> {
     prop_oneof![
-        Just(Piece::OneByte),
-        Just(Piece::UpToNewline),
-        Just(Piece::WithNewline),
-        (1..40_000_usize).prop_map(Piece::Bytes)
+        Just(FilePiece::OneByte),
+        Just(FilePiece::UpToNewline),
+        Just(FilePiece::WithNewline),
+        (1..40_000_usize).prop_map(FilePiece::Bytes)
     ]
 }
 
 /// Writes the pieces, and then the rest, polling after each.
-fn feed(name: &str, mut bytes: &[u8], pieces: &[Piece]) -> Live {
+fn feed(name: &str, mut bytes: &[u8], pieces: &[FilePiece]) -> Live {
     let mut live = Live::new();
     let mut file = File::create(live.path(name)).unwrap();
     for piece in pieces {
         let newline = bytes.iter().position(|&byte| byte == b'\n').unwrap_or(1);
         let length = match *piece {
-            Piece::OneByte => 1,
-            Piece::UpToNewline => newline,
-            Piece::WithNewline => newline + 1,
-            Piece::Bytes(length) => length,
+            FilePiece::OneByte => 1,
+            FilePiece::UpToNewline => newline,
+            FilePiece::WithNewline => newline + 1,
+            FilePiece::Bytes(length) => length,
         };
 
         let (written, rest) = bytes.split_at(length.min(bytes.len()));

@@ -7,7 +7,7 @@ use crate::{
         marking::{self, Decision, Plan},
     },
     findings::{Finding, Update},
-    marks::{Action, Entry, Journal},
+    marks::{Entry, Journal, MarkAction},
     model::{Legality, Status},
     testing,
 };
@@ -21,7 +21,7 @@ const STEPS: usize = 60;
 
 /// One person's step. It is about the largest findings, so that people get in each other's way.
 #[derive(Clone, Debug)]
-struct Step {
+struct MarkingStep {
     user: usize,
     finding: usize,
     kind: StepKind,
@@ -50,12 +50,12 @@ prop_compose! {
             2 => Just(StepKind::Undo),
         ],
         is_seen_at_once in any::<bool>(),
-    ) -> Step {
-        Step { user, finding, kind, is_seen_at_once }
+    ) -> MarkingStep {
+        MarkingStep { user, finding, kind, is_seen_at_once }
     }
 }
 
-impl Step {
+impl MarkingStep {
     fn plan(&self, campaign: &Campaign) -> Result<Plan> {
         let largest: Vec<Arc<Finding>> = campaign
             .triage
@@ -72,11 +72,11 @@ impl Step {
             StepKind::Status(status) => Decision::status(status, None, None),
             StepKind::MergeWith(other) => {
                 chosen.push(largest[other].clone());
-                Decision::new(Action::Merge)
+                Decision::new(MarkAction::Merge)
             }
             StepKind::Split => Decision {
                 program: Some(campaign.triage.program_names(finding)[0].into()),
-                ..Decision::new(Action::Split)
+                ..Decision::new(MarkAction::Split)
             },
             StepKind::Undo => {
                 let last = marking::last_own_entry(campaign, finding)?;
@@ -88,7 +88,7 @@ impl Step {
 }
 
 /// Takes the steps that can be taken, and returns their entries.
-fn take_steps(folder: &Path, steps: &[Step]) -> Vec<Entry> {
+fn take_steps(folder: &Path, steps: &[MarkingStep]) -> Vec<Entry> {
     let mut campaign = read(folder);
     let users = ["ann", "bob", "cyd"].map(|name| {
         let mut context = context(folder);

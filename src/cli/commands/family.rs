@@ -9,7 +9,7 @@ use crate::{
         marking::decide,
     },
     findings::{self, Finding, Triage},
-    marks::Action,
+    marks::MarkAction,
 };
 use anyhow::{Result, ensure};
 use std::sync::Arc;
@@ -51,17 +51,17 @@ pub fn run(invocation: &mut Invocation, arguments: FamilyArguments) -> Result<An
 
     let (findings, decision) = match &arguments {
         FamilyArguments::Rename { family, title, .. } => {
-            let decision = Decision::new(Action::NameFamily).with_note(title);
+            let decision = Decision::new(MarkAction::NameFamily).with_note(title);
             (members(triage, family)?, decision)
         }
         FamilyArguments::Leave { finding, .. } => {
             let finding = one_finding(triage, finding)?;
             let is_alone = findings::family_members(triage, finding.family_id()).len() <= 1;
             ensure!(!is_alone, "{} stands alone already", finding.id);
-            (vec![finding], Decision::new(Action::LeaveFamily))
+            (vec![finding], Decision::new(MarkAction::LeaveFamily))
         }
         FamilyArguments::Merge { family, .. } => {
-            (members(triage, family)?, Decision::new(Action::Merge))
+            (members(triage, family)?, Decision::new(MarkAction::Merge))
         }
     };
     decide(invocation, &mut campaign, &findings, &decision)

@@ -13,7 +13,7 @@ use crate::{
     view::{self, FeatureSlice, Role, Sheet, Size, SliceRow, objects::FeatureObject},
 };
 use anyhow::Result;
-use itertools::{Itertools, chain};
+use itertools::chain;
 
 /// The arguments of `offtriage features`.
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub struct FeaturesArguments {
 }
 
 /// The rows of one language and target that are to be printed.
-struct Part<'t> {
+struct TablePart<'t> {
     slice: FeatureSlice,
     rows: Vec<SliceRow<'t>>,
 }
@@ -66,7 +66,7 @@ pub fn run(invocation: &mut Invocation, arguments: FeaturesArguments) -> Result<
 fn chosen_parts<'t>(
     table: &'t FeatureTable,
     arguments: &FeaturesArguments,
-) -> Result<Vec<Part<'t>>> {
+) -> Result<Vec<TablePart<'t>>> {
     let mut parts = Vec::new();
 
     for (&lang, target) in itertools::iproduct!(&table.langs, arguments.target.positions_in(table)?)
@@ -74,13 +74,13 @@ fn chosen_parts<'t>(
         let slice = FeatureSlice { lang, target };
         let rows = slice.rows(table, arguments.filter.or_empty());
         if !rows.is_empty() && (arguments.lang.is_none() || arguments.lang == lang) {
-            parts.push(Part { slice, rows });
+            parts.push(TablePart { slice, rows });
         }
     }
     Ok(parts)
 }
 
-fn objects<'t>(table: &'t FeatureTable, parts: &[Part<'t>]) -> Vec<FeatureObject<'t>> {
+fn objects<'t>(table: &'t FeatureTable, parts: &[TablePart<'t>]) -> Vec<FeatureObject<'t>> {
     let mut objects = Vec::new();
 
     for part in parts {
@@ -95,7 +95,7 @@ fn objects<'t>(table: &'t FeatureTable, parts: &[Part<'t>]) -> Vec<FeatureObject
     objects
 }
 
-fn print_text(out: &mut Output, table: &FeatureTable, parts: &[Part]) -> Result<()> {
+fn print_text(out: &mut Output, table: &FeatureTable, parts: &[TablePart]) -> Result<()> {
     let mut page = view::Page::default();
     for part in parts {
         page.heading(part.slice.title(table));
@@ -120,7 +120,7 @@ fn print_text(out: &mut Output, table: &FeatureTable, parts: &[Part]) -> Result<
     out.text(page)
 }
 
-fn print_markdown(out: &mut Output, table: &FeatureTable, parts: &[Part]) -> Result<()> {
+fn print_markdown(out: &mut Output, table: &FeatureTable, parts: &[TablePart]) -> Result<()> {
     for part in parts {
         let toolchains = part.slice.toolchains(table);
         let mut header = vec![String::from("Feature"), String::from("From")];

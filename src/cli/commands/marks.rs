@@ -3,7 +3,7 @@
 use crate::{
     cli::{Answer, Invocation, Paths},
     findings::{self, EntryState},
-    marks::Action,
+    marks::MarkAction,
     view::objects::EntryObject,
 };
 use anyhow::Result;
@@ -37,7 +37,7 @@ pub fn run(invocation: &mut Invocation, arguments: MarksArguments) -> Result<Ans
 
         // An undo shows as the state of the entry that it undoes.
         let is_wanted = !arguments.orphans || state == EntryState::Orphan;
-        if is_wanted && entry.action != Action::Undo {
+        if is_wanted && entry.action != MarkAction::Undo {
             invocation.out.item(EntryObject::new(entry, state))?;
         }
     }

@@ -7,7 +7,7 @@ use crate::{
         arguments::{Paths, several_findings},
         marking::decide,
     },
-    marks::Action,
+    marks::MarkAction,
     text::OrEmpty,
 };
 use anyhow::Result;
@@ -33,6 +33,6 @@ pub fn run(invocation: &mut Invocation, arguments: MergeArguments) -> Result<Ans
     let mut findings = several_findings(&campaign.triage, &arguments.into)?;
     findings.extend(several_findings(&campaign.triage, &arguments.other)?);
 
-    let decision = Decision::new(Action::Merge).with_note(arguments.note.or_empty());
+    let decision = Decision::new(MarkAction::Merge).with_note(arguments.note.or_empty());
     decide(invocation, &mut campaign, &findings, &decision)
 }

@@ -9,7 +9,7 @@ use crate::{
         output::notice,
     },
     exec::StopSignal,
-    reduce::{self, Options, Progress, Request},
+    reduce::{self, ReduceOptions, ReduceProgress, ReduceRequest},
     report::{self, Choice, Draft, Scrubbing, Subject},
     text, view,
 };
@@ -38,7 +38,7 @@ pub struct ReduceArguments {
     output: Option<PathBuf>,
 
     /// Stop after this long, with the smallest program so far
-    #[arg(long, default_value_t = Options::USUAL_MINUTES, value_parser = clap::value_parser!(u64).range(..1_000_000))]
+    #[arg(long, default_value_t = ReduceOptions::USUAL_MINUTES, value_parser = clap::value_parser!(u64).range(..1_000_000))]
     minutes: u64,
 
     /// How many candidates to try at once [default: half the processors, from 2 to 8]
@@ -78,14 +78,14 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
     let detail = arguments
         .choice
         .load(&mut campaign, &finding, &arguments.finding)?;
-    let options = Options {
+    let options = ReduceOptions {
         budget: Duration::from_mins(arguments.minutes),
         workers: arguments.jobs.map(usize::from),
         repeat: arguments.repeat.into(),
         reference: arguments.reference,
         test: arguments.test,
     };
-    let request = Request::new(&detail, arguments.choice.cell(&detail)?, options)?;
+    let request = ReduceRequest::new(&detail, arguments.choice.cell(&detail)?, options)?;
     request.ensure_confinement()?;
     arguments
         .consent
@@ -125,7 +125,7 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
     Ok(Answer::Yes)
 }
 
-fn show_progress(progress: &Progress) {
+fn show_progress(progress: &ReduceProgress) {
     if io::stderr().is_terminal() {
         write!(io::stderr(), "\r{}\x1b[K", view::reduction_status(progress)).ok();
     }

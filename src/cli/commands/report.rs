@@ -8,7 +8,7 @@ use crate::{
         output::{Output, notice},
     },
     findings::Finding,
-    report::{Draft, Existing, Format, Scrubbing, write_bundle},
+    report::{Draft, DraftFormat, Existing, Scrubbing, write_bundle},
     view::{
         self,
         objects::{BundleObject, DraftObject},
@@ -35,7 +35,7 @@ pub struct ReportArguments {
 
     /// [default: that of the compiler's tracker]
     #[arg(long, value_name = "F", value_parser = format_name())]
-    format: Option<Format>,
+    format: Option<DraftFormat>,
 
     /// Write a bundle: the draft, sources, logs and repro.sh. Several findings get a folder each
     #[arg(short, long, value_name = "DIR")]
@@ -126,9 +126,9 @@ impl ReportArguments {
     }
 }
 
-fn format_name() -> impl TypedValueParser<Value = Format> {
-    let names = PossibleValuesParser::new(Format::all().map(Format::name));
-    names.try_map(|name| Format::named(&name).context("no such format"))
+fn format_name() -> impl TypedValueParser<Value = DraftFormat> {
+    let names = PossibleValuesParser::new(DraftFormat::all().map(DraftFormat::name));
+    names.try_map(|name| DraftFormat::named(&name).context("no such format"))
 }
 
 fn print_checklist(out: &mut Output, draft: &Draft) -> Result<()> {

@@ -18,7 +18,7 @@ use crate::{
     text,
     view::{self, Size, objects::SummaryObject},
 };
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use std::{
     io::{self, IsTerminal},
     path::{Path, PathBuf},
@@ -79,7 +79,7 @@ pub struct RunArguments {
 
 /// How far the jobs are.
 #[derive(Default)]
-struct RunCounts {
+struct JobCounts {
     done: usize,
     failed: usize,
     /// Why a launcher or the node did not run some programs.
@@ -119,7 +119,7 @@ pub fn run(invocation: &mut Invocation, arguments: RunArguments) -> Result<Answe
     }
     announce(&plan, results, done_before);
 
-    let mut counts = RunCounts::default();
+    let mut counts = JobCounts::default();
     let jobs = Jobs::new(Workload::Programs, arguments.jobs);
     let result = arguments
         .job_options
@@ -163,7 +163,7 @@ fn announce(plan: &RunPlan, results: &Path, done_before: usize) {
     }
 }
 
-impl RunCounts {
+impl JobCounts {
     fn add(&mut self, views: &[JobView], changed: &[JobId]) {
         for job in changed.iter().map(|&id| &views[id]) {
             let Some(result) = &job.result else {

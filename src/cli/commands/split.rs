@@ -8,7 +8,7 @@ use crate::{
         marking::decide,
     },
     findings::find_program,
-    marks::Action,
+    marks::MarkAction,
     text::OrEmpty,
 };
 use anyhow::Result;
@@ -31,7 +31,7 @@ pub fn run(invocation: &mut Invocation, arguments: SplitArguments) -> Result<Ans
     let mut campaign = invocation.open(&arguments.paths)?;
     let finding = one_finding(&campaign.triage, &arguments.finding)?;
 
-    let mut decision = Decision::new(Action::Split).with_note(arguments.note.or_empty());
+    let mut decision = Decision::new(MarkAction::Split).with_note(arguments.note.or_empty());
     decision.program = Some(find_program(
         &campaign.triage,
         &finding,

@@ -28,8 +28,8 @@ pub struct SummaryArguments {
     #[command(flatten)]
     paths: Paths,
 
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = SummaryFormat::Text)]
+    format: SummaryFormat,
 
     /// Keep user names, paths and secrets in the HTML page
     #[arg(long = "no-scrub", action = clap::ArgAction::SetTrue, value_parser = scrubbing())]
@@ -40,7 +40,7 @@ pub struct SummaryArguments {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum SummaryFormat {
     Text,
     Markdown,
     Json,
@@ -57,17 +57,17 @@ pub fn run(invocation: &mut Invocation, arguments: SummaryArguments) -> Result<A
 
     let out = &mut invocation.out;
     let format = if out.is_json() {
-        Format::Json
+        SummaryFormat::Json
     } else {
         arguments.format
     };
 
     match format {
-        Format::Text => print_text(out, &campaign.triage, &overview)?,
-        Format::Markdown => print_markdown(out, &campaign.triage, &overview)?,
-        Format::Json => out.object(SummaryObject::new(&campaign.triage, &overview))?,
-        Format::Junit => out.text(view::junit(&campaign.triage, &overview)?)?,
-        Format::Html => out.text(review_page(&mut campaign, arguments.scrubbing)?)?,
+        SummaryFormat::Text => print_text(out, &campaign.triage, &overview)?,
+        SummaryFormat::Markdown => print_markdown(out, &campaign.triage, &overview)?,
+        SummaryFormat::Json => out.object(SummaryObject::new(&campaign.triage, &overview))?,
+        SummaryFormat::Junit => out.text(view::junit(&campaign.triage, &overview)?)?,
+        SummaryFormat::Html => out.text(review_page(&mut campaign, arguments.scrubbing)?)?,
     }
     Ok(arguments
         .gate

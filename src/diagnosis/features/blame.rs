@@ -5,7 +5,7 @@ use crate::{
     diagnosis::{
         case::Case,
         catalog::{FeatureId, FeatureKind},
-        inquiry::{FrontEnd, Inquiry},
+        inquiry::{DiagnosisContext, FrontEnd},
         propose::explain_case,
         support::Support,
     },
@@ -29,7 +29,7 @@ pub struct FailingProgram {
 
 /// Decides which feature each failure counts against.
 pub struct Blame<'a> {
-    inquiry: &'a Inquiry<'a>,
+    inquiry: &'a DiagnosisContext<'a>,
     /// What the verdict on each examined case points to.
     by_verdict: HashMap<CaseKey<'a>, FeatureId>,
 }
@@ -43,7 +43,7 @@ struct CaseKey<'a> {
 
 /// How often each feature occurs among the programs of one column.
 #[derive(Default)]
-struct Pattern {
+struct Occurrences {
     /// In the failures that no diagnosis has put down to a feature.
     used_by_failures: HashMap<FeatureId, usize>,
     named_by_failures: HashMap<FeatureId, usize>,
@@ -51,7 +51,7 @@ struct Pattern {
 }
 
 impl<'a> Blame<'a> {
-    pub fn new(inquiry: &'a Inquiry<'a>) -> Self {
+    pub fn new(inquiry: &'a DiagnosisContext<'a>) -> Self {
         let mut by_verdict = HashMap::default();
 
         for runs in &inquiry.casebook.findings {
@@ -124,8 +124,12 @@ impl<'a> Blame<'a> {
         features.find(|&id| self.inquiry.feature(id).name == *name)
     }
 
-    fn pattern(&self, failing: impl Iterator<Item = ProgramId>, passing: &[ProgramId]) -> Pattern {
-        let mut pattern = Pattern::default();
+    fn pattern(
+        &self,
+        failing: impl Iterator<Item = ProgramId>,
+        passing: &[ProgramId],
+    ) -> Occurrences {
+        let mut pattern = Occurrences::default();
 
         for program in failing {
             let usage = self.inquiry.usage(program);
@@ -149,7 +153,7 @@ impl<'a> Blame<'a> {
         &self,
         program: ProgramId,
         front_end: FrontEnd,
-        pattern: &Pattern,
+        pattern: &Occurrences,
         passes: &impl Fn(FeatureId) -> usize,
     ) -> Option<FeatureId> {
         let usage = self.inquiry.usage(program);
@@ -191,7 +195,7 @@ impl<'a> Blame<'a> {
     }
 
     /// Of the features that never pass here, the one that most failures have. A tie blames none.
-    fn likeliest(&self, mut suspects: Vec<FeatureId>, pattern: &Pattern) -> Option<FeatureId> {
+    fn likeliest(&self, mut suspects: Vec<FeatureId>, pattern: &Occurrences) -> Option<FeatureId> {
         // A program calls routines in passing, such as to take the time.
         let failures_with = |id: &FeatureId| pattern.used_by_failures[id];
         suspects.retain(|id| {

@@ -4,7 +4,7 @@ use super::{FeatureRow, FeatureTable};
 use crate::{
     diagnosis::{
         Knowledge,
-        catalog::{Catalog, FeatureId},
+        catalog::{FeatureCatalog, FeatureId},
         support::Support,
         usage::{features_in_dotted_name, uses_in},
     },
@@ -59,7 +59,7 @@ pub fn find_features<'t>(
     Err(complaint)
 }
 
-fn features_called(catalog: &Catalog, typed: &str) -> Vec<FeatureId> {
+fn features_called(catalog: &FeatureCatalog, typed: &str) -> Vec<FeatureId> {
     let mut dotted = features_in_dotted_name(catalog, &typed.to_lowercase());
     if let Some(&most_particular) = dotted.first() {
         dotted.retain(|&id| catalog.get(id).name == catalog.get(most_particular).name);
@@ -106,7 +106,7 @@ fn features_called(catalog: &Catalog, typed: &str) -> Vec<FeatureId> {
 }
 
 /// Takes `map(present)` also as `map (present:)` and as `map present`.
-fn feature_called(catalog: &Catalog, model: Model, words: &str) -> Option<FeatureId> {
+fn feature_called(catalog: &FeatureCatalog, model: Model, words: &str) -> Option<FeatureId> {
     let lower_case = words.to_lowercase();
     let parts = regex!(r"[\w-]+")
         .find_iter(&lower_case)

@@ -51,7 +51,7 @@ pub struct FeaturePlace {
 pub struct FeatureCell {
     pub place: FeaturePlace,
     pub state: FeatureState,
-    pub programs: Programs,
+    pub programs: UserPrograms,
     /// The release is said to lack the feature.
     pub is_said_to_lack: bool,
     /// The same release in the baseline, or else the compiler's newest there.
@@ -66,7 +66,7 @@ pub struct PastState {
 
 /// The programs that use a feature, by what their runs say about it.
 #[derive(Default)]
-pub struct Programs {
+pub struct UserPrograms {
     pub passing: Vec<Arc<str>>,
     /// They pass, but the compiler ignores the feature.
     pub ignoring: Vec<Arc<str>>,
@@ -176,7 +176,7 @@ impl FeatureCell {
     }
 }
 
-impl Programs {
+impl UserPrograms {
     pub fn count_against(&self) -> usize {
         self.failing.len() + self.missing.len()
     }

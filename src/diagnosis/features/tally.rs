@@ -2,15 +2,15 @@
 
 use super::{
     Failure, FeatureCell, FeaturePlace, FeatureRow, FeatureState, FeatureTable, PastState,
-    Programs,
+    UserPrograms,
     blame::{Blame, FailingProgram},
 };
 use crate::{
     diagnosis::{
-        Casebook, Evidence, Knowledge,
+        DiagnosisInput, Evidence, Knowledge,
         casebook::RunResult,
         catalog::FeatureId,
-        inquiry::{FrontEnd, Inquiry},
+        inquiry::{DiagnosisContext, FrontEnd},
         support::Support,
         usage::Basis,
     },
@@ -23,34 +23,34 @@ use std::sync::Arc;
 
 /// One toolchain on one target, for one language.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Column {
+struct TallyColumn {
     side: Side,
     cell: CellId,
     lang: Option<Lang>,
 }
 
 /// What the programs of one column say.
-type Tally = HashMap<FeatureId, Programs>;
+type FeatureTally = HashMap<FeatureId, UserPrograms>;
 
 /// The programs that have a verdict in one column.
 #[derive(Default)]
-struct Verdicts {
+struct ColumnPrograms {
     passing: Vec<ProgramId>,
     failing: Vec<FailingProgram>,
 }
 
 struct Counter<'a> {
-    inquiry: &'a Inquiry<'a>,
+    inquiry: &'a DiagnosisContext<'a>,
     names: HashMap<ProgramId, Arc<str>>,
 }
 
 /// The casebook has to be of `Scope::AllPrograms`.
 pub fn feature_table(
     knowledge: &Knowledge,
-    casebook: &Casebook,
+    casebook: &DiagnosisInput,
     evidence: &Evidence,
 ) -> FeatureTable {
-    let inquiry = Inquiry::new(knowledge, casebook, evidence);
+    let inquiry = DiagnosisContext::new(knowledge, casebook, evidence);
     let names = casebook
         .programs
         .iter()
@@ -76,15 +76,15 @@ pub fn feature_table(
     assemble(&inquiry, current, &baseline)
 }
 
-fn verdicts_by_column(casebook: &Casebook) -> HashMap<Column, Verdicts> {
-    let mut columns = HashMap::<Column, Verdicts>::default();
+fn verdicts_by_column(casebook: &DiagnosisInput) -> HashMap<TallyColumn, ColumnPrograms> {
+    let mut columns = HashMap::<TallyColumn, ColumnPrograms>::default();
 
     for (&id, program) in &casebook.programs {
         let decided = program
             .results
             .iter()
             .filter(|run| run.is_pass() || run.is_failure());
-        let column_of = |run: &&RunResult| Column {
+        let column_of = |run: &&RunResult| TallyColumn {
             side: run.side,
             cell: run.cell,
             lang: program.lang,
@@ -111,9 +111,9 @@ fn verdicts_by_column(casebook: &Casebook) -> HashMap<Column, Verdicts> {
 }
 
 impl Counter<'_> {
-    fn tally(&self, column: Column, verdicts: &Verdicts, blame: &Blame) -> Tally {
+    fn tally(&self, column: TallyColumn, verdicts: &ColumnPrograms, blame: &Blame) -> FeatureTally {
         let front_end = column.front_end();
-        let mut tally = Tally::default();
+        let mut tally = FeatureTally::default();
 
         for &program in &verdicts.passing {
             self.count_pass(program, front_end, &mut tally);
@@ -127,7 +127,7 @@ impl Counter<'_> {
         tally
     }
 
-    fn count_pass(&self, program: ProgramId, front_end: FrontEnd, tally: &mut Tally) {
+    fn count_pass(&self, program: ProgramId, front_end: FrontEnd, tally: &mut FeatureTally) {
         for feature in self.inquiry.usage(program).features() {
             let programs = tally.entry(feature).or_default();
             let name = self.names[&program].clone();
@@ -146,7 +146,7 @@ impl Counter<'_> {
         &self,
         failing: &FailingProgram,
         blamed: Option<FeatureId>,
-        tally: &mut Tally,
+        tally: &mut FeatureTally,
     ) {
         for feature in self.inquiry.usage(failing.program).features() {
             if Some(feature) != blamed {
@@ -171,9 +171,9 @@ impl Counter<'_> {
 }
 
 fn assemble(
-    inquiry: &Inquiry,
-    current: Vec<(Column, Tally)>,
-    baseline: &HashMap<Column, Tally>,
+    inquiry: &DiagnosisContext,
+    current: Vec<(TallyColumn, FeatureTally)>,
+    baseline: &HashMap<TallyColumn, FeatureTally>,
 ) -> FeatureTable {
     let casebook = inquiry.casebook;
     let mut toolchains = casebook.toolchain_order.clone();
@@ -241,7 +241,10 @@ fn assemble(
     }
 }
 
-fn rows_of(inquiry: &Inquiry, cells: HashMap<FeatureId, Vec<FeatureCell>>) -> Vec<FeatureRow> {
+fn rows_of(
+    inquiry: &DiagnosisContext,
+    cells: HashMap<FeatureId, Vec<FeatureCell>>,
+) -> Vec<FeatureRow> {
     let mut rows = Vec::new();
     for (id, mut cells) in cells {
         let feature = inquiry.feature(id);
@@ -265,7 +268,7 @@ fn rows_of(inquiry: &Inquiry, cells: HashMap<FeatureId, Vec<FeatureCell>>) -> Ve
 }
 
 /// The runs outrank what a vendor says.
-fn state_of(programs: &Programs, support: Support) -> FeatureState {
+fn state_of(programs: &UserPrograms, support: Support) -> FeatureState {
     let is_missing = !programs.missing.is_empty() || !programs.ignoring.is_empty();
 
     if !programs.passing.is_empty() {
@@ -285,11 +288,11 @@ fn state_of(programs: &Programs, support: Support) -> FeatureState {
 
 /// The baseline's column of the same release, or else of the compiler's newest.
 fn counterpart(
-    inquiry: &Inquiry,
-    column: Column,
-    baseline: &HashMap<Column, Tally>,
-) -> Option<Column> {
-    let same = Column {
+    inquiry: &DiagnosisContext,
+    column: TallyColumn,
+    baseline: &HashMap<TallyColumn, FeatureTally>,
+) -> Option<TallyColumn> {
+    let same = TallyColumn {
         side: Side::Baseline,
         ..column
     };
@@ -297,7 +300,7 @@ fn counterpart(
         return Some(same);
     }
 
-    let toolchain_of = |own: &Column| inquiry.toolchain(own.cell.toolchain);
+    let toolchain_of = |own: &TallyColumn| inquiry.toolchain(own.cell.toolchain);
     baseline
         .keys()
         .filter(|old| old.lang == column.lang && old.cell.target == column.cell.target)
@@ -307,10 +310,10 @@ fn counterpart(
 }
 
 fn past_state(
-    inquiry: &Inquiry,
+    inquiry: &DiagnosisContext,
     feature: FeatureId,
-    column: Column,
-    tally: &Tally,
+    column: TallyColumn,
+    tally: &FeatureTally,
 ) -> Option<PastState> {
     Some(PastState {
         release: inquiry.toolchain(column.cell.toolchain).version.clone(),
@@ -318,7 +321,7 @@ fn past_state(
     })
 }
 
-impl Column {
+impl TallyColumn {
     fn front_end(self) -> FrontEnd {
         FrontEnd {
             toolchain: self.cell.toolchain,
@@ -326,11 +329,11 @@ impl Column {
         }
     }
 
-    fn support<'a>(self, inquiry: &Inquiry<'a>, feature: FeatureId) -> Support<'a> {
+    fn support<'a>(self, inquiry: &DiagnosisContext<'a>, feature: FeatureId) -> Support<'a> {
         inquiry.support(feature, self.front_end())
     }
 
-    fn is_said_to_lack(self, inquiry: &Inquiry, feature: FeatureId) -> bool {
+    fn is_said_to_lack(self, inquiry: &DiagnosisContext, feature: FeatureId) -> bool {
         matches!(self.support(inquiry, feature), Support::Lacks(_))
     }
 }

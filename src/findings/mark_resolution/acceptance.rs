@@ -3,11 +3,11 @@
 //! A diagnosis is about the programs and the releases that failed when it was given. It does not
 //! stand once there are others, or once evidence against it has come that its author did not see.
 
-use super::{Placement, ResolvedMarks};
+use super::{Landing, ResolvedMarks};
 use crate::{
     findings::{Finding, grouping::Grouping},
     index::{Record, SourceHash},
-    marks::{Action, Anchor, AnchoredProgram, Entry},
+    marks::{Anchor, AnchoredProgram, Entry, MarkAction},
     model::Diagnosis,
     toolchain,
 };
@@ -30,13 +30,13 @@ pub struct Acceptance {
 }
 
 /// A program as an entry saw it.
-struct Seen<'e> {
+struct SeenProgram<'e> {
     anchor: &'e Anchor,
     program: &'e AnchoredProgram,
 }
 
 pub fn acceptance(marks: &ResolvedMarks, grouping: Grouping, finding: &Finding) -> Acceptance {
-    let placements: Vec<&Placement> = finding
+    let placements: Vec<&Landing> = finding
         .groups
         .iter()
         .filter_map(|group| marks.placements.by_group.get(group))
@@ -55,9 +55,9 @@ pub fn acceptance(marks: &ResolvedMarks, grouping: Grouping, finding: &Finding) 
     let mut acceptance = Acceptance::default();
     for entry in standing {
         match entry.action {
-            Action::Diagnosis { .. } => acceptance.standing.push(entry.clone()),
-            Action::NameFamily => acceptance.naming = Some(entry.clone()),
-            Action::LeaveFamily => acceptance.is_detached = true,
+            MarkAction::Diagnosis { .. } => acceptance.standing.push(entry.clone()),
+            MarkAction::NameFamily => acceptance.naming = Some(entry.clone()),
+            MarkAction::LeaveFamily => acceptance.is_detached = true,
             _ => {}
         }
     }
@@ -89,13 +89,13 @@ fn obstacle(
         return Some(format!("{} said {}", other.user, other.describe()));
     }
 
-    let mut seen_by_name = HashMap::<&str, Vec<Seen>>::default();
+    let mut seen_by_name = HashMap::<&str, Vec<SeenProgram>>::default();
     for anchor in entries.iter().flat_map(|entry| &entry.anchors) {
         for program in &anchor.programs {
             seen_by_name
                 .entry(&program.name)
                 .or_default()
-                .push(Seen { anchor, program });
+                .push(SeenProgram { anchor, program });
         }
     }
 
@@ -152,7 +152,7 @@ impl Anchor {
     }
 }
 
-impl Seen<'_> {
+impl SeenProgram<'_> {
     fn covers(&self, failure: &Record, file_digest: Option<&str>, grouping: Grouping) -> bool {
         let index = grouping.index;
         let toolchain = index.toolchain_of(failure);

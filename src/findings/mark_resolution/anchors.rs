@@ -10,7 +10,7 @@ use crate::{
         groups::{GroupId, GroupKey, Split},
     },
     index::{Index, ProgramId, Record},
-    marks::{Action, Anchor, Entry},
+    marks::{Anchor, Entry, MarkAction},
     toolchain,
 };
 use foldhash::HashSet;
@@ -47,7 +47,7 @@ impl ResolvedMarks {
 
         // A split is about its one program, and not about the cause that the program has left.
         let cause_named = |id: &str| match entry.action {
-            Action::Split => None,
+            MarkAction::Split => None,
             _ => groups.id(GroupKey::Cause(index.signature_id(id)?)),
         };
         let mut found = Vec::from_iter(cause_named(&anchor.signature).map(directly));
@@ -106,7 +106,7 @@ impl ResolvedMarks {
     /// The programs that people have split out, with their signatures under the rules in force.
     pub(in crate::findings) fn splits(&self, index: &Index) -> Vec<Split> {
         let mut splits = Vec::new();
-        let is_split = |entry: &&Arc<Entry>| entry.action == Action::Split;
+        let is_split = |entry: &&Arc<Entry>| entry.action == MarkAction::Split;
         for entry in self.journal.live().filter(is_split) {
             for anchor in &entry.anchors {
                 for program in &anchor.programs {

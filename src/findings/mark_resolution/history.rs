@@ -2,7 +2,7 @@
 
 use crate::{
     findings::{Finding, Triage},
-    marks::{Action, Entry, Journal},
+    marks::{Entry, Journal, MarkAction},
     model::Legality,
 };
 use foldhash::HashSet;
@@ -63,7 +63,7 @@ fn concerns(triage: &Triage, finding: &Finding, entry: &Entry) -> bool {
         .anchors
         .iter()
         .any(|anchor| finding.has_signature(&anchor.signature));
-    if entry.action == Action::Split && finding.program_count > 1 && has_its_signature {
+    if entry.action == MarkAction::Split && finding.program_count > 1 && has_its_signature {
         return true;
     }
 
@@ -85,7 +85,7 @@ fn state(
     journal: &Journal,
 ) -> EntryState {
     let mut statuses = finding.statuses.iter();
-    let stands = entry.action == Action::Merge
+    let stands = entry.action == MarkAction::Merge
         || finding.acceptance.standing.contains(entry)
         || finding.review.standing.contains(entry)
         || statuses.any(|status| status.standing.contains(&entry.id));
@@ -129,7 +129,7 @@ pub fn orphans(triage: &Triage) -> Vec<Arc<Entry>> {
 /// Such an entry only supersedes a judgement, so it never stands for anything itself.
 fn is_withdrawal(entry: &Entry) -> bool {
     entry.action
-        == Action::Legality {
+        == MarkAction::Legality {
             value: Legality::Unreviewed,
         }
 }

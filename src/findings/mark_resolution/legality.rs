@@ -6,7 +6,7 @@ use super::ResolvedMarks;
 use crate::{
     findings::{Finding, grouping::Grouping},
     index::{ProgramId, SourceHash},
-    marks::{Action, Anchor, AnchoredProgram, Entry, Journal},
+    marks::{Anchor, AnchoredProgram, Entry, Journal, MarkAction},
     model::{Legality, Outcome},
     toolchain,
 };
@@ -57,7 +57,7 @@ impl Judgements {
     pub fn new(journal: &Journal) -> Self {
         let mut judgements = Self::default();
         for entry in journal.live() {
-            if let Action::Legality { value } = entry.action {
+            if let MarkAction::Legality { value } = entry.action {
                 judgements.add(entry, value);
             }
         }

@@ -19,7 +19,7 @@ pub use status::{CompilerStatus, statuses};
 use super::{grouping::Grouping, groups::GroupId};
 use crate::{
     index::Side,
-    marks::{Action, Anchor, Entry, Journal},
+    marks::{Anchor, Entry, Journal, MarkAction},
 };
 use anchors::Reached;
 use foldhash::{HashMap, HashSet};
@@ -35,18 +35,18 @@ pub struct ResolvedMarks {
     pub(super) rules_digest: String,
     pub(super) lookups: Lookups,
     judgements: Judgements,
-    placements: Placements,
+    placements: Landings,
 }
 
 /// Where the entries that are about findings, rather than programs, have landed.
 #[derive(Default, PartialEq)]
-struct Placements {
-    by_group: HashMap<GroupId, Vec<Placement>>,
+struct Landings {
+    by_group: HashMap<GroupId, Vec<Landing>>,
     /// Sets of groups that are one finding. The group that the others were merged into is first.
     merged: Vec<Vec<GroupId>>,
 }
 
-struct Placement {
+struct Landing {
     entry: Arc<Entry>,
     compiler: String,
     /// The newest release that failed when the entry was made.
@@ -56,7 +56,7 @@ struct Placement {
 }
 
 /// Entries never change, so their ids are enough to compare.
-impl PartialEq for Placement {
+impl PartialEq for Landing {
     fn eq(&self, other: &Self) -> bool {
         self.entry.id == other.entry.id
             && self.compiler == other.compiler
@@ -96,9 +96,9 @@ impl ResolvedMarks {
         let splits = self
             .journal
             .live()
-            .filter(|entry| entry.action == Action::Split)
+            .filter(|entry| entry.action == MarkAction::Split)
             .collect_vec();
-        let mut placements = Placements::default();
+        let mut placements = Landings::default();
 
         for entry in self
             .journal
@@ -115,7 +115,7 @@ impl ResolvedMarks {
             let mut groups = Vec::new();
             for anchor in &entry.anchors {
                 for reached in self.groups_of(grouping, entry, anchor, &split_out_since) {
-                    let placement = Placement::new(entry, anchor, reached, grouping);
+                    let placement = Landing::new(entry, anchor, reached, grouping);
                     placements
                         .by_group
                         .entry(reached.group)
@@ -124,7 +124,7 @@ impl ResolvedMarks {
                     groups.push(reached.group);
                 }
             }
-            if entry.action == Action::Merge {
+            if entry.action == MarkAction::Merge {
                 placements.merge(groups);
             }
         }
@@ -135,7 +135,7 @@ impl ResolvedMarks {
     }
 }
 
-impl Placement {
+impl Landing {
     fn new(entry: &Arc<Entry>, anchor: &Anchor, reached: Reached, grouping: Grouping) -> Self {
         let mut is_partial = false;
         if reached.by_new_rules {
@@ -156,7 +156,7 @@ impl Placement {
     }
 }
 
-impl Placements {
+impl Landings {
     /// Makes one set of these groups and of every set that one of them is in already.
     fn merge(&mut self, groups: Vec<GroupId>) {
         let Some(&first) = groups.first() else {

@@ -1,9 +1,9 @@
 //! A finding's status, which is kept for each compiler.
 
-use super::{Placement, ResolvedMarks};
+use super::{Landing, ResolvedMarks};
 use crate::{
     findings::{Finding, grouping::Grouping, groups::GroupId},
-    marks::{Action, Entry},
+    marks::{Entry, MarkAction},
     model::{
         CuratedStatus, Status, Toolchain, compare_releases, is_later_release, is_numbered_release,
     },
@@ -132,14 +132,14 @@ fn group_statuses(
 }
 
 /// The status entries for a compiler that no other of them supersedes.
-fn standing_placements<'p>(placements: &'p [Placement], compiler: &str) -> Vec<&'p Placement> {
+fn standing_placements<'p>(placements: &'p [Landing], compiler: &str) -> Vec<&'p Landing> {
     let all = placements
         .iter()
-        .filter(|own| matches!(own.entry.action, Action::Status { .. }))
+        .filter(|own| matches!(own.entry.action, MarkAction::Status { .. }))
         .filter(|own| toolchain::is_same_compiler(&own.compiler, compiler))
         .collect_vec();
 
-    let is_replaced = |own: &Placement| all.iter().any(|later| later.entry.replaces(&own.entry));
+    let is_replaced = |own: &Landing| all.iter().any(|later| later.entry.replaces(&own.entry));
     all.iter()
         .copied()
         .filter(|own| !is_replaced(own))
@@ -147,8 +147,8 @@ fn standing_placements<'p>(placements: &'p [Placement], compiler: &str) -> Vec<&
 }
 
 impl Claim {
-    fn of_person(placement: &Placement) -> Option<Self> {
-        let Action::Status { value, release, .. } = &placement.entry.action else {
+    fn of_person(placement: &Landing) -> Option<Self> {
+        let MarkAction::Status { value, release, .. } = &placement.entry.action else {
             return None;
         };
         let mut claim = Self {

@@ -79,7 +79,7 @@ fn programs_in_focus(grouping: Grouping, finding: &Finding, focus: &Focus) -> Ve
 
 /// What some runs in one cell say. Of several, the first in this order decides the cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum CellVerdict {
+enum CellEvidence {
     Fails,
     Flaky,
     FailsDifferently,
@@ -94,7 +94,7 @@ enum CellVerdict {
     NotRun,
 }
 
-impl CellVerdict {
+impl CellEvidence {
     fn state(self) -> CellState {
         match self {
             Self::Fails => CellState::Fails,
@@ -152,7 +152,7 @@ impl Cell {
 /// What all programs' runs in one cell add up to.
 #[derive(Clone, Copy, Default)]
 struct CellTally {
-    verdict: CellVerdict,
+    verdict: CellEvidence,
     runs: RunCounts,
     programs: ProgramCounts,
 }
@@ -216,7 +216,7 @@ impl<'t> Tallier<'t> {
         self.gather_runs(program, counts);
 
         for in_cell in self.runs.chunk_by(|a, b| a.cell == b.cell) {
-            let mut verdict = CellVerdict::NotRun;
+            let mut verdict = CellEvidence::NotRun;
             let mut runs = RunCounts::default();
             for of_version in by_version(in_cell) {
                 let own_runs = self.count(of_version);
@@ -231,12 +231,12 @@ impl<'t> Tallier<'t> {
             tally.verdict = tally.verdict.min(verdict);
             tally.runs += runs;
             match verdict {
-                CellVerdict::Fails | CellVerdict::Flaky => tally.programs.failing += 1,
-                CellVerdict::FailsDifferently | CellVerdict::FlakyDifferently => {
+                CellEvidence::Fails | CellEvidence::Flaky => tally.programs.failing += 1,
+                CellEvidence::FailsDifferently | CellEvidence::FlakyDifferently => {
                     tally.programs.failing_differently += 1
                 }
-                CellVerdict::Correct => tally.programs.passing += 1,
-                CellVerdict::Builds => tally.programs.building += 1,
+                CellEvidence::Correct => tally.programs.passing += 1,
+                CellEvidence::Builds => tally.programs.building += 1,
                 _ => {}
             }
         }
@@ -300,7 +300,7 @@ impl<'t> Tallier<'t> {
     }
 
     /// What the runs of one version say.
-    fn verdict(&self, runs: &[CountedRun], counts: RunCounts) -> CellVerdict {
+    fn verdict(&self, runs: &[CountedRun], counts: RunCounts) -> CellEvidence {
         // Runs with a hash sort last, so the last one tells the version if any does.
         let version = runs[runs.len() - 1].version;
         let has_pass = counts.passed > 0;
@@ -308,28 +308,28 @@ impl<'t> Tallier<'t> {
             |run: &CountedRun| self.grouping.index.outcome(run.record) == Outcome::Environment;
 
         if counts.reproduced > 0 && has_pass {
-            CellVerdict::Flaky
+            CellEvidence::Flaky
         } else if counts.reproduced > 0 {
-            CellVerdict::Fails
+            CellEvidence::Fails
         } else if counts.failed_differently > 0 && has_pass {
-            CellVerdict::FlakyDifferently
+            CellEvidence::FlakyDifferently
         } else if counts.failed_differently > 0 {
-            CellVerdict::FailsDifferently
+            CellEvidence::FailsDifferently
         } else if has_pass {
             self.verdict_on_pass(version)
         } else if self.count_builds(runs) > 0
-            && self.verdict_on_pass(version) == CellVerdict::Correct
+            && self.verdict_on_pass(version) == CellEvidence::Correct
         {
-            CellVerdict::Builds
+            CellEvidence::Builds
         } else if runs.iter().any(is_setup_problem) {
-            CellVerdict::Environment
+            CellEvidence::Environment
         } else {
-            CellVerdict::NoVerdict
+            CellEvidence::NoVerdict
         }
     }
 
     /// A pass is evidence only about a variant and a version that has failed somewhere.
-    fn verdict_on_pass(&self, passing: Version) -> CellVerdict {
+    fn verdict_on_pass(&self, passing: Version) -> CellEvidence {
         let failing = &self.failing_versions;
         let is_same_variant = |failed: &Version| failed.variant == passing.variant;
         let is_same = |failed: &Version| {
@@ -337,11 +337,11 @@ impl<'t> Tallier<'t> {
         };
 
         if failing.is_empty() || failing.iter().any(is_same) {
-            CellVerdict::Correct
+            CellEvidence::Correct
         } else if failing.iter().any(is_same_variant) {
-            CellVerdict::OnlyEditedPasses
+            CellEvidence::OnlyEditedPasses
         } else {
-            CellVerdict::OnlyOtherVariantPasses
+            CellEvidence::OnlyOtherVariantPasses
         }
     }
 }

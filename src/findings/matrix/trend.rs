@@ -7,20 +7,20 @@ use itertools::Itertools;
 /// How a finding has come and gone over one compiler's releases.
 #[derive(Debug, Default, PartialEq)]
 pub struct Trend {
-    pub regression: Option<Regression>,
+    pub regression: Option<ReleaseGap>,
     /// The first release by which every failure has been followed by a pass on the same target.
     pub fixed_in: Option<String>,
 }
 
 /// A release that fails, and an earlier one that passes on the same target.
 #[derive(Debug, PartialEq)]
-pub struct Regression {
+pub struct ReleaseGap {
     pub fails: String,
     pub works: String,
 }
 
 /// One release's row.
-struct Release<'m> {
+struct ReleaseRow<'m> {
     version: &'m str,
     cells: &'m [Cell],
 }
@@ -32,7 +32,7 @@ impl Matrix {
             .iter()
             .enumerate()
             .filter(|(_, toolchain)| toolchain.compiler == compiler)
-            .map(|(row, toolchain)| Release {
+            .map(|(row, toolchain)| ReleaseRow {
                 version: &toolchain.version,
                 cells: self.row(row),
             })
@@ -58,7 +58,7 @@ impl Matrix {
     }
 }
 
-impl Release<'_> {
+impl ReleaseRow<'_> {
     fn failures(&self) -> impl Iterator<Item = &Cell> {
         self.cells.iter().filter(|cell| cell.reproduces)
     }
@@ -75,7 +75,7 @@ impl Release<'_> {
     }
 }
 
-fn newest_regression(releases: &[Release]) -> Option<Regression> {
+fn newest_regression(releases: &[ReleaseRow]) -> Option<ReleaseGap> {
     for (position, failing) in releases.iter().enumerate().rev() {
         let earlier = releases[..position].iter().rev();
         for working in earlier.take_while(|release| !release.fails()) {
@@ -86,7 +86,7 @@ fn newest_regression(releases: &[Release]) -> Option<Regression> {
                 .failures()
                 .any(|cell| working.passes_in_place_of(cell));
             if is_earlier && has_worked && Toolchain::is_release(failing.version) {
-                return Some(Regression {
+                return Some(ReleaseGap {
                     fails: failing.version.into(),
                     works: working.version.into(),
                 });
@@ -97,8 +97,8 @@ fn newest_regression(releases: &[Release]) -> Option<Regression> {
     None
 }
 
-fn fixing_release<'m>(releases: &[Release<'m>]) -> Option<&'m str> {
-    let newest_failing = releases.iter().rposition(Release::fails)?;
+fn fixing_release<'m>(releases: &[ReleaseRow<'m>]) -> Option<&'m str> {
+    let newest_failing = releases.iter().rposition(ReleaseRow::fails)?;
     let fixing =
         (newest_failing + 1..releases.len()).find(|&last| is_mended(&releases[..=last]))?;
     Some(releases[fixing].version)
@@ -106,7 +106,7 @@ fn fixing_release<'m>(releases: &[Release<'m>]) -> Option<&'m str> {
 
 /// Whether each failure has a pass after it. That includes a target on which only an old release
 /// was seen to fail.
-fn is_mended(releases: &[Release]) -> bool {
+fn is_mended(releases: &[ReleaseRow]) -> bool {
     releases.iter().enumerate().all(|(position, release)| {
         let later = releases[position + 1..]
             .iter()

@@ -6,8 +6,9 @@ use regex::regex;
 /// The options whose value is a word of its own.
 const OPTIONS_WITH_VALUE: [&str; 3] = ["--param", "-include", "-x"];
 
+/// One line of a DejaGnu summary, which gives the result of one check.
 pub struct ResultLine<'l> {
-    pub status: Status,
+    pub status: CheckStatus,
     /// All that follows the status.
     pub text: &'l str,
     /// The source file, or else the whole text.
@@ -18,8 +19,9 @@ pub struct ResultLine<'l> {
     pub check: &'l str,
 }
 
+/// The word that a line of a DejaGnu summary opens with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum CheckStatus {
     Pass,
     Fail,
     UnexpectedPass,
@@ -39,12 +41,12 @@ impl<'l> ResultLine<'l> {
     pub fn parse(line: &'l str) -> Option<Self> {
         let (word, text) = line.split_once(": ")?;
         let status = match word {
-            "PASS" => Status::Pass,
-            "FAIL" => Status::Fail,
-            "XPASS" | "KPASS" => Status::UnexpectedPass,
-            "XFAIL" | "KFAIL" => Status::ExpectedFailure,
-            "UNRESOLVED" => Status::Unresolved,
-            "UNSUPPORTED" | "UNTESTED" => Status::NotRun,
+            "PASS" => CheckStatus::Pass,
+            "FAIL" => CheckStatus::Fail,
+            "XPASS" | "KPASS" => CheckStatus::UnexpectedPass,
+            "XFAIL" | "KFAIL" => CheckStatus::ExpectedFailure,
+            "UNRESOLVED" => CheckStatus::Unresolved,
+            "UNSUPPORTED" | "UNTESTED" => CheckStatus::NotRun,
             _ => return None,
         };
 

@@ -2,12 +2,12 @@
 
 use super::{
     board_of, for_each_line,
-    line::{FailureKey, ResultLine, Status},
+    line::{CheckStatus, FailureKey, ResultLine},
 };
 use crate::{
     formats::{
         format::ParseError,
-        harness::{self, Output},
+        harness::{self, StepOutput},
     },
     model::Toolchain,
     text, toolchain,
@@ -32,13 +32,15 @@ const SHORT_TEXT: usize = 600;
 /// A campaign and its baseline, each with a few tools.
 const CACHED_LOGS: usize = 4;
 
+/// The commands and the output that a DejaGnu log has for the failures of its summary.
 #[derive(Default)]
-pub struct Log {
+pub struct DejaGnuLog {
     pub failures: HashMap<FailureKey, Arc<LoggedFailure>>,
     pub toolchain: Option<Toolchain>,
     pub problem: Option<ParseError>,
 }
 
+/// How one failing test was built, and what it printed.
 #[derive(Default)]
 pub struct LoggedFailure {
     pub command: String,
@@ -57,13 +59,13 @@ struct CachedLog {
     path: PathBuf,
     modified: Option<SystemTime>,
     wanted: HashSet<FailureKey>,
-    log: Arc<Log>,
+    log: Arc<DejaGnuLog>,
 }
 
 #[derive(Default)]
-struct Command {
+struct LoggedCommand {
     text: String,
-    output: Output,
+    output: StepOutput,
     status: Option<i64>,
 }
 
@@ -78,17 +80,17 @@ enum Speaker {
 
 #[derive(Default)]
 struct Scanner {
-    log: Log,
+    log: DejaGnuLog,
     board: String,
     /// The newest last.
-    commands: VecDeque<Command>,
-    run_output: Output,
+    commands: VecDeque<LoggedCommand>,
+    run_output: StepOutput,
     speaker: Speaker,
     bytes_kept: usize,
 }
 
 impl LogCache {
-    pub fn read(&self, path: &Path, wanted: &HashSet<FailureKey>) -> Arc<Log> {
+    pub fn read(&self, path: &Path, wanted: &HashSet<FailureKey>) -> Arc<DejaGnuLog> {
         let modified = fs::metadata(path)
             .and_then(|metadata| metadata.modified())
             .ok();
@@ -114,7 +116,7 @@ impl LogCache {
     }
 }
 
-fn scan(path: &Path, wanted: &HashSet<FailureKey>) -> Log {
+fn scan(path: &Path, wanted: &HashSet<FailureKey>) -> DejaGnuLog {
     let mut scanner = Scanner::default();
 
     if let Err(ParseError::Unreadable { line, cause }) =
@@ -161,15 +163,15 @@ impl Scanner {
         let text = command
             .rsplit_once("(timeout = ")
             .map_or(command, |(text, _)| text);
-        self.commands.push_back(Command {
+        self.commands.push_back(LoggedCommand {
             text: text.trim().into(),
-            ..Command::default()
+            ..LoggedCommand::default()
         });
         self.speaker = Speaker::Compiler;
     }
 
     fn start_program(&mut self) {
-        self.run_output = Output::default();
+        self.run_output = StepOutput::default();
         self.speaker = Speaker::Program;
     }
 
@@ -180,7 +182,7 @@ impl Scanner {
         };
 
         let mut is_wanted = false;
-        if result.status == Status::Fail {
+        if result.status == CheckStatus::Fail {
             let key = FailureKey::new(&self.board, &result);
             is_wanted = wanted.contains(&key);
             if is_wanted && !self.log.failures.contains_key(&key) {

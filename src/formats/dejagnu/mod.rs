@@ -11,8 +11,8 @@ mod test;
 pub use log::LogCache;
 
 use super::{
-    file::{Candidate, ResultFile},
-    format::{Format, ParseError, Reading, Runs},
+    file::{FileStart, ResultFile},
+    format::{Format, ParseError, ReadMethod, Runs},
 };
 use crate::{
     model::{Toolchain, UNKNOWN},
@@ -21,17 +21,18 @@ use crate::{
 };
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use line::{FailureKey, ResultLine, Status};
-use log::Log;
+use line::{CheckStatus, FailureKey, ResultLine};
+use log::DejaGnuLog;
 use regex::regex;
 use std::path::{Path, PathBuf};
-use test::Test;
+use test::DejaGnuTest;
 
+/// The format of DejaGnu's `.sum` and `.log` files.
 pub struct DejaGnu;
 
 /// What a first look through a summary finds.
 #[derive(Default)]
-struct Survey {
+struct SummarySurvey {
     failures: HashSet<FailureKey>,
     toolchain: Option<Toolchain>,
     is_finished: bool,
@@ -44,17 +45,17 @@ struct Survey {
 
 /// Makes runs of a summary's lines.
 struct Summary<'a, 's> {
-    log: &'a Log,
+    log: &'a DejaGnuLog,
     toolchain: Toolchain,
     folder: PathBuf,
     board: String,
     /// The tests of the latest source, by their options.
-    open: IndexMap<String, Test>,
+    open: IndexMap<String, DejaGnuTest>,
     runs: &'a mut Runs<'s>,
 }
 
 impl Format for DejaGnu {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         let opening = regex!(
             r"(?m)^(?:Test [Rr]un [Bb]y .* on |Schedule of variations:|\s*=== \S+ tests ===$)"
         );
@@ -67,8 +68,8 @@ impl Format for DejaGnu {
         opens_so || (is_summary && has_results.is_match(&candidate.head))
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(read)
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(read)
     }
 }
 
@@ -90,12 +91,12 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
         beside(path, "log")
     };
     let verdicts = if Some(summary_path) == log_path.as_ref() {
-        Verdicts::FromLog
+        SummaryTests::FromLog
     } else {
-        Verdicts::FromSum
+        SummaryTests::FromSum
     };
 
-    let mut survey = Survey::default();
+    let mut survey = SummarySurvey::default();
     let mut board = String::new();
     // The second look meets the same damage, and reports it.
     for_each_line(summary_path, |line| survey.take(line, &mut board, verdicts)).ok();
@@ -172,21 +173,22 @@ fn board_of(line: &str) -> Option<&str> {
 
 /// The file whose result lines are read.
 #[derive(Clone, Copy, PartialEq)]
-enum Verdicts {
+enum SummaryTests {
     FromSum,
     /// There, a program's own output may look like a result line.
     FromLog,
 }
 
-fn result_of(line: &str, verdicts: Verdicts) -> Option<ResultLine<'_>> {
-    ResultLine::parse(line).filter(|result| verdicts == Verdicts::FromSum || result.names_a_source)
+fn result_of(line: &str, verdicts: SummaryTests) -> Option<ResultLine<'_>> {
+    ResultLine::parse(line)
+        .filter(|result| verdicts == SummaryTests::FromSum || result.names_a_source)
 }
 
-impl Survey {
-    fn take(&mut self, line: &TextLine, board: &mut String, verdicts: Verdicts) {
+impl SummarySurvey {
+    fn take(&mut self, line: &TextLine, board: &mut String, verdicts: SummaryTests) {
         if let Some(result) = result_of(&line.text, verdicts) {
             self.is_finished = false;
-            if result.status == Status::Fail {
+            if result.status == CheckStatus::Fail {
                 self.failure_lines += 1;
                 self.failures.insert(FailureKey::new(board, &result));
             }
@@ -206,10 +208,10 @@ impl Survey {
         }
     }
 
-    fn take_total(&mut self, line: &TextLine, verdicts: Verdicts) {
+    fn take_total(&mut self, line: &TextLine, verdicts: SummaryTests) {
         if let Some(total) = line.text.strip_prefix("# of unexpected failures") {
             let counted = std::mem::take(&mut self.failure_lines);
-            if verdicts == Verdicts::FromSum && total.trim() != counted.to_string() {
+            if verdicts == SummaryTests::FromSum && total.trim() != counted.to_string() {
                 let cause = format!(
                     "the file has {counted} FAIL lines, but its total says {}",
                     total.trim()
@@ -228,7 +230,7 @@ impl Survey {
 }
 
 impl Summary<'_, '_> {
-    fn take(&mut self, line: &TextLine, verdicts: Verdicts) {
+    fn take(&mut self, line: &TextLine, verdicts: SummaryTests) {
         if let Some(board) = board_of(&line.text) {
             self.flush();
             self.board = board.into();
@@ -248,7 +250,7 @@ impl Summary<'_, '_> {
         let test = self
             .open
             .entry(result.options.clone())
-            .or_insert_with(|| Test::new(&result, line.number));
+            .or_insert_with(|| DejaGnuTest::new(&result, line.number));
         test.add(
             &result,
             self.log

@@ -1,11 +1,11 @@
 //! The checks of one source with one set of options, and the run that they amount to.
 
 use super::{
-    line::{ResultLine, Status},
+    line::{CheckStatus, ResultLine},
     log::LoggedFailure,
 };
 use crate::{
-    formats::harness::{self, Verdict},
+    formats::harness::{self, HarnessResult},
     model::{HOST, Lang, Model, Run, Stage, Toolchain},
     text,
 };
@@ -19,7 +19,8 @@ const QUOTED_CHECKS: usize = 20;
 /// The board that adds nothing to a variant's label.
 const USUAL_BOARD: &str = "unix";
 
-pub struct Test {
+/// The checks of one source with one set of options, which amount to one run.
+pub struct DejaGnuTest {
     pub name: String,
     pub line: u32,
     /// The file stops here, so a pass may be only that of its first check.
@@ -54,22 +55,22 @@ impl Standing {
             result.is_of_execution() || result.is_of_build() || result.check.is_empty();
 
         match result.status {
-            Status::Fail if result.is_of_execution() || result.check.is_empty() => {
+            CheckStatus::Fail if result.is_of_execution() || result.check.is_empty() => {
                 Self::ExecutionFails
             }
-            Status::Fail if result.is_of_build() => Self::BuildFails,
-            Status::Fail => Self::OtherCheckFails,
-            Status::UnexpectedPass => Self::UnexpectedPass,
-            Status::Unresolved => Self::Unresolved,
-            Status::Pass => Self::Pass,
-            Status::ExpectedFailure | Status::NotRun if !is_main_check => Self::Nothing,
-            Status::ExpectedFailure => Self::ExpectedFailure,
-            Status::NotRun => Self::NotExecuted,
+            CheckStatus::Fail if result.is_of_build() => Self::BuildFails,
+            CheckStatus::Fail => Self::OtherCheckFails,
+            CheckStatus::UnexpectedPass => Self::UnexpectedPass,
+            CheckStatus::Unresolved => Self::Unresolved,
+            CheckStatus::Pass => Self::Pass,
+            CheckStatus::ExpectedFailure | CheckStatus::NotRun if !is_main_check => Self::Nothing,
+            CheckStatus::ExpectedFailure => Self::ExpectedFailure,
+            CheckStatus::NotRun => Self::NotExecuted,
         }
     }
 }
 
-impl Test {
+impl DejaGnuTest {
     pub fn new(first: &ResultLine, line: u32) -> Self {
         Self {
             name: first.name.into(),
@@ -125,15 +126,17 @@ impl Test {
                 self.fail(&mut run)
             }
             Standing::Pass | Standing::UnexpectedPass if self.may_lack_checks => {
-                Verdict::NotRun.apply(&mut run, "The file ends before this test may have.");
+                HarnessResult::NotRun.apply(&mut run, "The file ends before this test may have.");
             }
-            Standing::Pass => Verdict::Pass.apply(&mut run, ""),
-            Standing::UnexpectedPass => Verdict::UnexpectedPass.apply(&mut run, &checks),
-            Standing::ExpectedFailure => Verdict::ExpectedFailure.apply(&mut run, &checks),
+            Standing::Pass => HarnessResult::Pass.apply(&mut run, ""),
+            Standing::UnexpectedPass => HarnessResult::UnexpectedPass.apply(&mut run, &checks),
+            Standing::ExpectedFailure => HarnessResult::ExpectedFailure.apply(&mut run, &checks),
             Standing::Unresolved => {
-                Verdict::SetupProblem.apply(&mut run, "DejaGnu leaves the test unresolved")
+                HarnessResult::SetupProblem.apply(&mut run, "DejaGnu leaves the test unresolved")
             }
-            Standing::NotExecuted | Standing::Nothing => Verdict::NotRun.apply(&mut run, &checks),
+            Standing::NotExecuted | Standing::Nothing => {
+                HarnessResult::NotRun.apply(&mut run, &checks)
+            }
         }
         run
     }

@@ -4,9 +4,9 @@ mod xml;
 
 use super::{
     document,
-    file::{Candidate, ResultFile},
-    format::{Format, ParseError, Reading, Runs},
-    harness::{self, Verdict},
+    file::{FileStart, ResultFile},
+    format::{Format, ParseError, ReadMethod, Runs},
+    harness::{self, HarnessResult},
     lit,
 };
 use crate::{
@@ -17,15 +17,16 @@ use itertools::Itertools;
 use regex::regex;
 use xml::{Element, TestCase};
 
+/// The format of JUnit's XML reports.
 pub struct JUnit;
 
 impl Format for JUnit {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         regex!(r"(?s)^\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)\s*)*<testsuites?[\s>/]").is_match(&candidate.head)
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(read)
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(read)
     }
 }
 
@@ -81,7 +82,7 @@ fn add_lit_test(tests: &mut lit::Tests, case: &TestCase) {
     let seconds = case.element.attribute("time").parse().ok();
     tests.add(
         case.line,
-        &lit::Test {
+        &lit::LitTest {
             suite: &case.suite,
             path: &path,
             code,
@@ -123,11 +124,11 @@ fn to_run(case: &TestCase) -> Run {
     } else if let Some(skipped) = case.child("skipped") {
         skip(&mut run, skipped);
     } else if is_switched_off {
-        Verdict::NotRun.apply(&mut run, "It is switched off.");
+        HarnessResult::NotRun.apply(&mut run, "It is switched off.");
     } else if element.attribute("status") == "fail" {
         run.observation.exit = Some(1);
     } else {
-        Verdict::Pass.apply(&mut run, "");
+        HarnessResult::Pass.apply(&mut run, "");
     }
     run
 }
@@ -140,15 +141,15 @@ fn skip(run: &mut Run, skipped: &Element) {
         "^(?:Unable to find executable|Required Files Missing|Fixture dependency failed|Failed to start)"
     );
     let verdict = if could_not_start.is_match(message) {
-        Verdict::SetupProblem
+        HarnessResult::SetupProblem
     } else if skipped.attribute("type").ends_with("xfail") {
-        Verdict::ExpectedFailure
+        HarnessResult::ExpectedFailure
     } else {
-        Verdict::NotRun
+        HarnessResult::NotRun
     };
 
     // It would take the place of the reason, and names a file of its own for each test.
-    if verdict == Verdict::SetupProblem {
+    if verdict == HarnessResult::SetupProblem {
         run.observation.stdout.clear();
     }
     verdict.apply(run, message);
@@ -157,7 +158,7 @@ fn skip(run: &mut Run, skipped: &Element) {
 fn fail(run: &mut Run, failures: &[&Element]) {
     let message = failures[0].attribute("message");
     if message.starts_with("[XPASS") || failures[0].text.starts_with("[XPASS") {
-        return Verdict::UnexpectedPass.apply(run, "");
+        return HarnessResult::UnexpectedPass.apply(run, "");
     }
 
     // The report has no exit status.

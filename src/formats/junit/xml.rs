@@ -7,6 +7,7 @@ use quick_xml::{
     events::{BytesRef, BytesStart, Event},
 };
 
+/// One `testcase` of a JUnit report, with the elements inside it.
 pub struct TestCase {
     pub line: u32,
     /// The name and the host of the suite around it.
@@ -17,6 +18,7 @@ pub struct TestCase {
     pub children: Vec<Element>,
 }
 
+/// One XML element, with its text and its attributes.
 #[derive(Default)]
 pub struct Element {
     pub name: String,

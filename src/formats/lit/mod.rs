@@ -5,9 +5,9 @@ mod transcript;
 
 use super::{
     document::{self, NumberedRun},
-    file::{Candidate, ResultFile},
-    format::{Format, ParseError, Reading, Runs},
-    harness::{self, Verdict},
+    file::{FileStart, ResultFile},
+    format::{Format, ParseError, ReadMethod, Runs},
+    harness::{self, HarnessResult},
     json::Fields,
 };
 use crate::{model::Run, text};
@@ -15,6 +15,7 @@ use foldhash::HashMap;
 use regex::regex;
 use transcript::Transcript;
 
+/// The format of the JSON report of LLVM's lit.
 pub struct Lit;
 
 /// The runs of a report, which wait until all the commands of their suite have been seen.
@@ -24,7 +25,8 @@ pub struct Tests {
     suites: Vec<String>,
 }
 
-pub struct Test<'t> {
+/// What a report says of one of lit's tests.
+pub struct LitTest<'t> {
     /// Such as `libomptarget :: nvptx64-nvidia-cuda`.
     pub suite: &'t str,
     pub path: &'t str,
@@ -35,12 +37,12 @@ pub struct Test<'t> {
 }
 
 impl Format for Lit {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         candidate.has_key("__version__") && candidate.has_key("tests")
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(read)
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(read)
     }
 }
 
@@ -50,7 +52,7 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     let result = document::for_each_record(file, &["tests"], |record| {
         let name = record.value.text("name");
         let (suite, path) = name.rsplit_once(" :: ").unwrap_or(("", &name));
-        let test = Test {
+        let test = LitTest {
             suite,
             path,
             code: &record.value.text("code"),
@@ -65,7 +67,7 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
 }
 
 impl Tests {
-    pub fn add(&mut self, line: u32, test: &Test) {
+    pub fn add(&mut self, line: u32, test: &LitTest) {
         self.runs.push(NumberedRun {
             line,
             run: test.to_run(),
@@ -88,7 +90,7 @@ impl Tests {
     }
 }
 
-impl Test<'_> {
+impl LitTest<'_> {
     fn to_run(&self) -> Run {
         let (suite, configuration) = self.suite.split_once(" :: ").unwrap_or((self.suite, ""));
         let mut run = harness::named_run(format!("{suite}/{}", self.path).trim_start_matches('/'));
@@ -101,14 +103,14 @@ impl Test<'_> {
 
         let reason = output.lines().next().unwrap_or_default();
         match self.code {
-            "PASS" | "FIXED" => Verdict::Pass.apply(&mut run, ""),
+            "PASS" | "FIXED" => HarnessResult::Pass.apply(&mut run, ""),
             "FLAKYPASS" => {
-                Verdict::NotRun.apply(&mut run, "It passed only when lit tried it again.")
+                HarnessResult::NotRun.apply(&mut run, "It passed only when lit tried it again.")
             }
-            "XPASS" => Verdict::UnexpectedPass.apply(&mut run, ""),
-            "XFAIL" => Verdict::ExpectedFailure.apply(&mut run, ""),
-            "UNSUPPORTED" | "SKIPPED" | "EXCLUDED" => Verdict::NotRun.apply(&mut run, reason),
-            "UNRESOLVED" => Verdict::SetupProblem.apply(&mut run, reason),
+            "XPASS" => HarnessResult::UnexpectedPass.apply(&mut run, ""),
+            "XFAIL" => HarnessResult::ExpectedFailure.apply(&mut run, ""),
+            "UNSUPPORTED" | "SKIPPED" | "EXCLUDED" => HarnessResult::NotRun.apply(&mut run, reason),
+            "UNRESOLVED" => HarnessResult::SetupProblem.apply(&mut run, reason),
             // A suite may add codes of its own, and none of them must hide a failure.
             _ => {
                 transcript.give_failure(&mut run.observation);

@@ -3,31 +3,32 @@
 //! The layout differs between lit's releases, and between its own shell and an external one.
 
 use crate::{
-    formats::harness::{self, Output},
+    formats::harness::{self, StepOutput},
     model::{Observation, Run, Stage},
 };
 use itertools::Itertools;
 use regex::regex;
 
+/// The commands that lit ran for one test, each with its output and its exit status.
 #[derive(Default)]
 pub struct Transcript {
-    steps: Vec<Step>,
+    steps: Vec<LitStep>,
     exit: Option<i64>,
     timed_out: bool,
     /// What belongs to no step.
-    other_output: Output,
+    other_output: StepOutput,
     stream: Stream,
     run_line_count: usize,
 }
 
 /// One command.
 #[derive(Default)]
-struct Step {
+struct LitStep {
     command: String,
     /// Which of the test's `RUN:` lines it is of.
     run_line: usize,
-    stdout: Output,
-    stderr: Output,
+    stdout: StepOutput,
+    stderr: StepOutput,
     status: Option<i64>,
 }
 
@@ -96,10 +97,10 @@ impl Transcript {
             command = words.iter().map(|word| crate::text::quote(word)).join(" ");
         }
 
-        self.steps.push(Step {
+        self.steps.push(LitStep {
             command,
             run_line: self.run_line_count,
-            ..Step::default()
+            ..LitStep::default()
         });
         self.stream = Stream::Stdout;
         true
@@ -126,7 +127,7 @@ impl Transcript {
 
     /// The last build, and the command after it that runs what it has made.
     pub fn give_commands(&self, run: &mut Run) {
-        let Some(position) = self.steps.iter().rposition(Step::is_build) else {
+        let Some(position) = self.steps.iter().rposition(LitStep::is_build) else {
             return;
         };
 
@@ -178,7 +179,7 @@ impl Transcript {
     }
 
     /// An external shell does not say which command failed, or whose output is whose.
-    fn give_merged_output(&self, pipeline: &[&Step], seen: &mut Observation) {
+    fn give_merged_output(&self, pipeline: &[&LitStep], seen: &mut Observation) {
         let outputs = pipeline
             .iter()
             .flat_map(|step| [step.stdout.text(), step.stderr.text()]);
@@ -208,7 +209,7 @@ impl Transcript {
     }
 }
 
-impl Step {
+impl LitStep {
     fn is_build(&self) -> bool {
         harness::driver_in(&self.command).is_some()
     }

@@ -7,6 +7,7 @@ use crate::{
 };
 use regex::{Regex, regex};
 
+/// What one line of a plain log is, such as a command or a line of output.
 pub enum LogLine<'l> {
     Command(&'l str),
     /// CMake's or Ninja's word for what it starts to make.
@@ -19,7 +20,7 @@ pub enum LogLine<'l> {
     MakeFailure {
         level: usize,
         target: &'l str,
-        ending: Ending,
+        ending: StepEnding,
     },
     /// make has entered it.
     Folder(&'l str),
@@ -30,7 +31,7 @@ pub enum LogLine<'l> {
 
 /// How a build tool says that a command ended.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Ending {
+pub enum StepEnding {
     Status(i64),
     Signal(String),
 }
@@ -65,8 +66,8 @@ impl<'l> LogLine<'l> {
             && !message.contains("Deleting")
         {
             let ending = match found.name("status") {
-                Some(status) => Ending::Status(status.as_str().parse().ok()?),
-                None => Ending::Signal(signal_name(&found["signal"])?),
+                Some(status) => StepEnding::Status(status.as_str().parse().ok()?),
+                None => StepEnding::Signal(signal_name(&found["signal"])?),
             };
             return Some(Self::MakeFailure {
                 level,

@@ -10,7 +10,7 @@ mod step;
 use super::{
     file::ResultFile,
     format::{ParseError, Runs},
-    harness::{self, Verdict},
+    harness::{self, HarnessResult},
     names::NameKind,
 };
 use crate::{
@@ -20,9 +20,9 @@ use crate::{
     watch::{TextLine, TextLines},
 };
 use foldhash::{HashMap, HashSet};
-use line::{Ending, LogLine};
+use line::{LogLine, StepEnding};
 use std::{collections::VecDeque, path::PathBuf};
-use step::Step;
+use step::LogStep;
 
 /// More than any build runs at once.
 const MOST_OPEN_STEPS: usize = 256;
@@ -30,12 +30,12 @@ const MOST_OPEN_STEPS: usize = 256;
 /// Past this many, the builds of executables are forgotten.
 const MOST_REMEMBERED_BUILDS: usize = 20_000;
 
-struct Log<'a, 's> {
+struct PlainLog<'a, 's> {
     file: &'a ResultFile,
     classifier: Classifier<'a>,
     runs: &'a mut Runs<'s>,
     /// The oldest first.
-    steps: VecDeque<Step>,
+    steps: VecDeque<LogStep>,
     /// The position of the step that the next line of output is most likely of.
     speaking: usize,
     /// Where make says that it is.
@@ -54,7 +54,7 @@ struct Log<'a, 's> {
 
 pub fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     let mut lines = TextLines::open(&file.path).map_err(ParseError::unreadable)?;
-    let mut log = Log::new(file, runs);
+    let mut log = PlainLog::new(file, runs);
 
     let result = loop {
         match lines.next_line() {
@@ -71,13 +71,13 @@ pub fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     log.account_for_clean_log()
 }
 
-impl<'a, 's> Log<'a, 's> {
+impl<'a, 's> PlainLog<'a, 's> {
     fn new(file: &'a ResultFile, runs: &'a mut Runs<'s>) -> Self {
         Self {
             file,
             classifier: Classifier::new(&file.rules),
             runs,
-            steps: VecDeque::from([Step::silent(1)]),
+            steps: VecDeque::from([LogStep::silent(1)]),
             speaking: 0,
             folder: None,
             toolchain: None,
@@ -94,10 +94,10 @@ impl<'a, 's> Log<'a, 's> {
 
         match LogLine::parse(&line.text) {
             LogLine::Command(command) => self.take_command(number, command),
-            LogLine::Progress { target } => self.open(Step::for_target(number, target)),
+            LogLine::Progress { target } => self.open(LogStep::for_target(number, target)),
             LogLine::NinjaFailure { target } => {
-                let mut step = Step::for_target(number, target);
-                step.ending = Some(Ending::Status(1));
+                let mut step = LogStep::for_target(number, target);
+                step.ending = Some(StepEnding::Status(1));
                 self.open(step);
             }
             LogLine::MakeFailure {
@@ -113,7 +113,7 @@ impl<'a, 's> Log<'a, 's> {
 
     fn take_command(&mut self, number: u32, command: &str) {
         self.has_commands = true;
-        let mut step = Step::for_command(number, command, self.folder.clone());
+        let mut step = LogStep::for_command(number, command, self.folder.clone());
 
         if step.stage == Some(Stage::Build)
             && self.builds.len() < MOST_REMEMBERED_BUILDS
@@ -131,7 +131,7 @@ impl<'a, 's> Log<'a, 's> {
         self.open(step);
     }
 
-    fn open(&mut self, step: Step) {
+    fn open(&mut self, step: LogStep) {
         if self.steps.len() >= MOST_OPEN_STEPS
             && let Some(oldest) = self.steps.pop_front()
         {
@@ -157,18 +157,18 @@ impl<'a, 's> Log<'a, 's> {
             match self.steps.iter().rposition(|step| step.is_about(file)) {
                 Some(position) => self.speaking = position,
                 None if self.steps[self.speaking].is_one_command() => {}
-                None => self.open(Step::for_source(number, file)),
+                None => self.open(LogStep::for_source(number, file)),
             }
         } else if self.steps[self.speaking].is_over_before(text) {
-            self.open(Step::silent(number));
+            self.open(LogStep::silent(number));
         }
 
         self.steps[self.speaking].add_output(number, text, named_file);
     }
 
-    fn take_make_failure(&mut self, number: u32, level: usize, target: &str, ending: Ending) {
+    fn take_make_failure(&mut self, number: u32, level: usize, target: &str, ending: StepEnding) {
         // Each make above the one that failed says so too.
-        let is_echo = ending == Ending::Status(2)
+        let is_echo = ending == StepEnding::Status(2)
             && self.deepest_failure.is_some_and(|deepest| deepest > level);
         if is_echo {
             return;
@@ -178,7 +178,7 @@ impl<'a, 's> Log<'a, 's> {
         let own = self.steps.iter().rposition(|step| step.makes(target));
         let mut step = own
             .and_then(|position| self.steps.remove(position))
-            .unwrap_or_else(|| Step::for_target(self.last_failure_line, target));
+            .unwrap_or_else(|| LogStep::for_target(self.last_failure_line, target));
         step.ending = Some(ending);
         step.target.get_or_insert(target.into());
 
@@ -193,10 +193,10 @@ impl<'a, 's> Log<'a, 's> {
         self.last_failure_line = number;
         step.line = step.line.max(1);
         self.judge(&step);
-        self.open(Step::silent(number));
+        self.open(LogStep::silent(number));
     }
 
-    fn judge(&mut self, step: &Step) {
+    fn judge(&mut self, step: &LogStep) {
         if step.ending.is_none() && (step.is_quiet() || step.says_it_succeeded()) {
             return;
         }
@@ -215,7 +215,7 @@ impl<'a, 's> Log<'a, 's> {
         }
     }
 
-    fn run_of(&self, step: &Step) -> Run {
+    fn run_of(&self, step: &LogStep) -> Run {
         let mut run = step.to_run(&self.builds, &self.name());
         run.commands.variant = text::non_empty(self.file.subfolder.to_string_lossy());
 
@@ -243,7 +243,7 @@ impl<'a, 's> Log<'a, 's> {
         }
 
         let mut run = harness::named_run(&self.name());
-        Verdict::NotRun.apply(&mut run, "No line of this log reports a failure.");
+        HarnessResult::NotRun.apply(&mut run, "No line of this log reports a failure.");
         self.runs.add(1, &run);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! One command of a log with its output, and the run that it amounts to.
 
-use super::line::{self, Ending};
+use super::line::{self, StepEnding};
 use crate::{
     formats::harness,
     model::{Lang, Run, Stage},
@@ -14,14 +14,15 @@ use std::{collections::VecDeque, path::PathBuf};
 /// How many bytes are kept of each end of a step's output.
 const KEPT_OF_EACH_END: usize = 32 << 10;
 
+/// One command of a plain log, with its output.
 #[derive(Default)]
-pub struct Step {
+pub struct LogStep {
     pub line: u32,
     pub stage: Option<Stage>,
     /// What it makes or runs.
     pub target: Option<String>,
     /// Only if a build tool has said that it failed.
-    pub ending: Option<Ending>,
+    pub ending: Option<StepEnding>,
     command: Option<String>,
     folder: Option<PathBuf>,
     sources: Vec<String>,
@@ -41,7 +42,7 @@ struct OutputLine {
     is_named: bool,
 }
 
-impl Step {
+impl LogStep {
     /// For output that no known command has printed.
     pub fn silent(line: u32) -> Self {
         Self {
@@ -251,8 +252,8 @@ impl Step {
         }
 
         match &self.ending {
-            Some(Ending::Status(status)) => seen.exit = Some(*status),
-            Some(Ending::Signal(signal)) => seen.signal = Some(signal.clone()),
+            Some(StepEnding::Status(status)) => seen.exit = Some(*status),
+            Some(StepEnding::Signal(signal)) => seen.signal = Some(signal.clone()),
             None => {}
         }
         run

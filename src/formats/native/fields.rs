@@ -11,9 +11,10 @@ use strum::VariantNames;
 /// How much of a bad value an error quotes.
 const QUOTED_COLUMNS: usize = 30;
 
+/// A key of a native row.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Key {
+pub enum RowKey {
     Program,
     Source,
     SourceText,
@@ -60,7 +61,7 @@ pub enum Key {
     Ignored,
 }
 
-impl Key {
+impl RowKey {
     pub fn is_needed(self, needs: Needs) -> bool {
         match self {
             Self::Ignored => false,
@@ -80,7 +81,7 @@ pub struct RunBuilder {
 }
 
 /// The field that a key's value goes into.
-enum Field<'r> {
+enum RowValue<'r> {
     Text(&'r mut String),
     OptionalText(&'r mut Option<String>),
     List(&'r mut Vec<String>),
@@ -88,114 +89,116 @@ enum Field<'r> {
     Typed,
 }
 
-fn field(run: &mut Run, key: Key) -> Field<'_> {
+fn field(run: &mut Run, key: RowKey) -> RowValue<'_> {
     match key {
-        Key::Program => Field::Text(&mut run.program.name),
-        Key::Source => Field::OptionalText(&mut run.program.source),
-        Key::SourceText => Field::OptionalText(&mut run.program.source_text),
-        Key::SourceHash => Field::OptionalText(&mut run.program.source_hash),
-        Key::Files => Field::List(&mut run.program.files),
-        Key::BuildRoot => Field::OptionalText(&mut run.program.build_root),
-        Key::ControlOf => Field::OptionalText(&mut run.program.control_of),
-        Key::Expected => Field::OptionalText(&mut run.program.expected),
-        Key::Compiler => Field::Text(&mut run.platform.compiler),
-        Key::Version => Field::OptionalText(&mut run.platform.version),
-        Key::Gpu => Field::OptionalText(&mut run.platform.gpu),
-        Key::Arch => Field::OptionalText(&mut run.platform.arch),
-        Key::Mode => Field::OptionalText(&mut run.platform.mode),
-        Key::Node => Field::OptionalText(&mut run.platform.node),
-        Key::Banner => Field::OptionalText(&mut run.platform.banner),
-        Key::Device => Field::OptionalText(&mut run.platform.device),
-        Key::Driver => Field::OptionalText(&mut run.platform.driver),
-        Key::System => Field::OptionalText(&mut run.platform.system),
-        Key::Setup => Field::List(&mut run.commands.setup),
-        Key::Build => Field::OptionalText(&mut run.commands.build),
-        Key::Run => Field::OptionalText(&mut run.commands.run),
-        Key::Variant => Field::OptionalText(&mut run.commands.variant),
-        Key::BuildLog => Field::Text(&mut run.observation.build_log),
-        Key::Stdout => Field::Text(&mut run.observation.stdout),
-        Key::Stderr => Field::Text(&mut run.observation.stderr),
-        Key::Remark => Field::OptionalText(&mut run.observation.remark),
-        Key::Time => Field::OptionalText(&mut run.observation.time),
-        Key::InstanceOf => Field::OptionalText(&mut run.origin.instance_of),
-        _ => Field::Typed,
+        RowKey::Program => RowValue::Text(&mut run.program.name),
+        RowKey::Source => RowValue::OptionalText(&mut run.program.source),
+        RowKey::SourceText => RowValue::OptionalText(&mut run.program.source_text),
+        RowKey::SourceHash => RowValue::OptionalText(&mut run.program.source_hash),
+        RowKey::Files => RowValue::List(&mut run.program.files),
+        RowKey::BuildRoot => RowValue::OptionalText(&mut run.program.build_root),
+        RowKey::ControlOf => RowValue::OptionalText(&mut run.program.control_of),
+        RowKey::Expected => RowValue::OptionalText(&mut run.program.expected),
+        RowKey::Compiler => RowValue::Text(&mut run.platform.compiler),
+        RowKey::Version => RowValue::OptionalText(&mut run.platform.version),
+        RowKey::Gpu => RowValue::OptionalText(&mut run.platform.gpu),
+        RowKey::Arch => RowValue::OptionalText(&mut run.platform.arch),
+        RowKey::Mode => RowValue::OptionalText(&mut run.platform.mode),
+        RowKey::Node => RowValue::OptionalText(&mut run.platform.node),
+        RowKey::Banner => RowValue::OptionalText(&mut run.platform.banner),
+        RowKey::Device => RowValue::OptionalText(&mut run.platform.device),
+        RowKey::Driver => RowValue::OptionalText(&mut run.platform.driver),
+        RowKey::System => RowValue::OptionalText(&mut run.platform.system),
+        RowKey::Setup => RowValue::List(&mut run.commands.setup),
+        RowKey::Build => RowValue::OptionalText(&mut run.commands.build),
+        RowKey::Run => RowValue::OptionalText(&mut run.commands.run),
+        RowKey::Variant => RowValue::OptionalText(&mut run.commands.variant),
+        RowKey::BuildLog => RowValue::Text(&mut run.observation.build_log),
+        RowKey::Stdout => RowValue::Text(&mut run.observation.stdout),
+        RowKey::Stderr => RowValue::Text(&mut run.observation.stderr),
+        RowKey::Remark => RowValue::OptionalText(&mut run.observation.remark),
+        RowKey::Time => RowValue::OptionalText(&mut run.observation.time),
+        RowKey::InstanceOf => RowValue::OptionalText(&mut run.origin.instance_of),
+        _ => RowValue::Typed,
     }
 }
 
 impl RunBuilder {
     /// Makes the run as if the row did not have this key.
-    pub fn clear(&mut self, key: Key) {
-        self.run.program.is_untried_copy &= key != Key::Remark;
+    pub fn clear(&mut self, key: RowKey) {
+        self.run.program.is_untried_copy &= key != RowKey::Remark;
 
         match field(&mut self.run, key) {
-            Field::Text(text) => text.clear(),
-            Field::OptionalText(text) => {
+            RowValue::Text(text) => text.clear(),
+            RowValue::OptionalText(text) => {
                 if let Some(mut text) = text.take() {
                     text.clear();
                     self.spare.push(text);
                 }
             }
-            Field::List(list) => list.clear(),
-            Field::Typed => clear_typed(&mut self.run, key),
+            RowValue::List(list) => list.clear(),
+            RowValue::Typed => clear_typed(&mut self.run, key),
         }
     }
 
     /// Takes a key's value, or one item of it if it is a list.
-    pub fn add(&mut self, key: Key, value: &str) -> Result<()> {
+    pub fn add(&mut self, key: RowKey, value: &str) -> Result<()> {
         let is_verbatim = matches!(
             key,
-            Key::BuildLog | Key::Stdout | Key::Stderr | Key::SourceText
+            RowKey::BuildLog | RowKey::Stdout | RowKey::Stderr | RowKey::SourceText
         );
         let value = if is_verbatim { value } else { trim(value) };
 
         // Release 2 had only this remark for what `untried_copy` now says.
-        if key == Key::Remark && value.starts_with("it does not fail in the same way in our copy") {
+        if key == RowKey::Remark
+            && value.starts_with("it does not fail in the same way in our copy")
+        {
             self.run.program.is_untried_copy = true;
         }
 
         match field(&mut self.run, key) {
-            Field::Text(text) => append(text, key, value),
-            Field::OptionalText(Some(text)) => append(text, key, value),
+            RowValue::Text(text) => append(text, key, value),
+            RowValue::OptionalText(Some(text)) => append(text, key, value),
             _ if value.is_empty() => {}
-            Field::OptionalText(absent) => absent
+            RowValue::OptionalText(absent) => absent
                 .insert(self.spare.pop().unwrap_or_default())
                 .push_str(value),
-            Field::List(list) => list.push(value.into()),
-            Field::Typed => set_typed(&mut self.run, key, value)?,
+            RowValue::List(list) => list.push(value.into()),
+            RowValue::Typed => set_typed(&mut self.run, key, value)?,
         }
         Ok(())
     }
 }
 
 /// A list of a command's words is that command, and a list of lines is those lines.
-fn append(text: &mut String, key: Key, item: &str) {
+fn append(text: &mut String, key: RowKey, item: &str) {
     if !text.is_empty() {
-        let is_command = matches!(key, Key::Build | Key::Run);
+        let is_command = matches!(key, RowKey::Build | RowKey::Run);
         text.push(if is_command { ' ' } else { '\n' });
     }
     text.push_str(item);
 }
 
-fn clear_typed(run: &mut Run, key: Key) {
+fn clear_typed(run: &mut Run, key: RowKey) {
     match key {
-        Key::Lang => run.program.lang = None,
-        Key::Model => run.program.model = None,
-        Key::Offload => run.program.offload = None,
-        Key::Stage => run.observation.stage = None,
-        Key::Exit => run.observation.exit = None,
-        Key::Signal => run.observation.signal = None,
-        Key::TimedOut => run.observation.timed_out = false,
-        Key::Seconds => run.observation.seconds = None,
-        Key::Outcome => run.observation.oracle = None,
-        Key::Env => run.observation.environment = None,
-        Key::Rerun => run.origin.is_rerun = false,
-        Key::UntriedCopy => run.program.is_untried_copy = false,
-        Key::Experiment => run.origin.is_experiment = false,
+        RowKey::Lang => run.program.lang = None,
+        RowKey::Model => run.program.model = None,
+        RowKey::Offload => run.program.offload = None,
+        RowKey::Stage => run.observation.stage = None,
+        RowKey::Exit => run.observation.exit = None,
+        RowKey::Signal => run.observation.signal = None,
+        RowKey::TimedOut => run.observation.timed_out = false,
+        RowKey::Seconds => run.observation.seconds = None,
+        RowKey::Outcome => run.observation.oracle = None,
+        RowKey::Env => run.observation.environment = None,
+        RowKey::Rerun => run.origin.is_rerun = false,
+        RowKey::UntriedCopy => run.program.is_untried_copy = false,
+        RowKey::Experiment => run.origin.is_experiment = false,
         _ => {}
     }
 }
 
-fn set_typed(run: &mut Run, key: Key, word: &str) -> Result<()> {
+fn set_typed(run: &mut Run, key: RowKey, word: &str) -> Result<()> {
     let must_be = |allowed: &str| {
         let quoted = text::clip(word, QUOTED_COLUMNS);
         anyhow!("{key} is {quoted:?}, but must be {allowed}")
@@ -203,35 +206,37 @@ fn set_typed(run: &mut Run, key: Key, word: &str) -> Result<()> {
 
     let seen = &mut run.observation;
     match key {
-        Key::Lang => run.program.lang = Lang::from_word(word),
-        Key::Model => run.program.model = Model::from_word(word),
-        Key::Offload => {
+        RowKey::Lang => run.program.lang = Lang::from_word(word),
+        RowKey::Model => run.program.model = Model::from_word(word),
+        RowKey::Offload => {
             let offload = word
                 .parse()
                 .map_err(|_| must_be("required, optional or none"))?;
             run.program.offload = Some(offload);
         }
-        Key::Stage => seen.stage = Some(parse_stage(word).ok_or_else(|| must_be("build or run"))?),
-        Key::Exit => {
+        RowKey::Stage => {
+            seen.stage = Some(parse_stage(word).ok_or_else(|| must_be("build or run"))?)
+        }
+        RowKey::Exit => {
             let digits = word.strip_suffix(".0").unwrap_or(word);
             seen.exit = Some(digits.parse().map_err(|_| must_be("a whole number"))?);
         }
-        Key::Signal => seen.signal = signal_name(word),
-        Key::TimedOut => {
+        RowKey::Signal => seen.signal = signal_name(word),
+        RowKey::TimedOut => {
             seen.timed_out = parse_flag(word).ok_or_else(|| must_be("true or false"))?
         }
-        Key::Seconds => seen.seconds = word.parse().ok(),
-        Key::Outcome => {
+        RowKey::Seconds => seen.seconds = word.parse().ok(),
+        RowKey::Outcome => {
             let outcome = word
                 .replace(['_', ' '], "-")
                 .parse()
                 .map_err(|_| must_be(&format!("one of {}", Outcome::VARIANTS.join(", "))))?;
             seen.oracle = Some(Oracle::Exact(outcome));
         }
-        Key::Env => seen.environment = Environment::from_word(word),
-        Key::UntriedCopy => run.program.is_untried_copy = parse_flag(word).unwrap_or(false),
-        Key::Rerun => run.origin.is_rerun = parse_flag(word).unwrap_or(false),
-        Key::Experiment => run.origin.is_experiment = parse_flag(word).unwrap_or(false),
+        RowKey::Env => seen.environment = Environment::from_word(word),
+        RowKey::UntriedCopy => run.program.is_untried_copy = parse_flag(word).unwrap_or(false),
+        RowKey::Rerun => run.origin.is_rerun = parse_flag(word).unwrap_or(false),
+        RowKey::Experiment => run.origin.is_experiment = parse_flag(word).unwrap_or(false),
         _ => {}
     }
     Ok(())

@@ -10,8 +10,8 @@ pub use write::to_row;
 use super::{
     ParseError, document,
     document::LineCounter,
-    file::Candidate,
-    format::{Format, Reading},
+    file::FileStart,
+    format::{Format, ReadMethod},
     json::{self, Fields},
 };
 use crate::model::Run;
@@ -21,7 +21,7 @@ use serde_json::{Deserializer, Value, value::RawValue};
 pub struct SpreadRows;
 
 impl Format for SpreadRows {
-    fn recognises(&self, candidate: &Candidate) -> bool {
+    fn recognises(&self, candidate: &FileStart) -> bool {
         // Other documents have the two required keys too, so a row needs one more of ours.
         let telling_keys = [
             "stage",
@@ -38,8 +38,8 @@ impl Format for SpreadRows {
         has_required_keys && telling_keys.iter().any(|key| candidate.has_key(key))
     }
 
-    fn reading(&self) -> Reading {
-        Reading::Whole(|file, runs| {
+    fn reading(&self) -> ReadMethod {
+        ReadMethod::Whole(|file, runs| {
             // One bad row refuses the file. Holding all its runs until that is known would take
             // ten times its size.
             let text = document::json_text(file)?;

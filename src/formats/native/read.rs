@@ -3,7 +3,7 @@
 //! Most fields of a row repeat the row before it byte for byte, and are not parsed again. The
 //! others are parsed with jiter, which takes half of serde_json's time.
 
-use super::fields::{Key, RunBuilder};
+use super::fields::{RowKey, RunBuilder};
 use crate::{
     formats::Needs,
     model::{Lang, Run},
@@ -39,7 +39,7 @@ struct RawField {
 
 #[derive(Clone, Copy)]
 struct Head {
-    key: Key,
+    key: RowKey,
     /// From the `{` or `,` before the key, up to and with the colon.
     length: usize,
 }
@@ -127,7 +127,7 @@ impl<'a> RowReader<'a> {
         } else {
             parser.next_key()?
         };
-        let key = name.map(|name| name.parse().unwrap_or(Key::Ignored));
+        let key = name.map(|name| name.parse().unwrap_or(RowKey::Ignored));
 
         if key != self.fields.get(position).map(|field| field.head.key) {
             self.forget_from(position, key);
@@ -142,7 +142,7 @@ impl<'a> RowReader<'a> {
     }
 
     /// Forgets the last row's fields from the place where this row stops lining up with it.
-    fn forget_from(&mut self, position: usize, new_key: Option<Key>) {
+    fn forget_from(&mut self, position: usize, new_key: Option<RowKey>) {
         for field in self.fields.drain(position..) {
             self.builder.clear(field.head.key);
         }
@@ -151,11 +151,11 @@ impl<'a> RowReader<'a> {
             .fields
             .iter()
             .any(|field| Some(field.head.key) == new_key);
-        self.has_repeated_key |= is_known && new_key != Some(Key::Ignored);
+        self.has_repeated_key |= is_known && new_key != Some(RowKey::Ignored);
     }
 
     /// Puts the value at the start of `text` into the run, and returns its length.
-    fn read_value(&mut self, key: Key, text: &str) -> Result<usize> {
+    fn read_value(&mut self, key: RowKey, text: &str) -> Result<usize> {
         let is_needed = key.is_needed(self.needs);
         if is_needed {
             self.builder.clear(key);
@@ -172,7 +172,7 @@ impl<'a> RowReader<'a> {
         let mut parser = Jiter::with_tape(text.as_bytes(), buffer).with_allow_inf_nan();
 
         let next = parser.peek()?;
-        if key == Key::Ignored {
+        if key == RowKey::Ignored {
             parser.known_skip(next)?;
         } else if next == Peek::Array {
             let mut item = parser.known_array()?;
@@ -189,7 +189,7 @@ impl<'a> RowReader<'a> {
         Ok(length)
     }
 
-    fn read_scalar(&mut self, key: Key, parser: &mut Jiter, next: Peek) -> Result<()> {
+    fn read_scalar(&mut self, key: RowKey, parser: &mut Jiter, next: Peek) -> Result<()> {
         match next {
             Peek::Array | Peek::Object => bail!("{key} must be text, a number or a list of them"),
             _ if !key.is_needed(self.needs) => Ok(parser.known_skip(next)?),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// A released format: no key may change.
 #[derive(Serialize)]
-struct Row<'r> {
+struct RowWriter<'r> {
     program: &'r str,
     source: &'r Option<String>,
     source_hash: &'r Option<String>,
@@ -52,7 +52,7 @@ struct Row<'r> {
 
 /// One line of JSON, without the keys that say nothing.
 pub fn to_row(run: &Run) -> String {
-    let mut row = serde_json::to_value(Row::from(run)).expect("a row is plain data");
+    let mut row = serde_json::to_value(RowWriter::from(run)).expect("a row is plain data");
     if let Value::Object(fields) = &mut row {
         fields.retain(|_, value| !says_nothing(value));
     }
@@ -68,7 +68,7 @@ fn says_nothing(value: &Value) -> bool {
     }
 }
 
-impl<'r> From<&'r Run> for Row<'r> {
+impl<'r> From<&'r Run> for RowWriter<'r> {
     fn from(
         Run {
             program,

@@ -3,7 +3,7 @@
 use super::{
     checkout::IndexEntry,
     files::read_json,
-    pattern::{Obs, Pattern},
+    pattern::{CasePattern, Obs},
 };
 use crate::{
     formats::json::Fields,
@@ -14,14 +14,16 @@ use foldhash::HashMap;
 use serde_json::Value;
 use std::path::Path;
 
+/// All the check cases of an OffTarget checkout.
 #[derive(Default)]
 pub struct Cases {
-    all: Vec<Case>,
+    all: Vec<CheckCase>,
     by_id: HashMap<String, usize>,
     by_finding: HashMap<String, usize>,
 }
 
-pub struct Case {
+/// What OffTarget counts as correct for one finding, and what as its symptom.
+pub struct CheckCase {
     pub id: String,
     pub fields: Value,
     /// Whether a finding's matrix is made from this case's rows.
@@ -32,8 +34,8 @@ pub struct Case {
 }
 
 struct Patterns {
-    expected: Vec<Pattern>,
-    symptoms: Vec<Pattern>,
+    expected: Vec<CasePattern>,
+    symptoms: Vec<CasePattern>,
 }
 
 /// What a case makes of one row.
@@ -65,7 +67,7 @@ impl Cases {
             let listed = read_list(&file, problems);
             all_files_read &= problems.len() == problems_before;
 
-            for case in listed.into_iter().map(Case::new) {
+            for case in listed.into_iter().map(CheckCase::new) {
                 if let Some(cause) = case.mistake() {
                     problems.push(Problem::new(
                         &file,
@@ -79,7 +81,7 @@ impl Cases {
 
         for entry in entries {
             let position = cases.written_for(entry).unwrap_or_else(|| {
-                let mut derived = Case::new(derive_fields(entry));
+                let mut derived = CheckCase::new(derive_fields(entry));
                 if !all_files_read {
                     derived.repro = Err("its real case may be in the broken file".into());
                 }
@@ -91,15 +93,15 @@ impl Cases {
         cases
     }
 
-    pub fn get(&self, id: &str) -> Option<&Case> {
+    pub fn get(&self, id: &str) -> Option<&CheckCase> {
         self.by_id.get(id).map(|&position| &self.all[position])
     }
 
-    pub fn of(&self, entry: &IndexEntry) -> &Case {
+    pub fn of(&self, entry: &IndexEntry) -> &CheckCase {
         &self.all[self.by_finding[&entry.name]]
     }
 
-    fn add(&mut self, case: Case) -> usize {
+    fn add(&mut self, case: CheckCase) -> usize {
         let position = self.all.len();
         self.by_id.entry(case.id.clone()).or_insert(position);
         self.all.push(case);
@@ -108,7 +110,7 @@ impl Cases {
 
     /// Of the cases that name a finding, the one called after it, or else the first.
     fn written_for(&self, entry: &IndexEntry) -> Option<usize> {
-        let names_it = |case: &Case| case.fields.text("finding") == entry.file;
+        let names_it = |case: &CheckCase| case.fields.text("finding") == entry.file;
         let called_after_it = self
             .all
             .iter()
@@ -152,7 +154,7 @@ fn derive_fields(entry: &IndexEntry) -> Value {
     fields
 }
 
-impl Case {
+impl CheckCase {
     fn new(fields: Value) -> Self {
         Self {
             id: fields.text("id"),
@@ -223,7 +225,9 @@ pub fn expectations(fields: &Value) -> Vec<Expectation> {
         return Vec::new();
     }
 
-    let patterns = written.iter().filter_map(|text| Pattern::parse(text).ok());
+    let patterns = written
+        .iter()
+        .filter_map(|text| CasePattern::parse(text).ok());
     patterns
         .filter_map(|pattern| pattern.to_expectation())
         .collect()
@@ -240,8 +244,8 @@ impl Patterns {
                 own
             }
         };
-        let parse_all = |texts: Vec<String>| -> Result<Vec<Pattern>, String> {
-            texts.iter().map(|text| Pattern::parse(text)).collect()
+        let parse_all = |texts: Vec<String>| -> Result<Vec<CasePattern>, String> {
+            texts.iter().map(|text| CasePattern::parse(text)).collect()
         };
 
         let mut expected = written("expect");

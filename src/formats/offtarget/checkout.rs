@@ -2,7 +2,7 @@
 
 use super::{
     cases::Cases,
-    catalog::{Catalog, Place},
+    catalog::{Catalog, CatalogPlace},
     files::read_yaml,
     finding_file::header_line,
     outcome::UpstreamOutcome,
@@ -17,6 +17,7 @@ use regex::regex;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
+/// What rows need of an OffTarget checkout: its catalog, its cases and its index of findings.
 #[derive(Default)]
 pub struct Checkout {
     pub root: PathBuf,
@@ -94,7 +95,12 @@ impl Checkout {
     /// The finding that a failing run of a campaign is an instance of.
     ///
     /// A like message is not enough, because a wrong link hides a bug.
-    pub fn finding_of(&self, run: &Run, place: &Place, outcome: Outcome) -> Option<&IndexEntry> {
+    pub fn finding_of(
+        &self,
+        run: &Run,
+        place: &CatalogPlace,
+        outcome: Outcome,
+    ) -> Option<&IndexEntry> {
         self.entries.iter().find(|entry| {
             entry.toolchains.contains(&place.base)
                 && entry.covers(&run.program.name)

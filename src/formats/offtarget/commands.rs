@@ -1,6 +1,6 @@
 //! The commands that the catalog gives for a toolchain on a target.
 
-use super::catalog::{Catalog, Column, lang_key, model_key};
+use super::catalog::{Catalog, CatalogColumn, lang_key, model_key};
 use crate::{
     formats::json::{Fields, scalar},
     model::{Commands, Lang, Model, ProgramKind},
@@ -16,7 +16,7 @@ pub struct CatalogCell<'c> {
     pub catalog: &'c Catalog,
     /// The id of a toolchain that is no twin.
     pub base: &'c str,
-    pub column: &'c Column,
+    pub column: &'c CatalogColumn,
     pub kind: ProgramKind,
     /// The check case, which may add flags and variables. Null for other rows.
     pub case: &'c Value,

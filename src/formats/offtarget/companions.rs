@@ -10,6 +10,7 @@ use std::path::Path;
 /// How many folders above the rows the `gate` folder may be.
 const GATE_REACH: usize = 6;
 
+/// What the files beside OffTarget's rows say that changes their meaning.
 #[derive(Default)]
 pub struct Companions {
     /// The memory mode of a fuzz folder, as a row key.

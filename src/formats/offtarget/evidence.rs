@@ -1,12 +1,12 @@
 //! The packed check rows, which are the only source of a curated finding's cells.
 
 use super::{
-    cases::{self, Case, Class},
-    catalog::Column,
+    cases::{self, CheckCase, Class},
+    catalog::CatalogColumn,
     checkout::{Checkout, IndexEntry},
     commands::CatalogCell,
     files::read_rows,
-    matrix::{self, CaseMatrix, CellVerdict},
+    matrix::{self, CaseMatrix, CheckedCell},
     rows,
 };
 use crate::{
@@ -19,6 +19,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use std::collections::HashMap;
 
+/// OffTarget's check rows, from which a curated finding's cells are worked out.
 pub struct CheckRows<'c> {
     checkout: &'c Checkout,
     by_case: HashMap<String, Vec<Value>>,
@@ -26,17 +27,17 @@ pub struct CheckRows<'c> {
     damaged_files: Vec<String>,
     /// The catalog's toolchains and columns or, without a catalog, those of the rows.
     toolchains: Vec<String>,
-    columns: Vec<Column>,
+    columns: Vec<CatalogColumn>,
 }
 
 /// Which of a case's two programs a row is about.
 #[derive(Clone, Copy)]
-pub enum Subject {
+pub enum CheckSubject {
     Reproducer,
     Control,
 }
 
-impl Subject {
+impl CheckSubject {
     fn has(self, row: &Value) -> bool {
         let variant = row["variant"].as_str().unwrap_or("repro");
         match self {
@@ -49,8 +50,8 @@ impl Subject {
 /// A toolchain in a column, with one case's rows there.
 struct CellRows<'a> {
     id: &'a str,
-    column: &'a Column,
-    case: &'a Case,
+    column: &'a CatalogColumn,
+    case: &'a CheckCase,
     kind: ProgramKind,
     rows: Vec<&'a Value>,
 }
@@ -84,14 +85,14 @@ impl<'c> CheckRows<'c> {
     }
 
     /// The compilers that a case says are affected.
-    pub fn affected_compilers(&self, case: &Case) -> Vec<String> {
+    pub fn affected_compilers(&self, case: &CheckCase) -> Vec<String> {
         let catalog = &self.checkout.catalog;
         let ids = matrix::affected_toolchains(catalog, case);
         ids.iter().map(|id| catalog.label(id).compiler).collect()
     }
 
     /// A finding's cells, row by row.
-    pub fn cells(&self, entry: &IndexEntry, subject: Subject) -> Vec<CuratedCell> {
+    pub fn cells(&self, entry: &IndexEntry, subject: CheckSubject) -> Vec<CuratedCell> {
         let case = self.checkout.cases.of(entry);
         let all_rows = self.by_case.get(&case.id).into_iter().flatten();
         let rows = all_rows.filter(|row| subject.has(row)).collect_vec();
@@ -137,10 +138,10 @@ impl<'c> CheckRows<'c> {
 
         let mut verdict = matrix.verdict(id, &here.rows);
         if is_described && !(catalog.applies(id, column) && catalog.builds(id, kind)) {
-            verdict = CellVerdict::known(CellState::NotApplicable);
+            verdict = CheckedCell::known(CellState::NotApplicable);
             here.rows.clear();
         } else if verdict.state == CellState::Correct && self.may_have_lost_rows(column) {
-            verdict = CellVerdict::unknown(matrix::UNREADABLE);
+            verdict = CheckedCell::unknown(matrix::UNREADABLE);
         }
 
         let mut decided = here.rows;
@@ -187,7 +188,7 @@ impl<'c> CheckRows<'c> {
     }
 
     /// A run with the cell's labels, and with what its row printed if it has one.
-    fn sample(&self, cell: &CuratedCell, column: &Column, row: Option<&Value>) -> Run {
+    fn sample(&self, cell: &CuratedCell, column: &CatalogColumn, row: Option<&Value>) -> Run {
         let mut run = row
             .map(|row| rows::read_check(self.checkout, row))
             .unwrap_or_default();
@@ -200,7 +201,7 @@ impl<'c> CheckRows<'c> {
     }
 
     /// Files are named after their machine. One that is not may hold rows of any.
-    fn may_have_lost_rows(&self, column: &Column) -> bool {
+    fn may_have_lost_rows(&self, column: &CatalogColumn) -> bool {
         self.damaged_files.iter().any(|name| {
             let names_a_machine = self.columns.iter().any(|any| name.contains(&any.machine));
             name.contains(&column.machine) || !names_a_machine
@@ -208,7 +209,7 @@ impl<'c> CheckRows<'c> {
     }
 }
 
-fn control_settings(cell: &CatalogCell, case: &Case) -> ControlSettings {
+fn control_settings(cell: &CatalogCell, case: &CheckCase) -> ControlSettings {
     let fields = case.fields_of_control();
     let mut settings = ControlSettings {
         commands: Commands::default(),
@@ -250,7 +251,7 @@ fn toolchains(checkout: &Checkout, rows: &[Value]) -> Vec<String> {
     }
 }
 
-fn columns(checkout: &Checkout, rows: &[Value]) -> Vec<Column> {
+fn columns(checkout: &Checkout, rows: &[Value]) -> Vec<CatalogColumn> {
     let catalog = &checkout.catalog;
     if !catalog.columns.is_empty() {
         return catalog.columns.clone();
@@ -261,11 +262,11 @@ fn columns(checkout: &Checkout, rows: &[Value]) -> Vec<Column> {
         .filter_map(|row| Some([row.text("machine"), row.optional("mode")?]));
     let mut columns = Vec::new();
     for [machine, key] in places.unique().sorted() {
-        columns.push(Column {
+        columns.push(CatalogColumn {
             target: catalog.place("", non_empty(&machine), Some(&key)).target,
             machine,
             key,
-            ..Column::default()
+            ..CatalogColumn::default()
         });
     }
     columns

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+/// The file of one of OffTarget's findings: its program, and the notes in its comments.
 #[derive(Default)]
 pub struct FindingFile {
     /// The file without the block.

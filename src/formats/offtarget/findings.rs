@@ -2,9 +2,9 @@
 
 use super::{
     cases,
-    cases::Case,
+    cases::CheckCase,
     checkout::{Checkout, IndexEntry},
-    evidence::{CheckRows, Subject},
+    evidence::{CheckRows, CheckSubject},
     files::read_json,
     finding_file::FindingFile,
     legality::{self, Generation},
@@ -92,7 +92,7 @@ impl<'c> Materials<'c> {
         let case = self.checkout.cases.of(entry);
         let path = self.folder.join(&entry.file);
 
-        let cells = self.check_rows.cells(entry, Subject::Reproducer);
+        let cells = self.check_rows.cells(entry, CheckSubject::Reproducer);
         let affected = self.check_rows.affected_compilers(case);
         let ruling = legality::read(review, &file.reviewed_text(), self.generation);
         let outcome = entry
@@ -127,7 +127,7 @@ impl<'c> Materials<'c> {
     ) -> Vec<CuratedControl> {
         let mut results = Vec::new();
         if self.checkout.cases.of(entry).fields.has("control") {
-            for cell in self.check_rows.cells(entry, Subject::Control) {
+            for cell in self.check_rows.cells(entry, CheckSubject::Control) {
                 let result = ControlResult {
                     toolchain: cell.toolchain,
                     state: cell.state,
@@ -189,7 +189,7 @@ fn read_source(path: &Path, problems: &mut Vec<Problem>) -> String {
     })
 }
 
-fn reproducer(entry: &IndexEntry, case: &Case, file: &FindingFile, path: &Path) -> Program {
+fn reproducer(entry: &IndexEntry, case: &CheckCase, file: &FindingFile, path: &Path) -> Program {
     Program {
         name: case.id.clone(),
         source: Some(path.display().to_string()),

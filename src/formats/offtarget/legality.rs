@@ -3,6 +3,7 @@
 use crate::{formats::json::Fields, model::Legality, text};
 use serde_json::Value;
 
+/// What OffTarget's curators have decided about a program's legality.
 pub struct Ruling {
     pub legality: Legality,
     /// Upstream's verdict, and its reason.

@@ -2,7 +2,7 @@
 //! pages do.
 
 use super::{
-    cases::{Case, Class},
+    cases::{CheckCase, Class},
     catalog::Catalog,
     outcome::UpstreamOutcome,
     pattern::Obs,
@@ -23,18 +23,19 @@ const COMPARED_LENGTH: usize = 120;
 
 /// What the rows of one case are compared with.
 pub struct CaseMatrix<'c> {
-    case: &'c Case,
+    case: &'c CheckCase,
     affected: Vec<String>,
     /// The signatures of the affected toolchains' rows that show the symptom.
     known_signatures: Vec<UpstreamSignature>,
 }
 
-pub struct CellVerdict {
+/// The state that OffTarget's check rows give one cell.
+pub struct CheckedCell {
     pub state: CellState,
     pub reason: Option<UnknownReason>,
 }
 
-impl CellVerdict {
+impl CheckedCell {
     pub fn known(state: CellState) -> Self {
         Self {
             state,
@@ -51,7 +52,7 @@ impl CellVerdict {
 }
 
 /// The ids of the toolchains that a case names, and of the later releases that stand in for them.
-pub fn affected_toolchains(catalog: &Catalog, case: &Case) -> Vec<String> {
+pub fn affected_toolchains(catalog: &Catalog, case: &CheckCase) -> Vec<String> {
     let mut affected = Vec::new();
     for named in case.fields.texts("affected") {
         let id = named.split('@').next().unwrap_or(&named);
@@ -67,7 +68,7 @@ pub fn affected_toolchains(catalog: &Catalog, case: &Case) -> Vec<String> {
 }
 
 impl<'c> CaseMatrix<'c> {
-    pub fn new(catalog: &Catalog, case: &'c Case, rows: &[&Value]) -> Self {
+    pub fn new(catalog: &Catalog, case: &'c CheckCase, rows: &[&Value]) -> Self {
         let affected = affected_toolchains(catalog, case);
         let known_signatures = rows
             .iter()
@@ -84,9 +85,9 @@ impl<'c> CaseMatrix<'c> {
     }
 
     /// The state of one toolchain on one target, from its rows there.
-    pub fn verdict(&self, id: &str, rows: &[&Value]) -> CellVerdict {
+    pub fn verdict(&self, id: &str, rows: &[&Value]) -> CheckedCell {
         if rows.is_empty() {
-            return CellVerdict {
+            return CheckedCell {
                 state: CellState::Unknown,
                 reason: Some(UnknownReason::NotRun),
             };
@@ -94,45 +95,45 @@ impl<'c> CaseMatrix<'c> {
 
         let class_of = |row: &&Value| self.case.classify(row);
         if rows.iter().all(|row| class_of(row) == Class::NotApplicable) {
-            return CellVerdict::known(CellState::NotApplicable);
+            return CheckedCell::known(CellState::NotApplicable);
         }
 
         let mut decided = rows.to_vec();
         decided.retain(|row| class_of(row).is_decided());
         let classes = decided.iter().map(class_of).unique().collect_vec();
         if classes.contains(&Class::Unreadable) {
-            return CellVerdict::unknown(UNREADABLE);
+            return CheckedCell::unknown(UNREADABLE);
         }
 
         match classes[..] {
-            [] => CellVerdict::unknown("no result"),
-            [Class::Pass] => CellVerdict::known(CellState::Correct),
-            [Class::Other] => CellVerdict::known(CellState::FailsDifferently),
+            [] => CheckedCell::unknown("no result"),
+            [Class::Pass] => CheckedCell::known(CellState::Correct),
+            [Class::Other] => CheckedCell::known(CellState::FailsDifferently),
             [Class::Reproduced] => self.verdict_on_symptom(id, decided[0]),
             _ => {
                 let reproduces = classes.contains(&Class::Reproduced);
                 if reproduces && self.varies_in_one_environment(&decided) {
-                    CellVerdict::unknown("varies between runs")
+                    CheckedCell::unknown("varies between runs")
                 } else {
-                    CellVerdict::unknown("varies between environments")
+                    CheckedCell::unknown("varies between environments")
                 }
             }
         }
     }
 
     /// A toolchain that is not said to be affected has to fail like one that is.
-    fn verdict_on_symptom(&self, id: &str, row: &Value) -> CellVerdict {
+    fn verdict_on_symptom(&self, id: &str, row: &Value) -> CheckedCell {
         if self.affected.iter().any(|affected| affected == id) {
-            CellVerdict::known(CellState::Fails)
+            CheckedCell::known(CellState::Fails)
         } else if self.known_signatures.is_empty() {
-            CellVerdict::unknown("fails, but no run of an affected compiler to compare with")
+            CheckedCell::unknown("fails, but no run of an affected compiler to compare with")
         } else if self
             .known_signatures
             .contains(&UpstreamSignature::of(Obs::of(row)))
         {
-            CellVerdict::known(CellState::Fails)
+            CheckedCell::known(CellState::Fails)
         } else {
-            CellVerdict::known(CellState::FailsDifferently)
+            CheckedCell::known(CellState::FailsDifferently)
         }
     }
 

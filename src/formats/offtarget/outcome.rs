@@ -9,6 +9,7 @@ use crate::{
 };
 use regex::regex;
 
+/// How a run ended, in OffTarget's own words.
 #[derive(Clone, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum UpstreamOutcome {

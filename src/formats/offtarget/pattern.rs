@@ -34,8 +34,9 @@ impl<'a> Obs<'a> {
     }
 }
 
-pub struct Pattern {
-    kind: Kind,
+/// A pattern of a check case, such as `compile:undefined symbol`.
+pub struct CasePattern {
+    kind: PatternKind,
     argument: String,
     regex: Option<Regex>,
 }
@@ -43,7 +44,7 @@ pub struct Pattern {
 /// What comes before the colon.
 #[derive(Clone, Copy, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-enum Kind {
+enum PatternKind {
     /// It ran, and its own check did not fail.
     Ok,
     /// It ran and printed this text.
@@ -61,14 +62,17 @@ enum Kind {
     Wrong,
 }
 
-impl Pattern {
+impl CasePattern {
     pub fn parse(text: &str) -> Result<Self, String> {
         let (kind, argument) = text.split_once(':').unwrap_or((text, ""));
         let kind = kind
             .parse()
             .map_err(|_| format!("pattern {text:?} is of an unknown kind"))?;
 
-        let takes_regex = !matches!(kind, Kind::Ok | Kind::Out | Kind::Hang | Kind::RunHang);
+        let takes_regex = !matches!(
+            kind,
+            PatternKind::Ok | PatternKind::Out | PatternKind::Hang | PatternKind::RunHang
+        );
         let mut regex = None;
         if takes_regex && !argument.is_empty() {
             let compiled = Regex::new(&from_python(argument));
@@ -88,32 +92,37 @@ impl Pattern {
         let failed = obs.ended_with("RUN_FAIL");
 
         Some(match self.kind {
-            Kind::Ok => ran && !obs.output.contains("check=fail"),
-            Kind::Out => ran && obs.output.contains(&self.argument),
-            Kind::OutRe => ran && self.is_in(obs.output)?,
-            Kind::Compile => obs.ended_with("COMPILE_FAIL") && self.is_in(obs.output)?,
-            Kind::Crash => failed && (self.argument == "." || self.is_in(obs.output)?),
-            Kind::Hang => obs.ended_with("COMPILE_TIMEOUT"),
-            Kind::RunHang => obs.ended_with("RUN_TIMEOUT"),
-            Kind::Re => self.is_in(obs.whole)?,
-            Kind::Wrong => (ran || (failed && !obs.has_signal())) && self.is_in(obs.whole)?,
+            PatternKind::Ok => ran && !obs.output.contains("check=fail"),
+            PatternKind::Out => ran && obs.output.contains(&self.argument),
+            PatternKind::OutRe => ran && self.is_in(obs.output)?,
+            PatternKind::Compile => obs.ended_with("COMPILE_FAIL") && self.is_in(obs.output)?,
+            PatternKind::Crash => failed && (self.argument == "." || self.is_in(obs.output)?),
+            PatternKind::Hang => obs.ended_with("COMPILE_TIMEOUT"),
+            PatternKind::RunHang => obs.ended_with("RUN_TIMEOUT"),
+            PatternKind::Re => self.is_in(obs.whole)?,
+            PatternKind::Wrong => {
+                (ran || (failed && !obs.has_signal())) && self.is_in(obs.whole)?
+            }
         })
     }
 
     /// None for the kinds that describe a symptom.
     pub fn to_expectation(&self) -> Option<Expectation> {
         match self.kind {
-            Kind::Ok => Some(Expectation::Output(r"(?s)\A(?!.*check=fail)".into())),
-            Kind::Out => Some(Expectation::Output(regex::escape(&self.argument))),
-            Kind::OutRe => Some(Expectation::Output(from_python(&self.argument))),
-            Kind::Re => Some(Expectation::Result(from_python(&self.argument))),
-            Kind::Crash => {
+            PatternKind::Ok => Some(Expectation::Output(r"(?s)\A(?!.*check=fail)".into())),
+            PatternKind::Out => Some(Expectation::Output(regex::escape(&self.argument))),
+            PatternKind::OutRe => Some(Expectation::Output(from_python(&self.argument))),
+            PatternKind::Re => Some(Expectation::Result(from_python(&self.argument))),
+            PatternKind::Crash => {
                 let message = from_python(&self.argument);
                 Some(Expectation::Result(format!(
                     r"(?s)\ARUN_FAIL[^\n]*.*?(?:{message})"
                 )))
             }
-            Kind::Compile | Kind::Hang | Kind::RunHang | Kind::Wrong => None,
+            PatternKind::Compile
+            | PatternKind::Hang
+            | PatternKind::RunHang
+            | PatternKind::Wrong => None,
         }
     }
 

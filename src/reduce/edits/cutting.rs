@@ -1,8 +1,10 @@
 //! Applies edits, and with them removes what would be left dangling: the uses of a name, an argument
 //! whose parameter is gone, an empty clause, a directive without its statement.
 
-use super::{Change, Edit, Reading, Uses, expressions::operand_around};
-use crate::source::{Dialect, Gap, Kind, Names, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
+use super::{Edit, Parsed, Splice, Uses, expressions::operand_around};
+use crate::source::{
+    Dialect, Gap, Names, NodeKind, Span, Symbol, SymbolKind, Token, TokenKind, Tree,
+};
 use std::collections::BTreeMap;
 
 struct Cutting<'r> {
@@ -15,7 +17,7 @@ struct Cutting<'r> {
     inserts: BTreeMap<usize, Vec<Token>>,
 }
 
-pub fn apply(reading: &Reading, edits: &[&Edit]) -> Vec<Token> {
+pub fn apply(reading: &Parsed, edits: &[&Edit]) -> Vec<Token> {
     let mut cutting = Cutting {
         tree: &reading.tree,
         names: &reading.names,
@@ -24,7 +26,7 @@ pub fn apply(reading: &Reading, edits: &[&Edit]) -> Vec<Token> {
         cut_count: 0,
         inserts: BTreeMap::new(),
     };
-    for Change { span, with } in edits.iter().flat_map(|edit| &edit.changes) {
+    for Splice { span, with } in edits.iter().flat_map(|edit| &edit.changes) {
         cutting.replace(span.clone(), with.clone());
     }
 
@@ -146,7 +148,7 @@ impl Cutting<'_> {
         if self.uses == Uses::Drop && node.kind == NodeKind::Simple && node.children.is_empty() {
             self.cut(node.span.clone());
         } else {
-            let int = tree.tokens[span.start].with_text(Kind::Word, "int");
+            let int = tree.tokens[span.start].with_text(TokenKind::Word, "int");
             self.replace(span.start..span.end.min(node.span.end), vec![int]);
         }
     }
@@ -180,7 +182,7 @@ impl Cutting<'_> {
         {
             self.cut(node.span.clone());
         } else {
-            let one = tree.tokens[operand.start].with_text(Kind::Number, "1");
+            let one = tree.tokens[operand.start].with_text(TokenKind::Number, "1");
             self.replace(operand, vec![one]);
         }
     }
@@ -286,7 +288,7 @@ impl Cutting<'_> {
                     self.cut(body.start - 1..body.start);
                 } else {
                     self.inserts
-                        .insert(body.start, vec![first.with_text(Kind::Sign, ";")]);
+                        .insert(body.start, vec![first.with_text(TokenKind::Sign, ";")]);
                 }
             }
         }
@@ -319,9 +321,10 @@ fn push(tokens: &mut Vec<Token>, mut token: Token, gap_before_cut: Option<Gap>) 
     if let Some(gap) = gap_before_cut
         && let Some(last) = tokens.last()
     {
-        let is_operator =
-            |own: &Token| own.kind == Kind::Sign && !own.key.starts_with(['(', ')', '[', ']', '>']);
-        let is_word_like = |own: &Token| own.kind != Kind::Sign;
+        let is_operator = |own: &Token| {
+            own.kind == TokenKind::Sign && !own.key.starts_with(['(', ')', '[', ']', '>'])
+        };
+        let is_word_like = |own: &Token| own.kind != TokenKind::Sign;
         let would_join = (is_word_like(last) && is_word_like(&token))
             || (is_operator(last) && is_operator(&token));
 

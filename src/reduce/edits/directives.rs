@@ -1,8 +1,8 @@
 //! Edits of directives: their clauses, the items of those, and the parts of a combined construct.
 
-use super::{Care, Edit, Reading};
+use super::{Edit, FailingStage, Parsed};
 use crate::{
-    source::{DirectiveLine, Kind, LOOP_CONSTRUCTS, Node, NodeKind, Span, Tree},
+    source::{DirectiveLine, LOOP_CONSTRUCTS, Node, NodeKind, Span, TokenKind, Tree},
     text::Words,
 };
 
@@ -31,8 +31,8 @@ pub fn directives<'t>(tree: &'t Tree) -> impl Iterator<Item = &'t Node> {
 }
 
 /// Whether a program that runs correctly would do so without this directive.
-pub fn may_be_dropped(reading: &Reading, node: &Node) -> bool {
-    if reading.care == Care::Build {
+pub fn may_be_dropped(reading: &Parsed, node: &Node) -> bool {
+    if reading.care == FailingStage::Build {
         return true;
     }
 
@@ -61,13 +61,15 @@ pub fn may_be_dropped(reading: &Reading, node: &Node) -> bool {
 }
 
 /// Each clause that may go.
-pub fn clauses(reading: &Reading) -> Vec<Edit> {
+pub fn clauses(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
     for node in directives(tree) {
         for mut clause in line_of(tree, node).clauses {
-            if reading.care == Care::Build || TUNING_CLAUSES.contains(tree.key(clause.start)) {
+            if reading.care == FailingStage::Build
+                || TUNING_CLAUSES.contains(tree.key(clause.start))
+            {
                 clause.start -= usize::from(tree.key(clause.start - 1) == ",");
                 edits.push(Edit::cut(clause));
             }
@@ -77,7 +79,7 @@ pub fn clauses(reading: &Reading) -> Vec<Edit> {
 }
 
 /// Each name in a clause. If the program runs, only those that the construct does not use.
-pub fn items(reading: &Reading) -> Vec<Edit> {
+pub fn items(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -94,8 +96,10 @@ pub fn items(reading: &Reading) -> Vec<Edit> {
         for list in reading.names.held_lists(line.span.clone()) {
             for item in &list.items {
                 let may_go = match reading.care {
-                    Care::Build => list.items.len() > 1,
-                    Care::Run => reading.names.symbol_at(item.start).is_some() && is_idle(item),
+                    FailingStage::Build => list.items.len() > 1,
+                    FailingStage::Run => {
+                        reading.names.symbol_at(item.start).is_some() && is_idle(item)
+                    }
                 };
                 if may_go {
                     edits.push(Edit::cut(item.clone()));
@@ -107,7 +111,7 @@ pub fn items(reading: &Reading) -> Vec<Edit> {
 }
 
 /// The parts of a combined construct, such as `teams distribute`. Its `end` loses them too.
-pub fn parts(reading: &Reading) -> Vec<Edit> {
+pub fn parts(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -133,7 +137,7 @@ pub fn parts(reading: &Reading) -> Vec<Edit> {
                     tree.is_fortran(node.span.start) && end_name.is_none() && loses_loop;
                 if lacks_end
                     || !is_construct(&left)
-                    || (reading.care == Care::Run && !does_the_same(&line, &left))
+                    || (reading.care == FailingStage::Run && !does_the_same(&line, &left))
                 {
                     continue;
                 }
@@ -172,7 +176,7 @@ fn does_the_same(line: &DirectiveLine, left: &[&str]) -> bool {
 }
 
 /// The `end` lines that a loop can do without.
-pub fn optional_ends(reading: &Reading) -> Vec<Edit> {
+pub fn optional_ends(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let constructs = directives(tree).filter(|node| node.kind == NodeKind::Construct);
     constructs
@@ -185,6 +189,6 @@ fn end_of(tree: &Tree, node: &Node) -> Option<DirectiveLine> {
     let last = tree.own_spans(node).pop()?;
     let sentinel = last
         .rev()
-        .find(|&position| tree.tokens[position].kind == Kind::Sentinel)?;
+        .find(|&position| tree.tokens[position].kind == TokenKind::Sentinel)?;
     (sentinel != node.span.start).then(|| DirectiveLine::at(tree, sentinel))
 }

@@ -1,7 +1,7 @@
 //! Edits that simplify expressions: a constant for the whole, or one operand for two.
 
-use super::{Care, Edit, Reading};
-use crate::source::{Dialect, Gap, Kind, NodeKind, Span, Token, Tree};
+use super::{Edit, FailingStage, Parsed};
+use crate::source::{Dialect, Gap, NodeKind, Span, Token, TokenKind, Tree};
 use std::cmp::Reverse;
 
 /// From the loosest to the tightest.
@@ -28,7 +28,7 @@ struct Lister<'r> {
     depth: usize,
 }
 
-pub fn simplifications(reading: &Reading) -> Vec<Edit> {
+pub fn simplifications(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut lister = Lister {
         tree,
@@ -42,7 +42,7 @@ pub fn simplifications(reading: &Reading) -> Vec<Edit> {
             node.kind,
             NodeKind::Simple | NodeKind::Loop | NodeKind::Branch
         );
-        let is_directive = first.kind == Kind::Sentinel && node.kind != NodeKind::Program;
+        let is_directive = first.kind == TokenKind::Sentinel && node.kind != NodeKind::Program;
         if first.dialect == Dialect::Plain || matches!(&*first.key, "implicit" | "use" | "format") {
             continue;
         }
@@ -59,7 +59,7 @@ pub fn simplifications(reading: &Reading) -> Vec<Edit> {
             lister.loop_head(head);
         } else if is_code {
             lister.statement(head);
-        } else if is_directive && reading.care == Care::Build {
+        } else if is_directive && reading.care == FailingStage::Build {
             lister.clause_items(reading, tree.line_from(head.start));
         }
     }
@@ -69,12 +69,12 @@ pub fn simplifications(reading: &Reading) -> Vec<Edit> {
 }
 
 impl Lister<'_> {
-    fn declarator(&mut self, span: Span, care: Care) {
+    fn declarator(&mut self, span: Span, care: FailingStage) {
         let sign = self.tree.find(span.clone(), &ASSIGNMENTS);
         self.arguments(span.start..sign.unwrap_or(span.end));
 
         if let Some(sign) = sign {
-            if care == Care::Build {
+            if care == FailingStage::Build {
                 self.edits.push(Edit::cut(sign..span.end));
             }
             self.value(sign + 1..span.end);
@@ -135,7 +135,7 @@ impl Lister<'_> {
         }
     }
 
-    fn clause_items(&mut self, reading: &Reading, line: Span) {
+    fn clause_items(&mut self, reading: &Parsed, line: Span) {
         for list in reading.names.held_lists(line) {
             for item in &list.items {
                 let section = self.tree.group_ending(item.end - 1);
@@ -185,7 +185,7 @@ impl Lister<'_> {
             return;
         }
 
-        let one = Edit::respell(tree, span.clone(), Kind::Number, "1");
+        let one = Edit::respell(tree, span.clone(), TokenKind::Number, "1");
         self.edits.push(one);
 
         self.depth += 1;
@@ -219,7 +219,7 @@ impl Lister<'_> {
     fn primary(&mut self, span: Span) {
         let tree = self.tree;
         let after_first = tree.after(span.start);
-        if tree.tokens[span.start].kind == Kind::Sign && after_first < span.end {
+        if tree.tokens[span.start].kind == TokenKind::Sign && after_first < span.end {
             self.edits.push(Edit::cut(span.start..after_first));
             return self.value(after_first..span.end);
         }
@@ -239,7 +239,7 @@ impl Lister<'_> {
 
 fn loosest_operator(tree: &Tree, span: &Span) -> Option<usize> {
     let is_binary = |position: usize| {
-        let follows_operand = tree.tokens[position - 1].kind != Kind::Sign
+        let follows_operand = tree.tokens[position - 1].kind != TokenKind::Sign
             || tree.group_ending(position - 1).is_some();
         let selects_member = tree.key(position) == "%" && tree.is_fortran(position);
         position > span.start
@@ -270,7 +270,7 @@ pub fn as_operand(tree: &Tree, span: Span) -> Vec<Token> {
         loosest_operator(tree, &span).is_some() || matches!(tree.key(span.start), "&" | "*" | "-");
 
     if needs_brackets && let Some(first) = tokens.first().cloned() {
-        let bracket = |text| Token::new(Kind::Sign, text, first.dialect, Gap::None);
+        let bracket = |text| Token::new(TokenKind::Sign, text, first.dialect, Gap::None);
         tokens.insert(0, bracket("("));
         tokens.push(bracket(")"));
     }
@@ -297,7 +297,7 @@ pub fn operand_around(tree: &Tree, name: usize) -> Span {
 
     let is_prefix = |position: usize| {
         matches!(tree.key(position), "*" | "&")
-            && tree.tokens[position - 1].kind == Kind::Sign
+            && tree.tokens[position - 1].kind == TokenKind::Sign
             && !matches!(tree.key(position - 1), ")" | "]")
     };
     while !tree.is_fortran(name) && span.start > limits.start && is_prefix(span.start - 1) {

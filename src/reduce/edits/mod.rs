@@ -11,19 +11,19 @@ pub mod statements;
 pub mod symbols;
 pub mod trimmings;
 
-use crate::source::{Kind, Names, Span, Token, Tree};
+use crate::source::{Names, Span, Token, TokenKind, Tree};
 
 /// A candidate's statements and names, as the passes look at them to list their edits.
-pub struct Reading<'t> {
+pub struct Parsed<'t> {
     pub tree: Tree<'t>,
     pub names: Names,
-    pub care: Care,
+    pub care: FailingStage,
 }
 
 /// The stage at which the original fails. If it fails when it runs, edits must keep the clauses
 /// that make it correct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Care {
+pub enum FailingStage {
     /// The program only has to build.
     Build,
     /// It runs too. Without a clause or a directive that it needs, it would fail by its own fault.
@@ -33,7 +33,7 @@ pub enum Care {
 /// One way to make a program simpler. It may change several places at once.
 #[derive(Clone, Default)]
 pub struct Edit {
-    pub changes: Vec<Change>,
+    pub changes: Vec<Splice>,
     pub uses: Uses,
     /// It removes a macro or an include, which is worth a longer program.
     pub may_grow: bool,
@@ -41,7 +41,7 @@ pub struct Edit {
 
 /// Tokens that take the place of a span.
 #[derive(Clone)]
-pub struct Change {
+pub struct Splice {
     pub span: Span,
     pub with: Vec<Token>,
 }
@@ -58,8 +58,8 @@ pub enum Uses {
     Drop,
 }
 
-impl<'t> Reading<'t> {
-    pub fn of(tokens: &'t [Token], care: Care) -> Self {
+impl<'t> Parsed<'t> {
+    pub fn of(tokens: &'t [Token], care: FailingStage) -> Self {
         let tree = Tree::parse(tokens);
         Self {
             names: Names::of(&tree),
@@ -80,7 +80,7 @@ impl Edit {
     }
 
     pub fn cut_all(spans: impl IntoIterator<Item = Span>) -> Self {
-        let changes = spans.into_iter().map(|span| Change {
+        let changes = spans.into_iter().map(|span| Splice {
             span,
             with: Vec::new(),
         });
@@ -92,13 +92,13 @@ impl Edit {
 
     pub fn replace(span: Span, with: Vec<Token>) -> Self {
         Self {
-            changes: vec![Change { span, with }],
+            changes: vec![Splice { span, with }],
             ..Self::default()
         }
     }
 
     /// Puts one new token in the place of a span.
-    pub fn respell(tree: &Tree, span: Span, kind: Kind, text: &str) -> Self {
+    pub fn respell(tree: &Tree, span: Span, kind: TokenKind, text: &str) -> Self {
         let token = tree.tokens[span.start].with_text(kind, text);
         Self::replace(span, vec![token])
     }

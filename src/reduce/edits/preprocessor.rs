@@ -1,8 +1,8 @@
 //! Edits that do the preprocessor's work: they choose a branch, expand a macro or inline a header.
 
-use super::{Change, Edit, Reading, Uses};
+use super::{Edit, Parsed, Splice, Uses};
 use crate::{
-    source::{Gap, Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree},
+    source::{Gap, NodeKind, Span, Symbol, SymbolKind, Token, TokenKind, Tree},
     text,
 };
 use std::{cmp::Reverse, collections::HashMap};
@@ -15,7 +15,7 @@ pub fn is_conditional(opening: &str) -> bool {
 }
 
 /// For each `#if`, an edit for each way in which it could go.
-pub fn branches(reading: &Reading) -> Vec<Edit> {
+pub fn branches(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut open: Vec<Vec<Span>> = Vec::new();
     let mut edits = Vec::new();
@@ -43,7 +43,7 @@ pub fn branches(reading: &Reading) -> Vec<Edit> {
 }
 
 /// The header's own text takes the place of each line that includes it.
-pub fn inclusions(reading: &Reading) -> Vec<Edit> {
+pub fn inclusions(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -61,7 +61,8 @@ pub fn inclusions(reading: &Reading) -> Vec<Edit> {
         edit.may_grow = true;
         let mut served_files = Vec::new();
         for line in including_lines(tree, name) {
-            let file = (0..line.start).rfind(|&position| tree.tokens[position].kind == Kind::File);
+            let file =
+                (0..line.start).rfind(|&position| tree.tokens[position].kind == TokenKind::File);
             let dialect = tree.tokens[line.start].dialect;
             let is_repeat = served_files.contains(&file)
                 && (once.is_some() || tree.key(content.start) == "#ifndef");
@@ -76,7 +77,7 @@ pub fn inclusions(reading: &Reading) -> Vec<Edit> {
                     ..tree.tokens[position].copy()
                 })
                 .collect();
-            edit.changes.push(Change { span: line, with });
+            edit.changes.push(Splice { span: line, with });
         }
 
         if edit.changes.len() > 1 {
@@ -89,7 +90,7 @@ pub fn inclusions(reading: &Reading) -> Vec<Edit> {
 fn including_lines(tree: &Tree, file_name: &str) -> Vec<Span> {
     let includes = |position: &usize| {
         let names_it = |token: &Token| {
-            token.kind == Kind::Text
+            token.kind == TokenKind::Text
                 && text::base_name(token.text.trim_matches(['"', '\'', '<', '>'])) == file_name
         };
         matches!(tree.key(*position), "#include" | "include")
@@ -102,7 +103,7 @@ fn including_lines(tree: &Tree, file_name: &str) -> Vec<Span> {
 }
 
 /// Each macro is expanded wherever it is used.
-pub fn expansions(reading: &Reading) -> Vec<Edit> {
+pub fn expansions(reading: &Parsed) -> Vec<Edit> {
     let is_plain_macro =
         |symbol: &&Symbol| symbol.kind == SymbolKind::Macro && symbol.declarations.len() == 1;
     let macros = reading.names.symbols.iter().filter(is_plain_macro);
@@ -139,7 +140,7 @@ fn expansion(tree: &Tree, symbol: &Symbol) -> Option<Edit> {
                 *token = Token::line_break(token.dialect);
             }
         }
-        edit.changes.push(Change { span, with });
+        edit.changes.push(Splice { span, with });
     }
     Some(edit)
 }
@@ -172,7 +173,10 @@ fn expanded(tree: &Tree, body: Span, arguments: &HashMap<&str, Span>) -> Vec<Tok
         };
 
         if let Some(hash) = tokens.pop_if(|last| &*last.key == "#") {
-            tokens.push(hash.with_text(Kind::Text, &format!("{:?}", tree.text(argument.clone()))));
+            tokens.push(hash.with_text(
+                TokenKind::Text,
+                &format!("{:?}", tree.text(argument.clone())),
+            ));
             continue;
         }
 

@@ -1,9 +1,9 @@
 //! Edits that do without a procedure, and keep its statements.
 
-use super::{Change, Edit, Reading, Uses, expressions::as_operand, statements::braced};
+use super::{Edit, Parsed, Splice, Uses, expressions::as_operand, statements::braced};
 use crate::source::{Node, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
 
-pub fn inlinings(reading: &Reading) -> Vec<Edit> {
+pub fn inlinings(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -42,7 +42,7 @@ fn as_main_program(tree: &Tree, procedure: &Node) -> Option<Edit> {
 
 /// A C function's statements go before each statement that calls it, and what it returns takes the
 /// place of the call.
-fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
+fn inlined(reading: &Parsed, symbol: &Symbol, name: usize) -> Option<Edit> {
     let tree = &reading.tree;
     let function = tree.node_at(name);
     let last = tree.nodes[*function.children.last()?].span.clone();
@@ -75,14 +75,14 @@ fn inlined(reading: &Reading, symbol: &Symbol, name: usize) -> Option<Edit> {
         if tree.is_lone_body(tree.node_at(call)) {
             with = braced(with);
         }
-        edit.changes.push(Change { span: caller, with });
+        edit.changes.push(Splice { span: caller, with });
     }
     (!symbol.uses.is_empty()).then_some(edit)
 }
 
 /// A copy of a span, with a call's arguments in the places of the parameters.
 fn with_arguments(
-    reading: &Reading,
+    reading: &Parsed,
     span: Span,
     parameters_opener: usize,
     arguments: usize,
@@ -117,7 +117,7 @@ fn with_arguments(
 }
 
 /// A function's own variable must not hide, or be, one of its caller's.
-fn renamed_if_taken(reading: &Reading, position: usize, function: &Node) -> Token {
+fn renamed_if_taken(reading: &Parsed, position: usize, function: &Node) -> Token {
     let tree = &reading.tree;
     let token = &tree.tokens[position];
     let declared_at = |symbol: &Symbol| symbol.declarations[0].name;

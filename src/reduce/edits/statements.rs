@@ -1,11 +1,11 @@
 //! Edits that remove statements, or the blocks around them.
 
-use super::{Care, Change, Edit, Reading, Uses, directives};
-use crate::source::{Dialect, Gap, Kind, Node, NodeKind, Span, Token, Tree};
+use super::{Edit, FailingStage, Parsed, Splice, Uses, directives};
+use crate::source::{Dialect, Gap, Node, NodeKind, Span, Token, TokenKind, Tree};
 use std::cmp::Reverse;
 
 /// Procedures, types, blocks and statements, the largest first. Declarations go with their names.
-pub fn removals(reading: &Reading) -> Vec<Edit> {
+pub fn removals(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -14,7 +14,7 @@ pub fn removals(reading: &Reading) -> Vec<Edit> {
         let is_conditional = node.kind == NodeKind::Preprocessor
             && super::preprocessor::is_conditional(tree.key(node.span.start));
         let goes_with_parent = tree.parent_kind(node) == Some(NodeKind::Construct);
-        let is_needed = reading.care == Care::Run && is_needed_to_run(reading, node);
+        let is_needed = reading.care == FailingStage::Run && is_needed_to_run(reading, node);
         if is_declaration
             || is_conditional
             || goes_with_parent
@@ -35,7 +35,7 @@ pub fn removals(reading: &Reading) -> Vec<Edit> {
     edits
 }
 
-fn is_needed_to_run(reading: &Reading, node: &Node) -> bool {
+fn is_needed_to_run(reading: &Parsed, node: &Node) -> bool {
     let tree = &reading.tree;
     let returns_result = tree.key(node.span.start) == "return"
         && tree.parent_kind(node) == Some(NodeKind::Procedure)
@@ -45,7 +45,7 @@ fn is_needed_to_run(reading: &Reading, node: &Node) -> bool {
 }
 
 /// Removes a block's first and last lines, and leaves what it held.
-pub fn unwrappings(reading: &Reading) -> Vec<Edit> {
+pub fn unwrappings(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -87,7 +87,7 @@ fn holds_only_a_loop(tree: &Tree, node: &Node) -> bool {
 
 /// Two loops with one head become one. A test often has such a pair, for its result and for the
 /// value that it expects.
-pub fn fusions(reading: &Reading) -> Vec<Edit> {
+pub fn fusions(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let head = |node: &Node| tree.text(node.span.start..tree.nodes[node.children[0]].span.start);
     let mut edits = Vec::new();
@@ -115,7 +115,7 @@ pub fn fusions(reading: &Reading) -> Vec<Edit> {
             }
 
             let mut edit = Edit::cut(first.span.clone()).with_uses(Uses::Keep);
-            edit.changes.push(Change { span, with });
+            edit.changes.push(Splice { span, with });
             edits.push(edit);
         }
     }
@@ -123,7 +123,7 @@ pub fn fusions(reading: &Reading) -> Vec<Edit> {
 }
 
 pub fn braced(statements: Vec<Token>) -> Vec<Token> {
-    let brace = |text| Token::new(Kind::Sign, text, Dialect::C, Gap::Space);
+    let brace = |text| Token::new(TokenKind::Sign, text, Dialect::C, Gap::Space);
     [vec![brace("{")], statements, vec![brace("}")]].concat()
 }
 
@@ -137,7 +137,7 @@ fn body_of(tree: &Tree, node: &Node) -> Span {
 }
 
 /// Each token of the files that we could not parse.
-pub fn plain_tokens(reading: &Reading) -> Vec<Edit> {
+pub fn plain_tokens(reading: &Parsed) -> Vec<Edit> {
     let tokens = reading.tree.tokens.iter().enumerate();
     tokens
         .filter(|(_, token)| token.dialect == Dialect::Plain && token.weight() > 1)
@@ -146,7 +146,7 @@ pub fn plain_tokens(reading: &Reading) -> Vec<Edit> {
 }
 
 /// Neighbouring lines of those files, since a block's two ends can only go together.
-pub fn plain_neighbours(reading: &Reading) -> Vec<Edit> {
+pub fn plain_neighbours(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 

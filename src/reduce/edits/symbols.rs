@@ -1,10 +1,10 @@
 //! Edits that remove a name, or make it simpler wherever it stands.
 
 use super::{
-    Care, Change, Edit, Reading, Uses,
+    Edit, FailingStage, Parsed, Splice, Uses,
     expressions::{as_operand, operand_around},
 };
-use crate::source::{Kind, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
+use crate::source::{NodeKind, Span, Symbol, SymbolKind, Token, TokenKind, Tree};
 use std::cmp::Reverse;
 
 pub fn removal(symbol: &Symbol) -> Edit {
@@ -12,7 +12,7 @@ pub fn removal(symbol: &Symbol) -> Edit {
 }
 
 /// The names that nothing uses. They nearly always can go.
-pub fn unused(reading: &Reading) -> Vec<Edit> {
+pub fn unused(reading: &Parsed) -> Vec<Edit> {
     let is_unused = |symbol: &&Symbol| {
         let name = symbol.declarations[0].name;
         // A crash may well be about a name that only a clause has.
@@ -23,7 +23,7 @@ pub fn unused(reading: &Reading) -> Vec<Edit> {
 
         reading.names.real_uses(symbol).next().is_none()
             && reading.tree.key(name) != "main"
-            && (reading.care == Care::Run || !symbol.uses.iter().any(is_in_clause))
+            && (reading.care == FailingStage::Run || !symbol.uses.iter().any(is_in_clause))
     };
 
     let mut edits: Vec<Edit> = reading
@@ -38,7 +38,7 @@ pub fn unused(reading: &Reading) -> Vec<Edit> {
 }
 
 /// Each name, with a constant in its place.
-pub fn removals(reading: &Reading) -> Vec<Edit> {
+pub fn removals(reading: &Parsed) -> Vec<Edit> {
     let is_removable = |symbol: &&Symbol| {
         let name = symbol.declarations[0].name;
         let is_loop_variable = reading.tree.node_at(name).kind == NodeKind::Loop;
@@ -53,7 +53,7 @@ pub fn removals(reading: &Reading) -> Vec<Edit> {
 }
 
 /// Puts its value or its type in the place of a name.
-pub fn substitutions(reading: &Reading) -> Vec<Edit> {
+pub fn substitutions(reading: &Parsed) -> Vec<Edit> {
     let mut edits = Vec::new();
     for symbol in &reading.names.symbols {
         let Some(value) = value_of(reading, symbol) else {
@@ -67,7 +67,7 @@ pub fn substitutions(reading: &Reading) -> Vec<Edit> {
                 continue;
             }
             let with = if token.is_kind_suffix() && value.len() == 1 {
-                vec![token.with_text(Kind::Word, &format!("_{}", value[0].text))]
+                vec![token.with_text(TokenKind::Word, &format!("_{}", value[0].text))]
             } else if reading.names.mentions.contains_key(&position)
                 && !(value[0].is_word() && value.len() == 1)
             {
@@ -75,7 +75,7 @@ pub fn substitutions(reading: &Reading) -> Vec<Edit> {
             } else {
                 value.clone()
             };
-            edit.changes.push(Change {
+            edit.changes.push(Splice {
                 span: position..position + 1,
                 with,
             });
@@ -93,7 +93,7 @@ fn is_assigned_at(tree: &Tree, position: usize) -> bool {
 }
 
 /// None for a name that is given several values.
-fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
+fn value_of(reading: &Parsed, symbol: &Symbol) -> Option<Vec<Token>> {
     let tree = &reading.tree;
     let declaration = symbol.declarations.last()?;
     let span = &declaration.span;
@@ -144,7 +144,7 @@ fn value_of(reading: &Reading, symbol: &Symbol) -> Option<Vec<Token>> {
 }
 
 /// A call is not copied into several places, since it could then no longer be inlined.
-fn operand_for(reading: &Reading, symbol: &Symbol, value: Span) -> Option<Vec<Token>> {
+fn operand_for(reading: &Parsed, symbol: &Symbol, value: Span) -> Option<Vec<Token>> {
     let is_call = |position| {
         reading
             .names
@@ -160,7 +160,7 @@ fn operand_for(reading: &Reading, symbol: &Symbol, value: Span) -> Option<Vec<To
 }
 
 /// An array or a pointer becomes a scalar, or loses one dimension.
-pub fn flattenings(reading: &Reading) -> Vec<Edit> {
+pub fn flattenings(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -197,7 +197,7 @@ pub fn flattenings(reading: &Reading) -> Vec<Edit> {
 }
 
 /// The members of a type become variables, as if there were only one object of it.
-pub fn dissolutions(reading: &Reading) -> Vec<Edit> {
+pub fn dissolutions(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -229,8 +229,8 @@ pub fn dissolutions(reading: &Reading) -> Vec<Edit> {
 }
 
 /// A Fortran argument becomes a local variable.
-pub fn localisations(reading: &Reading) -> Vec<Edit> {
-    if reading.care != Care::Build {
+pub fn localisations(reading: &Parsed) -> Vec<Edit> {
+    if reading.care != FailingStage::Build {
         return Vec::new();
     }
 

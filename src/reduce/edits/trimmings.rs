@@ -1,8 +1,8 @@
 //! Edits that remove the words that a program can mostly do without.
 
-use super::{Care, Edit, Reading, Uses};
+use super::{Edit, FailingStage, Parsed, Uses};
 use crate::{
-    source::{Dialect, Kind, Node, NodeKind, Span, Tree},
+    source::{Dialect, Node, NodeKind, Span, TokenKind, Tree},
     text::Words,
 };
 use regex::regex;
@@ -13,12 +13,13 @@ const C_QUALIFIERS: Words = Words(
 );
 
 /// Those that are nearly always harmless.
-pub fn decorations(reading: &Reading) -> Vec<Edit> {
+pub fn decorations(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut spans = Vec::new();
 
     for (position, token) in tree.tokens.iter().enumerate() {
-        let is_in_directive = tree.tokens[tree.node_at(position).span.start].kind == Kind::Sentinel
+        let is_in_directive = tree.tokens[tree.node_at(position).span.start].kind
+            == TokenKind::Sentinel
             && tree.node_at(position).kind != NodeKind::Program;
         let follows = |key| tree.key(position.saturating_sub(1)) == key;
         let next = tree.key(position + 1);
@@ -68,10 +69,10 @@ pub fn decorations(reading: &Reading) -> Vec<Edit> {
 fn whole_numbers(tree: &Tree) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (position, token) in tree.tokens.iter().enumerate() {
-        if token.kind == Kind::Number
+        if token.kind == TokenKind::Number
             && let Some(found) = regex!(r"^(\d+)\.0*(?:f|d0)?$").captures(&token.key)
         {
-            let edit = Edit::respell(tree, position..position + 1, Kind::Number, &found[1]);
+            let edit = Edit::respell(tree, position..position + 1, TokenKind::Number, &found[1]);
             edits.push(edit.with_uses(Uses::Keep));
         }
     }
@@ -109,7 +110,7 @@ fn unit_names(tree: &Tree, node: &Node) -> Option<Span> {
 }
 
 /// The parts of a type, which may well be what the failure is about.
-pub fn type_parts(reading: &Reading) -> Vec<Edit> {
+pub fn type_parts(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;
     let mut edits = Vec::new();
 
@@ -131,7 +132,7 @@ pub fn type_parts(reading: &Reading) -> Vec<Edit> {
     edits
 }
 
-fn fortran_type_parts(tree: &Tree, line: Span, care: Care) -> Vec<Edit> {
+fn fortran_type_parts(tree: &Tree, line: Span, care: FailingStage) -> Vec<Edit> {
     let mut edits = Vec::new();
     let second = line.start + 1;
 
@@ -139,7 +140,7 @@ fn fortran_type_parts(tree: &Tree, line: Span, care: Care) -> Vec<Edit> {
         "double" => edits.push(Edit::respell(
             tree,
             line.start..second + 1,
-            Kind::Word,
+            TokenKind::Word,
             "real",
         )),
         "integer" | "real" | "complex" | "logical" | "character" => {
@@ -151,7 +152,7 @@ fn fortran_type_parts(tree: &Tree, line: Span, care: Care) -> Vec<Edit> {
             }
 
             // Where the original has implicit types, so may the result.
-            if care == Care::Build && tree.node_at(line.start).kind == NodeKind::Simple {
+            if care == FailingStage::Build && tree.node_at(line.start).kind == NodeKind::Simple {
                 edits.push(Edit::cut(line.clone()).with_uses(Uses::Keep));
             }
         }
@@ -192,7 +193,8 @@ fn c_type_parts(tree: &Tree, head: Span) -> Vec<Edit> {
                     .clone()
                     .find(|&own| tree.key(own) == "public" && tree.key(own + 1) == ":");
                 let mut edit = Edit::cut_all(access.map(|own| own..own + 2));
-                let keyword = Edit::respell(tree, position..position + 1, Kind::Word, "struct");
+                let keyword =
+                    Edit::respell(tree, position..position + 1, TokenKind::Word, "struct");
                 edit.changes.extend(keyword.changes);
                 edits.push(edit);
             }
@@ -206,7 +208,12 @@ fn c_type_parts(tree: &Tree, head: Span) -> Vec<Edit> {
             .outside_brackets(head.start + 3..end)
             .find(|&own| tree.is_word(own) && tree.key(own - 1) != "::")
     {
-        edits.push(Edit::respell(tree, head.start..name, Kind::Word, "int"));
+        edits.push(Edit::respell(
+            tree,
+            head.start..name,
+            TokenKind::Word,
+            "int",
+        ));
     }
     edits
 }

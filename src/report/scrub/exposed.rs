@@ -11,6 +11,7 @@ use anyhow::{Result, bail};
 use indexmap::IndexSet;
 use serde_json::Value;
 
+/// All that a draft or a page may give away, gathered so that a scrubber can learn from it.
 pub struct Exposed {
     exposure: Exposure,
     texts: IndexSet<String>,

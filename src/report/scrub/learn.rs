@@ -1,6 +1,6 @@
 //! Finds what is private in the text of a report, and gives each thing a placeholder.
 
-use super::{Kind, Placeholder};
+use super::{Placeholder, PrivateKind};
 use crate::signature;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -58,7 +58,7 @@ impl<'e> Learner<'e> {
             .flat_map(|text| Regex::new(text))
         {
             for found in self.matches(&pattern) {
-                self.add(&found[0], Kind::Redacted);
+                self.add(&found[0], PrivateKind::Redacted);
             }
         }
     }
@@ -81,9 +81,13 @@ impl<'e> Learner<'e> {
             }
 
             if value.len() < SHORTEST_SECRET {
-                self.add_numbered(&found[0], Kind::Assignment, &format!("{name}=SECRET"));
+                self.add_numbered(
+                    &found[0],
+                    PrivateKind::Assignment,
+                    &format!("{name}=SECRET"),
+                );
             } else {
-                self.add(value, Kind::Secret);
+                self.add(value, PrivateKind::Secret);
             }
         }
     }
@@ -97,7 +101,7 @@ impl<'e> Learner<'e> {
         );
 
         for secret in self.matches(token).iter().filter_map(first_group) {
-            self.add(secret, Kind::Secret);
+            self.add(secret, PrivateKind::Secret);
         }
     }
 
@@ -113,14 +117,14 @@ impl<'e> Learner<'e> {
             (?:/[a-z])?/(?<owner>[\w][\w.-]*[\w]))"
         ));
 
-        self.add_name(&self.exposure.user, Kind::User);
+        self.add_name(&self.exposure.user, PrivateKind::User);
         for home in &homes {
-            self.add_name(&home["owner"], Kind::User);
+            self.add_name(&home["owner"], PrivateKind::User);
         }
         for folder in &scratch_folders {
             // A scratch folder may be named after anything, so the programs' own words are spared.
             if !self.is_in_sources(&folder["owner"]) {
-                self.add_name(&folder["owner"], Kind::User);
+                self.add_name(&folder["owner"], PrivateKind::User);
             }
         }
 
@@ -146,7 +150,7 @@ impl<'e> Learner<'e> {
 
         for name in self.matches(project).iter().filter_map(first_group) {
             if !self.is_in_sources(name) || name.contains(char::is_numeric) {
-                self.add_name(name, Kind::Project);
+                self.add_name(name, PrivateKind::Project);
             }
         }
     }
@@ -160,7 +164,7 @@ impl<'e> Learner<'e> {
         let known = self.exposure.nodes.iter().map(String::as_str);
         for node in known.chain(in_messages.iter().filter_map(first_group)) {
             let without_domain = node.split([':', '.']).next().unwrap_or(node);
-            self.add_name(without_domain, Kind::Node);
+            self.add_name(without_domain, PrivateKind::Node);
         }
     }
 
@@ -173,7 +177,7 @@ impl<'e> Learner<'e> {
         self.exposure.sources.contains(text)
     }
 
-    fn add_name(&mut self, name: &str, kind: Kind) {
+    fn add_name(&mut self, name: &str, kind: PrivateKind) {
         let name = name.to_lowercase();
         let is_generic = GENERIC_NAMES.split(' ').contains(&name.as_str());
         if name.len() >= SHORTEST_NAME && !is_generic && !signature::is_feature(&name) {
@@ -189,18 +193,18 @@ impl<'e> Learner<'e> {
                 _ => format!("${variable}{number}"),
             };
             let placeholder = Placeholder {
-                kind: Kind::Folder,
+                kind: PrivateKind::Folder,
                 text,
             };
             self.placeholders.insert(folder.into(), placeholder);
         }
     }
 
-    fn add(&mut self, original: &str, kind: Kind) {
+    fn add(&mut self, original: &str, kind: PrivateKind) {
         self.add_numbered(original, kind, &kind.to_string());
     }
 
-    fn add_numbered(&mut self, original: &str, kind: Kind, stem: &str) {
+    fn add_numbered(&mut self, original: &str, kind: PrivateKind, stem: &str) {
         if original.is_empty() || self.placeholders.contains_key(original) {
             return;
         }

@@ -20,6 +20,7 @@ const SHORTEST_NAME_IN_A_WORD: usize = 6;
 /// The regex crate's default is too small for the nodes of a large campaign.
 const PATTERN_SIZE_LIMIT: usize = 1 << 28;
 
+/// Replaces secrets, and the names of people, projects and nodes, with placeholders.
 #[derive(Default)]
 pub struct Scrubber {
     /// By the text that they replace.
@@ -28,6 +29,7 @@ pub struct Scrubber {
     pattern: Option<Regex>,
 }
 
+/// A private text, and the placeholder that a draft has for it.
 pub struct Replacement {
     /// A secret is not repeated here.
     pub original: String,
@@ -35,13 +37,13 @@ pub struct Replacement {
 }
 
 struct Placeholder {
-    kind: Kind,
+    kind: PrivateKind,
     text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "UPPERCASE")]
-enum Kind {
+enum PrivateKind {
     /// What a pattern in the site's settings matches.
     Redacted,
     Secret,
@@ -91,7 +93,7 @@ impl Scrubber {
             }
 
             let original = match placeholder.kind {
-                Kind::Secret | Kind::Assignment => "a secret".into(),
+                PrivateKind::Secret | PrivateKind::Assignment => "a secret".into(),
                 _ => original.clone(),
             };
             used.push(Replacement {
@@ -109,7 +111,7 @@ impl Scrubber {
         let original = self.original_of(&text[range])?;
         let placeholder = &self.placeholders[original];
 
-        let is_part_of_something_else = if placeholder.kind == Kind::Folder {
+        let is_part_of_something_else = if placeholder.kind == PrivateKind::Folder {
             let follows_flag = regex!(r"-[ILB]$").is_match(before);
             let starts_earlier = before.ends_with(char::is_alphanumeric) && !follows_flag;
             starts_earlier || after.starts_with(|c: char| c.is_alphanumeric() || c == '_')
@@ -136,7 +138,7 @@ impl Scrubber {
     }
 }
 
-impl Kind {
+impl PrivateKind {
     fn is_name(self) -> bool {
         matches!(self, Self::User | Self::Project | Self::Node)
     }

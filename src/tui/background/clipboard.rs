@@ -14,6 +14,7 @@ const LONGEST_FOR_A_TERMINAL: usize = 74_000;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// Puts text on the user's clipboard, by whichever way works here.
 #[derive(Default)]
 pub struct Clipboard {
     /// The desktop's clipboard has a thread of its own. A stalled display blocks its caller, and
@@ -26,6 +27,7 @@ struct DesktopRequest {
     has_worked: Sender<bool>,
 }
 
+/// The way by which text has gone to the clipboard, or why it has not.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Route {
     #[strum(to_string = "put in tmux's buffer")]

@@ -5,7 +5,7 @@ use crate::{
     campaign::{JobResult, JobView, Jobs, Wake, approval::approve_site_file},
     exec::Workload,
     rerun::SeriesResult,
-    tui::effect::{JobCommand, Message},
+    tui::effect::{JobCommand, ScreenEvent},
 };
 use anyhow::Result;
 use std::{
@@ -62,7 +62,7 @@ fn serve(commands: &Receiver<JobCommand>, post: &Post, loader: &Sender<Wake>) {
         }
 
         let views = jobs.views().to_vec();
-        post.send(Message::Jobs { views, news }).ok();
+        post.send(ScreenEvent::Jobs { views, news }).ok();
     }
 }
 

@@ -17,7 +17,7 @@ pub use task::{Planner, Task, TaskResult};
 pub use worker::Worker;
 
 use super::{
-    effect::{JobCommand, Message, ReductionNews},
+    effect::{JobCommand, ReductionNews, ScreenEvent},
     panes::DetailRequest,
     workbench::SharedCampaign,
 };
@@ -37,12 +37,12 @@ use std::{
 use tokio::sync::mpsc::UnboundedSender;
 
 /// The way back to the screen.
-pub type Post = UnboundedSender<Message>;
+pub type Post = UnboundedSender<ScreenEvent>;
 
 /// Dropping it cancels every job, and waits until their processes are gone.
 pub struct Background {
     loader: Sender<Wake>,
-    reader: Sender<Order<Reading>>,
+    reader: Sender<Order<ReadingJob>>,
     tasks: Sender<Order<Task>>,
     diagnoses: Sender<Order<Scope>>,
     jobs: Sender<JobCommand>,
@@ -57,7 +57,7 @@ struct Order<T> {
     context: Arc<Context>,
 }
 
-enum Reading {
+enum ReadingJob {
     Detail(DetailRequest),
     LookUp(Vec<Lookup>),
 }
@@ -85,11 +85,11 @@ impl Background {
     }
 
     pub fn load_detail(&self, request: DetailRequest, context: &Arc<Context>) {
-        order(&self.reader, Reading::Detail(request), context);
+        order(&self.reader, ReadingJob::Detail(request), context);
     }
 
     pub fn look_up(&self, lookups: Vec<Lookup>, context: &Arc<Context>) {
-        order(&self.reader, Reading::LookUp(lookups), context);
+        order(&self.reader, ReadingJob::LookUp(lookups), context);
     }
 
     pub fn run_task(&self, task: Task, context: &Arc<Context>) {
@@ -104,12 +104,12 @@ impl Background {
         self.jobs.send(command).ok();
     }
 
-    pub fn reduce(&mut self, request: Box<crate::reduce::Request>) {
+    pub fn reduce(&mut self, request: Box<crate::reduce::ReduceRequest>) {
         match reducer::Reducer::start(request, self.post.clone(), self.loader.clone()) {
             Ok(reducer) => self.reducer = Some(reducer),
             Err(error) => {
                 self.post
-                    .send(Message::Reduction(ReductionNews::Ended(Err(error))))
+                    .send(ScreenEvent::Reduction(ReductionNews::Ended(Err(error))))
                     .ok();
             }
         }
@@ -154,7 +154,7 @@ fn start_loader(campaign: &SharedCampaign, post: Post) -> Result<Sender<Wake>> {
 
     spawn("loader", move || {
         loader.follow(&wakes, waker, &mut |event| {
-            post.send(Message::Campaign(event)).ok();
+            post.send(ScreenEvent::Campaign(event)).ok();
         });
     })?;
     Ok(sender)
@@ -174,11 +174,11 @@ fn start_diagnoser(campaign: SharedCampaign, post: Post) -> Result<Sender<Order<
     Ok(sender)
 }
 
-pub fn diagnose(diagnoser: &mut Diagnoser, campaign: &SharedCampaign, scope: Scope) -> Message {
+pub fn diagnose(diagnoser: &mut Diagnoser, campaign: &SharedCampaign, scope: Scope) -> ScreenEvent {
     match scope {
-        Scope::Findings => Message::Diagnosed(diagnoser.propose(|| campaign.read())),
+        Scope::Findings => ScreenEvent::Diagnosed(diagnoser.propose(|| campaign.read())),
         Scope::AllPrograms => {
-            Message::Features(Arc::new(diagnoser.feature_table(|| campaign.read())))
+            ScreenEvent::Features(Arc::new(diagnoser.feature_table(|| campaign.read())))
         }
     }
 }
@@ -195,15 +195,15 @@ fn start_worker<T: Send + 'static>(
     Ok(sender)
 }
 
-fn serve_readings(mut worker: Worker, orders: Receiver<Order<Reading>>, post: Post) {
+fn serve_readings(mut worker: Worker, orders: Receiver<Order<ReadingJob>>, post: Post) {
     while let Ok(first) = orders.recv() {
         // While a key is held down, only the finding that the cursor has reached is loaded.
         let mut newest = None;
         for order in [first].into_iter().chain(orders.try_iter()) {
             worker.reader.context = order.context;
             match order.work {
-                Reading::Detail(request) => newest = Some(request),
-                Reading::LookUp(lookups) => {
+                ReadingJob::Detail(request) => newest = Some(request),
+                ReadingJob::LookUp(lookups) => {
                     post.send(worker.look_up(&lookups)).ok();
                 }
             }

@@ -4,8 +4,8 @@ use super::{Post, spawn};
 use crate::{
     campaign::{Wake, approval::approve_site_file},
     exec::StopSignal,
-    reduce::{self, Progress, Request},
-    tui::effect::{Message, ReductionNews},
+    reduce::{self, ReduceProgress, ReduceRequest},
+    tui::effect::{ReductionNews, ScreenEvent},
 };
 use anyhow::Result;
 use std::{
@@ -24,7 +24,7 @@ pub struct Reducer {
 }
 
 impl Reducer {
-    pub fn start(request: Box<Request>, post: Post, loader: Sender<Wake>) -> Result<Self> {
+    pub fn start(request: Box<ReduceRequest>, post: Post, loader: Sender<Wake>) -> Result<Self> {
         let stop = StopSignal::default();
         let own_stop = stop.clone();
         let thread = spawn("reducer", move || work(&request, &own_stop, &post, &loader))?;
@@ -35,14 +35,14 @@ impl Reducer {
     }
 }
 
-fn work(request: &Request, stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
+fn work(request: &ReduceRequest, stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
     approve_site_file(&request.context);
 
     let mut next_report = Instant::now();
-    let result = reduce::reduce(request, stop, &mut |progress: &Progress| {
+    let result = reduce::reduce(request, stop, &mut |progress: &ReduceProgress| {
         if Instant::now() >= next_report {
             next_report = Instant::now() + BETWEEN_REPORTS;
-            post.send(Message::Reduction(ReductionNews::Progress(
+            post.send(ScreenEvent::Reduction(ReductionNews::Progress(
                 progress.clone(),
             )))
             .ok();
@@ -56,7 +56,7 @@ fn work(request: &Request, stop: &StopSignal, post: &Post, loader: &Sender<Wake>
     {
         loader.send(Wake::Changed(path.into())).ok();
     }
-    post.send(Message::Reduction(ReductionNews::Ended(result)))
+    post.send(ScreenEvent::Reduction(ReductionNews::Ended(result)))
         .ok();
 }
 

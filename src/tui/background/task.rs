@@ -17,7 +17,7 @@ use crate::{
     tui::{
         memory::Memory,
         panes::{AfterSaving, ApprovalPane, DiffPane, DiffedRuns, DraftRequest, ExportPane},
-        update::{SavedEntry, Step},
+        update::{SavedEntry, UserStep},
     },
     view::{self, DiffText, Page, ReviewOutline, Role},
     watch,
@@ -31,12 +31,13 @@ use std::{
 /// Gives the jobs for a cell of a finding.
 pub type Planner = fn(&FindingDetail, &Cell) -> Result<Vec<Job>>;
 
+/// Work that the user has asked for, and that needs I/O or time.
 pub enum Task {
     Remember(Memory),
     SetBaseline(Option<PathBuf>),
     SaveEntry {
         plan: Box<Plan>,
-        step: Step,
+        step: UserStep,
     },
     DiffRuns {
         runs: Arc<DiffedRuns>,
@@ -68,7 +69,7 @@ pub enum Task {
     SaveReview(PathBuf),
     CheckApplication(PathBuf),
     AskApproval(Vec<Job>),
-    AskToReduce(Box<crate::reduce::Request>),
+    AskToReduce(Box<crate::reduce::ReduceRequest>),
     PlanFindings {
         finding_ids: Vec<String>,
         planner: Planner,
@@ -87,6 +88,7 @@ pub enum Task {
     Doctor,
 }
 
+/// What a finished task gives back to the screen.
 pub enum TaskResult {
     Nothing,
     Reload(Options),

@@ -7,7 +7,7 @@ use crate::{
     findings::{self, Focus, Lookup},
     report::{Draft, Scrubbing, Subject},
     tui::{
-        effect::Message,
+        effect::ScreenEvent,
         panes::{DetailContent, DetailRequest, DraftRequest},
         workbench::SharedCampaign,
     },
@@ -16,6 +16,7 @@ use crate::{
 use anyhow::{Context, Result};
 use std::{fs, path::PathBuf, sync::Arc};
 
+/// What a background thread works with.
 pub struct Worker {
     pub campaign: SharedCampaign,
     pub reader: RunReader,
@@ -43,17 +44,17 @@ impl Worker {
         }
     }
 
-    pub fn run_task(&mut self, task: Task) -> Message {
+    pub fn run_task(&mut self, task: Task) -> ScreenEvent {
         let held_keys = task.holds_keys();
         let result = task.run(self);
-        Message::TaskDone { result, held_keys }
+        ScreenEvent::TaskDone { result, held_keys }
     }
 
-    pub fn look_up(&mut self, lookups: &[Lookup]) -> Message {
-        Message::Campaign(Event::LookedUp(self.reader.look_up(lookups)))
+    pub fn look_up(&mut self, lookups: &[Lookup]) -> ScreenEvent {
+        ScreenEvent::Campaign(Event::LookedUp(self.reader.look_up(lookups)))
     }
 
-    pub fn load_detail(&mut self, request: DetailRequest) -> Message {
+    pub fn load_detail(&mut self, request: DetailRequest) -> ScreenEvent {
         self.on_screen = self.last.as_ref().map(|last| last.detail.clone());
 
         let detail = self.detail_for(&request);
@@ -66,7 +67,7 @@ impl Worker {
                 detail: detail.clone(),
             });
         }
-        Message::Detail(DetailContent {
+        ScreenEvent::Detail(DetailContent {
             request,
             detail,
             page,

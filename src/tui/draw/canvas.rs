@@ -4,7 +4,7 @@ use crate::{
     text,
     tui::{
         layout::{inside, size},
-        panes::Reader,
+        panes::Pager,
         theme::Theme,
     },
     view::{Line, Role},
@@ -12,6 +12,7 @@ use crate::{
 use ratatui::{buffer::Buffer, layout::Rect};
 use unicode_width::UnicodeWidthStr;
 
+/// A frame that is being drawn. It takes lines, and styles them by the theme.
 pub struct Canvas<'t> {
     pub buffer: Buffer,
     theme: &'t Theme,
@@ -72,7 +73,7 @@ impl<'t> Canvas<'t> {
     }
 
     /// A title with the reader's position, and its text below `heading` rows.
-    pub fn put_reader(&mut self, area: Rect, title: &str, reader: &Reader, heading: u16) {
+    pub fn put_reader(&mut self, area: Rect, title: &str, reader: &Pager, heading: u16) {
         let text_area = inside(area, heading);
         self.put_title(area, title, reader.position(size(text_area)));
         self.put_all(text_area, &reader.visible(size(text_area)));

@@ -5,7 +5,7 @@ use crate::{
     tui::{
         App,
         app::Pane,
-        layout::{Layout, inside, size},
+        layout::{PaneLayout, inside, size},
         panes::Tab,
     },
     view::{Line, Role},
@@ -13,7 +13,7 @@ use crate::{
 use ratatui::layout::Rect;
 use strum::VariantArray;
 
-pub fn draw(canvas: &mut Canvas, app: &App, layout: &Layout) {
+pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
     if app.list.rows.is_empty() {
         return;
     }

@@ -26,7 +26,7 @@ enum Importance {
     Reading,
 }
 
-struct Part {
+struct HeaderPart {
     importance: Importance,
     line: Line,
 }
@@ -55,7 +55,7 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
     }
 }
 
-fn about_source(app: &App) -> Vec<Part> {
+fn about_source(app: &App) -> Vec<HeaderPart> {
     let options = &app.context.options;
     let mut parts = vec![part(Importance::OwnName, Role::Heading, "offtriage")];
 
@@ -82,7 +82,7 @@ fn about_source(app: &App) -> Vec<Part> {
     parts
 }
 
-fn about_content(app: &App) -> Vec<Part> {
+fn about_content(app: &App) -> Vec<HeaderPart> {
     let totals = &app.totals;
     let runs = text::count(totals.runs, "run");
     let findings = text::count(totals.findings, "finding");
@@ -123,8 +123,8 @@ fn about_content(app: &App) -> Vec<Part> {
     parts
 }
 
-fn part(importance: Importance, role: Role, words: &str) -> Part {
-    Part {
+fn part(importance: Importance, role: Role, words: &str) -> HeaderPart {
+    HeaderPart {
         importance,
         line: Line::new(role, format!(" {words} ")),
     }

@@ -8,8 +8,8 @@ use crate::{
     tui::{
         App,
         app::Pane,
-        layout::{LIST_HEADING, Layout, inside},
-        panes::{Folding, ListPane, Row},
+        layout::{LIST_HEADING, PaneLayout, inside},
+        panes::{Folding, ListPane, ListRow},
     },
     view::{Line, Role},
 };
@@ -34,7 +34,7 @@ struct Widths {
     compilers: usize,
 }
 
-pub fn draw(canvas: &mut Canvas, app: &App, layout: &Layout) {
+pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
     let list = &app.list;
     let area = layout.list;
     canvas.put_rule(area, title(app), position(list));
@@ -113,7 +113,7 @@ fn position(list: &ListPane) -> Option<String> {
 }
 
 impl Widths {
-    fn fitting(app: &App, rows: &[&Row]) -> Self {
+    fn fitting(app: &App, rows: &[&ListRow]) -> Self {
         let has_baseline = app.context.options.baseline.is_some();
         let longest = rows.iter().map(|row| row.first().fails_on().len()).max();
 
@@ -137,7 +137,7 @@ impl Widths {
     }
 
     /// All that comes before a row's title.
-    fn columns(&self, row: &Row) -> Line {
+    fn columns(&self, row: &ListRow) -> Line {
         let findings = &row.findings;
         let outcome = row.first().outcome;
         let change = findings.iter().filter_map(|finding| finding.change()).min();
@@ -172,7 +172,7 @@ fn change_role(change: Option<Change>) -> Role {
 }
 
 /// What people have said or, with a question mark, what we propose.
-fn mark(row: &Row) -> String {
+fn mark(row: &ListRow) -> String {
     let telling = row.first_to_review();
     if !telling.outcome.is_failure() {
         return String::new();
@@ -193,7 +193,7 @@ fn mark(row: &Row) -> String {
     }
 }
 
-fn mark_role(row: &Row) -> Role {
+fn mark_role(row: &ListRow) -> Role {
     let telling = row.first_to_review();
     if telling.status == Status::Regressed {
         Role::Fails
@@ -204,7 +204,7 @@ fn mark_role(row: &Row) -> Role {
     }
 }
 
-fn row_title(row: &Row, folding: Folding, room: usize) -> Line {
+fn row_title(row: &ListRow, folding: Folding, room: usize) -> Line {
     let first = row.first();
     let title = match folding {
         Folding::BySignature if row.is_fold() => &first.signatures[0].title,

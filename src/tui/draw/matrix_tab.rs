@@ -24,7 +24,7 @@ const ALL: usize = usize::MAX;
 
 /// From the top down.
 #[derive(Clone, Copy, PartialEq, EnumCount, VariantArray)]
-enum Part {
+enum TabPart {
     Title,
     Diagnosis,
     Sentence,
@@ -39,8 +39,8 @@ enum Part {
 /// Hands out rows to the parts.
 struct Allotment {
     free: usize,
-    needed: [usize; Part::COUNT],
-    given: [usize; Part::COUNT],
+    needed: [usize; TabPart::COUNT],
+    given: [usize; TabPart::COUNT],
 }
 
 pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line> {
@@ -48,23 +48,23 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
     let is_small = room.height < grid.height() + ROOMY;
 
     let mut parts = Vec::new();
-    for &part in Part::VARIANTS {
+    for &part in TabPart::VARIANTS {
         parts.push(match part {
-            Part::Title if is_small && detail.finding().title.len() < SHORT_TITLE => Vec::new(),
-            Part::Title => Page::of(Role::Heading, &detail.finding().title).wrapped(room.width),
-            Part::Diagnosis => view::diagnosis(detail.finding()).wrapped(room.width),
-            Part::Directive if is_small => telling_line(&pane.reader.page),
-            Part::Directive => Vec::new(),
-            Part::Sentence => sentence(detail).wrap(room.width),
+            TabPart::Title if is_small && detail.finding().title.len() < SHORT_TITLE => Vec::new(),
+            TabPart::Title => Page::of(Role::Heading, &detail.finding().title).wrapped(room.width),
+            TabPart::Diagnosis => view::diagnosis(detail.finding()).wrapped(room.width),
+            TabPart::Directive if is_small => telling_line(&pane.reader.page),
+            TabPart::Directive => Vec::new(),
+            TabPart::Sentence => sentence(detail).wrap(room.width),
             // The grid is drawn once its height is known.
-            Part::Grid => vec![Line::default(); grid.height()],
-            Part::Legend => vec![view::legend_of(
+            TabPart::Grid => vec![Line::default(); grid.height()],
+            TabPart::Legend => vec![view::legend_of(
                 detail.matrix(),
                 detail.summary.baseline_matrix.as_ref(),
             )],
-            Part::Cell => cell_detail(pane, detail).wrapped(room.width),
-            Part::Header if is_small => view::header_remarks(detail).wrapped(room.width),
-            Part::Header => view::header(detail).wrapped(room.width),
+            TabPart::Cell => cell_detail(pane, detail).wrapped(room.width),
+            TabPart::Header if is_small => view::header_remarks(detail).wrapped(room.width),
+            TabPart::Header => view::header(detail).wrapped(room.width),
         });
     }
 
@@ -76,8 +76,8 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
             cell,
         )
     });
-    let height = allotment.given[Part::Grid as usize];
-    parts[Part::Grid as usize] = grid.page(cursor, Size { height, ..room }).lines;
+    let height = allotment.given[TabPart::Grid as usize];
+    parts[TabPart::Grid as usize] = grid.page(cursor, Size { height, ..room }).lines;
 
     let mut lines = allotment.stack(parts);
     lines.extend(glimpse(
@@ -93,33 +93,33 @@ impl Allotment {
         let mut allotment = Self {
             free: height,
             needed: std::array::from_fn(|part| parts[part].len()),
-            given: [0; Part::COUNT],
+            given: [0; TabPart::COUNT],
         };
 
-        allotment.raise(Part::Grid, 4);
-        allotment.raise(Part::Cell, 2);
-        allotment.raise(Part::Diagnosis, 2);
-        allotment.raise(Part::Sentence, 1);
-        allotment.raise(Part::Legend, 1);
-        allotment.raise(Part::Directive, 1);
-        allotment.raise(Part::Grid, ALL);
-        allotment.raise(Part::Header, 1);
-        allotment.raise(Part::Diagnosis, 3);
-        allotment.raise(Part::Sentence, 2);
-        allotment.raise(Part::Cell, 3);
-        allotment.raise(Part::Title, 2);
+        allotment.raise(TabPart::Grid, 4);
+        allotment.raise(TabPart::Cell, 2);
+        allotment.raise(TabPart::Diagnosis, 2);
+        allotment.raise(TabPart::Sentence, 1);
+        allotment.raise(TabPart::Legend, 1);
+        allotment.raise(TabPart::Directive, 1);
+        allotment.raise(TabPart::Grid, ALL);
+        allotment.raise(TabPart::Header, 1);
+        allotment.raise(TabPart::Diagnosis, 3);
+        allotment.raise(TabPart::Sentence, 2);
+        allotment.raise(TabPart::Cell, 3);
+        allotment.raise(TabPart::Title, 2);
 
-        allotment.raise(Part::Header, 3);
-        allotment.raise(Part::Cell, 6);
-        allotment.raise(Part::Diagnosis, ALL);
-        allotment.raise(Part::Sentence, 4);
-        allotment.raise(Part::Header, ALL);
-        allotment.raise(Part::Cell, ALL);
+        allotment.raise(TabPart::Header, 3);
+        allotment.raise(TabPart::Cell, 6);
+        allotment.raise(TabPart::Diagnosis, ALL);
+        allotment.raise(TabPart::Sentence, 4);
+        allotment.raise(TabPart::Header, ALL);
+        allotment.raise(TabPart::Cell, ALL);
         allotment
     }
 
     /// Raises a part's share to this many rows, as far as it needs them and they are free.
-    fn raise(&mut self, part: Part, rows: usize) {
+    fn raise(&mut self, part: TabPart, rows: usize) {
         let part = part as usize;
         let lacking = rows.min(self.needed[part]).saturating_sub(self.given[part]);
         let more = lacking.min(self.free);
@@ -130,11 +130,12 @@ impl Allotment {
 
     fn stack(&self, parts: Vec<Vec<Line>>) -> Vec<Line> {
         let mut lines = Vec::new();
-        for (&part, content) in Part::VARIANTS.iter().zip(parts) {
+        for (&part, content) in TabPart::VARIANTS.iter().zip(parts) {
             let given = self.given[part as usize];
             lines.extend(content.into_iter().take(given));
 
-            let belongs_with_next = matches!(part, Part::Title | Part::Diagnosis | Part::Grid);
+            let belongs_with_next =
+                matches!(part, TabPart::Title | TabPart::Diagnosis | TabPart::Grid);
             if self.free >= GAPS && given > 0 && !belongs_with_next {
                 lines.push(Line::default());
             }

@@ -14,13 +14,13 @@ mod matrix_tab;
 mod overlay;
 mod overview;
 
-use super::{App, layout::Layout, panes::Overlay};
+use super::{App, layout::PaneLayout, panes::Overlay};
 use canvas::Canvas;
 use ratatui::buffer::Buffer;
 
 pub fn frame(app: &App) -> Buffer {
     let mut canvas = Canvas::new(app.screen, &app.style.theme);
-    let layout = Layout::of(app);
+    let layout = PaneLayout::of(app);
 
     if app.overlays.iter().all(Overlay::has_field) {
         list::draw(&mut canvas, app, &layout);

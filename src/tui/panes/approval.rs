@@ -1,6 +1,6 @@
 //! Something that waits for a yes, with all that the user has to read first.
 
-use super::Reader;
+use super::Pager;
 use crate::{
     campaign::{Context, Job},
     findings::Finding,
@@ -10,15 +10,17 @@ use crate::{
 };
 use std::sync::Arc;
 
+/// A page that the user has to read, and then answer with yes or no.
 pub struct ApprovalPane {
     pub title: String,
-    pub request: Request,
-    pub reader: Reader,
+    pub request: Approvable,
+    pub reader: Pager,
 }
 
-pub enum Request {
+/// What is done once the user has said yes.
+pub enum Approvable {
     Run(Vec<Job>),
-    Reduce(Box<reduce::Request>),
+    Reduce(Box<reduce::ReduceRequest>),
     /// The diagnosis of a whole group.
     Accept(Marking),
 }
@@ -28,17 +30,17 @@ impl ApprovalPane {
     pub fn load(jobs: Vec<Job>, context: &Context) -> Self {
         Self {
             title: "These commands will run".into(),
-            reader: Reader::new(view::approval(&jobs, context)),
-            request: Request::Run(jobs),
+            reader: Pager::new(view::approval(&jobs, context)),
+            request: Approvable::Run(jobs),
         }
     }
 
-    pub fn load_reduction(request: Box<reduce::Request>) -> Self {
+    pub fn load_reduction(request: Box<reduce::ReduceRequest>) -> Self {
         let Self { title, reader, .. } = Self::load(request.jobs(), &request.context);
         Self {
             title,
             reader,
-            request: Request::Reduce(request),
+            request: Approvable::Reduce(request),
         }
     }
 
@@ -50,16 +52,16 @@ impl ApprovalPane {
                 group[0].diagnosis(),
                 text::count(group.len(), "finding")
             ),
-            reader: Reader::new(view::families_to_accept(group)),
-            request: Request::Accept(marking),
+            reader: Pager::new(view::families_to_accept(group)),
+            request: Approvable::Accept(marking),
         }
     }
 
     pub fn question(&self) -> &'static str {
         match self.request {
-            Request::Run(_) => "Run this?",
-            Request::Reduce(_) => "Reduce it?",
-            Request::Accept(_) => "Accept them all?",
+            Approvable::Run(_) => "Run this?",
+            Approvable::Reduce(_) => "Reduce it?",
+            Approvable::Accept(_) => "Accept them all?",
         }
     }
 }

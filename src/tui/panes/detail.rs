@@ -1,6 +1,6 @@
 //! The pane that shows one finding. It asks for its content, which is made in the background.
 
-use super::{Reader, Tab};
+use super::{Pager, Tab};
 use crate::{
     campaign::FindingDetail,
     findings::{Cell, Focus},
@@ -18,6 +18,7 @@ use std::sync::Arc;
 /// How many lines of a program show above the one that the compiler blames.
 const ABOVE_BLAMED_LINE: usize = 5;
 
+/// The pane that shows one finding.
 #[derive(Default)]
 pub struct DetailPane {
     /// What the pane should show, what it last asked for, and what it does show.
@@ -25,9 +26,10 @@ pub struct DetailPane {
     asked: DetailRequest,
     pub shown: DetailRequest,
     pub loaded: Option<Arc<FindingDetail>>,
-    pub reader: Reader,
+    pub reader: Pager,
 }
 
+/// What the detail pane wants to show.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DetailRequest {
     pub finding_id: Option<String>,
@@ -46,6 +48,7 @@ struct CellLabels {
     target: String,
 }
 
+/// The page that has been made for a request of the detail pane.
 pub struct DetailContent {
     pub request: DetailRequest,
     /// None if the finding is gone.
@@ -78,7 +81,7 @@ impl DetailPane {
         let request = content.request;
 
         if !self.shown.is_for_same_tab(&request) {
-            self.reader = Reader::default();
+            self.reader = Pager::default();
             if request.tab == Tab::Program
                 && let Some(blamed) = content.page.lines.iter().position(|line| line.is_stop)
             {

@@ -1,17 +1,18 @@
 //! The preview of a draft, with its checklist.
 
-use super::Reader;
+use super::Pager;
 use crate::{
-    report::{Choice, Draft, Format},
+    report::{Choice, Draft, DraftFormat},
     tui::{action::Action, movement},
     view::{self, Size},
 };
 use std::sync::Arc;
 
+/// The overlay that previews a draft, with its checklist.
 pub struct ExportPane {
     pub request: DraftRequest,
     pub draft: Arc<Draft>,
-    pub reader: Reader,
+    pub reader: Pager,
     /// The point under the cursor, while the checklist has the keys.
     pub point: Option<usize>,
 }
@@ -21,9 +22,10 @@ pub struct ExportPane {
 pub struct DraftRequest {
     pub finding_id: String,
     pub choice: Choice,
-    pub format: Option<Format>,
+    pub format: Option<DraftFormat>,
 }
 
+/// What happens once a draft's bundle has been written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum AfterSaving {
     Stay,
@@ -44,7 +46,7 @@ impl ExportPane {
     pub fn new(request: DraftRequest, draft: Draft) -> Self {
         Self {
             request,
-            reader: Reader::new(view::draft_preview(&draft)),
+            reader: Pager::new(view::draft_preview(&draft)),
             draft: Arc::new(draft),
             point: None,
         }

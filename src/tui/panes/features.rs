@@ -1,6 +1,6 @@
 //! The feature table, for one language and one target, with a cursor on its grid.
 
-use super::Reader;
+use super::Pager;
 use crate::{
     diagnosis::{FeatureCell, FeatureRow, FeatureTable},
     findings::GridPosition,
@@ -10,6 +10,7 @@ use crate::{
 use itertools::Itertools;
 use std::sync::Arc;
 
+/// The overlay that shows the feature table, for one language and one target.
 #[derive(Default)]
 pub struct FeaturesPane {
     /// None until the sources have been read.
@@ -18,7 +19,7 @@ pub struct FeaturesPane {
     pub filter: String,
     pub cursor: GridPosition,
     /// The findings and the programs behind the cell, once the user has stepped in.
-    pub evidence: Option<Reader>,
+    pub evidence: Option<Pager>,
 }
 
 impl FeaturesPane {
@@ -84,7 +85,7 @@ impl FeaturesPane {
 
     pub fn open_evidence(&mut self) {
         if let (Some(table), Some(cell)) = (&self.table, self.cell()) {
-            self.evidence = Some(Reader::new(view::feature_evidence(table, cell)));
+            self.evidence = Some(Pager::new(view::feature_evidence(table, cell)));
         }
     }
 

@@ -5,13 +5,14 @@ use crate::{
     findings::{self, Finding, Query, Sort, Triage, View},
     tui::{
         action::Action,
-        memory::Place,
+        memory::SavedView,
         movement::{self, Direction},
     },
 };
 use foldhash::HashSet;
 use std::{ops::Range, sync::Arc};
 
+/// The list of findings, with its filter, its order and its cursor.
 #[derive(Default)]
 pub struct ListPane {
     pub view: View,
@@ -24,7 +25,7 @@ pub struct ListPane {
     /// None unless the user has stepped into a fold.
     pub outside_fold: Option<OutsideFold>,
 
-    pub rows: Vec<Row>,
+    pub rows: Vec<ListRow>,
     /// The finding under the cursor, and its row if it is in the list.
     pub current_id: Option<String>,
     pub current_row: Option<usize>,
@@ -36,6 +37,7 @@ pub struct ListPane {
     pub selected_ids: HashSet<String>,
 }
 
+/// Which findings share a row of the list.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Folding {
     #[default]
@@ -51,7 +53,7 @@ pub struct OutsideFold {
 }
 
 /// One finding or, in a folded list, all that share a family or a signature.
-pub struct Row {
+pub struct ListRow {
     pub findings: Vec<Arc<Finding>>,
 }
 
@@ -64,7 +66,7 @@ pub enum Cursor {
 }
 
 impl ListPane {
-    pub fn resume(place: &Place) -> Self {
+    pub fn resume(place: &SavedView) -> Self {
         let mut list = Self {
             view: place.view,
             sort: place.sort,
@@ -103,7 +105,10 @@ impl ListPane {
             Folding::BySignature => findings::fold(&listed),
             Folding::None => listed.into_iter().map(|finding| vec![finding]).collect(),
         };
-        self.rows = folds.into_iter().map(|findings| Row { findings }).collect();
+        self.rows = folds
+            .into_iter()
+            .map(|findings| ListRow { findings })
+            .collect();
 
         let current = self
             .current_id
@@ -128,7 +133,7 @@ impl ListPane {
             self.go_to(0);
         } else if was_listed && let Some(finding) = current {
             let row = self.last_row.min(self.rows.len());
-            self.rows.insert(row, Row::of(finding.clone()));
+            self.rows.insert(row, ListRow::of(finding.clone()));
             self.go_to(row);
         }
     }
@@ -182,7 +187,7 @@ impl ListPane {
         let is_settled = self
             .current()
             .is_some_and(|finding| !finding.needs_review());
-        if is_settled && self.row().is_some_and(Row::needs_review) {
+        if is_settled && self.row().is_some_and(ListRow::needs_review) {
             return self.current_row;
         }
 
@@ -206,7 +211,7 @@ impl ListPane {
         self.current_row.is_none() && !self.rows.is_empty()
     }
 
-    pub fn row(&self) -> Option<&Row> {
+    pub fn row(&self) -> Option<&ListRow> {
         self.rows.get(self.current_row?)
     }
 
@@ -229,7 +234,7 @@ impl ListPane {
             .collect()
     }
 
-    pub fn is_selected(&self, row: &Row) -> bool {
+    pub fn is_selected(&self, row: &ListRow) -> bool {
         row.findings
             .iter()
             .all(|finding| self.selected_ids.contains(&finding.id))
@@ -250,7 +255,7 @@ impl ListPane {
     }
 }
 
-impl Row {
+impl ListRow {
     fn of(finding: Arc<Finding>) -> Self {
         Self {
             findings: vec![finding],

@@ -10,6 +10,7 @@ use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use itertools::Itertools;
 use tui_input::Input;
 
+/// A list of choices that typing narrows.
 pub struct Menu {
     pub title: &'static str,
     pub items: Vec<MenuItem>,
@@ -18,6 +19,7 @@ pub struct Menu {
     pub cursor: usize,
 }
 
+/// One choice of a menu, with the line that shows it.
 pub struct MenuItem {
     pub line: Line,
     pub choice: MenuChoice,

@@ -14,30 +14,31 @@ mod prompt;
 mod reader;
 mod tab;
 
-pub use approval::{ApprovalPane, Request};
+pub use approval::{Approvable, ApprovalPane};
 pub use detail::{DetailContent, DetailPane, DetailRequest};
 pub use diff::{DiffPane, DiffedRuns};
 pub use export::{AfterSaving, DraftRequest, ExportPane};
 pub use features::FeaturesPane;
-pub use list::{Cursor, Folding, ListPane, Row};
+pub use list::{Cursor, Folding, ListPane, ListRow};
 pub use menu::{Menu, MenuChoice, MenuItem};
 pub use overview::OverviewPane;
 pub use prompt::{Prompt, Purpose};
-pub use reader::Reader;
+pub use reader::Pager;
 pub use tab::Tab;
 
 use crate::campaign::JobId;
 
+/// Something that lies over the two panes until it is closed.
 pub enum Overlay {
     Prompt(Box<Prompt>),
     Menu(Menu),
-    Text { title: &'static str, reader: Reader },
+    Text { title: &'static str, reader: Pager },
     Approval(ApprovalPane),
     Diff(DiffPane),
     Export(Box<ExportPane>),
     Jobs { cursor: JobId },
     Overview(OverviewPane),
-    Reduction(Reader),
+    Reduction(Pager),
     Features(Box<FeaturesPane>),
 }
 
@@ -47,7 +48,7 @@ impl Overlay {
         matches!(self, Self::Prompt(_) | Self::Menu(_))
     }
 
-    pub fn reader(&mut self) -> Option<&mut Reader> {
+    pub fn reader(&mut self) -> Option<&mut Pager> {
         match self {
             Self::Text { reader, .. } | Self::Reduction(reader) => Some(reader),
             Self::Approval(pane) => Some(&mut pane.reader),

@@ -5,6 +5,7 @@ use crate::{
     tui::{action::Action, movement},
 };
 
+/// The overlay that shows the campaign as a whole.
 pub struct OverviewPane {
     pub overview: Overview,
     pub cursor: GridPosition,

@@ -8,6 +8,7 @@ use crate::{
 use std::sync::Arc;
 use tui_input::Input;
 
+/// A question in the footer, with a field for the reply.
 pub struct Prompt {
     pub label: String,
     pub input: Input,

@@ -9,15 +9,16 @@ use crate::{
 };
 use regex::{Regex, RegexBuilder};
 
+/// A page that scrolls and can be searched.
 #[derive(Default)]
-pub struct Reader {
+pub struct Pager {
     pub page: Page,
     /// The first line in view.
     pub top: usize,
     pub search: Option<Regex>,
 }
 
-impl Reader {
+impl Pager {
     pub fn new(page: Page) -> Self {
         Self {
             page,

@@ -12,6 +12,7 @@ use strum::VariantArray;
 /// In bytes. A larger program would slow the list's cursor down if it showed below the matrix.
 const LARGEST_GLIMPSED_PROGRAM: usize = 30_000;
 
+/// One of the views of a finding in the detail pane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, strum::Display, VariantArray)]
 pub enum Tab {
     #[default]

@@ -10,7 +10,7 @@ use crate::{
         App, Memory, Style, Workbench, background,
         background::Worker,
         draw,
-        effect::{Effect, Message},
+        effect::{Effect, ScreenEvent},
         keymap::Press,
         terminal::Abilities,
     },
@@ -25,6 +25,7 @@ use tempfile::TempDir;
 pub const NARROW: Size = Size::new(80, 24);
 pub const WIDE: Size = Size::new(160, 40);
 
+/// The real screen over files of the sample, with its background work done on the spot.
 pub struct Harness {
     pub workbench: Workbench,
     worker: Worker,
@@ -59,7 +60,7 @@ impl Harness {
         let app = App::new(context.clone(), style, Memory::default(), abilities, screen);
 
         let mut workbench = Workbench::new(app);
-        Loader::new(context).load(&mut |event| workbench.handle(Message::Campaign(event)));
+        Loader::new(context).load(&mut |event| workbench.handle(ScreenEvent::Campaign(event)));
 
         let worker = Worker::new(workbench.campaign.clone());
         let mut harness = Self {
@@ -77,7 +78,7 @@ impl Harness {
             let name = key.get(1).map_or(&key[0], |name| name.as_str());
             let press: Press = name.parse().unwrap();
             let event = Event::Key(KeyEvent::new(press.code, press.modifiers));
-            self.workbench.handle(Message::Input(event));
+            self.workbench.handle(ScreenEvent::Input(event));
         }
 
         self.settle();
@@ -86,7 +87,7 @@ impl Harness {
 
     pub fn resize(&mut self, size: Size) -> &mut Self {
         let event = Event::Resize(size.width, size.height);
-        self.workbench.handle(Message::Input(event));
+        self.workbench.handle(ScreenEvent::Input(event));
         self
     }
 
@@ -118,7 +119,7 @@ impl Harness {
         self.workbench.app.list.current_id.clone().unwrap()
     }
 
-    fn diagnose(&self, scope: Scope) -> Message {
+    fn diagnose(&self, scope: Scope) -> ScreenEvent {
         let mut diagnoser = Diagnoser::new(self.workbench.app.context.clone());
         background::diagnose(&mut diagnoser, &self.workbench.campaign, scope)
     }

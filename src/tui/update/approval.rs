@@ -9,7 +9,7 @@ use crate::{
         app::App,
         effect::{Effect, JobCommand},
         layout,
-        panes::{Overlay, Request},
+        panes::{Approvable, Overlay},
     },
 };
 use anyhow::Result;
@@ -27,9 +27,9 @@ pub fn approve(app: &mut App, campaign: &Campaign) -> Result<()> {
 
     if let Some(Overlay::Approval(pane)) = app.overlays.pop() {
         match pane.request {
-            Request::Run(jobs) => queue(app, jobs),
-            Request::Reduce(request) => super::reduction::begin(app, request),
-            Request::Accept(marking) => saving::save(app, campaign, marking)?,
+            Approvable::Run(jobs) => queue(app, jobs),
+            Approvable::Reduce(request) => super::reduction::begin(app, request),
+            Approvable::Accept(marking) => saving::save(app, campaign, marking)?,
         }
     }
 

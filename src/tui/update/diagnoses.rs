@@ -45,7 +45,8 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
         Action::AcceptGroup => offer_group(app, current.diagnosis())?,
         Action::FamilyMenu => choose_action(app, "Family", &FAMILY_MENU),
         Action::RenameFamily => {
-            let marking = Chosen::of(&family).decide(Decision::new(journal::Action::NameFamily));
+            let marking =
+                Chosen::of(&family).decide(Decision::new(journal::MarkAction::NameFamily));
             marks::ask_for_note(app, "The family's title", marking);
         }
         Action::LeaveFamily => {
@@ -53,7 +54,7 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
             save(
                 app,
                 campaign,
-                Chosen::of(&[current]).decide(Decision::new(journal::Action::LeaveFamily)),
+                Chosen::of(&[current]).decide(Decision::new(journal::MarkAction::LeaveFamily)),
             )?;
         }
         Action::MergeFamily => {
@@ -62,7 +63,7 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
             marks::ask_for_note(
                 app,
                 &label,
-                Chosen::of(&family).decide(Decision::new(journal::Action::Merge)),
+                Chosen::of(&family).decide(Decision::new(journal::MarkAction::Merge)),
             );
         }
         _ => {}

@@ -101,7 +101,7 @@ fn runs_to_compare(app: &App) -> Result<DiffedRuns> {
 
 /// How much a comparison tells. The fields are compared in this order, and less is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
+struct DiffRank {
     /// The failure is best compared with something else, and anything else with the failure.
     has_same_role: bool,
     is_other_program: bool,
@@ -118,7 +118,7 @@ fn most_telling_other<'d>(detail: &'d FindingDetail, here: &LoadedRun) -> Option
         .runs
         .iter()
         .filter(is_candidate)
-        .min_by_key(|other| Rank {
+        .min_by_key(|other| DiffRank {
             has_same_role: other.role == here.role,
             is_other_program: other.program() != here.program(),
             is_no_failure: !other.outcome().is_failure(),

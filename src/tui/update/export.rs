@@ -5,7 +5,7 @@ use crate::{
     campaign::{Campaign, marking::Decision},
     experiments::Experiment,
     model::Legality,
-    report::{Choice, Draft, Format, Recipe, Remedy, Subject},
+    report::{Choice, Draft, DraftFormat, Recipe, Remedy, Subject},
     rerun::{self, RerunKind},
     tui::{
         App,
@@ -159,7 +159,7 @@ fn choose_leading_program(app: &mut App, request: &DraftRequest) -> Result<()> {
 }
 
 fn choose_format(app: &mut App, request: &DraftRequest) {
-    let items = Format::all().map(|format| MenuItem {
+    let items = DraftFormat::all().map(|format| MenuItem {
         line: Line::new(Role::Plain, format.name()),
         choice: MenuChoice::Preview(DraftRequest {
             format: Some(format),

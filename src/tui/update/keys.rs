@@ -13,7 +13,7 @@ use crate::{
         app::Pane,
         effect::Effect,
         keymap::Press,
-        layout::{self, Layout},
+        layout::{self, PaneLayout},
         movement,
         panes::Overlay,
     },
@@ -93,7 +93,7 @@ fn needs_only_the_list(action: Action) -> bool {
 }
 
 fn fit_to_screen(app: &mut App) {
-    let rows = Layout::of(app).list_rows();
+    let rows = PaneLayout::of(app).list_rows();
     app.list.scroll_into_view(rows);
 
     let width = layout::overlay_size(app).width;

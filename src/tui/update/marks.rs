@@ -199,7 +199,7 @@ fn choose_settlement(app: &mut App, chosen: &Chosen) {
 
 /// Merges the selected findings, or else offers the likely duplicates of the current one.
 fn merge(app: &mut App, chosen: &Chosen) -> Result<()> {
-    let merging = |chosen: &Chosen| chosen.decide(Decision::new(marks::Action::Merge));
+    let merging = |chosen: &Chosen| chosen.decide(Decision::new(marks::MarkAction::Merge));
     if chosen.finding_ids.len() > 1 {
         let label = format!("Merge {} findings, because", chosen.finding_ids.len());
         ask_for_note(app, &label, merging(chosen));
@@ -229,7 +229,7 @@ fn merge(app: &mut App, chosen: &Chosen) -> Result<()> {
 
 /// Splits out the program that the matrix is narrowed to, or else asks which.
 fn split(app: &mut App, campaign: &Campaign, chosen: &Chosen) -> Result<()> {
-    let splitting = |chosen: &Chosen| chosen.decide(Decision::new(marks::Action::Split));
+    let splitting = |chosen: &Chosen| chosen.decide(Decision::new(marks::MarkAction::Split));
     if chosen.program.is_some() {
         return save(app, campaign, splitting(chosen));
     }

@@ -25,15 +25,15 @@ pub use keys::{paste, press, take_keys};
 pub use marks::{Chosen, Marking};
 pub use reduction::receive_reduction;
 pub use results::finish_task;
-pub use saving::{SavedEntry, Step, UndoStep, after_saving};
+pub use saving::{SavedEntry, UndoStep, UserStep, after_saving};
 
 use super::{
     App,
     action::Action,
     app::Pane,
     effect::{Effect, ExternalCommand},
-    layout::{self, Layout},
-    panes::{Overlay, Purpose, Reader},
+    layout::{self, PaneLayout},
+    panes::{Overlay, Pager, Purpose},
 };
 use crate::{campaign::Campaign, view::Page};
 use anyhow::Result;
@@ -91,7 +91,7 @@ fn act_on_overlay(app: &mut App, campaign: &Campaign, action: Action) -> Result<
 
 /// With no overlay open.
 fn act_on_findings(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
-    let layout = Layout::of(app);
+    let layout = PaneLayout::of(app);
     let has_moved = match app.active_pane {
         Pane::List => app.list.act(action, layout.list_rows()),
         Pane::Detail => app.detail.act(action, layout.tab_size()),
@@ -126,7 +126,7 @@ fn show_text(app: &mut App, title: &'static str, page: Page) {
         .pop_if(|top| matches!(top, Overlay::Text { .. }));
     app.overlays.push(Overlay::Text {
         title,
-        reader: Reader::new(page),
+        reader: Pager::new(page),
     });
 }
 

@@ -1,13 +1,13 @@
 //! Starting a reduction, watching it, and stopping it.
 
 use crate::{
-    reduce::{Options, Request},
+    reduce::{ReduceOptions, ReduceRequest},
     tui::{
         action::Action,
         app::App,
         background::Task,
         effect::{Effect, ReductionNews},
-        panes::{Overlay, Reader},
+        panes::{Overlay, Pager},
     },
     view::{self, Page, Role},
 };
@@ -16,23 +16,23 @@ use anyhow::Result;
 /// One reduction runs at a time, so while there is one the key shows it.
 pub fn start_or_show(app: &mut App) -> Result<()> {
     if let Some(page) = app.reduction.clone() {
-        app.overlays.push(Overlay::Reduction(Reader::new(page)));
+        app.overlays.push(Overlay::Reduction(Pager::new(page)));
         return Ok(());
     }
 
-    let request = Request::new(
+    let request = ReduceRequest::new(
         app.detail.current()?,
         app.detail.failing_cell()?,
-        Options::default(),
+        ReduceOptions::default(),
     )?;
     app.start(Task::AskToReduce(Box::new(request)));
     Ok(())
 }
 
-pub fn begin(app: &mut App, request: Box<Request>) {
+pub fn begin(app: &mut App, request: Box<ReduceRequest>) {
     let page = Page::of(Role::Dim, "Checking the original…");
     app.reduction = Some(page.clone());
-    app.overlays.push(Overlay::Reduction(Reader::new(page)));
+    app.overlays.push(Overlay::Reduction(Pager::new(page)));
     app.effects.push(Effect::Reduce(request));
 }
 

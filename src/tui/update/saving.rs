@@ -19,13 +19,14 @@ use std::sync::Arc;
 const LONGEST_MARKED_TITLE: usize = 34;
 const LONGEST_UNDONE_TITLE: usize = 50;
 
+/// A journal entry that is on disk, with the user's step that led to it.
 pub struct SavedEntry {
     pub entry: Arc<Entry>,
-    pub step: Step,
+    pub step: UserStep,
 }
 
 /// What an entry is saved for.
-pub enum Step {
+pub enum UserStep {
     Mark(MarkStep),
     Undo(UndoStep),
 }
@@ -41,6 +42,7 @@ pub struct MarkStep {
     is_first_entry: bool,
 }
 
+/// A mark of this sitting that can be taken back, and where the cursor was when it was made.
 #[derive(Clone)]
 pub struct UndoStep {
     entry: Arc<Entry>,
@@ -64,7 +66,7 @@ pub fn save(app: &mut App, campaign: &Campaign, marking: Marking) -> Result<()> 
         .iter()
         .filter(|finding| finding.needs_review())
         .count();
-    let step = Step::Mark(MarkStep {
+    let step = UserStep::Mark(MarkStep {
         subject: subject(&findings, &marking),
         finding_ids: marking.finding_ids,
         under_cursor: app.list.current_id.clone(),
@@ -97,7 +99,7 @@ pub fn undo(app: &mut App, campaign: &Campaign) -> Result<()> {
     let plan = Box::new(marking::plan_undo(campaign, &undone.entry));
     app.start(Task::SaveEntry {
         plan,
-        step: Step::Undo(undone),
+        step: UserStep::Undo(undone),
     });
     Ok(())
 }
@@ -106,7 +108,7 @@ pub fn undo(app: &mut App, campaign: &Campaign) -> Result<()> {
 pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
     let mut goes_on = false;
     match saved.step {
-        Step::Mark(step) => {
+        UserStep::Mark(step) => {
             goes_on = saved.entry.action.diagnosis().is_some();
 
             let mut sentences = vec![format!("{}: {}.", step.subject, saved.entry.describe())];
@@ -120,7 +122,7 @@ pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
             });
             app.list.selected_ids.clear();
         }
-        Step::Undo(undone) => {
+        UserStep::Undo(undone) => {
             app.tell(describe_undo(&undone.entry));
             app.list.current_id = undone.under_cursor;
         }

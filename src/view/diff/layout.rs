@@ -1,6 +1,6 @@
 //! Sets a diff out as a page. Each change is a stop for the "next" key.
 
-use super::{Diff, Row};
+use super::{Diff, DiffRow};
 use crate::{
     text,
     view::{Line, Page, Role},
@@ -27,11 +27,11 @@ impl Diff {
         let mut page = Page::default();
         for row in &self.rows {
             match row {
-                Row::Same(pair) => {
+                DiffRow::Same(pair) => {
                     page.line(Line::new(Role::Plain, NO_SIGN).then(pair.left.clone()))
                 }
-                Row::Folded { count } => page.line(fold(*count)),
-                Row::Changed { removed, added } => {
+                DiffRow::Folded { count } => page.line(fold(*count)),
+                DiffRow::Changed { removed, added } => {
                     let start = page.lines.len();
                     for line in removed {
                         page.line(Line::new(Role::Removed, "- ").then(line.clone()));
@@ -53,9 +53,11 @@ impl Diff {
         };
         for row in &self.rows {
             match row {
-                Row::Same(pair) => columns.add(Some(&pair.left), Some(&pair.right), Signs::Hidden),
-                Row::Folded { count } => columns.add(Some(&fold(*count)), None, Signs::Hidden),
-                Row::Changed { removed, added } => {
+                DiffRow::Same(pair) => {
+                    columns.add(Some(&pair.left), Some(&pair.right), Signs::Hidden)
+                }
+                DiffRow::Folded { count } => columns.add(Some(&fold(*count)), None, Signs::Hidden),
+                DiffRow::Changed { removed, added } => {
                     let start = columns.page.lines.len();
                     for number in 0..removed.len().max(added.len()) {
                         columns.add(removed.get(number), added.get(number), Signs::Shown);

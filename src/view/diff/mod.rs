@@ -11,7 +11,7 @@ use crate::{
     campaign::LoadedRun,
     index::Side,
     model::Outcome,
-    signature::mask::{self, Names},
+    signature::mask::{self, QuotedNames},
     text,
 };
 use itertools::Itertools;
@@ -34,6 +34,7 @@ const MOST_LINES_BY_WORD: usize = 2000;
 /// After this long, the comparison settles for a coarser result.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// Two texts, compared line by line without their noise.
 #[derive(Clone, Debug, Default)]
 pub struct Diff {
     /// What each of the two texts is.
@@ -41,7 +42,7 @@ pub struct Diff {
     pub right_label: String,
     /// What the comparison found, in a sentence.
     pub verdict: String,
-    rows: Vec<Row>,
+    rows: Vec<DiffRow>,
 }
 
 /// How a run's text is shown. Noise counts as no change either way.
@@ -54,7 +55,7 @@ pub enum DiffText {
 }
 
 #[derive(Clone, Debug)]
-enum Row {
+enum DiffRow {
     Same(LinePair),
     Changed {
         removed: Vec<Line>,
@@ -87,7 +88,7 @@ impl Diff {
     fn change_count(&self) -> usize {
         self.rows
             .iter()
-            .filter(|row| matches!(row, Row::Changed { .. }))
+            .filter(|row| matches!(row, DiffRow::Changed { .. }))
             .count()
     }
 
@@ -108,7 +109,7 @@ impl Diff {
             let old = &left[stretch.old_range()];
             let new = &right[stretch.new_range()];
             if stretch.tag() == DiffTag::Equal {
-                diff.add_equal(old, new, Context::of_stretch(position, stretches.len()));
+                diff.add_equal(old, new, DiffContext::of_stretch(position, stretches.len()));
             } else {
                 diff.add_changed(old, new, &mut changed_lines);
             }
@@ -116,9 +117,9 @@ impl Diff {
         diff
     }
 
-    fn add_equal(&mut self, old: &[ComparedLine], new: &[ComparedLine], context: Context) {
+    fn add_equal(&mut self, old: &[ComparedLine], new: &[ComparedLine], context: DiffContext) {
         let same = |number: usize| {
-            Row::Same(LinePair {
+            DiffRow::Same(LinePair {
                 left: old[number].line(),
                 right: new[number].line(),
             })
@@ -131,7 +132,7 @@ impl Diff {
         }
 
         self.rows.extend((0..context.head).map(same));
-        self.rows.push(Row::Folded { count });
+        self.rows.push(DiffRow::Folded { count });
         self.rows
             .extend((context.head + count..old.len()).map(same));
     }
@@ -163,17 +164,17 @@ impl Diff {
                 added.push(Line::new(Role::Added, &new.shown));
             }
         }
-        self.rows.push(Row::Changed { removed, added });
+        self.rows.push(DiffRow::Changed { removed, added });
     }
 }
 
 /// How many lines show at each end of a stretch of equal lines.
-struct Context {
+struct DiffContext {
     head: usize,
     tail: usize,
 }
 
-impl Context {
+impl DiffContext {
     fn of_stretch(position: usize, stretch_count: usize) -> Self {
         let is_first = position == 0;
         let is_last = position + 1 == stretch_count;
@@ -216,7 +217,7 @@ fn lines_of_run(loaded: &LoadedRun, shown: DiffText) -> Vec<ComparedLine> {
         let key = if shows_results {
             text::one_line(line)
         } else {
-            mask::masked(line, Names::Mask)
+            mask::masked(line, QuotedNames::Mask)
         };
         let shown = match shown {
             DiffText::Raw => line.into(),

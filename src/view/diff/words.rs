@@ -1,13 +1,14 @@
 //! Splits a line into words, dims those that are noise, and marks those that have changed.
 
 use crate::{
-    signature::mask::{self, Names},
+    signature::mask::{self, QuotedNames},
     text,
     view::{Line, Role},
 };
 use regex::regex;
 use similar::{Algorithm, DiffTag};
 
+/// One line of a diff's text: as it is compared, and as it is shown.
 pub struct ComparedLine {
     /// What is compared.
     pub key: String,
@@ -15,6 +16,7 @@ pub struct ComparedLine {
     pub dims_noise: bool,
 }
 
+/// A changed line on both sides of a diff, with its changed words marked.
 #[derive(Clone, Debug, Default)]
 pub struct LinePair {
     pub left: Line,
@@ -22,7 +24,7 @@ pub struct LinePair {
 }
 
 /// A word, a sign, or the gap between two.
-struct Word<'t> {
+struct DiffWord<'t> {
     text: &'t str,
     is_noise: bool,
 }
@@ -62,14 +64,14 @@ impl ComparedLine {
         line
     }
 
-    fn words(&self) -> Vec<Word<'_>> {
+    fn words(&self) -> Vec<DiffWord<'_>> {
         let mut words = Vec::new();
         let mut done = 0;
         if self.shows_raw_noise() {
-            for noise in mask::noise(&self.shown, Names::Mask) {
+            for noise in mask::noise(&self.shown, QuotedNames::Mask) {
                 words.extend(self.split(&self.shown[done..noise.range.start]));
                 done = noise.range.end;
-                words.push(Word {
+                words.push(DiffWord {
                     text: &self.shown[noise.range],
                     is_noise: true,
                 });
@@ -84,11 +86,11 @@ impl ComparedLine {
         self.dims_noise && self.shown != self.key && text::one_line(&self.shown) != self.key
     }
 
-    fn split<'t>(&self, text: &'t str) -> impl Iterator<Item = Word<'t>> {
+    fn split<'t>(&self, text: &'t str) -> impl Iterator<Item = DiffWord<'t>> {
         let word = regex!(r"<(?:time|file|kernel|addr|node|name|n)>|\w+|\s+|.");
         word.find_iter(text).map(|found| {
             let is_placeholder = found.len() > 1 && found.as_str().starts_with('<');
-            Word {
+            DiffWord {
                 text: found.as_str(),
                 is_noise: self.dims_noise && is_placeholder,
             }
@@ -97,14 +99,14 @@ impl ComparedLine {
 }
 
 /// All noise compares as equal.
-fn keys<'t>(words: &[Word<'t>]) -> Vec<Option<&'t str>> {
+fn keys<'t>(words: &[DiffWord<'t>]) -> Vec<Option<&'t str>> {
     words
         .iter()
         .map(|word| (!word.is_noise).then_some(word.text))
         .collect()
 }
 
-fn push_words(line: &mut Line, role: Role, words: &[Word]) {
+fn push_words(line: &mut Line, role: Role, words: &[DiffWord]) {
     for word in words {
         let role = if word.is_noise { Role::Noise } else { role };
         line.push(role, word.text);

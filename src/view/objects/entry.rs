@@ -7,6 +7,7 @@ use std::fmt;
 
 const TITLES_IN_A_LINE: usize = 3;
 
+/// An entry of the journal, as `marks` and `show` print it.
 #[derive(Serialize)]
 pub struct EntryObject<'a> {
     id: &'a str,

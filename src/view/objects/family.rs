@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use std::{fmt, sync::Arc};
 
+/// A family, as `families` prints it.
 #[derive(Serialize)]
 pub struct FamilyObject<'a> {
     pub id: &'a str,

@@ -7,6 +7,7 @@ use crate::{
 };
 use serde::Serialize;
 
+/// A cell of the feature table, as `features` and `can-use` print it.
 #[derive(Serialize)]
 pub struct FeatureObject<'a> {
     feature: &'a str,
@@ -54,6 +55,7 @@ impl<'a> FeatureObject<'a> {
     }
 }
 
+/// How a toolchain does with one feature of an application, as `can-use --code` prints it.
 #[derive(Serialize)]
 pub struct ProspectObject<'a> {
     feature: &'a str,

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use std::sync::Arc;
 
+/// A finding, as `list` prints it.
 #[derive(Serialize)]
 pub struct FindingObject<'a> {
     id: &'a str,
@@ -119,6 +120,7 @@ impl<'a> FoldObject<'a> {
     }
 }
 
+/// A finding with all that `show` adds.
 #[derive(Serialize)]
 pub struct DetailObject<'a> {
     #[serde(flatten)]

@@ -63,6 +63,7 @@ impl fmt::Display for RerunObject<'_> {
     }
 }
 
+/// The site file that `init` has written.
 #[derive(Serialize)]
 pub struct SiteFileObject {
     pub file: String,

@@ -4,6 +4,7 @@ use crate::reduce::Reduction;
 use serde::Serialize;
 use std::{borrow::Cow, path::Path};
 
+/// The result of a reduction, as `reduce --json` prints it.
 #[derive(Serialize)]
 pub struct ReductionObject<'r> {
     finding: &'r str,

@@ -4,6 +4,7 @@ use crate::report::{Draft, Point, Recipe};
 use serde::Serialize;
 use std::fmt;
 
+/// A recipe, as `recipe --json` prints it.
 #[derive(Serialize)]
 pub struct RecipeObject {
     script: String,
@@ -19,6 +20,7 @@ impl RecipeObject {
     }
 }
 
+/// A draft, as `report --json` prints it.
 #[derive(Serialize)]
 pub struct DraftObject<'a> {
     finding: &'a str,
@@ -53,6 +55,7 @@ impl<'a> DraftObject<'a> {
     }
 }
 
+/// A bundle that `report` has written.
 #[derive(Serialize)]
 pub struct BundleObject<'a> {
     pub finding: &'a str,

@@ -11,6 +11,7 @@ use crate::{
 use serde::Serialize;
 use std::fmt;
 
+/// A run, as `runs` prints it.
 #[derive(Serialize)]
 pub struct RunObject<'a> {
     file: String,
@@ -48,6 +49,7 @@ impl fmt::Display for RunObject<'_> {
     }
 }
 
+/// Something that could not be read, as `check` prints it.
 #[derive(Serialize)]
 pub struct ProblemObject<'a> {
     file: String,
@@ -74,6 +76,7 @@ impl fmt::Display for ProblemObject<'_> {
     }
 }
 
+/// A comparison of two messages, as `diff` prints it.
 #[derive(Serialize)]
 pub struct DiffObject<'a> {
     a: &'a str,
@@ -104,6 +107,7 @@ impl fmt::Display for DiffObject<'_> {
     }
 }
 
+/// What a log amounts to, as `explain --json` prints it.
 #[derive(Serialize)]
 pub struct ExplanationObject<'a> {
     outcome: Outcome,

@@ -11,6 +11,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use std::{collections::BTreeMap, sync::Arc};
 
+/// The overview of a campaign, as `summary --json` prints it.
 #[derive(Serialize)]
 pub struct SummaryObject<'a> {
     runs: usize,
@@ -21,14 +22,14 @@ pub struct SummaryObject<'a> {
     /// Families by diagnosis.
     diagnoses: &'a BTreeMap<Diagnosis, usize>,
     changes: IndexMap<Change, usize>,
-    cells: Vec<CellObject<'a>>,
+    cells: Vec<OverviewCellObject<'a>>,
     largest: Vec<FindingObject<'a>>,
     regressions: Vec<FindingObject<'a>>,
     unexpected_passes: &'a [String],
 }
 
 #[derive(Serialize)]
-struct CellObject<'a> {
+struct OverviewCellObject<'a> {
     toolchain: String,
     target: &'a str,
     runs: Counts,
@@ -40,7 +41,7 @@ struct CellObject<'a> {
 impl<'a> SummaryObject<'a> {
     pub fn new(triage: &'a Triage, overview: &'a Overview) -> Self {
         let cells_with_runs = overview.cells.iter().filter(|cell| cell.counts.total() > 0);
-        let cells = cells_with_runs.map(|cell| CellObject {
+        let cells = cells_with_runs.map(|cell| OverviewCellObject {
             toolchain: overview.toolchain(cell).to_string(),
             target: &overview.column(cell).label,
             runs: cell.counts,

@@ -4,7 +4,7 @@ use super::tables::{GridView, matrix_view};
 use crate::{
     campaign::FindingDetail,
     findings::EntryState,
-    marks::{Action, Entry},
+    marks::{Entry, MarkAction},
     model::CellState,
     report::{Exposed, Question, Recipe},
     text, view,
@@ -15,6 +15,7 @@ use serde::Serialize;
 /// In bytes. A longer program or recipe would swell the page.
 const LONGEST_TEXT: usize = 48_000;
 
+/// What the review page says of one finding.
 #[derive(Serialize)]
 pub struct Bug {
     id: String,
@@ -22,7 +23,7 @@ pub struct Bug {
     facts: Vec<String>,
     sentence: String,
     matrix: GridView,
-    messages: Vec<Message>,
+    messages: Vec<BugMessage>,
     notes: Vec<String>,
     program_name: String,
     /// None if it may not be published, is too long or was not found. `gap` then says which.
@@ -32,7 +33,7 @@ pub struct Bug {
 }
 
 #[derive(Serialize)]
-struct Message {
+struct BugMessage {
     cells: String,
     text: String,
 }
@@ -98,7 +99,7 @@ impl Bug {
     }
 }
 
-fn messages(detail: &FindingDetail) -> Vec<Message> {
+fn messages(detail: &FindingDetail) -> Vec<BugMessage> {
     let mut messages = Vec::new();
 
     for message in detail
@@ -113,7 +114,7 @@ fn messages(detail: &FindingDetail) -> Vec<Message> {
             Some(signature) if is_withheld(detail, example.program()) => &signature.general_title,
             _ => &example.explanation.excerpt,
         };
-        messages.push(Message {
+        messages.push(BugMessage {
             cells: text::cells(&message.cells),
             text: text.trim_start_matches('\n').into(),
         });
@@ -123,14 +124,16 @@ fn messages(detail: &FindingDetail) -> Vec<Message> {
 
 fn notes(detail: &FindingDetail) -> Vec<String> {
     standing_entries(detail)
-        .filter(|entry| !entry.note.is_empty() && !matches!(entry.action, Action::Answer { .. }))
+        .filter(|entry| {
+            !entry.note.is_empty() && !matches!(entry.action, MarkAction::Answer { .. })
+        })
         .map(|entry| format!("{}: {}", entry.describe(), entry.note))
         .collect()
 }
 
 /// Whether somebody has answered anything but yes to "May the source be published?".
 fn is_withheld(detail: &FindingDetail, program: &str) -> bool {
-    let asked = Action::Answer {
+    let asked = MarkAction::Answer {
         question: Question::Publish.to_string(),
     };
 

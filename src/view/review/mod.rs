@@ -30,19 +30,19 @@ const MOST_DETAILED_FINDINGS: usize = 300;
 
 /// What the page needs of the campaign. With it, the slow part of the work needs no hold on that.
 pub struct ReviewOutline {
-    review: Review,
+    review: ReviewPage,
     /// The families that are bugs or unexplained.
     open: Vec<Vec<Arc<Finding>>>,
 }
 
 #[derive(Serialize)]
-struct Review {
+struct ReviewPage {
     title: String,
     counts: Vec<Count>,
     overview: GridView,
     sections: Vec<Section>,
-    open: Vec<Family>,
-    set_aside: Vec<Group>,
+    open: Vec<FamilyView>,
+    set_aside: Vec<BugGroup>,
     features: Vec<GridView>,
     feature_legend: String,
     feature_notes: Vec<String>,
@@ -57,14 +57,14 @@ struct Count {
 
 /// The families of one diagnosis.
 #[derive(Serialize)]
-struct Group {
+struct BugGroup {
     diagnosis: Diagnosis,
     heading: String,
-    families: Vec<Family>,
+    families: Vec<FamilyView>,
 }
 
 #[derive(Serialize)]
-struct Family {
+struct FamilyView {
     id: String,
     title: String,
     compilers: String,
@@ -98,7 +98,7 @@ impl ReviewOutline {
             diagnosis,
             words: diagnosis.counted(count),
         });
-        let review = Review {
+        let review = ReviewPage {
             title: format!("Review of {}", campaign_name(context)),
             counts: counts.collect(),
             overview: overview_view(&overview),
@@ -111,7 +111,7 @@ impl ReviewOutline {
             matrix_legend: format!(
                 "{}{} builds",
                 super::legend(None),
-                super::matrix::Symbol::BUILDS.text
+                super::matrix::CellSymbol::BUILDS.text
             ),
         };
         Self { review, open }
@@ -130,7 +130,7 @@ impl ReviewOutline {
         let mut room = MOST_DETAILED_FINDINGS;
 
         for members in &open {
-            let mut family = Family::of(members);
+            let mut family = FamilyView::of(members);
             for finding in members.iter().take(room) {
                 let detail = load(finding)?;
                 exposure.add_runs(&detail);
@@ -157,7 +157,7 @@ impl ReviewOutline {
     }
 }
 
-impl Family {
+impl FamilyView {
     fn of(members: &[Arc<Finding>]) -> Self {
         let object = super::objects::FamilyObject::new(members);
         Self {
@@ -175,14 +175,14 @@ impl Family {
 }
 
 /// `families` are in the order of their diagnoses.
-fn groups(families: &[Vec<Arc<Finding>>]) -> Vec<Group> {
+fn groups(families: &[Vec<Arc<Finding>>]) -> Vec<BugGroup> {
     let mut groups = Vec::new();
     for (diagnosis, alike) in &families
         .iter()
         .chunk_by(|members| findings::family_diagnosis(members))
     {
-        let families = alike.map(|members| Family::of(members)).collect_vec();
-        groups.push(Group {
+        let families = alike.map(|members| FamilyView::of(members)).collect_vec();
+        groups.push(BugGroup {
             diagnosis,
             heading: diagnosis.counted(families.len()),
             families,

@@ -4,22 +4,23 @@ use crate::{
     diagnosis::{FeaturePlace, FeatureRow, FeatureTable},
     findings::{Matrix, Overview},
     model::Lang,
-    view::{self, Line, Role, matrix::Symbol},
+    view::{self, Line, Role, matrix::CellSymbol},
 };
 use itertools::Itertools;
 use serde::Serialize;
 
+/// A table of the review page, in the shape that its template draws.
 #[derive(Default, Serialize)]
 pub struct GridView {
     title: String,
     /// An optional row above the headings.
-    spans: Vec<Span>,
+    spans: Vec<ColumnGroup>,
     headings: Vec<String>,
     rows: Vec<RowView>,
 }
 
 #[derive(Serialize)]
-struct Span {
+struct ColumnGroup {
     text: String,
     columns: usize,
 }
@@ -66,9 +67,9 @@ pub fn matrix_view(matrix: &Matrix) -> GridView {
     for (row, toolchain) in matrix.toolchains.iter().enumerate() {
         let cells = matrix.row(row).iter().map(|cell| {
             let symbol = if cell.only_builds() {
-                Symbol::BUILDS
+                CellSymbol::BUILDS
             } else {
-                Symbol::of(cell.state)
+                CellSymbol::of(cell.state)
             };
             CellView::new(&Line::new(symbol.role, symbol.text), cell.summary())
         });
@@ -135,7 +136,7 @@ fn feature_grid(table: &FeatureTable, lang: Option<Lang>) -> GridView {
         .sorted()
         .collect_vec();
 
-    let span = |alike: &[FeaturePlace]| Span {
+    let span = |alike: &[FeaturePlace]| ColumnGroup {
         text: table.toolchains[alike[0].toolchain].to_string(),
         columns: alike.len(),
     };

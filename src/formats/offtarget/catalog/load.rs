@@ -1,6 +1,6 @@
 //! Reads the catalogs, and lays the user's local overlay over them.
 
-use super::{Catalog, Column};
+use super::{Catalog, CatalogColumn};
 use crate::{
     formats::{
         json::Fields,
@@ -65,7 +65,7 @@ fn merge(base: &mut Value, patch: &Value) {
     }
 }
 
-fn columns(machines_file: &Value) -> Vec<Column> {
+fn columns(machines_file: &Value) -> Vec<CatalogColumn> {
     let mut columns = Vec::new();
     for (machine, fields) in machines_file.entries("machines") {
         for (mode, details) in fields.entries("modes") {
@@ -74,7 +74,7 @@ fn columns(machines_file: &Value) -> Vec<Column> {
                 .unwrap_or(format!("{machine} {mode}"));
             let (gpu, short_mode) = label.split_once(' ').unwrap_or((&label, ""));
 
-            columns.push(Column {
+            columns.push(CatalogColumn {
                 target: Target::new(gpu, short_mode),
                 machine: machine.clone(),
                 arch: fields.text("arch"),

@@ -14,16 +14,17 @@ use itertools::Itertools;
 use regex::regex;
 use serde_json::Value;
 
+/// The toolchains and machines that an OffTarget checkout describes.
 #[derive(Default)]
 pub struct Catalog {
     /// `toolchains.yaml`, with its `arches`, `families` and `toolchains`.
     pub file: Value,
-    pub columns: Vec<Column>,
+    pub columns: Vec<CatalogColumn>,
 }
 
 /// A machine in one memory mode.
 #[derive(Clone, Default)]
-pub struct Column {
+pub struct CatalogColumn {
     pub target: Target,
     pub machine: String,
     pub arch: String,
@@ -35,17 +36,17 @@ pub struct Column {
 }
 
 /// Where a row ran.
-pub struct Place<'c> {
+pub struct CatalogPlace<'c> {
     pub toolchain: Toolchain,
     pub target: Target,
     /// The id of the toolchain that has the matrix row.
     pub base: String,
     pub mode: String,
     /// None if the catalog does not describe the machine in that mode.
-    pub column: Option<&'c Column>,
+    pub column: Option<&'c CatalogColumn>,
 }
 
-impl Place<'_> {
+impl CatalogPlace<'_> {
     pub fn arch(&self) -> &str {
         self.column.map_or("", |column| &column.arch)
     }
@@ -94,10 +95,10 @@ impl Catalog {
     }
 
     /// `mode` is a row key or a name. Without it, the toolchain's lowest key is meant.
-    pub fn place(&self, id: &str, machine: Option<String>, mode: Option<&str>) -> Place<'_> {
+    pub fn place(&self, id: &str, machine: Option<String>, mode: Option<&str>) -> CatalogPlace<'_> {
         let machine = machine.or_else(|| self.toolchain(id).optional("machine"));
         let own_modes = self.toolchain(id).texts("modes");
-        let has_mode = |column: &&Column| match mode {
+        let has_mode = |column: &&CatalogColumn| match mode {
             Some(mode) => column.key == mode || column.mode == mode,
             None => own_modes.is_empty() || own_modes.contains(&column.mode),
         };
@@ -113,7 +114,7 @@ impl Catalog {
             Some(column) => column.target.clone(),
             None => Target::new(machine.as_deref().unwrap_or(IdParts::of(id).machine), mode),
         };
-        Place {
+        CatalogPlace {
             toolchain: self.label(id),
             target,
             base: self.base_of(id),
@@ -123,7 +124,7 @@ impl Catalog {
     }
 
     /// Whether a toolchain can run in a column at all.
-    pub fn applies(&self, id: &str, column: &Column) -> bool {
+    pub fn applies(&self, id: &str, column: &CatalogColumn) -> bool {
         let toolchain = self.toolchain(id);
         let vendor = |arch: &str| self.file["arches"][arch].text("gpu");
         let only = toolchain.texts("site_targets");

@@ -5,7 +5,7 @@ use crate::{
     formats::{
         json::Fields,
         offtarget::{
-            cases::{Case, Class},
+            cases::{CheckCase, Class},
             checkout::Checkout,
             outcome::UpstreamOutcome,
             pattern::Obs,
@@ -94,7 +94,7 @@ fn outcome(run: &Run, obs: Obs, class: Option<Class>) -> UpstreamOutcome {
     }
 }
 
-fn finding_named_by(case: &Case, checkout: &Checkout) -> Option<String> {
+fn finding_named_by(case: &CheckCase, checkout: &Checkout) -> Option<String> {
     let mut entries = checkout.entries.iter();
     let entry = entries.find(|entry| case.fields["finding"] == entry.file)?;
     Some(entry.name.clone())

@@ -9,7 +9,7 @@ pub use check::read_check;
 
 use super::{
     FileContext,
-    catalog::{Catalog, Place},
+    catalog::{Catalog, CatalogPlace},
     commands::CatalogCell,
     outcome::UpstreamOutcome,
 };
@@ -112,7 +112,7 @@ impl UpstreamRun {
     }
 
     /// Takes over what the gate has said of this run's cell.
-    fn read_gate(&mut self, context: &FileContext, place: &Place) {
+    fn read_gate(&mut self, context: &FileContext, place: &CatalogPlace) {
         let mode = place
             .column
             .map_or(self.mode.or_empty(), |column| &column.key);
@@ -133,7 +133,7 @@ impl UpstreamRun {
     }
 }
 
-fn label(platform: &mut Platform, place: &Place) {
+fn label(platform: &mut Platform, place: &CatalogPlace) {
     platform.compiler.clone_from(&place.toolchain.compiler);
     platform.version = non_empty(&place.toolchain.version);
     platform.gpu = non_empty(&place.target.gpu);
@@ -143,7 +143,7 @@ fn label(platform: &mut Platform, place: &Place) {
 }
 
 /// Rows hold no commands. The catalog has them for single files of a known language and model.
-fn add_commands(run: &mut Run, catalog: &Catalog, place: &Place, row: &Value) {
+fn add_commands(run: &mut Run, catalog: &Catalog, place: &CatalogPlace, row: &Value) {
     let (Some(column), Some(lang)) = (place.column, run.program.lang) else {
         return;
     };
