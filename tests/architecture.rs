@@ -1,7 +1,7 @@
 //! Holds the rules of `docs/architecture.md` by reading the source.
 
 use regex::Regex;
-use std::{fs, path::Path};
+use std::{collections::HashMap, fs, path::Path};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
@@ -145,6 +145,26 @@ fn every_file_opens_with_its_job() {
     for file in files_of(".") {
         assert!(file.code.starts_with("//! "), "{}", file.name);
     }
+}
+
+#[test]
+fn every_public_type_says_what_it_is_and_has_a_name_of_its_own() {
+    let definition =
+        Regex::new(r"(?m)^(?<above>.*)\n(?:\s*#\[[^\]]*\)?\]\n)*\s*pub(?:\(\w+\))? (?:struct|enum|trait|type) (?<name>[A-Z]\w*)")
+            .unwrap();
+
+    let mut files_by_name = HashMap::new();
+    for file in files_of(".") {
+        for found in definition.captures_iter(&file.code) {
+            let name = found["name"].to_owned();
+            let has_comment = found["above"].trim_start().starts_with("///");
+            assert!(has_comment, "{name} in {} has no comment", file.name);
+
+            let earlier = files_by_name.insert(name.clone(), file.name.clone());
+            assert_eq!(earlier, None, "{name} is also in {}", file.name);
+        }
+    }
+    assert!(files_by_name.contains_key("Trial"));
 }
 
 #[test]

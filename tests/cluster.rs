@@ -209,6 +209,35 @@ fn many_programs_run_in_a_few_allocations() {
 }
 
 #[test]
+fn a_reduction_needs_one_allocation() {
+    let body = r#"volatile double zero = 0;
+        double quotient = zero / zero;
+        printf("RESULT ran_on_host=0 check=%s\n", quotient != quotient ? "pass" : "fail");"#;
+    let row = failing_on_host()
+        .gpu("H100")
+        .with("setup", "export PATH=$HOME/../bin:$PATH")
+        .with("build", "gcc -O2 -ffast-math {source} -o repro");
+    let site = Site::with_program(body, row);
+    site.write(
+        "bin/nvidia-smi",
+        "#!/bin/sh\necho 'NVIDIA H100, 9.0, 580.1'\n",
+    );
+    site.bash("chmod +x bin/nvidia-smi; mkdir $HOME");
+    set_launcher(&site, "srun {script}");
+    let for_gpu = site
+        .read(".offtriage/site.toml")
+        .replace("'host'", "'H100'");
+    site.write(".offtriage/site.toml", for_gpu);
+
+    let reduction = site.first_object("reduce t results --yes --debug-log debug.log");
+
+    assert!(reduction["tokens"].as_u64() < reduction["original_tokens"].as_u64());
+    let log = site.read("debug.log");
+    assert_eq!(log.matches("allocation asked for").count(), 1);
+    eventually("no process", || site.job_processes().is_empty());
+}
+
+#[test]
 fn cancelling_a_batch_leaves_nothing_queued() {
     let site = site_with_programs("sbatch --wait --hold -J batch {script}", HANGS);
     let mut run = site.start("run programs -o results --yes");

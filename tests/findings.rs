@@ -5,6 +5,20 @@ mod common;
 use common::*;
 
 #[test]
+fn a_stored_filter_with_an_earlier_releases_word_still_works() {
+    let site = Site::with(&[wrong("a")]);
+    site.write(
+        ".offtriage/config.toml",
+        "[filters]\nours = '-is:declared'\n",
+    );
+
+    let mut screen = common::Screen::open(&site, "results");
+    screen.wait_for("1 finding");
+    screen.send("v");
+    screen.wait_for("1  -is:curated");
+}
+
+#[test]
 fn a_cause_joins_programs_and_a_symptom_does_not() {
     let site = Site::with(&[
         ice("a", "f"),

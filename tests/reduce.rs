@@ -106,6 +106,28 @@ fn a_failure_that_does_not_show_here_or_not_always_is_refused() {
 }
 
 #[test]
+fn a_program_that_overflows_its_buffer_is_not_blamed_on_the_compiler() {
+    let overflows = r#"volatile int past = 4; char *cells = malloc(4); cells[past] = 1;
+        printf("RESULT check=%s\n", cells[past] ? "fail" : "pass");"#;
+    let site = Site::with_program(overflows, failing_on_host());
+
+    let refusal = site.error("reduce t results --yes");
+    assert_contains(&refusal, "the program itself is at fault");
+    assert_contains(&refusal, "a sanitizer says");
+}
+
+#[test]
+fn a_second_compiler_is_found_under_the_name_of_its_release() {
+    let site = fast_math_site();
+    site.write("bin/nvc-99", "#!/bin/sh\nexit 0\n");
+    let output = site.bash(&format!(
+        "chmod +x bin/*; PATH=$PWD/bin:$PATH {} reduce t results --yes --minutes 0",
+        common::BINARY
+    ));
+    assert_contains(&text(&output.stdout), "nvc-99");
+}
+
+#[test]
 fn nothing_runs_without_a_yes() {
     assert_contains(
         &fast_math_site().error("reduce t results"),

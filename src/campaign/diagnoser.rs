@@ -55,8 +55,8 @@ impl Diagnoser {
 
     /// `hold` gives a hold on the campaign, which is let go before any file is read.
     pub fn propose<T: Deref<Target: AsRef<Triage>>>(&mut self, hold: impl Fn() -> T) -> Proposals {
-        let casebook = self.study(hold, Scope::Findings);
-        diagnosis::propose(self.reader.context.knowledge(), &casebook, &self.evidence)
+        let input = self.study(hold, Scope::Findings);
+        diagnosis::propose(self.reader.context.knowledge(), &input, &self.evidence)
     }
 
     /// It goes by the diagnoses that the findings have now.
@@ -64,8 +64,8 @@ impl Diagnoser {
         &mut self,
         hold: impl Fn() -> T,
     ) -> FeatureTable {
-        let casebook = self.study(hold, Scope::AllPrograms);
-        diagnosis::feature_table(self.reader.context.knowledge(), &casebook, &self.evidence)
+        let input = self.study(hold, Scope::AllPrograms);
+        diagnosis::feature_table(self.reader.context.knowledge(), &input, &self.evidence)
     }
 
     fn study<T: Deref<Target: AsRef<Triage>>>(
@@ -77,26 +77,26 @@ impl Diagnoser {
 
         loop {
             let knew_some_programs = self.evidence.knows_some_programs();
-            let casebook = DiagnosisInput::gather(
+            let input = DiagnosisInput::gather(
                 hold().as_ref(),
                 context.knowledge(),
                 &mut self.evidence,
                 scope,
             );
-            self.read(&casebook);
+            self.read(&input);
 
             // The first source that is found makes the other programs worth a look.
             if self.evidence.knows_some_programs() == knew_some_programs
                 || scope == Scope::AllPrograms
             {
-                return casebook;
+                return input;
             }
         }
     }
 
     /// A run that cannot be read gives no evidence, and is asked for again next time.
-    fn read(&mut self, casebook: &DiagnosisInput) {
-        let questions = &casebook.questions;
+    fn read(&mut self, input: &DiagnosisInput) {
+        let questions = &input.questions;
         if questions.is_empty() {
             return;
         }

@@ -35,7 +35,7 @@ pub fn explain(case: &Case) -> Option<CaseDiagnosis> {
 }
 
 fn missing_symbol(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
-    let knowledge = case.inquiry.knowledge;
+    let knowledge = case.context.knowledge;
     let matched = message
         .rules
         .iter()
@@ -119,9 +119,9 @@ fn not_on_device(case: &Case) -> Option<CaseDiagnosis> {
 
 /// Whether another program that calls the routine gets past the link when it offloads.
 fn links_on_a_gpu(case: &Case, feature: Option<FeatureId>) -> bool {
-    let inquiry = case.inquiry;
-    let runs = inquiry
-        .casebook
+    let context = case.context;
+    let runs = context
+        .input
         .findings
         .iter()
         .find(|runs| runs.finding.id == case.finding.id);
@@ -132,12 +132,12 @@ fn links_on_a_gpu(case: &Case, feature: Option<FeatureId>) -> bool {
         .map(|case| case.program);
     let users = feature
         .iter()
-        .flat_map(|&feature| inquiry.users(feature))
+        .flat_map(|&feature| context.users(feature))
         .copied();
 
     failing_alike
         .chain(users)
-        .flat_map(|program| &inquiry.program(program).results)
+        .flat_map(|program| &context.program(program).results)
         .any(|run| {
             run.cell.toolchain == case.front_end.toolchain && !run.is_on_host && run.has_built
         })
@@ -169,7 +169,7 @@ pub fn suspects(case: &Case, message: &ErrorClue) -> Vec<FeatureId> {
 
     let words = message.text.to_lowercase();
     at_place.sort_by_key(|&id| {
-        let feature = case.inquiry.feature(id);
+        let feature = case.context.feature(id);
         let last_word = feature
             .name
             .trim_end_matches(')')
@@ -191,7 +191,7 @@ pub fn suspects(case: &Case, message: &ErrorClue) -> Vec<FeatureId> {
 }
 
 fn named_by_rules(case: &Case) -> Vec<FeatureId> {
-    let catalog = &case.inquiry.knowledge.catalog;
+    let catalog = &case.context.knowledge.catalog;
     let features_of = |rule: &MeaningRule| {
         let pairs = itertools::iproduct!(Model::VARIANTS, &rule.features);
         pairs
@@ -276,7 +276,7 @@ fn unknown_word(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
 
     // Every compiler knows the oldest words, so such a message is about something else.
     let verdict = case.not_implemented(feature, evidence);
-    let is_old = case.inquiry.knowledge.catalog.is_of_oldest_version(feature);
+    let is_old = case.context.knowledge.catalog.is_of_oldest_version(feature);
     (!is_old || verdict.is_objection).then_some(verdict)
 }
 
@@ -291,7 +291,7 @@ pub fn invalid_program(case: &Case) -> Option<CaseDiagnosis> {
         let skips_something = case
             .usage
             .features()
-            .any(|feature| case.inquiry.skips(feature, case.front_end));
+            .any(|feature| case.context.skips(feature, case.front_end));
 
         rule = rule.or_else(|| case.rules(Meaning::Invalid).next());
         if !gets_further && !skips_something {

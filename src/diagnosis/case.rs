@@ -1,10 +1,10 @@
 //! One program failing with one toolchain, and the verdict on it.
 
 use super::{
-    casebook::{CaseRuns, ProgramRuns, RunResult},
     catalog::FeatureId,
     clues::{Clues, ErrorClue},
-    inquiry::{DiagnosisContext, FrontEnd},
+    context::{DiagnosisContext, FrontEnd},
+    input::{CaseRuns, ProgramRuns, RunResult},
     rule::{Meaning, MeaningRule},
     support::Support,
     usage::Usage,
@@ -21,7 +21,7 @@ const LONGEST_QUOTE: usize = 110;
 
 /// One program that fails with one toolchain, with all that may explain it.
 pub struct Case<'a> {
-    pub inquiry: &'a DiagnosisContext<'a>,
+    pub context: &'a DiagnosisContext<'a>,
     pub finding: &'a Finding,
     pub program_id: ProgramId,
     pub program: &'a ProgramRuns,
@@ -106,25 +106,25 @@ impl CaseDiagnosis {
 
 impl<'a> Case<'a> {
     pub fn new(
-        inquiry: &'a DiagnosisContext<'a>,
+        context: &'a DiagnosisContext<'a>,
         finding: &'a Finding,
         runs: &'a CaseRuns,
     ) -> Self {
-        let program = inquiry.program(runs.program);
+        let program = context.program(runs.program);
 
         Self {
-            inquiry,
+            context,
             finding,
             program_id: runs.program,
             program,
-            usage: inquiry.usage(runs.program),
-            toolchain: inquiry.toolchain(runs.toolchain),
+            usage: context.usage(runs.program),
+            toolchain: context.toolchain(runs.toolchain),
             front_end: FrontEnd {
                 toolchain: runs.toolchain,
                 lang: program.lang,
             },
             failures: &runs.failures,
-            clues: inquiry.clues(&runs.failures[0]),
+            clues: context.clues(&runs.failures[0]),
         }
     }
 
@@ -150,7 +150,7 @@ impl<'a> Case<'a> {
             .into_iter()
             .flat_map(|message| &message.rules);
         matched
-            .map(|matched| &self.inquiry.knowledge.rules[matched.rule])
+            .map(|matched| &self.context.knowledge.rules[matched.rule])
             .filter(move |rule| rule.means == meaning)
     }
 
@@ -172,11 +172,11 @@ impl<'a> Case<'a> {
     }
 
     pub fn name_of(&self, feature: FeatureId) -> &'a str {
-        &self.inquiry.feature(feature).name
+        &self.context.feature(feature).name
     }
 
     pub fn support(&self, feature: FeatureId) -> Support<'a> {
-        self.inquiry.support(feature, self.front_end)
+        self.context.support(feature, self.front_end)
     }
 
     pub fn lacks(&self, feature: FeatureId) -> bool {
@@ -225,12 +225,12 @@ impl<'a> Case<'a> {
                 .iter()
                 .any(|own| own.is_on_host == pass.is_on_host)
         };
-        self.inquiry
+        self.context
             .witness(feature, self.front_end, is_like_a_failure)
     }
 
     fn history_of(&self, id: FeatureId) -> String {
-        let feature = self.inquiry.feature(id);
+        let feature = self.context.feature(id);
         let origin = format!("it is from {} {}", feature.model.name(), feature.version);
 
         match self.support(id) {

@@ -3,7 +3,7 @@
 //! A wrong join may hide a bug behind another, so each way of joining asks for more than a likeness
 //! of messages. A finding that is set aside is never joined with one that is not.
 
-use super::{catalog::FeatureId, inquiry::DiagnosisContext, propose::Explained, shared_feature};
+use super::{catalog::FeatureId, context::DiagnosisContext, propose::Explained, shared_feature};
 use crate::{
     findings::{Family, Finding, SHORT_ID},
     index::ToolchainId,
@@ -53,14 +53,14 @@ pub struct Shape {
 }
 
 /// One membership for each finding, in their order.
-pub fn assign(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<Membership> {
+pub fn assign(context: &DiagnosisContext, explained: &[Explained]) -> Vec<Membership> {
     // Where several links make one family, the first of them names it.
     let mut links = same_ground(explained);
     links.extend(said_by_curators(explained));
-    links.extend(shared_feature::links(inquiry, explained));
+    links.extend(shared_feature::links(context, explained));
     links.extend(crashes_without_a_site(explained));
-    links.extend(twins(inquiry, explained));
-    links.extend(same_program(inquiry, explained));
+    links.extend(twins(context, explained));
+    links.extend(same_program(context, explained));
 
     let mut leaders = (0..explained.len()).collect_vec();
     for link in &links {
@@ -252,7 +252,7 @@ fn crashes_without_a_site(explained: &[Explained]) -> Vec<FamilyLink> {
 }
 
 /// One test in two languages, or with its words in another order.
-fn twins(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
+fn twins(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
     let key_of = |own: &Explained| {
         // Two crash sites, or two missing symbols, are two causes whatever the programs.
         let is_told_apart =
@@ -269,7 +269,7 @@ fn twins(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink>
             .runs
             .cases
             .iter()
-            .map(|case| words_of_name(&inquiry.program(case.program).name));
+            .map(|case| words_of_name(&context.program(case.program).name));
         let symptom = (own.finding().outcome != Outcome::Rejected)
             .then(|| own.finding().signatures[0].id.clone());
         Some((names.sorted().dedup().collect_vec(), symptom, own.shape()))
@@ -295,7 +295,7 @@ fn words_of_name(program: &str) -> String {
 }
 
 /// One defect often shows as a wrong answer on one target and as a fault on another.
-fn same_program(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
+fn same_program(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
     let key_of = |own: &Explained| {
         own.is_open_symptom()
             .then(|| (own.runs.cases[0].program, own.shape().is_on_host))
@@ -306,7 +306,7 @@ fn same_program(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<Fami
         .into_iter()
         .filter(|members| members.len() > 1)
     {
-        let program = &inquiry
+        let program = &context
             .program(explained[members[0]].runs.cases[0].program)
             .short_name;
         let outcomes = members

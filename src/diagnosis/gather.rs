@@ -1,9 +1,9 @@
-//! Fills a casebook from the index, within limits that keep a large campaign quick.
+//! Fills a `DiagnosisInput` from the index, within limits that keep a large campaign quick.
 
 use super::{
     Evidence, Knowledge, WantedRun,
-    casebook::{CaseRuns, DiagnosisInput, FindingRuns, ProgramRuns, RunResult, Scope},
     evidence::StudiedProgram,
+    input::{CaseRuns, DiagnosisInput, FindingRuns, ProgramRuns, RunResult, Scope},
     usage::Usage,
 };
 use crate::{
@@ -37,7 +37,7 @@ struct Gatherer<'a> {
     triage: &'a Triage,
     knowledge: &'a Knowledge,
     evidence: &'a mut Evidence,
-    casebook: DiagnosisInput,
+    input: DiagnosisInput,
     /// Whether the programs that pass are read too.
     reads_all: bool,
     /// The runs whose clues will be needed.
@@ -59,7 +59,7 @@ impl DiagnosisInput {
             reads_all,
             knowledge,
             evidence,
-            casebook: Self::default(),
+            input: Self::default(),
             wanted: HashSet::default(),
             failures: HashMap::default(),
         };
@@ -69,7 +69,7 @@ impl DiagnosisInput {
         }
 
         let examined = gatherer
-            .casebook
+            .input
             .findings
             .iter()
             .flat_map(|finding| &finding.cases);
@@ -95,7 +95,7 @@ impl DiagnosisInput {
             gatherer.add_program(program, depth);
         }
         if scope == Scope::AllPrograms {
-            gatherer.casebook.add_axes(triage);
+            gatherer.input.add_axes(triage);
         }
 
         let evidence = gatherer.evidence;
@@ -107,7 +107,7 @@ impl DiagnosisInput {
                 .clues
                 .retain(|key, _| gatherer.wanted.contains(key));
         }
-        gatherer.casebook
+        gatherer.input
     }
 
     fn add_axes(&mut self, triage: &Triage) {
@@ -216,14 +216,14 @@ impl<'a> Gatherer<'a> {
             }
         }
 
-        self.casebook.findings.push(FindingRuns {
+        self.input.findings.push(FindingRuns {
             finding: finding.clone(),
             cases,
         });
     }
 
     fn add_program(&mut self, program: ProgramId, depth: Depth) {
-        if self.casebook.programs.contains_key(&program) {
+        if self.input.programs.contains_key(&program) {
             return;
         }
 
@@ -259,7 +259,7 @@ impl<'a> Gatherer<'a> {
             .collect_vec();
         for result in &results {
             let toolchain = result.cell.toolchain;
-            self.casebook
+            self.input
                 .toolchains
                 .entry(toolchain)
                 .or_insert_with(|| index.labels.toolchain(toolchain).clone());
@@ -274,7 +274,7 @@ impl<'a> Gatherer<'a> {
         }
 
         let short_name = index.programs.short_name(program).into();
-        self.casebook.programs.insert(
+        self.input.programs.insert(
             program,
             ProgramRuns {
                 name: name.into(),
@@ -312,7 +312,7 @@ impl<'a> Gatherer<'a> {
                 self.wanted.contains(&result.key) && !self.evidence.clues.contains_key(&result.key);
 
             if leads_to_source || is_unread {
-                self.casebook.questions.push(WantedRun {
+                self.input.questions.push(WantedRun {
                     run: self.triage.run_ref(record),
                     key: result.key,
                     program: leads_to_source.then_some(program),

@@ -48,7 +48,7 @@ impl<'a> Case<'a> {
     /// One whose pass is not owed to its ignoring some part of the program.
     pub fn earlier_release_that_passes(&self) -> Option<&'a Toolchain> {
         let is_earlier = |&id: &ToolchainId| {
-            let other = self.inquiry.toolchain(id);
+            let other = self.context.toolchain(id);
             other.compiler == self.toolchain.compiler
                 && is_later_release(&self.toolchain.version, &other.version)
         };
@@ -59,21 +59,21 @@ impl<'a> Case<'a> {
                 .message()
                 .into_iter()
                 .flat_map(|message| message.features.iter().copied());
-            let clues = self.inquiry.clues_of_a_pass(self.program_id, toolchain);
+            let clues = self.context.clues_of_a_pass(self.program_id, toolchain);
 
             clues.is_none_or(|clues| clues.ignored.is_empty())
                 && !self
                     .usage
                     .features()
                     .chain(quoted)
-                    .any(|feature| self.inquiry.skips(feature, front_end))
+                    .any(|feature| self.context.skips(feature, front_end))
         };
 
         self.passing_toolchains()
             .filter(is_earlier)
             .filter(|&id| self.passes_in_its_place(id))
             .filter(takes_all_of_it)
-            .map(|id| self.inquiry.toolchain(id))
+            .map(|id| self.context.toolchain(id))
             .max_by(|a, b| compare_releases(&a.version, &b.version))
     }
 
@@ -98,7 +98,7 @@ impl<'a> Case<'a> {
 fn toolchains_that_pass<'a>(case: &Case<'a>) -> Vec<&'a Toolchain> {
     case.passing_toolchains()
         .filter(|&id| case.passes_in_its_place(id))
-        .map(|id| case.inquiry.toolchain(id))
+        .map(|id| case.context.toolchain(id))
         .sorted_by_cached_key(|toolchain| toolchain.key())
         .collect()
 }
@@ -123,7 +123,7 @@ fn fails_with_every_compiler(case: &Case) -> Option<CaseDiagnosis> {
         .collect_vec();
     let toolchains = runs
         .iter()
-        .map(|run| case.inquiry.toolchain(run.cell.toolchain))
+        .map(|run| case.context.toolchain(run.cell.toolchain))
         .unique()
         .collect_vec();
 
@@ -131,7 +131,7 @@ fn fails_with_every_compiler(case: &Case) -> Option<CaseDiagnosis> {
         let front_end = case.front_end_of(run.cell.toolchain);
         case.usage
             .features()
-            .all(|id| !matches!(case.inquiry.support(id, front_end), Support::Lacks(_)))
+            .all(|id| !matches!(case.context.support(id, front_end), Support::Lacks(_)))
     });
 
     let is_unanimous = runs.iter().all(|run| run.outcome == Outcome::WrongAnswer)

@@ -3,9 +3,9 @@
 use super::{
     DiagnosisInput, Evidence, Knowledge, build_failure,
     case::{Case, CaseDiagnosis},
-    casebook::FindingRuns,
+    context::DiagnosisContext,
     families,
-    inquiry::DiagnosisContext,
+    input::FindingRuns,
     other_runs,
     rule::Meaning,
     run_failure,
@@ -24,27 +24,27 @@ pub struct Explained<'a> {
     pub verdict: CaseDiagnosis,
 }
 
-/// `evidence` has the answers to the casebook's questions, as far as they could be had.
-pub fn propose(knowledge: &Knowledge, casebook: &DiagnosisInput, evidence: &Evidence) -> Proposals {
-    let inquiry = DiagnosisContext::new(knowledge, casebook, evidence);
+/// `evidence` has the answers to the input's questions, as far as they could be had.
+pub fn propose(knowledge: &Knowledge, input: &DiagnosisInput, evidence: &Evidence) -> Proposals {
+    let context = DiagnosisContext::new(knowledge, input, evidence);
 
-    let explained = casebook
+    let explained = input
         .findings
         .iter()
         .map(|runs| Explained {
             runs,
-            verdict: explain_finding(&inquiry, runs),
+            verdict: explain_finding(&context, runs),
         })
         .collect_vec();
-    let memberships = families::assign(&inquiry, &explained);
+    let memberships = families::assign(&context, &explained);
 
     let mut proposals = Proposals::default();
     for (Explained { runs, verdict }, membership) in explained.into_iter().zip(memberships) {
-        let name_of = |id| inquiry.feature(id).name.clone();
+        let name_of = |id| context.feature(id).name.clone();
         let features = runs
             .cases
             .iter()
-            .flat_map(|case| inquiry.usage(case.program).features());
+            .flat_map(|case| context.usage(case.program).features());
 
         let proposal = Proposal {
             diagnosis: verdict.diagnosis,
@@ -59,7 +59,7 @@ pub fn propose(knowledge: &Knowledge, casebook: &DiagnosisInput, evidence: &Evid
     proposals
 }
 
-fn explain_finding(inquiry: &DiagnosisContext, runs: &FindingRuns) -> CaseDiagnosis {
+fn explain_finding(context: &DiagnosisContext, runs: &FindingRuns) -> CaseDiagnosis {
     let finding = &*runs.finding;
 
     if finding.outcome == Outcome::Ice {
@@ -72,7 +72,7 @@ fn explain_finding(inquiry: &DiagnosisContext, runs: &FindingRuns) -> CaseDiagno
     let cases = runs
         .cases
         .iter()
-        .map(|case| Case::new(inquiry, finding, case))
+        .map(|case| Case::new(context, finding, case))
         .collect_vec();
     let mut judged = cases
         .iter()

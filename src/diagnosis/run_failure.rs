@@ -3,9 +3,9 @@
 use super::{
     build_failure,
     case::{Case, CaseDiagnosis, CommonGround, at_line},
-    casebook::RunResult,
     catalog::FeatureId,
     clues::{Clues, Ignored},
+    input::RunResult,
     rule::Meaning,
     support::Support,
     usage::Basis,
@@ -29,7 +29,7 @@ fn by_experiment(case: &Case) -> Option<CaseDiagnosis> {
     let mistake = |reason: String| Some(CaseDiagnosis::new(Diagnosis::TestMistake, reason));
 
     // An error that its directives prevent is no mistake of the program.
-    let error_of = |run| case.inquiry.clues(run)?.sanitizer_error.as_ref();
+    let error_of = |run| case.context.clues(run)?.sanitizer_error.as_ref();
     if let Some(error) = experiments(case, Variation::Sanitizers).find_map(error_of)
         && experiments(case, Variation::SanitizersWithDirectives).all(|run| error_of(run).is_some())
     {
@@ -51,7 +51,7 @@ fn by_experiment(case: &Case) -> Option<CaseDiagnosis> {
     // A hang that comes and goes also passes now and then, but in less time than it was given.
     let limit = case.clues?.seconds?;
     for run in experiments(case, Variation::Time).filter(|run| run.outcome == Outcome::Pass) {
-        if let Some(seconds) = case.inquiry.clues(run)?.seconds
+        if let Some(seconds) = case.context.clues(run)?.seconds
             && seconds > limit
         {
             return mistake(format!(
@@ -131,7 +131,7 @@ fn needs_device(case: &Case) -> Option<CaseDiagnosis> {
         .unique()
         .filter(|&id| fails_only_on_host(id));
     let agreeing = toolchains
-        .map(|id| case.inquiry.toolchain(id))
+        .map(|id| case.context.toolchain(id))
         .collect_vec();
     let names = agreeing.iter().map(ToString::to_string).sorted();
     let names = text::first_few(&names.collect_vec());
@@ -163,7 +163,7 @@ fn needs_device(case: &Case) -> Option<CaseDiagnosis> {
 
 /// None if the program is asynchronous, since the host may only be showing a lost dependence.
 fn device_dependent_feature(case: &Case) -> Option<FeatureId> {
-    let feature_of = |id| case.inquiry.feature(id);
+    let feature_of = |id| case.context.feature(id);
     if case
         .usage
         .features()
@@ -181,7 +181,7 @@ fn clues_of_builds<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Clues> {
     let with_warnings = experiments(case, Variation::Warnings);
     chain(
         case.clues,
-        with_warnings.filter_map(|run| case.inquiry.clues(run)),
+        with_warnings.filter_map(|run| case.context.clues(run)),
     )
 }
 
@@ -193,7 +193,7 @@ fn warned_of(case: &Case) -> Option<CaseDiagnosis> {
         };
 
         // Where the release has the routine, the program has merely forgotten its header.
-        if !case.inquiry.feature(feature).is_hint && case.support(feature) != Support::Has {
+        if !case.context.feature(feature).is_hint && case.support(feature) != Support::Has {
             let evidence = format!(
                 "{} warns{} that it does not know `{}`",
                 case.toolchain,
@@ -209,7 +209,7 @@ fn warned_of(case: &Case) -> Option<CaseDiagnosis> {
 /// The release is known to pass over something that matters, without a word.
 fn skipped(case: &Case) -> Option<CaseDiagnosis> {
     let matters = |&feature: &FeatureId| {
-        case.inquiry.skips(feature, case.front_end) && !case.inquiry.feature(feature).is_hint
+        case.context.skips(feature, case.front_end) && !case.context.feature(feature).is_hint
     };
     let mut features = case.usage.named_first();
     let feature = features.find(matters)?;
@@ -251,13 +251,13 @@ fn skipped(case: &Case) -> Option<CaseDiagnosis> {
 /// A missing feature is not the cause if a release that lacks it too passes in the same place.
 fn unless_a_bystander(case: &Case, feature: FeatureId, evidence: String) -> CaseDiagnosis {
     for pass in case.comparable_runs().filter(|run| run.is_pass()) {
-        let other = case.inquiry.toolchain(pass.cell.toolchain);
+        let other = case.context.toolchain(pass.cell.toolchain);
         let front_end = case.front_end_of(pass.cell.toolchain);
 
         let is_other_release =
             other.compiler == case.toolchain.compiler && front_end != case.front_end;
         if is_other_release
-            && case.inquiry.skips(feature, front_end)
+            && case.context.skips(feature, front_end)
             && case.passes_in_its_place(pass.cell.toolchain)
         {
             return CaseDiagnosis::objection(format!(

@@ -5,8 +5,8 @@
 
 use super::{
     catalog::{FeatureId, FeatureKind},
+    context::DiagnosisContext,
     families::{self, FamilyLink, Shape},
-    inquiry::DiagnosisContext,
     propose::Explained,
 };
 use crate::index::ProgramId;
@@ -27,7 +27,7 @@ struct SharedFeature {
 
 /// Findings with one signature and one shape.
 struct Alike<'a> {
-    inquiry: &'a DiagnosisContext<'a>,
+    context: &'a DiagnosisContext<'a>,
     explained: &'a [Explained<'a>],
     shape: Shape,
 }
@@ -38,7 +38,7 @@ enum Mention {
     InSource,
 }
 
-pub fn links(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
+pub fn links(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
     let key_of = |own: &Explained| {
         if !own.is_open_symptom() {
             return None;
@@ -59,7 +59,7 @@ pub fn links(inquiry: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyL
         .filter(|members| members.len() > 1)
     {
         let alike = Alike {
-            inquiry,
+            context,
             explained,
             shape: explained[members[0]].shape(),
         };
@@ -80,7 +80,7 @@ impl Alike<'_> {
         let weight = |candidate: &SharedFeature| candidate.members.len() as f32 * candidate.share();
         let rank = |candidate: &SharedFeature| {
             (
-                self.inquiry.feature(candidate.feature).kind,
+                self.context.feature(candidate.feature).kind,
                 candidate.feature,
             )
         };
@@ -124,13 +124,13 @@ impl Alike<'_> {
 
     /// Two sources may share a rare routine by chance, so there only the most particular kinds count.
     fn features_of(&self, program: ProgramId, mention: Mention) -> Vec<FeatureId> {
-        let usage = self.inquiry.usage(program);
+        let usage = self.context.usage(program);
 
         match mention {
             Mention::InName => usage.named.clone(),
             Mention::InSource => usage
                 .features()
-                .filter(|&id| self.inquiry.feature(id).kind <= FeatureKind::Keyword)
+                .filter(|&id| self.context.feature(id).kind <= FeatureKind::Keyword)
                 .collect(),
         }
     }
@@ -139,16 +139,16 @@ impl Alike<'_> {
     fn count_passing(&self, feature: FeatureId, members: &[usize], mention: Mention) -> usize {
         let langs = members
             .iter()
-            .map(|&member| self.inquiry.program(self.program_of(member)).lang)
+            .map(|&member| self.context.program(self.program_of(member)).lang)
             .unique()
             .collect_vec();
 
-        self.inquiry
+        self.context
             .users(feature)
             .iter()
-            .filter(|&&program| langs.contains(&self.inquiry.program(program).lang))
+            .filter(|&&program| langs.contains(&self.context.program(program).lang))
             .filter(|&&program| {
-                mention == Mention::InSource || self.inquiry.usage(program).named.contains(&feature)
+                mention == Mention::InSource || self.context.usage(program).named.contains(&feature)
             })
             .filter(|&&program| self.passes(program))
             .count()
@@ -156,14 +156,14 @@ impl Alike<'_> {
 
     /// Whether some program passes without the feature. If none does, it tells nothing.
     fn has_contrast(&self, feature: FeatureId) -> bool {
-        let mut programs = self.inquiry.casebook.programs.keys();
+        let mut programs = self.context.input.programs.keys();
         programs.any(|&program| {
-            self.inquiry.usage(program).first_use(feature).is_none() && self.passes(program)
+            self.context.usage(program).first_use(feature).is_none() && self.passes(program)
         })
     }
 
     fn passes(&self, program: ProgramId) -> bool {
-        let results = self.inquiry.program(program).results.iter();
+        let results = self.context.program(program).results.iter();
         let here = results.filter(|run| {
             run.is_on_host == self.shape.is_on_host
                 && self.shape.toolchains.contains(&run.cell.toolchain)
@@ -180,7 +180,7 @@ impl Alike<'_> {
     }
 
     fn link(&self, candidate: SharedFeature) -> FamilyLink {
-        let name = &self.inquiry.feature(candidate.feature).name;
+        let name = &self.context.feature(candidate.feature).name;
         let symptom = &self.explained[candidate.members[0]].finding().signatures[0].general_title;
         let failing = candidate.members.len();
 

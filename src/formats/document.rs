@@ -104,6 +104,17 @@ fn parse_error(error: &serde_json::Error, lines_before: u32) -> ParseError {
     }
 }
 
+impl<'a, 't> Descent<'a, 't> {
+    fn with_keys(&mut self, keys: &'a [&'a str]) -> Descent<'_, 't> {
+        Descent {
+            keys,
+            count: self.count,
+            lines: self.lines,
+            take: self.take,
+        }
+    }
+}
+
 impl<'t> DeserializeSeed<'t> for Descent<'_, 't> {
     type Value = ();
 
@@ -119,15 +130,10 @@ impl<'t> Visitor<'t> for Descent<'_, 't> {
         formatter.write_str("an object or an array")
     }
 
-    fn visit_map<A: MapAccess<'t>>(self, mut map: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'t>>(mut self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             if self.keys.first() == Some(&key.as_str()) {
-                map.next_value_seed(Descent {
-                    keys: &self.keys[1..],
-                    count: self.count,
-                    lines: self.lines,
-                    take: self.take,
-                })?;
+                map.next_value_seed(self.with_keys(&self.keys[1..]))?;
             } else {
                 map.next_value::<IgnoredAny>()?;
             }
@@ -135,15 +141,10 @@ impl<'t> Visitor<'t> for Descent<'_, 't> {
         Ok(())
     }
 
-    fn visit_seq<A: SeqAccess<'t>>(self, mut items: A) -> Result<(), A::Error> {
+    fn visit_seq<A: SeqAccess<'t>>(mut self, mut items: A) -> Result<(), A::Error> {
         if !self.keys.is_empty() {
             while items
-                .next_element_seed(Descent {
-                    keys: self.keys,
-                    count: self.count,
-                    lines: self.lines,
-                    take: self.take,
-                })?
+                .next_element_seed(self.with_keys(self.keys))?
                 .is_some()
             {}
             return Ok(());

@@ -50,14 +50,12 @@ impl<'s> Runs<'s> {
     }
 
     pub fn add(&mut self, line: u32, run: &Run) {
-        self.sink.run(
-            run,
-            Position {
-                line,
-                bytes: 0..0,
-                part: self.count,
-            },
-        );
+        let position = Position {
+            line,
+            bytes: 0..0,
+            part: self.count,
+        };
+        self.sink.run(run, position);
         self.count += 1;
     }
 

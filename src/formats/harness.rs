@@ -1,9 +1,11 @@
 //! What the readers of test harnesses share: verdicts, output, and what a command line tells.
 
+use super::ParseError;
 use crate::{
     model::{Build, HOST, Lang, Observation, Oracle, Outcome, Platform, Run, UNKNOWN},
     text,
     toolchain::{self, ArgumentKind, CompilerCall},
+    watch::{TextLine, TextLines},
 };
 use itertools::Itertools;
 use regex::regex;
@@ -97,6 +99,19 @@ impl StepOutput {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+}
+
+/// Returns the number of the last line.
+pub fn for_each_line(path: &Path, mut take: impl FnMut(&TextLine)) -> Result<u32, ParseError> {
+    let mut lines = TextLines::open(path).map_err(ParseError::unreadable)?;
+
+    loop {
+        match lines.next_line() {
+            Ok(Some(line)) => take(&line),
+            Ok(None) => return Ok(lines.line_number()),
+            Err(error) => return Err(ParseError::at_line(lines.line_number() + 1, error)),
+        }
     }
 }
 

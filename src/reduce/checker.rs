@@ -147,7 +147,7 @@ impl CandidateChecker {
         text::sha256(format!("{failure:?} {terms:?} {}", original.digest()))
     }
 
-    pub fn care(&self) -> FailingStage {
+    pub fn failing_stage(&self) -> FailingStage {
         match self.trial.run.commands.run {
             Some(_) => FailingStage::Run,
             None => FailingStage::Build,
@@ -270,7 +270,7 @@ impl CandidateChecker {
     /// It fails if a guard does not apply to the candidate's build.
     fn trial_of(&self, check: TrialKind, candidate: &Candidate) -> Result<Trial> {
         match check {
-            TrialKind::Fails { attempt } => Ok(self.trial_for(candidate)?.as_attempt(attempt)),
+            TrialKind::Fails { attempt } => Ok(self.trial_for(candidate)?.with_attempt(attempt)),
             TrialKind::Meets(guard) => guard.trial(self, candidate),
         }
     }
@@ -310,7 +310,7 @@ impl CandidateChecker {
 
     /// A program that has to run, and does not even build, needs no second chance.
     fn may_fail_next_time(&self, conclusion: &Conclusion) -> bool {
-        self.care() == FailingStage::Build || conclusion.run.last_stage() == Stage::Run
+        self.failing_stage() == FailingStage::Build || conclusion.run.last_stage() == Stage::Run
     }
 
     /// The run that is to be the result's row. It is a fresh one.
@@ -330,7 +330,7 @@ impl CandidateChecker {
     pub fn passing_runs(&self, candidates: &[&Candidate]) -> Result<Vec<Option<Run>>> {
         let mut handles = Vec::new();
         for (candidate, attempt) in itertools::iproduct!(candidates, 0..self.repeat) {
-            handles.push(self.submit(self.trial_for(candidate)?.as_attempt(attempt)));
+            handles.push(self.submit(self.trial_for(candidate)?.with_attempt(attempt)));
         }
 
         let mut runs = Vec::new();
@@ -349,7 +349,7 @@ impl CandidateChecker {
 
     fn failing_run(&self, trial: Trial, first_attempt: usize) -> Result<Option<Run>> {
         for attempt in first_attempt..first_attempt + self.repeat {
-            let handle = self.submit(trial.clone().as_attempt(attempt));
+            let handle = self.submit(trial.clone().with_attempt(attempt));
             let conclusion = self.finish(&handle, &self.original)?;
             if conclusion.verdict == Verdict::SameFailure {
                 return Ok(Some(conclusion.run));
@@ -387,7 +387,7 @@ fn first_failure(
 
     let mut seen = String::new();
     for attempt in 0..request.options.repeat {
-        let handle = submit(runner, trial.clone().as_attempt(attempt));
+        let handle = submit(runner, trial.clone().with_attempt(attempt));
         let conclusion = runner.finish(&handle, Some(original), stop)?;
         seen = match (&conclusion.obstacle, &conclusion.signature) {
             _ if conclusion.verdict == Verdict::SameFailure => return Ok(conclusion),

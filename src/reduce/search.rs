@@ -118,7 +118,7 @@ impl<'r> Search<'r> {
             self.settle()?;
 
             // A try that runs the program costs several builds, and a third round seldom finds more.
-            if self.checker.care() == FailingStage::Run {
+            if self.checker.failing_stage() == FailingStage::Run {
                 break;
             }
         }
@@ -159,7 +159,7 @@ impl<'r> Search<'r> {
             }
         }
 
-        if self.checker.care() == FailingStage::Build
+        if self.checker.failing_stage() == FailingStage::Build
             && !self.checker.fails_to_link()
             && self.heeds_focus
             && let Some(build) = commands::without_linking(&self.best.build)
@@ -199,7 +199,8 @@ impl<'r> Search<'r> {
         }
 
         let mut witness = None;
-        if commands::links(&self.best.build) && self.checker.care() == FailingStage::Build {
+        if commands::links(&self.best.build) && self.checker.failing_stage() == FailingStage::Build
+        {
             witness = controls::find(&self.checker, &self.best, 1)?
                 .pop()
                 .filter(|control| control.candidate.build == self.best.build);
@@ -244,7 +245,7 @@ impl<'r> Search<'r> {
         self.progress.activity = pass.activity;
         let _span = tracing::debug_span!("pass", name = pass.activity).entered();
         let current = self.best.clone();
-        let reading = Parsed::of(&current.tokens, self.checker.care());
+        let reading = Parsed::of(&current.tokens, self.checker.failing_stage());
 
         let mut edits = (pass.list)(&reading);
         let focus = current

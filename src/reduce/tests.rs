@@ -46,11 +46,11 @@ fn all_edits(reading: &Parsed) -> Vec<Edit> {
 fn results(
     text: &str,
     dialect: Dialect,
-    care: FailingStage,
+    failing_stage: FailingStage,
     list: fn(&Parsed) -> Vec<Edit>,
 ) -> Vec<String> {
     let tokens = source::lex("t", text.as_bytes(), dialect);
-    let reading = Parsed::of(&tokens, care);
+    let reading = Parsed::of(&tokens, failing_stage);
     list(&reading)
         .iter()
         .map(|edit| printed(&reading.apply(&[edit])))

@@ -141,10 +141,8 @@ impl Remedy {
 fn compiler_version(subject: &Subject) -> Point {
     let mut point = Point::new("Compiler version");
     if subject.run().platform.banner.is_none() {
-        point.lacks(
-            "the compiler's full version output (such as gcc -v) is missing",
-            Remedy::Rerun,
-        );
+        let what = "the compiler's full version output (such as gcc -v) is missing";
+        point.lacks(what, Remedy::Rerun);
     }
     point
 }
@@ -174,10 +172,8 @@ fn exact_commands(subject: &Subject) -> Point {
         point.lacks_without_remedy("the commands are missing");
     }
     if claims::optimisation_level(subject.run()).is_none() && !tried_at_o0(subject) {
-        point.lacks(
-            "no optimisation level is stated: was -O0 meant?",
-            Remedy::AtO0,
-        );
+        let what = "no optimisation level is stated: was -O0 meant?";
+        point.lacks(what, Remedy::AtO0);
     }
     point
 }
@@ -208,10 +204,8 @@ fn complete_source(subject: &Subject, not_preprocessed: Option<&String>) -> Poin
         && !source.has_hash(hash)
         && !subject.finding().is_curated()
     {
-        point.lacks(
-            "the source does not match the hash of the one that failed",
-            Remedy::Rerun,
-        );
+        let what = "the source does not match the hash of the one that failed";
+        point.lacks(what, Remedy::Rerun);
     }
 
     point.asks(Question::Reduced, subject);
@@ -283,10 +277,8 @@ fn where_it_passes(subject: &Subject) -> Point {
 fn debug_trace(subject: &Subject) -> Point {
     let mut point = Point::new("Debug trace");
     if subject.ran_on_gpu() && !subject.tried(Variation::Debug) {
-        point.lacks(
-            "there is no trace with the runtime's debug variable (such as GOMP_DEBUG=1)",
-            Remedy::Trace,
-        );
+        let what = "there is no trace with the runtime's debug variable (such as GOMP_DEBUG=1)";
+        point.lacks(what, Remedy::Trace);
     }
     point
 }
@@ -297,10 +289,9 @@ fn valid_program(subject: &Subject) -> Point {
         return point;
     }
     if subject.legality() != Legality::Legal {
-        point.lacks(
-            "the program is not marked legal: check its data clauses, races and initial values",
-            Remedy::MarkLegal,
-        );
+        let what =
+            "the program is not marked legal: check its data clauses, races and initial values";
+        point.lacks(what, Remedy::MarkLegal);
     }
     if claims::legality_argument(subject).is_none() {
         point.asks(Question::Valid, subject);

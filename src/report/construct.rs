@@ -1,16 +1,18 @@
 //! The OpenMP or OpenACC construct that a report's title names.
 
 use super::Subject;
-use crate::{signature::is_language_word, source::Source};
+use crate::{signature::is_language_word, source::Source, text::Words};
 use itertools::Itertools;
 
 /// Most programs have these words, so they do not tell one bug from another.
-const COMMON_WORDS: &str = "target teams distribute parallel for do loop map copy copyin copyout \
+const COMMON_WORDS: Words = Words(
+    "target teams distribute parallel for do loop map copy copyin copyout \
     end data num_gangs serial kernels routine seq declare shared private num_threads num_teams \
-    thread_limit";
+    thread_limit",
+);
 
 /// The words that make up the name of a combined construct.
-const CONSTRUCT_WORDS: &str = "target teams distribute parallel for do loop serial kernels";
+const CONSTRUCT_WORDS: Words = Words("target teams distribute parallel for do loop serial kernels");
 
 const MOST_DIFFERING_WORDS: usize = 2;
 const MOST_UNCOMMON_WORDS: usize = 3;
@@ -18,7 +20,7 @@ const MOST_UNCOMMON_WORDS: usize = 3;
 /// What the program exercises, by the best evidence that there is.
 pub fn of(subject: &Subject) -> Option<String> {
     if let Some(pointed_at) = &subject.quoted.explanation.construct
-        && !is_among(COMMON_WORDS, pointed_at)
+        && !COMMON_WORDS.contains(pointed_at)
     {
         return Some(pointed_at.clone());
     }
@@ -46,7 +48,7 @@ pub fn of(subject: &Subject) -> Option<String> {
 
     let uncommon = words
         .iter()
-        .filter(|word| !is_among(COMMON_WORDS, word))
+        .filter(|word| !COMMON_WORDS.contains(word))
         .take(MOST_UNCOMMON_WORDS)
         .join(" ");
     if !uncommon.is_empty() {
@@ -82,10 +84,6 @@ fn directives_of(source: &Source, subject: &Subject) -> Vec<Vec<String>> {
 fn construct_name(words: &[String]) -> String {
     words
         .iter()
-        .take_while(|word| is_among(CONSTRUCT_WORDS, word))
+        .take_while(|word| CONSTRUCT_WORDS.contains(word))
         .join(" ")
-}
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').contains(&word)
 }

@@ -2,10 +2,11 @@
 
 use crate::toolchain::{self, Tracker};
 use serde::Deserialize;
-use std::{fmt, sync::LazyLock};
+use std::sync::LazyLock;
 
 /// The form of a report that one tracker takes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+#[display("{}", tracker.name)]
 pub struct DraftFormat {
     pub(super) tracker: &'static Tracker,
 }
@@ -46,12 +47,6 @@ impl DraftFormat {
 
     pub fn extension(self) -> &'static str {
         &self.tracker.extension
-    }
-}
-
-impl fmt::Display for DraftFormat {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

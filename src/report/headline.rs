@@ -102,11 +102,9 @@ fn place(subject: &Subject) -> String {
 /// The signature, if it says more than the outcome does.
 fn telling_signature(subject: &Subject) -> Option<&Signature> {
     let signature = subject.quoted.signature()?;
-    let outcome = subject.quoted.outcome();
 
     // A crash that printed nothing still has the name of its signal to tell.
-    let is_telling = signature.has_message() || outcome == Outcome::Crash;
-    (is_telling && signature.title != outcome.in_words()).then_some(signature)
+    (signature.has_message() || signature.outcome == Outcome::Crash).then_some(signature)
 }
 
 pub fn summary(subject: &Subject) -> String {

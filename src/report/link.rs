@@ -17,7 +17,6 @@ pub struct Link {
 }
 
 /// One input of a tracker's form.
-#[derive(Clone)]
 pub struct FormField {
     pub id: String,
     pub value: String,
@@ -39,19 +38,16 @@ pub fn prefilled(
         None => form,
     };
 
-    let address = encode(link, facts, &fields);
-    if address.len() <= LONGEST_LINK {
-        return Some(Link {
-            address,
-            has_whole_draft: true,
-        });
+    let mut address = encode(link, facts, &fields);
+    let has_whole_draft = address.len() <= LONGEST_LINK;
+    if !has_whole_draft {
+        fields.retain(|field| field.value.len() < SHORT_FIELD);
+        address = encode(link, facts, &fields);
     }
 
-    fields.retain(|field| field.value.len() < SHORT_FIELD);
-    let address = encode(link, facts, &fields);
     (address.len() <= LONGEST_LINK).then_some(Link {
         address,
-        has_whole_draft: false,
+        has_whole_draft,
     })
 }
 
@@ -65,16 +61,18 @@ fn body(text: &str) -> &str {
 }
 
 fn encode(link: &toolchain::LinkForm, facts: &Facts, fields: &[FormField]) -> String {
-    let parameters = link.parameters.iter().map(|parameter| FormField {
-        id: parameter.name.clone(),
-        value: parameter_value(&parameter.value, facts),
-    });
-
     let mut query = form_urlencoded::Serializer::new(String::new());
-    for field in parameters.chain(fields.iter().cloned()) {
-        if !field.value.is_empty() {
-            query.append_pair(&field.id, &field.value);
+    let mut add = |id: &str, value: &str| {
+        if !value.is_empty() {
+            query.append_pair(id, value);
         }
+    };
+
+    for parameter in &link.parameters {
+        add(&parameter.name, &parameter_value(&parameter.value, facts));
+    }
+    for field in fields {
+        add(&field.id, &field.value);
     }
     format!("{}?{}", link.address, query.finish())
 }

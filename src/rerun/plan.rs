@@ -67,8 +67,11 @@ fn those_possible(planned: impl Iterator<Item = Result<Job>>) -> Result<Vec<Job>
         let first_error = errors.into_iter().next();
         return Err(first_error.unwrap_or_else(|| anyhow!("no cell shows this finding")));
     };
-    for error in errors {
-        first.caveats.push(format!("left out: {error:#}"));
+    if let Some(error) = errors.first() {
+        let cells = crate::text::count(errors.len(), "cell");
+        first
+            .caveats
+            .push(format!("{cells} left out, the first because {error:#}"));
     }
     Ok(jobs)
 }
@@ -89,16 +92,16 @@ fn reduced_jobs(detail: &FindingDetail) -> Result<Vec<Job>> {
     let at_home = detail.job_of(reduced, reduced.run.clone(), home)?;
 
     let elsewhere = others.into_iter().map(|cell| {
-        let planned = match site::replay_in_cell(
+        let toolchain = matrix.toolchain(cell);
+        match site::replay_in_cell(
             &reduced.run,
             &detail.context.site,
-            matrix.toolchain(cell),
+            toolchain,
             matrix.target(cell),
         ) {
             Ok(run) => detail.job_of(reduced, run, cell),
             Err(_) => with_commands_of(detail.job_in(cell), &at_home),
-        };
-        planned.with_context(|| matrix.label(cell))
+        }
     });
     those_possible([Ok(at_home.clone())].into_iter().chain(elsewhere))
 }

@@ -56,7 +56,7 @@ impl Trial {
     }
 
     /// The same trial as a deliberate repeat, which really runs again.
-    pub fn as_attempt(mut self, attempt: usize) -> Self {
+    pub fn with_attempt(mut self, attempt: usize) -> Self {
         self.attempt = attempt;
         self
     }

@@ -98,19 +98,12 @@ impl EventLoop<'_> {
 
     async fn carry_out(&mut self, effect: Effect) -> Result<ControlFlow<()>> {
         let context = &self.workbench.app.context;
-        match effect {
-            Effect::LoadDetail(request) => self.background.load_detail(request, context),
-            Effect::LookUp(lookups) => self.background.look_up(lookups, context),
-            Effect::Diagnose(scope) => self.background.diagnose(scope, context),
-            Effect::Task(task) => self.background.run_task(task, context),
-            Effect::Jobs(command) => self.background.command_jobs(command),
-            Effect::Reduce(request) => self.background.reduce(request),
-            Effect::StopReducing => self.background.stop_reducing(),
-            Effect::Reload(options) => self.background.reload(options),
-            Effect::CopyByTerminal(text) => self.terminal.copy(&text)?,
-            Effect::Leave { command, then } => self.leave(&command, then).await?,
-            Effect::Redraw => self.terminal.forget_screen(),
-            Effect::Quit => return Ok(ControlFlow::Break(())),
+        match self.background.take(effect, context) {
+            Some(Effect::CopyByTerminal(text)) => self.terminal.copy(&text)?,
+            Some(Effect::Leave { command, then }) => self.leave(&command, then).await?,
+            Some(Effect::Redraw) => self.terminal.forget_screen(),
+            Some(Effect::Quit) => return Ok(ControlFlow::Break(())),
+            _ => {}
         }
         Ok(ControlFlow::Continue(()))
     }

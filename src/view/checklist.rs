@@ -16,11 +16,7 @@ pub struct PointLines {
 pub fn checklist(draft: &Draft, describe_remedy: impl Fn(Remedy) -> String) -> Vec<PointLines> {
     let mut points = Vec::new();
     for point in &draft.checklist {
-        let mut title = if point.is_met() {
-            Line::new(Role::Correct, "✓ ")
-        } else {
-            Line::new(Role::Fails, "✗ ")
-        };
+        let mut title = Line::tick(point.is_met());
         title.push(Role::Plain, format!("{:2} {}", point.number, point.title));
 
         let mut details = Page::default();

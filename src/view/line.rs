@@ -74,6 +74,14 @@ impl Line {
         Self::default().with(role, text)
     }
 
+    /// The start of a line about something that has been checked.
+    pub fn tick(is_good: bool) -> Self {
+        match is_good {
+            true => Self::new(Role::Correct, "✓ "),
+            false => Self::new(Role::Fails, "✗ "),
+        }
+    }
+
     pub fn with(mut self, role: Role, text: impl AsRef<str>) -> Self {
         self.push(role, text);
         self

@@ -1,6 +1,6 @@
 //! Finds files, notices changes and hands over new bytes. It does not know what the bytes mean.
 //!
-//! `Tree` says which files have changed, `Tail` reads what a file has gained, and `Fetcher` reads
+//! `FileTree` says which files have changed, `Tail` reads what a file has gained, and `Fetcher` reads
 //! an old stretch again. A file whose name ends in `.gz` or `.xz` is unpacked on the way.
 
 mod fetch;

@@ -90,6 +90,10 @@ pub fn run(invocation: &mut Invocation, arguments: RunArguments) -> Result<Answe
     let results = &arguments.output;
     arguments.gate.check_call(invocation)?;
 
+    if results == Path::new(USUAL_FOLDER) {
+        refuse_results_as_programs(&arguments.programs)?;
+    }
+
     let paths = results_folder(results)?;
     let campaign = Campaign::read(invocation.context(&paths)?, |_| ());
     let context = &campaign.context;
@@ -212,4 +216,18 @@ fn sum_up(invocation: &mut Invocation, paths: &Paths, gate: &Gate) -> Result<Ans
         out.line(view::headline(&overview))?;
     }
     Ok(gate.answer(&campaign, triage.findings.failures()))
+}
+
+/// With `-o` forgotten, every source that a campaign has would be run as the user's own program.
+fn refuse_results_as_programs(programs: &[PathBuf]) -> Result<()> {
+    for folder in programs {
+        let mut entries = folder.read_dir().into_iter().flatten().flatten();
+        if entries.any(|entry| entry.path().extension() == Some("jsonl".as_ref())) {
+            let name = text::quote_path(folder);
+            bail!(
+                "{name} has results. To add to them, give -o {name}. To run the programs in it, give another folder with -o"
+            );
+        }
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use crate::{
     diagnosis::{
         case::Case,
         catalog::{FeatureId, FeatureKind},
-        inquiry::{DiagnosisContext, FrontEnd},
+        context::{DiagnosisContext, FrontEnd},
         propose::explain_case,
         support::Support,
     },
@@ -29,7 +29,7 @@ pub struct FailingProgram {
 
 /// Decides which feature each failure counts against.
 pub struct Blame<'a> {
-    inquiry: &'a DiagnosisContext<'a>,
+    context: &'a DiagnosisContext<'a>,
     /// What the verdict on each examined case points to.
     by_verdict: HashMap<CaseKey<'a>, FeatureId>,
 }
@@ -51,13 +51,13 @@ struct Occurrences {
 }
 
 impl<'a> Blame<'a> {
-    pub fn new(inquiry: &'a DiagnosisContext<'a>) -> Self {
+    pub fn new(context: &'a DiagnosisContext<'a>) -> Self {
         let mut by_verdict = HashMap::default();
 
-        for runs in &inquiry.casebook.findings {
+        for runs in &context.input.findings {
             for case in &runs.cases {
                 if let Some(feature) =
-                    explain_case(&Case::new(inquiry, &runs.finding, case)).feature
+                    explain_case(&Case::new(context, &runs.finding, case)).feature
                 {
                     let key = CaseKey {
                         finding: runs.finding.key(),
@@ -69,7 +69,7 @@ impl<'a> Blame<'a> {
             }
         }
         Self {
-            inquiry,
+            context,
             by_verdict,
         }
     }
@@ -120,8 +120,8 @@ impl<'a> Blame<'a> {
         }
 
         let name = failing.finding.proposal.feature.as_ref()?;
-        let mut features = self.inquiry.usage(failing.program).features();
-        features.find(|&id| self.inquiry.feature(id).name == *name)
+        let mut features = self.context.usage(failing.program).features();
+        features.find(|&id| self.context.feature(id).name == *name)
     }
 
     fn pattern(
@@ -132,7 +132,7 @@ impl<'a> Blame<'a> {
         let mut pattern = Occurrences::default();
 
         for program in failing {
-            let usage = self.inquiry.usage(program);
+            let usage = self.context.usage(program);
             for feature in usage.features() {
                 *pattern.used_by_failures.entry(feature).or_default() += 1;
             }
@@ -142,7 +142,7 @@ impl<'a> Blame<'a> {
         }
 
         for &program in passing {
-            for &feature in &self.inquiry.usage(program).named {
+            for &feature in &self.context.usage(program).named {
                 *pattern.named_by_passes.entry(feature).or_default() += 1;
             }
         }
@@ -156,13 +156,13 @@ impl<'a> Blame<'a> {
         pattern: &Occurrences,
         passes: &impl Fn(FeatureId) -> usize,
     ) -> Option<FeatureId> {
-        let usage = self.inquiry.usage(program);
+        let usage = self.context.usage(program);
         let suspects = usage.features().filter(|&id| passes(id) == 0).collect_vec();
 
         // With a missing feature in the program, its failure shows nothing about the others.
         let is_lacking = |&id: &FeatureId| {
-            matches!(self.inquiry.support(id, front_end), Support::Lacks(_))
-                && !self.inquiry.feature(id).is_hint
+            matches!(self.context.support(id, front_end), Support::Lacks(_))
+                && !self.context.feature(id).is_hint
         };
         if suspects.iter().any(is_lacking) {
             return None;
@@ -170,7 +170,7 @@ impl<'a> Blame<'a> {
 
         // A test's name says what it is about, and ends with what is particular to it.
         let named = usage.named.iter().rev().copied();
-        let kind_of = |&id: &FeatureId| self.inquiry.feature(id).kind;
+        let kind_of = |&id: &FeatureId| self.context.feature(id).kind;
         if let Some(feature) = named
             .clone()
             .filter(|id| suspects.contains(id))
@@ -199,7 +199,7 @@ impl<'a> Blame<'a> {
         // A program calls routines in passing, such as to take the time.
         let failures_with = |id: &FeatureId| pattern.used_by_failures[id];
         suspects.retain(|id| {
-            failures_with(id) > 1 || self.inquiry.feature(*id).kind < FeatureKind::Routine
+            failures_with(id) > 1 || self.context.feature(*id).kind < FeatureKind::Routine
         });
 
         let most_common = suspects

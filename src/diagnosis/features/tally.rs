@@ -8,9 +8,9 @@ use super::{
 use crate::{
     diagnosis::{
         DiagnosisInput, Evidence, Knowledge,
-        casebook::RunResult,
         catalog::FeatureId,
-        inquiry::{DiagnosisContext, FrontEnd},
+        context::{DiagnosisContext, FrontEnd},
+        input::RunResult,
         support::Support,
         usage::Basis,
     },
@@ -40,30 +40,30 @@ struct ColumnPrograms {
 }
 
 struct Counter<'a> {
-    inquiry: &'a DiagnosisContext<'a>,
+    context: &'a DiagnosisContext<'a>,
     names: HashMap<ProgramId, Arc<str>>,
 }
 
-/// The casebook has to be of `Scope::AllPrograms`.
+/// The input has to be of `Scope::AllPrograms`.
 pub fn feature_table(
     knowledge: &Knowledge,
-    casebook: &DiagnosisInput,
+    input: &DiagnosisInput,
     evidence: &Evidence,
 ) -> FeatureTable {
-    let inquiry = DiagnosisContext::new(knowledge, casebook, evidence);
-    let names = casebook
+    let context = DiagnosisContext::new(knowledge, input, evidence);
+    let names = input
         .programs
         .iter()
         .map(|(&id, program)| (id, program.short_name.as_str().into()));
     let counter = Counter {
-        inquiry: &inquiry,
+        context: &context,
         names: names.collect(),
     };
-    let blame = Blame::new(&inquiry);
+    let blame = Blame::new(&context);
 
     let mut current = Vec::new();
     let mut baseline = HashMap::default();
-    for (column, verdicts) in verdicts_by_column(casebook) {
+    for (column, verdicts) in verdicts_by_column(input) {
         let tally = counter.tally(column, &verdicts, &blame);
         match column.side {
             Side::Current => current.push((column, tally)),
@@ -73,13 +73,13 @@ pub fn feature_table(
         }
     }
 
-    assemble(&inquiry, current, &baseline)
+    assemble(&context, current, &baseline)
 }
 
-fn verdicts_by_column(casebook: &DiagnosisInput) -> HashMap<TallyColumn, ColumnPrograms> {
+fn verdicts_by_column(input: &DiagnosisInput) -> HashMap<TallyColumn, ColumnPrograms> {
     let mut columns = HashMap::<TallyColumn, ColumnPrograms>::default();
 
-    for (&id, program) in &casebook.programs {
+    for (&id, program) in &input.programs {
         let decided = program
             .results
             .iter()
@@ -128,13 +128,13 @@ impl Counter<'_> {
     }
 
     fn count_pass(&self, program: ProgramId, front_end: FrontEnd, tally: &mut FeatureTally) {
-        for feature in self.inquiry.usage(program).features() {
+        for feature in self.context.usage(program).features() {
             let programs = tally.entry(feature).or_default();
             let name = self.names[&program].clone();
 
-            if self.inquiry.puts_to_use(program, feature, front_end) {
+            if self.context.puts_to_use(program, feature, front_end) {
                 programs.passing.push(name);
-            } else if self.inquiry.is_ignored_in(program, feature, front_end) {
+            } else if self.context.is_ignored_in(program, feature, front_end) {
                 programs.ignoring.push(name);
             } else {
                 programs.unproven.push(name);
@@ -148,7 +148,7 @@ impl Counter<'_> {
         blamed: Option<FeatureId>,
         tally: &mut FeatureTally,
     ) {
-        for feature in self.inquiry.usage(failing.program).features() {
+        for feature in self.context.usage(failing.program).features() {
             if Some(feature) != blamed {
                 tally.entry(feature).or_default().other_failures += 1;
             }
@@ -171,18 +171,18 @@ impl Counter<'_> {
 }
 
 fn assemble(
-    inquiry: &DiagnosisContext,
+    context: &DiagnosisContext,
     current: Vec<(TallyColumn, FeatureTally)>,
     baseline: &HashMap<TallyColumn, FeatureTally>,
 ) -> FeatureTable {
-    let casebook = inquiry.casebook;
-    let mut toolchains = casebook.toolchain_order.clone();
+    let input = context.input;
+    let mut toolchains = input.toolchain_order.clone();
     toolchains.retain(|&id| {
         current
             .iter()
             .any(|(column, _)| column.cell.toolchain == id)
     });
-    let mut targets = casebook.targets.clone();
+    let mut targets = input.targets.clone();
     targets.retain(|&id, _| current.iter().any(|(column, _)| column.cell.target == id));
 
     // A feature has a cell wherever its language runs, even if none of its programs has run there.
@@ -212,42 +212,42 @@ fn assemble(
             toolchain,
             target,
         };
-        let past = counterpart(inquiry, column, baseline);
+        let past = counterpart(context, column, baseline);
 
         for &feature in &features_by_lang[&column.lang] {
             let programs = tally.remove(&feature).unwrap_or_default();
-            let is_said_to_lack = column.is_said_to_lack(inquiry, feature);
+            let is_said_to_lack = column.is_said_to_lack(context, feature);
             cells.entry(feature).or_default().push(FeatureCell {
                 place,
-                state: state_of(&programs, column.support(inquiry, feature)),
+                state: state_of(&programs, column.support(context, feature)),
                 programs,
                 is_said_to_lack,
-                was: past.and_then(|past| past_state(inquiry, feature, past, &baseline[&past])),
+                was: past.and_then(|past| past_state(context, feature, past, &baseline[&past])),
             });
         }
     }
 
-    let is_without_source = |&&id: &&ProgramId| inquiry.usage(id).basis == Basis::Name;
+    let is_without_source = |&&id: &&ProgramId| context.usage(id).basis == Basis::Name;
     FeatureTable {
         toolchains: toolchains
             .iter()
-            .map(|&id| inquiry.toolchain(id).clone())
+            .map(|&id| context.toolchain(id).clone())
             .collect(),
         targets: targets.into_values().collect(),
         langs: features_by_lang.into_keys().sorted().collect(),
-        rows: rows_of(inquiry, cells),
-        programs_without_source: casebook.programs.keys().filter(is_without_source).count(),
-        programs_left_out: casebook.programs_left_out,
+        rows: rows_of(context, cells),
+        programs_without_source: input.programs.keys().filter(is_without_source).count(),
+        programs_left_out: input.programs_left_out,
     }
 }
 
 fn rows_of(
-    inquiry: &DiagnosisContext,
+    context: &DiagnosisContext,
     cells: HashMap<FeatureId, Vec<FeatureCell>>,
 ) -> Vec<FeatureRow> {
     let mut rows = Vec::new();
     for (id, mut cells) in cells {
-        let feature = inquiry.feature(id);
+        let feature = context.feature(id);
         cells.sort_by_key(|cell| cell.place);
         rows.push(FeatureRow {
             name: feature.name.clone(),
@@ -288,7 +288,7 @@ fn state_of(programs: &UserPrograms, support: Support) -> FeatureState {
 
 /// The baseline's column of the same release, or else of the compiler's newest.
 fn counterpart(
-    inquiry: &DiagnosisContext,
+    context: &DiagnosisContext,
     column: TallyColumn,
     baseline: &HashMap<TallyColumn, FeatureTally>,
 ) -> Option<TallyColumn> {
@@ -300,7 +300,7 @@ fn counterpart(
         return Some(same);
     }
 
-    let toolchain_of = |own: &TallyColumn| inquiry.toolchain(own.cell.toolchain);
+    let toolchain_of = |own: &TallyColumn| context.toolchain(own.cell.toolchain);
     baseline
         .keys()
         .filter(|old| old.lang == column.lang && old.cell.target == column.cell.target)
@@ -310,14 +310,14 @@ fn counterpart(
 }
 
 fn past_state(
-    inquiry: &DiagnosisContext,
+    context: &DiagnosisContext,
     feature: FeatureId,
     column: TallyColumn,
     tally: &FeatureTally,
 ) -> Option<PastState> {
     Some(PastState {
-        release: inquiry.toolchain(column.cell.toolchain).version.clone(),
-        state: state_of(tally.get(&feature)?, column.support(inquiry, feature)),
+        release: context.toolchain(column.cell.toolchain).version.clone(),
+        state: state_of(tally.get(&feature)?, column.support(context, feature)),
     })
 }
 
@@ -329,11 +329,11 @@ impl TallyColumn {
         }
     }
 
-    fn support<'a>(self, inquiry: &DiagnosisContext<'a>, feature: FeatureId) -> Support<'a> {
-        inquiry.support(feature, self.front_end())
+    fn support<'a>(self, context: &DiagnosisContext<'a>, feature: FeatureId) -> Support<'a> {
+        context.support(feature, self.front_end())
     }
 
-    fn is_said_to_lack(self, inquiry: &DiagnosisContext, feature: FeatureId) -> bool {
-        matches!(self.support(inquiry, feature), Support::Lacks(_))
+    fn is_said_to_lack(self, context: &DiagnosisContext, feature: FeatureId) -> bool {
+        matches!(self.support(context, feature), Support::Lacks(_))
     }
 }

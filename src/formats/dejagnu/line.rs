@@ -55,37 +55,34 @@ impl<'l> ResultLine<'l> {
         let name = first_word.trim_end_matches(',');
         let names_a_source =
             Lang::of_file(name).is_some() || (name.contains('/') && !name.ends_with(':'));
+        let mut result = Self {
+            status,
+            text,
+            name: text,
+            names_a_source,
+            options: String::new(),
+            check: "",
+        };
         if !names_a_source {
-            return Some(Self {
-                status,
-                text,
-                name: text,
-                names_a_source,
-                options: String::new(),
-                check: "",
-            });
+            return Some(result);
         }
 
         let mut options = Vec::new();
-        let mut check = "";
+
         for word in text[first_word.len()..].split_whitespace() {
             let is_value = options
                 .last()
                 .is_some_and(|last| OPTIONS_WITH_VALUE.contains(last));
             if !word.starts_with('-') && !is_value {
-                check = &text[text::offset_in(text, word)..];
+                result.check = &text[text::offset_in(text, word)..];
                 break;
             }
             options.push(word);
         }
-        Some(Self {
-            status,
-            text,
-            name,
-            names_a_source,
-            options: options.join(" "),
-            check,
-        })
+
+        result.name = name;
+        result.options = options.join(" ");
+        Some(result)
     }
 
     /// Whether it is about running the program, as opposed to building it.

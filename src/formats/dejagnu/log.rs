@@ -13,12 +13,13 @@ use crate::{
     text, toolchain,
 };
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 use regex::regex;
 use std::{
     collections::VecDeque,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::SystemTime,
 };
 
@@ -94,7 +95,7 @@ impl LogCache {
         let modified = fs::metadata(path)
             .and_then(|metadata| metadata.modified())
             .ok();
-        let mut logs = self.logs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut logs = self.logs.lock();
 
         let is_current = |cached: &&CachedLog| {
             cached.path == path && cached.modified == modified && cached.wanted == *wanted
@@ -119,9 +120,8 @@ impl LogCache {
 fn scan(path: &Path, wanted: &HashSet<FailureKey>) -> DejaGnuLog {
     let mut scanner = Scanner::default();
 
-    if let Err(ParseError::Unreadable { line, cause }) =
-        for_each_line(path, |line| scanner.take(&line.text, wanted))
-    {
+    let result = for_each_line(path, |line| scanner.take(&line.text, wanted));
+    if let Err(ParseError::Unreadable { line, cause }) = result {
         let place = line
             .map(|line| format!(" from line {line} on"))
             .unwrap_or_default();

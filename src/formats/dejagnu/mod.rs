@@ -13,11 +13,12 @@ pub use log::LogCache;
 use super::{
     file::{FileStart, ResultFile},
     format::{Format, ParseError, ReadMethod, Runs},
+    harness::for_each_line,
 };
 use crate::{
     model::{Toolchain, UNKNOWN},
     toolchain,
-    watch::{TextLine, TextLines},
+    watch::TextLine,
 };
 use foldhash::HashSet;
 use indexmap::IndexMap;
@@ -138,19 +139,6 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     survey.mismatch.or(log.problem.clone()).map_or(Ok(()), Err)
 }
 
-/// Returns the number of the last line.
-fn for_each_line(path: &Path, mut take: impl FnMut(&TextLine)) -> Result<u32, ParseError> {
-    let mut lines = TextLines::open(path).map_err(ParseError::unreadable)?;
-
-    loop {
-        match lines.next_line() {
-            Ok(Some(line)) => take(&line),
-            Ok(None) => return Ok(lines.line_number()),
-            Err(error) => return Err(ParseError::at_line(lines.line_number() + 1, error)),
-        }
-    }
-}
-
 /// The file of the same name with another extension, packed or not.
 fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
     let name = path.file_name()?.to_str()?;
@@ -251,12 +239,8 @@ impl Summary<'_, '_> {
             .open
             .entry(result.options.clone())
             .or_insert_with(|| DejaGnuTest::new(&result, line.number));
-        test.add(
-            &result,
-            self.log
-                .failures
-                .get(&FailureKey::new(&self.board, &result)),
-        );
+        let key = FailureKey::new(&self.board, &result);
+        test.add(&result, self.log.failures.get(&key));
     }
 
     fn note_missing_end(&mut self) {
@@ -267,10 +251,8 @@ impl Summary<'_, '_> {
 
     fn flush(&mut self) {
         for (_, test) in self.open.drain(..) {
-            self.runs.add(
-                test.line,
-                &test.to_run(&self.board, &self.toolchain, &self.folder),
-            );
+            let run = test.to_run(&self.board, &self.toolchain, &self.folder);
+            self.runs.add(test.line, &run);
         }
     }
 }

@@ -108,12 +108,8 @@ impl DejaGnuTest {
         {
             let execution =
                 harness::output_of(&logged.command).filter(|output| output.ends_with(".exe"));
-            harness::take_commands(
-                &mut run,
-                &logged.command,
-                execution.as_deref(),
-                Some(folder),
-            );
+            let build = &logged.command;
+            harness::take_commands(&mut run, build, execution.as_deref(), Some(folder));
         }
 
         run.platform.compiler.clone_from(&toolchain.compiler);

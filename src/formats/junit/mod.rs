@@ -80,16 +80,14 @@ fn add_lit_test(tests: &mut lit::Tests, case: &TestCase) {
         .chain([case.element.attribute("name")])
         .join("/");
     let seconds = case.element.attribute("time").parse().ok();
-    tests.add(
-        case.line,
-        &lit::LitTest {
-            suite: &case.suite,
-            path: &path,
-            code,
-            output: &output,
-            seconds,
-        },
-    );
+    let test = lit::LitTest {
+        suite: &case.suite,
+        path: &path,
+        code,
+        output: &output,
+        seconds,
+    };
+    tests.add(case.line, &test);
 }
 
 fn to_run(case: &TestCase) -> Run {

@@ -1,6 +1,7 @@
 //! Goes through the `testcase` elements of a report. No entity that the file defines is expanded.
 
 use crate::formats::{document::LineCounter, format::ParseError};
+use indexmap::IndexMap;
 use quick_xml::{
     Reader, XmlVersion,
     escape::resolve_predefined_entity,
@@ -23,12 +24,7 @@ pub struct TestCase {
 pub struct Element {
     pub name: String,
     pub text: String,
-    attributes: Vec<Attribute>,
-}
-
-struct Attribute {
-    key: String,
-    value: String,
+    attributes: IndexMap<String, String>,
 }
 
 #[derive(Default)]
@@ -68,10 +64,8 @@ pub fn for_each_case(text: &str, mut take: impl FnMut(&TestCase)) -> Result<(), 
                 return Err(ParseError::Unfinished { line });
             }
             Err(error) => {
-                return Err(ParseError::at_line(
-                    line,
-                    format!("{error}; the rest was not read"),
-                ));
+                let cause = format!("{error}; the rest was not read");
+                return Err(ParseError::at_line(line, cause));
             }
         }
     }
@@ -124,20 +118,14 @@ impl Element {
             let value = attribute
                 .normalized_value(XmlVersion::Implicit1_0)
                 .unwrap_or(attribute.value.clone());
-            element.attributes.push(Attribute {
-                key: attribute.key.as_ref().into(),
-                value: value.into(),
-            });
+            let key = attribute.key.as_ref().into();
+            element.attributes.entry(key).or_insert(value.into());
         }
         element
     }
 
     /// Empty if there is none.
     pub fn attribute(&self, key: &str) -> &str {
-        let found = self
-            .attributes
-            .iter()
-            .find(|attribute| attribute.key == key);
-        found.map_or("", |attribute| &attribute.value)
+        self.attributes.get(key).map_or("", String::as_str)
     }
 }

@@ -84,9 +84,7 @@ impl Tests {
             harness::share_toolchain(suite.into_iter());
         }
 
-        for NumberedRun { line, run } in &self.runs {
-            runs.add(*line, run);
-        }
+        document::add_all(self.runs, runs);
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     model::{Outcome, Run, Stage, Toolchain, UNKNOWN},
     signature::Classifier,
     text, toolchain,
-    watch::{TextLine, TextLines},
+    watch::TextLine,
 };
 use foldhash::{HashMap, HashSet};
 use line::{LogLine, StepEnding};
@@ -53,16 +53,8 @@ struct PlainLog<'a, 's> {
 }
 
 pub fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
-    let mut lines = TextLines::open(&file.path).map_err(ParseError::unreadable)?;
     let mut log = PlainLog::new(file, runs);
-
-    let result = loop {
-        match lines.next_line() {
-            Ok(Some(line)) => log.take(&line),
-            Ok(None) => break Ok(()),
-            Err(error) => break Err(ParseError::at_line(lines.line_number() + 1, error)),
-        }
-    };
+    let result = harness::for_each_line(&file.path, |line| log.take(line));
 
     while let Some(step) = log.steps.pop_front() {
         log.judge(&step);

@@ -32,7 +32,7 @@ pub fn directives<'t>(tree: &'t Tree) -> impl Iterator<Item = &'t Node> {
 
 /// Whether a program that runs correctly would do so without this directive.
 pub fn may_be_dropped(reading: &Parsed, node: &Node) -> bool {
-    if reading.care == FailingStage::Build {
+    if reading.failing_stage == FailingStage::Build {
         return true;
     }
 
@@ -67,7 +67,7 @@ pub fn clauses(reading: &Parsed) -> Vec<Edit> {
 
     for node in directives(tree) {
         for mut clause in line_of(tree, node).clauses {
-            if reading.care == FailingStage::Build
+            if reading.failing_stage == FailingStage::Build
                 || TUNING_CLAUSES.contains(tree.key(clause.start))
             {
                 clause.start -= usize::from(tree.key(clause.start - 1) == ",");
@@ -95,7 +95,7 @@ pub fn items(reading: &Parsed) -> Vec<Edit> {
 
         for list in reading.names.held_lists(line.span.clone()) {
             for item in &list.items {
-                let may_go = match reading.care {
+                let may_go = match reading.failing_stage {
                     FailingStage::Build => list.items.len() > 1,
                     FailingStage::Run => {
                         reading.names.symbol_at(item.start).is_some() && is_idle(item)
@@ -137,7 +137,7 @@ pub fn parts(reading: &Parsed) -> Vec<Edit> {
                     tree.is_fortran(node.span.start) && end_name.is_none() && loses_loop;
                 if lacks_end
                     || !is_construct(&left)
-                    || (reading.care == FailingStage::Run && !does_the_same(&line, &left))
+                    || (reading.failing_stage == FailingStage::Run && !does_the_same(&line, &left))
                 {
                     continue;
                 }

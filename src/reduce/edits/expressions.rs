@@ -52,14 +52,14 @@ pub fn simplifications(reading: &Parsed) -> Vec<Edit> {
             let lists = reading.names.held_lists(head);
             for list in lists.filter(|list| list.holder.as_ref() == Some(&node.span)) {
                 for declarator in &list.items {
-                    lister.declarator(declarator.clone(), reading.care);
+                    lister.declarator(declarator.clone(), reading.failing_stage);
                 }
             }
         } else if node.kind == NodeKind::Loop {
             lister.loop_head(head);
         } else if is_code {
             lister.statement(head);
-        } else if is_directive && reading.care == FailingStage::Build {
+        } else if is_directive && reading.failing_stage == FailingStage::Build {
             lister.clause_items(reading, tree.line_from(head.start));
         }
     }
@@ -69,12 +69,12 @@ pub fn simplifications(reading: &Parsed) -> Vec<Edit> {
 }
 
 impl Lister<'_> {
-    fn declarator(&mut self, span: Span, care: FailingStage) {
+    fn declarator(&mut self, span: Span, failing_stage: FailingStage) {
         let sign = self.tree.find(span.clone(), &ASSIGNMENTS);
         self.arguments(span.start..sign.unwrap_or(span.end));
 
         if let Some(sign) = sign {
-            if care == FailingStage::Build {
+            if failing_stage == FailingStage::Build {
                 self.edits.push(Edit::cut(sign..span.end));
             }
             self.value(sign + 1..span.end);

@@ -17,7 +17,7 @@ use crate::source::{Names, Span, Token, TokenKind, Tree};
 pub struct Parsed<'t> {
     pub tree: Tree<'t>,
     pub names: Names,
-    pub care: FailingStage,
+    pub failing_stage: FailingStage,
 }
 
 /// The stage at which the original fails. If it fails when it runs, edits must keep the clauses
@@ -59,12 +59,12 @@ pub enum Uses {
 }
 
 impl<'t> Parsed<'t> {
-    pub fn of(tokens: &'t [Token], care: FailingStage) -> Self {
+    pub fn of(tokens: &'t [Token], failing_stage: FailingStage) -> Self {
         let tree = Tree::parse(tokens);
         Self {
             names: Names::of(&tree),
             tree,
-            care,
+            failing_stage,
         }
     }
 

@@ -14,7 +14,8 @@ pub fn removals(reading: &Parsed) -> Vec<Edit> {
         let is_conditional = node.kind == NodeKind::Preprocessor
             && super::preprocessor::is_conditional(tree.key(node.span.start));
         let goes_with_parent = tree.parent_kind(node) == Some(NodeKind::Construct);
-        let is_needed = reading.care == FailingStage::Run && is_needed_to_run(reading, node);
+        let is_needed =
+            reading.failing_stage == FailingStage::Run && is_needed_to_run(reading, node);
         if is_declaration
             || is_conditional
             || goes_with_parent

@@ -23,7 +23,7 @@ pub fn unused(reading: &Parsed) -> Vec<Edit> {
 
         reading.names.real_uses(symbol).next().is_none()
             && reading.tree.key(name) != "main"
-            && (reading.care == FailingStage::Run || !symbol.uses.iter().any(is_in_clause))
+            && (reading.failing_stage == FailingStage::Run || !symbol.uses.iter().any(is_in_clause))
     };
 
     let mut edits: Vec<Edit> = reading
@@ -230,7 +230,7 @@ pub fn dissolutions(reading: &Parsed) -> Vec<Edit> {
 
 /// A Fortran argument becomes a local variable.
 pub fn localisations(reading: &Parsed) -> Vec<Edit> {
-    if reading.care != FailingStage::Build {
+    if reading.failing_stage != FailingStage::Build {
         return Vec::new();
     }
 

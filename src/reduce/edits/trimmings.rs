@@ -124,7 +124,7 @@ pub fn type_parts(reading: &Parsed) -> Vec<Edit> {
         let head = tree.head_of(node);
         if tree.is_fortran(head.start) {
             let line = tree.line_from(head.start);
-            edits.extend(fortran_type_parts(tree, line, reading.care));
+            edits.extend(fortran_type_parts(tree, line, reading.failing_stage));
         } else {
             edits.extend(c_type_parts(tree, head));
         }
@@ -132,7 +132,7 @@ pub fn type_parts(reading: &Parsed) -> Vec<Edit> {
     edits
 }
 
-fn fortran_type_parts(tree: &Tree, line: Span, care: FailingStage) -> Vec<Edit> {
+fn fortran_type_parts(tree: &Tree, line: Span, failing_stage: FailingStage) -> Vec<Edit> {
     let mut edits = Vec::new();
     let second = line.start + 1;
 
@@ -152,7 +152,9 @@ fn fortran_type_parts(tree: &Tree, line: Span, care: FailingStage) -> Vec<Edit> 
             }
 
             // Where the original has implicit types, so may the result.
-            if care == FailingStage::Build && tree.node_at(line.start).kind == NodeKind::Simple {
+            if failing_stage == FailingStage::Build
+                && tree.node_at(line.start).kind == NodeKind::Simple
+            {
                 edits.push(Edit::cut(line.clone()).with_uses(Uses::Keep));
             }
         }

@@ -1,15 +1,17 @@
 //! Finds what is private in the text of a report, and gives each thing a placeholder.
 
 use super::{Placeholder, PrivateKind};
-use crate::signature;
+use crate::{signature, text::Words};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use regex::{Captures, Regex, regex};
 
 /// Names that identify nobody, and that programs and commands need.
-const GENERIC_NAMES: &str = "root user users admin test tests build runner main src bin lib tmp \
+const GENERIC_NAMES: Words = Words(
+    "root user users admin test tests build runner main src bin lib tmp \
     home scratch shared local generic localhost node login linux gcc llvm clang cuda rocm spack \
-    repro max min sum data projects project apps software modules opt proj unknown";
+    repro max min sum data projects project apps software modules opt proj unknown",
+);
 
 /// A shorter name would match all over a program.
 const SHORTEST_NAME: usize = 3;
@@ -179,7 +181,7 @@ impl<'e> Learner<'e> {
 
     fn add_name(&mut self, name: &str, kind: PrivateKind) {
         let name = name.to_lowercase();
-        let is_generic = GENERIC_NAMES.split(' ').contains(&name.as_str());
+        let is_generic = GENERIC_NAMES.contains(&name);
         if name.len() >= SHORTEST_NAME && !is_generic && !signature::is_feature(&name) {
             self.add(&name, kind);
         }

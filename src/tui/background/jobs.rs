@@ -50,12 +50,11 @@ fn serve(commands: &Receiver<JobCommand>, post: &Post, loader: &Sender<Wake>) {
                 if changed.is_empty() {
                     continue;
                 }
-                for job in changed
-                    .iter()
-                    .map(|&id| &jobs.views()[id])
-                    .filter(|job| job.is_over())
-                {
-                    report_new_row(job, loader);
+                let changed = changed.iter().map(|&id| &jobs.views()[id]);
+                for job in changed.filter(|job| job.is_over()) {
+                    if let Some(file) = job.result.as_ref().and_then(JobResult::saved_file) {
+                        super::report_new_rows(file, loader);
+                    }
                     news = Some(describe_end(job, jobs.views()));
                 }
             }
@@ -63,15 +62,6 @@ fn serve(commands: &Receiver<JobCommand>, post: &Post, loader: &Sender<Wake>) {
 
         let views = jobs.views().to_vec();
         post.send(ScreenEvent::Jobs { views, news }).ok();
-    }
-}
-
-/// A shared file system raises no event for it. The folders above the file may be new too.
-fn report_new_row(job: &JobView, loader: &Sender<Wake>) {
-    if let Some(file) = job.result.as_ref().and_then(JobResult::saved_file) {
-        for path in file.ancestors() {
-            loader.send(Wake::Changed(path.into())).ok();
-        }
     }
 }
 

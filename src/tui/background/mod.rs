@@ -13,21 +13,22 @@ mod worker;
 
 pub use clipboard::{Route, clipboard_check};
 pub use paths::{short_path, typed_path};
-pub use task::{Planner, Task, TaskResult};
+pub use task::{Clipping, Planner, Task, TaskResult};
 pub use worker::Worker;
 
 use super::{
-    effect::{JobCommand, ReductionNews, ScreenEvent},
+    effect::{Effect, JobCommand, ReductionNews, ScreenEvent},
     panes::DetailRequest,
     workbench::SharedCampaign,
 };
 use crate::{
-    campaign::{Context, Diagnoser, Loader, Options, Wake},
+    campaign::{Context, Diagnoser, Loader, Wake},
     diagnosis::Scope,
     findings::Lookup,
 };
 use anyhow::{Context as _, Result};
 use std::{
+    path::Path,
     sync::{
         Arc,
         mpsc::{self, Receiver, Sender},
@@ -84,51 +85,38 @@ impl Background {
         })
     }
 
-    pub fn load_detail(&self, request: DetailRequest, context: &Arc<Context>) {
-        order(&self.reader, ReadingJob::Detail(request), context);
+    /// Starts an effect that is for these threads. Any other is given back.
+    pub fn take(&mut self, effect: Effect, context: &Arc<Context>) -> Option<Effect> {
+        match effect {
+            Effect::LoadDetail(request) => {
+                order(&self.reader, ReadingJob::Detail(request), context)
+            }
+            Effect::LookUp(lookups) => order(&self.reader, ReadingJob::LookUp(lookups), context),
+            Effect::Diagnose(scope) => order(&self.diagnoses, scope, context),
+            Effect::Task(task) => order(&self.tasks, task, context),
+            Effect::Jobs(command) => _ = self.jobs.send(command),
+            Effect::Reload(options) => _ = self.loader.send(Wake::Reload(options)),
+            Effect::Reduce(request) => self.reduce(request),
+            Effect::StopReducing => self.reducer.as_ref()?.stop.raise(),
+            other => return Some(other),
+        }
+        None
     }
 
-    pub fn look_up(&self, lookups: Vec<Lookup>, context: &Arc<Context>) {
-        order(&self.reader, ReadingJob::LookUp(lookups), context);
-    }
-
-    pub fn run_task(&self, task: Task, context: &Arc<Context>) {
-        order(&self.tasks, task, context);
-    }
-
-    pub fn diagnose(&self, scope: Scope, context: &Arc<Context>) {
-        order(&self.diagnoses, scope, context);
-    }
-
-    pub fn command_jobs(&self, command: JobCommand) {
-        self.jobs.send(command).ok();
-    }
-
-    pub fn reduce(&mut self, request: Box<crate::reduce::ReduceRequest>) {
+    fn reduce(&mut self, request: Box<crate::reduce::ReduceRequest>) {
         match reducer::Reducer::start(request, self.post.clone(), self.loader.clone()) {
             Ok(reducer) => self.reducer = Some(reducer),
             Err(error) => {
-                self.post
-                    .send(ScreenEvent::Reduction(ReductionNews::Ended(Err(error))))
-                    .ok();
+                let news = ReductionNews::Ended(Err(error));
+                self.post.send(ScreenEvent::Reduction(news)).ok();
             }
         }
-    }
-
-    pub fn stop_reducing(&self) {
-        if let Some(reducer) = &self.reducer {
-            reducer.stop.raise();
-        }
-    }
-
-    pub fn reload(&self, options: Options) {
-        self.loader.send(Wake::Reload(options)).ok();
     }
 }
 
 impl Drop for Background {
     fn drop(&mut self) {
-        self.command_jobs(JobCommand::ShutDown);
+        self.jobs.send(JobCommand::ShutDown).ok();
         if let Some(thread) = self.job_thread.take() {
             thread.join().ok();
         }
@@ -140,6 +128,13 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHan
         .name(name.into())
         .spawn(work)
         .context("cannot start a thread; this node may limit your processes and threads")
+}
+
+/// A shared file system raises no event for a new row. The folders above its file may be new too.
+fn report_new_rows(file: &Path, loader: &Sender<Wake>) {
+    for path in file.ancestors() {
+        loader.send(Wake::Changed(path.into())).ok();
+    }
 }
 
 fn order<T>(thread: &Sender<Order<T>>, work: T, context: &Arc<Context>) {

@@ -38,26 +38,19 @@ impl Reducer {
 fn work(request: &ReduceRequest, stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
     approve_site_file(&request.context);
 
+    let tell = |news| _ = post.send(ScreenEvent::Reduction(news));
     let mut next_report = Instant::now();
     let result = reduce::reduce(request, stop, &mut |progress: &ReduceProgress| {
         if Instant::now() >= next_report {
             next_report = Instant::now() + BETWEEN_REPORTS;
-            post.send(ScreenEvent::Reduction(ReductionNews::Progress(
-                progress.clone(),
-            )))
-            .ok();
+            tell(ReductionNews::Progress(progress.clone()));
         }
     });
 
-    // A shared file system raises no event for the new rows.
-    for path in result
-        .iter()
-        .flat_map(|reduction| reduction.rows.ancestors())
-    {
-        loader.send(Wake::Changed(path.into())).ok();
+    if let Ok(reduction) = &result {
+        super::report_new_rows(&reduction.rows, loader);
     }
-    post.send(ScreenEvent::Reduction(ReductionNews::Ended(result)))
-        .ok();
+    tell(ReductionNews::Ended(result));
 }
 
 impl Drop for Reducer {

@@ -12,8 +12,10 @@ use crate::{
     findings::{Cell, Focus},
     report::{Draft, Existing, Scrubbing, write_bundle},
     rerun,
+    rerun::RerunKind,
     run::{RunPlan, RunRequest},
     source::LARGEST_SOURCE,
+    text,
     tui::{
         memory::Memory,
         panes::{AfterSaving, ApprovalPane, DiffPane, DiffedRuns, DraftRequest, ExportPane},
@@ -28,8 +30,23 @@ use std::{
     sync::Arc,
 };
 
-/// Gives the jobs for a cell of a finding.
-pub type Planner = fn(&FindingDetail, &Cell) -> Result<Vec<Job>>;
+/// The jobs that are wanted for a cell of a finding.
+pub enum Planner {
+    Rerun(RerunKind),
+    /// A rerun with the compiler of this name.
+    WithCompiler(String),
+    Diagnose,
+}
+
+impl Planner {
+    pub fn jobs(&self, detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
+        match self {
+            Self::Rerun(kind) => rerun::plan(detail, cell, *kind),
+            Self::WithCompiler(name) => Ok(vec![rerun::with_compiler(detail, cell, name)?]),
+            Self::Diagnose => experiments::to_diagnose(detail, cell),
+        }
+    }
+}
 
 /// Work that the user has asked for, and that needs I/O or time.
 pub enum Task {
@@ -50,11 +67,7 @@ pub enum Task {
         width: usize,
     },
     /// To the clipboard by whichever route there is, and always to a file too.
-    Copy {
-        what: &'static str,
-        file_name: String,
-        text: String,
-    },
+    Copy(Clipping),
     Preview(DraftRequest),
     RenewPreview(DraftRequest),
     SaveBundle {
@@ -74,10 +87,7 @@ pub enum Task {
         finding_ids: Vec<String>,
         planner: Planner,
     },
-    PlanWithCompiler {
-        finding_id: String,
-        name: String,
-    },
+
     PlanFile(PathBuf),
     CopyForEditing(Box<Job>),
     PlanEdited {
@@ -88,6 +98,14 @@ pub enum Task {
     Doctor,
 }
 
+/// Text that the user wants to paste elsewhere.
+pub struct Clipping {
+    /// What the notice calls it.
+    pub what: &'static str,
+    pub file_name: String,
+    pub text: String,
+}
+
 /// What a finished task gives back to the screen.
 pub enum TaskResult {
     Nothing,
@@ -95,8 +113,7 @@ pub enum TaskResult {
     EntrySaved(SavedEntry),
     Diff(DiffPane),
     Copied {
-        what: &'static str,
-        text: String,
+        clipping: Clipping,
         route: Route,
         file: Result<PathBuf>,
     },
@@ -107,12 +124,8 @@ pub enum TaskResult {
         remark: Option<String>,
         then: AfterSaving,
     },
-    BundlesSaved {
-        folder: PathBuf,
-        count: usize,
-        failures: Vec<anyhow::Error>,
-    },
-    ReviewSaved(PathBuf),
+    /// There is nothing to do but to say this.
+    Notice(String),
     Prospects(Page),
     Approval(ApprovalPane),
     ReadyToEdit {
@@ -132,7 +145,7 @@ impl Task {
         !matches!(
             self,
             Self::Remember(_)
-                | Self::Copy { .. }
+                | Self::Copy(_)
                 | Self::RenewPreview(_)
                 | Self::SaveBundles { .. }
                 | Self::SaveReview(_)
@@ -160,11 +173,7 @@ impl Task {
                 right_id,
                 width,
             } => diff_findings(worker, &left_id, &right_id, width),
-            Self::Copy {
-                what,
-                file_name,
-                text,
-            } => Ok(copy(worker, what, &file_name, text)),
+            Self::Copy(clipping) => Ok(copy(worker, clipping)),
             Self::Preview(request) => preview(worker, request).map(TaskResult::Preview),
             Self::RenewPreview(request) => preview(worker, request).map(TaskResult::RenewedPreview),
             Self::SaveBundle {
@@ -187,11 +196,7 @@ impl Task {
                 finding_ids,
                 planner,
             } => plan_findings(worker, &finding_ids, planner),
-            Self::PlanWithCompiler { finding_id, name } => {
-                plan_findings(worker, &[finding_id], |detail, cell| {
-                    Ok(vec![rerun::with_compiler(detail, cell, &name)?])
-                })
-            }
+
             Self::PlanFile(file) => plan_file(worker, &file),
             Self::CopyForEditing(job) => copy_for_editing(worker, job),
             Self::PlanEdited { job, copy } => plan_edited(worker, *job, &copy),
@@ -230,21 +235,15 @@ fn diff_findings(
         left: run_of(left_id)?,
         right: run_of(right_id)?,
     });
-    Ok(TaskResult::Diff(DiffPane::compare(
-        runs,
-        DiffText::Normalised,
-        width,
-    )))
+    let pane = DiffPane::compare(runs, DiffText::Normalised, width);
+    Ok(TaskResult::Diff(pane))
 }
 
-fn copy(worker: &mut Worker, what: &'static str, file_name: &str, text: String) -> TaskResult {
-    let file = worker.write_private(file_name, text.as_bytes());
-    let route = worker.clipboard.copy(&text);
+fn copy(worker: &mut Worker, clipping: Clipping) -> TaskResult {
     TaskResult::Copied {
-        what,
-        text,
-        route,
-        file,
+        file: worker.write_private(&clipping.file_name, clipping.text.as_bytes()),
+        route: worker.clipboard.copy(&clipping.text),
+        clipping,
     }
 }
 
@@ -277,23 +276,20 @@ fn save_bundles(worker: &mut Worker, finding_ids: &[String], folder: PathBuf) ->
         failures.extend(saved.err());
     }
 
-    let count = finding_ids.len() - failures.len();
-    TaskResult::BundlesSaved {
-        folder,
-        count,
-        failures,
+    let bundles = text::count(finding_ids.len() - failures.len(), "bundle");
+    let mut words = format!("Wrote {bundles} into {}", folder.display());
+    if let Some(error) = failures.first() {
+        words += &format!("; {} not written: {error:#}", failures.len());
     }
+    TaskResult::Notice(words)
 }
 
 /// It replaces only an earlier review.
 fn save_review(worker: &mut Worker, path: PathBuf) -> Result<TaskResult> {
     let is_free = !path.exists()
         || watch::read_text(&path).is_ok_and(|old| old.contains(ReviewOutline::MARKER));
-    ensure!(
-        is_free,
-        "{} is there already, and is no review",
-        path.display()
-    );
+    let name = path.display();
+    ensure!(is_free, "{name} is there already, and is no review");
 
     let context = worker.reader.context.clone();
     let features = Diagnoser::new(context.clone()).feature_table(|| worker.campaign.read());
@@ -302,19 +298,17 @@ fn save_review(worker: &mut Worker, path: PathBuf) -> Result<TaskResult> {
         worker.detail(&finding.id, &Focus::default())
     })?;
 
-    write_atomically(&path, page.as_bytes())
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(TaskResult::ReviewSaved(path))
+    write_atomically(&path, page.as_bytes()).with_context(|| format!("cannot write {name}"))?;
+    let notice = format!("The review is {name}. Read it before you pass it on.");
+    Ok(TaskResult::Notice(notice))
 }
 
 fn check_application(worker: &Worker, sources: &Path) -> Result<TaskResult> {
     let context = &worker.reader.context;
     let application = Application::read(sources, context.knowledge())?;
-    ensure!(
-        !application.features.is_empty(),
-        "{} has no OpenMP or OpenACC",
-        sources.display()
-    );
+    if application.features.is_empty() {
+        anyhow::bail!("{} has no OpenMP or OpenACC", sources.display());
+    }
 
     let table = Diagnoser::new(context.clone()).feature_table(|| worker.campaign.read());
     ensure!(
@@ -343,12 +337,12 @@ fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {
 fn plan_findings(
     worker: &mut Worker,
     finding_ids: &[String],
-    planner: impl Fn(&FindingDetail, &Cell) -> Result<Vec<Job>>,
+    planner: Planner,
 ) -> Result<TaskResult> {
     let mut plan = |finding_id: &str| {
         let detail = worker.detail(finding_id, &Focus::default())?;
         let cell = detail.failing_matrix().choose(None, None)?;
-        planner(&detail, cell)
+        planner.jobs(&detail, cell)
     };
 
     let mut jobs = Vec::new();
@@ -388,10 +382,8 @@ fn plan_edited(worker: &Worker, job: Job, copy: &Path) -> Result<TaskResult> {
         bytes != job.trial.source.main.bytes,
         "The copy is unchanged, so nothing was run."
     );
-    Ok(approval(
-        worker,
-        vec![experiments::with_users_edit(job, bytes)?],
-    ))
+    let edited = experiments::with_users_edit(job, bytes)?;
+    Ok(approval(worker, vec![edited]))
 }
 
 fn write_site_file(worker: &Worker) -> Result<TaskResult> {

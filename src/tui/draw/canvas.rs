@@ -53,6 +53,15 @@ impl<'t> Canvas<'t> {
         self.put(area, row, &Line::new(Role::Selected, bar));
     }
 
+    /// One row of a list to choose from.
+    pub fn put_choice(&mut self, area: Rect, row: usize, line: Line, is_current: bool) {
+        if is_current {
+            self.put_selected(area, row, &Line::new(Role::Plain, " > ").then(line));
+        } else {
+            self.put(area, row, &Line::new(Role::Plain, "   ").then(line));
+        }
+    }
+
     /// A rule along the top of an area, with a remark at its right if there is room for one.
     pub fn put_rule(&mut self, area: Rect, title: Line, remark: Option<String>) {
         let room = usize::from(area.width).saturating_sub(title.width() + 1);

@@ -27,11 +27,8 @@ pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
         let lines = vec![Line::new(Role::Border, "│"); border.height.into()];
         canvas.put_all(border, &lines);
     }
-    canvas.put_rule(
-        layout.detail,
-        tabs(app),
-        app.detail.wanted.finding_id.clone(),
-    );
+    let finding_id = app.detail.wanted.finding_id.clone();
+    canvas.put_rule(layout.detail, tabs(app), finding_id);
 
     let area = inside(layout.detail, 1);
     let Ok(detail) = app.detail.current() else {

@@ -27,36 +27,25 @@ pub fn page(app: &App) -> Page {
         format!("Nothing is in this view. {back} shows all findings.")
     } else if totals.setup_problems > 0 {
         let problems = text::count(totals.setup_problems, "set-up problem");
-        format!(
-            "No findings, but {problems}: {} shows them.",
-            app.key(Action::Views)
-        )
+        let key = app.key(Action::Views);
+        format!("No findings, but {problems}: {key} shows them.")
     } else {
         let runs = text::count(totals.runs, "run");
-        format!(
-            "No findings in {runs}. {} shows the pass rates.",
-            app.key(Action::Overview)
-        )
+        let key = app.key(Action::Overview);
+        format!("No findings in {runs}. {key} shows the pass rates.")
     };
     Page::of(Role::Plain, &words)
 }
 
 fn waiting_for_results(app: &App) -> Page {
-    let paths = app
-        .context
-        .options
-        .paths
-        .iter()
-        .map(|path| path.display())
-        .join(", ");
+    let options = &app.context.options;
+    let paths = options.paths.iter().map(|path| path.display()).join(", ");
     let mut example = Page::default();
     example.indented(Role::Accent, EXAMPLE_ROW);
 
     let rows = "Rows show as they are appended to a .jsonl file there, one JSON object a line:";
-    let own_ways = format!(
-        "{} offers to capture a build, or to run programs.",
-        app.key(Action::RerunMenu)
-    );
+    let key = app.key(Action::RerunMenu);
+    let own_ways = format!("{key} offers to capture a build, or to run programs.");
     let other_formats = "The reports of the V&V suites, DejaGnu, lit, JUnit and ReFrame, plain logs and an OffTarget checkout open as they are.";
     Page::joined([
         Page::of(Role::Heading, &format!("Waiting for results in {paths}")),
@@ -74,8 +63,6 @@ fn advice(app: &App) -> String {
         1 => "1 file or line".into(),
         count => format!("{} files or lines", text::thousands(count)),
     };
-    format!(
-        "{unused} could not be used: {} says why.",
-        app.key(Action::Problems)
-    )
+    let key = app.key(Action::Problems);
+    format!("{unused} could not be used: {key} says why.")
 }

@@ -81,11 +81,8 @@ fn readiness(draft: &Draft) -> String {
     if draft.is_ready() {
         return "ready".into();
     }
-    format!(
-        "{} of {} points open",
-        draft.open_points(),
-        draft.checklist.len()
-    )
+    let points = draft.checklist.len();
+    format!("{} of {points} points open", draft.open_points())
 }
 
 fn remedy_words(remedy: Remedy) -> &'static str {

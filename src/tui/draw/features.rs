@@ -30,27 +30,18 @@ pub fn draw(canvas: &mut Canvas, pane: &FeaturesPane, body: Rect) {
     }
 
     let rows = pane.rows();
-    let count_features = |rows: &[SliceRow]| {
-        rows.iter()
-            .filter(|row| matches!(row, SliceRow::Feature(_)))
-            .count()
-    };
-    let number = count_features(rows.get(..=pane.cursor.row).unwrap_or_default());
-    canvas.put_title(
-        body,
-        &title,
-        Some(format!("{number} of {}", count_features(&rows))),
-    );
+    let is_feature = |row: &&SliceRow| matches!(row, SliceRow::Feature(_));
+    let up_to_cursor = rows.get(..=pane.cursor.row).unwrap_or_default();
+    let number = up_to_cursor.iter().filter(is_feature).count();
+    let count = rows.iter().filter(is_feature).count();
+    canvas.put_title(body, &title, Some(format!("{number} of {count}")));
 
     let room = size(area);
     let height = room.height.saturating_sub(SUMMARY_HEIGHT + 1);
     let mut lines = vec![Line::new(Role::Dim, "No feature fits.")];
     if !rows.is_empty() {
-        lines = pane
-            .slice
-            .grid(table, &rows)
-            .page(Some(pane.cursor), Size { height, ..room })
-            .lines;
+        let grid = pane.slice.grid(table, &rows);
+        lines = grid.page(Some(pane.cursor), Size { height, ..room }).lines;
     }
     lines.resize(height, Line::default());
     lines.push(view::feature_legend());
@@ -58,19 +49,12 @@ pub fn draw(canvas: &mut Canvas, pane: &FeaturesPane, body: Rect) {
     let mut summary = Page::default();
     if let (Some(row), Some(cell)) = (pane.feature(), pane.cell()) {
         let sentence = view::feature_sentence(table, row, pane.slice.lang);
-        summary.line(
-            Line::new(
-                Role::Heading,
-                format!("{} ({}): ", row.name, row.specification()),
-            )
-            .with(Role::Plain, sentence),
-        );
+        let name = format!("{} ({}): ", row.name, row.specification());
+        summary.line(Line::new(Role::Heading, name).with(Role::Plain, sentence));
         summary.text(Role::Plain, &view::feature_cell_summary(table, cell));
     }
-    summary.text(
-        Role::Warning,
-        &view::feature_caveat(table).unwrap_or_default(),
-    );
+    let caveat = view::feature_caveat(table).unwrap_or_default();
+    summary.text(Role::Warning, &caveat);
 
     lines.extend(summary.wrapped(room.width));
     canvas.put_all(area, &lines);

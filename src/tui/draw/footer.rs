@@ -11,6 +11,8 @@ use crate::{
 use ratatui::layout::Rect;
 use tui_input::Input;
 
+const MENU_LABEL: &str = "Type to narrow, Enter to choose:";
+
 pub fn draw(canvas: &mut Canvas, app: &App) {
     let screen = app.screen;
     let lines = lines(app, screen.width.into());
@@ -32,11 +34,7 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
 fn lines(app: &App, width: usize) -> Vec<Line> {
     match (app.overlays.last(), notice(app)) {
         (Some(Overlay::Prompt(prompt)), _) => prompt_lines(app, prompt, width),
-        (Some(Overlay::Menu(menu)), _) => vec![field(
-            "Type to narrow, Enter to choose:",
-            &menu.input,
-            width,
-        )],
+        (Some(Overlay::Menu(menu)), _) => vec![field(MENU_LABEL, &menu.input, width)],
         (_, Some(notice)) => notice.wrap(width),
         (Some(Overlay::Approval(pane)), None) => vec![approval_question(pane.question())],
         (_, None) => vec![hints(app, width)],

@@ -71,14 +71,12 @@ fn about_source(app: &App) -> Vec<HeaderPart> {
         parts.push(part(Importance::Baseline, Role::Accent, &words));
     }
 
-    parts.push(match app.loading {
-        Some(percent) => part(
-            Importance::Reading,
-            Role::Warning,
-            &format!("reading {percent}%"),
-        ),
-        None => part(Importance::Live, Role::Correct, "live"),
-    });
+    if let Some(percent) = app.loading {
+        let words = format!("reading {percent}%");
+        parts.push(part(Importance::Reading, Role::Warning, &words));
+    } else {
+        parts.push(part(Importance::Live, Role::Correct, "live"));
+    }
     parts
 }
 
@@ -98,11 +96,8 @@ fn about_content(app: &App) -> Vec<HeaderPart> {
         parts.push(part(Importance::SetupProblems, Role::Unknown, &words));
     }
     if totals.unexpected_passes > 0 {
-        let words = format!(
-            "{} {} xpass",
-            app.key(Action::Overview),
-            totals.unexpected_passes
-        );
+        let key = app.key(Action::Overview);
+        let words = format!("{key} {} xpass", totals.unexpected_passes);
         parts.push(part(Importance::SetupProblems, Role::Correct, &words));
     }
     if totals.problems > 0 {
@@ -113,11 +108,8 @@ fn about_content(app: &App) -> Vec<HeaderPart> {
 
     let unfinished = app.jobs.iter().filter(|job| !job.is_over()).count();
     if unfinished > 0 {
-        let words = format!(
-            "{} {}",
-            app.key(Action::Jobs),
-            text::count(unfinished, "job")
-        );
+        let jobs = text::count(unfinished, "job");
+        let words = format!("{} {jobs}", app.key(Action::Jobs));
         parts.push(part(Importance::NeedsAttention, Role::Accent, &words));
     }
     parts

@@ -21,17 +21,12 @@ const STATE_WIDTH: usize = 18;
 pub fn draw(canvas: &mut Canvas, app: &App, cursor: JobId, body: Rect) {
     let jobs = &app.jobs;
     let finished = jobs.iter().filter(|job| job.is_over()).count();
-    canvas.put_title(
-        body,
-        "Jobs",
-        Some(format!("{finished} of {} finished", jobs.len())),
-    );
+    let progress = format!("{finished} of {} finished", jobs.len());
+    canvas.put_title(body, "Jobs", Some(progress));
 
     let Some(current) = jobs.get(cursor) else {
-        let advice = format!(
-            "None yet: {} reruns the cell under the cursor.",
-            app.key(Action::Rerun)
-        );
+        let key = app.key(Action::Rerun);
+        let advice = format!("None yet: {key} reruns the cell under the cursor.");
         canvas.put(inside(body, 1), 0, &Line::new(Role::Dim, advice));
         return;
     };
@@ -40,19 +35,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, cursor: JobId, body: Rect) {
     let rows = jobs.len().min(usize::from(body.height / 3).max(1));
     let top = (cursor + 1).saturating_sub(rows);
     for (row, job) in (1..).zip(&jobs[top..top + rows]) {
-        if job.id == cursor {
-            canvas.put_selected(
-                body,
-                row,
-                &Line::new(Role::Plain, " > ").then(job_line(job)),
-            );
-        } else {
-            canvas.put(
-                body,
-                row,
-                &Line::new(Role::Plain, "   ").then(job_line(job)),
-            );
-        }
+        canvas.put_choice(body, row, job_line(job), job.id == cursor);
     }
 
     let rest = Rect {
@@ -79,10 +62,8 @@ fn job_line(job: &JobView) -> Line {
     };
 
     let mut line = state.padded(STATE_WIDTH);
-    line.push(
-        Role::Plain,
-        format!("{:>4} s  {}", job.progress.seconds, job.label),
-    );
+    let seconds = job.progress.seconds;
+    line.push(Role::Plain, format!("{seconds:>4} s  {}", job.label));
     line.push(Role::Dim, format!("  {}", job.program));
     if job.keeps_folder {
         line.push(Role::Dim, " (kept)");

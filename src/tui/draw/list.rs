@@ -45,12 +45,8 @@ pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
         return;
     }
 
-    let in_view = list
-        .rows
-        .iter()
-        .skip(list.top)
-        .take(layout.list_rows())
-        .collect_vec();
+    let from_top = list.rows.iter().skip(list.top);
+    let in_view = from_top.take(layout.list_rows()).collect_vec();
     let widths = Widths::fitting(app, &in_view);
     canvas.put(area, 1, &widths.heading());
 
@@ -61,11 +57,8 @@ pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
 
         let mut line = Line::new(Role::Accent, format!(" {cursor}{star}"));
         line.append(widths.columns(row));
-        line.append(row_title(
-            row,
-            list.folding,
-            usize::from(area.width).saturating_sub(line.width()),
-        ));
+        let room = usize::from(area.width).saturating_sub(line.width());
+        line.append(row_title(row, list.folding, room));
 
         let y = usize::from(LIST_HEADING) + offset;
         if is_current && app.active_pane == Pane::List {
@@ -142,19 +135,12 @@ impl Widths {
         let outcome = row.first().outcome;
         let change = findings.iter().filter_map(|finding| finding.change()).min();
         let change_name = change.map(|change| change.to_string()).unwrap_or_default();
-        let compilers = findings
-            .iter()
-            .flat_map(|finding| &finding.compilers)
-            .sorted()
-            .dedup()
-            .join(",");
+        let failing = findings.iter().flat_map(|finding| &finding.compilers);
+        let compilers = failing.sorted().dedup().join(",");
         let programs: usize = findings.iter().map(|finding| finding.program_count).sum();
 
         let mut line = Line::new(change_role(change), pad(&change_name, self.change));
-        line.push(
-            Role::of(outcome),
-            pad(&outcome.to_string(), OUTCOME_WIDTH) + " ",
-        );
+        line.push(Role::of(outcome), format!("{outcome:OUTCOME_WIDTH$} "));
         line.push(Role::Plain, pad(&compilers, self.compilers));
         line.push(Role::Plain, format!("{programs:>6} "));
         line.push(mark_role(row), pad(&mark(row), MARK_WIDTH));

@@ -44,7 +44,9 @@ struct Allotment {
 }
 
 pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line> {
-    let grid = view::matrix_grid(detail.matrix(), detail.summary.baseline_matrix.as_ref());
+    let matrix = detail.matrix();
+    let baseline = detail.summary.baseline_matrix.as_ref();
+    let grid = view::matrix_grid(matrix, baseline);
     let is_small = room.height < grid.height() + ROOMY;
 
     let mut parts = Vec::new();
@@ -58,10 +60,7 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
             TabPart::Sentence => sentence(detail).wrap(room.width),
             // The grid is drawn once its height is known.
             TabPart::Grid => vec![Line::default(); grid.height()],
-            TabPart::Legend => vec![view::legend_of(
-                detail.matrix(),
-                detail.summary.baseline_matrix.as_ref(),
-            )],
+            TabPart::Legend => vec![view::legend_of(matrix, baseline)],
             TabPart::Cell => cell_detail(pane, detail).wrapped(room.width),
             TabPart::Header if is_small => view::header_remarks(detail).wrapped(room.width),
             TabPart::Header => view::header(detail).wrapped(room.width),
@@ -69,21 +68,14 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
     }
 
     let allotment = Allotment::by_importance(&parts, room.height);
-    let cursor = pane.cell().map(|cell| {
-        view::shown_position(
-            detail.matrix(),
-            detail.summary.baseline_matrix.as_ref(),
-            cell,
-        )
-    });
+    let position_of = |cell| view::shown_position(matrix, baseline, cell);
+    let cursor = pane.cell().map(position_of);
     let height = allotment.given[TabPart::Grid as usize];
     parts[TabPart::Grid as usize] = grid.page(cursor, Size { height, ..room }).lines;
 
     let mut lines = allotment.stack(parts);
-    lines.extend(glimpse(
-        &pane.reader.page,
-        room.height.saturating_sub(lines.len()),
-    ));
+    let rows_left = room.height.saturating_sub(lines.len());
+    lines.extend(glimpse(&pane.reader.page, rows_left));
     lines
 }
 

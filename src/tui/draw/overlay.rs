@@ -54,19 +54,7 @@ fn draw_menu(canvas: &mut Canvas, menu: &Menu, body: Rect) {
     let top = (menu.cursor + 1).saturating_sub(rows);
     for (number, item) in items.iter().enumerate().skip(top) {
         let row = 1 + number - top;
-        if number == menu.cursor {
-            canvas.put_selected(
-                area,
-                row,
-                &Line::new(Role::Plain, " > ").then(item.line.clone()),
-            );
-        } else {
-            canvas.put(
-                area,
-                row,
-                &Line::new(Role::Plain, "   ").then(item.line.clone()),
-            );
-        }
+        canvas.put_choice(area, row, item.line.clone(), number == menu.cursor);
     }
 }
 

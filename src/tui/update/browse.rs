@@ -229,11 +229,8 @@ pub fn ask_for_sources(app: &mut App) {
 
 fn ask_for_baseline(app: &mut App) {
     let path = app.context.options.baseline.clone().unwrap_or_default();
-    app.ask(
-        "Baseline (a path; empty for none)",
-        &path.to_string_lossy(),
-        Purpose::Baseline,
-    );
+    let label = "Baseline (a path; empty for none)";
+    app.ask(label, &path.to_string_lossy(), Purpose::Baseline);
 }
 
 fn choose_sort(app: &mut App) {
@@ -266,13 +263,8 @@ fn choose_view(app: &mut App, triage: &Triage) {
         });
     }
 
-    for (name, filter) in app
-        .context
-        .settings
-        .filters
-        .iter()
-        .chain(&app.memory.filters)
-    {
+    let of_settings = &app.context.settings.filters;
+    for (name, filter) in of_settings.iter().chain(&app.memory.filters) {
         let count = match Query::parse(filter) {
             Ok(query) => findings::list(triage, View::All, &query, Sort::default()).len(),
             Err(_) => 0,
@@ -292,10 +284,7 @@ fn quit(app: &mut App) {
     if app.jobs.iter().all(|job| job.is_over()) && app.reduction.is_none() {
         app.effects.push(Effect::Quit);
     } else {
-        app.ask(
-            "Jobs are running. Cancel them and quit? (y/n)",
-            "",
-            Purpose::ConfirmQuit,
-        );
+        let question = "Jobs are running. Cancel them and quit? (y/n)";
+        app.ask(question, "", Purpose::ConfirmQuit);
     }
 }

@@ -4,9 +4,8 @@ use super::{Chosen, help::choose_action, marks, saving::save};
 use crate::{
     campaign::{Campaign, marking::Decision},
     findings::{self, Finding},
-    marks as journal,
+    marks::MarkAction,
     model::Diagnosis,
-    text,
     tui::{
         action::Action,
         app::App,
@@ -39,32 +38,25 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
         .clone();
     let family = findings::family_members(&campaign.triage, current.family_id());
 
+    let on_family = |action| Chosen::of(&family).decide(Decision::new(action));
+
     match action {
         Action::Accept => accept(app, campaign)?,
         Action::ChooseDiagnosis => choose_diagnosis(app)?,
         Action::AcceptGroup => offer_group(app, current.diagnosis())?,
         Action::FamilyMenu => choose_action(app, "Family", &FAMILY_MENU),
         Action::RenameFamily => {
-            let marking =
-                Chosen::of(&family).decide(Decision::new(journal::MarkAction::NameFamily));
-            marks::ask_for_note(app, "The family's title", marking);
+            marks::ask_for_note(app, "The family's title", on_family(MarkAction::NameFamily));
         }
         Action::LeaveFamily => {
             ensure!(family.len() > 1, "This finding stands alone already.");
-            save(
-                app,
-                campaign,
-                Chosen::of(&[current]).decide(Decision::new(journal::MarkAction::LeaveFamily)),
-            )?;
+            let leaving = Decision::new(MarkAction::LeaveFamily);
+            save(app, campaign, Chosen::of(&[current]).decide(leaving))?;
         }
         Action::MergeFamily => {
             ensure!(family.len() > 1, "This family is one finding already.");
             let label = format!("Merge {} findings, because", family.len());
-            marks::ask_for_note(
-                app,
-                &label,
-                Chosen::of(&family).decide(Decision::new(journal::MarkAction::Merge)),
-            );
+            marks::ask_for_note(app, &label, on_family(MarkAction::Merge));
         }
         _ => {}
     }
@@ -105,22 +97,16 @@ fn accept(app: &mut App, campaign: &Campaign) -> Result<()> {
         return choose_diagnosis(app);
     }
 
-    save(
-        app,
-        campaign,
-        Chosen::of(&open).decide(Decision::diagnosis(diagnosis)),
-    )
+    let marking = Chosen::of(&open).decide(Decision::diagnosis(diagnosis));
+    save(app, campaign, marking)
 }
 
 fn choose_diagnosis(app: &mut App) -> Result<()> {
     let chosen = Chosen::of(&chosen(app)?);
 
     let items = Diagnosis::VARIANTS.iter().map(|&diagnosis| MenuItem {
-        line: Line::new(
-            Role::Plain,
-            text::pad(&diagnosis.to_string(), DIAGNOSIS_WIDTH),
-        )
-        .with(Role::Dim, diagnosis.meaning()),
+        line: Line::new(Role::Plain, format!("{diagnosis:DIAGNOSIS_WIDTH$}"))
+            .with(Role::Dim, diagnosis.meaning()),
         choice: MenuChoice::Mark(chosen.decide(Decision::diagnosis(diagnosis))),
     });
     app.choose("Why it fails", items.collect());

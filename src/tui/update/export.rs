@@ -10,14 +10,13 @@ use crate::{
     tui::{
         App,
         action::Action,
-        background::Task,
+        background::{Clipping, Task},
         layout::ExportLayout,
         panes::{AfterSaving, DraftRequest, ExportPane, MenuChoice, MenuItem, Overlay, Purpose},
     },
     view::{Line, Role},
 };
 use anyhow::{Context, Result};
-use itertools::Itertools;
 use std::sync::Arc;
 
 pub fn copy_recipe(app: &mut App) -> Result<()> {
@@ -38,12 +37,7 @@ pub fn copy_commands(app: &mut App) -> Result<()> {
 /// Previews the current finding's draft. Several selected findings get a bundle each instead.
 pub fn open(app: &mut App) -> Result<()> {
     if app.list.selected_ids.len() > 1 {
-        let finding_ids = app
-            .list
-            .selected()
-            .iter()
-            .map(|finding| finding.id.clone())
-            .collect_vec();
+        let finding_ids = Chosen::of(&app.list.selected()).finding_ids;
         let label = format!("Write {} bundles into", finding_ids.len());
         app.ask(label, "reports", Purpose::FolderOfBundles { finding_ids });
         return Ok(());
@@ -89,11 +83,11 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
             None => choose_leading_program(app, &request)?,
         },
         Action::Format => choose_format(app, &request),
-        Action::Copy => app.start(Task::Copy {
+        Action::Copy => app.start(Task::Copy(Clipping {
             what: "Draft",
             file_name: format!("{}.{}", request.finding_id, draft.format.extension()),
             text: draft.text.clone(),
-        }),
+        })),
         Action::CopyCommands => copy_link(app, &draft)?,
         Action::Save => ask_for_folder(app, draft, AfterSaving::Stay),
         Action::Edit => ask_for_folder(app, draft, AfterSaving::OpenEditor),
@@ -111,11 +105,11 @@ fn current_recipe(app: &App) -> Result<Recipe> {
 
 fn copy_script(app: &mut App, what: &'static str, text: String) -> Result<()> {
     let file_name = format!("{}.sh", app.detail.current()?.finding().id);
-    app.start(Task::Copy {
+    app.start(Task::Copy(Clipping {
         what,
         file_name,
         text,
-    });
+    }));
     Ok(())
 }
 
@@ -130,21 +124,18 @@ fn copy_link(app: &mut App, draft: &Draft) -> Result<()> {
         "Link (too short for the draft, so paste that in)"
     };
 
-    app.start(Task::Copy {
+    app.start(Task::Copy(Clipping {
         what,
         file_name: format!("{}.link", draft.subject.finding().id),
         text: link.address.clone(),
-    });
+    }));
     Ok(())
 }
 
 fn ask_for_folder(app: &mut App, draft: Arc<Draft>, then: AfterSaving) {
     let suggestion = format!("report-{}", draft.subject.finding().id);
-    app.ask(
-        "Write the bundle into",
-        &suggestion,
-        Purpose::BundleFolder { draft, then },
-    );
+    let purpose = Purpose::BundleFolder { draft, then };
+    app.ask("Write the bundle into", &suggestion, purpose);
 }
 
 fn choose_leading_program(app: &mut App, request: &DraftRequest) -> Result<()> {
@@ -185,6 +176,15 @@ fn close_point(app: &mut App, draft: &Draft, point: usize) -> Result<()> {
         .remedy
         .context("There is nothing here for offtriage to do.")?;
 
+    let about_program = Chosen {
+        program: Some(subject.program().into()),
+        ..chosen(draft)
+    };
+    let mut ask = |label: &str, decision| {
+        marks::ask_for_note(app, label, about_program.decide(decision));
+        Ok(())
+    };
+
     let Subject { detail, cell, .. } = subject;
     let jobs = match remedy {
         Remedy::Rerun => rerun::plan(detail, cell, RerunKind::Cell)?,
@@ -192,20 +192,8 @@ fn close_point(app: &mut App, draft: &Draft, point: usize) -> Result<()> {
         Remedy::AtO0 => Experiment::O0.jobs(detail, cell)?,
         Remedy::OnHost => Experiment::Host.jobs(detail, cell)?,
         Remedy::Trace => Experiment::Debug.jobs(detail, cell)?,
-        Remedy::MarkLegal => {
-            let mut chosen = chosen(draft);
-            chosen.program = Some(subject.program().into());
-            let marking = chosen.decide(Decision::legality(Legality::Legal));
-            marks::ask_for_note(app, "Legal, because", marking);
-            return Ok(());
-        }
-        Remedy::Answer(question) => {
-            let mut chosen = chosen(draft);
-            chosen.program = Some(subject.program().into());
-            let marking = chosen.decide(Decision::answer(question));
-            marks::ask_for_note(app, question.text(), marking);
-            return Ok(());
-        }
+        Remedy::MarkLegal => return ask("Legal, because", Decision::legality(Legality::Legal)),
+        Remedy::Answer(question) => return ask(question.text(), Decision::answer(question)),
     };
 
     app.start(Task::AskApproval(jobs));

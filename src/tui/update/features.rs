@@ -46,11 +46,8 @@ pub fn act(app: &mut App, triage: &Triage, action: Action) {
         Action::CanUseCode => browse::ask_for_sources(app),
         Action::Filter => {
             let before = pane.filter.clone();
-            app.ask(
-                "Filter (a name, 5.1, fails, gained)",
-                &before.clone(),
-                Purpose::FeatureFilter { before },
-            );
+            let label = "Filter (a name, 5.1, fails, gained)";
+            app.ask(label, &before.clone(), Purpose::FeatureFilter { before });
         }
         _ => pane.act(action, size.height.saturating_sub(ROWS_BESIDE_FEATURES)),
     }
@@ -58,11 +55,8 @@ pub fn act(app: &mut App, triage: &Triage, action: Action) {
 
 fn list_findings(app: &mut App, triage: &Triage) {
     let cell = app.features_pane().and_then(|pane| pane.cell());
-    let ids = cell
-        .into_iter()
-        .flat_map(|cell| cell.findings())
-        .map(|finding| &finding.id)
-        .join(",");
+    let findings = cell.into_iter().flat_map(|cell| cell.findings());
+    let ids = findings.map(|finding| &finding.id).join(",");
     if ids.is_empty() {
         app.tell("No finding counts against it here.");
         return;

@@ -41,10 +41,8 @@ pub fn choose_action(app: &mut App, title: &'static str, actions: &[Action]) {
 pub fn show_problems(app: &mut App, triage: &Triage) {
     let mut page = view::problems(triage, app.settings_problems().cloned().collect());
     if page.is_empty() {
-        page.text(
-            Role::Dim,
-            "Everything was read, and every mark finds its finding.",
-        );
+        let all_well = "Everything was read, and every mark finds its finding.";
+        page.text(Role::Dim, all_well);
     }
     show_text(app, "Problems", page);
 }

@@ -106,11 +106,8 @@ pub fn ask_for_note(app: &mut App, label: &str, marking: Marking) {
 }
 
 pub fn ask_for_reference(app: &mut App, chosen: Chosen) {
-    app.ask(
-        "Reported as (the tracker's reference)",
-        "",
-        Purpose::Reference(chosen),
-    );
+    let label = "Reported as (the tracker's reference)";
+    app.ask(label, "", Purpose::Reference(chosen));
 }
 
 pub fn reported_as(

@@ -2,8 +2,8 @@
 
 use super::help::choose_action;
 use crate::{
-    experiments::{self, Experiment},
-    rerun::{self, RerunKind},
+    experiments::Experiment,
+    rerun::RerunKind,
     text,
     tui::{
         App,
@@ -42,30 +42,17 @@ pub fn is_rerun(action: Action) -> bool {
 pub fn act(app: &mut App, action: Action) -> Result<()> {
     match action {
         Action::RerunMenu => choose_action(app, "Rerun", &MENU),
-        Action::Rerun => rerun_chosen(app, |detail, cell| {
-            rerun::plan(detail, cell, RerunKind::Cell)
-        })?,
-        Action::RerunFailing => rerun_chosen(app, |detail, cell| {
-            rerun::plan(detail, cell, RerunKind::Failing)
-        })?,
-        Action::Confirm => rerun_chosen(app, |detail, cell| {
-            rerun::plan(detail, cell, RerunKind::Confirm)
-        })?,
-        Action::Diagnose => rerun_chosen(app, experiments::to_diagnose)?,
+        Action::Rerun => rerun_chosen(app, Planner::Rerun(RerunKind::Cell))?,
+        Action::RerunFailing => rerun_chosen(app, Planner::Rerun(RerunKind::Failing))?,
+        Action::Confirm => rerun_chosen(app, Planner::Rerun(RerunKind::Confirm))?,
+        Action::Diagnose => rerun_chosen(app, Planner::Diagnose)?,
         Action::Reduce => super::reduction::start_or_show(app)?,
-        Action::RunReduced => rerun_chosen(app, |detail, cell| {
-            rerun::plan(detail, cell, RerunKind::Reduced)
-        })?,
-        Action::RerunRow => rerun_current(app, |detail, cell| {
-            rerun::plan(detail, cell, RerunKind::Row)
-        })?,
+        Action::RunReduced => rerun_chosen(app, Planner::Rerun(RerunKind::Reduced))?,
+        Action::RerunRow => rerun_current(app, Planner::Rerun(RerunKind::Row))?,
         Action::RerunWith => {
             let finding_id = app.detail.current()?.finding().id.clone();
-            app.ask(
-                "Rerun with the compiler (such as gcc-13)",
-                "",
-                Purpose::OtherCompiler { finding_id },
-            );
+            let purpose = Purpose::OtherCompiler { finding_id };
+            app.ask("Rerun with the compiler (such as gcc-13)", "", purpose);
         }
         Action::TryO0 => try_experiment(app, Experiment::O0)?,
         Action::TryHost => try_experiment(app, Experiment::Host)?,
@@ -115,12 +102,7 @@ fn rerun_chosen(app: &mut App, planner: Planner) -> Result<()> {
         return rerun_current(app, planner);
     }
 
-    let finding_ids = app
-        .list
-        .selected()
-        .iter()
-        .map(|finding| finding.id.clone())
-        .collect();
+    let finding_ids = super::Chosen::of(&app.list.selected()).finding_ids;
     app.start(Task::PlanFindings {
         finding_ids,
         planner,
@@ -135,7 +117,7 @@ fn try_experiment(app: &mut App, experiment: Experiment) -> Result<()> {
 }
 
 fn rerun_current(app: &mut App, planner: Planner) -> Result<()> {
-    let jobs = planner(app.detail.current()?, app.detail.failing_cell()?)?;
+    let jobs = planner.jobs(app.detail.current()?, app.detail.failing_cell()?)?;
     app.start(Task::AskApproval(jobs));
     Ok(())
 }

@@ -3,18 +3,17 @@
 use super::{export, show_text};
 use crate::{
     doctor::Check,
-    text,
     tui::{
         App,
         action::Action,
-        background::{Route, Task, TaskResult, short_path},
+        background::{Clipping, Route, Task, TaskResult, short_path},
         effect::{Effect, ExternalCommand},
         panes::{AfterSaving, ApprovalPane, Overlay},
     },
     view::{Line, Page, Role},
 };
 use anyhow::Result;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub fn finish_task(app: &mut App, result: Result<TaskResult>) {
     match result {
@@ -34,19 +33,15 @@ fn take_result(app: &mut App, result: TaskResult) {
             app.notice = None;
             show_text(app, "The application's features", page);
         }
-        TaskResult::ReviewSaved(path) => app.tell(format!(
-            "The review is {}. Read it before you pass it on.",
-            path.display()
-        )),
+        TaskResult::Notice(words) => app.tell(words),
         TaskResult::Reload(options) => app.effects.push(Effect::Reload(options)),
         TaskResult::EntrySaved(saved) => app.just_saved.push(saved),
         TaskResult::Diff(pane) => replace_top(app, Overlay::Diff(pane)),
         TaskResult::Copied {
-            what,
-            text,
+            clipping,
             route,
             file,
-        } => copied(app, what, text, route, file),
+        } => copied(app, clipping, route, file),
         TaskResult::Preview(pane) => replace_top(app, Overlay::Export(pane)),
         TaskResult::RenewedPreview(newer) => {
             if let Some(pane) = export::open_pane(app) {
@@ -58,11 +53,7 @@ fn take_result(app: &mut App, result: TaskResult) {
             remark,
             then,
         } => bundle_saved(app, draft_file, remark, then),
-        TaskResult::BundlesSaved {
-            folder,
-            count,
-            failures,
-        } => bundles_saved(app, &folder, count, &failures),
+
         TaskResult::Approval(pane) => {
             // A key that was typed before the commands were on the screen approves nothing.
             app.keys.waiting.clear();
@@ -85,15 +76,15 @@ fn replace_top(app: &mut App, overlay: Overlay) {
     app.overlays.push(overlay);
 }
 
-fn copied(app: &mut App, what: &str, text: String, route: Route, file: Result<PathBuf>) {
+fn copied(app: &mut App, clipping: Clipping, route: Route, file: Result<PathBuf>) {
     let saved = match file {
         Ok(path) => format!("saved as {}", short_path(&path)),
         Err(error) => format!("NOT saved: {error:#}"),
     };
-    app.tell(format!("{what} {route}; {saved}"));
+    app.tell(format!("{} {route}; {saved}", clipping.what));
 
     if route == Route::Terminal {
-        app.effects.push(Effect::CopyByTerminal(text));
+        app.effects.push(Effect::CopyByTerminal(clipping.text));
     }
 }
 
@@ -111,18 +102,6 @@ fn bundle_saved(app: &mut App, draft_file: PathBuf, remark: Option<String>, then
     }
 }
 
-fn bundles_saved(app: &mut App, folder: &Path, count: usize, failures: &[anyhow::Error]) {
-    let mut words = format!(
-        "Wrote {} into {}",
-        text::count(count, "bundle"),
-        folder.display()
-    );
-    if let Some(error) = failures.first() {
-        words += &format!("; {} not written: {error:#}", failures.len());
-    }
-    app.tell(words);
-}
-
 fn site_file_written(app: &mut App, path: PathBuf) {
     app.effects
         .push(Effect::leave_for(ExternalCommand::Editor(path)));
@@ -133,11 +112,7 @@ fn site_file_written(app: &mut App, path: PathBuf) {
 fn show_doctor(app: &mut App, checks: Vec<Check>, trials: Option<ApprovalPane>) {
     let mut page = Page::default();
     for check in checks {
-        let mut line = if check.is_ok {
-            Line::new(Role::Correct, "✓ ")
-        } else {
-            Line::new(Role::Fails, "✗ ")
-        };
+        let mut line = Line::tick(check.is_ok);
         line.push(Role::Heading, check.name);
         line.push(Role::Plain, format!(": {}", check.detail));
         page.line(line);

@@ -148,21 +148,16 @@ fn subject(findings: &[Arc<Finding>], marking: &Marking) -> String {
 
 /// What a mark has led to that the user may not expect.
 fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
-    let marked = step
-        .finding_ids
-        .iter()
-        .filter_map(|id| triage.findings.by_id(id))
-        .collect_vec();
+    let ids = step.finding_ids.iter();
+    let marked = ids.filter_map(|id| triage.findings.by_id(id)).collect_vec();
     let mut remarks = Vec::new();
 
     if marked
         .iter()
         .any(|finding| finding.review.people_disagree())
     {
-        remarks.push(format!(
-            "A colleague disagrees; {} settles it.",
-            app.key(Action::Settle)
-        ));
+        let key = app.key(Action::Settle);
+        remarks.push(format!("A colleague disagrees; {key} settles it."));
     }
     if marked
         .iter()
@@ -173,10 +168,8 @@ fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
 
     let also_settled = step.others_to_review.saturating_sub(app.totals.to_review);
     if also_settled > 0 {
-        remarks.push(format!(
-            "That also settles {}.",
-            text::count(also_settled, "other finding")
-        ));
+        let others = text::count(also_settled, "other finding");
+        remarks.push(format!("That also settles {others}."));
     }
     if step.is_first_entry && app.context.state.scratch_warning().is_some() {
         remarks.push("Scratch space may be purged: keep .offtriage in git.".into());
@@ -185,12 +178,8 @@ fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
 }
 
 fn describe_undo(undone: &Entry) -> String {
-    let titles = undone
-        .anchors
-        .iter()
-        .map(|anchor| &anchor.title)
-        .unique()
-        .collect_vec();
+    let titles = undone.anchors.iter().map(|anchor| &anchor.title);
+    let titles = titles.unique().collect_vec();
     let subject = match titles[..] {
         [only] => text::clip(only, LONGEST_UNDONE_TITLE).into(),
         _ => text::count(titles.len(), "finding"),

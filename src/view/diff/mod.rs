@@ -178,24 +178,13 @@ impl DiffContext {
     fn of_stretch(position: usize, stretch_count: usize) -> Self {
         let is_first = position == 0;
         let is_last = position + 1 == stretch_count;
-        match (is_first, is_last) {
-            (true, true) => Self {
-                head: CONTEXT_WITHOUT_CHANGES,
-                tail: 0,
-            },
-            (true, false) => Self {
-                head: 0,
-                tail: CONTEXT,
-            },
-            (false, true) => Self {
-                head: CONTEXT,
-                tail: 0,
-            },
-            (false, false) => Self {
-                head: CONTEXT,
-                tail: CONTEXT,
-            },
-        }
+        let head = match (is_first, is_last) {
+            (true, true) => CONTEXT_WITHOUT_CHANGES,
+            (true, false) => 0,
+            (false, _) => CONTEXT,
+        };
+        let tail = if is_last { 0 } else { CONTEXT };
+        Self { head, tail }
     }
 }
 

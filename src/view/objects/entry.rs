@@ -3,12 +3,12 @@
 use crate::{findings::EntryState, marks::Entry, view::history::entry_line};
 use itertools::Itertools;
 use serde::Serialize;
-use std::fmt;
 
 const TITLES_IN_A_LINE: usize = 3;
 
 /// An entry of the journal, as `marks` and `show` print it.
-#[derive(Serialize)]
+#[derive(Serialize, derive_more::Display)]
+#[display("{line}  ({})", titles.iter().take(TITLES_IN_A_LINE).join("; "))]
 pub struct EntryObject<'a> {
     id: &'a str,
     time: &'a str,
@@ -46,12 +46,5 @@ impl<'a> EntryObject<'a> {
                 .collect(),
             line: entry_line(entry, state).to_string(),
         }
-    }
-}
-
-impl fmt::Display for EntryObject<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let titles = self.titles.iter().take(TITLES_IN_A_LINE).join("; ");
-        write!(f, "{}  ({titles})", self.line)
     }
 }

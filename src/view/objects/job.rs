@@ -8,10 +8,11 @@ use crate::{
     trial::Verdict,
 };
 use serde::Serialize;
-use std::{borrow::Cow, fmt, path::Path};
+use std::{borrow::Cow, path::Path};
 
 /// A finished rerun of a finding.
-#[derive(Serialize)]
+#[derive(Serialize, derive_more::Display)]
+#[display("{}", job.describe())]
 pub struct RerunObject<'a> {
     toolchain: &'a str,
     target: &'a str,
@@ -57,24 +58,9 @@ impl<'a> RerunObject<'a> {
     }
 }
 
-impl fmt::Display for RerunObject<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.job.describe())
-    }
-}
-
 /// The site file that `init` has written.
-#[derive(Serialize)]
+#[derive(Serialize, derive_more::Display)]
+#[display("wrote {file}; edit it, and then try it with `offtriage doctor`")]
 pub struct SiteFileObject {
     pub file: String,
-}
-
-impl fmt::Display for SiteFileObject {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "wrote {}; edit it, and then try it with `offtriage doctor`",
-            self.file
-        )
-    }
 }

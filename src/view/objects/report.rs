@@ -2,7 +2,6 @@
 
 use crate::report::{Draft, Point, Recipe};
 use serde::Serialize;
-use std::fmt;
 
 /// A recipe, as `recipe --json` prints it.
 #[derive(Serialize)]
@@ -56,15 +55,10 @@ impl<'a> DraftObject<'a> {
 }
 
 /// A bundle that `report` has written.
-#[derive(Serialize)]
+#[derive(Serialize, derive_more::Display)]
+#[display("{folder}: {}", files.join(", "))]
 pub struct BundleObject<'a> {
     pub finding: &'a str,
     pub folder: String,
     pub files: &'a [String],
-}
-
-impl fmt::Display for BundleObject<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", self.folder, self.files.join(", "))
-    }
 }

@@ -1,8 +1,8 @@
-//! `run -o` on folders of programs, and the gate for CI.
+//! `run` on folders of programs, and the gate for CI.
 
 mod common;
 
-use common::{Site, assert_contains, ice, only_gcc, pass, text, wrong};
+use common::{BINARY, Site, assert_contains, ice, only_gcc, pass, text, wrong};
 
 fn on_host(options: &str) -> String {
     format!(
@@ -60,6 +60,64 @@ fn compile_only_runs_nothing_and_a_time_limit_ends_a_program() {
 
     site.ok(&on_host("--compile-only --fail-on timeout"));
     site.complaints(&on_host("--timeout 1 --fail-on timeout"));
+}
+
+#[test]
+fn a_folder_of_results_is_not_taken_for_programs() {
+    let site = Site::with(&[pass("a")]);
+    site.write("mine.c", "int main(void) { return 0; }\n");
+    assert_contains(&site.error("run mine.c results"), "give -o results");
+
+    site.ok(&format!("run mine.c --target host {}", only_gcc()));
+    assert_eq!(site.column("runs offtriage-results", "outcome"), ["pass"]);
+}
+
+#[test]
+fn a_verdict_that_a_child_prints_late_is_heard() {
+    let site = Site::new();
+    site.write(
+        "programs/late.c",
+        "#include <stdio.h>\n#include <unistd.h>\nint main(void) { if (!fork()) { sleep(2); puts(\"RESULT check=fail\"); } }\n",
+    );
+    site.ok(&on_host(""));
+    assert_eq!(site.column("runs results", "outcome"), ["wrong-answer"]);
+}
+
+#[test]
+fn a_compiler_that_has_been_upgraded_is_tried_again() {
+    let site = Site::new();
+    site.write("programs/t.c", "int main(void) { return 0; }\n");
+    site.write(
+        ".offtriage/site.toml",
+        "[[toolchain]]\ncompiler = 'GCC'\nversion = '1'\ndrivers.c = 'site-gcc'\nflags.openmp = ''\n[[target]]\ngpu = 'host'\n",
+    );
+
+    for release in ["98.1.0", "98.1.0", "99.1.0"] {
+        let driver = format!(
+            "#!/bin/sh\ncase $1 in -v|--version) echo 'gcc version {release} (GCC)'; exit;; esac\nexec gcc \"$@\"\n"
+        );
+        site.write("bin/site-gcc", driver);
+        site.bash(&format!(
+            "chmod +x bin/*; PATH=$PWD/bin:$PATH {BINARY} run programs -o results --yes"
+        ));
+    }
+
+    let mut toolchains = site.column("runs results", "toolchain");
+    toolchains.sort();
+    assert_eq!(toolchains, ["GCC 98.1.0", "GCC 99.1.0"]);
+}
+
+#[test]
+fn a_suites_naming_rule_is_only_for_its_own_tests_and_a_work_folder_can_be_kept() {
+    let site = Site::new();
+    site.write(
+        "programs/test_my_env_setup.c",
+        "#include <stdlib.h>\nint main(void) { return getenv(\"MY\") != 0; }\n",
+    );
+    site.ok(&on_host("--keep"));
+
+    assert_eq!(site.column("runs results", "outcome"), ["pass"]);
+    assert!(site.bash("ls .offtriage/work/*/repro").status.success());
 }
 
 #[test]

@@ -1,10 +1,10 @@
-//! The knowledge, the casebook and the evidence together, and what they say of a feature.
+//! The knowledge, the input and the evidence together, and what they say of a feature.
 
 use super::{
     DiagnosisInput, Evidence, Knowledge,
-    casebook::{ProgramRuns, RunResult},
     catalog::{Feature, FeatureId, FeatureKind},
     clues::Clues,
+    input::{ProgramRuns, RunResult},
     support::Support,
     usage::{Basis, Usage, Use},
 };
@@ -17,7 +17,7 @@ use foldhash::HashMap;
 /// All that a diagnosis can draw on: the knowledge, the runs and what has been read of them.
 pub struct DiagnosisContext<'a> {
     pub knowledge: &'a Knowledge,
-    pub casebook: &'a DiagnosisInput,
+    pub input: &'a DiagnosisInput,
     evidence: &'a Evidence,
     /// The programs that use each feature.
     users: HashMap<FeatureId, Vec<ProgramId>>,
@@ -33,11 +33,11 @@ pub struct FrontEnd {
 impl<'a> DiagnosisContext<'a> {
     pub fn new(
         knowledge: &'a Knowledge,
-        casebook: &'a DiagnosisInput,
+        input: &'a DiagnosisInput,
         evidence: &'a Evidence,
     ) -> Self {
         let mut users = HashMap::<FeatureId, Vec<ProgramId>>::default();
-        for &program in casebook.programs.keys() {
+        for &program in input.programs.keys() {
             for feature in evidence.programs[&program].usage.features() {
                 users.entry(feature).or_default().push(program);
             }
@@ -45,7 +45,7 @@ impl<'a> DiagnosisContext<'a> {
 
         Self {
             knowledge,
-            casebook,
+            input,
             evidence,
             users,
         }
@@ -56,11 +56,11 @@ impl<'a> DiagnosisContext<'a> {
     }
 
     pub fn toolchain(&self, id: ToolchainId) -> &'a Toolchain {
-        &self.casebook.toolchains[&id]
+        &self.input.toolchains[&id]
     }
 
     pub fn program(&self, id: ProgramId) -> &'a ProgramRuns {
-        &self.casebook.programs[&id]
+        &self.input.programs[&id]
     }
 
     pub fn usage(&self, program: ProgramId) -> &'a Usage {
