@@ -172,7 +172,8 @@ fn check_bound(script: &str, limit: &str) {
     site.write("tmp/.keep", "");
 
     let mut command = site.command("reduce t results --yes --debug-log debug.log");
-    command.env("TMPDIR", site.path("tmp")).output().unwrap();
+    command.env("TMPDIR", site.path("tmp"));
+    command.output().expect("an exit");
 
     assert_contains(&site.read("debug.log"), &format!("OverLimit({limit})"));
     assert_eq!(processes_in(&site.path("tmp")), [""; 0]);
