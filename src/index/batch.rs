@@ -180,12 +180,14 @@ fn write_key(run: &Run, key: &mut Vec<u8>) {
         run.commands.variant.or_empty(),
         origin.instance_of.or_empty(),
     ] {
-        key.extend(text.as_bytes());
+        key.extend_from_slice(text.as_bytes());
         key.push(0);
     }
 
     key.push(run.program.lang.map_or(u8::MAX, |lang| lang as u8));
     key.push(run.program.model.map_or(u8::MAX, |model| model as u8));
-    key.extend([origin.is_experiment, origin.is_curated].map(u8::from));
-    key.extend([origin.is_rerun, origin.is_unexpected_pass].map(u8::from));
+    key.push(origin.is_experiment.into());
+    key.push(origin.is_curated.into());
+    key.push(origin.is_rerun.into());
+    key.push(origin.is_unexpected_pass.into());
 }

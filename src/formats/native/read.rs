@@ -215,18 +215,17 @@ struct PlainString<'t> {
 
 impl<'t> PlainString<'t> {
     fn at_start_of(text: &'t str) -> Option<Self> {
-        let inside = text
-            .strip_prefix(" \"")
-            .or_else(|| text.strip_prefix('"'))?;
+        let inside = match text.as_bytes() {
+            [b' ', b'"', ..] => &text[2..],
+            [b'"', ..] => &text[1..],
+            _ => return None,
+        };
 
         // A NUL is a part of the file that has not arrived, so the parser has to refuse it.
         let end = memchr::memchr3(b'"', b'\\', 0, inside.as_bytes())?;
-        let (value, rest) = inside.split_at(end);
-        let after = rest.strip_prefix('"')?;
-
-        Some(Self {
-            value,
-            length: text.len() - after.len(),
+        (inside.as_bytes()[end] == b'"').then(|| Self {
+            value: &inside[..end],
+            length: text.len() - inside.len() + end + 1,
         })
     }
 }
@@ -237,15 +236,18 @@ fn shared_length(a: &[u8], b: &[u8]) -> usize {
     let (words_a, _) = a.as_chunks::<WORD>();
     let (words_b, _) = b.as_chunks::<WORD>();
 
-    let mut length = 0;
-    for (&word_a, &word_b) in words_a.iter().zip(words_b) {
-        let difference = u128::from_le_bytes(word_a) ^ u128::from_le_bytes(word_b);
+    // This is the hottest loop of a load, and `zip` is not inlined without link-time optimisation.
+    let word_count = words_a.len().min(words_b.len());
+    for word in 0..word_count {
+        let difference = u128::from_le_bytes(words_a[word]) ^ u128::from_le_bytes(words_b[word]);
         if difference != 0 {
-            return length + (difference.trailing_zeros() / u8::BITS) as usize;
+            return word * WORD + (difference.trailing_zeros() / u8::BITS) as usize;
         }
-        length += WORD;
     }
 
-    let ends = a[length..].iter().zip(&b[length..]);
-    length + ends.take_while(|(byte_a, byte_b)| byte_a == byte_b).count()
+    let mut length = word_count * WORD;
+    while length < a.len() && b.get(length) == Some(&a[length]) {
+        length += 1;
+    }
+    length
 }
