@@ -109,6 +109,22 @@ fn a_program_that_fails_when_it_runs_is_captured_with_its_input() {
 }
 
 #[test]
+fn what_has_failed_is_saved_when_the_job_is_terminated() {
+    let site = project();
+    site.write(
+        "build.sh",
+        format!("(cd app; {BUILD}); touch waiting; exec sleep 600"),
+    );
+    let mut capture = site.start("capture -o results -- sh build.sh");
+    common::eventually("the failure", || site.path("waiting").exists());
+
+    common::send_signal(capture.id(), rustix::process::Signal::TERM);
+
+    assert_eq!(capture.wait().expect("an exit").code(), Some(143));
+    assert_eq!(site.column("list results", "outcome"), ["link-error"]);
+}
+
+#[test]
 fn wrap_records_a_build_without_tracing_it() {
     let site = project();
     let wrap = format!("{BINARY} wrap -o {} --", site.path("results").display());

@@ -24,6 +24,28 @@ const PLAIN_TEXT_FORMATS: [&str; 3] = ["gcc", "cray", "intel"];
 const WRONG: &str = r#"puts("RESULT ran_on_host=1 check=fail");"#;
 
 #[test]
+fn a_secret_is_scrubbed_however_it_is_quoted() {
+    let spellings = [
+        r#"-DTOKEN=\"k7Qp2xVb91mZ\""#,
+        r#"-DTOKEN='"k7Qp2xVb91mZ"'"#,
+        r#"-DTOKEN="\"k7Qp2xVb91mZ\"""#,
+        "--password k7Qp2xVb91mZ",
+        "--api-key=k7Qp2xVb91mZ",
+    ];
+    for flag in spellings {
+        let row = failing_on_host().with("build", format!("gcc {flag} {{source}}"));
+        let site = Site::with_program("", row);
+
+        let scrubbed = flag.replace("k7Qp2xVb91mZ", "SECRET1");
+        for command in ["report t results", "recipe t results --commands"] {
+            let output = site.ok(command);
+            assert_lacks(&output, "k7Qp2xVb91mZ");
+            assert_contains(&output, &scrubbed);
+        }
+    }
+}
+
+#[test]
 fn each_format_for_each_kind_of_failure() {
     let device_fault = row("t").with("stage", "run").with("exit", 1).with(
         "stderr",

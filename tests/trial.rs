@@ -167,11 +167,7 @@ fn a_captured_build_is_replayed_whole_with_another_release() {
         "cd app && {BINARY} capture -o ../results -- sh build.sh; rm -r ../app"
     ));
 
-    site.write(
-        "bin/gcc-99",
-        "#!/bin/sh\ncase $1 in -v|--version) echo 'gcc version 99.1.0 (GCC)'; exit;; esac\nexec gcc -DMENDED \"$@\"\n",
-    );
-    site.bash("chmod +x bin/gcc-99");
+    write_release_99(&site, "-DMENDED");
 
     let id = site.first_finding_id();
     let newer = site.path("bin/gcc-99");
@@ -182,6 +178,41 @@ fn a_captured_build_is_replayed_whole_with_another_release() {
     assert_eq!(result["verdict"], "passed", "{result}");
     assert_eq!(result["toolchain"], "GCC 99.1.0");
     assert_eq!(site.rerun(&id).name, "same-failure");
+}
+
+#[test]
+fn a_flag_that_another_release_does_not_know_is_no_finding() {
+    let site = Site::with_program(FAILS, failing_on_host());
+    write_release_99(&site, "-fof-a-later-release");
+
+    let verdict = site.rerun("t --with bin/gcc-99");
+    assert_eq!(verdict.name, "could-not-test");
+    assert_contains(&verdict.reason, "does not take its flags");
+    assert_eq!(site.objects("list results").len(), 1);
+}
+
+#[test]
+fn the_screen_tries_another_compiler_in_the_cell_under_the_cursor() {
+    let site = Site::with_program(FAILS, failing_on_host());
+    site.append("results/rows.jsonl", &[failing_on_host().gpu("H100")]);
+    write_release_99(&site, "");
+
+    let mut screen = Screen::open(&site, "results");
+    screen.wait_for("[✗]");
+    screen.send("\t\x1b[C:rerun-with\r");
+    screen.wait_for("Rerun with the compiler");
+    screen.send("bin/gcc-99\r");
+    screen.wait_for("t on GCC 99.1.0, host");
+}
+
+/// It is this machine's gcc with more flags, under the name `bin/gcc-99`.
+fn write_release_99(site: &Site, flags: &str) {
+    let banner = "case $1 in -v|--version) echo 'gcc version 99.1.0 (GCC)'; exit;; esac";
+    site.write(
+        "bin/gcc-99",
+        format!("#!/bin/sh\n{banner}\nexec gcc {flags} \"$@\"\n"),
+    );
+    assert!(site.bash("chmod +x bin/gcc-99").status.success());
 }
 
 #[test]

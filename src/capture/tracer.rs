@@ -18,7 +18,11 @@ use rustix::{
     io::Errno,
     process::{WaitOptions, WaitStatus, wait, waitpid},
 };
-use std::{ffi::OsString, process};
+use signal_hook::{
+    consts::{SIGHUP, SIGTERM},
+    iterator::Signals,
+};
+use std::{ffi::OsString, process, thread};
 
 /// `__WALL`: older kernels report threads only if asked to.
 const ALL_CHILDREN: WaitOptions = WaitOptions::from_bits_retain(0x4000_0000);
@@ -31,7 +35,23 @@ const MOST_WRAPPER_LEVELS: usize = 8;
 
 /// Calls `take` with each command once it has ended. Returns the build's exit status.
 pub fn trace(build: &[OsString], take: &mut dyn FnMut(ToolCall)) -> Result<i32> {
+    let mut signals = Signals::new([SIGTERM, SIGHUP])?;
+    let forwarding = signals.handle();
     let root = start(build)?;
+
+    // The build gets a signal that is sent to us, as it would without us. What has failed is then saved.
+    thread::Builder::new().spawn(move || {
+        for number in &mut signals {
+            signal::kill(root, Signal::try_from(number).ok()).ok();
+        }
+    })?;
+
+    let status = follow(root, take);
+    forwarding.close();
+    status
+}
+
+fn follow(root: Pid, take: &mut dyn FnMut(ToolCall)) -> Result<i32> {
     let mut running = HashMap::<Pid, ToolCall>::default();
 
     loop {

@@ -4,16 +4,17 @@
 //! commit's hash we know nothing. Such a release must never be taken for an old one.
 
 use super::UNKNOWN;
+use crate::text::Words;
 use regex::regex;
 use std::cmp::Ordering;
 
-const PRE_RELEASE_TAGS: [&str; 4] = ["rc", "alpha", "beta", "pre"];
+const PRE_RELEASE_TAGS: [&str; 6] = ["rc", "alpha", "beta", "pre", "git", "dev"];
 
 /// What people call a compiler's newest code.
-const BRANCHES: [&str; 12] = [
-    "trunk", "main", "master", "mainline", "head", "tip", "dev", "devel", "develop", "nightly",
-    "latest", "staging",
-];
+const BRANCHES: Words = Words(
+    "trunk main master mainline head tip dev devel develop nightly \
+    latest staging",
+);
 
 /// Git does not shorten a hash further.
 const SHORTEST_HASH: usize = 7;
@@ -58,6 +59,8 @@ struct Release {
     /// Without trailing zeros.
     numbers: Vec<u64>,
     is_final: bool,
+    /// The number after a hyphen, as in `r15-1000`.
+    revision: Option<u64>,
     /// What follows the numbers, or all of the text if it has none.
     suffix: String,
 }
@@ -84,6 +87,7 @@ impl Release {
                 line,
                 numbers: Vec::new(),
                 is_final: true,
+                revision: None,
                 suffix: text,
             };
         };
@@ -100,11 +104,13 @@ impl Release {
             numbers.pop();
         }
 
+        let revision = regex!(r"^-(?:rc)?(\d+)\b").captures(suffix);
         let is_pre_release = PRE_RELEASE_TAGS.iter().any(|tag| suffix.contains(tag));
         Self {
             line,
             numbers,
             is_final: !is_pre_release,
+            revision: revision.and_then(|found| found[1].parse().ok()),
             suffix: suffix.into(),
         }
     }
@@ -157,7 +163,19 @@ mod tests {
     #[test]
     fn releases_sort_as_versions() {
         let sorted = [
-            "unknown", "9.5.0", "12.2.0", "13.1-rc1", "13.1", "v13.2", "25.9", "25.11", "3f9a1c2e",
+            "unknown",
+            "9.5.0",
+            "12.2.0",
+            "13.1-rc1",
+            "13.1",
+            "v13.2",
+            "r15-999",
+            "r15-1000",
+            "20.1.0git",
+            "20.1.0",
+            "25.9",
+            "25.11",
+            "3f9a1c2e",
             "trunk",
         ];
         for pair in sorted.windows(2) {

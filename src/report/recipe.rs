@@ -1,5 +1,6 @@
 //! A recipe: a script that repeats a failure and stands alone, for pasting into a shell.
 
+use super::{Exposed, Scrubbing};
 use crate::{
     campaign::FindingDetail,
     findings::Cell,
@@ -55,7 +56,16 @@ impl Recipe {
         })
     }
 
-    /// The command lines alone, as one would publish them.
+    /// The command lines alone, scrubbed as a draft's are, since they are for publishing.
+    pub fn commands_to_publish(&self, detail: &FindingDetail) -> Result<String> {
+        let mut exposed = Exposed::new(&detail.context)?;
+        exposed.add_runs(detail);
+
+        let mut commands = self.commands().into();
+        exposed.scrub_all(&mut commands, Scrubbing::On);
+        Ok(serde_json::from_value(commands)?)
+    }
+
     pub fn commands(&self) -> String {
         let lines = if self.published.is_empty() {
             self.run.commands.lines(&self.source_name)

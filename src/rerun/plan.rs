@@ -49,9 +49,8 @@ pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<
     }
 }
 
-/// The cell's own commands, with a compiler of this node in the place of theirs. It asks the node.
-pub fn with_compiler(detail: &FindingDetail, cell: &Cell, name: &str) -> Result<Job> {
-    let mut job = detail.job_in(cell)?;
+/// The job's own commands, with a compiler of this node in the place of theirs. It asks the node.
+pub fn with_compiler(mut job: Job, name: &str) -> Result<Job> {
     let replayed = site::replay_with(&job.trial.run, &InstalledCompiler::find(name)?)?;
 
     job.trial.run.platform = replayed.platform;

@@ -19,6 +19,13 @@ pub fn sanitizer_error(output: &str) -> Option<&str> {
     Some(PATTERN.find(output)?.as_str())
 }
 
+/// What a compiler says about a flag that it does not know.
+pub fn unknown_flag_error(output: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of(|vendor| vendor.unknown_flag.as_ref()));
+    Some(PATTERN.find(output)?.as_str())
+}
+
 /// Whether a variable of the environment bears on a compiler or an offload runtime.
 pub fn is_relevant_variable(name: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of(|vendor| vendor.variables.as_ref()));

@@ -15,7 +15,7 @@ pub use banner::{from_banner, from_diagnostics, is_driver, really_used, version_
 pub use call::{Argument, ArgumentKind, CompilerCall, arguments_in, is_plain_step};
 pub use clues::{
     has_driver_error, has_kernel_launch, is_crash_site_rule, is_relevant_variable, launch_pattern,
-    sanitizer_error, trace_variables,
+    sanitizer_error, trace_variables, unknown_flag_error,
 };
 pub use flag_edit::FlagEdit;
 pub use flags::{FlagRole, has_flag, model_in, target_in};

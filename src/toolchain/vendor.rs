@@ -60,6 +60,8 @@ pub struct Vendor {
     pub host_modules: IndexMap<String, String>,
     /// A pattern for what its sanitizers say when a program goes outside its memory.
     pub sanitizer_errors: Option<String>,
+    /// A pattern for the error with which its compilers refuse a flag that they do not know.
+    pub unknown_flag: Option<String>,
     /// A pattern for the variables of the environment that bear on its compilers and runtimes.
     pub variables: Option<String>,
     pub trace: Option<Trace>,

@@ -10,7 +10,7 @@ use crate::{
     model::{Build, Outcome, Run, Stage, UNKNOWN, VerdictLine},
     signature::Classification,
     text::{self, OrEmpty},
-    toolchain::CompilerCall,
+    toolchain::{self, CompilerCall},
 };
 use regex::regex;
 
@@ -71,6 +71,8 @@ pub enum Obstacle {
     OtherGpu(String),
     #[strum(to_string = "{0} is missing")]
     FilesMissing(String),
+    #[strum(to_string = "the compiler does not take its flags: {0}")]
+    UnknownFlag(String),
     #[strum(to_string = "the build lacks a file{citing}")]
     BuildLacksFile { citing: String },
     #[strum(to_string = "the build failed before a compiler refused anything{citing}")]
@@ -255,7 +257,8 @@ impl Finished<'_> {
         is_wrong_gpu.then(|| Obstacle::OtherGpu(gpu.label().into()))
     }
 
-    /// Our copy of a project may lack something that the original build had.
+    /// Our copy of a project may lack something that the original build had, or have flags that are for
+    /// another compiler.
     fn doubt_about_failed_build(&self) -> Option<Obstacle> {
         // No missing file excuses a compiler's crash.
         let signature = self.classification.signature()?;
@@ -269,6 +272,10 @@ impl Finished<'_> {
         }
 
         let log = &self.run.observation.build_log;
+        if let Some(error) = toolchain::unknown_flag_error(log) {
+            return Some(Obstacle::UnknownFlag(text::one_line(error)));
+        }
+
         let lacks_a_file =
             regex!(r"(?i)no such file|file not found|No rule to make target|does not exist");
         if lacks_a_file.is_match(log) {

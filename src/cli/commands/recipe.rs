@@ -22,7 +22,7 @@ pub struct RecipeArguments {
     #[command(flatten)]
     choice: CellChoice,
 
-    /// Only the command lines, as one would publish them
+    /// Only the command lines, scrubbed for publishing
     #[arg(long)]
     commands: bool,
 }
@@ -42,7 +42,7 @@ pub fn run(invocation: &mut Invocation, arguments: RecipeArguments) -> Result<An
     }
 
     let text = if arguments.commands {
-        recipe.commands()
+        recipe.commands_to_publish(&detail)?
     } else {
         recipe.script()
     };

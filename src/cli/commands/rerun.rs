@@ -110,7 +110,7 @@ impl RerunArguments {
                 let failing = detail
                     .failing_matrix()
                     .choose(None, self.choice.target.as_deref())?;
-                let job = rerun::with_compiler(detail, failing, label)
+                let job = rerun::with_compiler(detail.job_in(failing)?, label)
                     .map_err(|other| anyhow!("{error:#}; {other:#}"))?;
                 Ok(vec![job])
             }
@@ -129,7 +129,7 @@ impl RerunArguments {
             return Ok(vec![job]);
         }
         if !self.with.is_empty() {
-            let job_with = |name: &String| rerun::with_compiler(detail, cell, name);
+            let job_with = |name: &String| rerun::with_compiler(detail.job_in(cell)?, name);
             return self.with.iter().map(job_with).collect();
         }
         rerun::plan(detail, cell, self.kind())

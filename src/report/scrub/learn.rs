@@ -67,14 +67,14 @@ impl<'e> Learner<'e> {
 
     fn find_assigned_secrets(&mut self) {
         let assignment = regex!(
-            r#"(?ix)\b(?<name>\w*(?:token|secret|passw(?:or)?d|passphrase|credential|api_?key
+            r#"(?ix)\b(?<name>\w*(?:token|secret|passw(?:or)?d|passphrase|credential|api[_-]?key
             |access_?key|private_?key|licen[cs]e_?(?:file|key)|auth\b|_key\b|_pat\b)\w*)
-            =(?<value>"[^"\n]*"|'[^'\n]*'|[^\s;'"]+)"#
+            =(?<value>\\+"[^"\n]*"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s;'"]+)"#
         );
 
         for found in self.matches(assignment) {
             let name = &found["name"];
-            let value = found["value"].trim_matches(['"', '\'']);
+            let value = found["value"].trim_matches(['"', '\'', '\\']);
 
             // In a program, `next_token=...` is code.
             let is_code = self.is_in_sources(&found[0]) && name != name.to_uppercase();
@@ -99,7 +99,8 @@ impl<'e> Learner<'e> {
         let token = regex!(
             r"(?x)\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|AKIA[0-9A-Z]{16})
             |://[^/\s:]+:([^@\s/]+)@
-            |Bearer\ ([\w.~+/=-]{12,})"
+            |--[\w-]*(?:token|secret|passw(?:or)?d|api-?key)\ +[\x22']?([^\s\x22';$-][^\s\x22';]{5,})
+              |Bearer\ ([\w.~+/=-]{12,})"
         );
 
         for secret in self.matches(token).iter().filter_map(first_group) {

@@ -33,8 +33,7 @@ use std::{
 /// The jobs that are wanted for a cell of a finding.
 pub enum Planner {
     Rerun(RerunKind),
-    /// A rerun with the compiler of this name.
-    WithCompiler(String),
+
     Diagnose,
 }
 
@@ -42,7 +41,7 @@ impl Planner {
     pub fn jobs(&self, detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
         match self {
             Self::Rerun(kind) => rerun::plan(detail, cell, *kind),
-            Self::WithCompiler(name) => Ok(vec![rerun::with_compiler(detail, cell, name)?]),
+
             Self::Diagnose => experiments::to_diagnose(detail, cell),
         }
     }
@@ -88,6 +87,7 @@ pub enum Task {
         planner: Planner,
     },
 
+    PlanWithCompiler(Box<Job>, String),
     PlanFile(PathBuf),
     CopyForEditing(Box<Job>),
     PlanEdited {
@@ -197,6 +197,9 @@ impl Task {
                 planner,
             } => plan_findings(worker, &finding_ids, planner),
 
+            Self::PlanWithCompiler(job, name) => {
+                Ok(approval(worker, vec![rerun::with_compiler(*job, &name)?]))
+            }
             Self::PlanFile(file) => plan_file(worker, &file),
             Self::CopyForEditing(job) => copy_for_editing(worker, job),
             Self::PlanEdited { job, copy } => plan_edited(worker, *job, &copy),

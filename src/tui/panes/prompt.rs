@@ -2,6 +2,7 @@
 
 use super::AfterSaving;
 use crate::{
+    campaign::Job,
     report::Draft,
     tui::update::{Chosen, Marking},
 };
@@ -35,9 +36,8 @@ pub enum Purpose {
     Note(Marking),
     FixedRelease(Chosen),
     Reference(Chosen),
-    OtherCompiler {
-        finding_id: String,
-    },
+    /// For the job of the cell that was under the cursor.
+    OtherCompiler(Box<Job>),
     ProgramToRun,
     ProgramsToRun,
     BuildToCapture,

@@ -30,7 +30,7 @@ pub fn copy_recipe(app: &mut App) -> Result<()> {
 }
 
 pub fn copy_commands(app: &mut App) -> Result<()> {
-    let commands = current_recipe(app)?.commands();
+    let commands = current_recipe(app)?.commands_to_publish(app.detail.current()?)?;
     copy_script(app, "Commands", commands)
 }
 

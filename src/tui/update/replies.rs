@@ -5,7 +5,7 @@ use crate::{
     campaign::Campaign,
     tui::{
         App,
-        background::{Planner, Task, typed_path},
+        background::{Task, typed_path},
         effect::Effect,
         panes::{Cursor, MenuChoice, Overlay, Purpose},
     },
@@ -77,10 +77,7 @@ fn take_reply(app: &mut App, campaign: &Campaign, purpose: Purpose, reply: &str)
         Purpose::Note(marking) => saving::save(app, campaign, marking.with_note(reply))?,
         Purpose::FixedRelease(chosen) => marks::fixed_in(app, chosen, reply)?,
         Purpose::Reference(chosen) => marks::reported_as(app, campaign, chosen, reply)?,
-        Purpose::OtherCompiler { finding_id } => app.start(Task::PlanFindings {
-            finding_ids: vec![finding_id],
-            planner: Planner::WithCompiler(reply.trim().into()),
-        }),
+        Purpose::OtherCompiler(job) => app.start(Task::PlanWithCompiler(job, reply.trim().into())),
         Purpose::ProgramToRun => app.start(Task::PlanFile(typed_path(reply))),
         Purpose::ProgramsToRun => reruns::run_programs(app, reply)?,
         Purpose::BuildToCapture => reruns::capture(app, reply)?,

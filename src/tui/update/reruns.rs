@@ -2,6 +2,7 @@
 
 use super::help::choose_action;
 use crate::{
+    campaign::Job,
     experiments::Experiment,
     rerun::RerunKind,
     text,
@@ -50,15 +51,14 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::RunReduced => rerun_chosen(app, Planner::Rerun(RerunKind::Reduced))?,
         Action::RerunRow => rerun_current(app, Planner::Rerun(RerunKind::Row))?,
         Action::RerunWith => {
-            let finding_id = app.detail.current()?.finding().id.clone();
-            let purpose = Purpose::OtherCompiler { finding_id };
+            let purpose = Purpose::OtherCompiler(job_under_cursor(app)?);
             app.ask("Rerun with the compiler (such as gcc-13)", "", purpose);
         }
         Action::TryO0 => try_experiment(app, Experiment::O0)?,
         Action::TryHost => try_experiment(app, Experiment::Host)?,
         Action::TryDebug => try_experiment(app, Experiment::Debug)?,
         Action::TryControls => try_experiment(app, Experiment::Controls)?,
-        Action::TryEdited => edit_a_copy(app)?,
+        Action::TryEdited => app.start(Task::CopyForEditing(job_under_cursor(app)?)),
         Action::RunFile => app.ask("Program to run", "", Purpose::ProgramToRun),
         Action::RunPrograms => app.ask("Programs or folders to run", "", Purpose::ProgramsToRun),
         Action::Capture => app.ask("Build to capture", "make -k", Purpose::BuildToCapture),
@@ -122,8 +122,7 @@ fn rerun_current(app: &mut App, planner: Planner) -> Result<()> {
     Ok(())
 }
 
-fn edit_a_copy(app: &mut App) -> Result<()> {
-    let job = app.detail.current()?.job_in(app.detail.failing_cell()?)?;
-    app.start(Task::CopyForEditing(Box::new(job)));
-    Ok(())
+fn job_under_cursor(app: &App) -> Result<Box<Job>> {
+    let cell = app.detail.failing_cell()?;
+    Ok(Box::new(app.detail.current()?.job_in(cell)?))
 }
