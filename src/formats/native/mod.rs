@@ -23,19 +23,10 @@ pub struct SpreadRows;
 impl Format for SpreadRows {
     fn recognises(&self, candidate: &FileStart) -> bool {
         // Other documents have the two required keys too, so a row needs one more of ours.
-        let telling_keys = [
-            "stage",
-            "exit",
-            "outcome",
-            "signal",
-            "timed_out",
-            "build_log",
-            "stderr",
-            "stdout",
-        ];
+        let telling_keys = "stage exit outcome signal timed_out build_log stderr stdout";
         let has_required_keys = candidate.has_key("program") && candidate.has_key("compiler");
 
-        has_required_keys && telling_keys.iter().any(|key| candidate.has_key(key))
+        has_required_keys && telling_keys.split(' ').any(|key| candidate.has_key(key))
     }
 
     fn reading(&self) -> ReadMethod {

@@ -1,62 +1,70 @@
 //! Writes a run as a native row, which is how reruns are stored.
 
-use crate::model::{Lang, Model, Offload, Outcome, Run, Stage};
-use serde::Serialize;
-use serde_json::Value;
+use super::fields::RowKey;
+use crate::model::Run;
+use serde_json::{Map, Value, json};
 
-/// A released format: no key may change.
-#[derive(Serialize)]
-struct RowWriter<'r> {
-    program: &'r str,
-    source: &'r Option<String>,
-    source_hash: &'r Option<String>,
-    build_root: &'r Option<String>,
-    control_of: &'r Option<String>,
-    variant: &'r Option<String>,
-    compiler: &'r str,
-    version: &'r Option<String>,
-    gpu: &'r Option<String>,
-    arch: &'r Option<String>,
-    mode: &'r Option<String>,
-    node: &'r Option<String>,
-    env: Option<String>,
-    time: &'r Option<String>,
-    banner: &'r Option<String>,
-    device: &'r Option<String>,
-    driver: &'r Option<String>,
-    system: &'r Option<String>,
-    build: &'r Option<String>,
-    run: &'r Option<String>,
-    signal: &'r Option<String>,
-    expected: &'r Option<String>,
-    remark: &'r Option<String>,
-    instance_of: &'r Option<String>,
-    build_log: &'r str,
-    stdout: &'r str,
-    stderr: &'r str,
-    source_text: &'r Option<String>,
-    lang: Option<Lang>,
-    model: Option<Model>,
-    files: &'r [String],
-    offload: Option<Offload>,
-    setup: &'r [String],
-    stage: Option<Stage>,
-    exit: Option<i64>,
-    timed_out: bool,
-    seconds: Option<f64>,
-    outcome: Option<Outcome>,
-    experiment: bool,
-    rerun: bool,
-    untried_copy: bool,
-}
-
-/// One line of JSON, without the keys that say nothing.
+/// One line of JSON, without the keys that say nothing. It is a released format, so no key may change.
 pub fn to_row(run: &Run) -> String {
-    let mut row = serde_json::to_value(RowWriter::from(run)).expect("a row is plain data");
-    if let Value::Object(fields) = &mut row {
-        fields.retain(|_, value| !says_nothing(value));
-    }
-    row.to_string()
+    let Run {
+        program,
+        platform,
+        commands,
+        observation: seen,
+        origin,
+    } = run;
+    let environment = seen.environment.as_ref().map(ToString::to_string);
+    let outcome = seen.oracle.map(|oracle| oracle.outcome());
+
+    let mut row = Map::new();
+    let mut add = |key: RowKey, value: Value| {
+        if !says_nothing(&value) {
+            row.insert(key.to_string(), value);
+        }
+    };
+
+    add(RowKey::Program, json!(program.name));
+    add(RowKey::Source, json!(program.source));
+    add(RowKey::SourceHash, json!(program.source_hash));
+    add(RowKey::BuildRoot, json!(program.build_root));
+    add(RowKey::ControlOf, json!(program.control_of));
+    add(RowKey::Variant, json!(commands.variant));
+    add(RowKey::Compiler, json!(platform.compiler));
+    add(RowKey::Version, json!(platform.version));
+    add(RowKey::Gpu, json!(platform.gpu));
+    add(RowKey::Arch, json!(platform.arch));
+    add(RowKey::Mode, json!(platform.mode));
+    add(RowKey::Node, json!(platform.node));
+    add(RowKey::Env, json!(environment));
+    add(RowKey::Time, json!(seen.time));
+    add(RowKey::Banner, json!(platform.banner));
+    add(RowKey::Device, json!(platform.device));
+    add(RowKey::Driver, json!(platform.driver));
+    add(RowKey::System, json!(platform.system));
+    add(RowKey::Build, json!(commands.build));
+    add(RowKey::Run, json!(commands.run));
+    add(RowKey::Signal, json!(seen.signal));
+    add(RowKey::Expected, json!(program.expected));
+    add(RowKey::Remark, json!(seen.remark));
+    add(RowKey::InstanceOf, json!(origin.instance_of));
+    add(RowKey::BuildLog, json!(seen.build_log));
+    add(RowKey::Stdout, json!(seen.stdout));
+    add(RowKey::Stderr, json!(seen.stderr));
+    add(RowKey::SourceText, json!(program.source_text));
+    add(RowKey::Lang, json!(program.lang));
+    add(RowKey::Model, json!(program.model));
+    add(RowKey::Files, json!(program.files));
+    add(RowKey::Offload, json!(program.offload));
+    add(RowKey::Setup, json!(commands.setup));
+    add(RowKey::Stage, json!(seen.stage));
+    add(RowKey::Exit, json!(seen.exit));
+    add(RowKey::TimedOut, json!(seen.timed_out));
+    add(RowKey::Seconds, json!(seen.seconds));
+    add(RowKey::Outcome, json!(outcome));
+    add(RowKey::Experiment, json!(origin.is_experiment));
+    add(RowKey::Rerun, json!(origin.is_rerun));
+    add(RowKey::UntriedCopy, json!(program.is_untried_copy));
+    Value::Object(row).to_string()
 }
 
 fn says_nothing(value: &Value) -> bool {
@@ -65,61 +73,5 @@ fn says_nothing(value: &Value) -> bool {
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
         _ => false,
-    }
-}
-
-impl<'r> From<&'r Run> for RowWriter<'r> {
-    fn from(
-        Run {
-            program,
-            platform,
-            commands,
-            observation,
-            origin,
-        }: &'r Run,
-    ) -> Self {
-        Self {
-            program: &program.name,
-            source: &program.source,
-            source_hash: &program.source_hash,
-            build_root: &program.build_root,
-            control_of: &program.control_of,
-            variant: &commands.variant,
-            compiler: &platform.compiler,
-            version: &platform.version,
-            gpu: &platform.gpu,
-            arch: &platform.arch,
-            mode: &platform.mode,
-            node: &platform.node,
-            env: observation.environment.as_ref().map(ToString::to_string),
-            time: &observation.time,
-            banner: &platform.banner,
-            device: &platform.device,
-            driver: &platform.driver,
-            system: &platform.system,
-            build: &commands.build,
-            run: &commands.run,
-            signal: &observation.signal,
-            expected: &program.expected,
-            remark: &observation.remark,
-            instance_of: &origin.instance_of,
-            build_log: &observation.build_log,
-            stdout: &observation.stdout,
-            stderr: &observation.stderr,
-            source_text: &program.source_text,
-            lang: program.lang,
-            model: program.model,
-            files: &program.files,
-            offload: program.offload,
-            setup: &commands.setup,
-            stage: observation.stage,
-            exit: observation.exit,
-            timed_out: observation.timed_out,
-            seconds: observation.seconds,
-            outcome: observation.oracle.map(|oracle| oracle.outcome()),
-            experiment: origin.is_experiment,
-            rerun: origin.is_rerun,
-            untried_copy: program.is_untried_copy,
-        }
     }
 }

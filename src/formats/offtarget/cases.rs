@@ -69,11 +69,8 @@ impl Cases {
 
             for case in listed.into_iter().map(CheckCase::new) {
                 if let Some(cause) = case.mistake() {
-                    problems.push(Problem::new(
-                        &file,
-                        None,
-                        format!("case {}: {cause}", case.id),
-                    ));
+                    let cause = format!("case {}: {cause}", case.id);
+                    problems.push(Problem::new(&file, None, cause));
                 }
                 cases.add(case);
             }

@@ -191,11 +191,8 @@ fn fuzz_finding(path: &Path) -> Option<Value> {
 
     let text = watch::read_text(path).ok()?;
     let mut toolchains = vec![header_line(&text, "toolchain")?];
-    toolchains.extend(
-        header_line(&text, "also fails on")
-            .unwrap_or_default()
-            .split([',', ' ']),
-    );
+    let others = header_line(&text, "also fails on").unwrap_or_default();
+    toolchains.extend(others.split([',', ' ']));
     toolchains.retain(|id| !id.is_empty());
 
     let failure = header_line(&text, "failure")?;

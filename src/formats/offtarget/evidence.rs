@@ -110,17 +110,14 @@ impl<'c> CheckRows<'c> {
                     && row.text("mode") == column.key
             };
             let rows = rows.iter().copied().filter(is_here).collect();
-            let cell = self.cell(
-                &matrix,
-                CellRows {
-                    id,
-                    column,
-                    case,
-                    kind,
-                    rows,
-                },
-            );
-            add_or_replace(&mut cells, cell);
+            let here = CellRows {
+                id,
+                column,
+                case,
+                kind,
+                rows,
+            };
+            add_or_replace(&mut cells, self.cell(&matrix, here));
         }
         cells
     }

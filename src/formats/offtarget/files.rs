@@ -21,11 +21,8 @@ pub fn read_yaml_as(
         read.map_err(|error| {
             let line = error.location().map(|place| place.line() as u32);
             let message = error.to_string();
-            Problem::new(
-                path,
-                line,
-                message.lines().next().unwrap_or("not valid YAML"),
-            )
+            let cause = message.lines().next().unwrap_or("not valid YAML");
+            Problem::new(path, line, cause)
         })
     })
 }

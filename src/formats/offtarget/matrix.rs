@@ -174,9 +174,8 @@ impl UpstreamSignature {
         } else if obs.ended_with("RUN_FAIL") && obs.has_signal() {
             Self::Crash(without_noise(lines.next().unwrap_or_default()))
         } else {
-            Self::Wrong(squeeze(
-                lines.rfind(|line| line.contains('=')).unwrap_or_default(),
-            ))
+            let last_value = lines.rfind(|line| line.contains('='));
+            Self::Wrong(squeeze(last_value.unwrap_or_default()))
         }
     }
 

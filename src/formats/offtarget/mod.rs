@@ -26,10 +26,11 @@ use checkout::Checkout;
 use companions::Companions;
 use foldhash::HashMap;
 use itertools::Itertools;
+use parking_lot::Mutex;
 use serde_json::Value;
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
 /// A folder that has one of these is a checkout.
@@ -59,7 +60,7 @@ impl Checkouts {
     pub fn context_of(&self, file: &Path) -> Arc<FileContext> {
         let checkout = file
             .parent()
-            .and_then(|folder| checkout_around(folder, &mut self.lock()));
+            .and_then(|folder| checkout_around(folder, &mut self.by_folder.lock()));
         Arc::new(FileContext {
             file: file.into(),
             checkout: checkout.unwrap_or_default(),
@@ -94,16 +95,16 @@ impl Checkouts {
     }
 
     fn all(&self) -> Vec<Arc<Checkout>> {
-        let mut all = self.lock().values().flatten().cloned().collect_vec();
+        let mut all = self
+            .by_folder
+            .lock()
+            .values()
+            .flatten()
+            .cloned()
+            .collect_vec();
         all.sort_by(|a, b| a.root.cmp(&b.root));
         all.dedup_by(|a, b| a.root == b.root);
         all
-    }
-
-    fn lock(&self) -> MutexGuard<'_, ByFolder> {
-        self.by_folder
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

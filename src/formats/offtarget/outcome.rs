@@ -42,19 +42,15 @@ impl UpstreamOutcome {
     /// `rejected`. Its reason tells them apart.
     pub fn from_harness(word: &str, reason: &str) -> Self {
         let starts = |prefix: &str| reason.starts_with(prefix);
-        let run_errors = [
-            "exit_status",
-            "no_result_line",
-            "multiple_result_lines",
-            "mandatory_failed_device",
-        ];
+        let run_error =
+            regex!("^(?:exit_status|no_result_line|multiple_result_lines|mandatory_failed_device)");
 
         match Self::from(word) {
             Self::Rejected if starts("ice:") => Self::Ice,
             Self::WrongAnswer | Self::HarnessError if starts("compile_timeout") => Self::Timeout,
             Self::WrongAnswer if starts("timeout") => Self::Timeout,
             Self::WrongAnswer if starts("crash") => Self::Crash,
-            Self::WrongAnswer if run_errors.into_iter().any(starts) => Self::RunError,
+            Self::WrongAnswer if run_error.is_match(reason) => Self::RunError,
             other => other,
         }
     }
@@ -98,15 +94,11 @@ impl UpstreamOutcome {
 
     /// A baseline's build in which the harness found no diagnostic.
     fn of_unexplained_build(log: &str) -> Self {
-        let crash_signs = [
-            "Segmentation fault",
-            "PLEASE submit a bug report",
-            "INTERNAL COMPILER ERROR",
-            "verification of lowering",
-            "failed to create the LLVM module",
-        ];
+        let crash = regex!(
+            "Segmentation fault|PLEASE submit a bug report|INTERNAL COMPILER ERROR|verification of lowering|failed to create the LLVM module"
+        );
 
-        if crash_signs.iter().any(|sign| log.contains(sign)) {
+        if crash.is_match(log) {
             Self::Ice
         } else if regex!("(?i)undefined (?:symbol|reference)").is_match(log) {
             Self::Rejected
