@@ -5,21 +5,26 @@ use crate::{
     view::{Line, Role},
 };
 use foldhash::HashMap;
-use indexmap::IndexMap;
 use std::sync::LazyLock;
 
 /// Hints move closer together if that keeps this many on the screen.
 const ESSENTIAL_HINTS: usize = 9;
 
-/// The words for some actions, by the name of what is on top.
-static HINTS: LazyLock<HashMap<String, IndexMap<Action, String>>> =
+#[derive(serde::Deserialize)]
+struct Hint {
+    action: Action,
+    words: String,
+}
+
+/// By the name of what is on top.
+static HINTS: LazyLock<HashMap<String, Vec<Hint>>> =
     LazyLock::new(|| toml::from_str(include_str!("hints.toml")).expect("valid hints"));
 
 /// As many as fit.
 pub fn hints(app: &App, width: usize) -> Line {
     let mut hints = Vec::new();
-    for (&action, words) in &HINTS[on_top(app)] {
-        if let Some(key) = app.style.keymap.keys(action).next() {
+    for Hint { action, words } in &HINTS[on_top(app)] {
+        if let Some(key) = app.style.keymap.keys(*action).next() {
             let line = Line::new(Role::Key, format!(" {key}"));
             hints.push(line.with(Role::Dim, format!(" {words}")));
         }
