@@ -4,17 +4,16 @@
 //! commit's hash we know nothing. Such a release must never be taken for an old one.
 
 use super::UNKNOWN;
-use crate::text::Words;
 use regex::regex;
 use std::cmp::Ordering;
 
 const PRE_RELEASE_TAGS: [&str; 6] = ["rc", "alpha", "beta", "pre", "git", "dev"];
 
 /// What people call a compiler's newest code.
-const BRANCHES: Words = Words(
-    "trunk main master mainline head tip dev devel develop nightly \
-    latest staging",
-);
+const BRANCHES: [&str; 12] = [
+    "trunk", "main", "master", "mainline", "head", "tip", "dev", "devel", "develop", "nightly",
+    "latest", "staging",
+];
 
 /// Git does not shorten a hash further.
 const SHORTEST_HASH: usize = 7;
@@ -104,13 +103,13 @@ impl Release {
             numbers.pop();
         }
 
-        let revision = regex!(r"^-(?:rc)?(\d+)\b").captures(suffix);
+        let revision = suffix.split('-').nth(1);
         let is_pre_release = PRE_RELEASE_TAGS.iter().any(|tag| suffix.contains(tag));
         Self {
             line,
             numbers,
             is_final: !is_pre_release,
-            revision: revision.and_then(|found| found[1].parse().ok()),
+            revision: revision.and_then(|number| number.parse().ok()),
             suffix: suffix.into(),
         }
     }
