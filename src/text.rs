@@ -206,6 +206,18 @@ pub fn file_name(text: &str) -> String {
     tail(safe, LONGEST_FILE_NAME).into()
 }
 
+/// The name of a file that a program asks for by that name, as a header or an input. It may need
+/// quoting, but is neither hidden nor taken for an option.
+pub fn own_file_name(name: &str) -> String {
+    let is_harmless =
+        name.len() <= LONGEST_FILE_NAME && regex!(r"^\w[\w .,+=@()-]*$").is_match(name);
+    if is_harmless {
+        name.into()
+    } else {
+        file_name(name)
+    }
+}
+
 /// One shell word.
 pub fn quote(text: &str) -> String {
     let text = text.replace('\0', "");

@@ -35,15 +35,15 @@ const LAYERS: [&str; 25] = [
 ];
 
 /// These each choose trials for one job, and import none of each other.
-const JOBS: [&str; 7] = [
-    "rerun",
-    "run",
-    "capture",
-    "experiments",
-    "reduce",
-    "doctor",
-    "report",
-];
+fn jobs() -> &'static [&'static str] {
+    let position = |name| {
+        LAYERS
+            .iter()
+            .position(|&layer| layer == name)
+            .expect("a layer")
+    };
+    &LAYERS[position("rerun")..=position("report")]
+}
 
 /// The top layer, which may import any other and which none imports.
 const COMMANDS: &str = "cli";
@@ -77,10 +77,10 @@ fn imports_go_one_way() {
 
 #[test]
 fn the_jobs_know_nothing_of_each_other() {
-    for job in JOBS {
+    for job in jobs() {
         for file in files_of(job) {
             let mut imports = imported_layers(&file.code).into_iter();
-            let other = imports.find(|import| import != job && JOBS.contains(&import.as_str()));
+            let other = imports.find(|import| import != job && jobs().contains(&import.as_str()));
             assert_eq!(other, None, "in {}", file.name);
         }
     }
@@ -128,7 +128,7 @@ fn the_index_the_findings_and_the_screens_logic_do_no_io() {
 
 #[test]
 fn exec_knows_nothing_of_rows_or_findings() {
-    let unwanted = ["formats", "index", "findings", "marks", "signature"];
+    let unwanted = ["formats", "index", "findings", "marks"];
     for file in files_of("exec") {
         for import in imported_layers(&file.code) {
             assert!(

@@ -299,5 +299,5 @@ fn a_suites_sources_and_variables_are_found() {
     site.write("vv/results.json", format!("{report:#}"));
     let commands = site.ok("recipe test_omp_num_teams_env_2.c vv --commands");
     assert_contains(&commands, "OMP_NUM_TEAMS=2 ./repro");
-    assert_eq!(site.column("runs vv", "toolchain"), ["ROCm 19.0.0"]);
+    assert_eq!(site.column("runs vv", "toolchain"), ["ROCm (LLVM 19.0.0)"]);
 }

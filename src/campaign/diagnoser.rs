@@ -6,6 +6,7 @@ use crate::{
     findings::{Proposals, Triage},
     model::Run,
     signature::Classifier,
+    source::Source,
 };
 use itertools::Itertools;
 use std::{
@@ -146,7 +147,15 @@ impl Fetched<'_> {
 
         let mut source = None;
         if question.wants_source() {
-            source = SourceSearch::new(&run, &question.run.file, context).find_main();
+            let search = SourceSearch::new(&run, &question.run.file, context);
+            source = search.find_main();
+
+            // A header may define the macro that a condition asks for.
+            let has_condition =
+                |source: &Source| regex::bytes::regex!(r"#[ \t]*if").is_match(&source.main.bytes);
+            if source.as_ref().is_some_and(has_condition) {
+                source = search.load().ok().or(source);
+            }
         }
 
         question.answer(&run, source.as_ref(), context.knowledge(), classifier)

@@ -2,7 +2,7 @@
 
 use super::{Context, RunReader, SourceSearch};
 use crate::{
-    findings::{Lookup, Lookups},
+    findings::{Lookup, Lookups, RunFacts},
     index::RunRef,
     marks::Anchor,
     model::{Run, Stage},
@@ -11,7 +11,11 @@ use crate::{
         mask::{self, QuotedNames},
     },
     text,
+    toolchain::{self, FlagRole},
+    watch,
 };
+
+const FINGERPRINT_LENGTH: usize = 12;
 
 impl RunReader {
     pub fn look_up(&mut self, wanted: &[Lookup]) -> Lookups {
@@ -25,6 +29,10 @@ impl RunReader {
             match lookup {
                 Lookup::Source { key, run } => {
                     answers.sources.insert(*key, None);
+                    references.push(&**run);
+                }
+                Lookup::RunFacts { key, run } => {
+                    answers.runs.insert(*key, None);
                     references.push(&**run);
                 }
                 Lookup::Relocation { key, anchor, runs } => {
@@ -63,6 +71,13 @@ fn answer(
             }
             answers.sources.insert(*key, search.digest());
         }
+        Lookup::RunFacts { key, .. } => {
+            let facts = RunFacts {
+                fingerprint: fingerprint(run, reference, context),
+                flags: run.commands.build.as_deref().map(flags_of),
+            };
+            answers.runs.insert(*key, Some(facts));
+        }
         Lookup::Relocation { key, anchor, .. } => {
             if still_prints(run, reference, anchor) {
                 let signatures = answers.relocations.entry(key.clone()).or_default();
@@ -70,6 +85,53 @@ fn answer(
             }
         }
     }
+}
+
+/// It stays the same if the results move together with their state folder, or are packed.
+pub(super) fn fingerprint(run: &Run, reference: &RunRef, context: &Context) -> String {
+    let file = watch::real_path(&reference.file);
+    let top = watch::real_path(&context.state.path).with_file_name("");
+    let path = file.strip_prefix(top).unwrap_or(&file).to_string_lossy();
+    let path = path.trim_end_matches(".gz").trim_end_matches(".xz");
+
+    let seen = &run.observation;
+    let place = format!(
+        "{path}:{}:{}",
+        reference.position.line, reference.position.part
+    );
+    let digest = text::sha256(format!(
+        "{place} {:?} {:?} {}",
+        seen.time,
+        seen.seconds,
+        run.output()
+    ));
+    digest[..FINGERPRINT_LENGTH].into()
+}
+
+/// The flags that can decide whether a program works. Releases differ in how they are told about the
+/// device, so of those flags only a level of optimisation counts.
+fn flags_of(build: &str) -> Vec<String> {
+    let roles = [
+        FlagRole::Optimisation,
+        FlagRole::ChangesCode,
+        FlagRole::Portable,
+    ];
+
+    let mut flags = Vec::new();
+    for argument in toolchain::arguments_in(build) {
+        if argument.is(FlagRole::Offload) {
+            let levels = regex::regex!(r"-O\d").find_iter(&argument.text);
+            flags.extend(levels.map(|level| format!("device {}", level.as_str())));
+        } else if roles.iter().any(|&role| argument.is(role))
+            && !argument.is(FlagRole::DirectiveOption)
+            && !argument.text.contains('/')
+        {
+            flags.push(argument.text);
+        }
+    }
+    flags.sort();
+    flags.dedup();
+    flags
 }
 
 /// The id of the signature that today's rules give an anchor's excerpt.

@@ -318,8 +318,9 @@ fn add_file(source: &mut Source, name: &str, path: Option<&Path>) {
 }
 
 fn safe_name(path: &str) -> String {
-    let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
-    parts.map(text::file_name).join("/")
+    let mut parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+    let file = parts.next_back().map(text::own_file_name);
+    parts.map(text::file_name).chain(file).join("/")
 }
 
 /// Whether a path stays at or below the folder that it is relative to.

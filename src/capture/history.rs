@@ -24,6 +24,8 @@ pub struct History {
     results: PathBuf,
     /// In the order in which they ended, which is one in which they can be repeated.
     commands: Vec<ToolCall>,
+    /// How many of those are of earlier captures.
+    earlier_count: usize,
     /// Positions in `commands`.
     by_path: HashMap<PathBuf, Vec<usize>>,
     by_inode: HashMap<u64, usize>,
@@ -63,6 +65,7 @@ impl History {
         {
             history.index(command);
         }
+        history.earlier_count = history.commands.len();
         history
     }
 
@@ -75,6 +78,16 @@ impl History {
 
     pub fn get(&self, position: usize) -> &ToolCall {
         &self.commands[position]
+    }
+
+    pub fn is_of_this_build(&self, position: usize) -> bool {
+        position >= self.earlier_count
+    }
+
+    /// Whether something that the command has made is still as it left it.
+    pub fn is_current(&self, position: usize) -> bool {
+        let mut outputs = self.commands[position].outputs.iter();
+        outputs.any(|made| Product::at(&made.path).is_some_and(|now| now.modified == made.modified))
     }
 
     /// The commands that have made this file as it is now. Several may have added to an archive.

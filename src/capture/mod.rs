@@ -32,6 +32,26 @@ pub struct Captured {
     pub status: i32,
     pub command_count: usize,
     pub failures: Vec<SavedFailure>,
+    /// Why other failures could not be saved. The build's own exit status stands all the same.
+    pub unsaved: Vec<anyhow::Error>,
+}
+
+impl Captured {
+    fn new(status: i32, command_count: usize) -> Self {
+        Self {
+            status,
+            command_count,
+            failures: Vec::new(),
+            unsaved: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, failure: Result<SavedFailure>) {
+        match failure {
+            Ok(saved) => self.failures.push(saved),
+            Err(error) => self.unsaved.push(error),
+        }
+    }
 }
 
 /// Runs a build, and then `execution` if the build has worked. The rows go into `results`.
@@ -62,23 +82,21 @@ pub fn capture(
     }
 
     let stop = StopSignal::on_interrupt()?;
-    let mut failures = Vec::new();
+    let mut captured = Captured::new(status, command_count);
     for project in projects {
-        failures.push(save::save_build(project, results, context, &stop)?);
+        captured.add(save::save_build(project, results, context, &stop));
     }
 
     if let Some(execution) = execution
         && status == 0
     {
         let executed = save::execute(execution, &history, results, context)?;
-        status = executed.status;
-        failures.extend(executed.saved);
+        captured.status = executed.status;
+        if let Some(failure) = executed.saved {
+            captured.add(failure);
+        }
     }
-    Ok(Captured {
-        status,
-        command_count,
-        failures,
-    })
+    Ok(captured)
 }
 
 /// Runs one compiler command. `open_context` is called only if it fails.
@@ -96,11 +114,7 @@ pub fn wrap(
     let by_signal = status.signal().map(|number| SIGNAL_STATUS_BASE + number);
     let status = status.code().or(by_signal).unwrap_or(1);
 
-    let mut captured = Captured {
-        status,
-        command_count: 1,
-        failures: Vec::new(),
-    };
+    let mut captured = Captured::new(status, 1);
     if std::env::var_os(TRACED_VARIABLE).is_some() {
         return Ok(captured);
     }
@@ -112,10 +126,12 @@ pub fn wrap(
     if command.is_failure_to_record() {
         let project = Project::gather(&command, &History::open(results));
         let stop = StopSignal::on_interrupt()?;
-        captured
-            .failures
-            .push(save::save_build(project, results, &open_context()?, &stop)?);
+        captured.add(
+            open_context().and_then(|context| save::save_build(project, results, &context, &stop)),
+        );
     }
-    history::append(results, &command)?;
+    captured
+        .unsaved
+        .extend(history::append(results, &command).err());
     Ok(captured)
 }

@@ -15,6 +15,7 @@ use regex::regex;
 use std::{
     collections::BTreeSet,
     env,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -66,6 +67,18 @@ impl Project {
         let needed = gatherer.needed.iter().map(|&at| history.get(at));
         project.commands = needed.chain([last]).cloned().collect();
         project
+    }
+
+    /// That of its top folder, unless every project has a folder of that name.
+    pub fn name(&self) -> Option<&OsStr> {
+        let is_generic = |name: &&OsStr| {
+            regex!(r"(?i)^(?:src|sources?|bin|obj|_?build.*|cmake-build.*)$")
+                .is_match(&name.to_string_lossy())
+        };
+        self.home
+            .ancestors()
+            .filter_map(Path::file_name)
+            .find(|name| !is_generic(name))
     }
 
     pub fn last(&self) -> &ToolCall {
@@ -206,7 +219,14 @@ impl ProjectGatherer<'_> {
 
     /// Of several modules with one name, the one that lies where this command looks is taken.
     fn follow_module(&mut self, name: &str, command: &ToolCall, folders: &[PathBuf]) {
-        let makers = self.history.makers_of_module(name);
+        // The history also has earlier builds. A command whose object has been deleted or made anew is of those.
+        let mut makers = self.history.makers_of_module(name);
+        if makers.iter().any(|&maker| self.history.is_current(maker)) {
+            makers.retain(|&maker| self.history.is_current(maker));
+        } else {
+            makers.retain(|&maker| self.history.is_of_this_build(maker));
+        }
+
         let is_in_sight =
             |&maker: &usize| folders.contains(&module_folder(self.history.get(maker)));
         if let Some(maker) = makers

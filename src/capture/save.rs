@@ -11,7 +11,7 @@ use super::{
     rewrite::{InputPlace, Rewriter},
 };
 use crate::{
-    campaign::{Context, RowsFile},
+    campaign::{Context, ProgramNames, RowsFile},
     config::Limits,
     exec::{self, JobObservation, StopSignal, Workload, node},
     model::{Build, HOST, Lang, Outcome, Run, UNKNOWN, Word},
@@ -20,6 +20,7 @@ use crate::{
     text::{self, OrEmpty},
     toolchain::{self, ArgumentKind, FlagRole},
     trial::{self, Conclusion, Trial, Verdict},
+    watch,
 };
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
@@ -32,6 +33,9 @@ use std::{
 
 /// The user's own commands have no limit that we know of, but a repeat must not hang for ever.
 const LONGEST_BUILD_SECONDS: u64 = 24 * 3600;
+
+/// In bytes. This much of a script is searched for the files that it names.
+const LONGEST_SCRIPT: u64 = 1 << 20;
 
 /// A failure that a capture has written as a row.
 pub struct SavedFailure {
@@ -48,7 +52,8 @@ pub struct SavedFailure {
 /// What came of running the program of a captured build.
 pub struct Executed {
     pub status: i32,
-    pub saved: Option<SavedFailure>,
+    /// None if it has passed.
+    pub saved: Option<Result<SavedFailure>>,
 }
 
 struct Saver<'a> {
@@ -114,7 +119,6 @@ pub fn execute(
     results: &Path,
     context: &Context,
 ) -> Result<Executed> {
-    let folder = env::current_dir()?;
     let observation = JobObservation {
         run: Some(exec::run_attached(execution)?),
         ..JobObservation::default()
@@ -133,10 +137,39 @@ pub fn execute(
         });
     }
 
+    let saved = save_execution(
+        execution,
+        &trial.run,
+        conclusion.run,
+        history,
+        results,
+        context,
+    );
+    Ok(Executed {
+        status: status.max(1),
+        saved: Some(saved),
+    })
+}
+
+/// `planned` says where it ran, and `observed` how it failed.
+fn save_execution(
+    execution: &str,
+    planned: &Run,
+    observed: Run,
+    history: &History,
+    results: &Path,
+    context: &Context,
+) -> Result<SavedFailure> {
+    let folder = env::current_dir()?;
     let paths = Build::parse(execution)
         .arguments()
         .map(|word| normalised(&folder.join(word)))
         .collect_vec();
+    let in_scripts = paths
+        .iter()
+        .flat_map(|script| files_named_in(script, &folder))
+        .collect_vec();
+    let paths = [paths, in_scripts].concat();
     let link = paths.iter().find_map(|path| history.makers_of(path).pop());
     let link = link.context("the run fails, but this capture has not seen its program being built: remove that, and capture its build too")?;
 
@@ -156,15 +189,47 @@ pub fn execute(
         context,
     };
     let mut described = saver.described_run();
-    described.platform.gpu = trial.run.platform.gpu;
+    // A processor that stands for a device is not the host.
+    if !toolchain::has_flag(
+        described.commands.build.or_empty(),
+        FlagRole::ProcessorAsDevice,
+    ) {
+        described.platform.gpu.clone_from(&planned.platform.gpu);
+    }
     described.commands.run = Some(saver.execution_in_copy(execution, &folder));
     described.program.is_untried_copy = true;
 
-    let saved = saver.write(described, conclusion.run, saver.gap_in_files())?;
-    Ok(Executed {
-        status: status.max(1),
-        saved: Some(saved),
-    })
+    saver.write(described, observed, saver.gap_in_files())
+}
+
+/// What the first line of a script names, such as `/usr/bin/env bash`.
+fn interpreter_of(script: &Path) -> Option<String> {
+    let line = String::from_utf8(
+        watch::read_start(script, 200)
+            .ok()?
+            .split(|&byte| byte == b'\n')
+            .next()?
+            .into(),
+    )
+    .ok()?;
+    Some(line.strip_prefix("#!")?.trim().into())
+}
+
+/// The files that a shell script names, such as the program that it starts.
+fn files_named_in(script: &Path, folder: &Path) -> Vec<PathBuf> {
+    let bytes = watch::read_start(script, LONGEST_SCRIPT).unwrap_or_default();
+    if !bytes.starts_with(b"#!") && script.extension() != Some("sh".as_ref()) {
+        return Vec::new();
+    }
+
+    let text = String::from_utf8_lossy(&bytes);
+    let words = regex!(r"[\w.+/-]+")
+        .find_iter(&text)
+        .map(|word| word.as_str());
+    let paths = words.unique().map(|word| normalised(&folder.join(word)));
+    paths
+        .filter(|path| path.is_file() && path.starts_with(folder))
+        .collect()
 }
 
 impl Saver<'_> {
@@ -185,7 +250,7 @@ impl Saver<'_> {
         let mut run = Run::default();
         let build = self.rewriter().whole_build();
 
-        run.program.name = program_name(command);
+        run.program.name = self.program_name();
         run.program.model = toolchain::model_in(&build);
         run.commands.setup = setup_lines(command);
 
@@ -209,6 +274,35 @@ impl Saver<'_> {
 
         run.commands.build = Some(build);
         run
+    }
+
+    /// The source of a compile, or the output of a link, after the name of its project. Many
+    /// applications have a `main.c`.
+    fn program_name(&self) -> String {
+        let command = self.project.last();
+        let path = match &command.sources()[..] {
+            [source] if command.has(FlagRole::CompileOnly) || command.inputs().len() == 1 => {
+                source.clone()
+            }
+            _ => command
+                .expected_outputs()
+                .into_iter()
+                .next()
+                .unwrap_or_default(),
+        };
+
+        let here = env::current_dir().unwrap_or_default();
+        let mut end = Path::new(path.file_name().unwrap_or_default());
+        if command.sources().contains(&path)
+            && let Ok(below) = path.strip_prefix(&here)
+        {
+            end = below;
+        }
+        let wanted = self
+            .project
+            .name()
+            .map_or(end.into(), |project| Path::new(project).join(end));
+        ProgramNames::open(self.results).name_for(&path, &wanted.to_string_lossy())
     }
 
     fn gap_in_files(&self) -> Option<String> {
@@ -240,6 +334,12 @@ impl Saver<'_> {
         let mut parsed = Build::parse(execution);
 
         parsed.edit_commands(&mut |command| {
+            // The copy of a script is not executable, so its interpreter is named.
+            let interpreter = command
+                .arguments
+                .first()
+                .and_then(|word| interpreter_of(&folder.join(word.value())));
+
             for word in &mut command.arguments {
                 let path = normalised(&folder.join(word.value()));
                 let real = crate::watch::real_path(&path);
@@ -248,6 +348,12 @@ impl Saver<'_> {
                 } else if self.project.files.contents.contains_key(&path) {
                     word.written = name_below(&path, &top);
                 }
+            }
+
+            if let Some(interpreter) = interpreter {
+                command.arguments[0]
+                    .written
+                    .insert_str(0, &format!("{interpreter} ./"));
             }
         });
         parsed.to_string()
@@ -357,24 +463,6 @@ impl Saver<'_> {
             gap,
         })
     }
-}
-
-/// The source of a compile, and the output of a link.
-fn program_name(command: &ToolCall) -> String {
-    let here = env::current_dir().unwrap_or_default();
-    if let [source] = &command.sources()[..]
-        && (command.has(FlagRole::CompileOnly) || command.inputs().len() == 1)
-    {
-        let file_name = source.file_name().unwrap_or_default().as_ref();
-        return source
-            .strip_prefix(&here)
-            .unwrap_or(file_name)
-            .display()
-            .to_string();
-    }
-
-    let output = command.expected_outputs().into_iter().next();
-    text::base_name(&output.unwrap_or_default().to_string_lossy()).into()
 }
 
 /// The loaded modules, and the variables that they do not stand for.

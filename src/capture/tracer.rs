@@ -22,7 +22,7 @@ use signal_hook::{
     consts::{SIGHUP, SIGTERM},
     iterator::Signals,
 };
-use std::{ffi::OsString, process, thread};
+use std::{ffi::OsString, process, sync::mpsc, thread};
 
 /// `__WALL`: older kernels report threads only if asked to.
 const ALL_CHILDREN: WaitOptions = WaitOptions::from_bits_retain(0x4000_0000);
@@ -37,15 +37,22 @@ const MOST_WRAPPER_LEVELS: usize = 8;
 pub fn trace(build: &[OsString], take: &mut dyn FnMut(ToolCall)) -> Result<i32> {
     let mut signals = Signals::new([SIGTERM, SIGHUP])?;
     let forwarding = signals.handle();
-    let root = start(build)?;
 
     // The build gets a signal that is sent to us, as it would without us. What has failed is then saved.
-    thread::Builder::new().spawn(move || {
-        for number in &mut signals {
-            signal::kill(root, Signal::try_from(number).ok()).ok();
-        }
-    })?;
+    // The thread comes first, so that a node which refuses it does so before the build has begun.
+    let (tell_root, started) = mpsc::channel();
+    thread::Builder::new()
+        .spawn(move || {
+            if let Ok(root) = started.recv() {
+                for number in &mut signals {
+                    signal::kill(root, Signal::try_from(number).ok()).ok();
+                }
+            }
+        })
+        .context("cannot start a thread, so nothing was run")?;
 
+    let root = start(build)?;
+    tell_root.send(root).ok();
     let status = follow(root, take);
     forwarding.close();
     status

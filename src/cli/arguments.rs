@@ -5,7 +5,7 @@ use crate::{
     campaign::{Campaign, FindingDetail},
     diagnosis::FeatureTable,
     findings::{self, Cell, Finding, Focus, Triage},
-    report::{Choice, Scrubbing, Subject},
+    report::{Choice, OutputGate, Scrubbing, Subject},
     view::Sheet,
 };
 use anyhow::{Result, ensure};
@@ -113,6 +113,7 @@ impl ListFormat {
     pub fn print(
         self,
         out: &mut Output,
+        campaign: &Campaign,
         header: &str,
         objects: impl IntoIterator<Item: serde::Serialize>,
     ) -> Result<()> {
@@ -125,9 +126,10 @@ impl ListFormat {
             }
         }
 
+        let gate = || OutputGate::for_campaign(&campaign.triage, &campaign.context, Scrubbing::On);
         match self {
-            Self::Markdown => out.text(sheet.markdown()),
-            Self::Csv => out.text(sheet.csv()?),
+            Self::Markdown => out.text(gate()?.pass(sheet)?.markdown()),
+            Self::Csv => out.text(gate()?.pass(sheet)?.csv()?),
             Self::Text | Self::Json => Ok(()),
         }
     }

@@ -3,7 +3,7 @@
 use super::{Answer, invocation::Invocation, output::notice};
 use crate::{
     campaign::Campaign,
-    findings::{self, Change, Finding, View},
+    findings::{self, Change, Finding, LostResults, View},
     index::{Side, Unfinished},
     model::{Diagnosis, Outcome, Status},
 };
@@ -31,6 +31,10 @@ enum Condition {
 }
 
 impl Gate {
+    pub fn is_set(&self) -> bool {
+        !self.fail_on.is_empty()
+    }
+
     pub fn check_call(&self, invocation: &Invocation) -> Result<()> {
         let has_baseline = invocation.options.baseline.is_some();
         ensure!(
@@ -50,12 +54,38 @@ impl Gate {
             return Answer::No;
         }
 
+        if let Some(lost) = self.lost_results(campaign) {
+            notice(format!("the gate fails, because of {lost}"));
+            return Answer::No;
+        }
+
         let has_setup_problem = || findings::count(&campaign.triage, View::Setup) > 0;
         let asks_for_setup = self
             .fail_on
             .contains(&Condition::Outcome(Outcome::Environment));
         let fails = |finding: &Arc<Finding>| self.fail_on.iter().any(|what| what.fits(finding));
         Answer::yes_if(!(asks_for_setup && has_setup_problem() || findings.any(fails)))
+    }
+
+    /// A program that passed and has no result now may hide a regression.
+    fn lost_results(&self, campaign: &Campaign) -> Option<LostResults> {
+        let counts = |lost: &LostResults| {
+            self.fail_on.iter().any(|condition| match condition {
+                Condition::Change(Change::NotRun) => true,
+                Condition::Change(Change::Regression) => {
+                    lost.setup_problems > 0 || lost.is_whole_compiler
+                }
+                Condition::Empty => lost.is_whole_cell,
+                _ => false,
+            })
+        };
+
+        if !self.is_set() {
+            return None;
+        }
+        findings::lost_results(&campaign.triage)
+            .into_iter()
+            .find(counts)
     }
 
     fn asks_for_change(&self) -> bool {

@@ -22,6 +22,13 @@ pub fn decide(
 ) -> Result<Answer> {
     let plan = marking::plan(campaign, findings, decision)?;
     let entry = save(campaign, plan)?;
+    let remarks = [
+        marking::replaced_colleagues(campaign, &entry),
+        marking::why_withheld(campaign, &entry),
+    ];
+    for remark in remarks.into_iter().flatten() {
+        notice(remark);
+    }
     print_standing(invocation, campaign, findings, &entry.describe())
 }
 
@@ -53,9 +60,10 @@ pub fn print_standing(
 ) -> Result<Answer> {
     let triage = &campaign.triage;
     let out = &mut invocation.out;
-    let now = findings
-        .iter()
-        .filter_map(|finding| triage.findings.by_id(&finding.id))
+    let now = triage
+        .findings
+        .by_ids(findings.iter().map(|finding| &finding.id))
+        .into_iter()
         .unique_by(|finding| &finding.id)
         .collect_vec();
 
@@ -69,6 +77,11 @@ pub fn print_standing(
             let mut standing = format!("{} and {}", finding.legality(), finding.status);
             if finding.is_accepted() {
                 standing += &format!(", and accepted as {}", finding.diagnosis());
+            } else if finding.acceptance.contested.is_some() {
+                standing += &format!(
+                    ". {} --settle replaces both.",
+                    finding.acceptance.remark.as_deref().unwrap_or_default()
+                );
             }
             out.line(format!("{}: {step}; it is now {standing}", finding.id))?;
         }

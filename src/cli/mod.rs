@@ -81,7 +81,7 @@ struct Cli {
     #[arg(long, global = true, value_name = "DIR", display_order = LAST)]
     source_root: Option<PathBuf>,
 
-    /// Read plain logs, even in a folder that has other results
+    /// Read all of each plain log, and not only the failures that other results lack
     #[arg(long, global = true, display_order = LAST)]
     logs: bool,
 

@@ -1,6 +1,6 @@
 //! How a site runs a script on a GPU node, and what we know of the usual schedulers.
 
-use crate::text;
+use crate::{model::Build, text};
 use std::collections::HashMap;
 
 /// The user's command templates.
@@ -21,6 +21,8 @@ pub struct Launcher {
 struct Scheduler {
     cancel: String,
     other_node: Option<String>,
+    /// The options without which it does not wait for its job.
+    wait_options: Option<String>,
 }
 
 impl Launcher {
@@ -43,14 +45,31 @@ impl Launcher {
         line.replace("{script}", script)
     }
 
-    /// Fills in what the user left out, if the command is that of a scheduler that we know.
-    pub(super) fn with_defaults(self) -> Self {
-        let mut words = self.command.split_whitespace();
-        let first_word = words.find(|word| !word.contains('=')).unwrap_or_default();
-        let program = &*text::base_name(first_word).to_owned();
+    /// Advice for a launcher that has ended too soon.
+    pub fn how_to_wait(&self) -> Option<String> {
+        let (program, scheduler) = self.scheduler()?;
+        Some(format!("`{program}` needs {}", scheduler.wait_options?))
+    }
+
+    /// The first scheduler that the command names, perhaps after `module load` or the like.
+    fn scheduler(&self) -> Option<(String, Scheduler)> {
         let mut known: HashMap<String, Scheduler> =
             toml::from_str(include_str!("schedulers.toml")).expect("a valid built-in file");
-        let Some(scheduler) = known.remove(program) else {
+
+        let parsed = Build::parse(&self.command);
+        let commands = parsed.commands.iter().filter(|command| {
+            command
+                .arguments
+                .first()
+                .is_some_and(|word| word.written != "module")
+        });
+        let mut words = commands.flat_map(|command| &command.arguments);
+        words.find_map(|word| known.remove_entry(text::base_name(&word.written)))
+    }
+
+    /// Fills in what the user left out, if the command is that of a scheduler that we know.
+    pub(super) fn with_defaults(self) -> Self {
+        let Some((program, scheduler)) = self.scheduler() else {
             return self;
         };
 

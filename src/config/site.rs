@@ -7,7 +7,8 @@ use crate::{
         Toolchain,
     },
     text::{self, non_empty},
-    toolchain::{self, Argument, ArgumentKind, FlagRole},
+    toolchain,
+    toolchain::{Argument, ArgumentKind, FlagRole},
     watch,
 };
 use indexmap::IndexMap;
@@ -239,7 +240,10 @@ impl<'s> SiteCell<'s> {
             self.toolchain.flags_for(kind)?,
             of_target.unwrap_or_default()
         );
-        Some(self.target.fill(all.trim()))
+        Some(toolchain::spelt_for(
+            &self.toolchain.label(),
+            &self.target.fill(all.trim()),
+        ))
     }
 
     pub fn libraries(self) -> &'s str {

@@ -26,12 +26,24 @@ const LONGEST_QUOTED_SOURCE: usize = 40;
 pub fn explain(case: &Case) -> Option<CaseDiagnosis> {
     let message = case.message()?;
 
-    missing_symbol(case, message)
+    needs_flag(case)
+        .or_else(|| missing_symbol(case, message))
         .or_else(|| not_on_device(case))
         .or_else(|| lacking_feature(case, message))
         .or_else(|| admitted(case, message))
         .or_else(|| unknown_word(case, message))
         .or_else(|| invalid_program(case))
+}
+
+fn needs_flag(case: &Case) -> Option<CaseDiagnosis> {
+    let rule = case.rules(Meaning::NeedsFlag).next()?;
+    let reason = format!(
+        "{}: {} says {}.",
+        rule.because,
+        case.toolchain,
+        case.quote()
+    );
+    Some(CaseDiagnosis::new(Diagnosis::Unexplained, reason))
 }
 
 fn missing_symbol(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
@@ -226,10 +238,6 @@ fn admitted(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
 
     let toolchain = case.toolchain;
     let quote = case.quote();
-    if let Some(earlier) = case.earlier_release_that_passes() {
-        let reason = format!("{toolchain} says {quote}, but {earlier} passes the program.");
-        return Some(CaseDiagnosis::objection(reason));
-    }
 
     let place = at_line(case.blamed_line());
     let reason = format!("{toolchain} says so itself{place}: {quote}.");

@@ -81,6 +81,7 @@ struct FormSpec {
     directive: Option<Pattern>,
     clause: Option<Pattern>,
     arguments: Option<Pattern>,
+    outermost: Option<Pattern>,
 }
 
 #[derive(Debug)]
@@ -89,6 +90,7 @@ struct Form {
     directive: Option<Pattern>,
     clause: Option<Pattern>,
     arguments: Option<Pattern>,
+    outermost: Option<Pattern>,
 }
 
 /// All the features that we know, by their names.
@@ -126,6 +128,7 @@ impl FeatureCatalog {
                 directive: spec.directive.map(Pattern::whole),
                 clause: spec.clause.map(Pattern::whole),
                 arguments: spec.arguments,
+                outermost: spec.outermost,
             });
         }
 
@@ -211,7 +214,14 @@ impl FeatureCatalog {
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let forms = self.openmp.forms.iter().chain(&self.openacc.forms);
         forms
-            .flat_map(|form| [&form.directive, &form.clause, &form.arguments])
+            .flat_map(|form| {
+                [
+                    &form.directive,
+                    &form.clause,
+                    &form.arguments,
+                    &form.outermost,
+                ]
+            })
             .flatten()
     }
 
@@ -317,8 +327,21 @@ impl Form {
         let fits_own_arguments =
             self.clause.is_none() && allows(&self.arguments, directive.arguments.or_empty());
         let fits_clause = |clause: &Clause| {
+            // The colons of `std::size` are not those of an array section.
+            let arguments = || {
+                regex::regex!(r"(\w)::([a-z_])")
+                    .replace_all(clause.arguments.or_empty(), "${1}__$2")
+            };
+
             allows(&self.clause, &clause.name)
-                && allows(&self.arguments, clause.arguments.or_empty())
+                && self
+                    .arguments
+                    .as_ref()
+                    .is_none_or(|pattern| pattern.is_match(&arguments()))
+                && self
+                    .outermost
+                    .as_ref()
+                    .is_none_or(|pattern| pattern.is_match(&clause.outside_brackets()))
         };
 
         allows(&self.directive, name)

@@ -8,15 +8,14 @@ use super::{
 use crate::{
     model::{Lang, Model, Outcome, Run},
     signature::{self, Classifier, Explanation, SourceLine},
+    source,
     source::Directive,
     text::{self, OrEmpty},
     toolchain,
 };
+use indexmap::IndexSet;
 use itertools::Itertools;
 use regex::regex;
-
-/// A log with more warnings than this is not read to its end.
-const MOST_WARNINGS: usize = 200;
 
 /// What the text of one run tells a diagnosis.
 #[derive(Debug, Default)]
@@ -25,6 +24,9 @@ pub struct Clues {
     pub ignored: Vec<Ignored>,
     /// The build has a flag that makes its compiler name the directives that it skips.
     pub has_warnings_on: bool,
+    /// The models whose directives the build does not turn on.
+    pub models_off: Vec<Model>,
+    pub macro_flags: Vec<String>,
     pub seconds: Option<f64>,
     pub message: Option<Box<ErrorClue>>,
     /// What a sanitizer has found.
@@ -32,7 +34,7 @@ pub struct Clues {
 }
 
 /// A compiler's warning that something in the program has no effect.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Ignored {
     pub feature: Option<FeatureId>,
     pub line: Option<usize>,
@@ -71,12 +73,15 @@ impl Clues {
         message: HasMessage,
     ) -> Self {
         let build = run.commands.build.or_empty();
-        let habits = knowledge.habits(&toolchain::of(&run.platform).compiler);
+        let compiler = toolchain::of(&run.platform).compiler;
+        let habits = knowledge.habits(&compiler);
         let mut flags = habits.iter().flat_map(|habits| &habits.warning_flags);
 
         let mut clues = Self {
             ignored: ignored_in(knowledge, run),
             has_warnings_on: flags.any(|flag| build.split_whitespace().contains(flag.as_str())),
+            models_off: Vec::new(),
+            macro_flags: Vec::new(),
             seconds: run.observation.seconds,
             message: None,
             sanitizer_error: None,
@@ -85,6 +90,12 @@ impl Clues {
         if message == HasMessage::Yes {
             let explanation = classifier.explain(run);
             clues.message = Some(Box::new(ErrorClue::of(knowledge, run, &explanation)));
+        }
+
+        // Only a pass can vouch for a feature, and most of the runs that are read are failures.
+        if message == HasMessage::No && run.observation.exit.is_none_or(|status| status == 0) {
+            clues.models_off = toolchain::models_off(&compiler, build);
+            clues.macro_flags = source::macro_flags(build);
         }
 
         if run.origin.is_experiment {
@@ -194,12 +205,8 @@ fn ignored_in(knowledge: &Knowledge, run: &Run) -> Vec<Ignored> {
     let log = text::clean(&run.observation.build_log);
     let catalog = &knowledge.catalog;
 
-    let mut found = Vec::new();
-    for line in log
-        .lines()
-        .filter(|line| line.contains("arning"))
-        .take(MOST_WARNINGS)
-    {
+    let mut found = IndexSet::new();
+    for line in log.lines().filter(|line| line.contains("arning")) {
         let plain = with_plain_quotes(line);
         let mut rules = knowledge
             .rules
@@ -225,11 +232,9 @@ fn ignored_in(knowledge: &Knowledge, run: &Run) -> Vec<Ignored> {
             feature,
             line: SourceLine::in_text(line).map(|place| place.line),
         };
-        if !found.contains(&ignored) {
-            found.push(ignored);
-        }
+        found.insert(ignored);
     }
-    found
+    found.into_iter().collect()
 }
 
 /// The warning may give more of a name than its first word, as in `begin metadirective`.

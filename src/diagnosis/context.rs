@@ -125,11 +125,20 @@ impl<'a> DiagnosisContext<'a> {
     /// Whether a pass of the program says anything about the feature.
     pub fn puts_to_use(&self, program: ProgramId, feature: FeatureId, front_end: FrontEnd) -> bool {
         let clues = self.clues_of_a_pass(program, front_end.toolchain);
-        let mut uses = self
-            .usage(program)
-            .uses
-            .iter()
-            .filter(|used| used.feature == feature);
+        let usage = self.usage(program);
+
+        // This build may have left the directive out, or have taken it for a comment.
+        if let Some(clues) = clues {
+            let has_other_macros = usage
+                .macro_flags
+                .as_ref()
+                .is_some_and(|flags| *flags != clues.macro_flags);
+            if has_other_macros || clues.models_off.contains(&self.feature(feature).model) {
+                return false;
+            }
+        }
+
+        let mut uses = usage.uses.iter().filter(|used| used.feature == feature);
 
         uses.any(|used| !self.may_be_ignored(used, front_end, clues))
     }

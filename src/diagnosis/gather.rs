@@ -1,4 +1,4 @@
-//! Fills a `DiagnosisInput` from the index, within limits that keep a large campaign quick.
+//! Fills a `DiagnosisInput` from the index. Every failure that can bear on a diagnosis is in it.
 
 use super::{
     Evidence, Knowledge, WantedRun,
@@ -16,22 +16,16 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::sync::Arc;
 
-/// How many of a finding's programs are looked into, for each toolchain and language.
-const EXAMINED_PROGRAMS: usize = 40;
+/// A crash is a bug whatever its programs are, so a few of them are enough to find its family.
+const SAMPLE_OF_A_CRASH: usize = 40;
 
-/// The same for a crash, while no source has been found: its programs can tell only their names.
-const EXAMINED_NAMES: usize = 4;
+/// The same, while no source has been found, so that its programs can tell only their names.
+const SAMPLE_OF_NAMES: usize = 4;
 
 /// A program with more runs than this keeps only so many of each kind. Each of its findings goes
 /// through them, and it may have thousands of findings.
 const MOST_RESULTS: usize = 400;
 const RESULTS_OF_A_KIND: usize = 8;
-
-/// How many programs, beside those, are asked whether a feature works.
-const SURVEYED_PROGRAMS: usize = 5000;
-
-/// The same, for the feature table.
-const TABULATED_PROGRAMS: usize = 100_000;
 
 struct Gatherer<'a> {
     triage: &'a Triage,
@@ -84,14 +78,7 @@ impl DiagnosisInput {
             Depth::Name
         };
         let programs = &triage.index.programs;
-        let most = match scope {
-            Scope::Findings => SURVEYED_PROGRAMS,
-            Scope::AllPrograms => TABULATED_PROGRAMS,
-        };
-        for program in programs
-            .ids()
-            .k_smallest_by_key(most, |&id| programs.name(id))
-        {
+        for program in programs.ids() {
             gatherer.add_program(program, depth);
         }
         if scope == Scope::AllPrograms {
@@ -122,7 +109,6 @@ impl DiagnosisInput {
                 self.targets.insert(id, column.label);
             }
         }
-        self.programs_left_out = triage.index.programs.ids().count() - self.programs.len();
     }
 }
 
@@ -154,28 +140,27 @@ impl<'a> Gatherer<'a> {
             .filter(|record| triage.is_failure_of(finding, record))
             .collect()
     }
+
     fn most_cases_of(&self, finding: &Finding) -> usize {
-        // One look at a crash is enough, so its other programs need not be gone through.
-        if finding.outcome == Outcome::Ice && self.reads_all {
-            EXAMINED_PROGRAMS
-        } else if finding.outcome == Outcome::Ice {
-            EXAMINED_NAMES
-        } else {
-            EXAMINED_PROGRAMS * finding.toolchain_count() * finding.langs.len().max(1)
+        match finding.outcome {
+            Outcome::Ice if self.reads_all => SAMPLE_OF_A_CRASH,
+            Outcome::Ice => SAMPLE_OF_NAMES,
+            _ => usize::MAX,
         }
     }
 
     fn add_finding(&mut self, finding: &Arc<Finding>) {
         let index = &self.triage.index;
-        let mut examined = HashMap::<_, usize>::default();
+
         let mut cases = Vec::new();
         let most_cases = self.most_cases_of(finding);
 
-        for program in self
+        let programs = self
             .triage
             .programs_of(finding)
             .sorted_by_key(|&id| index.programs.name(id))
-        {
+            .collect_vec();
+        for &program in &programs {
             let failures = self
                 .failures_of(finding, program)
                 .into_iter()
@@ -185,16 +170,7 @@ impl<'a> Gatherer<'a> {
             for records in failures.chunk_by(|a, b| {
                 index.conditions(a).cell.toolchain == index.conditions(b).cell.toolchain
             }) {
-                let conditions = index.conditions(records[0]);
-                let toolchain = conditions.cell.toolchain;
-
-                let count = examined
-                    .entry((toolchain, conditions.attributes.lang))
-                    .or_default();
-                *count += 1;
-                if *count > EXAMINED_PROGRAMS {
-                    continue;
-                }
+                let toolchain = index.conditions(records[0]).cell.toolchain;
 
                 let mut failures = records
                     .iter()
@@ -218,6 +194,7 @@ impl<'a> Gatherer<'a> {
 
         self.input.findings.push(FindingRuns {
             finding: finding.clone(),
+            programs,
             cases,
         });
     }
@@ -273,6 +250,11 @@ impl<'a> Gatherer<'a> {
             thin_out(&mut results);
         }
 
+        let controls = index.programs.controls_of(program).iter();
+        let has_working_control = controls
+            .flat_map(|&control| index.records_of(control))
+            .any(|record| record.passed() || record.only_built());
+
         let short_name = index.programs.short_name(program).into();
         self.input.programs.insert(
             program,
@@ -281,6 +263,7 @@ impl<'a> Gatherer<'a> {
                 short_name,
                 lang,
                 results,
+                has_working_control,
             },
         );
     }
@@ -326,7 +309,16 @@ fn thin_out(results: &mut Vec<RunResult>) {
     let mut counts = HashMap::<_, usize>::default();
     results.retain(|run| {
         let version = (run.variant, run.source_hash);
-        let kind = (run.cell, run.side, run.outcome, version, run.is_rerun);
+        let diagnosis = run.finding.as_ref().map(|finding| finding.diagnosis());
+        let kind = (
+            run.cell,
+            run.side,
+            run.outcome,
+            diagnosis,
+            version,
+            run.is_rerun,
+            run.has_built,
+        );
         let count = counts.entry(kind).or_default();
         *count += 1;
         *count <= RESULTS_OF_A_KIND || run.experiment.is_some()

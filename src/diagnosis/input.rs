@@ -30,7 +30,7 @@ pub struct DiagnosisInput {
     /// Both in the order of a matrix, and only for `Scope::AllPrograms`. Targets have their labels.
     pub(super) toolchain_order: Vec<ToolchainId>,
     pub(super) targets: IndexMap<TargetId, String>,
-    pub(super) programs_left_out: usize,
+
     /// What has to be read before the evidence is complete.
     pub questions: Vec<WantedRun>,
 }
@@ -38,7 +38,8 @@ pub struct DiagnosisInput {
 /// A finding, with those of its failures that are looked into.
 pub(super) struct FindingRuns {
     pub finding: Arc<Finding>,
-    /// By the names of their programs.
+    pub programs: Vec<ProgramId>,
+    /// By the names of their programs. Those of a crash are only a sample.
     pub cases: Vec<CaseRuns>,
 }
 
@@ -56,6 +57,7 @@ pub(super) struct ProgramRuns {
     pub short_name: String,
     pub lang: Option<Lang>,
     pub results: Vec<RunResult>,
+    pub has_working_control: bool,
 }
 
 /// How one run ended, and under which conditions.

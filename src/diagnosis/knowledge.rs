@@ -4,14 +4,16 @@
 //! describes.
 
 use super::{
-    catalog::{FeatureCatalog, FeatureList},
+    catalog::{FeatureCatalog, FeatureKind, FeatureList},
     rule::MeaningRule,
     support::{CompilerHabits, SupportSpec, SupportTable},
+    usage::uses_in,
 };
 use crate::{
     config::parse_toml,
-    model::{Lang, Model, Problem},
+    model::{Lang, Model, Problem, compare_releases},
     signature::RuleFile,
+    source::Outline,
 };
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
@@ -89,6 +91,29 @@ impl Knowledge {
         }
 
         Some(habits.warning_flags.first()?)
+    }
+
+    /// The flag without which a compiler would refuse a file's newest OpenMP features. It asks for no
+    /// later version than those need, since that may have dropped older features.
+    pub fn version_flag(&self, compiler: &str, outline: &Outline) -> Option<String> {
+        let habits = self.habits(compiler)?;
+        let flag = habits.version_flag.as_ref()?;
+
+        let features = uses_in(&self.catalog, outline)
+            .into_iter()
+            .map(|used| self.catalog.get(used.feature));
+        let newest = features
+            .filter(|feature| feature.model == Model::Openmp && feature.kind < FeatureKind::Routine)
+            .map(|feature| {
+                habits
+                    .later_versions
+                    .get(&feature.name)
+                    .unwrap_or(&feature.version)
+            })
+            .max_by(|a, b| compare_releases(a, b))?;
+
+        let is_needed = compare_releases(newest, &habits.usual_version).is_gt();
+        is_needed.then(|| format!("{flag}{}", newest.replace('.', "")))
     }
 
     /// The flags that build a serial program with the host's sanitizers.

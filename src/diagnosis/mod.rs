@@ -18,6 +18,7 @@ mod input;
 mod knowledge;
 mod other_runs;
 mod pattern;
+
 mod propose;
 mod rule;
 mod run_failure;

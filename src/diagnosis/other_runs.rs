@@ -158,6 +158,36 @@ fn fails_with_every_compiler(case: &Case) -> Option<CaseDiagnosis> {
     Some(CaseDiagnosis::new(Diagnosis::TestMistake, reason))
 }
 
+/// What its experiments and its controls show, if any of them passes.
+fn passes_when_changed(case: &Case) -> Option<String> {
+    let results = case.program.results.iter();
+    let passing = results.filter(|run| {
+        run.outcome == Outcome::Pass && run.cell.toolchain == case.front_end.toolchain
+    });
+    let names = passing
+        .filter_map(|run| run.experiment)
+        .map(|variation| format!("`{variation}`"))
+        .sorted()
+        .dedup()
+        .collect_vec();
+
+    if !names.is_empty() {
+        let noun = if names.len() == 1 {
+            "experiment"
+        } else {
+            "experiments"
+        };
+        Some(format!(
+            "It passes in the {noun} {}, which does not yet show whose fault it is.",
+            text::list(&names)
+        ))
+    } else if case.program.has_working_control {
+        Some("A control with one change works, which does not yet show whose fault it is.".into())
+    } else {
+        None
+    }
+}
+
 fn unexplained(case: &Case, passing: &[&Toolchain]) -> CaseDiagnosis {
     let names = passing.iter().map(ToString::to_string).collect_vec();
     let verb = if names.len() == 1 { "passes" } else { "pass" };
@@ -181,6 +211,11 @@ fn unexplained(case: &Case, passing: &[&Toolchain]) -> CaseDiagnosis {
         return CaseDiagnosis::new(Diagnosis::Unexplained, reason + ".").blaming(feature);
     }
 
+    if passing.is_empty()
+        && let Some(reason) = passes_when_changed(case)
+    {
+        return CaseDiagnosis::new(Diagnosis::Unexplained, reason);
+    }
     if passing.is_empty() {
         let reason = if case.comparable_runs().any(|run| run.is_pass()) {
             "It passes elsewhere, but no toolchain always passes it where it fails."

@@ -42,9 +42,9 @@ pub fn propose(knowledge: &Knowledge, input: &DiagnosisInput, evidence: &Evidenc
     for (Explained { runs, verdict }, membership) in explained.into_iter().zip(memberships) {
         let name_of = |id| context.feature(id).name.clone();
         let features = runs
-            .cases
+            .programs
             .iter()
-            .flat_map(|case| context.usage(case.program).features());
+            .flat_map(|&program| context.usage(program).features());
 
         let proposal = Proposal {
             diagnosis: verdict.diagnosis,
@@ -105,12 +105,36 @@ pub fn explain_case(case: &Case) -> CaseDiagnosis {
         return CaseDiagnosis::new(Diagnosis::Bug, reason);
     }
 
+    // An experiment has shown the mistake, which an earlier release may well have got away with.
+    if !case.fails_to_build()
+        && let Some(verdict) = run_failure::by_experiment(case)
+    {
+        return verdict;
+    }
+
     let explained = if case.fails_to_build() || case.finding.outcome == Outcome::Unsupported {
         build_failure::explain(case)
     } else {
         run_failure::explain(case)
     };
-    explained.unwrap_or_else(|| other_runs::explain(case))
+    match explained {
+        Some(verdict) => held_against_runs(case, verdict),
+        None => other_runs::explain(case),
+    }
+}
+
+/// The runs outrank what is known beforehand, whichever rule would set the failure aside.
+fn held_against_runs(case: &Case, verdict: CaseDiagnosis) -> CaseDiagnosis {
+    if verdict.diagnosis.is_set_aside()
+        && let Some(earlier) = case.earlier_release_that_passes()
+    {
+        let reason = format!("{} Yet {earlier} passes the program.", verdict.reason);
+        return CaseDiagnosis {
+            feature: verdict.feature,
+            ..CaseDiagnosis::objection(reason)
+        };
+    }
+    verdict
 }
 
 /// A finding is set aside only if every one of its cases is.
@@ -119,10 +143,14 @@ fn combine(judged: &[Judged]) -> CaseDiagnosis {
         .iter()
         .partition(|own| own.verdict.diagnosis.is_set_aside());
 
-    if let Some(first) = open
-        .iter()
-        .min_by_key(|own| (own.verdict.diagnosis, !own.verdict.is_objection))
-    {
+    if let Some(first) = open.iter().min_by_key(|own| {
+        // A reduced program has controls, and so more to tell.
+        (
+            own.verdict.diagnosis,
+            !own.verdict.is_objection,
+            !own.case.program.has_working_control,
+        )
+    }) {
         let mut verdict = first.verdict.clone();
 
         if !judged.iter().map(|own| own.case.program_id).all_equal() {

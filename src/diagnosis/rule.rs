@@ -42,8 +42,10 @@ string_enum! {
         LikelyInvalid,
         /// With offloading off, the runtime refuses what only a device can do.
         NeedsDevice,
-        Bug,
-    }
+/// The build lacks a flag or a path. Neither the program nor a feature is to blame.
+NeedsFlag,
+Bug,
+}
 }
 
 impl MeaningRule {
@@ -65,6 +67,7 @@ impl MeaningRule {
             | Meaning::Invalid
             | Meaning::LikelyInvalid
             | Meaning::NeedsDevice
+            | Meaning::NeedsFlag
             | Meaning::Bug
                 if self.because.is_empty() =>
             {

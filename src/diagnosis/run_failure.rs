@@ -17,15 +17,14 @@ use crate::{
 use itertools::{Itertools, chain};
 
 pub fn explain(case: &Case) -> Option<CaseDiagnosis> {
-    by_experiment(case)
-        .or_else(|| refused_on_host(case))
+    refused_on_host(case)
         .or_else(|| needs_device(case))
         .or_else(|| warned_of(case))
         .or_else(|| skipped(case))
         .or_else(|| build_failure::invalid_program(case))
 }
 
-fn by_experiment(case: &Case) -> Option<CaseDiagnosis> {
+pub fn by_experiment(case: &Case) -> Option<CaseDiagnosis> {
     let mistake = |reason: String| Some(CaseDiagnosis::new(Diagnosis::TestMistake, reason));
 
     // An error that its directives prevent is no mistake of the program.

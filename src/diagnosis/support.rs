@@ -57,6 +57,14 @@ pub struct CompilerHabits {
     /// They build a program with the host's sanitizers, and link its runtime routines.
     #[serde(default)]
     pub sanitizer_flags: HashMap<Lang, String>,
+    /// The start of the flag that chooses a version of OpenMP, which follows it without its dot.
+    pub version_flag: Option<String>,
+    /// The version that every release takes without that flag.
+    #[serde(default)]
+    pub usual_version: String,
+    /// The features that it takes only under a later version than the one that brought them.
+    #[serde(default)]
+    pub later_versions: HashMap<String, String>,
 }
 
 /// What vendors say about which releases have which features.

@@ -1,6 +1,8 @@
 //! The built-in knowledge, and how a program's features are read. `tests/diagnosis.rs` has the
 //! proposals.
 
+mod probes;
+
 use super::{
     Knowledge,
     usage::{Usage, features_in_dotted_name, uses_in},

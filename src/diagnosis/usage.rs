@@ -6,8 +6,9 @@ use super::{
 };
 use crate::{
     model::{Model, Run},
-    source::{Outline, Source},
+    source::{BuildMacros, Outline, Source, macro_flags},
     text::{self, OrEmpty},
+    toolchain,
 };
 use itertools::Itertools;
 use regex::regex;
@@ -25,6 +26,8 @@ pub struct Usage {
     pub named: Vec<FeatureId>,
     /// The source's file name, if its lines are numbered as the compiler saw them.
     pub file_name: Option<String>,
+    /// The `-D` flags with which it has these uses. None if it has them with any.
+    pub macro_flags: Option<Vec<String>>,
     /// The names that have a body in the source, in lower case. None unless it failed to link.
     defined: Option<Vec<String>>,
 }
@@ -77,7 +80,12 @@ impl Usage {
 
         if let Some(source) = source {
             let dialect = source.dialect(run);
-            let outline = source.main.outline(dialect);
+            let build = run.commands.build.or_empty();
+            let models_off = toolchain::models_off(&toolchain::of(&run.platform).compiler, build);
+            let macros = BuildMacros::of(source, program.lang, build, &models_off);
+            let outline = Outline::of_build(&source.main.bytes, dialect, &macros);
+            usage.macro_flags = outline.depends_on_flags.then(|| macro_flags(build));
+
             usage.basis = Basis::Source;
             usage.uses = uses_in(catalog, &outline);
             usage

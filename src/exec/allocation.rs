@@ -27,13 +27,17 @@ use std::{
 };
 use tempfile::TempDir;
 
-/// How long a node's files may take to show on a shared file system.
-const LONGEST_DELAY: Duration = Duration::from_secs(8);
+/// How long a node's files may take to show. NFS may keep a folder's listing for a minute.
+const LONGEST_DELAY: Duration = Duration::from_secs(70);
+
+/// The same, for an allocation of which nothing has shown. Its launcher most likely does not wait.
+const DELAY_WITHOUT_START: Duration = Duration::from_secs(8);
 
 /// How long an allocation has to end by itself, once it has been asked to.
 const GRACE: Duration = Duration::from_secs(2);
 
 const LOG: &str = "launcher.log";
+const REFRESH: &str = "refresh";
 
 /// An allocation that is queued or running. Dropping it gives it back to the scheduler.
 pub struct Allocation {
@@ -140,11 +144,18 @@ impl Allocation {
         if self.ends_at.is_none()
             && let Some(report) = self.warden.report(Duration::ZERO)
         {
+            let has_started = self.mailbox.names().contains(serve::STARTED);
             let delay = match report {
-                WardenReport::Exited(0) => LONGEST_DELAY,
+                WardenReport::Exited(0) if has_started => LONGEST_DELAY,
+                WardenReport::Exited(0) => DELAY_WITHOUT_START,
                 _ => Duration::ZERO,
             };
             self.ends_at = Some(Instant::now() + delay);
+        }
+
+        // A change of our own makes an NFS client list the folder afresh.
+        if self.ends_at.is_some() {
+            self.mailbox.write(REFRESH, &()).ok();
         }
 
         let names = self.mailbox.names();
@@ -181,14 +192,27 @@ impl Allocation {
     }
 
     /// An allocation that has done some jobs has most likely run out of time, so a new one can do the
-    /// rest. After one that has done none, another would fare no better.
+    /// rest. After one that has done none, the jobs that it was busy with would fare no better.
     fn give_up(&mut self, has_started: bool) -> Vec<PlacedJob> {
-        let jobs = std::mem::take(&mut self.jobs);
+        let mut jobs = std::mem::take(&mut self.jobs);
         if self.has_answered {
             return jobs;
         }
 
-        let log = self.log();
+        // A program that outlasts the allocation must not keep the others from their turn.
+        let was_running = |job: &mut PlacedJob| job.ticket.progress.lock().phase.is_under_way();
+        let mut waiting = Vec::new();
+        if has_started && jobs.iter_mut().any(was_running) {
+            waiting = jobs.extract_if(.., |job| !was_running(job)).collect();
+        }
+
+        let mut log = self.log();
+        if !has_started
+            && self.scheduler_id().is_some()
+            && let Some(advice) = &self.launcher.how_to_wait()
+        {
+            log += &format!("\nerror: the launcher ended before its job began. {advice}\n");
+        }
         let ending = if has_started {
             JobEnding::Interrupted { log }
         } else {
@@ -197,11 +221,19 @@ impl Allocation {
         for job in jobs {
             job.finish(Some(JobObservation::of(ending.clone())));
         }
-        Vec::new()
+        waiting
     }
 
+    /// The launcher's words, and those that a batch job leaves in the folder where it was submitted.
     fn log(&self) -> String {
-        watch::read_text(&self.folder.path().join(LOG)).unwrap_or_default()
+        let mut log = watch::read_text(&self.folder.path().join(LOG)).unwrap_or_default();
+
+        for path in watch::files_in(self.folder.path()) {
+            if regex!(r"\.(?:out|err|[oe]\d+|OU|ER)$").is_match(&path.to_string_lossy()) {
+                log += &watch::read_text(&path).unwrap_or_default();
+            }
+        }
+        log
     }
 
     /// Until the allocation starts, only the launcher's words give its id.
@@ -211,11 +243,22 @@ impl Allocation {
             return id;
         }
 
-        let announcement =
-            regex!(r"(?:[Jj]ob(?: allocation)? <?|jobid: ?)(\d+|[fƒ]\w{3,})|(?m)^(\d+\.[\w.-]+)$");
+        let announcement = regex!(
+            r"(?:[Jj]ob(?: allocation)? <?|jobid: ?)(\d+|[fƒ]\w{3,})|(?m)^(\d+(?:\.[\w.-]+)?)(?:;\S+)?$"
+        );
         let log = self.log();
         let found = announcement.captures(&log)?;
         Some(found.get(1).or(found.get(2))?.as_str().into())
+    }
+
+    /// Slurm names the cluster if it is not the usual one, where the same id may be another job's.
+    fn cluster_option(&self) -> String {
+        let log = self.log();
+        let found =
+            regex!(r"(?m)^(?:Submitted batch job \d+ on cluster |\d+;)(\S+)$").captures(&log);
+        found
+            .map(|found| format!("--clusters={} ", quote(&found[1])))
+            .unwrap_or_default()
     }
 }
 
@@ -223,7 +266,9 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         self.mailbox.write(serve::CLOSED, &()).ok();
         let has_started = self.mailbox.names().contains(serve::STARTED);
-        if self.ends_at.is_some() || (has_started && self.warden.report(GRACE).is_some()) {
+
+        // A launcher that does not wait has ended, while its job is still in the queue.
+        if has_started && (self.ends_at.is_some() || self.warden.report(GRACE).is_some()) {
             return;
         }
 
@@ -232,7 +277,7 @@ impl Drop for Allocation {
             && let Some(id) = self.scheduler_id()
             && serve::own_scheduler_id().as_ref() != Some(&id)
         {
-            node::ask(&template.replace("{job}", &quote(&id)));
+            node::ask(&template.replace("{job}", &(self.cluster_option() + &quote(&id))));
         }
         for process in processes::below(self.warden.process.id()) {
             process.send(Signal::TERM);

@@ -34,7 +34,12 @@ impl Gpu {
 
     /// Such as `H100` or `MI250X`.
     pub fn label(&self) -> &str {
-        if let Some(model) = self.model() {
+        // xpu-smi gives only the id of a device that it has no name for.
+        if let Some(found) = regex!(r"^Intel.* Graphics \[(0x\w+)\]").captures(&self.name)
+            && let Some(id) = found.get(1)
+        {
+            id.as_str()
+        } else if let Some(model) = self.model() {
             model
         } else if !self.name.is_empty() {
             &self.name

@@ -117,7 +117,12 @@ fn perform_jobs(mailbox: &Mailbox, stop: &StopSignal) -> anyhow::Result<()> {
         let number_in = |name: &String| name.strip_suffix(".job")?.parse().ok();
         let asked: HashSet<usize> = names.iter().filter_map(number_in).collect();
         running.retain(|number, _| asked.contains(number));
-        let new = asked.iter().filter(|&&number| taken.insert(number));
+
+        // A job that the scheduler has requeued starts again, and some of its work may be done.
+        let is_answered = |number: usize| names.contains(&format!("{number}.seen"));
+        let new = asked
+            .iter()
+            .filter(|&&number| taken.insert(number) && !is_answered(number));
         for &number in new.sorted() {
             // It may have been cancelled just now.
             let Ok(bytes) = fs::read(mailbox.folder.join(format!("{number}.job"))) else {

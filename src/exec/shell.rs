@@ -43,6 +43,8 @@ const LINGERING: Duration = Duration::from_secs(10);
 #[derive(Clone, Default)]
 pub struct StopSignal {
     is_raised: Arc<AtomicBool>,
+    /// From then on it counts as raised.
+    deadline: Option<Instant>,
 }
 
 /// The terms on which a command runs.
@@ -60,6 +62,14 @@ pub struct Shell<'a> {
 }
 
 impl StopSignal {
+    /// The same signal, which is also raised once this time has come.
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self {
+            deadline: Some(deadline),
+            ..self.clone()
+        }
+    }
+
     /// It is raised when the user interrupts us, or the connection ends.
     pub fn on_interrupt() -> io::Result<Self> {
         use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -77,6 +87,9 @@ impl StopSignal {
 
     pub fn is_raised(&self) -> bool {
         self.is_raised.load(Ordering::Relaxed)
+            || self
+                .deadline
+                .is_some_and(|deadline| deadline <= Instant::now())
     }
 
     /// Fails with `Interrupted` once it has been raised.

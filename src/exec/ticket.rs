@@ -1,7 +1,7 @@
 //! What the owner of a job and the threads that work on it share: its progress, and its result.
 
-use super::{JobObservation, StopSignal, scratch, stream::KEPT_BYTES};
-use crate::{model::string_enum, text};
+use super::{JobObservation, StopSignal, scratch};
+use crate::{model::string_enum, signature::KEPT_OF_EACH_END, text};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -91,8 +91,8 @@ impl Ticket {
     pub fn add_output(&self, bytes: &[u8]) {
         let output = &mut self.progress.lock().output;
         *output += &String::from_utf8_lossy(bytes);
-        if output.len() > 2 * KEPT_BYTES {
-            *output = text::tail(output, KEPT_BYTES).into();
+        if output.len() > 2 * KEPT_OF_EACH_END {
+            *output = text::tail(output, KEPT_OF_EACH_END).into();
         }
     }
 
@@ -158,5 +158,11 @@ impl Drop for JobHandle {
         if self.ticket.handle_count.fetch_sub(1, Ordering::Relaxed) == 1 {
             self.ticket.stop.raise();
         }
+    }
+}
+
+impl JobPhase {
+    pub fn is_under_way(self) -> bool {
+        matches!(self, Self::Preparing | Self::Building | Self::Running)
     }
 }

@@ -99,6 +99,16 @@ impl Experiment {
 
 /// The cheap experiments that could say why a finding fails.
 pub fn to_diagnose(detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
+    let mut jobs = to_diagnose_program(detail, cell)?;
+
+    // A mistake in a reduced program says nothing of the original, nor the other way round.
+    if let Some(original) = detail.about_original() {
+        jobs.extend(to_diagnose_program(&original, cell)?);
+    }
+    Ok(jobs)
+}
+
+fn to_diagnose_program(detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
     let cell = detail.failing_matrix().simplest_cell(cell);
     let plain = detail.job_in(cell)?;
     ensure!(

@@ -45,7 +45,20 @@ impl FindingList {
         self.all.iter().find(|finding| finding.has_id(id))
     }
 
-    pub(super) fn all(&self) -> &[Arc<Finding>] {
+    /// Those of the findings that are still there, in the order of the ids.
+    pub fn by_ids<'i>(&self, ids: impl Iterator<Item = &'i String>) -> Vec<&Arc<Finding>> {
+        let mut by_id = HashMap::default();
+        for finding in &self.all {
+            for id in finding.merged_ids.iter().chain([&finding.id]) {
+                by_id.insert(id.as_str(), finding);
+            }
+        }
+        ids.filter_map(|id| by_id.get(id.as_str()).copied())
+            .collect()
+    }
+
+    /// With the set-up problems.
+    pub fn all(&self) -> &[Arc<Finding>] {
         &self.all
     }
 

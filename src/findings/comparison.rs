@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     index::{Index, ProgramId, Record, Side},
-    model::{compare_releases, string_enum},
+    model::{compare_releases, is_later_release, string_enum},
 };
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -76,7 +76,7 @@ impl Comparison {
         changes.any(|own| own.change == Change::Regression && groups.contains(&own.group))
     }
 
-    /// The programs that seem to pass now. That holds only if nobody has edited them.
+    /// The programs that seem to pass now. That holds only if nobody has edited them or their flags.
     pub fn programs_gone(&self) -> impl Iterator<Item = ProgramId> {
         self.counted
             .iter()
@@ -121,6 +121,7 @@ fn changes_of(
             now: SideRuns::of(here, Side::Current, index, groups),
             before: SideRuns::of(here, Side::Baseline, index, groups),
             was_edited: lookups.was_edited(program),
+            lookups,
         };
 
         let groups_here = here.iter().filter_map(|record| groups.of(index, record));
@@ -138,12 +139,13 @@ struct ComparedRuns<'t> {
     now: SideRuns<'t>,
     before: SideRuns<'t>,
     was_edited: bool,
+    lookups: &'t Lookups,
 }
 
 /// Those of one campaign. A program may have thousands of messages, so they are sorted out once.
 struct SideRuns<'t> {
     by_group: HashMap<GroupId, Vec<&'t Record>>,
-    /// One for each release, source and way of ending.
+    /// One failure of each release, and all the runs that work.
     examples: Vec<&'t Record>,
 }
 
@@ -162,12 +164,8 @@ impl<'t> SideRuns<'t> {
         }
 
         let kind_of = |record: &&Record| {
-            let source = record.signature().is_none().then_some(record.source_hash);
-            (
-                index.conditions(record).cell.toolchain,
-                source,
-                record.only_built(),
-            )
+            let run = record.signature().is_none().then(|| index.key_of(record));
+            (index.conditions(record).cell.toolchain, run)
         };
         Self {
             by_group,
@@ -181,27 +179,58 @@ impl<'t> SideRuns<'t> {
 }
 
 impl<'t> ComparedRuns<'t> {
+    /// Each release speaks for itself, and the first of their changes stands.
     fn change(&self, group: GroupId) -> Change {
         let failing = self.now.in_group(group);
         let failed = self.before.in_group(group);
-        if failing.is_empty() {
-            return self.change_of_old_failure(failed);
+
+        let changes = if failing.is_empty() {
+            self.by_release(failed)
+                .map(|failures| self.change_of_old_failure(&failures))
+                .min()
+        } else {
+            self.by_release(failing)
+                .map(|failures| self.change_of_failure(&failures, failed))
+                .min()
+        };
+        changes.unwrap_or(Change::NotRun)
+    }
+
+    fn by_release(&self, records: &[&'t Record]) -> impl Iterator<Item = Vec<&'t Record>> {
+        records
+            .iter()
+            .copied()
+            .into_group_map_by(|record| self.release(record))
+            .into_values()
+    }
+
+    /// `failing` are of one release. `failed` are the baseline's failures of the same kind.
+    fn change_of_failure(&self, failing: &[&Record], failed: &[&Record]) -> Change {
+        let release = self.release(failing[0]);
+        let has_failed = |release: &str| failed.iter().any(|old| self.release(old) == release);
+        if has_failed(release) {
+            return Change::Unchanged;
         }
 
+        // It is held against the same release, or else against the last one before it.
         let before = self.relevant(&self.before.examples, failing);
-        let newest = before
-            .iter()
-            .map(|old| self.release(old))
-            .max_by(|a, b| compare_releases(a, b));
-        let failed_releases: HashSet<&str> = failed.iter().map(|old| self.release(old)).collect();
+        let releases = before.iter().map(|old| self.release(old));
+        let newest_of =
+            |releases: Vec<&'t str>| releases.into_iter().max_by(|a, b| compare_releases(a, b));
+        let counterpart = releases
+            .clone()
+            .find(|&old| old == release)
+            .or_else(|| {
+                newest_of(
+                    releases
+                        .clone()
+                        .filter(|old| !is_later_release(old, release))
+                        .collect(),
+                )
+            })
+            .or_else(|| newest_of(releases.collect()));
 
-        // An older failure does not count, since a later release may have mended it.
-        let failed_with_newest = newest.is_some_and(|newest| failed_releases.contains(newest));
-        if failed_with_newest
-            || failing
-                .iter()
-                .all(|new| failed_releases.contains(self.release(new)))
-        {
+        if counterpart.is_some_and(has_failed) {
             Change::Unchanged
         } else if before.iter().any(|old| old.signature().is_none()) {
             Change::Regression
@@ -224,20 +253,37 @@ impl<'t> ComparedRuns<'t> {
             .collect()
     }
 
+    /// `failed` are of one release. Only that release, or else a later one, can show that it is mended.
     fn change_of_old_failure(&self, failed: &[&Record]) -> Change {
-        let is_same_source = |new: &&Record| {
-            failed
-                .iter()
-                .any(|old| old.source_hash.may_be(new.source_hash))
-        };
+        let release = self.release(failed[0]);
+        let mut now = self.relevant(&self.now.examples, failed);
+        let is_same = |new: &Record| compare_releases(self.release(new), release).is_eq();
+        if now.iter().any(|new| is_same(new)) {
+            now.retain(|new| is_same(new));
+        } else {
+            now.retain(|new| is_later_release(self.release(new), release));
+        }
 
-        let now = self.relevant(&self.now.examples, failed);
+        let mends = |new: &&Record| {
+            failed.iter().any(|old| {
+                old.source_hash.may_be(new.source_hash) && self.may_have_same_flags(old, new)
+            })
+        };
         if now.iter().any(|new| new.signature().is_some()) {
             Change::Changed
-        } else if now.iter().any(is_same_source) && !self.was_edited {
+        } else if now.iter().any(mends) && !self.was_edited {
             Change::Gone
         } else {
             Change::NotRun
+        }
+    }
+
+    /// A rerun repeats the failure's own build, in the words of the site.
+    fn may_have_same_flags(&self, old: &Record, new: &Record) -> bool {
+        let flags = |record| self.lookups.facts_of(self.index, record)?.flags.as_ref();
+        match (flags(old), flags(new)) {
+            (Some(before), Some(now)) => before == now || self.index.conditions(new).is_rerun(),
+            _ => true,
         }
     }
 

@@ -1,11 +1,12 @@
 //! Applies a query to findings.
 
 use super::{
-    Finding, Query,
+    Finding, Query, ShownMark, Triage,
     grouping::Grouping,
     query::{Field, Term, Trait},
 };
 use crate::index::{CellId, ProgramId};
+use anyhow::{Result, ensure};
 use foldhash::HashSet;
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use itertools::Itertools;
@@ -52,6 +53,52 @@ pub fn apply<'f>(
     findings
 }
 
+/// Refuses a filter that picks findings only by accident, as one with a typing mistake or an unset
+/// shell variable does.
+pub fn check_for_marking(query: &Query, triage: &Triage) -> Result<()> {
+    ensure!(
+        !query.terms.is_empty() && !query.is_unfinished,
+        "the filter is empty, or has a term with no value; is:open,regressed,reported,ignored,fixed takes every finding"
+    );
+    check_labels(query, triage)?;
+
+    let grouping = triage.grouping();
+    for term in &query.terms {
+        for value in &term.values {
+            let mut findings = triage.findings.failures();
+            let is_known = match term.field {
+                None => WordSearch::new(grouping, value)
+                    .is_some_and(|search| findings.any(|finding| search.is_in(finding))),
+                Some(field @ (Field::Signature | Field::Feature | Field::Family | Field::Id)) => {
+                    let alone = term.with_only(value);
+                    findings.any(|finding| {
+                        has_field(grouping, finding, field, &alone, &HashSet::default())
+                    })
+                }
+                Some(_) => true,
+            };
+            ensure!(
+                is_known,
+                "no finding matches {value:?}, so nothing was marked"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a filter that names a compiler or a GPU which the results do not have.
+pub fn check_labels(query: &Query, triage: &Triage) -> Result<()> {
+    for term in &query.terms {
+        if let Some(field @ (Field::Compiler | Field::Gpu)) = term.field {
+            for value in &term.values {
+                let cells = cells_named(triage.grouping(), field, &term.with_only(value));
+                ensure!(!cells.is_empty(), "the results have no {field} {value:?}");
+            }
+        }
+    }
+    Ok(())
+}
+
 /// `cells` are those that the term names.
 fn has_field(
     grouping: Grouping,
@@ -91,7 +138,7 @@ fn has_trait(grouping: Grouping, finding: &Finding, wanted: Trait) -> bool {
     match wanted {
         Trait::New => finding.is_new(),
         Trait::ToReview => finding.needs_review(),
-        Trait::Stale => finding.review.is_stale(),
+        Trait::Stale => finding.review.is_stale() || finding.mark() == ShownMark::Stale,
         Trait::HostOnly => finding.is_host_only,
         Trait::Flaky => grouping.is_flaky(finding),
         Trait::Curated => finding.is_curated(),

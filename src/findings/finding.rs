@@ -10,7 +10,6 @@ use crate::{
     model::{CuratedFinding, Lang, Legality, Model, Outcome, Status},
     signature::Signature,
 };
-use itertools::Itertools;
 use std::sync::Arc;
 
 /// How many characters of an id are shown, unless two findings then have the same.
@@ -59,14 +58,53 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub const WITHHELD_REASON: &str = "The reason is withheld with the program.";
+
     /// It stays the same when other findings come and go, which a short id may not.
     pub fn key(&self) -> &str {
         &self.full_id
     }
 
-    /// How many toolchains it fails with.
-    pub fn toolchain_count(&self) -> usize {
-        self.cells.iter().unique_by(|cell| cell.toolchain).count()
+    /// The same finding, with no word that may come from one of its programs.
+    pub fn without_quotations(&self) -> Self {
+        let mut finding = self.clone();
+        finding.curated = None;
+        finding.family = None;
+        for signature in &mut finding.signatures {
+            *signature = Arc::new(signature.without_quotations());
+        }
+
+        let is_as_before = self
+            .signatures
+            .first()
+            .zip(finding.signatures.first())
+            .is_some_and(|(old, new)| old.title == new.title);
+        if !is_as_before || self.is_curated() {
+            finding.title = format!(
+                "{} of a withheld program [{}]",
+                self.outcome.in_words(),
+                self.id
+            );
+        }
+        finding.plain_title.clone_from(&finding.title);
+
+        finding.proposal = Arc::new(Proposal {
+            diagnosis: self.proposal.diagnosis,
+            reason: Self::WITHHELD_REASON.into(),
+            is_objection: self.proposal.is_objection,
+            feature: None,
+            features: Vec::new(),
+            family: None,
+        });
+        for entry in finding
+            .review
+            .standing
+            .iter_mut()
+            .chain(&mut finding.acceptance.standing)
+        {
+            Arc::make_mut(entry).note.clear();
+        }
+        finding
     }
 
     pub fn legality(&self) -> Legality {
@@ -95,11 +133,31 @@ impl Finding {
         self.compilers.join(",")
     }
 
-    /// Whether nobody has marked it in any way that still stands.
+    /// Whether it has no mark that still stands and covers all its failures.
     pub fn is_new(&self) -> bool {
-        self.legality() == Legality::Unreviewed
-            && self.status == Status::Open
-            && !self.is_accepted()
+        if self.acceptance.contested.is_some() {
+            return true;
+        }
+
+        let is_judged = self.legality() != Legality::Unreviewed && self.review.unseen.is_none();
+        let has_status =
+            self.status != Status::Open && self.statuses.iter().all(|own| own.unseen.is_none());
+        !is_judged && !has_status && !self.is_accepted()
+    }
+
+    /// Why a mark that it has no longer keeps it out of review.
+    pub fn why_back_in_review(&self) -> Option<&String> {
+        // The reason for its diagnosis says who disagrees.
+        if self.acceptance.contested.is_some() {
+            return None;
+        }
+
+        let mut of_statuses = self.statuses.iter().filter_map(|own| own.unseen.as_ref());
+        let of_other_marks = of_statuses
+            .next()
+            .or(self.review.unseen.as_ref())
+            .filter(|_| self.is_new());
+        self.acceptance.remark.as_ref().or(of_other_marks)
     }
 
     pub fn needs_review(&self) -> bool {
@@ -109,13 +167,20 @@ impl Finding {
 
     /// The one word that says most about where its review stands.
     pub fn mark(&self) -> ShownMark {
-        if self.status != Status::Open {
+        if self.acceptance.contested.is_some() {
+            ShownMark::Conflict
+        } else if self.is_new()
+            && self.status != Status::Regressed
+            && self.why_back_in_review().is_some()
+        {
+            ShownMark::Stale
+        } else if self.status != Status::Open {
             ShownMark::Status(self.status)
         } else if self.legality() != Legality::Unreviewed {
             ShownMark::Legality(self.legality())
         } else if self.is_accepted() {
             ShownMark::Accepted
-        } else if self.review.is_stale() || self.acceptance.remark.is_some() {
+        } else if self.review.is_stale() {
             ShownMark::Stale
         } else {
             ShownMark::New
@@ -132,6 +197,8 @@ pub enum ShownMark {
     #[strum(transparent)]
     Legality(Legality),
     Accepted,
+    /// People have given it different diagnoses.
+    Conflict,
     Stale,
     New,
 }

@@ -15,6 +15,7 @@ mod grouping;
 mod groups;
 mod handle;
 mod listing;
+mod lost;
 mod mark_resolution;
 mod matrix;
 mod overview;
@@ -28,12 +29,14 @@ mod triage;
 pub use comparison::{Change, ChangeCount};
 pub use duplicates::Duplicate;
 pub use families::{by_family, count_families, family_diagnosis, family_members};
+pub use filter::{check_for_marking, check_labels};
 pub use finding::{Finding, SHORT_ID, ShownMark};
 pub use handle::{find, find_program};
 pub use listing::{Sort, View, count, fold, list};
+pub use lost::{LostResults, lost_results};
 pub use mark_resolution::{
-    CompilerStatus, EntryState, HistoryEntry, Lookup, Lookups, SourceKey, history, lookups_wanted,
-    orphans,
+    CompilerStatus, EntryState, HistoryEntry, Lookup, Lookups, RunFacts, SourceKey, anchors_on,
+    history, is_plain_yes, lookups_wanted, orphans,
 };
 pub use matrix::{Cell, Column, Focus, GridPosition, Matrix};
 pub use overview::{Overview, OverviewCell, Regression, overview, unexpected_passes};

@@ -1,8 +1,8 @@
 //! The campaign as a whole: pass rates by cell, and the findings that stand out.
 
 use super::{
-    Change, ChangeCount, Column, Finding, GridPosition, Query, Sort, Triage, View, count, list,
-    matrix::Axes,
+    Change, ChangeCount, Column, Finding, GridPosition, LostResults, Query, Sort, Triage, View,
+    count, list, lost_results, matrix::Axes,
 };
 use crate::{
     index::{CellId, Conditions, Counts, Index, Side},
@@ -25,6 +25,7 @@ pub struct Overview {
     pub cells: Vec<OverviewCell>,
     pub largest: Vec<Arc<Finding>>,
     pub regressions: Vec<Regression>,
+    pub lost: Vec<LostResults>,
     /// The programs that pass although their harness expects them to fail.
     pub unexpected_passes: Vec<String>,
     /// All the runs of the campaign, and those of its baseline.
@@ -118,6 +119,7 @@ pub fn overview(triage: &Triage) -> Overview {
         cells: cells.collect(),
         largest: largest(&current),
         regressions: regressions(triage),
+        lost: lost_results(triage),
         unexpected_passes: unexpected_passes(triage),
         counts: counts_of_side(index, Side::Current),
         baseline_counts: triage

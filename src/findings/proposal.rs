@@ -62,9 +62,13 @@ impl Proposal {
 }
 
 impl Finding {
-    /// A person's, or else ours.
+    /// A person's, or else ours. While people disagree, it is the one that hides least.
     pub fn diagnosis(&self) -> Diagnosis {
-        self.acceptance.accepted.unwrap_or(self.proposal.diagnosis)
+        let proposed = self.proposal.diagnosis;
+        match self.acceptance.contested {
+            Some(contested) => contested.min(proposed),
+            None => self.acceptance.accepted.unwrap_or(proposed),
+        }
     }
 
     pub fn is_accepted(&self) -> bool {
@@ -74,6 +78,14 @@ impl Finding {
     /// Ours, unless a person has chosen another diagnosis.
     pub fn reason(&self) -> String {
         let proposal = &self.proposal;
+
+        if self.acceptance.contested.is_some() {
+            let remark = self.acceptance.remark.as_deref().unwrap_or_default();
+            return format!(
+                "{remark} We proposed {}. {}",
+                proposal.diagnosis, proposal.reason
+            );
+        }
 
         match self.acceptance.standing.last() {
             Some(entry) if self.diagnosis() != proposal.diagnosis => {

@@ -15,6 +15,8 @@ use strum::VariantNames;
 pub struct Query {
     /// A finding has to fit all of them.
     pub(super) terms: Vec<Term>,
+    /// It has a field with no value, which fits everything. That is harmless while somebody types.
+    pub(super) is_unfinished: bool,
 }
 
 /// One word or one `field:value` of a query.
@@ -70,6 +72,8 @@ impl Query {
     }
 
     fn add(&mut self, term: Term) {
+        self.is_unfinished |= term.values.is_empty();
+
         // A finding has just one of each of these, so asking for two can only mean either.
         let is_alternative = !term.is_negated
             && matches!(
@@ -118,6 +122,13 @@ impl Term {
             term.values.push(text);
         }
         Ok(term)
+    }
+
+    pub fn with_only(&self, value: &str) -> Self {
+        Self {
+            values: vec![value.into()],
+            ..self.clone()
+        }
     }
 
     pub fn has(&self, value: impl ToString) -> bool {

@@ -44,6 +44,8 @@ pub struct FindingSummary {
     pub relatives: Vec<Arc<Finding>>,
     /// The programs that make it a regression.
     pub regressed_programs: Vec<String>,
+    /// The programs, its own and their controls, that may not be published.
+    pub withheld: HashSet<String>,
 }
 
 /// One of a finding's programs, built with one set of flags.
@@ -110,7 +112,21 @@ pub fn summarize(triage: &Triage, finding: &Arc<Finding>, focus: &Focus) -> Find
         relatives.retain(|relative| relative.id != finding.id);
     }
 
+    let mut withheld = HashSet::default();
+    if !triage.marks.withheld.is_empty() {
+        let members = triage.programs_of(finding).collect_vec();
+        let controls = members
+            .iter()
+            .flat_map(|&program| programs.controls_of(program));
+        let all = members
+            .iter()
+            .chain(controls)
+            .filter(|&&program| triage.is_withheld(program));
+        withheld.extend(all.map(|&program| programs.name(program).to_owned()));
+    }
+
     FindingSummary {
+        withheld,
         regressed_programs: triage
             .regressed_programs(finding)
             .into_iter()

@@ -168,7 +168,7 @@ impl Triage {
 
     fn add_lookups(&mut self, answers: Lookups) -> Stale {
         if let Some(comparison) = &mut self.comparison {
-            comparison.touch_all(answers.programs_with_source());
+            comparison.touch_all(answers.programs());
         }
         self.marks.lookups.extend(answers);
         Stale::AllFindings
@@ -293,6 +293,23 @@ impl Triage {
         let mut names: Vec<&str> = programs.map(|id| self.index.programs.name(id)).collect();
         names.sort_unstable();
         names
+    }
+
+    /// Whether a program may not be published. A control is a copy of its program.
+    pub fn is_withheld(&self, program: ProgramId) -> bool {
+        let programs = &self.index.programs;
+        let mut both = [program].into_iter().chain(programs.controlled_by(program));
+        both.any(|id| self.marks.withheld.answer_on(programs.name(id)).is_some())
+    }
+
+    /// Those of a finding's programs that may not be published.
+    pub fn withheld_programs(&self, finding: &Finding) -> Vec<ProgramId> {
+        if self.marks.withheld.is_empty() {
+            return Vec::new();
+        }
+        self.programs_of(finding)
+            .filter(|&program| self.is_withheld(program))
+            .collect()
     }
 
     /// Whether some program both shows the finding and works, in one cell.

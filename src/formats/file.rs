@@ -57,6 +57,12 @@ impl ResultFile {
             return Err(ParseError::NotResults(reason));
         }
 
+        if let Some(ending) = names::unknown_packing(&self.path) {
+            let cause =
+                format!("it is packed as .{ending}, and only .gz and .xz are read: unpack it");
+            return Err(ParseError::unreadable(cause));
+        }
+
         let candidate = FileStart::new(self)?;
         if let Some(format) = FORMATS.iter().find(|format| format.recognises(&candidate)) {
             let reading = format.reading();
@@ -124,7 +130,7 @@ impl<'f> FileStart<'f> {
         Ok(Self {
             file,
             head,
-            is_text: !bytes.contains(&0),
+            is_text: is_text(&bytes),
             json_head: OnceCell::new(),
         })
     }
@@ -144,6 +150,16 @@ impl<'f> FileStart<'f> {
         let quoted = format!("\"{key}\"");
         memchr::memmem::find(self.json_head.get_or_init(read), quoted.as_bytes()).is_some()
     }
+}
+
+/// NUL bytes do not count, since a Fortran program prints an unset string as those.
+fn is_text(bytes: &[u8]) -> bool {
+    let others = bytes.iter().filter(|&&byte| byte != 0).count();
+    let controls = bytes
+        .iter()
+        .filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31))
+        .count();
+    !bytes.contains(&0) || (others > 0 && controls * 50 < others)
 }
 
 /// Reads a file that can only be read from its start to its end.

@@ -11,9 +11,6 @@ use itertools::Itertools;
 use regex::regex;
 use std::path::Path;
 
-/// How much of each end of a long output is kept, in bytes.
-const KEPT_OF_EACH_END: usize = 32 << 10;
-
 /// What a rerun calls the file that its build makes.
 const OUTPUT_NAME: &str = "./repro";
 
@@ -21,6 +18,8 @@ const OUTPUT_NAME: &str = "./repro";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum HarnessResult {
     Pass,
+    /// The harness has dropped the part of its output that could speak against it.
+    UnprovenPass,
     /// It was expected to fail.
     UnexpectedPass,
     ExpectedFailure,
@@ -35,7 +34,7 @@ impl HarnessResult {
     pub fn apply(self, run: &mut Run, remark: &str) {
         let outcome = match self {
             Self::Pass | Self::UnexpectedPass => Outcome::Pass,
-            Self::ExpectedFailure | Self::NotRun => Outcome::NoVerdict,
+            Self::UnprovenPass | Self::ExpectedFailure | Self::NotRun => Outcome::NoVerdict,
             Self::SetupProblem => Outcome::Environment,
         };
         let remark = match self {
@@ -46,6 +45,10 @@ impl HarnessResult {
 
         let seen = &mut run.observation;
         seen.oracle = Some(Oracle::Exact(outcome));
+        if self == Self::UnprovenPass {
+            // With no verdict and no exit status, only an error in the rest of its output decides.
+            seen.oracle = None;
+        }
         seen.remark = text::non_empty(text::one_line(&remark));
         run.origin.is_unexpected_pass = self == Self::UnexpectedPass;
 
@@ -65,41 +68,10 @@ pub fn named_run(name: &str) -> Run {
     run
 }
 
-/// The harness has found the output wrong, in a way that only it can judge.
+/// The harness has found the output wrong, in a way that only it can judge. An error in the output
+/// still tells more.
 pub fn call_wrong_answer(seen: &mut Observation) {
-    seen.oracle = Some(Oracle::Exact(Outcome::WrongAnswer));
-}
-
-/// A long output loses its middle, since its first error is at one end and its verdict at the other.
-pub fn both_ends(output: &str) -> String {
-    if output.len() <= 2 * KEPT_OF_EACH_END {
-        return output.into();
-    }
-
-    let start = text::head(output, KEPT_OF_EACH_END);
-    let end = text::tail(output, KEPT_OF_EACH_END);
-    format!("{start}\n[...]\n{end}")
-}
-
-/// Output that arrives line by line. It takes bounded room, as `both_ends` does.
-#[derive(Clone, Default)]
-pub struct StepOutput {
-    text: String,
-}
-
-impl StepOutput {
-    pub fn push_line(&mut self, line: &str) {
-        self.text += line;
-        self.text.push('\n');
-
-        if self.text.len() > 4 * KEPT_OF_EACH_END {
-            self.text = both_ends(&self.text);
-        }
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
+    seen.oracle = Some(Oracle::Coarse(Outcome::WrongAnswer));
 }
 
 /// Returns the number of the last line.

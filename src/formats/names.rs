@@ -15,18 +15,46 @@ pub(super) enum NameKind {
     NoResults,
 }
 
-/// Whether a file in a folder is always opened.
+/// Whether its name promises results, so that it is a problem if it cannot be read.
 pub fn is_likely_report(path: &Path) -> bool {
     matches!(kind_of(path), NameKind::Rows | NameKind::Report)
 }
 
-/// Whether a file in a folder is opened, as long as there are not too many like it.
+pub fn is_named_as_rows(path: &Path) -> bool {
+    kind_of(path) == NameKind::Rows
+}
+
+/// Whether a file in a folder is opened.
 pub fn may_hold_results(path: &Path) -> bool {
     kind_of(path) != NameKind::NoResults
 }
 
-pub(super) fn kind_of(path: &Path) -> NameKind {
+/// The ending of a file that is packed in a way that we cannot read, if its name promises results.
+pub(super) fn unknown_packing(path: &Path) -> Option<String> {
     let name = plain_name(path);
+    let (inside, ending) = name.rsplit_once('.')?;
+
+    let is_packing = matches!(
+        ending,
+        "zst" | "zstd" | "bz2" | "lz4" | "lz" | "lzma" | "lzo" | "br" | "z" | "zip" | "7z"
+    );
+    let holds_results = || {
+        matches!(
+            kind_of_name(inside),
+            NameKind::Rows | NameKind::Report | NameKind::Log
+        )
+    };
+    (is_packing && holds_results()).then(|| ending.into())
+}
+
+pub(super) fn kind_of(path: &Path) -> NameKind {
+    match unknown_packing(path) {
+        Some(_) => NameKind::Report,
+        None => kind_of_name(&plain_name(path)),
+    }
+}
+
+fn kind_of_name(name: &str) -> NameKind {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
 
     let name_without_results = regex!(
@@ -45,13 +73,13 @@ pub(super) fn kind_of(path: &Path) -> NameKind {
         r"(?-u)\.(?:log|out|err|output|stdout|stderr|[oe]\d+)(?:\.\d+)?$|(?:^|[-_])(?:log|out|output)(?:\.txt)?$"
     );
 
-    if name_without_results.is_match(&name) {
+    if name_without_results.is_match(name) {
         NameKind::NoResults
     } else if matches!(extension, "jsonl" | "ndjson") {
         NameKind::Rows
     } else if matches!(extension, "json" | "xml" | "sum") {
         NameKind::Report
-    } else if log_name.is_match(&name) {
+    } else if log_name.is_match(name) {
         NameKind::Log
     } else if name.starts_with("results.") {
         // Suites publish their reports under names such as `results.txt`.

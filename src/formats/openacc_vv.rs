@@ -222,6 +222,10 @@ fn observation(verdict: &str, attempt: &Value, subtests: i64) -> Observation {
 
     // The suite reads a signal as a mask of failed subtests, so its verdict is then worthless.
     let was_cut_short = seen.timed_out || seen.signal.is_some();
+    if verdict == "Pass" && !was_cut_short {
+        // The status is of the whole file, whose other subtests may have failed.
+        seen.exit = Some(0);
+    }
     seen.oracle = match verdict {
         "Pass" | "Runtime Failure" | "Runtime Error" if was_cut_short => None,
         "Pass" => Some(Oracle::Exact(Outcome::Pass)),

@@ -7,9 +7,7 @@ use super::{
     json::Fields,
 };
 use crate::{
-    model::{
-        Commands, Lang, Model, Observation, Oracle, Outcome, Platform, Program, Run, Stage, UNKNOWN,
-    },
+    model::{Commands, Lang, Model, Observation, Oracle, Outcome, Platform, Program, Run, Stage},
     source::Source,
     text::{self, OrEmpty},
     toolchain,
@@ -107,11 +105,11 @@ fn platform(record: &Value) -> Platform {
     // The name is the driver, followed by what it answered when asked for its version.
     let name = text::one_line(&record.text("Compiler name"));
     let (driver, answer) = name.split_once(' ').unwrap_or((&name, ""));
-    let release = regex!(r"\d+(?:\.\d+)*").find(answer);
+    let toolchain = toolchain::of_driver_and_answer(driver, answer);
 
     Platform {
-        compiler: toolchain::compiler_of_driver(driver),
-        version: Some(release.map_or(UNKNOWN, |found| found.as_str()).into()),
+        compiler: toolchain.compiler,
+        version: Some(toolchain.version),
         // One report mixes systems. Until the user names their GPUs, each has a column of its own.
         mode: record.optional("Test system"),
         node: record.optional("Test system"),

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     model::{Environment, Observation, Run, Stage, UNKNOWN},
+    signature::{self, KEPT_OF_EACH_END, KeptOutput, Rules},
     text::{self, OrEmpty},
     toolchain, watch,
 };
@@ -18,9 +19,6 @@ use regex::regex;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
-/// In bytes. Of a larger output file, only this much is read.
-const LARGEST_OUTPUT: u64 = 4 << 20;
-
 /// The format of ReFrame's run report.
 pub struct ReFrame;
 
@@ -29,6 +27,7 @@ struct ReFrameCase<'c> {
     fields: &'c Value,
     /// The folder with its files, if that is still there.
     folder: Option<PathBuf>,
+    rules: &'c Rules,
 }
 
 impl Format for ReFrame {
@@ -50,7 +49,7 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     let mut environments = Vec::new();
 
     let result = document::for_each_record(file, &["runs", "testcases"], |record| {
-        let case = ReFrameCase::new(&record.value, &report_folder);
+        let case = ReFrameCase::new(&record.value, &report_folder, &file.rules);
         found.push(NumberedRun {
             line: record.line,
             run: case.to_run(),
@@ -94,7 +93,7 @@ fn name_toolchains(environment: &str, mut runs: Vec<&mut Run>) {
 }
 
 impl<'c> ReFrameCase<'c> {
-    fn new(fields: &'c Value, report_folder: &Path) -> Self {
+    fn new(fields: &'c Value, report_folder: &Path, rules: &'c Rules) -> Self {
         // A test that passes has its files moved.
         let folders = ["stagedir", "outputdir"].map(|key| fields.optional(key));
         let mut found = folders
@@ -103,7 +102,11 @@ impl<'c> ReFrameCase<'c> {
             .filter_map(|folder| relocated(Path::new(folder), report_folder));
         let folder = found.find(|folder| !watch::files_in(folder).is_empty());
 
-        Self { fields, folder }
+        Self {
+            fields,
+            folder,
+            rules,
+        }
     }
 
     fn to_run(&self) -> Run {
@@ -131,10 +134,17 @@ impl<'c> ReFrameCase<'c> {
         }
 
         let reason = fields.text("fail_reason");
-        let is_of_setup =
-            regex!("^(?:startup|setup|cleanup)$").is_match(&fields.text("fail_phase"));
+        let phase = fields.text("fail_phase");
+
+        // A scheduler may refuse the job. A test that is only slow has not gone wrong.
+        let is_of_setup = regex!("^(?:startup|setup|cleanup|performance)$").is_match(&phase)
+            || (phase.starts_with("run") && self.had_no_job());
         match fields.text("result").as_str() {
-            "pass" | "success" => HarnessResult::Pass.apply(&mut run, ""),
+            "pass" | "success" | "xpass" if self.had_no_job() => self.pass_without_job(&mut run),
+            "pass" | "success" => {
+                run.observation.exit = fields.int("job_exitcode");
+                HarnessResult::Pass.apply(&mut run, "");
+            }
             "xpass" => HarnessResult::UnexpectedPass.apply(&mut run, &reason),
             "xfail" => HarnessResult::ExpectedFailure.apply(&mut run, &reason),
             "" | "skip" | "skipped" | "abort" | "aborted" | "fail_deps" => {
@@ -144,6 +154,26 @@ impl<'c> ReFrameCase<'c> {
             _ => self.fail(&mut run.observation, &reason),
         }
         run
+    }
+
+    fn had_no_job(&self) -> bool {
+        self.fields.get("jobid").is_some_and(Value::is_null)
+            && self.fields.int("job_exitcode").is_none()
+    }
+
+    /// Either the test is only meant to be built, or it was a dry run, which writes only the scripts.
+    fn pass_without_job(&self, run: &mut Run) {
+        HarnessResult::NotRun.apply(run, "ReFrame has run no job for it.");
+
+        let build_output = self.fields.text("build_stdout");
+        let has_built = self
+            .folder
+            .as_ref()
+            .is_some_and(|folder| folder.join(text::base_name(&build_output)).is_file());
+        if has_built {
+            run.observation.stage = Some(Stage::Build);
+            run.observation.exit = Some(0);
+        }
     }
 
     fn fail(&self, seen: &mut Observation, reason: &str) {
@@ -222,11 +252,16 @@ impl<'c> ReFrameCase<'c> {
 
     /// Empty if it has been purged.
     fn file(&self, name: &str) -> String {
-        let path = self.folder.as_ref().map(|folder| folder.join(name));
-        let bytes = path
-            .and_then(|path| watch::read_start(&path, LARGEST_OUTPUT).ok())
-            .unwrap_or_default();
-        harness::both_ends(&text::clean(&String::from_utf8_lossy(&bytes)))
+        let Some(folder) = &self.folder else {
+            return String::new();
+        };
+
+        let mut output = KeptOutput::default();
+        harness::for_each_line(&folder.join(name), |line| {
+            output.push_line(&line.text, self.rules)
+        })
+        .ok();
+        signature::abridge(output.text(), KEPT_OF_EACH_END, self.rules).into()
     }
 }
 

@@ -119,6 +119,20 @@ impl Batch {
         self.rows.push(row);
     }
 
+    /// Calls `take` with the program and the signature of each run that has one.
+    pub fn for_each_signature(&self, mut take: impl FnMut(&str, &Signature)) {
+        let mut name_start = 0;
+        for row in &self.rows {
+            if let BatchOutcome::Signature(position) = row.verdict {
+                take(
+                    &self.names[name_start..row.name_end],
+                    &self.signatures[position],
+                );
+            }
+            name_start = row.name_end;
+        }
+    }
+
     fn intern_signature(&mut self, signature: Arc<Signature>) -> usize {
         // A wording that comes earlier in the alphabet has to reach the index too.
         if let Some(&known) = self.known_signatures.get(&signature.id)

@@ -240,6 +240,10 @@ impl Index {
             .toolchain(self.conditions(record).cell.toolchain)
     }
 
+    pub fn target_of(&self, record: &Record) -> &Target {
+        self.labels.target(self.conditions(record).cell.target)
+    }
+
     pub fn conditions_by_id(&self, id: ConditionsId) -> &Conditions {
         let (conditions, _) = self
             .conditions

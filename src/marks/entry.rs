@@ -4,14 +4,19 @@
 
 use crate::{
     config::{StateDir, Writer},
-    model::{Diagnosis, Legality, Outcome, Status},
+    model::{Diagnosis, Legality, Outcome, Status, Target},
     text,
 };
 use anyhow::{Context, Result};
+use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// The format that we write. We read every older one too.
 pub const FORMAT_VERSION: u32 = 2;
+
+/// The question of the checklist that asks whether a program may be published.
+pub const PUBLISH: &str = "publish";
 
 const ID_LENGTH: usize = 20;
 
@@ -32,8 +37,11 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
     /// The entries that this one replaces, as far as its anchors reach.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub supersedes: Vec<String>,
+    #[serde(default, skip_serializing_if = "IndexSet::is_empty")]
+    pub supersedes: IndexSet<String>,
+    /// Its author meant to replace colleagues' entries too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub settles: bool,
     /// A digest of the rules that made the anchors' signatures.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rules: String,
@@ -73,6 +81,8 @@ pub enum MarkAction {
     LeaveFamily,
     /// Takes back the same user's entries in `supersedes`.
     Undo,
+    /// The same, but only those of their anchors that this entry has too.
+    UndoPart,
 }
 
 /// A failure of some programs with one compiler, by which an entry finds its finding.
@@ -103,7 +113,7 @@ pub struct Anchor {
 }
 
 /// A program, in the version that the person saw.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AnchoredProgram {
     pub name: String,
     /// As the row gave it.
@@ -115,12 +125,67 @@ pub struct AnchoredProgram {
     /// For a diagnosis: the releases of the anchor's compiler that it failed with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub releases: Vec<String>,
+    /// Where it failed. Releases 1 and 2 did not record this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<AnchoredTarget>,
+    /// For a legality: all the ways in which it failed, in any finding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outcomes: Vec<Outcome>,
+    /// For a fix: the fingerprints of its failing runs with a release that has no number, such as `trunk`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<String>,
+}
+
+/// A target, as the journal stores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AnchoredTarget {
+    pub gpu: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub mode: String,
+}
+
+impl From<&Target> for AnchoredTarget {
+    fn from(target: &Target) -> Self {
+        Self {
+            gpu: target.gpu.clone(),
+            mode: target.mode.clone(),
+        }
+    }
+}
+
+impl From<&AnchoredTarget> for Target {
+    fn from(target: &AnchoredTarget) -> Self {
+        Self {
+            gpu: target.gpu.clone(),
+            mode: target.mode.clone(),
+        }
+    }
+}
+
+impl Anchor {
+    /// Whether both are of the same failure, whatever their programs.
+    pub fn is_of_same_failure(&self, other: &Self) -> bool {
+        self.title == other.title
+            && self.compiler == other.compiler
+            && self.signature == other.signature
+    }
 }
 
 impl MarkAction {
     /// Legality is about programs. Every other action is about a finding.
     pub fn is_legality(&self) -> bool {
         matches!(self, Self::Legality { .. })
+    }
+
+    pub fn is_undo(&self) -> bool {
+        matches!(self, Self::Undo | Self::UndoPart)
+    }
+
+    pub fn status(&self) -> Option<Status> {
+        match self {
+            Self::Status { value, .. } => Some(*value),
+            _ => None,
+        }
     }
 
     pub fn diagnosis(&self) -> Option<Diagnosis> {
@@ -146,7 +211,8 @@ impl Entry {
             host,
             action,
             note: note.trim().into(),
-            supersedes: Vec::new(),
+            supersedes: IndexSet::new(),
+            settles: false,
             rules: String::new(),
             anchors: Vec::new(),
         }
@@ -163,6 +229,14 @@ impl Entry {
 
     pub fn programs(&self) -> impl Iterator<Item = &AnchoredProgram> {
         self.anchors.iter().flat_map(|anchor| &anchor.programs)
+    }
+
+    /// How many findings it was about. Their titles tell their anchors apart.
+    pub fn finding_count(&self) -> usize {
+        self.anchors
+            .iter()
+            .unique_by(|anchor| &anchor.title)
+            .count()
     }
 
     pub fn replaces(&self, earlier: &Self) -> bool {
@@ -202,7 +276,7 @@ impl Entry {
                 format!("split out {name}")
             }
             MarkAction::Answer { question } => format!("answered \"{question}\""),
-            MarkAction::Undo => "undo".into(),
+            MarkAction::Undo | MarkAction::UndoPart => "undo".into(),
         }
     }
 }

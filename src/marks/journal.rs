@@ -1,6 +1,6 @@
 //! All writers' entries, merged. The result does not depend on the order of files or lines.
 
-use super::{Entry, MarkAction, entry::FORMAT_VERSION};
+use super::{Anchor, Entry, MarkAction, entry::FORMAT_VERSION};
 use crate::{model::Problem, watch};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -55,7 +55,7 @@ impl Journal {
     pub fn live(&self) -> impl DoubleEndedIterator<Item = &Arc<Entry>> {
         self.entries
             .iter()
-            .filter(|entry| entry.action != MarkAction::Undo && !self.is_undone(entry))
+            .filter(|entry| !entry.action.is_undo() && !self.is_undone(entry))
     }
 
     fn read_folder(&mut self, folder: &Path) {
@@ -119,6 +119,29 @@ impl Journal {
             for id in &undo.supersedes {
                 if owners.get(id) == Some(&&undo.user) {
                     self.undone.insert(id.clone());
+                }
+            }
+        }
+
+        self.drop_undone_anchors();
+    }
+
+    /// An entry that has been taken back for some of its findings goes on without their anchors.
+    fn drop_undone_anchors(&mut self) {
+        let mut undos = self.entries.clone();
+        undos.retain(|entry| entry.action == MarkAction::UndoPart);
+
+        for undo in undos {
+            for entry in &mut self.entries {
+                if undo.replaces(entry) && undo.user == entry.user {
+                    let is_undone = |anchor: &Anchor| {
+                        undo.anchors
+                            .iter()
+                            .any(|undone| undone.is_of_same_failure(anchor))
+                    };
+                    Arc::make_mut(entry)
+                        .anchors
+                        .retain(|anchor| !is_undone(anchor));
                 }
             }
         }

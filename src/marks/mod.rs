@@ -6,5 +6,5 @@
 mod entry;
 mod journal;
 
-pub use entry::{Anchor, AnchoredProgram, Entry, MarkAction};
+pub use entry::{Anchor, AnchoredProgram, Entry, MarkAction, PUBLISH};
 pub use journal::Journal;

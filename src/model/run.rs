@@ -259,10 +259,10 @@ impl Environment {
 /// A harness's own verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Oracle {
-    /// It stands, unless it is a pass that the program's own verdict line contradicts.
+    /// It stands, unless it is a pass that the run's ending or its output contradicts.
     Exact(Outcome),
-    /// The harness has weighed the verdict line already, but has fewer outcomes than we do.
-    /// The run's text may refine it.
+    /// The harness has held the run against its own expectations, but has fewer outcomes than we do.
+    /// The run's text may refine a failure.
     Coarse(Outcome),
 }
 

@@ -35,6 +35,11 @@ impl VerdictLine {
         verdict
     }
 
+    /// Whether the output is the usual line of a pass, and nothing else.
+    pub fn is_bare_pass(output: &str) -> bool {
+        output.trim_ascii_end() == PASSED_ON_DEVICE
+    }
+
     pub fn is_present(&self) -> bool {
         self.passed || self.failed || self.skipped
     }
@@ -76,10 +81,26 @@ impl VerdictLine {
                 self.on_host |= value == "1";
                 self.must_offload |= value == "1";
             } else if key == "check" {
-                self.passed |= value.eq_ignore_ascii_case("pass");
-                self.failed |= value.eq_ignore_ascii_case("fail");
-                self.skipped |= value.starts_with("skip");
+                self.read_check(value);
             }
+        }
+    }
+
+    /// A word that is neither a pass nor a skip is a failure, such as `FAILED` or `error`.
+    fn read_check(&mut self, value: &str) {
+        let word = value
+            .trim_end_matches(['.', ',', ';', '!'])
+            .to_ascii_lowercase();
+
+        // A line may be cut short, or only be quoted from the source, as `check=%s` is.
+        let is_word =
+            word.starts_with(|letter: char| letter.is_ascii_alphabetic()) && !word.contains('|');
+        if matches!(word.as_str(), "pass" | "passed" | "ok" | "success") {
+            self.passed = true;
+        } else if word.starts_with("skip") {
+            self.skipped = true;
+        } else if is_word && !"pass".starts_with(&word) {
+            self.failed = true;
         }
     }
 

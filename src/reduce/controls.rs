@@ -38,10 +38,16 @@ pub fn find(
     reduced: &Candidate,
     most: usize,
 ) -> Result<Vec<FoundControl>> {
+    if checker.stop.is_raised() {
+        return Ok(Vec::new());
+    }
+
+    // Each variant is a whole copy of the program, so only those that will be tried are made.
     let reading = Parsed::of(&reduced.tokens, FailingStage::Build);
     let of_edits = |edits: Vec<Edit>| {
         edits
             .iter()
+            .take(MOST_TRIES_OF_A_KIND)
             .map(|edit| variant(&reading, reduced, edit))
             .collect_vec()
     };
@@ -64,8 +70,12 @@ pub fn find(
                 break;
             }
 
-            let runs = checker
-                .passing_runs(&some.iter().map(|variant| &variant.candidate).collect_vec())?;
+            let runs = match checker
+                .passing_runs(&some.iter().map(|variant| &variant.candidate).collect_vec())
+            {
+                Err(_) if checker.stop.is_raised() => return Ok(controls),
+                runs => runs?,
+            };
             for (variant, run) in some.iter().zip(runs) {
                 controls.extend(run.map(|run| FoundControl {
                     description: variant.description.clone(),

@@ -23,7 +23,7 @@ use crate::{
     source::Source,
     trial::Obstacle,
 };
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use candidate::Candidate;
 use checker::CandidateChecker;
 use search::Search;
@@ -172,18 +172,32 @@ pub fn reduce(
         ..ReduceProgress::of(&verbatim)
     });
 
-    let checker = CandidateChecker::new(request, &verbatim, stop)?;
-    let mut search = Search::new(checker, verbatim, request, started, report)?;
+    // Checking the original gets a minute however short the budget, since nothing works without it.
+    let budget = request.options.budget;
+    let first_stop = stop.until(started + budget.max(Duration::from_mins(1)));
+    let checked = CandidateChecker::new(request, &verbatim, &first_stop)
+        .and_then(|checker| Search::new(checker, verbatim, started, report));
+    let mut search = match checked {
+        Err(_) if first_stop.is_raised() && !stop.is_raised() => {
+            bail!("the time ran out while the original was being checked: give more with --minutes")
+        }
+        checked => checked?,
+    };
+
+    // The result has to be run once more, and the time for that is part of the budget.
+    let in_time = stop.until(started + budget.saturating_sub(search.time_of_a_try));
+    search.checker.stop = in_time.clone();
     let is_complete = search.run()?;
 
     // Use a fresh stop signal, so that after Ctrl-C we can still run the best candidate once more
     // and save it.
+    let best = search.take_result();
     let mut checker = search.checker;
-    let best = search.best;
     checker.stop = StopSignal::default();
     let failing_run = checker.confirm(&best)?;
-    let most_controls = if stop.is_raised() { 0 } else { controls::MOST };
-    let controls = controls::find(&checker, &best, most_controls)?;
+
+    checker.stop = in_time;
+    let controls = controls::find(&checker, &best, controls::MOST)?;
 
     let saved = save::rows(request, &best, failing_run, &controls)?;
     if is_complete {

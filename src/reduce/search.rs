@@ -4,7 +4,7 @@
 //! is taken, so the result does not depend on how many workers there are.
 
 use super::{
-    ReduceProgress, ReduceRequest,
+    ReduceProgress,
     candidate::Candidate,
     checker::CandidateChecker,
     commands, controls,
@@ -14,7 +14,11 @@ use super::{
 };
 use crate::{source::Span, toolchain::FlagRole};
 use anyhow::{Result, ensure};
-use std::{collections::HashSet, sync::Arc, time::Instant};
+use std::{
+    collections::HashSet,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 /// While a build compiles more sources than this, its separate commands are quicker than one for all,
 /// because only those whose files have changed are repeated.
@@ -27,7 +31,10 @@ pub struct Search<'r> {
     pub progress: ReduceProgress,
     report: &'r mut dyn FnMut(&ReduceProgress),
     started: Instant,
-    deadline: Instant,
+    /// How long the original has taken.
+    pub time_of_a_try: Duration,
+    /// Inlining a header makes `best` larger for a while.
+    smallest: Candidate,
     /// Edits that have failed by themselves. They wait for the next round.
     refused: HashSet<EditKey>,
     /// The id of a token on the line that the compiler complains of. The first round leaves it alone.
@@ -66,7 +73,6 @@ impl<'r> Search<'r> {
     pub fn new(
         checker: CandidateChecker,
         original: Candidate,
-        request: &ReduceRequest,
         started: Instant,
         report: &'r mut dyn FnMut(&ReduceProgress),
     ) -> Result<Self> {
@@ -76,7 +82,8 @@ impl<'r> Search<'r> {
             best: original.clone(),
             report,
             started,
-            deadline: started + request.options.budget,
+            time_of_a_try: Duration::ZERO,
+            smallest: original.clone(),
             refused: HashSet::new(),
             focus: None,
             heeds_focus: true,
@@ -84,13 +91,31 @@ impl<'r> Search<'r> {
             failures_in_a_row: 0,
         };
 
+        let first_try = Instant::now();
         let can_start =
             search.try_candidate(original.printed())? || search.try_candidate(original)?;
         ensure!(
             can_start,
             "it is flaky: the same files do not give the same results again. With --repeat N, each candidate gets N runs in which to fail"
         );
+        search.time_of_a_try = first_try.elapsed();
+        search.smallest = search.best.clone();
         Ok(search)
+    }
+
+    /// The smallest program that has failed, if the search was stopped while it had a larger one.
+    pub fn take_result(&mut self) -> Candidate {
+        if self.must_stop() && self.smallest.token_count() < self.best.token_count() {
+            self.best = self.smallest.clone();
+            self.note_best();
+        }
+        self.best.clone()
+    }
+
+    fn note_best(&mut self) {
+        self.progress.tokens = self.best.token_count();
+        self.progress.source = self.best.source();
+        self.progress.build.clone_from(&self.best.build);
     }
 
     /// Returns whether it got to the end.
@@ -143,7 +168,7 @@ impl<'r> Search<'r> {
     }
 
     fn must_stop(&self) -> bool {
-        self.checker.stop.is_raised() || Instant::now() > self.deadline
+        self.checker.stop.is_raised()
     }
 
     /// One command and one file make every later try quicker.
@@ -242,6 +267,10 @@ impl<'r> Search<'r> {
     /// Tries the pass's edits in order. The first candidate that still fails in the same way becomes
     /// `self.best`, and its attempt is returned.
     fn first_success(&mut self, pass: &Pass, batch_size: usize) -> Result<Option<Attempt>> {
+        if self.must_stop() {
+            return Ok(None);
+        }
+
         self.progress.activity = pass.activity;
         let _span = tracing::debug_span!("pass", name = pass.activity).entered();
         let current = self.best.clone();
@@ -374,9 +403,10 @@ impl<'r> Search<'r> {
                 let starts = &candidate.files.get(place.file)?.line_starts;
                 starts.get(place.line.checked_sub(1)?).copied()
             });
-            self.progress.tokens = candidate.token_count();
-            self.progress.source = candidate.source();
-            self.progress.build.clone_from(&candidate.build);
+            if candidate.token_count() <= self.smallest.token_count() {
+                self.smallest = candidate.clone();
+            }
+            self.note_best();
         }
 
         self.progress.tries = self.checker.journal.len();

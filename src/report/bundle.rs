@@ -127,17 +127,10 @@ impl<'d> Contents<'d> {
         contents
     }
 
-    /// A source with nothing to scrub keeps its very bytes, whatever its encoding.
     fn add_source(&mut self, folder: &str, file: &SourceFile) {
         let scrubber = &self.draft.scrubber;
         let name = scrubber.scrub(&format!("{folder}/{}", file.name));
-
-        let scrubbed = scrubber.scrub(&file.text());
-        if scrubbed == file.text() {
-            self.add(name, file.bytes.clone());
-        } else {
-            self.add(name, scrubbed);
-        }
+        self.add(name, scrubber.scrub_file(file));
     }
 
     fn add_log(&mut self, name: &str, log: &str) {

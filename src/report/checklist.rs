@@ -2,6 +2,7 @@
 
 use super::{Question, Scrubbing, Subject, claims, construct};
 use crate::{
+    findings,
     model::{Legality, Outcome, Status, UNKNOWN, Variation, VerdictLine},
     text::OrEmpty,
 };
@@ -115,7 +116,11 @@ impl Point {
     fn asks(&mut self, question: Question, subject: &Subject) {
         let is_settled = subject.answer(question).is_some_and(|answer| {
             let is_no = regex!(r"(?i)^(?:n|no|not yet)\b").is_match(answer);
-            !is_no || question == Question::Control
+            match question {
+                Question::Publish => findings::is_plain_yes(answer) && !subject.is_withheld(),
+                Question::Control => true,
+                _ => !is_no,
+            }
         });
 
         if !is_settled {

@@ -3,9 +3,10 @@
 use super::{
     DraftFormat, Point, Subject, checklist,
     facts::Facts,
+    gate::{OutputGate, Scrubbing, visit_texts},
     link::{self, Link},
     preprocess,
-    scrub::{Exposed, Replacement, Scrubber, visit_texts},
+    scrub::{Replacement, Scrubber},
     templates::Templates,
 };
 use crate::{source::SourceFile, text};
@@ -30,21 +31,14 @@ pub struct Draft {
     pub(super) preprocessed: Result<Vec<SourceFile>, String>,
 }
 
-/// Whether names, paths and secrets are replaced.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scrubbing {
-    On,
-    Off,
-}
-
 impl Draft {
     /// The format defaults to that of the compiler's tracker, unless the test is at fault.
     pub fn new(
-        subject: Subject,
+        mut subject: Subject,
         format: Option<DraftFormat>,
         scrubbing: Scrubbing,
     ) -> Result<Self> {
-        let exposed = exposed_by(&subject)?;
+        let gate = admit(&mut subject, scrubbing)?;
 
         let format = match format {
             Some(format) => format,
@@ -52,7 +46,7 @@ impl Draft {
             None => DraftFormat::for_compiler(subject.compiler()),
         };
         let mut fields = serde_json::to_value(Facts::of(&subject, format))?;
-        let scrubber = exposed.scrub_all(&mut fields, scrubbing);
+        let scrubber = gate.pass_fields(&mut fields)?;
         let mut facts: Facts = serde_json::from_value(fields)?;
         if let Some(title) = &format.tracker.title {
             facts.title = title.replace("{finding}", &facts.finding);
@@ -73,13 +67,18 @@ impl Draft {
             preprocessed = preprocess::sources(&subject).map_err(|error| error.to_string());
         }
 
+        let mut warnings = checklist::warnings(&subject);
+        if subject.is_withheld() && subject.source().is_none() {
+            warnings.insert(0, "the program may not be published, so the draft has neither its source nor its output".into());
+        }
+
         let text = rendered.text();
         Ok(Self {
             link: link::prefilled(format, &facts, &text, rendered.form_fields()),
             title: facts.title,
             checklist: checklist::points(&subject, scrubbing, preprocessed.as_ref().err()),
             preprocessed,
-            warnings: checklist::warnings(&subject),
+            warnings,
             replaced: scrubber.used_in(&text),
             subject,
             format,
@@ -123,17 +122,20 @@ fn cut(text: &mut String, longest: usize) {
     text.replace_range(start..end, &note);
 }
 
-/// All that the draft's bundle may hold.
-fn exposed_by(subject: &Subject) -> Result<Exposed> {
-    let mut exposed = Exposed::new(&subject.detail.context)?;
-    exposed.add_runs(&subject.detail);
+/// Returns a gate that knows all that the draft's bundle may hold.
+fn admit(subject: &mut Subject, scrubbing: Scrubbing) -> Result<OutputGate> {
+    let mut gate = OutputGate::new(&subject.detail.context, scrubbing)?;
+    gate.admit(&mut subject.detail);
+    if gate.withholds() && subject.is_withheld() {
+        subject.quoted.withhold();
+    }
 
     let controls = subject.controls();
     let control_sources = controls
         .iter()
         .filter_map(|control| control.source.as_ref());
     for source in subject.source().into_iter().chain(control_sources) {
-        exposed.add_source(source);
+        gate.add_source(source);
     }
-    Ok(exposed)
+    Ok(gate)
 }

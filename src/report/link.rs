@@ -33,7 +33,7 @@ pub fn prefilled(
     let mut fields = match &link.body {
         Some(id) => vec![FormField {
             id: id.clone(),
-            value: body(text).into(),
+            value: with_keywords(body(text), link, facts),
         }],
         None => form,
     };
@@ -58,6 +58,18 @@ fn body(text: &str) -> &str {
         Some((_, body)) => body,
         None => text,
     }
+}
+
+/// Bugzilla takes keywords from a link only if the reporter may edit bugs.
+fn with_keywords(body: &str, link: &toolchain::LinkForm, facts: &Facts) -> String {
+    let has_field = link
+        .parameters
+        .iter()
+        .any(|parameter| parameter.value == "{keywords}");
+    if !has_field || facts.keywords.is_empty() {
+        return body.into();
+    }
+    format!("Keywords: {}\n\n{body}", facts.keywords)
 }
 
 fn encode(link: &toolchain::LinkForm, facts: &Facts, fields: &[FormField]) -> String {

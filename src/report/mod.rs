@@ -12,6 +12,7 @@ mod draft;
 mod excerpt;
 mod facts;
 mod format;
+mod gate;
 mod headline;
 mod link;
 mod markup;
@@ -26,10 +27,11 @@ mod variations;
 
 pub use bundle::{Existing, write_bundle, write_reproducer};
 pub use checklist::{Point, Remedy};
-pub use draft::{Draft, Scrubbing};
+pub use draft::Draft;
 pub use format::DraftFormat;
+pub use gate::{OutputGate, Scrubbing};
 pub use markup::prose;
 pub use question::Question;
-pub use recipe::Recipe;
-pub use scrub::Exposed;
+pub use recipe::{HandedRecipe, Recipe};
+
 pub use subject::{Choice, Subject};

@@ -1,10 +1,10 @@
 //! A recipe: a script that repeats a failure and stands alone, for pasting into a shell.
 
-use super::{Exposed, Scrubbing};
+use super::{OutputGate, Scrubbing};
 use crate::{
     campaign::FindingDetail,
     findings::Cell,
-    model::{Lang, Run},
+    model::{Lang, Run, Word},
     source::{Source, SourceFile},
     text::{self, quote},
 };
@@ -25,6 +25,16 @@ pub struct Recipe {
     source_name: String,
     /// The commands as a finding's curators give them.
     published: Vec<String>,
+}
+
+/// A recipe that has passed the gate.
+pub struct HandedRecipe {
+    pub script: String,
+    pub commands: String,
+    /// Why the source is not in the script, or not all of it.
+    pub gap: Option<String>,
+    /// The script has placeholders, which its user has to fill in.
+    pub lacks_secrets: bool,
 }
 
 impl Recipe {
@@ -56,16 +66,39 @@ impl Recipe {
         })
     }
 
-    /// The command lines alone, scrubbed as a draft's are, since they are for publishing.
-    pub fn commands_to_publish(&self, detail: &FindingDetail) -> Result<String> {
-        let mut exposed = Exposed::new(&detail.context)?;
-        exposed.add_runs(detail);
+    /// The recipe as it may leave offtriage.
+    pub fn hand_over(
+        detail: &FindingDetail,
+        cell: &Cell,
+        scrubbing: Scrubbing,
+    ) -> Result<HandedRecipe> {
+        let mut gate = OutputGate::new(&detail.context, scrubbing)?;
+        let mut detail = detail.clone();
+        gate.admit(&mut detail);
 
-        let mut commands = self.commands().into();
-        exposed.scrub_all(&mut commands, Scrubbing::On);
-        Ok(serde_json::from_value(commands)?)
+        let mut recipe = Self::new(&detail, cell)?;
+        if let Some(source) = &recipe.source {
+            gate.add_source(source);
+        }
+        let mut commands = recipe.commands().into();
+        let scrubber = gate.pass_fields(&mut commands)?;
+
+        // The script may hold a file in base64, which the scrubber cannot see into.
+        if let Some(source) = &mut recipe.source {
+            for file in source.others.iter_mut().chain([&mut source.main]) {
+                file.bytes = scrubber.scrub_file(file);
+            }
+        }
+        let script = scrubber.scrub(&recipe.script());
+        Ok(HandedRecipe {
+            commands: serde_json::from_value(commands)?,
+            lacks_secrets: !scrubber.used_in(&script).is_empty(),
+            script,
+            gap: recipe.gap,
+        })
     }
 
+    /// For the user's own screen. `hand_over` gives what may be passed on.
     pub fn commands(&self) -> String {
         let lines = if self.published.is_empty() {
             self.run.commands.lines(&self.source_name)
@@ -141,7 +174,7 @@ fn gap_in(source: &Result<&Source>) -> Option<String> {
     }
 }
 
-/// Shell lines that write the very bytes of a file. A source's name never needs quoting.
+/// Shell lines that write the very bytes of a file. Its folders never need quoting.
 fn writing_lines(file: &SourceFile) -> String {
     let mut lines = String::new();
     if let Some((folder, _)) = file.name.rsplit_once('/') {
@@ -151,11 +184,15 @@ fn writing_lines(file: &SourceFile) -> String {
     // Control codes must not reach a terminal, and would not survive one.
     lines += &match str::from_utf8(&file.bytes) {
         Ok(text) if !text.is_empty() && text::clean(text) == text => {
-            here_document(&file.name, text)
+            here_document(&shell_name(file), text)
         }
         _ => encoded_here_document(file),
     };
     lines
+}
+
+fn shell_name(file: &SourceFile) -> String {
+    Word::quoted(&file.name).written
 }
 
 fn here_document(name: &str, text: &str) -> String {
@@ -180,6 +217,6 @@ fn encoded_here_document(file: &SourceFile) -> String {
         .join("\n");
     format!(
         "base64 -d >{} <<'END_OF_FILE'\n{lines}\nEND_OF_FILE",
-        file.name
+        shell_name(file)
     )
 }

@@ -110,6 +110,10 @@ impl Subject {
         self.quoted.program()
     }
 
+    pub fn is_withheld(&self) -> bool {
+        self.detail.summary.withheld.contains(self.program())
+    }
+
     pub fn compiler(&self) -> &str {
         &self.quoted.toolchain().compiler
     }

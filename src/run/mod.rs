@@ -7,7 +7,7 @@ use crate::{
     config::{Site, SiteCell},
     exec::{Gpu, JobEnding, StopSignal, Workload, node},
     formats,
-    model::{ProgramKind, Target},
+    model::{Model, ProgramKind, Target},
     site, text,
     toolchain::{self, FlagRole},
     trial::{Runner, TrialChange},
@@ -104,7 +104,12 @@ impl RunPlan {
                 lang: program.lang,
                 model: program.model,
             };
-            let Some(mut run) = cell.plan_run(&column, kind, &request.flags_for(program)) else {
+            let flags = [
+                flags_for_directives(program, cell, request, context),
+                request.flags_for(program),
+            ]
+            .join(" ");
+            let Some(mut run) = cell.plan_run(&column, kind, flags.trim_start()) else {
                 continue;
             };
 
@@ -185,6 +190,48 @@ impl RunPlan {
         }
         lines
     }
+}
+
+/// The flags that a program's directives need beyond those of its model.
+fn flags_for_directives(
+    program: &FoundProgram,
+    cell: SiteCell,
+    request: &RunRequest,
+    context: &Context,
+) -> String {
+    let kind = |model| ProgramKind {
+        lang: program.lang,
+        model,
+    };
+    let mut flags = Vec::new();
+
+    let has_openmp = program
+        .outline
+        .directives
+        .iter()
+        .any(|directive| directive.model == Model::Openmp);
+    let of_openmp = cell.flags(kind(Model::Openmp)).unwrap_or_default();
+    if has_openmp && program.model != Model::Openmp {
+        let arguments = toolchain::Argument::parse(&of_openmp).into_iter();
+        flags.extend(
+            arguments
+                .filter(|argument| argument.is(FlagRole::Openmp))
+                .map(|argument| argument.written()),
+        );
+    }
+
+    // The user's own choice of a version stands.
+    let compiler = cell.toolchain.label().compiler;
+    if let Some(flag) = context
+        .knowledge()
+        .version_flag(&compiler, &program.outline)
+    {
+        let start = flag.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        if !of_openmp.contains(start) && !request.flags.contains(start) {
+            flags.push(flag);
+        }
+    }
+    flags.join(" ")
 }
 
 /// `gpu` is that of this node.

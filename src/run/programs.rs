@@ -3,12 +3,14 @@
 
 use super::RunRequest;
 use crate::{
+    campaign::ProgramNames,
     formats,
     model::{Lang, Model},
     source::{
-        Dialect, Include, ProjectFiles, Source, SourceFile, common_folder, name_below, normalised,
+        Dialect, Include, LARGEST_SOURCE, Outline, ProjectFiles, Source, SourceFile, TokenKind,
+        common_folder, name_below, normalised,
     },
-    watch,
+    text, watch,
 };
 use anyhow::{Context, Result, ensure};
 use foldhash::{HashMap, HashSet};
@@ -28,6 +30,8 @@ pub struct FoundProgram {
     pub name: String,
     pub lang: Lang,
     pub model: Model,
+    /// Of its main file.
+    pub outline: Outline,
     pub source: Arc<Source>,
     /// The assignment that its suite makes before it runs.
     pub variable: Option<String>,
@@ -86,6 +90,7 @@ pub fn find(request: &RunRequest) -> Result<Vec<FoundProgram>> {
         .flat_map(|program| &program.included)
         .collect();
 
+    let mut names = ProgramNames::open(results);
     let mut programs = Vec::new();
     for (file, own) in files.iter().zip(&gathered) {
         ensure!(
@@ -94,7 +99,12 @@ pub fn find(request: &RunRequest) -> Result<Vec<FoundProgram>> {
             own.files.unreadable.join(", ")
         );
         if !included.contains(file) || paths.contains(file) {
-            programs.push(own.to_program(file, &base, flags));
+            let below_base = file
+                .strip_prefix(&base)
+                .unwrap_or(file)
+                .display()
+                .to_string();
+            programs.push(own.to_program(file, names.name_for(file, &below_base), flags));
         }
     }
     Ok(programs)
@@ -168,7 +178,7 @@ fn dialect_of(path: &Path, flags: &str) -> Dialect {
 
 /// None if it has a main program, or cannot be read.
 fn read_library(path: &Path, flags: &str) -> Option<SourceFile> {
-    let bytes = watch::read_whole(path, crate::source::LARGEST_SOURCE).ok()?;
+    let bytes = watch::read_whole(path, LARGEST_SOURCE).ok()?;
     let file = SourceFile::new(String::new(), bytes);
     (!file.has_main_program(dialect_of(path, flags))).then_some(file)
 }
@@ -249,17 +259,43 @@ impl Survey<'_> {
     }
 }
 
+/// Adds the files beside a program that its strings name, such as `input.txt`. It runs at the top of
+/// its copy, so that is where they go.
+fn add_inputs(source: &mut Source, program: &Path, flags: &str) {
+    let tokens = source.main.tokens(dialect_of(program, flags));
+
+    for token in tokens.iter().filter(|token| token.kind == TokenKind::Text) {
+        let name = token
+            .text
+            .trim_matches(['"', '\''])
+            .trim_start_matches("./");
+        let is_plain = name.split('/').all(|part| text::file_name(part) == part);
+        let is_new = !source
+            .files()
+            .any(|file| text::base_name(&file.name) == text::base_name(name));
+
+        if is_plain
+            && is_new
+            && let Ok(bytes) = watch::read_whole(&program.with_file_name(name), LARGEST_SOURCE)
+        {
+            source.others.push(SourceFile::new(name, bytes));
+        }
+    }
+}
+
 impl Gathered {
-    fn to_program(&self, file: &Path, base: &Path, flags: &str) -> FoundProgram {
+    fn to_program(&self, file: &Path, name: String, flags: &str) -> FoundProgram {
         let top = self.files.top_with(self.include_folders.iter().cloned());
-        let source = self.files.to_source(file, &top);
+        let mut source = self.files.to_source(file, &top);
+        add_inputs(&mut source, file, flags);
         let lang = lang_of(file).unwrap_or(Lang::C);
 
         let dialect = dialect_of(file, flags);
         let has_main = source.main.has_main_program(dialect);
 
         // A program may have all its directives in its headers, or only call the runtime.
-        let mut model = source.main.outline(dialect).model();
+        let outline = source.main.outline(dialect);
+        let mut model = outline.model();
         let uses_openacc = |file: &SourceFile| {
             let outline = file.outline(dialect);
             outline.model() == Model::Openacc
@@ -268,17 +304,14 @@ impl Gathered {
                     .iter()
                     .any(|name| name.text.starts_with("acc_"))
         };
-        if source.main.outline(dialect).directives.is_empty() && source.files().any(uses_openacc) {
+        if outline.directives.is_empty() && source.files().any(uses_openacc) {
             model = Model::Openacc;
         }
 
         let in_copy = |path: &PathBuf| name_below(path, &top);
         FoundProgram {
-            name: file
-                .strip_prefix(base)
-                .unwrap_or(file)
-                .display()
-                .to_string(),
+            name,
+            outline,
             include_folders: self.include_folders.iter().map(in_copy).collect(),
             more_sources: self.more_sources.iter().map(in_copy).collect(),
             lang,

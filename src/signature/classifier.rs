@@ -14,7 +14,7 @@ use super::{
     symptom, unknown,
 };
 use crate::{
-    model::{Offload, Oracle, Outcome, Run, Stage, VerdictLine},
+    model::{Oracle, Outcome, Run, Stage, VerdictLine},
     text,
 };
 
@@ -29,7 +29,7 @@ const GENERAL_COMPONENT: &str = "compiler";
 /// Classifies runs one after another, remembering the signatures that it has made.
 pub struct Classifier<'r> {
     pub(super) rules: &'r Rules,
-    searcher: Searcher<'r>,
+    pub(super) searcher: Searcher<'r>,
     /// The line that decided the last classification, if a line did.
     pub(super) deciding_line: Option<LinePlace>,
 }
@@ -44,6 +44,7 @@ pub(super) struct LinePlace {
 }
 
 /// The best line that a rule has matched.
+#[derive(Clone)]
 pub(super) struct BestLine {
     pub signature: Arc<Signature>,
     pub rank: Rank,
@@ -80,11 +81,9 @@ impl<'r> Classifier<'r> {
         };
 
         match oracle {
-            Oracle::Coarse(Outcome::Pass) => Classification::Pass,
-            Oracle::Exact(Outcome::Pass) if verdict.failed => {
-                without_message(Outcome::WrongAnswer, run)
+            Oracle::Exact(Outcome::Pass) | Oracle::Coarse(Outcome::Pass) => {
+                self.classify_claimed_pass(run, verdict)
             }
-            Oracle::Exact(Outcome::Pass) => self.classify_pass(run, verdict),
             Oracle::Exact(Outcome::NoVerdict) | Oracle::Coarse(Outcome::NoVerdict) => {
                 self.classify_without_verdict(run)
             }
@@ -111,7 +110,7 @@ impl<'r> Classifier<'r> {
         }
 
         // A running program may print "error:" too, but not with a line and a column.
-        let message = self.best_message_of(run, Stage::Build)?;
+        let message = self.best_message_of(run, Stage::Build, Sought::Failure)?;
         let is_compilers = message.signature.component != GENERAL_COMPONENT
             || lines::place(&message.signature.sample).is_some();
         is_compilers.then_some(message)
@@ -175,6 +174,36 @@ impl<'r> Classifier<'r> {
     fn classify_execution(&mut self, run: &Run, verdict: VerdictLine) -> Classification {
         let seen = &run.observation;
 
+        // A test that skips itself may exit with any status, but a fault beside that is still one.
+        let was_cut_short = seen.timed_out || signal_of(run).is_some();
+        if verdict.skipped && !verdict.failed && !was_cut_short {
+            return match self.reported_failure(run) {
+                Some(message) => self.accept(run, message),
+                None => self.built(run, "the test skipped itself"),
+            };
+        }
+
+        if let Some(failure) = self.failure_by_ending(run, verdict) {
+            return failure;
+        }
+        if seen.exit.is_some() || verdict.passed {
+            return self.classify_claimed_pass(run, verdict);
+        }
+
+        match self.best_message(run) {
+            Some(message) if message.rank < Rank::Guess => self.accept(run, message),
+            _ => Classification::NoVerdict("the row does not say how the run ended"),
+        }
+    }
+
+    /// None if neither the way that the run ended nor its verdict line shows a failure.
+    pub(super) fn failure_by_ending(
+        &mut self,
+        run: &Run,
+        verdict: VerdictLine,
+    ) -> Option<Classification> {
+        let seen = &run.observation;
+
         // A test that got as far as its verdict may exit with any count of errors.
         let status_is_a_count = verdict.failed && seen.signal.is_none();
         let signal = if status_is_a_count {
@@ -182,35 +211,26 @@ impl<'r> Classifier<'r> {
         } else {
             signal_of(run)
         };
-        let was_cut_short = seen.timed_out || signal.is_some();
-
-        if verdict.skipped && !verdict.failed && !was_cut_short {
-            return self.built(run, "the test skipped itself");
-        }
 
         let exited_badly = seen.exit.is_some_and(|status| status != 0);
-        if exited_badly || verdict.failed || was_cut_short {
-            self.classify_failed_execution(run, verdict, signal.as_deref())
-        } else {
-            self.classify_quiet_execution(run, verdict)
+        if !exited_badly && !verdict.failed && !seen.timed_out && signal.is_none() {
+            return None;
         }
+        Some(self.classify_failed_execution(run, verdict, signal.as_deref()))
     }
 
-    /// Neither the ending nor the verdict line shows a failure.
-    fn classify_quiet_execution(&mut self, run: &Run, verdict: VerdictLine) -> Classification {
-        if run.observation.exit.is_none() && !verdict.passed {
-            return match self.best_message(run) {
-                Some(message) if message.rank < Rank::Guess => self.accept(run, message),
-                _ => Classification::NoVerdict("the row does not say how the run ended"),
-            };
-        }
+    /// The best message of the run that a rule knows for a failure of the program.
+    pub(super) fn reported_failure(&mut self, run: &Run) -> Option<BestLine> {
+        let message = self.best_message_of(run, Stage::Run, Sought::FailureOfProgram)?;
+        (message.rank < Rank::Guess).then_some(message)
+    }
 
-        if let Some(expected) = &run.program.expected
-            && !run.output().contains(expected)
-        {
-            return without_message(Outcome::WrongAnswer, run);
-        }
-        self.classify_pass(run, verdict)
+    /// The failure that this one line of a running program's output reports, if a rule knows it.
+    pub fn failure_in_line(&mut self, line: &str) -> Option<Arc<Signature>> {
+        let found = self
+            .searcher
+            .search(line, Stage::Run, Sought::FailureOfProgram)?;
+        (found.rule.spec.rank <= Rank::Error).then_some(found.signature)
     }
 
     fn classify_failed_execution(
@@ -255,31 +275,6 @@ impl<'r> Classifier<'r> {
         }
     }
 
-    /// On a GPU target, a pass counts only if nothing says that it stayed on the host.
-    fn classify_pass(&mut self, run: &Run, verdict: VerdictLine) -> Classification {
-        if run.on_host() {
-            return Classification::Pass;
-        }
-
-        let stayed_on_host =
-            verdict.on_host || (!verdict.on_device && self.why_not_offloaded(run).is_some());
-        if !stayed_on_host {
-            return Classification::Pass;
-        }
-
-        let must_offload = match run.program.offload {
-            Some(offload) => offload == Offload::Required,
-            None => verdict.must_offload,
-        };
-        if must_offload {
-            without_message(Outcome::HostFallback, run)
-        } else if verdict.on_host {
-            self.built(run, "it passed on the host, not on the GPU")
-        } else {
-            Classification::NoVerdict("it passed, but was not built for the GPU or not run on it")
-        }
-    }
-
     pub(super) fn accept(&mut self, run: &Run, message: BestLine) -> Classification {
         // A build that ignored the offload flag also lacks the offload runtime.
         if message.outcome() == Outcome::LinkError
@@ -294,13 +289,13 @@ impl<'r> Classifier<'r> {
     }
 
     pub(super) fn best_message(&mut self, run: &Run) -> Option<BestLine> {
-        self.best_message_of(run, run.last_stage())
+        self.best_message_of(run, run.last_stage(), Sought::Failure)
     }
 
-    fn best_message_of(&mut self, run: &Run, stage: Stage) -> Option<BestLine> {
+    fn best_message_of(&mut self, run: &Run, stage: Stage, sought: Sought) -> Option<BestLine> {
         let mut best: Option<BestLine> = None;
         for (stream, log) in run.streams().into_iter().enumerate() {
-            let Some(found) = self.searcher.search(log, stage, Sought::Failure) else {
+            let Some(found) = self.searcher.search(log, stage, sought) else {
                 continue;
             };
 
@@ -320,7 +315,7 @@ impl<'r> Classifier<'r> {
     }
 
     /// The set-up problem that kept the program off the GPU, if the compiler or runtime named one.
-    fn why_not_offloaded(&mut self, run: &Run) -> Option<Arc<Signature>> {
+    pub(super) fn why_not_offloaded(&mut self, run: &Run) -> Option<Arc<Signature>> {
         if run.on_host() {
             return None;
         }

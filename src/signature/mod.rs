@@ -3,6 +3,7 @@
 //! `Classifier` weighs how the run ended against what it printed. What each vendor's tools print
 //! is data, in `rules/`, and `docs/signatures.md` explains how to write a rule.
 
+mod abridge;
 mod caret;
 mod classifier;
 mod ending;
@@ -10,6 +11,7 @@ mod explanation;
 mod frames;
 mod lines;
 pub mod mask;
+mod proof;
 mod reasons;
 mod rule;
 mod rule_set;
@@ -22,11 +24,13 @@ mod tests;
 mod unknown;
 mod vocabulary;
 
+pub use abridge::{KEPT_OF_EACH_END, KeptOutput, abridge};
 pub use caret::quotation;
 pub use classifier::Classifier;
 pub use ending::TIMEOUT_STATUS;
 pub use explanation::{Explanation, LONGEST_SHOWN_LINE, SourceLine, explain, explain_log};
 pub use rule_set::{RuleFile, Rules};
+pub use unknown::is_ordinary_output;
 pub use vocabulary::{is_feature, is_language_word};
 
 use crate::{
@@ -118,6 +122,23 @@ impl Signature {
     /// Whether a rule knows the form of its message.
     pub fn is_of_known_tool(&self) -> bool {
         self.has_message() && self.rule != classifier::UNKNOWN_MESSAGE_RULE
+    }
+
+    /// The same signature, with none of the words of the run that it came from. A compiler's own
+    /// function, in which it has crashed, says nothing of the program.
+    pub fn without_quotations(&self) -> Self {
+        let mut title = self.title.clone();
+        if self.has_message() && !crate::toolchain::is_crash_site_rule(&self.rule) {
+            title = format!("{} with a withheld message", self.outcome.in_words());
+        }
+
+        Self {
+            general_title: title.clone(),
+            title,
+            sample: String::new(),
+            symbol: None,
+            ..self.clone()
+        }
     }
 
     /// `identity` is the text that two messages must share to be the same.

@@ -28,7 +28,10 @@ pub struct Searcher<'r> {
 /// What a log is searched for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sought {
+    /// A failure or a set-up problem.
     Failure,
+    /// A failure, and no set-up problem.
+    FailureOfProgram,
     /// A sign that the program was not built for, or run on, a device.
     NotOffloaded,
 }
@@ -189,6 +192,9 @@ impl<'r> Searcher<'r> {
 fn applies(rule: &Rule, stage: Stage, sought: Sought) -> bool {
     let is_sought = match sought {
         Sought::Failure => rule.spec.rank != Rank::NotOffloaded,
+        Sought::FailureOfProgram => {
+            rule.spec.rank != Rank::NotOffloaded && rule.spec.outcome.is_failure()
+        }
         Sought::NotOffloaded => rule.spec.rank == Rank::NotOffloaded,
     };
     is_sought && rule.spec.stage.is_none_or(|only| only == stage)

@@ -34,10 +34,26 @@ impl Classifier<'_> {
         }
     }
 
+    /// The crash or the error that has kept a run from printing what its harness looked for.
+    fn cause_of_wrong_output(&mut self, run: &Run, best: &BestLine) -> Option<BestLine> {
+        match run.last_stage() {
+            Stage::Run => self.reported_failure(run),
+            Stage::Build => (best.outcome() == Outcome::Ice).then(|| best.clone()),
+        }
+    }
+
     /// The harness names the outcome, and the text gives the signature.
     pub(super) fn classify_stated_failure(&mut self, run: &Run, oracle: Oracle) -> Classification {
         let stated = oracle.outcome();
         let message = self.best_message(run);
+
+        // A harness that only looks at the output calls it wrong, whatever made it so.
+        if oracle == Oracle::Coarse(Outcome::WrongAnswer)
+            && let Some(message) = &message
+            && let Some(failure) = self.cause_of_wrong_output(run, message)
+        {
+            return self.accept(run, failure);
+        }
 
         if matches!(
             stated,
@@ -50,7 +66,9 @@ impl Classifier<'_> {
         }
 
         let Some(message) = message else {
+            let has_reason = stated == Outcome::Environment && run.observation.remark.is_some();
             if stated != Outcome::Crash
+                && !has_reason
                 && let Some(unknown) = self.by_unknown_message(run, stated)
             {
                 return unknown;

@@ -81,14 +81,14 @@ fn a_pass_on_the_host_counts_only_on_the_host_target() {
 }
 
 #[test]
-fn a_stated_outcome_stands_unless_the_verdict_line_contradicts_a_pass() {
+fn a_stated_outcome_stands_unless_it_is_a_pass_that_the_run_contradicts() {
     let stated = |outcome, mut run: Run| {
         run.observation.oracle = Some(Oracle::Exact(outcome));
         run
     };
 
     check(&stated(Pass, execution(0, PASSED_ON_HOST)), HostFallback);
-    check(&stated(Pass, execution(134, "")), Pass);
+    check(&stated(Pass, execution(134, "")), Crash);
     check(&stated(Crash, failure(Stage::Run, "libgomp: boom")), Crash);
 }
 

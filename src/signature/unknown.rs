@@ -34,8 +34,28 @@ pub fn without_sender(line: &str) -> &str {
     &line[sender.map_or(0, |found| found.end())..]
 }
 
-/// Whether a line has one of the words in which tools report trouble.
+/// Whether a line is a program's own, and no part of a message, a backtrace or a launcher's report.
+pub fn is_ordinary_output(line: &str, rules: &Rules) -> bool {
+    let line = lines::unwrapped(line);
+    let is_of_tool =
+        regex!(r"^\s|^\S+: |^\[\S+:\d+\]|^(?i:(?:lib)?omptarget|\S+ (?:error|message|info))")
+            .is_match(line);
+
+    !is_of_tool
+        && !has_word_of_trouble(line)
+        && !rules.triggers.is_match(line)
+        && !rules.is_chatter(line)
+}
+
+/// Whether a line reports trouble.
 pub fn complains(line: &str) -> bool {
+    let all_is_well =
+        regex!(r"(?i-u)\b(?:no|0|without) (?:errors?|failures?|failed)\b|\berrors? *[=:] *[\d.]");
+    has_word_of_trouble(line) && !all_is_well.is_match(line)
+}
+
+/// Whether a text has one of the words in which tools report trouble.
+pub fn has_word_of_trouble(text: &str) -> bool {
     let trouble = regex!(
         r"(?ix-u)\b(?:
             errors? | fatal | fail(?:s|ed|ure)? | abort\w* | exception | panic\w* | fault
@@ -45,7 +65,5 @@ pub fn complains(line: &str) -> bool {
             | out\x20of | exceed\w* | insufficient | too\x20(?:many|much|large)
         )\b"
     );
-    let all_is_well =
-        regex!(r"(?i-u)\b(?:no|0|without) (?:errors?|failures?|failed)\b|\berrors? *[=:] *[\d.]");
-    trouble.is_match(line) && !all_is_well.is_match(line)
+    trouble.is_match(text)
 }

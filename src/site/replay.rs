@@ -21,12 +21,12 @@ pub fn replay_with(original: &Run, compiler: &InstalledCompiler) -> Result<Run> 
         "the build names no compiler that {toolchain} could take the place of"
     );
 
-    // Another release takes the very same flags.
+    // Another release takes the same flags, though it may spell them in another way.
     let mut run = original.clone();
     if toolchain::of(&original.platform).compiler == toolchain.compiler {
         let driver_for = |lang| Some(text::quote_path(drivers.get(&lang)?));
         let build = with_drivers(original, build, toolchain, driver_for, |_, _| ())?;
-        run.commands.build = Some(build);
+        run.commands.build = Some(toolchain::spelt_for(toolchain, &build));
         run.platform.version = Some(toolchain.version.clone());
         return Ok(run);
     }

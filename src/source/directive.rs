@@ -126,17 +126,18 @@ impl Clause {
     }
 
     /// Its arguments, with a blank for each letter that is inside brackets.
-    fn outside_brackets(&self) -> String {
+    pub fn outside_brackets(&self) -> String {
         let mut outside = String::new();
         let mut depth = 0_usize;
 
         for letter in self.arguments.or_empty().chars() {
-            match letter {
-                '(' | '[' | '{' => depth += 1,
-                ')' | ']' | '}' => depth = depth.saturating_sub(1),
-                _ => {}
+            if matches!(letter, ')' | ']' | '}') {
+                depth = depth.saturating_sub(1);
             }
             outside.push(if depth == 0 { letter } else { ' ' });
+            if matches!(letter, '(' | '[' | '{') {
+                depth += 1;
+            }
         }
         outside
     }

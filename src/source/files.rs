@@ -35,7 +35,8 @@ pub struct Source {
 /// One file of a program, with its very bytes.
 #[derive(Clone, Debug, Default)]
 pub struct SourceFile {
-    /// Relative to the folder in which the build runs. It is safe as a path and as a shell word.
+    /// Relative to the folder in which the build runs. It is safe as a path. That of a main file needs no
+    /// quoting either.
     pub name: String,
     pub bytes: Vec<u8>,
 }

@@ -5,6 +5,8 @@
 //! reading never fails, and runs no preprocessor: it sees every branch of an `#if`.
 
 mod brackets;
+mod compiled;
+mod condition;
 mod declare_c;
 mod declare_fortran;
 mod directive;
@@ -26,6 +28,7 @@ mod tests;
 mod token;
 mod tree;
 
+pub use compiled::{BuildMacros, macro_flags};
 pub use directive::{Clause, Directive};
 pub use directive_line::{DirectiveLine, LOOP_CONSTRUCTS};
 pub use edit::edits_between;

@@ -1,8 +1,15 @@
 //! What a source file uses of OpenMP and OpenACC: its directives, and the runtime's names.
 
-use super::{Dialect, Directive, Token, TokenKind, lex, token::joined_text};
+use super::{
+    Dialect, Directive, Token, TokenKind,
+    compiled::{BuildMacros, CompiledTokens, Doubt, compiled_tokens},
+    token::joined_text,
+};
 use crate::model::Model;
 use regex::regex;
+
+/// In tokens. The search for a bracket that never closes stops here.
+const LONGEST_DIRECTIVE: usize = 2000;
 
 /// The directives of a file, and the names of the runtime that it has.
 #[derive(Debug, Default)]
@@ -10,6 +17,8 @@ pub struct Outline {
     pub directives: Vec<Directive>,
     /// Such as `omp_get_team_num` in code, and `OMP_NUM_TEAMS` in a string.
     pub names: Vec<RuntimeName>,
+    /// With other `-D` flags, the file may have other directives.
+    pub depends_on_flags: bool,
 }
 
 /// A routine, a constant or a variable of the environment, where a file names it.
@@ -21,14 +30,29 @@ pub struct RuntimeName {
 }
 
 impl Outline {
-    /// Comments, and what is under `#if 0`, count for nothing. Macros are not expanded.
+    /// All that some build of the file may compile. Comments, and what is under `#if 0`, count for nothing.
     pub fn read(bytes: &[u8], dialect: Dialect) -> Self {
-        let tokens = without_disabled(lex("", bytes, dialect));
+        Self::of(
+            compiled_tokens(bytes, dialect, &BuildMacros::default(), Doubt::Keep),
+            bytes,
+        )
+    }
+
+    /// Only what this build is known to compile.
+    pub fn of_build(bytes: &[u8], dialect: Dialect, build: &BuildMacros) -> Self {
+        Self::of(compiled_tokens(bytes, dialect, build, Doubt::Drop), bytes)
+    }
+
+    fn of(compiled: CompiledTokens, bytes: &[u8]) -> Self {
+        let tokens = compiled.tokens;
         let newlines: Vec<usize> = memchr::memchr_iter(b'\n', bytes).collect();
         let line_of =
             |token: &Token| newlines.partition_point(|&newline| newline < token.bytes.start) + 1;
 
-        let mut outline = Self::default();
+        let mut outline = Self {
+            depends_on_flags: compiled.depend_on_flags,
+            ..Self::default()
+        };
         for (position, token) in tokens.iter().enumerate() {
             if let Some(mut found) = directive_at(&tokens[position..]) {
                 found.directive.lines =
@@ -52,31 +76,6 @@ impl Outline {
     }
 }
 
-/// Leaves out what is under `#if 0`.
-fn without_disabled(tokens: Vec<Token>) -> Vec<Token> {
-    let mut kept = Vec::with_capacity(tokens.len());
-    // How many `#if`s are open, counted from the `#if 0`.
-    let mut depth = 0_usize;
-
-    for (position, token) in tokens.iter().enumerate() {
-        let key_at = |distance| {
-            tokens
-                .get(position + distance)
-                .map(|next: &Token| &*next.key)
-        };
-        let is_never_true = key_at(1) == Some("0") && key_at(2) == Some("\n");
-
-        match &*token.key {
-            "#if" | "#ifdef" | "#ifndef" if depth > 0 || is_never_true => depth += 1,
-            "#else" | "#elif" if depth == 1 => depth = 0,
-            "#endif" => depth = depth.saturating_sub(1),
-            _ if depth == 0 => kept.push(token.clone()),
-            _ => {}
-        }
-    }
-    kept
-}
-
 struct FoundDirective {
     directive: Directive,
     /// In tokens.
@@ -96,24 +95,38 @@ fn directive_at(tokens: &[Token]) -> Option<FoundDirective> {
     }
 
     if key_at(0) == "_Pragma" && key_at(1) == "(" {
-        let (model, text) = key_at(2).trim_matches('"').trim_start().split_once(' ')?;
+        // A macro may put the quotes around its argument itself.
+        let is_quoted = key_at(2).starts_with('"');
+        if !is_quoted && Model::from_word(key_at(2)).is_none() {
+            return None;
+        }
+
+        let length = if is_quoted {
+            3
+        } else {
+            closing_bracket(tokens)?
+        };
+        let line = joined_text(tokens.get(2..length)?);
+        let (model, text) = line.trim_matches('"').trim_start().split_once(' ')?;
         let directive = Directive::parse(Model::from_word(model)?, text);
-        return Some(FoundDirective {
-            directive,
-            length: 3,
-        });
+        return Some(FoundDirective { directive, length });
     }
 
     if key_at(0) != "omp" || key_at(1) != "::" || !matches!(key_at(2), "directive" | "decl") {
         return None;
     }
-    let mut depth = 0;
-    let length = tokens.iter().position(|token| {
-        depth += i32::from(&*token.key == "(") - i32::from(&*token.key == ")");
-        depth == 0 && &*token.key == ")"
-    })?;
+    let length = closing_bracket(tokens)?;
     let directive = Directive::parse(Model::Openmp, &joined_text(tokens.get(4..length)?));
     Some(FoundDirective { directive, length })
+}
+
+/// The position of the bracket that closes the first to open.
+fn closing_bracket(tokens: &[Token]) -> Option<usize> {
+    let mut depth = 0;
+    tokens.iter().take(LONGEST_DIRECTIVE).position(|token| {
+        depth += i32::from(&*token.key == "(") - i32::from(&*token.key == ")");
+        depth == 0 && &*token.key == ")"
+    })
 }
 
 fn runtime_name(token: &Token) -> Option<String> {

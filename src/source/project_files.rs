@@ -1,7 +1,7 @@
 //! Reads sources with the project's own headers, and gives them a place in a copy.
 
 use super::{Dialect, Include, LARGEST_SOURCE, References, Source, SourceFile};
-use crate::{text, watch};
+use crate::{model::Lang, text, watch};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::{
@@ -92,6 +92,17 @@ impl ProjectFiles {
 
         for (path, bytes) in &self.contents {
             let file = SourceFile::new(name_below(path, top), bytes.clone());
+
+            // Commands get a name that needs no quoting, but an `#include` asks for the real one.
+            let own_name =
+                text::own_file_name(&path.file_name().unwrap_or_default().to_string_lossy());
+            if own_name != text::base_name(&file.name) && Lang::of_file(&own_name).is_none() {
+                let name = Path::new(&file.name).with_file_name(own_name);
+                source
+                    .others
+                    .push(SourceFile::new(name.to_string_lossy(), bytes.clone()));
+            }
+
             if path == main {
                 source.main = file;
             } else {

@@ -1,6 +1,6 @@
 //! What flags do, by the patterns in the vendors' files, and what they say about a build.
 
-use super::{arguments_in, compilers, vendors};
+use super::{CompilerCall, arguments_in, compilers, vendors};
 use crate::model::{HOST, Model, string_enum};
 use itertools::Itertools;
 use regex::{Regex, regex};
@@ -75,6 +75,28 @@ impl FlagRole {
     }
 }
 
+/// The models whose directives a build is known to pass over, because no flag turns them on.
+pub fn models_off(compiler: &str, build: &str) -> Vec<Model> {
+    let calls = CompilerCall::all_in(build);
+    let arguments = || calls.iter().flat_map(|call| &call.arguments);
+
+    // A variable or a response file may hold any flag, and we do not know every compiler's.
+    let may_hide_flags = arguments().any(|argument| argument.text.contains(['$', '@']));
+    let Some(known) = super::compiler(compiler).filter(|_| !calls.is_empty() && !may_hide_flags)
+    else {
+        return Vec::new();
+    };
+
+    let is_on = |model: &Model| {
+        known.heeds_by_default.contains(model)
+            || arguments().any(|argument| argument.is(FlagRole::of_model(*model)))
+    };
+    [Model::Openmp, Model::Openacc]
+        .into_iter()
+        .filter(|model| !is_on(model))
+        .collect()
+}
+
 pub fn has_flag(build: &str, role: FlagRole) -> bool {
     arguments_in(build).iter().any(|argument| argument.is(role))
 }
@@ -97,6 +119,15 @@ pub fn target_in(build: &str) -> Option<String> {
         .any(|flag| build.contains(flag))
     {
         return Some(HOST.into());
+    }
+
+    // The processor then stands for a device, with a memory of its own.
+    if let Some(flag) = arguments_in(build)
+        .iter()
+        .find(|argument| argument.is(FlagRole::ProcessorAsDevice))
+    {
+        let processor = flag.text.rsplit('=').next()?.split('-').next()?;
+        return Some(format!("{processor}-device"));
     }
 
     if let Some(found) = regex!(r"[=,](?:(gfx\d\w+|sm_\d+)|cc(\d+))\b").captures(build) {

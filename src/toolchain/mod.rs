@@ -18,15 +18,17 @@ pub use clues::{
     sanitizer_error, trace_variables, unknown_flag_error,
 };
 pub use flag_edit::FlagEdit;
-pub use flags::{FlagRole, has_flag, model_in, target_in};
+pub use flags::{FlagRole, has_flag, model_in, models_off, target_in};
 pub use tracker::{LinkForm, Tracker, trackers};
 pub use vendor::{Compiler, Wanted, vendors};
 
 use crate::{
-    model::{Lang, Platform, Toolchain, UNKNOWN},
+    model::{Lang, Platform, Target, Toolchain, UNKNOWN, compare_releases, is_numbered_release},
     text::{self, OrEmpty},
 };
 use itertools::Itertools;
+use regex::Regex;
+use std::sync::LazyLock;
 
 /// A toolchain's label, with single spaces and the vendor's spelling of the compiler.
 pub fn named(compiler: &str, version: &str) -> Toolchain {
@@ -103,6 +105,25 @@ pub fn compiler_of_driver(driver: &str) -> String {
     name.into()
 }
 
+/// The toolchain behind a driver that has given this answer to `--version` or `-dumpversion`.
+pub fn of_driver_and_answer(driver: &str, answer: &str) -> Toolchain {
+    let name = compiler_of_driver(driver);
+    let announced = from_banner(answer).filter(Toolchain::has_release);
+    if let Some(announced) = announced
+        && (is_wrapper(&name) || announced.compiler == name)
+    {
+        return announced;
+    }
+
+    let Some(number) = regex::regex!(r"\d+(?:\.\d+)*").find(answer) else {
+        return named(&name, UNKNOWN);
+    };
+    match compiler(&name).and_then(|known| known.dumps_version_of.as_ref()) {
+        Some(base) => named(&name, &format!("({base} {})", number.as_str())),
+        None => named(&name, number.as_str()),
+    }
+}
+
 /// The compiler, with no release, that DejaGnu tests under a name such as `libgomp`.
 pub fn of_dejagnu_tool(tool: &str) -> Option<Toolchain> {
     let known = compilers().find(|known| known.dejagnu_tools.iter().any(|own| own == tool))?;
@@ -123,9 +144,46 @@ pub fn language_of_driver(driver: &str) -> Option<Lang> {
 }
 
 /// Whether a name that was stored stands for this compiler. A suite's report is filed under its
-/// driver's name until a vendor's file lists that driver, and marks have to survive that.
+/// driver's name until we can tell the compiler behind that driver, and marks have to survive that.
 pub fn is_same_compiler(stored: &str, compiler: &str) -> bool {
-    stored.eq_ignore_ascii_case(compiler) || compiler_of_driver(stored) == compiler
+    stored.eq_ignore_ascii_case(compiler)
+        || compiler_of_driver(stored) == compiler
+        || is_wrapper(stored)
+}
+
+/// A build command or some flags, as this release spells them.
+pub fn spelt_for(toolchain: &Toolchain, flags: &str) -> String {
+    let series = toolchain.version.split('.').next().unwrap_or_default();
+    let mut spelt = flags.to_owned();
+
+    for (last, spellings) in compiler(&toolchain.compiler)
+        .iter()
+        .flat_map(|known| &known.older_spelling)
+    {
+        if is_numbered_release(series) && compare_releases(series, last).is_le() {
+            for (today, then) in spellings {
+                spelt = spelt.replace(today, then);
+            }
+        }
+    }
+    spelt
+}
+
+/// Whether two targets are of one kind: one maker's GPUs in the same memory mode. `host`, and a GPU
+/// whose maker we do not know, are each a kind of their own.
+pub fn is_same_kind_of_target(a: &Target, b: &Target) -> bool {
+    static MAKERS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        let gpus = vendors().iter().flat_map(|vendor| &vendor.gpus);
+        gpus.map(|gpus| Regex::new(&gpus.labels).expect("a valid built-in pattern"))
+            .collect()
+    });
+
+    let has_one_maker = || {
+        MAKERS
+            .iter()
+            .any(|maker| maker.is_match(&a.gpu) && maker.is_match(&b.gpu))
+    };
+    a.mode == b.mode && (a.gpu.eq_ignore_ascii_case(&b.gpu) || has_one_maker())
 }
 
 /// Whether a command calls whichever compiler is loaded, so that its name tells nothing.

@@ -3,7 +3,7 @@
 //! `docs/vendors.md` walks through adding one.
 
 use super::{ArgumentKind, FlagRole, Tracker};
-use crate::model::Lang;
+use crate::model::{Lang, Model};
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -85,6 +85,10 @@ pub struct Compiler {
     pub dejagnu_tools: Vec<String>,
     /// What makes a driver print its banner, if that is not `--version`.
     pub version_flag: Option<String>,
+    /// The models whose directives it heeds without a flag.
+    pub heeds_by_default: Vec<Model>,
+    /// The project whose release `-dumpversion` prints, where that is not the compiler's own.
+    pub dumps_version_of: Option<String>,
     /// A pattern for the banner. Its first group is the release, if the banner tells it.
     pub banner: String,
     /// The same, for a compiler that names itself in its diagnostics.
@@ -105,6 +109,8 @@ pub struct Compiler {
     pub banner_precision: Option<usize>,
     /// By role, its own flag for what other compilers spell another way.
     pub spelling: IndexMap<FlagRole, String>,
+    /// By the last release that needs it, what takes the place of parts of today's flags.
+    pub older_spelling: IndexMap<String, IndexMap<String, String>>,
     /// Its flag for the folder that Fortran modules are written to.
     pub module_folder: Option<String>,
     pub validity: ValidityFlags,
@@ -165,6 +171,8 @@ pub struct Trace {
 pub struct Gpus {
     /// On a node with several vendors' GPUs, the lowest order is taken to be the one in use.
     pub order: u32,
+    /// A pattern for the labels that results give the vendor's GPUs.
+    pub labels: String,
     /// Shell lines that print `product name, architecture, driver` for each visible GPU.
     pub list: String,
     /// The variable that lists the GPUs which a program may use, with its default one first.
@@ -189,7 +197,12 @@ mod tests {
         for vendor in vendors() {
             patterns.extend(vendor.sanitizer_errors.iter().chain(&vendor.variables));
             patterns.extend(vendor.trace.iter().map(|trace| &trace.launch));
-            patterns.extend(vendor.gpus.iter().map(|gpus| &gpus.errors));
+            patterns.extend(
+                vendor
+                    .gpus
+                    .iter()
+                    .flat_map(|gpus| [&gpus.errors, &gpus.labels]),
+            );
         }
 
         for pattern in patterns {

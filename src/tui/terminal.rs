@@ -22,6 +22,9 @@ use std::{
     time::Duration,
 };
 
+/// In bytes. GNU screen drops a longer string.
+const LONGEST_FOR_SCREEN: usize = 200;
+
 /// How often the input thread looks whether it is to pause, and whether it may go on.
 const INPUT_PATIENCE: Duration = Duration::from_millis(250);
 const PAUSE_PERIOD: Duration = Duration::from_millis(30);
@@ -128,7 +131,21 @@ impl Terminal {
     }
 
     pub fn copy(&self, text: &str) -> io::Result<()> {
-        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+        let copy = CopyToClipboard::to_clipboard_from(text);
+        if std::env::var_os("STY").is_none() {
+            return execute!(io::stdout(), copy);
+        }
+
+        // GNU screen passes a sequence on only inside short strings of its own, which `ESC \` ends.
+        let mut sequence = String::new();
+        crossterm::Command::write_ansi(&copy, &mut sequence).map_err(io::Error::other)?;
+        let sequence = sequence.replace("\x1b\\", "\x07");
+
+        let mut out = io::stdout();
+        for piece in sequence.as_bytes().chunks(LONGEST_FOR_SCREEN) {
+            out.write_all(&[b"\x1bP", piece, b"\x1b\\"].concat())?;
+        }
+        out.flush()
     }
 
     /// Lends the terminal out until the other program ends, or until we are continued.

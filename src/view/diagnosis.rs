@@ -42,7 +42,7 @@ pub fn diagnosis(finding: &Finding) -> Page {
         Role::of_diagnosis(diagnosis)
     };
     let mut line = Line::new(role, label);
-    if let Some(remark) = &finding.acceptance.remark {
+    if let Some(remark) = finding.why_back_in_review() {
         line.push(Role::Warning, format!("{remark} "));
     }
 

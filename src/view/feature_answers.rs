@@ -286,12 +286,7 @@ pub fn feature_changes(table: &FeatureTable) -> Vec<String> {
 
 /// What the table could not take into account.
 pub fn feature_caveat(table: &FeatureTable) -> Option<String> {
-    if table.programs_left_out > 0 {
-        Some(format!(
-            "The table leaves out {} past its limit.",
-            text::count(table.programs_left_out, "program")
-        ))
-    } else if table.programs_without_source > 0 {
+    if table.programs_without_source > 0 {
         let programs = text::count(table.programs_without_source, "program");
         Some(format!(
             "The source of {programs} was not found, so only their names count: see --source-root."

@@ -4,28 +4,31 @@ use crate::{
     findings::{self, Finding, Overview, Query, Sort, Triage, View},
     index::Unfinished,
     model::Status,
+    report::OutputGate,
     text,
 };
 use quick_xml::{
     Writer,
     events::{BytesDecl, BytesText, Event},
 };
+use serde::{Deserialize, Serialize};
 use std::io;
 
+#[derive(Serialize, Deserialize)]
 struct ReportCase {
     class: String,
     name: String,
     /// `failure`, `error` or `skipped`. None for a pass.
-    element: Option<&'static str>,
+    element: Option<String>,
     message: String,
 }
 
-pub fn junit(triage: &Triage, overview: &Overview) -> io::Result<String> {
-    let cases = cases(triage, overview);
+pub fn junit(triage: &Triage, overview: &Overview, gate: OutputGate) -> anyhow::Result<String> {
+    let cases = gate.pass(cases(triage, overview))?;
     let count = |element| {
         cases
             .iter()
-            .filter(|case| case.element == Some(element))
+            .filter(|case| case.element.as_deref() == Some(element))
             .count()
             .to_string()
     };
@@ -63,10 +66,29 @@ fn cases(triage: &Triage, overview: &Overview) -> Vec<ReportCase> {
         cases.push(ReportCase {
             class: "unread".into(),
             name: problem.to_string(),
-            element: Some("error"),
+            element: Some("error".into()),
             message: problem.cause,
         });
     }
+    let mut missing: Vec<String> = overview
+        .lost
+        .iter()
+        .filter(|lost| lost.is_whole_cell)
+        .map(ToString::to_string)
+        .collect();
+    let counts = overview.counts;
+    if counts.passed + counts.failed + counts.built == 0 && found.is_empty() {
+        missing.push("no run of the campaign has a result".into());
+    }
+    for message in missing {
+        cases.push(ReportCase {
+            class: "missing".into(),
+            name: message.clone(),
+            element: Some("error".into()),
+            message,
+        });
+    }
+
     for cell in overview.cells.iter().filter(|cell| cell.counts.passed > 0) {
         let name = format!("the programs that pass on {}", overview.column(cell).label);
         cases.push(ReportCase {
@@ -90,7 +112,9 @@ impl ReportCase {
         let element = if !finding.outcome.is_failure() {
             message = "a set-up problem".into();
             "error"
-        } else if finding.status == Status::Ignored || finding.diagnosis().is_set_aside() {
+        } else if finding.status == Status::Ignored
+            || (finding.is_accepted() && finding.diagnosis().is_set_aside())
+        {
             "skipped"
         } else {
             "failure"
@@ -99,7 +123,7 @@ impl ReportCase {
         Self {
             class: finding.fails_on(),
             name: format!("{} {}", finding.id, finding.title),
-            element: Some(element),
+            element: Some(element.into()),
             message,
         }
     }
@@ -111,7 +135,7 @@ impl ReportCase {
             .create_element("testcase")
             .with_attributes([("classname", &*class), ("name", &*name)]);
 
-        match self.element {
+        match &self.element {
             None => case.write_empty()?,
             Some(element) => case.write_inner_content(|writer| {
                 writer

@@ -115,6 +115,10 @@ pub fn overview_sections(overview: &Overview) -> Vec<Section> {
             items: changes(overview),
         },
         Section {
+            heading: "Results that are missing",
+            items: overview.lost.iter().map(ToString::to_string).collect(),
+        },
+        Section {
             heading: "Cells spoiled by the set-up",
             items: spoiled_cells(overview),
         },

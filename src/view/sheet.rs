@@ -10,6 +10,7 @@ use serde_json::Value;
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
 /// A table for other programs, as Markdown or CSV.
+#[derive(Serialize, serde::Deserialize)]
 pub struct Sheet {
     headings: Vec<String>,
     rows: Vec<Vec<String>>,

@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-/// In bytes. The rest of a longer line is dropped.
+/// In bytes. A longer line comes in pieces, which all have its number.
 const LONGEST_TEXT_LINE: u64 = 64 << 10;
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -17,6 +17,8 @@ pub struct TextLines {
     stream: BufReader<Box<dyn Read>>,
     bytes: Vec<u8>,
     number: u32,
+    /// The last piece did not end its line.
+    is_inside_line: bool,
 }
 
 /// One line of a file, without its ending, its colour codes or a byte-order mark.
@@ -34,6 +36,7 @@ impl TextLines {
             stream,
             bytes: Vec::new(),
             number: 0,
+            is_inside_line: false,
         })
     }
 
@@ -50,16 +53,16 @@ impl TextLines {
         if self.bytes.is_empty() {
             return Ok(None);
         }
-        if !self.bytes.ends_with(b"\n") {
-            self.stream.skip_until(b'\n')?;
+        if !self.is_inside_line {
+            self.number = self.number.saturating_add(1);
         }
+        self.is_inside_line = !self.bytes.ends_with(b"\n");
 
         let whole = super::text_of(&self.bytes);
         let line = whole.trim_end_matches(['\n', '\r']);
 
         // A progress display writes over its own line, and the last writing stays.
         let shown = line.rsplit('\r').next().unwrap_or(line);
-        self.number = self.number.saturating_add(1);
         Ok(Some(TextLine {
             number: self.number,
             text: text::clean(shown).into(),

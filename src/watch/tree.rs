@@ -29,7 +29,8 @@ pub struct FileTree {
     roots: Vec<PathBuf>,
     excluded: Vec<PathBuf>,
     wants: fn(&Path) -> bool,
-    spares: Spares,
+    /// The files that are taken as well, but are no problem if they cannot be.
+    may_want: fn(&Path) -> bool,
     nodes: HashMap<PathBuf, TreeEntry>,
     /// The path by which we have each inode, so that links neither loop nor count a file twice.
     inodes: HashMap<Inode, PathBuf>,
@@ -76,13 +77,6 @@ enum TreeEntry {
     Unreadable,
 }
 
-/// The files that are taken as well as the wanted ones, as long as there is room for them.
-struct Spares {
-    fits: fn(&Path) -> bool,
-    most: usize,
-    taken: HashSet<PathBuf>,
-}
-
 /// Compared only for difference, since a remote file system's clock is not ours.
 #[derive(Clone, Copy, PartialEq)]
 struct Stamp {
@@ -116,11 +110,7 @@ impl FileTree {
             roots,
             excluded,
             wants,
-            spares: Spares {
-                fits: |_| false,
-                most: 0,
-                taken: HashSet::default(),
-            },
+            may_want: |_| false,
             nodes: HashMap::default(),
             inodes: HashMap::default(),
             busy: IndexMap::new(),
@@ -131,39 +121,14 @@ impl FileTree {
         }
     }
 
-    /// Also takes the first `most` files that fit.
-    pub fn with_spares(mut self, fits: fn(&Path) -> bool, most: usize) -> Self {
-        self.spares = Spares {
-            fits,
-            most,
-            taken: HashSet::default(),
-        };
+    /// Also takes the regular files that fit.
+    pub fn also_taking(mut self, fits: fn(&Path) -> bool) -> Self {
+        self.may_want = fits;
         self
     }
 
-    /// Makes room for more such files, and returns those that were left out.
-    pub fn allow_spares(&mut self, most: usize) -> Vec<PathChange> {
-        let was_full = self.spares.taken.len() >= self.spares.most && self.spares.most < most;
-        self.spares.most = most;
-        if !was_full {
-            return Vec::new();
-        }
-
-        for node in self.nodes.values_mut() {
-            if let TreeEntry::Folder { is_settling, .. } = node {
-                *is_settling = true;
-            }
-        }
-        self.scan()
-    }
-
-    fn wants(&mut self, path: &Path) -> bool {
-        let spares = &mut self.spares;
-        if (self.wants)(path) || spares.taken.contains(path) {
-            return true;
-        }
-
-        spares.taken.len() < spares.most && (spares.fits)(path) && spares.taken.insert(path.into())
+    fn wants(&self, path: &Path) -> bool {
+        (self.may_want)(path) || (self.wants)(path)
     }
 
     pub fn roots(&self) -> &[PathBuf] {
@@ -414,9 +379,6 @@ impl FileTree {
     }
 
     fn forget(&mut self, path: &Path) {
-        if self.nodes.contains_key(path) {
-            self.spares.taken.remove(path);
-        }
         match self.nodes.remove(path) {
             Some(TreeEntry::Folder { children, .. }) => {
                 for child in &children {

@@ -6,13 +6,13 @@ use crate::{
     findings::{FindingSummary, Matrix, RunRole},
     index::{RunRef, Side},
     model::{CellState, CuratedCell, CuratedFinding, Observation, Position, Program, reduced_from},
-    signature, text,
+    signature,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
 use std::{collections::BTreeMap, sync::Arc};
 
-/// Past this much text, further runs keep only the start of each log.
+/// Past this much text, further runs keep only the ends and the deciding lines of each log.
 const TEXT_BUDGET: usize = 48 << 20;
 const KEPT_OF_A_LOG: usize = 8192;
 
@@ -58,7 +58,7 @@ impl FindingDetail {
                 let seen = &mut run.observation;
                 text_read += seen.build_log.len() + seen.stdout.len() + seen.stderr.len();
                 if text_read > TEXT_BUDGET {
-                    shorten_logs(seen);
+                    shorten_logs(seen, &self.context);
                 }
 
                 let loaded = LoadedRun {
@@ -106,6 +106,7 @@ impl FindingDetail {
         let standing_for_cells = cells
             .filter_map(|cell| self.run_for(cell))
             .chain(self.representative_run())
+            .chain(self.failure_of_original())
             .sorted_by_key(|loaded| (loaded.role, loaded.run.origin.is_rerun));
         let controls = self
             .runs
@@ -131,10 +132,10 @@ impl FindingDetail {
     }
 }
 
-fn shorten_logs(seen: &mut Observation) {
+fn shorten_logs(seen: &mut Observation, context: &Context) {
     for log in [&mut seen.build_log, &mut seen.stdout, &mut seen.stderr] {
         if log.len() > KEPT_OF_A_LOG {
-            let start = text::head(log, KEPT_OF_A_LOG);
+            let start = signature::abridge(log, KEPT_OF_A_LOG / 2, &context.rules);
             *log = format!("{start}\n[cut here: step into this program to read all of it]\n");
         }
     }

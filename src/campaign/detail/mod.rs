@@ -8,15 +8,17 @@ mod controls;
 mod load;
 mod loaded_run;
 mod messages;
+mod withholding;
 
 pub use controls::{Control, ControlOutcome};
 pub use loaded_run::LoadedRun;
+pub use withholding::WITHHELD;
 
 use super::Context;
 use crate::{
     findings::{Cell, Finding, FindingSummary, Matrix, RunRole},
     index::Side,
-    model::{Environment, Outcome},
+    model::{Environment, Outcome, reduced_from},
     source::Source,
 };
 use anyhow::{Result, anyhow};
@@ -25,6 +27,7 @@ use itertools::Itertools;
 use std::sync::Arc;
 
 /// One finding, with the text of its runs and its sources.
+#[derive(Clone)]
 pub struct FindingDetail {
     pub context: Arc<Context>,
     pub summary: FindingSummary,
@@ -94,6 +97,20 @@ impl FindingDetail {
             .iter()
             .filter(|run| run.role.is_own() && run.program() == self.representative)
             .min_by_key(|loaded| (loaded.role, loaded.run.on_host(), self.rank(loaded)))
+    }
+
+    /// The same detail with the unreduced program standing for the finding, if a reduced one does now.
+    pub fn about_original(&self) -> Option<Self> {
+        let representative = self.failure_of_original()?.program().into();
+        Some(Self {
+            representative,
+            ..self.clone()
+        })
+    }
+
+    fn failure_of_original(&self) -> Option<&LoadedRun> {
+        let original = reduced_from(&self.representative)?;
+        self.failures().find(|loaded| loaded.program() == original)
     }
 
     /// For the compiler and target of a cell. A pair that differs is preferred.

@@ -23,13 +23,6 @@ use std::{
     sync::Arc,
 };
 
-/// How many files are opened whose names do not promise results. A campaign may have a log for each
-/// of its runs, and a shared file system makes each costly.
-const MOST_UNLIKELY_FILES: usize = 2000;
-
-/// The same, where logs are read.
-const MOST_LOGS: usize = 200_000;
-
 /// Takes the loader's events, in order.
 type Emit<'e> = &'e mut dyn FnMut(Event);
 
@@ -87,7 +80,7 @@ impl Loader {
 
         let changes = self.result_changes(FileTree::scan);
         self.read_curation(emit);
-        self.read_results(changes, emit);
+        self.readings.read(changes, &self.context, emit);
         self.readings.forget_outdated_folders();
         emit(Event::Settled);
     }
@@ -130,25 +123,8 @@ impl Loader {
         if self.context.formats.curation_inputs() != known_catalogs {
             self.read_curation(emit);
         }
-        self.read_results(changes, emit);
-        emit(Event::Settled);
-    }
-
-    fn read_results(&mut self, changes: Vec<FileChange>, emit: Emit) {
         self.readings.read(changes, &self.context, emit);
-
-        for (side, tree) in [
-            (Side::Current, &mut self.current),
-            (Side::Baseline, &mut self.baseline),
-        ] {
-            if self.readings.logs.reads_logs_of(side) {
-                let more = tree
-                    .allow_spares(MOST_LOGS)
-                    .into_iter()
-                    .map(|change| FileChange { side, change });
-                self.readings.read(more.collect(), &self.context, emit);
-            }
-        }
+        emit(Event::Settled);
     }
 
     /// Reads the settings, and then everything else, afresh.
@@ -236,8 +212,7 @@ fn results_tree(context: &Context, paths: &[PathBuf], other_side: &[PathBuf]) ->
         }
     }
 
-    FileTree::new(roots, excluded, formats::is_likely_report)
-        .with_spares(formats::may_hold_results, MOST_UNLIKELY_FILES)
+    FileTree::new(roots, excluded, formats::is_likely_report).also_taking(formats::may_hold_results)
 }
 
 /// The way from `folder` down to `path`, if there is one.

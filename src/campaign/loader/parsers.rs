@@ -1,6 +1,6 @@
 //! Turns chunks of files into batches on a few threads, and passes the batches on in order.
 
-use super::Emit;
+use super::{Emit, logs::UnreportedFailures};
 use crate::{
     campaign::{Event, LoadProgress},
     exec::node,
@@ -40,6 +40,8 @@ pub struct Parsers<'a> {
     progress: LoadProgress,
     /// What `progress.done` is once the file in hand has been read.
     end_of_file: u64,
+    /// Set while the file in hand is a log beside reports.
+    pub filter: Option<UnreportedFailures>,
 }
 
 struct ParseTask {
@@ -74,6 +76,7 @@ impl Parsers<'_> {
                 emit,
                 progress: LoadProgress { done: 0, total },
                 end_of_file: 0,
+                filter: None,
             };
             work(&mut parsers);
             parsers.pass_on(0);
@@ -96,6 +99,7 @@ impl Parsers<'_> {
             .min(self.progress.done + chunk.bytes.len() as u64);
 
         if let Some(tasks) = &self.tasks
+            && self.filter.is_none()
             && let Some(reader) = reader.split_off()
         {
             let (done, batch) = mpsc::sync_channel(1);
@@ -110,7 +114,8 @@ impl Parsers<'_> {
             self.queue.push_back(Pending::Parsing(batch));
             self.pass_on(LONGEST_QUEUE);
         } else {
-            let batch = batch_of_lines(file, reader, &chunk, &mut self.classifier);
+            let sink = BatchSink::new(file, &mut self.classifier, self.filter.as_mut());
+            let batch = sink.take_lines(reader, &chunk);
             self.update(Update::Rows(batch));
         }
 
@@ -119,7 +124,7 @@ impl Parsers<'_> {
 
     /// The runs before an error count.
     pub fn read_whole(&mut self, file: FileId, reader: &WholeReader) -> Result<(), ParseError> {
-        let mut sink = BatchSink::new(file, &mut self.classifier);
+        let mut sink = BatchSink::new(file, &mut self.classifier, self.filter.as_mut());
         let result = reader.read(&mut sink);
 
         let batch = sink.batch;
@@ -170,50 +175,65 @@ fn serve(tasks: &Mutex<Receiver<ParseTask>>, rules: &Rules) {
     let mut classifier = Classifier::new(rules);
 
     while let Some(mut task) = next_task() {
-        let batch = batch_of_lines(task.file, &mut task.reader, &task.chunk, &mut classifier);
+        let sink = BatchSink::new(task.file, &mut classifier, None);
+        let batch = sink.take_lines(&mut task.reader, &task.chunk);
         task.done.send(batch).ok();
     }
-}
-
-fn batch_of_lines(
-    file: FileId,
-    reader: &mut LineReader,
-    chunk: &Chunk,
-    classifier: &mut Classifier,
-) -> Box<Batch> {
-    let mut sink = BatchSink::new(file, classifier);
-    if let Err(error) = reader.parse(chunk, &mut sink) {
-        sink.skip(chunk.first_line, error);
-    }
-    sink.batch
 }
 
 /// Classifies each run on its way into a batch.
 struct BatchSink<'c, 'r> {
     batch: Box<Batch>,
     classifier: &'c mut Classifier<'r>,
+    filter: Option<&'c mut UnreportedFailures>,
 }
 
 impl<'c, 'r> BatchSink<'c, 'r> {
-    fn new(file: FileId, classifier: &'c mut Classifier<'r>) -> Self {
+    fn new(
+        file: FileId,
+        classifier: &'c mut Classifier<'r>,
+        filter: Option<&'c mut UnreportedFailures>,
+    ) -> Self {
         Self {
             batch: Box::new(Batch::new(file)),
             classifier,
+            filter,
         }
+    }
+
+    fn take_lines(mut self, reader: &mut LineReader, chunk: &Chunk) -> Box<Batch> {
+        if let Err(error) = reader.parse(chunk, &mut self) {
+            self.skip(chunk.first_line, error);
+        }
+        self.batch
     }
 }
 
 impl Sink for BatchSink<'_, '_> {
     fn run(&mut self, run: &Run, position: Position) {
-        self.batch.add(run, self.classifier.classify(run), position);
+        let classification = self.classifier.classify(run);
+
+        if let Some(filter) = &mut self.filter
+            && !classification
+                .signature()
+                .is_some_and(|signature| filter.pick(run, signature))
+        {
+            return;
+        }
+        self.batch.add(run, classification, position);
     }
 
+    /// A job that prints its rows prints other lines too, and those are no damage.
     fn skip(&mut self, line: u32, error: ParseError) {
-        self.batch.skipped.add(line, error);
+        if self.filter.is_none() {
+            self.batch.skipped.add(line, error);
+        }
     }
 
     fn skip_more(&mut self, count: usize) {
-        self.batch.skipped.add_unreadable(count);
+        if self.filter.is_none() {
+            self.batch.skipped.add_unreadable(count);
+        }
     }
 
     fn needs(&self) -> Needs {

@@ -1,6 +1,10 @@
 //! Reads the files of results that have changed, each from where it was left.
 
-use super::{Emit, logs::LogPolicy, parsers::Parsers};
+use super::{
+    Emit,
+    logs::{FailureDigest, LogPolicy, LogReading},
+    parsers::Parsers,
+};
 use crate::{
     campaign::{Context, Event},
     findings::Update,
@@ -12,6 +16,7 @@ use crate::{
     watch::{LONGEST_LINE, PathChange, Piece, Tail},
 };
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use std::{
     fs,
     io::ErrorKind,
@@ -32,7 +37,8 @@ const REST_FACTOR: u32 = 10;
 /// A reading that is quicker than this needs no rest after it.
 const SLOW_READING: Duration = Duration::from_millis(100);
 
-const LOG_IS_PASSED_OVER: &str = "a log beside other results: --logs reads it too";
+const LOG_HAS_NOTHING_NEW: &str =
+    "a log with no failure that the other results lack: --logs reads all of it";
 
 /// A change to a file of the campaign or of its baseline.
 pub struct FileChange {
@@ -65,7 +71,7 @@ pub struct Readings {
     outdated_folders: HashSet<PathBuf>,
     last_reread: Instant,
     last_id: usize,
-    pub logs: LogPolicy,
+    logs: LogPolicy,
     /// The files that have changed while they rest.
     postponed: HashSet<FileKey>,
 }
@@ -98,7 +104,7 @@ impl Readings {
     pub fn read(&mut self, changes: Vec<FileChange>, context: &Context, emit: Emit) {
         self.read_changes(changes, context, emit);
 
-        // Only now is it known which folders have nothing but logs.
+        // Only now is it known what the reports have.
         let logs = self.logs.review(context);
         let afresh = logs.iter().flat_map(|key| {
             [
@@ -115,27 +121,62 @@ impl Readings {
             .map(|change| self.unread_bytes(change))
             .collect();
 
-        Parsers::run(&context.rules, sizes.iter().sum(), emit, |parsers| {
-            for (file, size) in changes.into_iter().zip(sizes) {
-                let key = file.key();
-                let affected = formats::affected_folder(&key.path);
-                self.outdated_folders.extend(affected.map(Path::to_owned));
+        let keys: Vec<FileKey> = changes.iter().map(FileChange::key).unique().collect();
 
-                parsers.start_file(size);
-                match file.change {
-                    PathChange::Touched(_) => self.read_file(&key, context, parsers),
-                    PathChange::Gone(_) => self.close(&key, parsers),
-                    PathChange::Unreadable { path, cause } => {
-                        let file = self.start_afresh(&key, parsers);
-                        let state = FileState {
-                            problem: Some(Problem::new(path, None, cause)),
-                            ..FileState::default()
-                        };
-                        parsers.update(Update::Read { file, state });
+        // Batches come back from the parsers' threads, so their failures are noted on their way out.
+        let mut failures = HashMap::<FileId, Vec<FailureDigest>>::default();
+        let mut sides: HashMap<FileId, Side> = keys
+            .iter()
+            .filter_map(|key| Some((self.files.get(key)?.id, key.side)))
+            .collect();
+        let mut note_and_emit = |event: Event| {
+            match &event {
+                Event::Update(Update::Opened { file, side, .. }) => _ = sides.insert(*file, *side),
+                Event::Update(Update::Rows(batch)) => {
+                    let digests = FailureDigest::all_of(batch, sides[&batch.file]);
+                    failures.entry(batch.file).or_default().extend(digests);
+                }
+                _ => {}
+            }
+            emit(event);
+        };
+
+        Parsers::run(
+            &context.rules,
+            sizes.iter().sum(),
+            &mut note_and_emit,
+            |parsers| {
+                for (file, size) in changes.into_iter().zip(sizes) {
+                    let key = file.key();
+                    let affected = formats::affected_folder(&key.path);
+                    self.outdated_folders.extend(affected.map(Path::to_owned));
+
+                    parsers.start_file(size);
+                    match file.change {
+                        PathChange::Touched(_) => self.read_file(&key, context, parsers),
+                        PathChange::Gone(_) => self.close(&key, parsers),
+                        PathChange::Unreadable { path, cause } => {
+                            let file = self.start_afresh(&key, parsers);
+                            let state = FileState {
+                                problem: Some(Problem::new(path, None, cause)),
+                                ..FileState::default()
+                            };
+                            parsers.update(Update::Read { file, state });
+                        }
                     }
                 }
+            },
+        );
+
+        for key in keys {
+            if let Some(digests) = self
+                .files
+                .get(&key)
+                .and_then(|reading| failures.remove(&reading.id))
+            {
+                self.logs.note_failures(&key, digests);
             }
-        });
+        }
     }
 
     /// Forgets every file, so that all are read from their start again.
@@ -251,8 +292,15 @@ impl Readings {
         let result = opened.and_then(|opened| {
             if !opened.is_log {
                 self.logs.note_report(key, context);
-            } else if !self.logs.admit(key) {
-                return Err(ParseError::NotResults(LOG_IS_PASSED_OVER));
+            } else {
+                match self.logs.admit(key, context) {
+                    LogReading::Later => return Ok(()),
+                    LogReading::Whole => {}
+                    LogReading::UnreportedFailures => {
+                        parsers.filter = Some(self.logs.filter_for(key));
+                        state.passed_over = Some(PassedOver::NotResults(LOG_HAS_NOTHING_NEW));
+                    }
+                }
             }
 
             match opened.content {
@@ -260,6 +308,10 @@ impl Readings {
                 Content::Whole(reader) => self.read_whole(key, &reader, parsers),
             }
         });
+
+        if let Some(filter) = parsers.filter.take() {
+            self.logs.note_picked(filter);
+        }
 
         match result {
             Ok(()) => {}

@@ -14,7 +14,7 @@ pub struct Decision {
     pub compiler: Option<String>,
     /// The one program that a legality, a split or an answer is for.
     pub program: Option<String>,
-    /// Whether a legality also replaces colleagues' judgements.
+    /// Whether a legality, a diagnosis or an answer also replaces colleagues'.
     pub settles: bool,
 }
 

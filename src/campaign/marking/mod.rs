@@ -12,9 +12,9 @@ pub use save::Plan;
 use super::Campaign;
 use crate::{
     findings::{self, EntryState, Finding, Triage},
-    index::RunRef,
-    marks::{Anchor, AnchoredProgram, Entry, MarkAction},
-    model::Status,
+    index::{Record, RunRef},
+    marks::{Anchor, AnchoredProgram, Entry, MarkAction, PUBLISH},
+    model::{Status, is_numbered_release},
     signature::Kind,
     text,
 };
@@ -38,6 +38,7 @@ pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision)
 
     let writer = &campaign.context.state.writer;
     let mut plan = Plan::new(Entry::new(writer, decision.action.clone(), &decision.note));
+    plan.entry.settles = decision.settles;
     for finding in findings {
         let step = FindingDecision {
             triage: &campaign.triage,
@@ -64,15 +65,70 @@ pub fn plan(campaign: &Campaign, findings: &[Arc<Finding>], decision: &Decision)
         );
     }
 
-    plan.entry.supersedes = plan.entry.supersedes.into_iter().unique().collect();
     Ok(plan)
 }
 
 /// Takes back one of the user's own entries.
 pub fn plan_undo(campaign: &Campaign, undone: &Entry) -> Plan {
     let mut entry = Entry::new(&campaign.context.state.writer, MarkAction::Undo, "");
-    entry.supersedes.push(undone.id.clone());
+    entry.supersedes.insert(undone.id.clone());
     Plan::new(entry)
+}
+
+/// Takes back an entry for this finding alone. The other findings that it is about keep it.
+pub fn plan_undo_on(campaign: &Campaign, undone: &Entry, finding: &Finding) -> Plan {
+    let mut plan = plan_undo(campaign, undone);
+    let anchors = findings::anchors_on(&campaign.triage, finding, undone);
+
+    // A merge and a family's title are about their findings together.
+    let is_divisible = !matches!(
+        undone.action,
+        MarkAction::Merge | MarkAction::NameFamily | MarkAction::Split
+    );
+    if is_divisible && anchors.len() < undone.anchors.len() {
+        plan.entry.action = MarkAction::UndoPart;
+        for anchor in anchors {
+            plan.entry.anchors.push(Anchor {
+                programs: Vec::new(),
+                excerpt: String::new(),
+                ..anchor.clone()
+            });
+        }
+    }
+    plan
+}
+
+/// After an answer on publishing: why a program that it is about is withheld, if one is.
+pub fn why_withheld(campaign: &Campaign, entry: &Entry) -> Option<String> {
+    if entry.action != Decision::answer(PUBLISH).action {
+        return None;
+    }
+
+    let program = &entry.programs().next()?.name;
+    let answer = campaign.triage.marks.withheld.answer_on(program)?;
+    Some(if answer.id == entry.id {
+        format!(
+            "{program} is withheld from drafts, pages and recipes, since only a plain yes allows them."
+        )
+    } else {
+        format!(
+            "{program} stays withheld: {} answered \"{}\".",
+            answer.user, answer.note
+        )
+    })
+}
+
+/// Says whose marks, other than its author's own, an entry has replaced.
+pub fn replaced_colleagues(campaign: &Campaign, entry: &Entry) -> Option<String> {
+    let mut said = Vec::new();
+    for earlier in campaign.triage.marks.journal.live() {
+        if entry.replaces(earlier) && earlier.user != entry.user {
+            said.push(format!("{}'s \"{}\"", earlier.user, earlier.describe()));
+        }
+    }
+
+    let said = said.into_iter().unique().collect_vec();
+    (!said.is_empty()).then(|| format!("It replaces {}.", text::first_few(&said)))
 }
 
 /// The user's latest entry on a finding that has not been taken back.
@@ -141,34 +197,82 @@ impl FindingDecision<'_> {
         for run in runs {
             if compilers.contains(&run.toolchain.compiler) {
                 let anchor = self.blank_anchor(&run.toolchain.compiler);
-                let releases = self.releases_judged(&run);
                 plan.pending.push(PendingAnchor {
                     anchor,
+                    seen: self.what_is_seen(&run),
+                    runs_of_branches: self.runs_of_branches(&run),
                     run,
-                    releases,
                 });
             }
         }
         Ok(())
     }
 
-    /// For a diagnosis, the releases of the run's compiler with which its program shows the finding.
-    fn releases_judged(&self, run: &RunRef) -> Vec<String> {
+    /// The finding's failures with the run's program and compiler.
+    fn failures_like(&self, run: &RunRef) -> Vec<&Record> {
         let index = &self.triage.index;
-        let (Some(_), Some(program)) = (
-            self.decision.action.diagnosis(),
-            index.programs.id(&run.program),
-        ) else {
+        let Some(program) = index.programs.id(&run.program) else {
             return Vec::new();
         };
 
-        self.triage
-            .failures_of(self.finding, program)
-            .map(|record| index.toolchain_of(record))
-            .filter(|toolchain| toolchain.compiler == run.toolchain.compiler)
-            .map(|toolchain| toolchain.version.clone())
-            .sorted()
-            .dedup()
+        let failures = self.triage.failures_of(self.finding, program);
+        failures
+            .filter(|record| index.toolchain_of(record).compiler == run.toolchain.compiler)
+            .collect()
+    }
+
+    /// Where and how the run's program fails at this moment, which is all that the mark will cover.
+    fn what_is_seen(&self, run: &RunRef) -> AnchoredProgram {
+        let index = &self.triage.index;
+        let mut failures = self.failures_like(run);
+        let mut seen = AnchoredProgram::default();
+
+        if self.decision.action.diagnosis().is_some() {
+            let releases = failures
+                .iter()
+                .map(|record| index.toolchain_of(record).version.clone());
+            seen.releases = releases.sorted().dedup().collect();
+        }
+
+        // A legality holds in the program's other findings too.
+        if self.decision.action.is_legality()
+            && let Some(&first) = failures.first()
+        {
+            failures = index
+                .records_of(first.program)
+                .filter(|record| self.triage.finding_of(record).is_some())
+                .collect();
+            seen.outcomes = failures
+                .iter()
+                .map(|record| index.outcome(record))
+                .sorted()
+                .dedup()
+                .collect();
+        }
+
+        let targets = failures
+            .iter()
+            .map(|record| index.target_of(record))
+            .unique();
+        seen.targets = targets
+            .sorted_by_key(|target| target.key())
+            .map(Into::into)
+            .collect();
+        seen
+    }
+
+    /// A branch keeps its name from night to night, so a fix has to know which of its failures are old.
+    fn runs_of_branches(&self, run: &RunRef) -> Vec<RunRef> {
+        if self.decision.action.status() != Some(Status::Fixed) {
+            return Vec::new();
+        }
+
+        let mut failures = self.failures_like(run);
+        failures
+            .retain(|record| !is_numbered_release(&self.triage.index.toolchain_of(record).version));
+        failures
+            .into_iter()
+            .map(|record| self.triage.run_ref(record))
             .collect()
     }
 
@@ -242,9 +346,8 @@ impl FindingDecision<'_> {
             curated: curated.name.clone(),
             programs: vec![AnchoredProgram {
                 name: curated.program.name.clone(),
-                source_hash: String::new(),
                 source_sha256: self.finding.curated_source_digest().unwrap_or_default(),
-                releases: Vec::new(),
+                ..AnchoredProgram::default()
             }],
             ..self.blank_anchor(compiler)
         };
@@ -276,14 +379,22 @@ impl FindingDecision<'_> {
                 .acceptance
                 .standing
                 .iter()
+                .filter(|entry| self.may_replace(entry))
                 .map(|entry| entry.id.clone())
                 .collect(),
             MarkAction::NameFamily => self.standing_entries(&MarkAction::NameFamily, |_| true),
-            MarkAction::LeaveFamily | MarkAction::Merge | MarkAction::Undo => Vec::new(),
+            MarkAction::LeaveFamily
+            | MarkAction::Merge
+            | MarkAction::Undo
+            | MarkAction::UndoPart => Vec::new(),
         })
     }
 
     /// A person replaces their own judgements, and colleagues' only to settle a dispute.
+    fn may_replace(&self, entry: &Entry) -> bool {
+        self.decision.settles || entry.user == self.user
+    }
+
     fn replaced_judgements(&self, runs: &[RunRef]) -> Vec<String> {
         let curated = self
             .finding
@@ -295,12 +406,13 @@ impl FindingDecision<'_> {
             .marks
             .judgements_of(programs)
             .iter()
-            .filter(|entry| self.decision.settles || entry.user == self.user)
+            .filter(|entry| self.may_replace(entry))
             .map(|entry| entry.id.clone())
             .collect()
     }
 
-    /// An answer replaces those about the same program, and no others.
+    /// An answer replaces those about the same program, and no others. A colleague's answer on
+    /// publishing stays, since they may know of a restriction.
     fn replaced_answers(&self, answer: &MarkAction) -> Vec<String> {
         let is_about_it = |entry: &Entry| {
             entry
@@ -308,7 +420,17 @@ impl FindingDecision<'_> {
                 .all(|program| Some(&program.name) == self.decision.program.as_ref())
         };
 
-        self.standing_entries(answer, is_about_it)
+        let is_on_publishing = *answer == Decision::answer(PUBLISH).action;
+        if !is_on_publishing {
+            return self.standing_entries(answer, is_about_it);
+        }
+
+        // It may have been given on another of the program's findings.
+        let entries = self.triage.marks.journal.live();
+        let replaced = entries.filter(|entry| {
+            entry.action == *answer && is_about_it(entry) && self.may_replace(entry)
+        });
+        replaced.map(|entry| entry.id.clone()).collect()
     }
 
     fn standing_entries(&self, action: &MarkAction, fits: impl Fn(&Entry) -> bool) -> Vec<String> {

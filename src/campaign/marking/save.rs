@@ -1,7 +1,7 @@
 //! Completes a planned entry's anchors from the text of its runs, and saves it.
 
 use crate::{
-    campaign::{Context, RunReader, SourceSearch},
+    campaign::{Context, RunReader, SourceSearch, lookup::fingerprint},
     index::RunRef,
     marks::{Anchor, AnchoredProgram, Entry},
     model::Run,
@@ -25,8 +25,10 @@ pub struct Plan {
 pub(super) struct PendingAnchor {
     pub anchor: Anchor,
     pub run: RunRef,
-    /// Those that a diagnosis is about.
-    pub releases: Vec<String>,
+    /// What the index knows of how its program fails.
+    pub seen: AnchoredProgram,
+    /// The runs whose fingerprints it is to have.
+    pub runs_of_branches: Vec<RunRef>,
 }
 
 /// Programs that print the same line share an anchor, which keeps the entry small.
@@ -53,8 +55,12 @@ impl Plan {
 
     /// Returns once the entry is on disk.
     pub fn save(self, reader: &mut RunReader) -> Result<Arc<Entry>> {
-        let Self { mut entry, pending } = self;
+        let Self {
+            mut entry,
+            mut pending,
+        } = self;
         let context = reader.context.clone();
+        add_fingerprints(&mut pending, reader);
 
         let references = pending.iter().map(|pending| &pending.run).collect_vec();
         let mut in_order = BTreeMap::new();
@@ -82,6 +88,26 @@ impl Plan {
     }
 }
 
+/// A run that cannot be read gets none, and so will count as a new failure.
+fn add_fingerprints(pending: &mut [PendingAnchor], reader: &mut RunReader) {
+    let context = reader.context.clone();
+    let mut runs = Vec::new();
+    let mut owners = Vec::new();
+    for (position, anchor) in pending.iter_mut().enumerate() {
+        runs.append(&mut anchor.runs_of_branches);
+        owners.resize(runs.len(), position);
+    }
+
+    reader.fetch(&runs.iter().collect_vec(), |number, run| {
+        if let Ok(run) = run {
+            pending[owners[number]]
+                .seen
+                .runs
+                .push(fingerprint(&run, &runs[number], &context));
+        }
+    });
+}
+
 impl PendingAnchor {
     fn complete(&self, run: Run, context: &Context) -> Anchor {
         let explanation = signature::explain(&context.rules, &run);
@@ -95,7 +121,7 @@ impl PendingAnchor {
                 name: run.program.name,
                 source_hash: run.program.source_hash.unwrap_or_default(),
                 source_sha256: digest.unwrap_or_default(),
-                releases: self.releases.clone(),
+                ..self.seen.clone()
             }],
             ..self.anchor.clone()
         }

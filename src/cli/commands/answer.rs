@@ -26,6 +26,10 @@ pub struct AnswerArguments {
 
     #[command(flatten)]
     choice: CellChoice,
+
+    /// Replace colleagues' answers on publishing too
+    #[arg(long)]
+    settle: bool,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: AnswerArguments) -> Result<Answer> {
@@ -38,6 +42,7 @@ pub fn run(invocation: &mut Invocation, arguments: AnswerArguments) -> Result<An
             .choice
             .subject(&mut campaign, &finding, &arguments.finding)?;
         let mut decision = Decision::answer(arguments.question).with_note(&arguments.text);
+        decision.settles = arguments.settle;
         decision.program = Some(subject.program().into());
         decide(invocation, &mut campaign, &[finding], &decision)?;
     }

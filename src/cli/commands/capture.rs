@@ -66,11 +66,12 @@ pub fn run(invocation: &mut Invocation, arguments: CaptureArguments) -> Result<A
     let context = invocation.context(&paths)?;
     let execution = arguments.run.as_deref();
     let captured = capture::capture(&arguments.build, execution, results, &context)?;
-    if captured.failures.is_empty() {
-        notice(why_nothing(&captured));
-    } else {
+    if !captured.failures.is_empty() {
         name_findings(invocation, &paths, &captured)?;
+    } else if captured.unsaved.is_empty() {
+        notice(why_nothing(&captured));
     }
+    name_unsaved(&captured);
     Ok(Answer::Status(captured.status))
 }
 
@@ -90,6 +91,7 @@ pub fn wrap(invocation: &mut Invocation, arguments: WrapArguments) -> Result<Ans
         notice(format!("saved in {}: {what}", results.display()));
     }
     name_gaps(&captured);
+    name_unsaved(&captured);
     Ok(Answer::Status(captured.status))
 }
 
@@ -154,6 +156,12 @@ fn is_captured(finding: &Finding, captured: &Captured) -> bool {
         .iter()
         .filter_map(|failure| failure.signature_id.as_deref())
         .any(|id| finding.has_signature(id))
+}
+
+fn name_unsaved(captured: &Captured) {
+    for error in &captured.unsaved {
+        notice(format!("NOT saved: {error:#}"));
+    }
 }
 
 fn name_gaps(captured: &Captured) {

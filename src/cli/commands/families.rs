@@ -42,7 +42,7 @@ pub fn run(invocation: &mut Invocation, arguments: FamiliesArguments) -> Result<
                 out.text(family)?;
             }
         }
-        format => format.print(out, HEADER, objects)?,
+        format => format.print(out, &campaign, HEADER, objects)?,
     }
     Ok(Answer::Yes)
 }

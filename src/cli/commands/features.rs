@@ -9,6 +9,7 @@ use crate::{
     },
     diagnosis::FeatureTable,
     model::Lang,
+    report::{OutputGate, Scrubbing},
     text::OrEmpty,
     view::{self, FeatureSlice, Role, Sheet, Size, SliceRow, objects::FeatureObject},
 };
@@ -47,14 +48,24 @@ struct TablePart<'t> {
 
 pub fn run(invocation: &mut Invocation, arguments: FeaturesArguments) -> Result<Answer> {
     arguments.vendors.apply(invocation);
-    let table = invocation.open(&arguments.paths)?.feature_table();
+    let mut campaign = invocation.open(&arguments.paths)?;
+    let table = campaign.feature_table();
     let parts = chosen_parts(&table, &arguments)?;
 
     let out = &mut invocation.out;
     match arguments.format.or_json(out) {
         ListFormat::Text => print_text(out, &table, &parts)?,
-        ListFormat::Markdown => print_markdown(out, &table, &parts)?,
-        format => format.print(out, FeatureObject::HEADER, objects(&table, &parts))?,
+        ListFormat::Markdown => {
+            let gate =
+                OutputGate::for_campaign(&campaign.triage, &campaign.context, Scrubbing::On)?;
+            out.text(gate.pass(markdown(&table, &parts))?)?
+        }
+        format => format.print(
+            out,
+            &campaign,
+            FeatureObject::HEADER,
+            objects(&table, &parts),
+        )?,
     }
 
     if let Some(caveat) = view::feature_caveat(&table) {
@@ -120,7 +131,8 @@ fn print_text(out: &mut Output, table: &FeatureTable, parts: &[TablePart]) -> Re
     out.text(page)
 }
 
-fn print_markdown(out: &mut Output, table: &FeatureTable, parts: &[TablePart]) -> Result<()> {
+fn markdown(table: &FeatureTable, parts: &[TablePart]) -> String {
+    let mut text = String::new();
     for part in parts {
         let toolchains = part.slice.toolchains(table);
         let mut header = vec![String::from("Feature"), String::from("From")];
@@ -142,7 +154,7 @@ fn print_markdown(out: &mut Output, table: &FeatureTable, parts: &[TablePart]) -
         }
 
         let title = crate::report::prose(&part.slice.title(table));
-        out.text(format!("## {title}\n\n{}\n", sheet.markdown()))?;
+        text += &format!("## {title}\n\n{}\n", sheet.markdown());
     }
-    Ok(())
+    text
 }

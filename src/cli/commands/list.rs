@@ -57,6 +57,9 @@ pub fn run(invocation: &mut Invocation, arguments: ListArguments) -> Result<Answ
 
     let campaign = invocation.open(&arguments.paths)?;
     let triage = &campaign.triage;
+    if arguments.gate.is_set() {
+        findings::check_labels(&query, triage)?;
+    }
     let listed = findings::list(triage, arguments.view, &query, arguments.sort);
 
     let out = &mut invocation.out;
@@ -66,10 +69,15 @@ pub fn run(invocation: &mut Invocation, arguments: ListArguments) -> Result<Answ
     } else if arguments.fold {
         let folds = findings::fold(&listed);
         let objects = folds.iter().map(|fold| FoldObject::new(fold));
-        format.print(out, FOLD_HEADER, objects)?;
+        format.print(out, &campaign, FOLD_HEADER, objects)?;
     } else {
         let object = |finding| FindingObject::new(triage, finding);
-        format.print(out, HEADER, listed.iter().map(Arc::as_ref).map(object))?;
+        format.print(
+            out,
+            &campaign,
+            HEADER,
+            listed.iter().map(Arc::as_ref).map(object),
+        )?;
     }
     Ok(arguments.gate.answer(&campaign, listed.iter()))
 }

@@ -109,7 +109,8 @@ fn accept(invocation: &mut Invocation, arguments: &MarkArguments) -> Result<Answ
     }
 
     for (diagnosis, findings) in by_diagnosis {
-        let decision = Decision::diagnosis(diagnosis).with_note(arguments.note.or_empty());
+        let mut decision = Decision::diagnosis(diagnosis).with_note(arguments.note.or_empty());
+        decision.settles = arguments.settle;
         decide(invocation, &mut campaign, &findings, &decision)?;
     }
 
@@ -147,12 +148,15 @@ impl MarkArguments {
                 "--ref goes with a status, such as `reported`"
             );
         }
-        if self.program.is_some() || self.settle {
-            ensure!(
-                self.mark.parse::<Legality>().is_ok(),
-                "--program and --settle go with a legality, such as `legal`"
-            );
-        }
+        let is_legality = self.mark.parse::<Legality>().is_ok();
+        ensure!(
+            self.program.is_none() || is_legality,
+            "--program goes with a legality, such as `legal`"
+        );
+        ensure!(
+            !self.settle || status.is_none(),
+            "--settle goes with a legality or a diagnosis"
+        );
         Ok(())
     }
 
@@ -166,7 +170,10 @@ impl MarkArguments {
             "with --filter, give `all` in place of a finding"
         );
 
-        let found = findings::list(triage, View::All, &Query::parse(filter)?, Sort::default());
+        let query = Query::parse(filter)?;
+        findings::check_for_marking(&query, triage)?;
+
+        let found = findings::list(triage, View::All, &query, Sort::default());
         ensure!(!found.is_empty(), "no finding matches {filter:?}");
         Ok(found)
     }

@@ -6,7 +6,7 @@ use crate::{
         arguments::{CellChoice, Paths, one_finding},
         output::notice,
     },
-    report::Recipe,
+    report::{Recipe, Scrubbing},
     view::objects::RecipeObject,
 };
 use anyhow::Result;
@@ -25,6 +25,10 @@ pub struct RecipeArguments {
     /// Only the command lines, scrubbed for publishing
     #[arg(long)]
     commands: bool,
+
+    /// Leave secrets and a withheld program in
+    #[arg(long)]
+    no_scrub: bool,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: RecipeArguments) -> Result<Answer> {
@@ -33,19 +37,26 @@ pub fn run(invocation: &mut Invocation, arguments: RecipeArguments) -> Result<An
     let detail = arguments
         .choice
         .load(&mut campaign, &finding, &arguments.finding)?;
-    let recipe = Recipe::new(&detail, arguments.choice.cell(&detail)?)?;
 
-    if !arguments.commands
-        && let Some(gap) = &recipe.gap
-    {
-        notice(gap);
-    }
-
-    let text = if arguments.commands {
-        recipe.commands_to_publish(&detail)?
+    let scrubbing = if arguments.no_scrub {
+        Scrubbing::Off
+    } else if arguments.commands {
+        Scrubbing::On
     } else {
-        recipe.script()
+        Scrubbing::KeepingNames
     };
+    let recipe = Recipe::hand_over(&detail, arguments.choice.cell(&detail)?, scrubbing)?;
+
+    let mut text = &recipe.commands;
+    if !arguments.commands {
+        text = &recipe.script;
+        if let Some(gap) = &recipe.gap {
+            notice(gap);
+        }
+        if recipe.lacks_secrets {
+            notice("placeholders stand for its secrets: --no-scrub leaves those in");
+        }
+    }
     invocation
         .out
         .object_or_text(RecipeObject::new(&recipe), text)?;

@@ -22,6 +22,8 @@ use std::{
     time::Duration,
 };
 
+const SECONDS_FOR_A_LINE: u64 = 30;
+
 /// The arguments of `offtriage reduce`.
 #[derive(clap::Args)]
 pub struct ReduceArguments {
@@ -91,7 +93,11 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
         .consent
         .approve(&request.jobs(), &campaign.context)?;
 
-    let reduction = reduce::reduce(&request, &StopSignal::on_interrupt()?, &mut show_progress);
+    let reduction = reduce::reduce(
+        &request,
+        &StopSignal::on_interrupt()?,
+        &mut progress_display(),
+    );
     if io::stderr().is_terminal() {
         write!(io::stderr(), "\r\x1b[K").ok();
     }
@@ -106,7 +112,7 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
             ..Choice::default()
         };
         let subject = Subject::choose(&choice, |focus| Ok(campaign.detail(&finding, focus)))?;
-        report::write_reproducer(&Draft::new(subject, None, Scrubbing::Off)?, folder)?;
+        report::write_reproducer(&Draft::new(subject, None, Scrubbing::OnlySecrets)?, folder)?;
     }
 
     let object = view::objects::ReductionObject::new(&finding.id, &reduction);
@@ -125,8 +131,16 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
     Ok(Answer::Yes)
 }
 
-fn show_progress(progress: &ReduceProgress) {
-    if io::stderr().is_terminal() {
-        write!(io::stderr(), "\r{}\x1b[K", view::reduction_status(progress)).ok();
+/// A terminal gets one line that is written over, and a log a new line now and then.
+fn progress_display() -> impl FnMut(&ReduceProgress) {
+    let mut last_line_at = 0;
+
+    move |progress| {
+        if io::stderr().is_terminal() {
+            write!(io::stderr(), "\r{}\x1b[K", view::reduction_status(progress)).ok();
+        } else if progress.seconds >= last_line_at + SECONDS_FOR_A_LINE {
+            last_line_at = progress.seconds;
+            notice(view::reduction_status(progress));
+        }
     }
 }

@@ -12,17 +12,19 @@ use crate::{
         output::{notice, to_stderr},
     },
     exec::{StopSignal, Workload},
-    findings,
+    findings, formats,
     model::Outcome,
     run::{RunPlan, RunRequest},
     text,
     view::{self, Size, objects::SummaryObject},
+    watch,
 };
 use anyhow::{Result, bail};
 use std::{
     io::{self, IsTerminal},
     path::{Path, PathBuf},
 };
+use walkdir::WalkDir;
 
 /// In a log, a line for every run would be too many.
 const RUNS_FOR_A_LINE: usize = 200;
@@ -220,9 +222,14 @@ fn sum_up(invocation: &mut Invocation, paths: &Paths, gate: &Gate) -> Result<Ans
 
 /// With `-o` forgotten, every source that a campaign has would be run as the user's own program.
 fn refuse_results_as_programs(programs: &[PathBuf]) -> Result<()> {
+    let is_passed_over = |path: &Path| watch::is_hidden(path) || path.ends_with(USUAL_FOLDER);
+
     for folder in programs {
-        let mut entries = folder.read_dir().into_iter().flatten().flatten();
-        if entries.any(|entry| entry.path().extension() == Some("jsonl".as_ref())) {
+        let mut files = WalkDir::new(folder)
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry.path()))
+            .flatten();
+        if files.any(|file| formats::is_named_as_rows(file.path())) {
             let name = text::quote_path(folder);
             bail!(
                 "{name} has results. To add to them, give -o {name}. To run the programs in it, give another folder with -o"

@@ -27,6 +27,15 @@ pub struct FailingProgram {
     pub finding: Arc<Finding>,
 }
 
+/// What a failure is put down to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blamed {
+    Feature(FeatureId),
+    /// The program, the lack of a device, or a feature that the release lacks.
+    SomethingElse,
+    Nothing,
+}
+
 /// Decides which feature each failure counts against.
 pub struct Blame<'a> {
     context: &'a DiagnosisContext<'a>,
@@ -81,8 +90,8 @@ impl<'a> Blame<'a> {
         passing: &[ProgramId],
         front_end: FrontEnd,
         passes: impl Fn(FeatureId) -> usize,
-    ) -> Vec<Option<FeatureId>> {
-        let mut blamed = vec![None; failing.len()];
+    ) -> Vec<Blamed> {
+        let mut blamed = vec![Blamed::SomethingElse; failing.len()];
         let mut open = Vec::new();
 
         for (position, own) in failing.iter().enumerate() {
@@ -92,9 +101,9 @@ impl<'a> Blame<'a> {
             ) {
                 continue;
             }
-            blamed[position] = self.by_diagnosis(own, front_end.toolchain);
-            if blamed[position].is_none() {
-                open.push(position);
+            match self.by_diagnosis(own, front_end.toolchain) {
+                Some(feature) => blamed[position] = Blamed::Feature(feature),
+                None => open.push(position),
             }
         }
 
@@ -155,7 +164,7 @@ impl<'a> Blame<'a> {
         front_end: FrontEnd,
         pattern: &Occurrences,
         passes: &impl Fn(FeatureId) -> usize,
-    ) -> Option<FeatureId> {
+    ) -> Blamed {
         let usage = self.context.usage(program);
         let suspects = usage.features().filter(|&id| passes(id) == 0).collect_vec();
 
@@ -165,7 +174,7 @@ impl<'a> Blame<'a> {
                 && !self.context.feature(id).is_hint
         };
         if suspects.iter().any(is_lacking) {
-            return None;
+            return Blamed::SomethingElse;
         }
 
         // A test's name says what it is about, and ends with what is particular to it.
@@ -176,7 +185,7 @@ impl<'a> Blame<'a> {
             .filter(|id| suspects.contains(id))
             .min_by_key(kind_of)
         {
-            return Some(feature);
+            return Blamed::Feature(feature);
         }
 
         if let Some(feature) = named.min_by_key(kind_of) {
@@ -187,11 +196,16 @@ impl<'a> Blame<'a> {
                 1 => passes(feature),
                 _ => pattern.named_by_passes.get(&feature).copied().unwrap_or(0),
             };
-            return (failures * NAMED_PROGRAMS_FOR_A_FAILURE >= failures + passes)
-                .then_some(feature);
+            let is_common = failures * NAMED_PROGRAMS_FOR_A_FAILURE >= failures + passes;
+            return if is_common {
+                Blamed::Feature(feature)
+            } else {
+                Blamed::Nothing
+            };
         }
 
         self.likeliest(suspects, pattern)
+            .map_or(Blamed::Nothing, Blamed::Feature)
     }
 
     /// Of the features that never pass here, the one that most failures have. A tie blames none.

@@ -26,8 +26,6 @@ pub struct FeatureTable {
     pub rows: Vec<FeatureRow>,
     /// How many programs are known by their names alone, because their source was not found.
     pub programs_without_source: usize,
-    /// How many programs were past the limit, and are not in the table.
-    pub programs_left_out: usize,
 }
 
 /// One feature's row of the feature table.

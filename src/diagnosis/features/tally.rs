@@ -3,7 +3,7 @@
 use super::{
     Failure, FeatureCell, FeaturePlace, FeatureRow, FeatureState, FeatureTable, PastState,
     UserPrograms,
-    blame::{Blame, FailingProgram},
+    blame::{Blame, Blamed, FailingProgram},
 };
 use crate::{
     diagnosis::{
@@ -121,10 +121,36 @@ impl Counter<'_> {
 
         let passes = |feature| tally.get(&feature).map_or(0, |own| own.passing.len());
         let blamed = blame.features(&verdicts.failing, &verdicts.passing, front_end, passes);
+        let mut unblamed = HashMap::<FeatureId, Vec<Failure>>::default();
         for (failing, blamed) in verdicts.failing.iter().zip(blamed) {
             self.count_failure(failing, blamed, &mut tally);
+
+            if blamed == Blamed::Nothing {
+                for feature in self.context.usage(failing.program).features() {
+                    unblamed
+                        .entry(feature)
+                        .or_default()
+                        .push(self.failure_of(failing));
+                }
+            }
+        }
+
+        // A feature does not work if its programs fail more often than they pass, and nothing else explains it.
+        for (feature, failures) in unblamed {
+            let programs = tally.entry(feature).or_default();
+            if (1..failures.len()).contains(&programs.passing.len()) {
+                programs.other_failures -= failures.len();
+                programs.failing.extend(failures);
+            }
         }
         tally
+    }
+
+    fn failure_of(&self, failing: &FailingProgram) -> Failure {
+        Failure {
+            program: self.names[&failing.program].clone(),
+            finding: failing.finding.clone(),
+        }
     }
 
     fn count_pass(&self, program: ProgramId, front_end: FrontEnd, tally: &mut FeatureTally) {
@@ -142,26 +168,18 @@ impl Counter<'_> {
         }
     }
 
-    fn count_failure(
-        &self,
-        failing: &FailingProgram,
-        blamed: Option<FeatureId>,
-        tally: &mut FeatureTally,
-    ) {
+    fn count_failure(&self, failing: &FailingProgram, blamed: Blamed, tally: &mut FeatureTally) {
         for feature in self.context.usage(failing.program).features() {
-            if Some(feature) != blamed {
+            if Blamed::Feature(feature) != blamed {
                 tally.entry(feature).or_default().other_failures += 1;
             }
         }
 
-        let Some(feature) = blamed else {
+        let Blamed::Feature(feature) = blamed else {
             return;
         };
         let programs = tally.entry(feature).or_default();
-        let failure = Failure {
-            program: self.names[&failing.program].clone(),
-            finding: failing.finding.clone(),
-        };
+        let failure = self.failure_of(failing);
         if failing.finding.diagnosis() == Diagnosis::NotImplemented {
             programs.missing.push(failure);
         } else {
@@ -237,7 +255,6 @@ fn assemble(
         langs: features_by_lang.into_keys().sorted().collect(),
         rows: rows_of(context, cells),
         programs_without_source: input.programs.keys().filter(is_without_source).count(),
-        programs_left_out: input.programs_left_out,
     }
 }
 

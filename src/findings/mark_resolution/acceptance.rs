@@ -1,17 +1,14 @@
 //! Whether a person's diagnosis of a finding stands, and what people have said of its family.
 //!
-//! A diagnosis is about the programs and the releases that failed when it was given. It does not
+//! A diagnosis is about the failures that its author saw. It does not
 //! stand once there are others, or once evidence against it has come that its author did not see.
 
-use super::{Landing, ResolvedMarks};
+use super::{Landing, ResolvedMarks, coverage::Sight};
 use crate::{
     findings::{Finding, grouping::Grouping},
-    index::{Record, SourceHash},
-    marks::{Anchor, AnchoredProgram, Entry, MarkAction},
+    marks::{Entry, MarkAction},
     model::Diagnosis,
-    toolchain,
 };
-use foldhash::HashMap;
 use itertools::Itertools;
 use std::sync::Arc;
 
@@ -19,6 +16,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default)]
 pub struct Acceptance {
     pub accepted: Option<Diagnosis>,
+    /// Where people disagree, the diagnosis of theirs that hides least.
+    pub contested: Option<Diagnosis>,
     /// The diagnoses that nothing has replaced, the oldest first.
     pub standing: Vec<Arc<Entry>>,
     /// Why they do not settle the finding.
@@ -29,18 +28,11 @@ pub struct Acceptance {
     pub is_detached: bool,
 }
 
-/// A program as an entry saw it.
-struct SeenProgram<'e> {
-    anchor: &'e Anchor,
-    program: &'e AnchoredProgram,
-}
-
 pub fn acceptance(marks: &ResolvedMarks, grouping: Grouping, finding: &Finding) -> Acceptance {
     let placements: Vec<&Landing> = finding
         .groups
         .iter()
-        .filter_map(|group| marks.placements.by_group.get(group))
-        .flatten()
+        .flat_map(|&group| marks.landings_on(group))
         .collect();
     let entries = placements
         .iter()
@@ -62,119 +54,73 @@ pub fn acceptance(marks: &ResolvedMarks, grouping: Grouping, finding: &Finding) 
         }
     }
 
-    if let Some(latest) = acceptance.standing.last() {
-        match obstacle(marks, grouping, finding, &acceptance.standing) {
-            Some(obstacle) => {
-                acceptance.remark = Some(format!(
-                    "{} said {}, but {obstacle}.",
-                    latest.user,
-                    latest.describe()
-                ))
-            }
-            None => acceptance.accepted = latest.action.diagnosis(),
-        }
+    let Some(latest) = acceptance.standing.last() else {
+        return acceptance;
+    };
+    let said = format!("{} said {}", latest.user, latest.describe());
+
+    let mut standing = acceptance.standing.iter();
+    if let Some(other) = standing.find(|entry| entry.action != latest.action) {
+        acceptance.remark = Some(format!(
+            "{said}, but {} said {}.",
+            other.user,
+            other.describe()
+        ));
+        acceptance.contested = acceptance
+            .standing
+            .iter()
+            .filter_map(|entry| entry.action.diagnosis())
+            .min();
+        return acceptance;
+    }
+
+    let mut landings = placements.clone();
+    landings.retain(|landing| {
+        acceptance
+            .standing
+            .iter()
+            .any(|entry| entry.id == landing.entry.id)
+    });
+    match obstacle(marks, grouping, finding, &landings) {
+        Some(obstacle) => acceptance.remark = Some(format!("{said}, but {obstacle}.")),
+        None => acceptance.accepted = latest.action.diagnosis(),
     }
     acceptance
 }
 
-/// What keeps these entries from settling the finding.
+/// What keeps these landings of one diagnosis from settling the finding.
 fn obstacle(
     marks: &ResolvedMarks,
     grouping: Grouping,
     finding: &Finding,
-    entries: &[Arc<Entry>],
+    landings: &[&Landing],
 ) -> Option<String> {
-    let latest = entries.last()?;
-    if let Some(other) = entries.iter().find(|entry| entry.action != latest.action) {
-        return Some(format!("{} said {}", other.user, other.describe()));
-    }
+    // Its curators stand for a curated finding's instances.
+    if !finding.is_curated() {
+        let mut sight = Sight::new(marks, grouping);
+        for landing in landings {
+            sight.add_anchor(&landing.entry, landing.anchor());
+        }
 
-    let mut seen_by_name = HashMap::<&str, Vec<SeenProgram>>::default();
-    for anchor in entries.iter().flat_map(|entry| &entry.anchors) {
-        for program in &anchor.programs {
-            seen_by_name
-                .entry(&program.name)
-                .or_default()
-                .push(SeenProgram { anchor, program });
+        let failures = grouping
+            .members(finding)
+            .flat_map(|program| grouping.failures(finding, program));
+        if let Some(unseen) = sight.unseen(failures) {
+            return Some(unseen);
         }
     }
 
-    let mut knew_the_objection = false;
-    for program in grouping
-        .members(finding)
-        .sorted_by_key(|&id| grouping.index.programs.name(id))
-    {
-        let name = grouping.index.programs.name(program);
-        let seen = seen_by_name.get(name).map_or(&[][..], Vec::as_slice);
-        let file_digest = marks.lookups.source_digest(program, finding.side);
-
-        knew_the_objection |= seen
-            .iter()
-            .any(|own| own.anchor.is_of(finding) && !own.anchor.objection.is_empty());
-
-        // Its curators stand for a curated finding's instances.
-        if finding.is_curated() {
-            continue;
-        }
-
-        for failure in grouping.failures(finding, program) {
-            if !seen
-                .iter()
-                .any(|own| own.covers(failure, file_digest, grouping))
-            {
-                let toolchain = grouping.index.toolchain_of(failure);
-                let short_name = grouping.index.programs.short_name(program);
-                return Some(format!(
-                    "nobody has judged this {short_name} with {toolchain}"
-                ));
-            }
-        }
-    }
-
-    let is_set_aside = latest
+    let is_set_aside = landings
+        .first()?
+        .entry
         .action
         .diagnosis()
         .is_some_and(Diagnosis::is_set_aside);
+    let knew_the_objection = landings
+        .iter()
+        .any(|landing| !landing.anchor().objection.is_empty());
     if is_set_aside && finding.proposal.is_objection && !knew_the_objection {
         return Some("the evidence has turned since".into());
     }
     None
-}
-
-impl Anchor {
-    /// An entry may be about several findings of one program.
-    fn is_of(&self, finding: &Finding) -> bool {
-        self.outcome == finding.outcome
-            && finding
-                .compilers
-                .iter()
-                .any(|compiler| toolchain::is_same_compiler(&self.compiler, compiler))
-    }
-}
-
-impl SeenProgram<'_> {
-    fn covers(&self, failure: &Record, file_digest: Option<&str>, grouping: Grouping) -> bool {
-        let index = grouping.index;
-        let toolchain = index.toolchain_of(failure);
-        let source_hash = &self.program.source_hash;
-        let source_sha256 = &self.program.source_sha256;
-
-        // A rerun's hash is the digest of the file.
-        let has_same_hash = [source_hash, source_sha256]
-            .into_iter()
-            .any(|hash| SourceHash::of(hash) == failure.source_hash);
-        let is_same_version = if failure.source_hash.is_known() && !source_hash.is_empty() {
-            has_same_hash
-        } else {
-            source_sha256.is_empty() || file_digest.is_none_or(|digest| digest == source_sha256)
-        };
-
-        is_same_version
-            && toolchain::is_same_compiler(&self.anchor.compiler, &toolchain.compiler)
-            && self
-                .program
-                .releases
-                .iter()
-                .any(|release| release.eq_ignore_ascii_case(&toolchain.version))
-    }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     findings::{Finding, Triage},
-    marks::{Entry, Journal, MarkAction},
+    marks::{Anchor, Entry, Journal, MarkAction},
     model::Legality,
 };
 use foldhash::HashSet;
@@ -39,7 +39,7 @@ pub fn history(triage: &Triage, finding: &Finding) -> Vec<HistoryEntry> {
     let entries = journal
         .entries
         .iter()
-        .filter(|entry| concerns(triage, finding, entry))
+        .filter(|entry| !entry.action.is_undo() && concerns(triage, finding, entry))
         .collect_vec();
 
     let with_state = |&entry: &&Arc<Entry>| HistoryEntry {
@@ -49,15 +49,42 @@ pub fn history(triage: &Triage, finding: &Finding) -> Vec<HistoryEntry> {
     entries.iter().map(with_state).collect()
 }
 
-fn concerns(triage: &Triage, finding: &Finding, entry: &Entry) -> bool {
+/// The anchors by which an entry reaches a finding.
+pub fn anchors_on<'e>(triage: &Triage, finding: &Finding, entry: &'e Entry) -> Vec<&'e Anchor> {
     let grouping = triage.grouping();
-    if entry.action.is_legality() {
-        return entry
-            .programs()
-            .filter_map(|program| triage.index.programs.id(&program.name))
-            .any(|program| grouping.is_member(finding, program));
+    let mut anchors = entry.anchors.iter().collect_vec();
+
+    if !entry.action.is_legality() {
+        anchors.retain(|anchor| {
+            let reached = triage
+                .marks
+                .groups_of(grouping, entry, anchor, &HashSet::default());
+            reached
+                .iter()
+                .any(|reached| finding.groups.contains(&reached.group))
+        });
+        return anchors;
     }
 
+    anchors.retain(|anchor| {
+        let mut programs = anchor
+            .programs
+            .iter()
+            .filter_map(|program| triage.index.programs.id(&program.name));
+        programs.any(|program| grouping.is_member(finding, program))
+    });
+
+    // A program may have been judged in several of its findings at once.
+    if anchors
+        .iter()
+        .any(|anchor| finding.has_signature(&anchor.signature))
+    {
+        anchors.retain(|anchor| finding.has_signature(&anchor.signature));
+    }
+    anchors
+}
+
+fn concerns(triage: &Triage, finding: &Finding, entry: &Entry) -> bool {
     // A split also concerns the finding that the program has left.
     let has_its_signature = entry
         .anchors
@@ -67,15 +94,7 @@ fn concerns(triage: &Triage, finding: &Finding, entry: &Entry) -> bool {
         return true;
     }
 
-    entry
-        .anchors
-        .iter()
-        .flat_map(|anchor| {
-            triage
-                .marks
-                .groups_of(grouping, entry, anchor, &HashSet::default())
-        })
-        .any(|reached| finding.groups.contains(&reached.group))
+    !anchors_on(triage, finding, entry).is_empty()
 }
 
 fn state(
@@ -121,8 +140,9 @@ pub fn orphans(triage: &Triage) -> Vec<Arc<Entry>> {
         accounted_for.extend(&entry.supersedes);
     }
 
-    let is_orphan =
-        |entry: &&Arc<Entry>| !is_withdrawal(entry) && !accounted_for.contains(&entry.id);
+    let is_orphan = |entry: &&Arc<Entry>| {
+        !is_withdrawal(entry) && !entry.anchors.is_empty() && !accounted_for.contains(&entry.id)
+    };
     marks.journal.live().filter(is_orphan).cloned().collect()
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A judgement is about one version of one program. It goes stale when the source changes.
 
-use super::ResolvedMarks;
+use super::{ResolvedMarks, coverage::Sight};
 use crate::{
     findings::{Finding, grouping::Grouping},
     index::{ProgramId, SourceHash},
@@ -22,6 +22,8 @@ pub struct Review {
     pub standing: Vec<Arc<Entry>>,
     /// Judgements of programs that have changed since.
     pub stale: Vec<Arc<Entry>>,
+    /// Says which failure of a judged program has come since it was judged, if one has.
+    pub unseen: Option<String>,
 }
 
 impl Review {
@@ -204,6 +206,7 @@ impl Reviewer<'_> {
             .collect_vec();
 
         let mut legality = Legality::Unreviewed;
+        let mut sight = Sight::new(self.marks, self.grouping);
         for judgement in &reaching {
             let is_replaced = reaching
                 .iter()
@@ -217,12 +220,28 @@ impl Reviewer<'_> {
             }
 
             add_once(&mut review.standing, &judgement.entry);
+            for (&position, version) in judgement.anchors.iter().zip(&judgement.versions) {
+                sight.add_program(
+                    &judgement.entry,
+                    &judgement.entry.anchors[position],
+                    version,
+                );
+            }
+
             let agrees = legality == Legality::Unreviewed || legality == judgement.legality;
             legality = if agrees {
                 judgement.legality
             } else {
                 Legality::Disputed
             };
+        }
+
+        if legality != Legality::Unreviewed
+            && !self.finding.is_curated()
+            && let Some(unseen) = sight.unseen(self.grouping.failures(self.finding, program))
+        {
+            let remark = format!("The program was marked {legality}, but {unseen}.");
+            review.unseen = review.unseen.take().into_iter().chain([remark]).min();
         }
         legality
     }

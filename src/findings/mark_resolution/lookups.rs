@@ -5,8 +5,9 @@
 use super::anchors::failures;
 use crate::{
     findings::Triage,
-    index::{ProgramId, RunRef, Side},
+    index::{Index, ProgramId, Record, RunKey, RunRef, Side},
     marks::{Anchor, Entry},
+    model::{Status, is_numbered_release},
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -16,6 +17,8 @@ use std::sync::Arc;
 pub enum Lookup {
     /// What is the digest of this run's source?
     Source { key: SourceKey, run: Box<RunRef> },
+    /// What tells this run from others, and which flags has it?
+    RunFacts { key: RunFactsKey, run: Box<RunRef> },
     /// Which of these runs still print the anchor's line? For a key with no program: what do the
     /// rules make of the anchor's excerpt?
     Relocation {
@@ -30,6 +33,30 @@ pub enum Lookup {
 pub struct SourceKey {
     program: ProgramId,
     side: Side,
+}
+
+/// Names one run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct RunFactsKey {
+    program: ProgramId,
+    run: RunKey,
+}
+
+/// What the index does not keep of a run, but a fix depends on.
+pub struct RunFacts {
+    /// The same run of a later campaign has another.
+    pub fingerprint: String,
+    /// The flags of its build that bear on the code, in order. None if it has no build command.
+    pub flags: Option<Vec<String>>,
+}
+
+impl RunFactsKey {
+    fn of(index: &Index, record: &Record) -> Self {
+        Self {
+            program: record.program,
+            run: index.key_of(record),
+        }
+    }
 }
 
 /// Names the question of where an anchor leads under rules other than those that made it.
@@ -47,6 +74,8 @@ pub struct RelocationKey {
 pub struct Lookups {
     /// None where the source could not be read.
     pub sources: HashMap<SourceKey, Option<String>>,
+    /// None where the run could not be read.
+    pub runs: HashMap<RunFactsKey, Option<RunFacts>>,
     /// The ids of the signatures that the rules in force give.
     pub relocations: HashMap<RelocationKey, Vec<String>>,
 }
@@ -54,6 +83,7 @@ pub struct Lookups {
 impl Lookups {
     pub(in crate::findings) fn extend(&mut self, more: Self) {
         self.sources.extend(more.sources);
+        self.runs.extend(more.runs);
         self.relocations.extend(more.relocations);
     }
 
@@ -63,8 +93,19 @@ impl Lookups {
             .retain(|key, _| known.sources.contains_key(key));
     }
 
-    pub(in crate::findings) fn programs_with_source(&self) -> impl Iterator<Item = ProgramId> {
-        self.sources.keys().map(|key| key.program)
+    pub(in crate::findings) fn programs(&self) -> impl Iterator<Item = ProgramId> {
+        self.sources
+            .keys()
+            .map(|key| key.program)
+            .chain(self.runs.keys().map(|key| key.program))
+    }
+
+    pub(in crate::findings) fn facts_of(
+        &self,
+        index: &Index,
+        record: &Record,
+    ) -> Option<&RunFacts> {
+        self.runs.get(&RunFactsKey::of(index, record))?.as_ref()
     }
 
     /// Whether a program's source is known to differ from the baseline's.
@@ -83,6 +124,7 @@ impl Lookups {
 pub fn lookups_wanted(triage: &Triage) -> Vec<Lookup> {
     let marks = &triage.marks;
     let mut wanted = sources_wanted(triage);
+    wanted.extend(run_facts_wanted(triage));
 
     for entry in marks.journal.live() {
         if !entry.action.is_legality() && entry.rules != marks.rules_digest {
@@ -100,12 +142,14 @@ fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
     let both_sides =
         |program| [Side::Current, Side::Baseline].map(|side| SourceKey { program, side });
     let mut keys = Vec::new();
-    let diagnoses = triage
+    let is_about_source = |entry: &&Arc<Entry>| {
+        entry.action.diagnosis().is_some() || entry.action.status() == Some(Status::Ignored)
+    };
+    let diagnosed = triage
         .marks
         .journal
         .live()
-        .filter(|entry| entry.action.diagnosis().is_some());
-    let diagnosed = diagnoses
+        .filter(is_about_source)
         .flat_map(|entry| entry.programs())
         .filter(|program| !program.source_sha256.is_empty());
 
@@ -136,6 +180,47 @@ fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
         });
         if let Some(record) = original {
             wanted.push(Lookup::Source {
+                key,
+                run: Box::new(triage.run_ref(record)),
+            });
+        }
+    }
+    wanted
+}
+
+/// A pass with other flags is no fix, and a branch may fail again under the same name.
+fn run_facts_wanted(triage: &Triage) -> Vec<Lookup> {
+    let Triage { index, marks, .. } = triage;
+    let mut records = Vec::new();
+
+    for program in triage
+        .comparison
+        .iter()
+        .flat_map(|comparison| comparison.programs_gone())
+    {
+        records.extend(index.records_of(program));
+    }
+    for (&group, landings) in &marks.placements.by_group {
+        if landings
+            .iter()
+            .any(|landing| landing.entry.action.status() == Some(Status::Fixed))
+        {
+            let programs = &triage.groups.get(group).side(Side::Current).programs;
+            let all = programs
+                .iter()
+                .flat_map(|&program| index.records_of(program));
+            records.extend(all.filter(|record| {
+                record.signature().is_some()
+                    && !is_numbered_release(&index.toolchain_of(record).version)
+            }));
+        }
+    }
+
+    let mut wanted = Vec::new();
+    for record in records.into_iter().unique_by(|record| index.key_of(record)) {
+        let key = RunFactsKey::of(index, record);
+        if !marks.lookups.runs.contains_key(&key) {
+            wanted.push(Lookup::RunFacts {
                 key,
                 run: Box::new(triage.run_ref(record)),
             });

@@ -5,27 +5,27 @@
 
 mod acceptance;
 mod anchors;
+mod coverage;
 mod history;
 mod legality;
 mod lookups;
 mod status;
+mod withheld;
 
 pub use acceptance::{Acceptance, acceptance};
-pub use history::{EntryState, HistoryEntry, history, orphans};
+pub use history::{EntryState, HistoryEntry, anchors_on, history, orphans};
 pub use legality::{Review, program_legality, review};
-pub use lookups::{Lookup, Lookups, SourceKey, lookups_wanted};
+pub use lookups::{Lookup, Lookups, RunFacts, SourceKey, lookups_wanted};
 pub use status::{CompilerStatus, statuses};
+pub use withheld::is_plain_yes;
 
 use super::{grouping::Grouping, groups::GroupId};
-use crate::{
-    index::Side,
-    marks::{Anchor, Entry, Journal, MarkAction},
-};
-use anchors::Reached;
+use crate::marks::{Anchor, Entry, Journal, MarkAction};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use legality::Judgements;
 use std::sync::Arc;
+use withheld::Withheld;
 
 /// The journal, with the programs and groups that each of its entries is about today.
 #[derive(Default)]
@@ -34,6 +34,7 @@ pub struct ResolvedMarks {
     /// Of the rules in force.
     pub(super) rules_digest: String,
     pub(super) lookups: Lookups,
+    pub withheld: Withheld,
     judgements: Judgements,
     placements: Landings,
 }
@@ -46,27 +47,36 @@ struct Landings {
     merged: Vec<Vec<GroupId>>,
 }
 
+/// One anchor of an entry, where it has landed.
 struct Landing {
     entry: Arc<Entry>,
-    compiler: String,
-    /// The newest release that failed when the entry was made.
-    newest: String,
-    /// A change of rules brought it here, and the group has programs that it never covered.
-    is_partial: bool,
+    /// The anchor's position in the entry.
+    position: usize,
+    /// The group has another signature than the one that the anchor recorded.
+    by_new_rules: bool,
 }
 
-/// Entries never change, so their ids are enough to compare.
+/// An entry's id and the number of its anchors are enough to tell it.
 impl PartialEq for Landing {
     fn eq(&self, other: &Self) -> bool {
         self.entry.id == other.entry.id
-            && self.compiler == other.compiler
-            && self.is_partial == other.is_partial
+            && self.entry.anchors.len() == other.entry.anchors.len()
+            && self.position == other.position
+            && self.by_new_rules == other.by_new_rules
     }
 }
 
 impl ResolvedMarks {
+    fn landings_on(&self, group: GroupId) -> &[Landing] {
+        self.placements
+            .by_group
+            .get(&group)
+            .map_or(&[], Vec::as_slice)
+    }
+
     pub(super) fn set_journal(&mut self, journal: Journal) {
         self.judgements = Judgements::new(&journal);
+        self.withheld = Withheld::new(&journal);
         self.journal = journal;
     }
 
@@ -113,9 +123,13 @@ impl ResolvedMarks {
                 .collect();
 
             let mut groups = Vec::new();
-            for anchor in &entry.anchors {
+            for (position, anchor) in entry.anchors.iter().enumerate() {
                 for reached in self.groups_of(grouping, entry, anchor, &split_out_since) {
-                    let placement = Landing::new(entry, anchor, reached, grouping);
+                    let placement = Landing {
+                        entry: entry.clone(),
+                        position,
+                        by_new_rules: reached.by_new_rules,
+                    };
                     placements
                         .by_group
                         .entry(reached.group)
@@ -136,23 +150,8 @@ impl ResolvedMarks {
 }
 
 impl Landing {
-    fn new(entry: &Arc<Entry>, anchor: &Anchor, reached: Reached, grouping: Grouping) -> Self {
-        let mut is_partial = false;
-        if reached.by_new_rules {
-            let programs = entry.programs();
-            let covered: HashSet<_> = programs
-                .filter_map(|own| grouping.index.programs.id(&own.name))
-                .collect();
-            let tally = grouping.groups.get(reached.group).side(Side::Current);
-            is_partial = !tally.programs.is_subset(&covered);
-        }
-
-        Self {
-            entry: entry.clone(),
-            compiler: anchor.compiler.clone(),
-            newest: anchor.newest.clone(),
-            is_partial,
-        }
+    fn anchor(&self) -> &Anchor {
+        &self.entry.anchors[self.position]
     }
 }
 

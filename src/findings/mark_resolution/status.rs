@@ -1,8 +1,9 @@
 //! A finding's status, which is kept for each compiler.
 
-use super::{Landing, ResolvedMarks};
+use super::{Landing, ResolvedMarks, coverage::Sight};
 use crate::{
     findings::{Finding, grouping::Grouping, groups::GroupId},
+    index::Record,
     marks::{Entry, MarkAction},
     model::{
         CuratedStatus, Status, Toolchain, compare_releases, is_later_release, is_numbered_release,
@@ -26,6 +27,8 @@ pub struct CompilerStatus {
     pub standing: Vec<String>,
     /// The newest release that shows the finding.
     pub newest_failing: Option<String>,
+    /// Says which failure has come since the status was given, if one has.
+    pub unseen: Option<String>,
 }
 
 /// What somebody says of a status, before it is held against the runs.
@@ -36,6 +39,9 @@ struct Claim {
     fixed_in: Option<String>,
     /// The newest release that failed when the claim was made.
     newest_then: String,
+    /// The releases with no number, such as `trunk`, that have failed again since.
+    failed_again: Vec<String>,
+    unseen: Option<String>,
 }
 
 /// One for each compiler, in the order of their names.
@@ -93,11 +99,7 @@ fn group_statuses(
         .map(|cell| grouping.index.labels.toolchain(cell.toolchain))
         .collect_vec();
     let curated = grouping.groups.curated.statuses(grouping.groups.key(group));
-    let placements = marks
-        .placements
-        .by_group
-        .get(&group)
-        .map_or(&[][..], Vec::as_slice);
+    let placements = marks.landings_on(group);
 
     let failing_compilers = failing.iter().map(|toolchain| &toolchain.compiler);
     let compilers = failing_compilers.chain(curated.iter().map(|status| &status.compiler));
@@ -109,11 +111,16 @@ fn group_statuses(
         let standing = standing_placements(placements, compiler);
 
         // Of two marks made without knowledge of each other, the one that hides less stands.
-        let by_people = standing
-            .iter()
-            .filter_map(|placement| Claim::of_person(placement))
-            .map(|claim| claim.held_against(&releases))
-            .min_by_key(|claim| claim.status);
+        let mut claims = Vec::new();
+        for landings in standing.chunk_by(|a, b| a.entry.id == b.entry.id) {
+            let mut claim = Claim::of_person(landings[0]);
+            if claim.status > Status::Open && !finding.is_curated() {
+                let failures = failures_with(compiler, grouping, finding, group);
+                claim.narrow_to_what_was_seen(landings, &failures, marks, grouping);
+            }
+            claims.push(claim.held_against(&releases).without_the_unseen());
+        }
+        let by_people = claims.into_iter().min_by_key(|claim| claim.status);
         let claim = by_people.unwrap_or_else(|| {
             let theirs = curated.iter().find(|status| status.compiler == *compiler);
             Claim::of_curators(theirs).held_against(&releases)
@@ -124,11 +131,37 @@ fn group_statuses(
             status: claim.status,
             entry: claim.entry,
             words: claim.words,
-            standing: standing.iter().map(|own| own.entry.id.clone()).collect(),
+            unseen: claim.unseen,
+            standing: standing
+                .iter()
+                .map(|own| own.entry.id.clone())
+                .dedup()
+                .collect(),
             newest_failing: newest(releases).map(|toolchain| toolchain.version.clone()),
         });
     }
     statuses
+}
+
+/// The runs of one of the finding's groups with this compiler.
+fn failures_with<'t>(
+    compiler: &str,
+    grouping: Grouping<'t>,
+    finding: &Finding,
+    group: GroupId,
+) -> Vec<&'t Record> {
+    let Grouping { index, groups } = grouping;
+    let mut failures = Vec::new();
+
+    for &program in &groups.get(group).side(finding.side).programs {
+        if grouping.is_member(finding, program) {
+            failures.extend(grouping.failures(finding, program).filter(|record| {
+                groups.of(index, record) == Some(group)
+                    && index.toolchain_of(record).compiler == compiler
+            }));
+        }
+    }
+    failures
 }
 
 /// The status entries for a compiler that no other of them supersedes.
@@ -136,7 +169,7 @@ fn standing_placements<'p>(placements: &'p [Landing], compiler: &str) -> Vec<&'p
     let all = placements
         .iter()
         .filter(|own| matches!(own.entry.action, MarkAction::Status { .. }))
-        .filter(|own| toolchain::is_same_compiler(&own.compiler, compiler))
+        .filter(|own| toolchain::is_same_compiler(&own.anchor().compiler, compiler))
         .collect_vec();
 
     let is_replaced = |own: &Landing| all.iter().any(|later| later.entry.replaces(&own.entry));
@@ -147,27 +180,66 @@ fn standing_placements<'p>(placements: &'p [Landing], compiler: &str) -> Vec<&'p
 }
 
 impl Claim {
-    fn of_person(placement: &Landing) -> Option<Self> {
-        let MarkAction::Status { value, release, .. } = &placement.entry.action else {
-            return None;
-        };
-        let mut claim = Self {
-            status: *value,
-            words: placement.entry.describe(),
-            entry: Some(placement.entry.clone()),
-            fixed_in: non_empty(release),
-            newest_then: placement.newest.clone(),
-        };
+    fn of_person(landing: &Landing) -> Self {
+        let entry = &landing.entry;
+        let mut claim = Self::of_curators(None);
 
-        // Nobody has seen the added programs, so they must not be hidden.
-        if placement.is_partial && matches!(value, Status::Fixed | Status::Ignored) {
-            claim.status = Status::Open;
-            claim.words = format!(
-                "open: it was {}, but new rules have added programs",
-                claim.words
-            );
+        if let MarkAction::Status { value, release, .. } = &entry.action {
+            claim.status = *value;
+            claim.fixed_in = non_empty(release);
         }
-        Some(claim)
+        claim.words = entry.describe();
+        claim.entry = Some(entry.clone());
+        claim.newest_then.clone_from(&landing.anchor().newest);
+        claim
+    }
+
+    /// Notes the failures that the author of these landings did not see.
+    fn narrow_to_what_was_seen(
+        &mut self,
+        landings: &[&Landing],
+        failures: &[&Record],
+        marks: &ResolvedMarks,
+        grouping: Grouping,
+    ) {
+        let index = grouping.index;
+        let mut sight = Sight::new(marks, grouping);
+        for landing in landings {
+            sight.add_anchor(&landing.entry, landing.anchor());
+        }
+
+        let mut unseen = sight.unseen(failures.iter().copied());
+        if self.status == Status::Fixed {
+            let is_new_program =
+                |failure: &&Record| !sight.has_program(index.programs.name(failure.program));
+            if landings.iter().any(|landing| landing.by_new_rules)
+                && failures.iter().any(is_new_program)
+            {
+                unseen = Some("new rules have added programs".into());
+            }
+
+            let again = failures
+                .iter()
+                .filter(|failure| !sight.may_have_run(failure));
+            self.failed_again = again
+                .map(|failure| index.toolchain_of(failure).version.clone())
+                .unique()
+                .collect();
+        }
+
+        let user = &landings[0].entry.user;
+        self.unseen = unseen.map(|unseen| format!("{user} said {}, but {unseen}.", self.words));
+    }
+
+    /// A status that hides a finding does not stand beside failures that its author did not see.
+    fn without_the_unseen(mut self) -> Self {
+        if let Some(unseen) = &self.unseen
+            && matches!(self.status, Status::Fixed | Status::Ignored)
+        {
+            self.status = Status::Open;
+            self.words = format!("open: {}", unseen.trim_end_matches('.'));
+        }
+        self
     }
 
     /// Open, if they say nothing of this compiler.
@@ -178,6 +250,8 @@ impl Claim {
             entry: None,
             fixed_in: theirs.and_then(|theirs| theirs.fixed_in.clone()),
             newest_then: String::new(),
+            failed_again: Vec::new(),
+            unseen: None,
         }
     }
 
@@ -216,8 +290,9 @@ impl Claim {
         }
 
         // Any other release may be the newest. It is harmless only if it is known to be older
-        // than the fix, or if it is the very one that the person saw fail.
-        let was_seen = compare_releases(version, &self.newest_then).is_eq();
+        // than the fix, or if its failures are the very ones that the person saw.
+        let was_seen = compare_releases(version, &self.newest_then).is_eq()
+            && !self.failed_again.contains(version);
         match &self.fixed_in {
             Some(release) if failing.has_release() && is_numbered_release(release) => true,
             Some(release) => {

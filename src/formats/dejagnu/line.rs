@@ -28,6 +28,8 @@ pub enum CheckStatus {
     ExpectedFailure,
     Unresolved,
     NotRun,
+    /// DejaGnu itself could not go on with a test, or with a whole file of them.
+    Error,
 }
 
 /// What ties a failure in a summary to its place in the log.
@@ -46,13 +48,21 @@ impl<'l> ResultLine<'l> {
             "XPASS" | "KPASS" => CheckStatus::UnexpectedPass,
             "XFAIL" | "KFAIL" => CheckStatus::ExpectedFailure,
             "UNRESOLVED" => CheckStatus::Unresolved,
+            "ERROR" => CheckStatus::Error,
             "UNSUPPORTED" | "UNTESTED" => CheckStatus::NotRun,
             _ => return None,
         };
 
         let text = text.trim();
         let first_word = text.split_whitespace().next()?;
-        let name = first_word.trim_end_matches(',');
+        let mut name = first_word.trim_end_matches(',');
+        if status == CheckStatus::Error
+            && let Some(file) = name.strip_suffix(':')
+            && Lang::of_file(file).is_some()
+        {
+            name = file;
+        }
+
         let names_a_source =
             Lang::of_file(name).is_some() || (name.contains('/') && !name.ends_with(':'));
         let mut result = Self {

@@ -7,9 +7,10 @@ use super::{
 use crate::{
     formats::{
         format::ParseError,
-        harness::{self, StepOutput},
+        harness::{self},
     },
     model::Toolchain,
+    signature::{self, KEPT_OF_EACH_END, KeptOutput, Rules},
     text, toolchain,
 };
 use foldhash::{HashMap, HashSet};
@@ -26,7 +27,8 @@ use std::{
 /// Probes of the target's abilities may come between a test's command and its verdict.
 const REMEMBERED_COMMANDS: usize = 8;
 
-/// Once a log's failures have taken this many bytes, further ones keep only `SHORT_TEXT` of each text.
+/// Once a log's failures have taken this many bytes, further ones keep only their deciding lines, and
+/// `SHORT_TEXT` of each end.
 const TEXT_BUDGET: usize = 32 << 20;
 const SHORT_TEXT: usize = 600;
 
@@ -66,7 +68,7 @@ struct CachedLog {
 #[derive(Default)]
 struct LoggedCommand {
     text: String,
-    output: StepOutput,
+    output: KeptOutput,
     status: Option<i64>,
 }
 
@@ -85,13 +87,18 @@ struct Scanner {
     board: String,
     /// The newest last.
     commands: VecDeque<LoggedCommand>,
-    run_output: StepOutput,
+    run_output: KeptOutput,
     speaker: Speaker,
     bytes_kept: usize,
 }
 
 impl LogCache {
-    pub fn read(&self, path: &Path, wanted: &HashSet<FailureKey>) -> Arc<DejaGnuLog> {
+    pub fn read(
+        &self,
+        path: &Path,
+        wanted: &HashSet<FailureKey>,
+        rules: &Rules,
+    ) -> Arc<DejaGnuLog> {
         let modified = fs::metadata(path)
             .and_then(|metadata| metadata.modified())
             .ok();
@@ -106,7 +113,7 @@ impl LogCache {
 
         logs.retain(|cached| cached.path != path);
         logs.truncate(CACHED_LOGS - 1);
-        let log = Arc::new(scan(path, wanted));
+        let log = Arc::new(scan(path, wanted, rules));
         logs.push_front(CachedLog {
             path: path.into(),
             modified,
@@ -117,10 +124,10 @@ impl LogCache {
     }
 }
 
-fn scan(path: &Path, wanted: &HashSet<FailureKey>) -> DejaGnuLog {
+fn scan(path: &Path, wanted: &HashSet<FailureKey>, rules: &Rules) -> DejaGnuLog {
     let mut scanner = Scanner::default();
 
-    let result = for_each_line(path, |line| scanner.take(&line.text, wanted));
+    let result = for_each_line(path, |line| scanner.take(&line.text, wanted, rules));
     if let Err(ParseError::Unreadable { line, cause }) = result {
         let place = line
             .map(|line| format!(" from line {line} on"))
@@ -132,7 +139,7 @@ fn scan(path: &Path, wanted: &HashSet<FailureKey>) -> DejaGnuLog {
 }
 
 impl Scanner {
-    fn take(&mut self, line: &str, wanted: &HashSet<FailureKey>) {
+    fn take(&mut self, line: &str, wanted: &HashSet<FailureKey>, rules: &Rules) {
         if let Some(command) = line.strip_prefix("Executing on host: ") {
             self.start_command(command);
         } else if line.starts_with("spawn ") {
@@ -146,8 +153,8 @@ impl Scanner {
             self.start_program();
         } else if let Some(board) = board_of(line) {
             self.board = board.into();
-        } else if !self.take_result(line, wanted) {
-            self.take_output(line);
+        } else if !self.take_result(line, wanted, rules) {
+            self.take_output(line, rules);
         }
     }
 
@@ -171,13 +178,15 @@ impl Scanner {
     }
 
     fn start_program(&mut self) {
-        self.run_output = StepOutput::default();
+        self.run_output = KeptOutput::default();
         self.speaker = Speaker::Program;
     }
 
     /// Returns whether the line is a verdict of the harness, and not a program's own output.
-    fn take_result(&mut self, line: &str, wanted: &HashSet<FailureKey>) -> bool {
-        let Some(result) = ResultLine::parse(line) else {
+    fn take_result(&mut self, line: &str, wanted: &HashSet<FailureKey>, rules: &Rules) -> bool {
+        let Some(result) =
+            ResultLine::parse(line).filter(|result| result.status != CheckStatus::Error)
+        else {
             return false;
         };
 
@@ -186,7 +195,7 @@ impl Scanner {
             let key = FailureKey::new(&self.board, &result);
             is_wanted = wanted.contains(&key);
             if is_wanted && !self.log.failures.contains_key(&key) {
-                let failure = self.failure_of(&result);
+                let failure = self.failure_of(&result, rules);
                 self.log.failures.insert(key, Arc::new(failure));
             }
         }
@@ -202,24 +211,24 @@ impl Scanner {
         true
     }
 
-    fn take_output(&mut self, line: &str) {
+    fn take_output(&mut self, line: &str, rules: &Rules) {
         if self.log.toolchain.is_none() && line.contains(" version ") {
             self.log.toolchain = toolchain::from_banner(line);
         }
 
         if self.speaker == Speaker::Program {
-            self.run_output.push_line(line);
+            self.run_output.push_line(line, rules);
         } else if self.speaker == Speaker::Compiler
             && let Some(command) = self.commands.back_mut()
         {
             match line.strip_prefix("compiler exited with status ") {
                 Some(status) => command.status = status.trim().parse().ok(),
-                None => command.output.push_line(line),
+                None => command.output.push_line(line, rules),
             }
         }
     }
 
-    fn failure_of(&mut self, result: &ResultLine) -> LoggedFailure {
+    fn failure_of(&mut self, result: &ResultLine, rules: &Rules) -> LoggedFailure {
         let file_name = text::base_name(result.name);
         let own = self
             .commands
@@ -228,13 +237,12 @@ impl Scanner {
         let command = own.or(self.commands.back());
 
         let is_over_budget = self.bytes_kept > TEXT_BUDGET;
-        let keep = |text: &str| {
-            if is_over_budget {
-                text::head(text, SHORT_TEXT).into()
-            } else {
-                harness::both_ends(text)
-            }
+        let end_bytes = if is_over_budget {
+            SHORT_TEXT
+        } else {
+            KEPT_OF_EACH_END
         };
+        let keep = |text: &str| signature::abridge(text, end_bytes, rules).into_owned();
         let mut failure = LoggedFailure::default();
         if let Some(command) = command {
             failure.build_log = keep(command.output.text());

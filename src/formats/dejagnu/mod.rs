@@ -52,6 +52,8 @@ struct Summary<'a, 's> {
     board: String,
     /// The tests of the latest source, by their options.
     open: IndexMap<String, DejaGnuTest>,
+    /// The next failure is of a command that DejaGnu has ended.
+    has_timed_out: bool,
     runs: &'a mut Runs<'s>,
 }
 
@@ -103,7 +105,7 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
     for_each_line(summary_path, |line| survey.take(line, &mut board, verdicts)).ok();
 
     let log = log_path
-        .map(|path| file.dejagnu_logs.read(&path, &survey.failures))
+        .map(|path| file.dejagnu_logs.read(&path, &survey.failures, &file.rules))
         .unwrap_or_default();
     let unknown = Toolchain {
         compiler: UNKNOWN.into(),
@@ -123,6 +125,7 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
             .with_file_name(""),
         board: String::new(),
         open: IndexMap::new(),
+        has_timed_out: false,
         runs,
     };
 
@@ -168,14 +171,16 @@ enum SummaryTests {
 }
 
 fn result_of(line: &str, verdicts: SummaryTests) -> Option<ResultLine<'_>> {
-    ResultLine::parse(line)
-        .filter(|result| verdicts == SummaryTests::FromSum || result.names_a_source)
+    let result = ResultLine::parse(line)?;
+    let is_of_harness =
+        result.names_a_source || regex!(r"^ERROR: (?:tcl error|\(DejaGnu\))").is_match(line);
+    (verdicts == SummaryTests::FromSum || is_of_harness).then_some(result)
 }
 
 impl SummarySurvey {
     fn take(&mut self, line: &TextLine, board: &mut String, verdicts: SummaryTests) {
         if let Some(result) = result_of(&line.text, verdicts) {
-            self.is_finished = false;
+            self.is_finished &= result.status == CheckStatus::Error;
             if result.status == CheckStatus::Fail {
                 self.failure_lines += 1;
                 self.failures.insert(FailureKey::new(board, &result));
@@ -224,6 +229,9 @@ impl Summary<'_, '_> {
             self.board = board.into();
         }
 
+        self.has_timed_out |=
+            line.text.starts_with("WARNING: ") && line.text.contains("program timed out");
+
         let Some(result) = result_of(&line.text, verdicts) else {
             return;
         };
@@ -241,6 +249,8 @@ impl Summary<'_, '_> {
             .or_insert_with(|| DejaGnuTest::new(&result, line.number));
         let key = FailureKey::new(&self.board, &result);
         test.add(&result, self.log.failures.get(&key));
+        test.timed_out |=
+            std::mem::take(&mut self.has_timed_out) && result.status == CheckStatus::Fail;
     }
 
     fn note_missing_end(&mut self) {

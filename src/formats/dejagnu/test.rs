@@ -11,7 +11,7 @@ use crate::{
 };
 use itertools::Itertools;
 use regex::regex;
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 /// How many of a test's failing checks are quoted.
 const QUOTED_CHECKS: usize = 20;
@@ -25,11 +25,17 @@ pub struct DejaGnuTest {
     pub line: u32,
     /// The file stops here, so a pass may be only that of its first check.
     pub may_lack_checks: bool,
+    pub timed_out: bool,
     options: String,
-    /// The one that hides least.
-    result: Standing,
-    /// The checks that gave `result`.
-    checks: Vec<String>,
+    /// What its checks say, the one that hides least first.
+    checks: BTreeMap<Standing, Checks>,
+    was_executed: bool,
+}
+
+/// The checks of a test that say the same of it.
+#[derive(Default)]
+struct Checks {
+    names: Vec<String>,
     logged: Option<Arc<LoggedFailure>>,
 }
 
@@ -40,10 +46,12 @@ enum Standing {
     ExecutionFails,
     /// Such as a scan of the compiler's output.
     OtherCheckFails,
-    UnexpectedPass,
+    /// DejaGnu could not go on with the test.
+    Error,
     ExpectedFailure,
     Unresolved,
     NotExecuted,
+    UnexpectedPass,
     Pass,
     /// A lesser check was skipped, or fails as expected.
     Nothing,
@@ -62,6 +70,7 @@ impl Standing {
             CheckStatus::Fail => Self::OtherCheckFails,
             CheckStatus::UnexpectedPass => Self::UnexpectedPass,
             CheckStatus::Unresolved => Self::Unresolved,
+            CheckStatus::Error => Self::Error,
             CheckStatus::Pass => Self::Pass,
             CheckStatus::ExpectedFailure | CheckStatus::NotRun if !is_main_check => Self::Nothing,
             CheckStatus::ExpectedFailure => Self::ExpectedFailure,
@@ -76,32 +85,64 @@ impl DejaGnuTest {
             name: first.name.into(),
             line,
             may_lack_checks: false,
+            timed_out: false,
             options: first.options.clone(),
-            result: Standing::Nothing,
-            checks: Vec::new(),
-            logged: None,
+            checks: BTreeMap::new(),
+            was_executed: false,
         }
     }
 
     pub fn add(&mut self, result: &ResultLine, logged: Option<&Arc<LoggedFailure>>) {
-        let standing = Standing::of(result);
-        if standing < self.result {
-            self.result = standing;
-            self.checks.clear();
-            self.logged = logged.cloned();
-        }
+        let has_outcome = matches!(
+            result.status,
+            CheckStatus::Pass | CheckStatus::Fail | CheckStatus::UnexpectedPass
+        );
+        self.was_executed |= result.is_of_execution() && has_outcome;
 
-        if standing == self.result
-            && standing != Standing::Pass
-            && self.checks.len() < QUOTED_CHECKS
-        {
-            self.checks.push(result.check.into());
+        let standing = Standing::of(result);
+        let checks = self.checks.entry(standing).or_default();
+        if checks.names.is_empty() {
+            checks.logged = logged.cloned();
+        }
+        if standing != Standing::Pass && checks.names.len() < QUOTED_CHECKS {
+            let name = if standing == Standing::Error {
+                result.text
+            } else {
+                result.check
+            };
+            checks.names.push(name.into());
         }
     }
 
+    /// A mere warning fails the check for excess errors, and the program is built all the same.
+    fn has_only_warned(&self, checks: &Checks) -> bool {
+        let log = checks
+            .logged
+            .as_ref()
+            .map_or("", |logged| &logged.build_log);
+        let has_only_warnings =
+            regex!("[Ww]arning: ").is_match(log) && !regex!("[Ee]rror|sorry").is_match(log);
+        (self.was_executed || has_only_warnings)
+            && self.crash_in(checks).is_empty()
+            && !self.timed_out
+    }
+
     pub fn to_run(&self, board: &str, toolchain: &Toolchain, folder: &Path) -> Run {
+        let weighed = self
+            .checks
+            .iter()
+            .map(|(&standing, checks)| match standing {
+                Standing::BuildFails if self.has_only_warned(checks) => {
+                    (Standing::OtherCheckFails, checks)
+                }
+                _ => (standing, checks),
+            });
+        let (standing, deciding) = weighed
+            .min_by_key(|(standing, _)| *standing)
+            .expect("a test has a check");
+
         let mut run = harness::named_run(&self.name);
-        if let Some(logged) = self
+        if let Some(logged) = deciding
             .logged
             .as_ref()
             .filter(|logged| !logged.command.is_empty())
@@ -116,10 +157,10 @@ impl DejaGnuTest {
         run.platform.version = Some(toolchain.version.clone());
         self.label(&mut run, board);
 
-        let checks = self.checks.join("; ");
-        match self.result {
+        let checks = deciding.names.join("; ");
+        match standing {
             Standing::BuildFails | Standing::ExecutionFails | Standing::OtherCheckFails => {
-                self.fail(&mut run)
+                self.fail(&mut run, standing, deciding)
             }
             Standing::Pass | Standing::UnexpectedPass if self.may_lack_checks => {
                 HarnessResult::NotRun.apply(&mut run, "The file ends before this test may have.");
@@ -127,6 +168,9 @@ impl DejaGnuTest {
             Standing::Pass => HarnessResult::Pass.apply(&mut run, ""),
             Standing::UnexpectedPass => HarnessResult::UnexpectedPass.apply(&mut run, &checks),
             Standing::ExpectedFailure => HarnessResult::ExpectedFailure.apply(&mut run, &checks),
+            Standing::Error => {
+                HarnessResult::SetupProblem.apply(&mut run, &format!("DejaGnu: {checks}"))
+            }
             Standing::Unresolved => {
                 HarnessResult::SetupProblem.apply(&mut run, "DejaGnu leaves the test unresolved")
             }
@@ -172,30 +216,31 @@ impl DejaGnuTest {
         }
     }
 
-    fn fail(&self, run: &mut Run) {
-        let logged = self.logged.clone().unwrap_or_default();
-        let checks = self
-            .checks
+    fn fail(&self, run: &mut Run, standing: Standing, failing: &Checks) {
+        let logged = failing.logged.clone().unwrap_or_default();
+        let checks = failing
+            .names
             .iter()
             .map(|check| format!("FAIL: {check}"))
             .join("\n");
         let seen = &mut run.observation;
         seen.remark = Some(text::one_line(&checks));
         seen.build_log.clone_from(&logged.build_log);
-        seen.timed_out = [&logged.build_log, &logged.run_output]
-            .iter()
-            .any(|text| text.contains("program timed out"));
+        seen.timed_out = self.timed_out
+            || [&logged.build_log, &logged.run_output]
+                .iter()
+                .any(|text| text.contains("program timed out"));
 
         // DejaGnu records no exit status of a program.
         seen.stage = Some(Stage::Run);
         seen.exit = Some(1);
-        if self.result == Standing::BuildFails {
+        if standing == Standing::BuildFails {
             seen.stage = Some(Stage::Build);
             seen.exit = logged.build_status.or(Some(1));
-            if self.logged.is_none() {
-                seen.build_log = self.crash_in_checks();
+            if failing.logged.is_none() {
+                seen.build_log = self.crash_in(failing);
             }
-        } else if self.result == Standing::ExecutionFails {
+        } else if standing == Standing::ExecutionFails {
             seen.stdout.clone_from(&logged.run_output);
         } else {
             seen.stdout = checks;
@@ -205,9 +250,9 @@ impl DejaGnuTest {
     }
 
     /// A summary names a compiler's crash, as in `(internal compiler error: in f, at g.cc:1)`.
-    fn crash_in_checks(&self) -> String {
-        let crash = self
-            .checks
+    fn crash_in(&self, checks: &Checks) -> String {
+        let crash = checks
+            .names
             .iter()
             .find_map(|check| regex!(r"\((internal compiler error)(:.*)?\)").captures(check));
         let Some(found) = crash else {

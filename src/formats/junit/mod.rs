@@ -10,7 +10,7 @@ use super::{
     lit,
 };
 use crate::{
-    model::{Lang, Run, Stage, signal_name},
+    model::{Lang, Run, Stage, VerdictLine, signal_name},
     text,
 };
 use itertools::Itertools;
@@ -40,8 +40,14 @@ fn read(file: &ResultFile, runs: &mut Runs) -> Result<(), ParseError> {
 
     let result = xml::for_each_case(&text, |case| {
         // Only CTest and GoogleTest give a status.
-        if is_of_lit && case.element.attribute("status").is_empty() {
+        let is_named_as_by_lit = is_of_lit && case.element.attribute("status").is_empty();
+
+        if is_named_as_by_lit && case.is_as_lit_writes_it() {
             add_lit_test(&mut lit_tests, case);
+        } else if is_named_as_by_lit {
+            let mut run = to_run(case);
+            run.program.name = lit::program_name(&case.suite, &case.path_in_suite());
+            runs.add(case.line, &run);
         } else {
             runs.add(case.line, &to_run(case));
         }
@@ -70,15 +76,7 @@ fn add_lit_test(tests: &mut lit::Tests, case: &TestCase) {
         code = "UNSUPPORTED";
     }
 
-    // A test in the suite's top folder has the suite's name for its folder.
-    let class = case.element.attribute("classname");
-    let folder = class
-        .strip_prefix(&format!("{}.", case.suite))
-        .filter(|&folder| folder != case.suite);
-    let path = folder
-        .into_iter()
-        .chain([case.element.attribute("name")])
-        .join("/");
+    let path = case.path_in_suite();
     let seconds = case.element.attribute("time").parse().ok();
     let test = lit::LitTest {
         suite: &case.suite,
@@ -111,34 +109,46 @@ fn to_run(case: &TestCase) -> Run {
     let failures = case
         .children
         .iter()
-        .filter(|child| matches!(child.name.as_str(), "failure" | "error"))
+        .filter(|child| child.is_failure())
         .collect_vec();
-    let switched_off = regex!("^(?:disabled|notrun|skipped|suppressed)$");
-    let is_switched_off = switched_off.is_match(element.attribute("status"))
-        || switched_off.is_match(element.attribute("result"));
-
     if !failures.is_empty() {
-        fail(&mut run, &failures);
+        fail(&mut run, element, &failures);
     } else if let Some(skipped) = case.child("skipped") {
-        skip(&mut run, skipped);
-    } else if is_switched_off {
-        HarnessResult::NotRun.apply(&mut run, "It is switched off.");
-    } else if element.attribute("status") == "fail" {
-        run.observation.exit = Some(1);
+        skip(&mut run, element, skipped);
     } else {
-        HarnessResult::Pass.apply(&mut run, "");
+        take_status(&mut run, element);
     }
     run
 }
 
-fn skip(run: &mut Run, skipped: &Element) {
+/// For a test case with no element that says how it went. Only one that is known to have run passes.
+fn take_status(run: &mut Run, case: &Element) {
+    let passed = regex!("(?i)^(?:|run|completed|pass|passed|success|ok)$");
+    let words = [case.attribute("status"), case.attribute("result")];
+
+    let seen = &mut run.observation;
+    let is_cut_short = seen
+        .stdout
+        .contains("of the test output was removed since it exceeds");
+    if case.has_failing_status() {
+        seen.exit = Some(1);
+    } else if let Some(word) = words.iter().find(|word| !passed.is_match(word)) {
+        HarnessResult::NotRun.apply(run, &format!("Its status is {word}."));
+    } else if is_cut_short && !VerdictLine::in_text(&seen.stdout).is_present() {
+        let remark = "CTest has cut its output short, and with it any word on where it ran: \
+                      --test-output-size-passed keeps more.";
+        HarnessResult::UnprovenPass.apply(run, remark);
+    } else {
+        HarnessResult::Pass.apply(run, "");
+    }
+}
+
+fn skip(run: &mut Run, case: &Element, skipped: &Element) {
     let message = skipped.attribute("message");
 
-    // CTest writes these as skipped, although it counts them as failures.
-    let could_not_start = regex!(
-        "^(?:Unable to find executable|Required Files Missing|Fixture dependency failed|Failed to start)"
-    );
-    let verdict = if could_not_start.is_match(message) {
+    // CTest writes a test that it could not start as skipped, although it counts it as a failure.
+    let is_of_ctest = case.attribute("status") == "notrun" && case.attribute("result").is_empty();
+    let verdict = if is_of_ctest && !message.starts_with("SKIP_") && message != "Disabled" {
         HarnessResult::SetupProblem
     } else if skipped.attribute("type").ends_with("xfail") {
         HarnessResult::ExpectedFailure
@@ -153,7 +163,7 @@ fn skip(run: &mut Run, skipped: &Element) {
     verdict.apply(run, message);
 }
 
-fn fail(run: &mut Run, failures: &[&Element]) {
+fn fail(run: &mut Run, case: &Element, failures: &[&Element]) {
     let message = failures[0].attribute("message");
     if message.starts_with("[XPASS") || failures[0].text.starts_with("[XPASS") {
         return HarnessResult::UnexpectedPass.apply(run, "");
@@ -172,20 +182,23 @@ fn fail(run: &mut Run, failures: &[&Element]) {
     }
 
     for failure in failures {
-        let text = if failure.text.trim().is_empty() && failure.name == "error" {
-            failure.attribute("message")
-        } else {
-            &failure.text
-        };
-
         // pytest marks the lines of an exception.
-        let text = regex!(r"(?m)^[ \t]*E {1,}").replace_all(text, "");
-        let stream = if failure.name == "error" {
+        let text = regex!(r"(?m)^[ \t]*E {1,}").replace_all(&failure.text, "");
+
+        // The message may be all that there is. CTest's only names the way in which the test failed.
+        let mut text = readable(&text);
+        let message = readable(failure.attribute("message"));
+        let is_repeated = message.lines().all(|line| text.contains(line.trim()));
+        if !is_repeated && case.attribute("status") != "fail" {
+            text = format!("{message}\n{text}");
+        }
+
+        let stream = if failure.name.to_lowercase().ends_with("error") {
             &mut seen.stderr
         } else {
             &mut seen.stdout
         };
-        *stream = harness::both_ends(format!("{stream}\n{}", readable(&text)).trim());
+        *stream = format!("{stream}\n{text}").trim().into();
     }
 }
 
@@ -198,6 +211,9 @@ fn signal_in(message: &str) -> Option<String> {
         "Subprocess aborted" | "Child aborted" => "ABRT",
         "Subprocess killed" | "Child killed" => "KILL",
         "Bus error" => "BUS",
+        "Subprocess terminated" | "Child terminated" => "TERM",
+        "INTERRUPT" => "INT",
+        _ if regex!("^SIG[A-Z]+[12]?$").is_match(message) => message,
         _ => regex!(r"died with <Signals\.SIG(\w+)")
             .captures(message)?
             .get(1)?
@@ -213,6 +229,32 @@ fn readable(output: &str) -> String {
 }
 
 impl TestCase {
+    /// Other writers may name their tests as lit does, but say more of them than it can.
+    fn is_as_lit_writes_it(&self) -> bool {
+        let is_of_lit = |child: &Element| match child.name.as_str() {
+            "failure" => child.attribute("message").is_empty(),
+            name => name == "skipped",
+        };
+
+        let suite = self.suite.replace('.', "-");
+        self.element
+            .attribute("classname")
+            .starts_with(&format!("{suite}."))
+            && self.children.iter().all(is_of_lit)
+    }
+
+    fn path_in_suite(&self) -> String {
+        // A test in the suite's top folder has the suite's name for its folder.
+        let class = self.element.attribute("classname");
+        let folder = class
+            .strip_prefix(&format!("{}.", self.suite))
+            .filter(|&folder| folder != self.suite);
+        folder
+            .into_iter()
+            .chain([self.element.attribute("name")])
+            .join("/")
+    }
+
     fn child(&self, name: &str) -> Option<&Element> {
         self.children.iter().find(|child| child.name == name)
     }
@@ -223,6 +265,6 @@ impl TestCase {
             .iter()
             .filter(|child| child.name == name)
             .map(|child| readable(&child.text));
-        harness::both_ends(&texts.collect::<String>())
+        texts.collect()
     }
 }

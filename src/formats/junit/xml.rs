@@ -29,9 +29,22 @@ pub struct Element {
 
 #[derive(Default)]
 struct Walker {
-    suite: Element,
+    /// The suites that are open, the innermost last.
+    suites: Vec<OpenSuite>,
     case: Option<TestCase>,
+    /// The depth at which `case` has opened.
+    case_depth: usize,
     depth: usize,
+    /// How many failures the test cases so far have had.
+    failures: usize,
+    /// The first suite that counts more failures than it lists.
+    mismatch: Option<ParseError>,
+}
+
+struct OpenSuite {
+    element: Element,
+    line: u32,
+    failures_before: usize,
 }
 
 pub fn for_each_case(text: &str, mut take: impl FnMut(&TestCase)) -> Result<(), ParseError> {
@@ -46,18 +59,14 @@ pub fn for_each_case(text: &str, mut take: impl FnMut(&TestCase)) -> Result<(), 
         match reader.read_event() {
             Ok(Event::Start(start)) => walker.open(&start, line),
             Ok(Event::End(end)) => {
-                walker.depth = walker.depth.saturating_sub(1);
-                if let Some(case) = walker
-                    .case
-                    .take_if(|_| end.local_name().as_ref() == "testcase")
-                {
+                if let Some(case) = walker.close(end.local_name().as_ref()) {
                     take(&case);
                 }
             }
             Ok(Event::Text(piece)) => walker.add_text(&piece.xml10_content()),
             Ok(Event::CData(piece)) => walker.add_text(&piece.xml10_content()),
             Ok(Event::GeneralRef(reference)) => walker.add_text(&resolved(&reference)),
-            Ok(Event::Eof) if walker.depth == 0 => return Ok(()),
+            Ok(Event::Eof) if walker.depth == 0 => return walker.mismatch.map_or(Ok(()), Err),
             Ok(Event::Eof) => return Err(ParseError::Unfinished { line }),
             Ok(_) => {}
             Err(_) if reader.buffer_position() as usize >= text.len() => {
@@ -88,15 +97,79 @@ impl Walker {
         if let Some(case) = &mut self.case {
             case.children.push(element);
         } else if element.name == "testsuite" {
-            self.suite = element;
-        } else if element.name == "testcase" {
-            self.case = Some(TestCase {
-                line,
-                suite: self.suite.attribute("name").into(),
-                host: self.suite.attribute("hostname").into(),
+            self.suites.push(OpenSuite {
                 element,
-                children: Vec::new(),
+                line,
+                failures_before: self.failures,
             });
+        } else if element.name == "testcase" {
+            self.open_case(element, Vec::new(), line);
+        } else if element.is_failure() {
+            // The process that ran the suite has died, or its set-up has failed. The suite stands for the test.
+            let mut stand_in = Element::default();
+            let name = self.suite_attribute("name");
+            stand_in.attributes.insert(
+                "name".into(),
+                if name.is_empty() {
+                    "testsuite".into()
+                } else {
+                    name
+                },
+            );
+            self.open_case(stand_in, vec![element], line);
+        }
+    }
+
+    fn open_case(&mut self, element: Element, children: Vec<Element>, line: u32) {
+        self.case_depth = self.depth;
+        self.case = Some(TestCase {
+            line,
+            suite: self.suite_attribute("name"),
+            host: self.suite_attribute("hostname"),
+            element,
+            children,
+        });
+    }
+
+    fn suite_attribute(&self, key: &str) -> String {
+        self.suites
+            .last()
+            .map_or("", |suite| suite.element.attribute(key))
+            .into()
+    }
+
+    /// Returns the test case that ends here, if one does.
+    fn close(&mut self, name: &str) -> Option<TestCase> {
+        let case = self.case.take_if(|_| self.depth == self.case_depth);
+        self.depth = self.depth.saturating_sub(1);
+
+        if let Some(case) = &case {
+            let elements = case
+                .children
+                .iter()
+                .filter(|child| child.is_failure())
+                .count();
+            self.failures += elements.max(case.element.has_failing_status().into());
+        } else if self.case.is_none()
+            && name == "testsuite"
+            && let Some(suite) = self.suites.pop()
+        {
+            self.check_totals(&suite);
+        }
+        case
+    }
+
+    /// A failure that is only counted would otherwise leave no trace.
+    fn check_totals(&mut self, suite: &OpenSuite) {
+        let count = |key| suite.element.attribute(key).parse::<u32>().unwrap_or(0) as usize;
+        let counted = count("failures") + count("errors");
+        let listed = self.failures - suite.failures_before;
+
+        if counted > listed {
+            let cause =
+                format!("the suite counts {counted} failures and errors, but lists only {listed}");
+            self.mismatch
+                .get_or_insert(ParseError::at_line(suite.line, cause));
         }
     }
 
@@ -122,6 +195,19 @@ impl Element {
             element.attributes.entry(key).or_insert(value.into());
         }
         element
+    }
+
+    /// Maven's Surefire has elements of its own for a test that failed before it passed.
+    pub fn is_failure(&self) -> bool {
+        matches!(
+            self.name.as_str(),
+            "failure" | "error" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError"
+        )
+    }
+
+    pub fn has_failing_status(&self) -> bool {
+        let failing = regex::regex!("(?i)^(?:fail|error|broken|crash|abort|time.?out|timed.?out)");
+        failing.is_match(self.attribute("status")) || failing.is_match(self.attribute("result"))
     }
 
     /// Empty if there is none.

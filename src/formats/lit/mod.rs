@@ -90,8 +90,8 @@ impl Tests {
 
 impl LitTest<'_> {
     fn to_run(&self) -> Run {
-        let (suite, configuration) = self.suite.split_once(" :: ").unwrap_or((self.suite, ""));
-        let mut run = harness::named_run(format!("{suite}/{}", self.path).trim_start_matches('/'));
+        let (_, configuration) = self.suite.split_once(" :: ").unwrap_or_default();
+        let mut run = harness::named_run(&program_name(self.suite, self.path));
         run.observation.seconds = self.seconds;
 
         let output = text::clean(self.output);
@@ -117,6 +117,12 @@ impl LitTest<'_> {
         }
         run
     }
+}
+
+/// The suite's name may go on with its configuration, which is no part of a program's name.
+pub fn program_name(suite: &str, path: &str) -> String {
+    let suite = suite.split(" :: ").next().unwrap_or_default();
+    format!("{suite}/{path}").trim_start_matches('/').into()
 }
 
 /// LLVM's offload suite names its device by a triple, with any further options after it.

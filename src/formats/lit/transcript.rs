@@ -3,11 +3,13 @@
 //! The layout differs between lit's releases, and between its own shell and an external one.
 
 use crate::{
-    formats::harness::{self, StepOutput},
+    formats::harness,
     model::{Observation, Run, Stage},
 };
 use itertools::Itertools;
 use regex::regex;
+
+const TRUNCATED: &str = "lit has cut the output short: -D output_limit=N keeps more";
 
 /// The commands that lit ran for one test, each with its output and its exit status.
 #[derive(Default)]
@@ -15,8 +17,9 @@ pub struct Transcript {
     steps: Vec<LitStep>,
     exit: Option<i64>,
     timed_out: bool,
+    is_truncated: bool,
     /// What belongs to no step.
-    other_output: StepOutput,
+    other_output: String,
     stream: Stream,
     run_line_count: usize,
 }
@@ -27,8 +30,8 @@ struct LitStep {
     command: String,
     /// Which of the test's `RUN:` lines it is of.
     run_line: usize,
-    stdout: StepOutput,
-    stderr: StepOutput,
+    stdout: String,
+    stderr: String,
     status: Option<i64>,
 }
 
@@ -70,6 +73,8 @@ impl Transcript {
         } else if regex!(r#"^(?:# |\+ : '|\$ ":" ")?RUN: at line \d+"#).is_match(line) {
             self.run_line_count += 1;
             self.stream = Stream::Echo;
+        } else if line.starts_with("# ") && line.contains("---data was truncated") {
+            self.note_truncation();
         } else if regex!(r"^# (?:\.---)?command stderr").is_match(line) {
             self.stream = Stream::Stderr;
         } else if regex!(r"^# (?:\.---command stdout|command output)").is_match(line) {
@@ -119,10 +124,30 @@ impl Transcript {
 
         match (self.stream, self.steps.last_mut()) {
             (Stream::Echo, _) => {}
-            (Stream::Stdout, Some(step)) => step.stdout.push_line(line),
-            (Stream::Stderr, Some(step)) => step.stderr.push_line(line),
-            _ => self.other_output.push_line(line),
+            (Stream::Stdout, Some(step)) => push_line(&mut step.stdout, line),
+            (Stream::Stderr, Some(step)) => push_line(&mut step.stderr, line),
+            _ => push_line(&mut self.other_output, line),
         }
+    }
+
+    /// The line at which lit has cut an output is only half a message.
+    fn note_truncation(&mut self) {
+        let Some(step) = self.steps.last_mut() else {
+            return;
+        };
+        let output = if self.stream == Stream::Stderr {
+            &mut step.stderr
+        } else {
+            &mut step.stdout
+        };
+
+        let whole_lines = output
+            .trim_end_matches(['\n', '.'])
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1);
+        output.truncate(whole_lines);
+        push_line(output, TRUNCATED);
+        self.is_truncated = true;
     }
 
     /// The last build, and the command after it that runs what it has made.
@@ -147,6 +172,9 @@ impl Transcript {
     pub fn give_failure(&self, seen: &mut Observation) {
         seen.exit = self.exit.filter(|&status| status != 0).or(Some(1));
         seen.timed_out = self.timed_out;
+        if self.is_truncated {
+            seen.remark = Some(TRUNCATED.into());
+        }
 
         // lit stops at the line that fails. Of a pipeline, the first command that fails is the cause.
         let last_line = self.steps.last().map(|step| step.run_line);
@@ -159,21 +187,34 @@ impl Transcript {
             return self.give_merged_output(&pipeline, seen);
         };
 
+        // What a command has printed into a pipe shows only where FileCheck quotes it.
+        let mut stdout = step.stdout.clone();
+        if stdout.is_empty() && !step.is_check() {
+            stdout = pipeline
+                .iter()
+                .map(|later| quoted_input(&later.stderr))
+                .collect();
+        }
+
         seen.exit = step.status;
         if step.is_build() {
             seen.stage = Some(Stage::Build);
-            seen.build_log =
-                harness::both_ends(&format!("{}{}", step.stdout.text(), step.stderr.text()));
-            return;
+            seen.build_log = stdout + &step.stderr;
+        } else {
+            seen.stage = Some(Stage::Run);
+            seen.stdout = stdout;
+            seen.stderr.clone_from(&step.stderr);
+            if let Some(build) = self.steps.iter().rfind(|step| step.is_build()) {
+                seen.build_log.clone_from(&build.stderr);
+            }
         }
 
-        seen.stage = Some(Stage::Run);
-        seen.stdout = harness::both_ends(step.stdout.text());
-        seen.stderr = harness::both_ends(step.stderr.text());
-        if let Some(build) = self.steps.iter().rfind(|step| step.is_build()) {
-            seen.build_log = harness::both_ends(build.stderr.text());
-        }
-        if step.is_check() && !seen.timed_out {
+        if step.is_meant_to_fail() && step.status == Some(1) {
+            seen.remark = Some(
+                "The test expects this command to fail with an error, and it does not.".into(),
+            );
+            harness::call_wrong_answer(seen);
+        } else if step.is_check() && !seen.timed_out {
             harness::call_wrong_answer(seen);
         }
     }
@@ -182,12 +223,12 @@ impl Transcript {
     fn give_merged_output(&self, pipeline: &[&LitStep], seen: &mut Observation) {
         let outputs = pipeline
             .iter()
-            .flat_map(|step| [step.stdout.text(), step.stderr.text()]);
-        let output = [self.other_output.text()]
+            .flat_map(|step| [step.stdout.as_str(), step.stderr.as_str()]);
+        let output = [self.other_output.as_str()]
             .into_iter()
             .chain(outputs)
             .join("");
-        seen.stdout = harness::both_ends(output.trim_start());
+        seen.stdout = output.trim_start().into();
 
         // FileCheck's complaints look like a compiler's.
         if regex!(
@@ -214,7 +255,30 @@ impl LitStep {
         harness::driver_in(&self.command).is_some()
     }
 
+    /// `not` turns a command's exit status round.
+    fn is_meant_to_fail(&self) -> bool {
+        regex!(r"^(?:\S*/)?not ").is_match(&self.command)
+    }
+
     fn is_check(&self) -> bool {
         regex!(r"(?i)^\S*\b(?:FileCheck[\d-]*|diff|grep|cmp)\b").is_match(&self.command)
     }
+}
+
+fn push_line(output: &mut String, line: &str) {
+    *output += line;
+    output.push('\n');
+}
+
+/// The lines of its input that FileCheck quotes after "Input was:", each with its number.
+fn quoted_input(complaint: &str) -> String {
+    let Some((_, dump)) = complaint.split_once("<<<<<<") else {
+        return String::new();
+    };
+
+    let mut input = String::new();
+    for found in regex!(r"(?m)^ *\d+: (.*)").captures_iter(dump) {
+        push_line(&mut input, found[1].trim_end());
+    }
+    input
 }

@@ -3,6 +3,7 @@
 use crate::{
     formats::harness,
     model::{Toolchain, signal_name},
+    signature::Signature,
     text, toolchain,
 };
 use regex::{Regex, regex};
@@ -184,4 +185,25 @@ pub fn toolchain_in(line: &str) -> Option<Toolchain> {
         return None;
     }
     toolchain::from_banner(line).filter(Toolchain::has_release)
+}
+
+/// The test that a verdict line of OpenMP_VV names.
+pub fn named_test(line: &str) -> Option<&str> {
+    let found = regex!(r"OMPVV_RESULT:? +([^\s\]]+)\]").captures(line)?;
+    Some(found.get(1)?.as_str())
+}
+
+/// After one error a runtime's later calls fail too, for the same reason. Another reason is another
+/// failure.
+pub fn gives_another_reason(earlier: &Signature, later: &Signature) -> bool {
+    let reason = |signature: &Signature| {
+        let found = regex!(r"[Ee]rror.*: ([^:]+)$").captures(&signature.sample)?;
+        (signature.sample.matches(": ").count() > 1).then(|| found[1].to_owned())
+    };
+
+    earlier.rule == later.rule
+        && earlier.id != later.id
+        && reason(earlier)
+            .zip(reason(later))
+            .is_some_and(|(a, b)| a != b)
 }

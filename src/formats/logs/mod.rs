@@ -14,7 +14,7 @@ use super::{
     names::NameKind,
 };
 use crate::{
-    model::{Outcome, Run, Stage, Toolchain, UNKNOWN},
+    model::{Outcome, Run, Stage, Toolchain, UNKNOWN, VerdictLine},
     signature::Classifier,
     text, toolchain,
     watch::TextLine,
@@ -22,7 +22,7 @@ use crate::{
 use foldhash::{HashMap, HashSet};
 use line::{LogLine, StepEnding};
 use std::{collections::VecDeque, path::PathBuf};
-use step::LogStep;
+use step::{LogStep, ReadLine};
 
 /// More than any build runs at once.
 const MOST_OPEN_STEPS: usize = 256;
@@ -45,8 +45,8 @@ struct PlainLog<'a, 's> {
     builds: HashMap<String, String>,
     /// The signatures so far, since some tools end by repeating the errors.
     signatures: HashSet<String>,
-    /// The deepest level of make that has named a failure.
-    deepest_failure: Option<usize>,
+    /// The levels of make that have named a failure which the make above them has yet to repeat.
+    unrepeated_failures: Vec<usize>,
     /// The line at which make last named a failure.
     last_failure_line: u32,
     has_commands: bool,
@@ -75,7 +75,7 @@ impl<'a, 's> PlainLog<'a, 's> {
             toolchain: None,
             builds: HashMap::default(),
             signatures: HashSet::default(),
-            deepest_failure: None,
+            unrepeated_failures: Vec::new(),
             last_failure_line: 0,
             has_commands: false,
         }
@@ -145,29 +145,54 @@ impl<'a, 's> PlainLog<'a, 's> {
             named_file = line::named_source(text);
         }
 
+        let mut failure = None;
+        if named_file.is_none() && !self.steps[self.speaking].is_one_command() {
+            failure = self.classifier.failure_in_line(text);
+        }
+        let line = ReadLine {
+            number,
+            text,
+            named_file,
+            verdict: VerdictLine::in_text(text),
+            failure,
+        };
+
         if let Some(file) = named_file {
             match self.steps.iter().rposition(|step| step.is_about(file)) {
                 Some(position) => self.speaking = position,
                 None if self.steps[self.speaking].is_one_command() => {}
                 None => self.open(LogStep::for_source(number, file)),
             }
-        } else if self.steps[self.speaking].is_over_before(text) {
+        } else if self.steps[self.speaking].is_over_before(&line) {
             self.open(LogStep::silent(number));
         }
 
-        self.steps[self.speaking].add_output(number, text, named_file);
+        self.steps[self.speaking].add_output(line, &self.file.rules);
     }
 
     fn take_make_failure(&mut self, number: u32, level: usize, target: &str, ending: StepEnding) {
-        // Each make above the one that failed says so too.
-        let is_echo = ending == StepEnding::Status(2)
-            && self.deepest_failure.is_some_and(|deepest| deepest > level);
-        if is_echo {
+        let own = self.steps.iter().rposition(|step| step.makes(target));
+
+        // Each make above the one that failed says so too. A rule that runs a program is no such make.
+        let runs_program =
+            own.is_some_and(|position| self.steps[position].stage == Some(Stage::Run));
+        let mut repeated = None;
+        if ending == StepEnding::Status(2) && !runs_program {
+            repeated = self
+                .unrepeated_failures
+                .iter()
+                .rposition(|&deeper| deeper > level);
+        }
+        if let Some(position) = repeated {
+            self.unrepeated_failures.remove(position);
+        }
+        if level > 0 && self.unrepeated_failures.len() < MOST_OPEN_STEPS {
+            self.unrepeated_failures.push(level);
+        }
+        if repeated.is_some() {
             return;
         }
-        self.deepest_failure = self.deepest_failure.max(Some(level));
 
-        let own = self.steps.iter().rposition(|step| step.makes(target));
         let mut step = own
             .and_then(|position| self.steps.remove(position))
             .unwrap_or_else(|| LogStep::for_target(self.last_failure_line, target));
@@ -198,7 +223,7 @@ impl<'a, 's> PlainLog<'a, 's> {
         let is_new = classification
             .signature()
             .is_none_or(|own| self.signatures.insert(own.id.clone()));
-        let is_repeat = !is_new && !step.is_one_command() && self.has_commands;
+        let is_repeat = !is_new && !step.is_one_command() && !step.has_verdict && self.has_commands;
 
         let has_verdict =
             classification.signature().is_some() || classification.outcome() == Outcome::Pass;

@@ -3,16 +3,17 @@
 use super::line::{self, StepEnding};
 use crate::{
     formats::harness,
-    model::{Lang, Run, Stage},
+    model::{Lang, Run, Stage, VerdictLine},
+    signature::{self, KEPT_OF_EACH_END, Rules, Signature},
     text,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
 use regex::regex;
-use std::{collections::VecDeque, path::PathBuf};
+use std::{path::PathBuf, sync::Arc};
 
-/// How many bytes are kept of each end of a step's output.
-const KEPT_OF_EACH_END: usize = 32 << 10;
+/// In bytes. Once a step holds more output, the middle of that is abridged.
+const MOST_HELD: usize = 8 * KEPT_OF_EACH_END;
 
 /// One command of a plain log, with its output.
 #[derive(Default)]
@@ -26,13 +27,32 @@ pub struct LogStep {
     command: Option<String>,
     folder: Option<PathBuf>,
     sources: Vec<String>,
-    first_lines: Vec<OutputLine>,
-    last_lines: VecDeque<OutputLine>,
-    first_bytes: usize,
-    last_bytes: usize,
+    lines: Vec<OutputLine>,
+    bytes: usize,
+    /// The test that its verdict line names.
+    test: Option<String>,
+    pub has_verdict: bool,
+    /// The last failure that a line of its output has reported.
+    fault: Option<Fault>,
     /// The line at which its output last named one of its sources, with no gap since.
     named_until: Option<u32>,
     has_ended_failure: bool,
+}
+
+/// A line that reports the failure of a running program.
+struct Fault {
+    signature: Arc<Signature>,
+    /// Ordinary output has come after it, so the program that printed it has ended.
+    is_over: bool,
+}
+
+/// A line of output, with what it says of a test.
+pub struct ReadLine<'l> {
+    pub number: u32,
+    pub text: &'l str,
+    pub named_file: Option<&'l str>,
+    pub verdict: VerdictLine,
+    pub failure: Option<Arc<Signature>>,
 }
 
 struct OutputLine {
@@ -146,13 +166,31 @@ impl LogStep {
         self.stage.is_some() || self.target.is_some()
     }
 
-    /// Whether it is a script in which one failure has ended, and this line is no part of that.
-    pub fn is_over_before(&self, line: &str) -> bool {
-        self.has_ended_failure && !self.is_one_command() && !line::ends_failure(line)
+    /// Whether this line is of another test than the step's output so far.
+    pub fn is_over_before(&self, line: &ReadLine) -> bool {
+        // Even one executable may run several tests, if their verdict lines name them.
+        if let (Some(own), Some(next)) = (&self.test, line::named_test(line.text)) {
+            return own != next;
+        }
+        if self.is_one_command() {
+            return false;
+        }
+
+        // A fault stays with a pass that follows it, since both may be of one program.
+        if line.verdict.is_present() {
+            let fault_is_over = self.fault.as_ref().is_some_and(|fault| fault.is_over);
+            return self.has_verdict || (line.verdict.failed && fault_is_over);
+        }
+        if let (Some(fault), Some(next)) = (&self.fault, &line.failure)
+            && (fault.is_over || line::gives_another_reason(&fault.signature, next))
+        {
+            return true;
+        }
+        self.has_ended_failure && !line::ends_failure(line.text)
     }
 
     pub fn is_quiet(&self) -> bool {
-        self.first_lines.is_empty()
+        self.lines.is_empty()
     }
 
     /// Some compilers call a mistake an error although they correct it and go on.
@@ -170,7 +208,15 @@ impl LogStep {
         })
     }
 
-    pub fn add_output(&mut self, number: u32, text: &str, named_file: Option<&str>) {
+    pub fn add_output(&mut self, line: ReadLine, rules: &Rules) {
+        let ReadLine {
+            number,
+            text,
+            named_file,
+            ..
+        } = line;
+        self.note_verdict_and_fault(line, rules);
+
         let names_own = named_file.is_some_and(|file| self.is_about(file));
         let goes_on = self.named_until.is_some_and(|last| last + 1 == number)
             && !regex!(r"^\S+: (?:fatal )?error|^unresolved|undefined ref").is_match(text);
@@ -185,6 +231,32 @@ impl LogStep {
             text: text.into(),
             is_named,
         });
+        if self.bytes > MOST_HELD {
+            self.abridge(rules);
+        }
+    }
+
+    fn note_verdict_and_fault(&mut self, line: ReadLine, rules: &Rules) {
+        self.has_verdict |= line.verdict.is_present();
+
+        // A fault that is over may be of an earlier program, which has printed no verdict.
+        let has_older_fault = self.fault.as_ref().is_some_and(|fault| fault.is_over);
+        if let Some(test) = line::named_test(line.text)
+            && !has_older_fault
+        {
+            self.test.get_or_insert(test.into());
+        }
+
+        if let Some(signature) = line.failure {
+            self.fault = Some(Fault {
+                signature,
+                is_over: false,
+            });
+        } else if let Some(fault) = &mut self.fault
+            && !fault.is_over
+        {
+            fault.is_over = signature::is_ordinary_output(line.text, rules);
+        }
     }
 
     /// Takes the lines from this one on that another step has only for want of a better owner.
@@ -234,6 +306,7 @@ impl LogStep {
         let name = sources
             .first()
             .or(self.target.as_ref())
+            .or(self.test.as_ref())
             .map_or(log_name, String::as_str);
         let mut run = harness::named_run(name.trim_start_matches("./"));
         if let Some(build) = build {
@@ -260,30 +333,41 @@ impl LogStep {
     }
 
     fn lines(&self) -> impl Iterator<Item = &OutputLine> {
-        self.first_lines.iter().chain(&self.last_lines)
+        self.lines.iter()
     }
 
     fn take_lines(&mut self) -> Vec<OutputLine> {
-        self.first_bytes = 0;
-        self.last_bytes = 0;
-        self.first_lines
-            .drain(..)
-            .chain(self.last_lines.drain(..))
-            .collect()
+        self.bytes = 0;
+        std::mem::take(&mut self.lines)
     }
 
     fn push(&mut self, line: OutputLine) {
-        if self.first_bytes < KEPT_OF_EACH_END {
-            self.first_bytes += line.text.len() + 1;
-            return self.first_lines.push(line);
-        }
+        self.bytes += line.text.len() + 1;
+        self.lines.push(line);
+    }
 
-        self.last_bytes += line.text.len() + 1;
-        self.last_lines.push_back(line);
-        while self.last_bytes > KEPT_OF_EACH_END
-            && let Some(dropped) = self.last_lines.pop_front()
-        {
-            self.last_bytes -= dropped.text.len() + 1;
+    /// The last lines stay apart, since they may yet go to another step. The others become one.
+    fn abridge(&mut self, rules: &Rules) {
+        let mut earlier = self.take_lines();
+        let mut last_bytes = 0;
+        let last_count = earlier
+            .iter()
+            .rev()
+            .take_while(|line| {
+                last_bytes += line.text.len() + 1;
+                last_bytes < KEPT_OF_EACH_END
+            })
+            .count();
+        let last = earlier.split_off(earlier.len() - last_count);
+
+        let text = earlier.iter().map(|line| &line.text).join("\n");
+        self.push(OutputLine {
+            number: earlier[0].number,
+            text: signature::abridge(&text, KEPT_OF_EACH_END, rules).into(),
+            is_named: earlier.iter().any(|line| line.is_named),
+        });
+        for line in last {
+            self.push(line);
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{Placeholder, PrivateKind};
 use crate::{signature, text::Words};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use regex::{Captures, Regex, regex};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 /// Names that identify nobody, and that programs and commands need.
 const GENERIC_NAMES: Words = Words(
@@ -12,6 +13,10 @@ const GENERIC_NAMES: Words = Words(
     home scratch shared local generic localhost node login linux gcc llvm clang cuda rocm spack \
     repro max min sum data projects project apps software modules opt proj unknown",
 );
+
+/// A pattern for the name of a variable, a macro or an option that holds a secret.
+const SECRET_NAME: &str = r"(?ix: \w* (?: token | secret | passw(?:or)?d | passphrase | credential | api[_-]?key | access_?key
+    | private_?key | licen[cs]e_?(?:file|key) | auth\b | _key\b | _pat\b | _pass\b | _pwd\b ) \w* )";
 
 /// A shorter name would match all over a program.
 const SHORTEST_NAME: usize = 3;
@@ -25,10 +30,16 @@ pub struct Exposure {
     pub texts: Vec<String>,
     /// The programs among the texts. Their own words must survive.
     pub sources: String,
-    pub user: String,
+    pub users: Vec<String>,
     pub home: Option<String>,
-    pub nodes: Vec<String>,
+    pub nodes: IndexSet<String>,
+    /// It comes last, so that it takes no number from the nodes that are shown.
+    pub own_node: String,
     pub site_patterns: Vec<String>,
+    /// Our own variables. A program that we ran may have printed their values.
+    pub environment: BTreeMap<String, String>,
+    /// Only secrets, and what the site's patterns match, are replaced.
+    pub keeps_names: bool,
 }
 
 pub(super) fn placeholders(exposure: &Exposure) -> IndexMap<String, Placeholder> {
@@ -40,9 +51,12 @@ pub(super) fn placeholders(exposure: &Exposure) -> IndexMap<String, Placeholder>
     learner.find_site_patterns();
     learner.find_assigned_secrets();
     learner.find_tokens();
-    learner.find_users_and_their_folders();
-    learner.find_projects();
-    learner.find_nodes();
+    learner.find_secrets_of_environment();
+    if !exposure.keeps_names {
+        learner.find_users_and_their_folders();
+        learner.find_projects();
+        learner.find_nodes();
+    }
     learner.placeholders
 }
 
@@ -66,13 +80,13 @@ impl<'e> Learner<'e> {
     }
 
     fn find_assigned_secrets(&mut self) {
-        let assignment = regex!(
-            r#"(?ix)\b(?<name>\w*(?:token|secret|passw(?:or)?d|passphrase|credential|api[_-]?key
-            |access_?key|private_?key|licen[cs]e_?(?:file|key)|auth\b|_key\b|_pat\b)\w*)
-            =(?<value>\\+"[^"\n]*"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s;'"]+)"#
-        );
+        static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+            let value = r#"\\+"[^"\n]*"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s;'"]+"#;
+            Regex::new(&format!(r"\b(?<name>{SECRET_NAME})=(?<value>{value})"))
+                .expect("a valid pattern")
+        });
 
-        for found in self.matches(assignment) {
+        for found in self.matches(&ASSIGNMENT) {
             let name = &found["name"];
             let value = found["value"].trim_matches(['"', '\'', '\\']);
 
@@ -94,10 +108,31 @@ impl<'e> Learner<'e> {
         }
     }
 
+    fn find_secrets_of_environment(&mut self) {
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&format!("^{SECRET_NAME}$")).expect("a valid pattern"));
+
+        // Such a name may also hold a switch, as `TOKENIZERS_PARALLELISM=false` does.
+        let is_plain_word = |value: &str| {
+            value.len() < 2 * SHORTEST_SECRET
+                && value.chars().all(|letter| letter.is_ascii_lowercase())
+        };
+        for (name, value) in &self.exposure.environment {
+            if NAME.is_match(name)
+                && value.len() >= SHORTEST_SECRET
+                && !is_plain_word(value)
+                && self.exposure.texts.iter().any(|text| text.contains(value))
+            {
+                self.add(value, PrivateKind::Secret);
+            }
+        }
+    }
+
     /// Secrets that are known by their shape, or by their place in an address or a header.
     fn find_tokens(&mut self) {
         let token = regex!(
-            r"(?x)\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|AKIA[0-9A-Z]{16})
+            r"(?x)\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|AKIA[0-9A-Z]{16}
+                    |hf_[A-Za-z0-9]{30,}|sk-[\w-]{20,}|xox[abp]-[\w-]{20,}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})
             |://[^/\s:]+:([^@\s/]+)@
             |--[\w-]*(?:token|secret|passw(?:or)?d|api-?key)\ +[\x22']?([^\s\x22';$-][^\s\x22';]{5,})
               |Bearer\ ([\w.~+/=-]{12,})"
@@ -120,7 +155,9 @@ impl<'e> Learner<'e> {
             (?:/[a-z])?/(?<owner>[\w][\w.-]*[\w]))"
         ));
 
-        self.add_name(&self.exposure.user, PrivateKind::User);
+        for user in &self.exposure.users {
+            self.add_name(user, PrivateKind::User);
+        }
         for home in &homes {
             self.add_name(&home["owner"], PrivateKind::User);
         }
@@ -164,7 +201,12 @@ impl<'e> Learner<'e> {
             |\[([a-z][\w.-]+):\d{3,}\]|(?:--nodelist[=\ ]|\bsrun\ .*-w\ )([\w.-]+)"
         ));
 
-        let known = self.exposure.nodes.iter().map(String::as_str);
+        let known = self
+            .exposure
+            .nodes
+            .iter()
+            .chain([&self.exposure.own_node])
+            .map(String::as_str);
         for node in known.chain(in_messages.iter().filter_map(first_group)) {
             let without_domain = node.split([':', '.']).next().unwrap_or(node);
             self.add_name(without_domain, PrivateKind::Node);

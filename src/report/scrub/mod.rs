@@ -3,12 +3,12 @@
 //! The same thing always gets the same placeholder. Placeholders are shell words, so that scrubbed
 //! commands still run.
 
-mod exposed;
 mod learn;
 
-pub use exposed::{Exposed, visit_texts};
 pub use learn::Exposure;
 
+use crate::source::SourceFile;
+use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use regex::{Captures, Regex, RegexBuilder, regex};
@@ -57,11 +57,24 @@ enum PrivateKind {
 }
 
 impl Scrubber {
-    pub fn learn(exposure: &Exposure) -> Self {
+    pub fn learn(exposure: &Exposure) -> Result<Self> {
         let placeholders = learn::placeholders(exposure);
-        Self {
-            pattern: pattern_for(&placeholders),
+        let pattern = pattern_for(&placeholders)
+            .transpose()
+            .context("there is too much to scrub")?;
+        Ok(Self {
+            pattern,
             placeholders,
+        })
+    }
+
+    /// A file with nothing to scrub keeps its very bytes, whatever its encoding.
+    pub fn scrub_file(&self, file: &SourceFile) -> Vec<u8> {
+        let scrubbed = self.scrub(&file.text());
+        if scrubbed == file.text() {
+            file.bytes.clone()
+        } else {
+            scrubbed.into()
         }
     }
 
@@ -144,7 +157,9 @@ impl PrivateKind {
     }
 }
 
-fn pattern_for(placeholders: &IndexMap<String, Placeholder>) -> Option<Regex> {
+fn pattern_for(
+    placeholders: &IndexMap<String, Placeholder>,
+) -> Option<Result<Regex, regex::Error>> {
     if placeholders.is_empty() {
         return None;
     }
@@ -163,10 +178,11 @@ fn pattern_for(placeholders: &IndexMap<String, Placeholder>) -> Option<Regex> {
         }
     }
 
-    RegexBuilder::new(&alternatives.join("|"))
-        .size_limit(PATTERN_SIZE_LIMIT)
-        .build()
-        .ok()
+    Some(
+        RegexBuilder::new(&alternatives.join("|"))
+            .size_limit(PATTERN_SIZE_LIMIT)
+            .build(),
+    )
 }
 
 #[cfg(test)]
@@ -184,11 +200,12 @@ export API_TOKEN='SECRET1' REDACTED1; srun -A PROJECT1 on NODE1 NODE1 SECRET1";
 
         let scrubber = Scrubber::learn(&Exposure {
             texts: vec![text.into()],
-            user: "root".into(),
-            nodes: vec!["tuo17".into()],
+            users: vec!["root".into()],
+            nodes: ["tuo17".into()].into(),
             site_patterns: vec![r"N=\d".into()],
             ..Exposure::default()
-        });
+        })
+        .unwrap();
 
         assert_eq!(scrubber.scrub(text), expected);
     }
@@ -200,10 +217,11 @@ export API_TOKEN='SECRET1' REDACTED1; srun -A PROJECT1 on NODE1 NODE1 SECRET1";
         let scrubber = Scrubber::learn(&Exposure {
             texts: vec![source.into(), "/scratch/grid/t.c".into()],
             sources: source.into(),
-            user: "max".into(),
-            nodes: vec!["generic".into()],
+            users: vec!["max".into()],
+            nodes: ["generic".into()].into(),
             ..Exposure::default()
-        });
+        })
+        .unwrap();
 
         assert_eq!(scrubber.scrub(source), source);
     }

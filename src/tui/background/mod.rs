@@ -98,7 +98,9 @@ impl Background {
             Effect::Reload(options) => _ = self.loader.send(Wake::Reload(options)),
             Effect::Reduce(request) => self.reduce(request),
             Effect::StopReducing => self.reducer.as_ref()?.stop.raise(),
-            other => return Some(other),
+            Effect::CopyByTerminal(_) | Effect::Leave { .. } | Effect::Redraw | Effect::Quit => {
+                return Some(effect);
+            }
         }
         None
     }

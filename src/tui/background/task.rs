@@ -296,8 +296,8 @@ fn save_review(worker: &mut Worker, path: PathBuf) -> Result<TaskResult> {
 
     let context = worker.reader.context.clone();
     let features = Diagnoser::new(context.clone()).feature_table(|| worker.campaign.read());
-    let outline = ReviewOutline::new(&worker.campaign.read().triage, &context);
-    let page = outline.render(&features, &context, Scrubbing::On, |finding| {
+    let outline = ReviewOutline::new(&worker.campaign.read().triage, &context, Scrubbing::On)?;
+    let page = outline.render(&features, |finding| {
         worker.detail(&finding.id, &Focus::default())
     })?;
 

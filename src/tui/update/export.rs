@@ -5,7 +5,7 @@ use crate::{
     campaign::{Campaign, marking::Decision},
     experiments::Experiment,
     model::Legality,
-    report::{Choice, Draft, DraftFormat, Recipe, Remedy, Subject},
+    report::{Choice, Draft, DraftFormat, HandedRecipe, Recipe, Remedy, Scrubbing, Subject},
     rerun::{self, RerunKind},
     tui::{
         App,
@@ -20,17 +20,19 @@ use anyhow::{Context, Result};
 use std::sync::Arc;
 
 pub fn copy_recipe(app: &mut App) -> Result<()> {
-    let recipe = current_recipe(app)?;
+    let recipe = current_recipe(app, Scrubbing::KeepingNames)?;
     let what = if recipe.gap.is_some() {
         "Recipe, WITHOUT all its source,"
+    } else if recipe.lacks_secrets {
+        "Recipe, without its secrets,"
     } else {
         "Recipe"
     };
-    copy_script(app, what, recipe.script())
+    copy_script(app, what, recipe.script)
 }
 
 pub fn copy_commands(app: &mut App) -> Result<()> {
-    let commands = current_recipe(app)?.commands_to_publish(app.detail.current()?)?;
+    let commands = current_recipe(app, Scrubbing::On)?.commands;
     copy_script(app, "Commands", commands)
 }
 
@@ -99,8 +101,8 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
     Ok(())
 }
 
-fn current_recipe(app: &App) -> Result<Recipe> {
-    Recipe::new(app.detail.current()?, app.detail.failing_cell()?)
+fn current_recipe(app: &App, scrubbing: Scrubbing) -> Result<HandedRecipe> {
+    Recipe::hand_over(app.detail.current()?, app.detail.failing_cell()?, scrubbing)
 }
 
 fn copy_script(app: &mut App, what: &'static str, text: String) -> Result<()> {

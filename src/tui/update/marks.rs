@@ -6,7 +6,7 @@ use crate::{
     campaign::{Campaign, marking::Decision},
     findings::Finding,
     marks,
-    model::{Legality, Status, may_be_release},
+    model::{Diagnosis, Legality, Status, may_be_release},
     tui::{
         App,
         action::Action,
@@ -182,12 +182,33 @@ fn release_that_passes(app: &App, chosen: &Chosen) -> Option<String> {
 }
 
 fn choose_settlement(app: &mut App, chosen: &Chosen) {
+    let legalities = [Legality::Legal, Legality::Invalid, Legality::Disputed];
+    let mut decisions =
+        Vec::from(legalities.map(|legality| (legality.to_string(), Decision::legality(legality))));
+
+    // A dispute over the diagnosis comes first, since that keeps the finding in review.
+    if app
+        .list
+        .current()
+        .is_some_and(|finding| finding.acceptance.contested.is_some())
+    {
+        let diagnoses = [
+            Diagnosis::Bug,
+            Diagnosis::NotImplemented,
+            Diagnosis::TestMistake,
+            Diagnosis::NeedsDevice,
+        ];
+        decisions.splice(
+            ..0,
+            diagnoses.map(|diagnosis| (diagnosis.to_string(), Decision::diagnosis(diagnosis))),
+        );
+    }
+
     let mut items = Vec::new();
-    for legality in [Legality::Legal, Legality::Invalid, Legality::Disputed] {
-        let mut decision = Decision::legality(legality);
+    for (word, mut decision) in decisions {
         decision.settles = true;
         items.push(MenuItem {
-            line: Line::new(Role::Plain, legality.to_string()),
+            line: Line::new(Role::Plain, word),
             choice: MenuChoice::Settle(chosen.decide(decision)),
         });
     }

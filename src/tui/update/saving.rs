@@ -11,7 +11,7 @@ use crate::{
     text,
     tui::{App, action::Action, background::Task, panes::Cursor},
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use std::sync::Arc;
 
@@ -52,14 +52,16 @@ pub struct UndoStep {
 
 pub fn save(app: &mut App, campaign: &Campaign, marking: Marking) -> Result<()> {
     let triage = &campaign.triage;
-    let mut findings = Vec::new();
-    for id in &marking.finding_ids {
-        let finding = triage
-            .findings
-            .by_id(id)
-            .with_context(|| format!("Not marked: {id} is gone from the results."))?;
-        findings.push(finding.clone());
-    }
+    let findings = triage
+        .findings
+        .by_ids(marking.finding_ids.iter())
+        .into_iter()
+        .cloned()
+        .collect_vec();
+    ensure!(
+        findings.len() == marking.finding_ids.len(),
+        "Not marked: a finding is gone from the results."
+    );
     let plan = Box::new(marking::plan(campaign, &findings, &marking.decision)?);
 
     let to_review = findings
@@ -85,20 +87,24 @@ pub fn undo(app: &mut App, campaign: &Campaign) -> Result<()> {
         .iter()
         .rfind(|step| !journal.is_undone(&step.entry));
 
-    let undone = match last {
-        Some(step) => step.clone(),
+    let (plan, undone) = match last {
+        Some(step) => (marking::plan_undo(campaign, &step.entry), step.clone()),
         None => {
             let finding = app.list.current().context("There is nothing to undo.")?;
-            UndoStep {
-                entry: marking::last_own_entry(campaign, finding)?,
-                under_cursor: app.list.current_id.clone(),
-            }
+            let entry = marking::last_own_entry(campaign, finding)?;
+            let plan = marking::plan_undo_on(campaign, &entry, finding);
+            (
+                plan,
+                UndoStep {
+                    entry,
+                    under_cursor: app.list.current_id.clone(),
+                },
+            )
         }
     };
 
-    let plan = Box::new(marking::plan_undo(campaign, &undone.entry));
     app.start(Task::SaveEntry {
-        plan,
+        plan: Box::new(plan),
         step: UserStep::Undo(undone),
     });
     Ok(())
@@ -112,6 +118,8 @@ pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
             goes_on = saved.entry.action.diagnosis().is_some();
 
             let mut sentences = vec![format!("{}: {}.", step.subject, saved.entry.describe())];
+            sentences.extend(marking::replaced_colleagues(campaign, &saved.entry));
+            sentences.extend(marking::why_withheld(campaign, &saved.entry));
             sentences.extend(remarks(app, &campaign.triage, &step));
             sentences.push(format!("{} undoes it.", app.key(Action::Undo)));
             app.tell(sentences.join(" "));
@@ -123,7 +131,7 @@ pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
             app.list.selected_ids.clear();
         }
         UserStep::Undo(undone) => {
-            app.tell(describe_undo(&undone.entry));
+            app.tell(describe_undo(&undone.entry, &saved.entry));
             app.list.current_id = undone.under_cursor;
         }
     }
@@ -148,13 +156,12 @@ fn subject(findings: &[Arc<Finding>], marking: &Marking) -> String {
 
 /// What a mark has led to that the user may not expect.
 fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
-    let ids = step.finding_ids.iter();
-    let marked = ids.filter_map(|id| triage.findings.by_id(id)).collect_vec();
+    let marked = triage.findings.by_ids(step.finding_ids.iter());
     let mut remarks = Vec::new();
 
     if marked
         .iter()
-        .any(|finding| finding.review.people_disagree())
+        .any(|finding| finding.review.people_disagree() || finding.acceptance.contested.is_some())
     {
         let key = app.key(Action::Settle);
         remarks.push(format!("A colleague disagrees; {key} settles it."));
@@ -177,8 +184,13 @@ fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
     remarks
 }
 
-fn describe_undo(undone: &Entry) -> String {
-    let titles = undone.anchors.iter().map(|anchor| &anchor.title);
+fn describe_undo(undone: &Entry, undo: &Entry) -> String {
+    let taken_back = if undo.anchors.is_empty() {
+        undone
+    } else {
+        undo
+    };
+    let titles = taken_back.anchors.iter().map(|anchor| &anchor.title);
     let titles = titles.unique().collect_vec();
     let subject = match titles[..] {
         [only] => text::clip(only, LONGEST_UNDONE_TITLE).into(),

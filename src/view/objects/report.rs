@@ -1,6 +1,6 @@
 //! What `recipe` and `report` print.
 
-use crate::report::{Draft, Point, Recipe};
+use crate::report::{Draft, HandedRecipe, Point};
 use serde::Serialize;
 
 /// A recipe, as `recipe --json` prints it.
@@ -11,10 +11,10 @@ pub struct RecipeObject {
 }
 
 impl RecipeObject {
-    pub fn new(recipe: &Recipe) -> Self {
+    pub fn new(recipe: &HandedRecipe) -> Self {
         Self {
-            script: recipe.script(),
-            commands: recipe.commands().lines().map(String::from).collect(),
+            script: recipe.script.clone(),
+            commands: recipe.commands.lines().map(String::from).collect(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{FindingObject, by_change};
 use crate::{
-    findings::{Change, Finding, Overview, Triage, View},
+    findings::{Change, Finding, LostResults, Overview, Triage, View},
     index::{Counts, Unfinished},
     model::Diagnosis,
     view::overview::last_written,
@@ -26,6 +26,7 @@ pub struct SummaryObject<'a> {
     largest: Vec<FindingObject<'a>>,
     regressions: Vec<FindingObject<'a>>,
     unexpected_passes: &'a [String],
+    lost: &'a [LostResults],
 }
 
 #[derive(Serialize)]
@@ -57,6 +58,7 @@ impl<'a> SummaryObject<'a> {
             problems: triage.problems(Unfinished::Report).len(),
             last_row: last_written(overview).map(|time| format!("{time:.0}")),
             unexpected_passes: &overview.unexpected_passes,
+            lost: &overview.lost,
             views: &overview.views,
             diagnoses: &overview.diagnoses,
             changes: by_change(&overview.changes),

@@ -2,14 +2,13 @@
 
 use super::tables::{GridView, matrix_view};
 use crate::{
-    campaign::FindingDetail,
+    campaign::{FindingDetail, WITHHELD},
     findings::EntryState,
     marks::{Entry, MarkAction},
     model::CellState,
-    report::{Exposed, Question, Recipe},
+    report::{OutputGate, Recipe},
     text, view,
 };
-use regex::regex;
 use serde::Serialize;
 
 /// In bytes. A longer program or recipe would swell the page.
@@ -39,7 +38,7 @@ struct BugMessage {
 }
 
 impl Bug {
-    pub fn of(detail: &FindingDetail, exposed: &mut Exposed) -> Self {
+    pub fn of(detail: &FindingDetail, gate: &mut OutputGate) -> Self {
         let finding = detail.finding();
         let mut bug = Self {
             id: finding.id.clone(),
@@ -59,11 +58,11 @@ impl Bug {
             recipe: None,
         };
 
-        bug.add_program(detail, exposed);
+        bug.add_program(detail, gate);
         bug
     }
 
-    fn add_program(&mut self, detail: &FindingDetail, exposed: &mut Exposed) {
+    fn add_program(&mut self, detail: &FindingDetail, gate: &mut OutputGate) {
         let cell = detail.failing_matrix().choose(None, None).ok();
         if let Some(run) = cell.and_then(|cell| detail.run_for(cell)) {
             self.program_name = run.program().into();
@@ -73,12 +72,17 @@ impl Bug {
         let recipe = cell.and_then(|cell| Recipe::new(detail, cell).ok());
         self.recipe = recipe.as_ref().map(Recipe::commands);
 
-        if is_withheld(detail, &self.program_name) {
-            self.gap = Some("The program is left out, because it may not be published.".into());
-            return;
-        }
         let Ok(source) = detail.source(&self.program_name) else {
-            self.gap = Some("The program's source was not found.".into());
+            let is_withheld =
+                detail.summary.withheld.contains(&self.program_name) && gate.withholds();
+            self.gap = Some(
+                if is_withheld {
+                    WITHHELD
+                } else {
+                    "The program's source was not found."
+                }
+                .into(),
+            );
             return;
         };
         if source.main.bytes.len() > LONGEST_TEXT {
@@ -86,7 +90,7 @@ impl Bug {
             return;
         }
 
-        exposed.add_source(source);
+        gate.add_source(source);
         self.program = Some(source.main.text().into());
 
         // Scrubbing cannot see into a file that the script holds in base64.
@@ -107,13 +111,7 @@ fn messages(detail: &FindingDetail) -> Vec<BugMessage> {
         .iter()
         .filter(|own| own.state == CellState::Fails)
     {
-        let example = message.example;
-
-        // A compiler's message quotes the source.
-        let text = match example.signature() {
-            Some(signature) if is_withheld(detail, example.program()) => &signature.general_title,
-            _ => &example.explanation.excerpt,
-        };
+        let text = &message.example.explanation.excerpt;
         messages.push(BugMessage {
             cells: text::cells(&message.cells),
             text: text.trim_start_matches('\n').into(),
@@ -129,18 +127,6 @@ fn notes(detail: &FindingDetail) -> Vec<String> {
         })
         .map(|entry| format!("{}: {}", entry.describe(), entry.note))
         .collect()
-}
-
-/// Whether somebody has answered anything but yes to "May the source be published?".
-fn is_withheld(detail: &FindingDetail, program: &str) -> bool {
-    let asked = MarkAction::Answer {
-        question: Question::Publish.to_string(),
-    };
-
-    standing_entries(detail).any(|entry| {
-        let is_about_it = entry.action == asked && entry.programs().any(|own| own.name == program);
-        is_about_it && !entry.note.is_empty() && !regex!(r"(?i)^y(es)?\b").is_match(&entry.note)
-    })
 }
 
 fn standing_entries(detail: &FindingDetail) -> impl Iterator<Item = &Entry> {

@@ -12,7 +12,7 @@ use crate::{
     diagnosis::FeatureTable,
     findings::{self, Finding, Query, Sort, Triage, View},
     model::Diagnosis,
-    report::{self, Scrubbing},
+    report::{OutputGate, Scrubbing},
     text,
 };
 use anyhow::Result;
@@ -33,6 +33,7 @@ pub struct ReviewOutline {
     review: ReviewPage,
     /// The families that are bugs or unexplained.
     open: Vec<Vec<Arc<Finding>>>,
+    gate: OutputGate,
 }
 
 #[derive(Serialize)]
@@ -79,7 +80,9 @@ struct FamilyView {
 impl ReviewOutline {
     /// What tells a review from any other page.
     pub const MARKER: &str = r#"<meta name="generator" content="offtriage">"#;
-    pub fn new(triage: &Triage, context: &Context) -> Self {
+
+    pub fn new(triage: &Triage, context: &Arc<Context>, scrubbing: Scrubbing) -> Result<Self> {
+        let gate = OutputGate::for_campaign(triage, context, scrubbing)?;
         let mut listed = findings::list(triage, View::All, &Query::default(), Sort::default());
         listed.retain(|finding| !finding.is_baseline_only());
 
@@ -114,27 +117,28 @@ impl ReviewOutline {
                 super::matrix::CellSymbol::BUILDS.text
             ),
         };
-        Self { review, open }
+        Ok(Self { review, open, gate })
     }
 
     /// `load` gives a finding's detail.
     pub fn render(
         self,
         features: &FeatureTable,
-        context: &Context,
-        scrubbing: Scrubbing,
         mut load: impl FnMut(&Arc<Finding>) -> Result<FindingDetail>,
     ) -> Result<String> {
-        let Self { mut review, open } = self;
-        let mut exposure = report::Exposed::new(context)?;
+        let Self {
+            mut review,
+            open,
+            mut gate,
+        } = self;
         let mut room = MOST_DETAILED_FINDINGS;
 
         for members in &open {
             let mut family = FamilyView::of(members);
             for finding in members.iter().take(room) {
-                let detail = load(finding)?;
-                exposure.add_runs(&detail);
-                family.bugs.push(Bug::of(&detail, &mut exposure));
+                let mut detail = load(finding)?;
+                gate.admit(&mut detail);
+                family.bugs.push(Bug::of(&detail, &mut gate));
             }
             room -= family.bugs.len();
             review.open.push(family);
@@ -145,7 +149,7 @@ impl ReviewOutline {
         review.feature_notes.extend(super::feature_caveat(features));
 
         let mut fields = serde_json::to_value(&review)?;
-        exposure.scrub_all(&mut fields, scrubbing);
+        gate.pass_fields(&mut fields)?;
 
         // The name's ending turns escaping on.
         let mut environment = Environment::new();
