@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Screen, Site, assert_contains, assert_lacks, pass};
+use common::{Screen, Site, assert_contains, assert_lacks, pass, rejected};
 use std::fs;
 
 const REPORTS: [&str; 4] = ["libgomp.sum", "lit.json", "junit.xml", "reframe.json"];
@@ -167,21 +167,22 @@ fn a_clean_log_has_no_failure_and_no_pass() {
 }
 
 #[test]
-fn logs_beside_other_results_are_read_only_when_asked_for() {
+fn a_log_beside_other_results_gives_only_the_failures_that_they_lack() {
     let site = Site::with(&[pass("p")]);
     site.write("results/slurm-1.out", ICE);
+    assert_eq!(outcomes(&site, "results"), ["p pass", "a.c ice"]);
 
-    assert_eq!(outcomes(&site, "results"), ["p pass"]);
-    assert_eq!(outcomes(&site, "results --logs"), ["p pass", "a.c ice"]);
-    assert_eq!(outcomes(&site, "results/slurm-1.out"), ["a.c ice"]);
-    assert_contains(
-        &site.ok("check results --passed-over"),
-        "--logs reads it too",
+    site.append("results/rows.jsonl", &[rejected("b.c", ICE)]);
+    assert_eq!(outcomes(&site, "results"), ["p pass", "b.c ice"]);
+    assert_eq!(
+        outcomes(&site, "results --logs"),
+        ["p pass", "b.c ice", "a.c ice"]
     );
+    assert_eq!(outcomes(&site, "results/slurm-1.out"), ["a.c ice"]);
 }
 
 #[test]
-fn a_growing_log_shows_until_the_campaigns_own_results_come() {
+fn a_growing_logs_failure_shows_until_the_campaigns_own_results_have_it() {
     let site = Site::new();
     site.write("results/slurm-1.out", "+ gcc a.c\n");
     let screen = Screen::open(&site, "results");
@@ -191,7 +192,10 @@ fn a_growing_log_shows_until_the_campaigns_own_results_come() {
     screen.wait_for("expand_scan");
 
     site.append("results/rows.jsonl", &[pass("p"), pass("q")]);
-    screen.wait_for("2 runs  0 findings");
+    screen.wait_for("3 runs  1 finding");
+
+    site.append("results/rows.jsonl", &[rejected("a.c", ICE), pass("r")]);
+    screen.wait_for("4 runs  1 finding");
 }
 
 #[test]

@@ -49,8 +49,7 @@ pub fn starter_text(runner: &Runner) -> String {
             .site
             .libraries;
         let with_libraries = format!("{table}libraries = {libraries:?}\n");
-        let site_text = with_libraries.clone() + &host_table();
-        if !libraries.is_empty() && has_built(runner, build_hello(runner, compiler, &site_text)) {
+        if !libraries.is_empty() && links(runner, compiler, &with_libraries) {
             table = with_libraries;
         }
         text += &table;
@@ -72,7 +71,8 @@ pub fn starter_text(runner: &Runner) -> String {
             if has_flags_for(arch, &compiler.toolchain) {
                 let label = compiler.toolchain.to_string();
                 let site_text = table.clone() + &build_only_table(arch, &[&label]);
-                builds.insert(label, build_hello(runner, compiler, &site_text));
+                let build = start_build(runner, compiler, &site_text, hello_program);
+                builds.insert(label, build);
             }
         }
 
@@ -123,11 +123,33 @@ fn has_flags_for(arch: &str, toolchain: &Toolchain) -> bool {
     keys.any(|key| arch.starts_with(key.split('/').next().unwrap_or(key)))
 }
 
+/// Whether a program links with this table's libraries. It has no directive and no header, so that
+/// nothing else can be the reason why it does not.
+fn links(runner: &Runner, compiler: &InstalledCompiler, toolchain_table: &str) -> bool {
+    let empty_program = |lang: Lang| {
+        let text = match lang {
+            Lang::Fortran => "end\n",
+            Lang::C | Lang::Cxx => "int main(void) { return 0; }\n",
+        };
+        Arc::new(Source::of_text(
+            &format!("empty.{}", lang.extension()),
+            text,
+        ))
+    };
+
+    let site_text = toolchain_table.to_owned() + &host_table();
+    has_built(
+        runner,
+        start_build(runner, compiler, &site_text, empty_program),
+    )
+}
+
 /// `site_text` describes one cell.
-fn build_hello(
+fn start_build(
     runner: &Runner,
     compiler: &InstalledCompiler,
     site_text: &str,
+    program_in: fn(Lang) -> Arc<Source>,
 ) -> Option<TrialHandle> {
     let lang = *compiler
         .drivers
@@ -141,7 +163,7 @@ fn build_hello(
     let site: Site = toml::from_str(site_text).ok()?;
     let cell = site.cells().next()?;
     let run = cell.plan_run(&cell.target.label(), kind, "")?;
-    let mut trial = Trial::new(run, hello_program(lang), Limits::default());
+    let mut trial = Trial::new(run, program_in(lang), Limits::default());
     trial.change(TrialChange::BuildOnly).ok()?;
     Some(runner.submit(trial))
 }

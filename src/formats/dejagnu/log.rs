@@ -9,7 +9,7 @@ use crate::{
         format::ParseError,
         harness::{self},
     },
-    model::Toolchain,
+    model::{Toolchain, VerdictLine},
     signature::{self, KEPT_OF_EACH_END, KeptOutput, Rules},
     text, toolchain,
 };
@@ -191,9 +191,9 @@ impl Scanner {
         };
 
         let mut is_wanted = false;
-        if result.status == CheckStatus::Fail {
+        if result.status == CheckStatus::Fail || self.has_failed_unnoticed(&result) {
             let key = FailureKey::new(&self.board, &result);
-            is_wanted = wanted.contains(&key);
+            is_wanted = wanted.contains(&key) || result.status == CheckStatus::Pass;
             if is_wanted && !self.log.failures.contains_key(&key) {
                 let failure = self.failure_of(&result, rules);
                 self.log.failures.insert(key, Arc::new(failure));
@@ -209,6 +209,14 @@ impl Scanner {
             return false;
         }
         true
+    }
+
+    /// DejaGnu goes by the exit status, so it passes a program that only prints that it has failed.
+    /// An error message proves nothing here, since the test may be one that has to abort.
+    fn has_failed_unnoticed(&self, result: &ResultLine) -> bool {
+        result.status == CheckStatus::Pass
+            && result.is_of_execution()
+            && VerdictLine::in_text(self.run_output.text()).failed
     }
 
     fn take_output(&mut self, line: &str, rules: &Rules) {

@@ -99,7 +99,12 @@ impl DejaGnuTest {
         );
         self.was_executed |= result.is_of_execution() && has_outcome;
 
-        let standing = Standing::of(result);
+        let mut standing = Standing::of(result);
+        if standing == Standing::Pass && result.is_of_execution() && logged.is_some() {
+            // The log keeps a pass only if the program has printed that it failed.
+            standing = Standing::ExecutionFails;
+        }
+
         let checks = self.checks.entry(standing).or_default();
         if checks.names.is_empty() {
             checks.logged = logged.cloned();

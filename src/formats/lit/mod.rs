@@ -101,7 +101,10 @@ impl LitTest<'_> {
 
         let reason = output.lines().next().unwrap_or_default();
         match self.code {
-            "PASS" | "FIXED" => HarnessResult::Pass.apply(&mut run, ""),
+            "PASS" | "FIXED" => {
+                transcript.give_unchecked_output(&mut run.observation);
+                HarnessResult::Pass.apply(&mut run, "");
+            }
             "FLAKYPASS" => {
                 HarnessResult::NotRun.apply(&mut run, "It passed only when lit tried it again.")
             }

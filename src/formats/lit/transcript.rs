@@ -169,6 +169,24 @@ impl Transcript {
         harness::take_commands(run, build, execution, None);
     }
 
+    /// What the programs of a passing test have printed where lit was not looking. A test may
+    /// expect an error of a command that is meant to fail, or of one whose output it checks.
+    pub fn give_unchecked_output(&self, seen: &mut Observation) {
+        for pipeline in self.steps.chunk_by(|a, b| a.run_line == b.run_line) {
+            if pipeline
+                .iter()
+                .any(|step| step.is_check() || step.is_meant_to_fail())
+            {
+                continue;
+            }
+
+            for step in pipeline.iter().filter(|step| !step.is_build()) {
+                seen.stdout += &step.stdout;
+                seen.stderr += &step.stderr;
+            }
+        }
+    }
+
     pub fn give_failure(&self, seen: &mut Observation) {
         seen.exit = self.exit.filter(|&status| status != 0).or(Some(1));
         seen.timed_out = self.timed_out;
