@@ -153,3 +153,38 @@ fn only_the_findings_of_this_build_are_named() {
     assert_contains(&text(&output.stderr), "offtriage reduce");
     assert_lacks(&text(&output.stderr), &earlier_id);
 }
+
+#[test]
+fn a_build_keeps_its_exit_status_when_its_failure_cannot_be_saved() {
+    let site = project();
+    let on_full_disk = |command: &str| {
+        let script = format!(
+            "cd app; trap '' XFSZ; ulimit -f 0; {BINARY} {command} 2>&1 | cat; exit $PIPESTATUS"
+        );
+        site.bash(&script)
+    };
+
+    let failed =
+        on_full_disk("capture -o ../results -- sh -c 'gcc -fsyntax-only -c main.c || exit 7'");
+    assert_eq!(failed.status.code(), Some(7));
+    assert_contains(&text(&failed.stdout), "NOT saved");
+
+    let worked = on_full_disk("wrap -o ../results -- gcc -Iinclude -fsyntax-only main.c");
+    assert_eq!(worked.status.code(), Some(0));
+}
+
+#[test]
+fn a_program_that_a_script_starts_is_captured() {
+    let site = project();
+    site.write(
+        "app/crash.c",
+        "#include <stdlib.h>\nint main(void) { abort(); }\n",
+    );
+    site.write("app/run.sh", "#!/bin/sh\n./crash\n");
+    site.bash(&format!(
+        "cd app && chmod +x run.sh && {BINARY} capture -o ../results --run ./run.sh -- gcc crash.c -o crash"
+    ));
+
+    assert_eq!(site.column("list results", "outcome"), ["crash"]);
+    assert_eq!(rerun_without_project(&site), "same-failure");
+}

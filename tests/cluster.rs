@@ -247,3 +247,21 @@ fn cancelling_a_batch_leaves_nothing_queued() {
     run.wait().expect("an exit");
     eventually("an empty queue", || job_state("batch").is_empty());
 }
+
+/// The launcher ends each allocation as Slurm does at its time limit, which is a minute at least.
+#[test]
+fn a_program_that_outlasts_its_allocation_does_not_starve_the_others() {
+    let site = site_with_programs("timeout 8 srun {script}", FAILS);
+    site.bash("rm programs/p??.c");
+    site.write("programs/p0.c", "int main(void) { for (;;); }\n");
+
+    site.run("run programs -o results --yes --timeout 600");
+    let outcomes = site.column("runs results", "outcome");
+    assert_eq!(
+        outcomes
+            .iter()
+            .filter(|outcome| *outcome == "wrong-answer")
+            .count(),
+        9
+    );
+}

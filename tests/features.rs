@@ -239,3 +239,81 @@ fn the_page_is_escaped_and_scrubbed_and_withholds_a_private_program() {
     assert_contains(&page, "may not be published");
     assert_lacks(&page, "private_sum");
 }
+
+fn state_with(source: &str, build: &str, feature: &str) -> String {
+    let site = Site::with(&[pass("t").source("t.c").with("build", build)]);
+    site.write("results/t.c", source);
+
+    let answer = site.run(&format!("can-use '{feature}' results --runs-only --json"));
+    let works = text(&answer.stdout).contains(r#""state":"works""#);
+    if works { "works" } else { "unproven" }.into()
+}
+
+#[test]
+fn a_directive_that_was_not_compiled_proves_nothing() {
+    let build = "gcc -fopenmp -Wall {source}";
+    let cases = [
+        ("#pragma omp taskloop", build, "works"),
+        (
+            "#ifdef NEW\n#pragma omp taskloop\n#endif",
+            build,
+            "unproven",
+        ),
+        (
+            "#ifdef NEW\n#pragma omp taskloop\n#endif",
+            "gcc -fopenmp -Wall -DNEW {source}",
+            "works",
+        ),
+        ("#if (0)\n#pragma omp taskloop\n#endif", build, "unproven"),
+        (
+            "#define LOOP _Pragma(\"omp taskloop\")\n",
+            build,
+            "unproven",
+        ),
+        (
+            "#define LOOP _Pragma(\"omp taskloop\")\nLOOP",
+            build,
+            "works",
+        ),
+        (
+            "#pragma omp taskloop",
+            "gcc -fopenacc -Wall {source}",
+            "unproven",
+        ),
+    ];
+
+    for (source, build, expected) in cases {
+        assert_eq!(
+            state_with(source, build, "taskloop"),
+            expected,
+            "{source} with {build}"
+        );
+    }
+}
+
+#[test]
+fn a_feature_does_not_work_if_most_of_its_programs_crash() {
+    let names: Vec<String> = (0..10).map(|number| format!("p{number}")).collect();
+    let programs: Vec<_> = names
+        .iter()
+        .map(|name| [name.as_str(), "taskloop"])
+        .collect();
+    let mut rows: Vec<_> = names[1..].iter().map(|name| ice(name, name)).collect();
+    rows.push(pass("p0"));
+
+    assert_eq!(states(&site_with(&programs, &rows), "taskloop"), ["partly"]);
+}
+
+#[test]
+fn an_applications_sections_and_macros_are_read_as_the_compiler_reads_them() {
+    let site = two_releases();
+    site.write(
+        "app/a.cpp",
+        "#define OFFLOAD(x) _Pragma(x)\n#pragma omp target map(a[:]) map(p[0:v.size()])\nOFFLOAD(\"omp masked\")\n",
+    );
+
+    let features = site.column("can-use --code app results", "feature");
+    assert!(features.contains(&"masked".into()), "{features:?}");
+    assert_lacks(&features.join(" "), "lvalue");
+    assert_lacks(&features.join(" "), "without a length");
+}

@@ -153,3 +153,44 @@ fn the_junit_summary_is_one_that_we_can_read_again() {
     site.ok("check again");
     assert_eq!(site.objects("list again").len(), 1);
 }
+
+#[test]
+fn a_correct_program_gets_all_that_it_needs() {
+    let site = Site::new();
+    site.write("programs/my util.h", "#define STATUS 0\n");
+    site.write(
+        "programs/spaced.c",
+        "#include \"my util.h\"\nint main(void) { return STATUS; }\n",
+    );
+    site.write("programs/input.txt", "5\n");
+    site.write(
+        "programs/reads.c",
+        "#include <stdio.h>\nint main(void) { return fgetc(fopen(\"input.txt\", \"r\")) != '5'; }\n",
+    );
+    site.write(
+        "programs/mixed.c",
+        "int main(void) {\n  int n = 0;\n#pragma omp parallel num_threads(2) reduction(+:n)\n  n++;\n#pragma acc parallel copy(n)\n  n = n + 0;\n  return n != 2;\n}\n",
+    );
+
+    site.ok(&on_host(""));
+    assert_eq!(site.column("runs results", "outcome"), ["pass"; 3]);
+}
+
+#[test]
+fn a_file_keeps_its_name_and_shares_it_with_no_other() {
+    let site = Site::new();
+    for folder in ["x", "y"] {
+        site.write(
+            &format!("{folder}/t.c"),
+            format!("int main(void) {{ return '{folder}'; }}\n"),
+        );
+    }
+
+    for programs in ["x", "x y", "y/t.c"] {
+        site.ok(&format!(
+            "run {programs} -o results --target host {}",
+            only_gcc()
+        ));
+    }
+    assert_eq!(site.column("runs results", "program"), ["t.c", "y/t.c"]);
+}

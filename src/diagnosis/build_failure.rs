@@ -161,7 +161,11 @@ fn lacking_feature(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
     suspects.extend(named_by_rules(case));
 
     let feature = suspects.into_iter().find(|&feature| case.lacks(feature))?;
-    Some(case.not_implemented(feature, rejection(case, feature)))
+    let verdict = case.not_implemented(feature, rejection(case, feature));
+
+    // A compiler that says "unsupported" may lack just one use of a feature that works elsewhere.
+    let is_admitted = case.finding.outcome == Outcome::Unsupported;
+    (verdict.diagnosis.is_set_aside() || !is_admitted).then_some(verdict)
 }
 
 /// The features that a message may be about, the likeliest first.

@@ -5,9 +5,10 @@ use crate::{
     index::id_types,
     model::{Model, compare_releases},
     source::{Clause, Directive},
+    text,
     text::OrEmpty,
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -107,6 +108,8 @@ struct Vocabulary {
     by_name: HashMap<String, FeatureId>,
     /// The same, with underscores for blanks, as in a file's name.
     by_spelling: HashMap<String, FeatureId>,
+    /// The words with which those spellings start.
+    first_words: HashSet<String>,
     forms: Vec<Form>,
 }
 
@@ -166,6 +169,17 @@ impl FeatureCatalog {
     /// By its name with underscores for blanks.
     pub fn spelt(&self, model: Model, spelling: &str) -> Option<FeatureId> {
         self.vocabulary(model).by_spelling.get(spelling).copied()
+    }
+
+    /// False for most generated names, and much quicker than reading the features out of a name.
+    pub fn may_be_named_in(&self, program: &str) -> bool {
+        let file_name = text::base_name(program).to_ascii_lowercase();
+        let mut words = file_name.split(|letter: char| !letter.is_ascii_alphanumeric());
+
+        words.any(|word| {
+            let mut models = [Model::Openmp, Model::Openacc].into_iter();
+            models.any(|model| self.vocabulary(model).first_words.contains(word))
+        })
     }
 
     pub fn clause(&self, model: Model, name: &str) -> Option<FeatureId> {
@@ -306,6 +320,8 @@ fn clause_beside_directive(name: &str) -> String {
 impl Vocabulary {
     fn name(&mut self, name: &str, feature: FeatureId) {
         self.by_name.insert(name.into(), feature);
+        self.first_words
+            .extend(name.split([' ', '_']).next().map(String::from));
         self.by_spelling
             .entry(name.replace(' ', "_"))
             .or_insert(feature);

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::{Lang, Model, Outcome, Run},
-    signature::{self, Classifier, Explanation, SourceLine},
+    signature::{self, Classifier, Explanation, Signature, SourceLine},
     source,
     source::Directive,
     text::{self, OrEmpty},
@@ -70,7 +70,7 @@ impl Clues {
         knowledge: &Knowledge,
         classifier: &mut Classifier,
         run: &Run,
-        message: HasMessage,
+        signature: Option<&Signature>,
     ) -> Self {
         let build = run.commands.build.or_empty();
         let compiler = toolchain::of(&run.platform).compiler;
@@ -87,13 +87,16 @@ impl Clues {
             sanitizer_error: None,
         };
 
-        if message == HasMessage::Yes {
+        // A compiler's crash needs no further look at its message.
+        if signature
+            .is_some_and(|signature| signature.has_message() && signature.outcome != Outcome::Ice)
+        {
             let explanation = classifier.explain(run);
             clues.message = Some(Box::new(ErrorClue::of(knowledge, run, &explanation)));
         }
 
         // Only a pass can vouch for a feature, and most of the runs that are read are failures.
-        if message == HasMessage::No && run.observation.exit.is_none_or(|status| status == 0) {
+        if signature.is_none() {
             clues.models_off = toolchain::models_off(&compiler, build);
             clues.macro_flags = source::macro_flags(build);
         }
@@ -103,25 +106,6 @@ impl Clues {
                 toolchain::sanitizer_error(&run.observation.stderr).map(Into::into);
         }
         clues
-    }
-}
-
-/// Whether a run's error message is worth reading for a diagnosis.
-#[derive(Clone, Copy, PartialEq)]
-pub enum HasMessage {
-    Yes,
-    No,
-}
-
-impl HasMessage {
-    /// A compiler's crash needs no further look at its message.
-    pub fn of(signature: Option<&signature::Signature>) -> Self {
-        match signature {
-            Some(signature) if signature.has_message() && signature.outcome != Outcome::Ice => {
-                Self::Yes
-            }
-            _ => Self::No,
-        }
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{
     model::{Lang, Toolchain},
 };
 use foldhash::HashMap;
+use std::sync::LazyLock;
 
 /// All that a diagnosis can draw on: the knowledge, the runs and what has been read of them.
 pub struct DiagnosisContext<'a> {
@@ -64,7 +65,10 @@ impl<'a> DiagnosisContext<'a> {
     }
 
     pub fn usage(&self, program: ProgramId) -> &'a Usage {
-        &self.evidence.programs[&program].usage
+        static NOTHING: LazyLock<Usage> = LazyLock::new(Usage::default);
+
+        let studied = self.evidence.programs.get(&program);
+        studied.map_or(&NOTHING, |studied| &studied.usage)
     }
 
     pub fn users(&self, feature: FeatureId) -> &[ProgramId] {

@@ -2,7 +2,7 @@
 
 use super::{
     Knowledge,
-    clues::{Clues, HasMessage},
+    clues::Clues,
     usage::{Basis, Usage},
 };
 use crate::{
@@ -63,11 +63,11 @@ impl WantedRun {
         knowledge: &Knowledge,
         classifier: &mut Classifier,
     ) -> RunEvidence {
-        let message = HasMessage::of(self.run.signature.as_deref());
+        let signature = self.run.signature.as_deref();
 
         RunEvidence {
             key: self.key,
-            clues: Clues::of(knowledge, classifier, run, message),
+            clues: Clues::of(knowledge, classifier, run, signature),
             program: self.program.map(|id| ProgramUsage {
                 id,
                 usage: Usage::of_run(&knowledge.catalog, run, source),

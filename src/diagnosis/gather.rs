@@ -16,8 +16,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::sync::Arc;
 
-/// A crash is a bug whatever its programs are, so a few of them are enough to find its family.
-const SAMPLE_OF_A_CRASH: usize = 40;
+/// Some failures explain themselves, whatever their programs are. So many cases of such a finding are
+/// enough to find its family.
+const SAMPLE: usize = 40;
 
 /// The same, while no source has been found, so that its programs can tell only their names.
 const SAMPLE_OF_NAMES: usize = 4;
@@ -32,6 +33,7 @@ struct Gatherer<'a> {
     knowledge: &'a Knowledge,
     evidence: &'a mut Evidence,
     input: DiagnosisInput,
+    scope: Scope,
     /// Whether the programs that pass are read too.
     reads_all: bool,
     /// The runs whose clues will be needed.
@@ -50,6 +52,7 @@ impl DiagnosisInput {
         let reads_all = scope == Scope::AllPrograms || evidence.knows_some_programs;
         let mut gatherer = Gatherer {
             triage,
+            scope,
             reads_all,
             knowledge,
             evidence,
@@ -141,19 +144,36 @@ impl<'a> Gatherer<'a> {
             .collect()
     }
 
-    fn most_cases_of(&self, finding: &Finding) -> usize {
+    /// A crash is a bug, and what a compiler calls unsupported is not implemented. Of any other
+    /// finding, every case is looked into.
+    fn sample_size(&self, finding: &Finding) -> usize {
         match finding.outcome {
-            Outcome::Ice if self.reads_all => SAMPLE_OF_A_CRASH,
-            Outcome::Ice => SAMPLE_OF_NAMES,
+            Outcome::Unsupported if self.scope == Scope::AllPrograms => usize::MAX,
+            Outcome::Ice | Outcome::Unsupported if self.reads_all => SAMPLE,
+            Outcome::Ice | Outcome::Unsupported => SAMPLE_OF_NAMES,
             _ => usize::MAX,
         }
+    }
+
+    /// Whether a compiler that fails on the program also passes it, with whatever release. That is
+    /// all that can speak against a compiler's own word that it lacks something.
+    fn passes_too(&self, program: ProgramId, failures: &[&Record]) -> bool {
+        let index = &self.triage.index;
+        let compiler_of = |record| index.conditions(record).compiler;
+
+        let mut passes = index.records_of(program).filter(|record| record.passed());
+        passes.any(|pass| {
+            failures
+                .iter()
+                .any(|&failure| compiler_of(failure) == compiler_of(pass))
+        })
     }
 
     fn add_finding(&mut self, finding: &Arc<Finding>) {
         let index = &self.triage.index;
 
         let mut cases = Vec::new();
-        let most_cases = self.most_cases_of(finding);
+        let sample_size = self.sample_size(finding);
 
         let programs = self
             .triage
@@ -161,11 +181,16 @@ impl<'a> Gatherer<'a> {
             .sorted_by_key(|&id| index.programs.name(id))
             .collect_vec();
         for &program in &programs {
-            let failures = self
-                .failures_of(finding, program)
-                .into_iter()
-                .sorted_by_key(|record| index.conditions(record).cell.toolchain)
-                .collect_vec();
+            let has_sample = cases.len() >= sample_size;
+            if has_sample && finding.outcome == Outcome::Ice {
+                break;
+            }
+
+            let mut failures = self.failures_of(finding, program);
+            if has_sample && !self.passes_too(program, &failures) {
+                continue;
+            }
+            failures.sort_by_key(|record| index.conditions(record).cell.toolchain);
 
             for records in failures.chunk_by(|a, b| {
                 index.conditions(a).cell.toolchain == index.conditions(b).cell.toolchain
@@ -186,10 +211,6 @@ impl<'a> Gatherer<'a> {
                     failures,
                 });
             }
-
-            if cases.len() >= most_cases {
-                break;
-            }
         }
 
         self.input.findings.push(FindingRuns {
@@ -206,6 +227,11 @@ impl<'a> Gatherer<'a> {
 
         let index = &self.triage.index;
         let name = index.programs.name(program);
+        let is_studied = self.evidence.programs.contains_key(&program);
+        if depth == Depth::Name && !is_studied && !self.knowledge.catalog.may_be_named_in(name) {
+            return;
+        }
+
         let attributes = || {
             let records = index.records_of(program);
             records.map(|record| &index.conditions(record).attributes)

@@ -39,7 +39,7 @@ pub struct DiagnosisInput {
 pub(super) struct FindingRuns {
     pub finding: Arc<Finding>,
     pub programs: Vec<ProgramId>,
-    /// By the names of their programs. Those of a crash are only a sample.
+    /// By the names of their programs. Those of a failure that explains itself are only a sample.
     pub cases: Vec<CaseRuns>,
 }
 

@@ -35,9 +35,10 @@ impl VerdictLine {
         verdict
     }
 
-    /// Whether the output is the usual line of a pass, and nothing else.
-    pub fn is_bare_pass(output: &str) -> bool {
-        output.trim_ascii_end() == PASSED_ON_DEVICE
+    /// The output without the usual line of a pass at its end.
+    pub fn before_pass(output: &str) -> &str {
+        let output = output.trim_ascii_end();
+        output.strip_suffix(PASSED_ON_DEVICE).unwrap_or(output)
     }
 
     pub fn is_present(&self) -> bool {

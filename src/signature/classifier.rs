@@ -175,19 +175,19 @@ impl<'r> Classifier<'r> {
         let seen = &run.observation;
 
         // A test that skips itself may exit with any status, but a fault beside that is still one.
-        let was_cut_short = seen.timed_out || signal_of(run).is_some();
-        if verdict.skipped && !verdict.failed && !was_cut_short {
+        let was_cut_short = || seen.timed_out || signal_of(run).is_some();
+        if verdict.skipped && !verdict.failed && !was_cut_short() {
             return match self.reported_failure(run) {
                 Some(message) => self.accept(run, message),
                 None => self.built(run, "the test skipped itself"),
             };
         }
 
-        if let Some(failure) = self.failure_by_ending(run, verdict) {
-            return failure;
-        }
         if seen.exit.is_some() || verdict.passed {
             return self.classify_claimed_pass(run, verdict);
+        }
+        if let Some(failure) = self.failure_by_ending(run, verdict) {
+            return failure;
         }
 
         match self.best_message(run) {

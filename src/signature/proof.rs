@@ -59,6 +59,10 @@ impl Classifier<'_> {
     /// A script that goes on after a failed build may have run an older executable.
     fn crash_of_compiler(&mut self, run: &Run) -> Option<Classification> {
         let log = &run.observation.build_log;
+        if log.is_empty() {
+            return None;
+        }
+
         let found = self
             .searcher
             .search(log, Stage::Build, Sought::FailureOfProgram)?;
@@ -71,7 +75,14 @@ impl Classifier<'_> {
     /// A wrapper script may exit well although the program has failed, or has never started.
     fn trouble_in_output(&mut self, run: &Run, verdict: VerdictLine) -> Option<Classification> {
         let seen = &run.observation;
-        if seen.stderr.is_empty() && VerdictLine::is_bare_pass(&seen.stdout) {
+
+        // Nearly every pass ends here, so this has to be quick.
+        let may_have_message = |output: &str| {
+            !output.is_empty() && (output.contains('\x1b') || self.rules.triggers.is_match(output))
+        };
+        if !may_have_message(VerdictLine::before_pass(&seen.stdout))
+            && !may_have_message(&seen.stderr)
+        {
             return None;
         }
 
