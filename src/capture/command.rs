@@ -160,7 +160,12 @@ impl ToolCall {
             r"/conftest[^/]*$|/CMakeFiles/(?:CMakeTmp|CMakeScratch|[\d.]+|FortranCInterface)/|/meson-private/|/\.conf_check_|^/dev/(?:null|stdin|fd/)"
         );
         let inputs = self.inputs();
+        // CMake also probes with sources of the project, in a scratch folder of its own.
+        let is_in_scratch =
+            regex!(r"/CMakeFiles/CMake(?:Tmp|Scratch)\b").is_match(&self.folder.to_string_lossy());
+
         !inputs.is_empty()
+            && !is_in_scratch
             && !self.has(FlagRole::PreprocessOnly)
             && !inputs
                 .iter()

@@ -103,7 +103,11 @@ impl Knowledge {
             .into_iter()
             .map(|used| self.catalog.get(used.feature));
         let newest = features
-            .filter(|feature| feature.model == Model::Openmp && feature.kind < FeatureKind::Routine)
+            .filter(|feature| feature.model == Model::Openmp)
+            .filter(|feature| {
+                feature.kind < FeatureKind::Routine
+                    || habits.later_versions.contains_key(&feature.name)
+            })
             .map(|feature| {
                 habits
                     .later_versions

@@ -211,16 +211,12 @@ fn unexplained(case: &Case, passing: &[&Toolchain]) -> CaseDiagnosis {
         return CaseDiagnosis::new(Diagnosis::Unexplained, reason + ".").blaming(feature);
     }
 
-    if passing.is_empty()
-        && let Some(reason) = passes_when_changed(case)
-    {
-        return CaseDiagnosis::new(Diagnosis::Unexplained, reason);
-    }
     if passing.is_empty() {
         let reason = if case.comparable_runs().any(|run| run.is_pass()) {
-            "It passes elsewhere, but no toolchain always passes it where it fails."
+            "It passes elsewhere, but no toolchain always passes it where it fails.".into()
         } else {
-            "No run of it passes, and nothing shows whose fault that is."
+            passes_when_changed(case)
+                .unwrap_or("No run of it passes, and nothing shows whose fault that is.".into())
         };
         return CaseDiagnosis::new(Diagnosis::Unexplained, reason);
     }

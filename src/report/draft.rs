@@ -38,6 +38,10 @@ impl Draft {
         format: Option<DraftFormat>,
         scrubbing: Scrubbing,
     ) -> Result<Self> {
+        // The checklist is for the author, so what is only withheld must not show there as missing.
+        let before_withholding = subject
+            .is_withheld()
+            .then(|| checklist::points(&subject, scrubbing, None));
         let gate = admit(&mut subject, scrubbing)?;
 
         let format = match format {
@@ -72,11 +76,13 @@ impl Draft {
             warnings.insert(0, "the program may not be published, so the draft has neither its source nor its output".into());
         }
 
+        let checklist = before_withholding
+            .unwrap_or_else(|| checklist::points(&subject, scrubbing, preprocessed.as_ref().err()));
         let text = rendered.text();
         Ok(Self {
             link: link::prefilled(format, &facts, &text, rendered.form_fields()),
             title: facts.title,
-            checklist: checklist::points(&subject, scrubbing, preprocessed.as_ref().err()),
+            checklist,
             preprocessed,
             warnings,
             replaced: scrubber.used_in(&text),

@@ -38,7 +38,13 @@ impl FindingDetail {
             *relative = Arc::new(Finding::without_quotations(relative));
         }
         for item in &mut summary.history {
-            Arc::make_mut(&mut item.entry).note.clear();
+            if item
+                .entry
+                .programs()
+                .any(|program| withheld.contains(&program.name))
+            {
+                Arc::make_mut(&mut item.entry).note.clear();
+            }
         }
     }
 }

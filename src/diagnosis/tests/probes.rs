@@ -88,6 +88,9 @@ fn wrong_entries(knowledge: &Knowledge, driver: &str) -> Vec<String> {
     let lang = toolchain::language_of_driver(driver).expect("a known driver");
     let name = format!("t.{}", lang.extension());
 
+    // Several Clangs may be installed, of which only one has its OpenMP runtime.
+    let has_header = is_accepted(driver, &[], "t.c", "#include <omp.h>\n");
+
     let mut wrong = Vec::new();
     for probe in testing::cases::<Probe>("probes.toml") {
         let feature = knowledge
@@ -98,6 +101,10 @@ fn wrong_entries(knowledge: &Knowledge, driver: &str) -> Vec<String> {
         let Some(program) = probe.program(lang).filter(|_| support != Support::Unknown) else {
             continue;
         };
+
+        if program.contains("<omp.h>") && !has_header {
+            continue;
+        }
 
         let outline = Outline::read(program.as_bytes(), Dialect::of(&name, None, ""));
         let mut flags = vec![format!("-f{}", probe.model)];
