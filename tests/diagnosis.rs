@@ -166,7 +166,7 @@ fn an_accepted_diagnosis_holds_only_for_what_was_judged() {
     assert_eq!(site.field("a.c next", "accepted"), "false");
     assert_contains(
         &site.ok("show a.c next"),
-        "nobody has judged this a.c with GCC 13.1.0",
+        "nobody has judged a.c with GCC 13.1.0",
     );
 }
 

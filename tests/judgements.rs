@@ -155,3 +155,16 @@ fn neither_a_name_nor_the_number_of_programs_decides_a_diagnosis() {
         );
     }
 }
+
+#[test]
+fn the_screen_records_the_diagnosis_whose_letter_was_typed_and_shows_a_conflict() {
+    let site = Site::with(&[judged()]);
+    site.as_user("bob", "mark t bug");
+    let mut screen = Screen::open(&site, "results");
+    screen.wait_for("bob says so");
+
+    screen.send("it\r");
+    screen.wait_for("conflict");
+    assert_eq!(site.column("marks", "mark").len(), 2);
+    assert_contains(&site.ok("marks"), "test-mistake");
+}

@@ -86,7 +86,7 @@ impl<'a> Sight<'a> {
         })?;
 
         Some(format!(
-            "nobody has judged this {} with {} on {}",
+            "nobody has judged {} with {} on {}",
             index.programs.short_name(first.program),
             index.toolchain_of(first),
             index.target_of(first)

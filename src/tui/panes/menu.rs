@@ -40,6 +40,9 @@ pub enum MenuChoice {
 /// How an item has what was typed. The best comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
+    /// The item is the word that was typed, or starts with it. Its description counts for less.
+    AsName,
+    AsStart,
     AsWord,
     AsSpelt,
     Loosely,
@@ -80,7 +83,11 @@ impl Fit {
     fn of(text: &str, typed: &str, matcher: &SkimMatcherV2) -> Option<Self> {
         let has_loosely = |word| matcher.fuzzy_match(text, word).is_some();
 
-        if text.split_whitespace().any(|word| word == typed) {
+        if text.split_whitespace().next() == Some(typed) {
+            Some(Self::AsName)
+        } else if text.trim_start().starts_with(typed) {
+            Some(Self::AsStart)
+        } else if text.split_whitespace().any(|word| word == typed) {
             Some(Self::AsWord)
         } else if text.contains(typed) {
             Some(Self::AsSpelt)
