@@ -6,7 +6,8 @@ use regex::regex;
 use serde::Serialize;
 use std::{
     fmt::Display,
-    io::{self, BufWriter, Stdout, Write},
+    io::{self, BufWriter, IsTerminal, Stdout, Write},
+    time::{Duration, Instant},
 };
 
 /// Standard output, through which no control code from results gets.
@@ -116,4 +117,46 @@ pub fn notice(message: impl Display) {
 pub fn to_stderr(text: impl Display) {
     let text = text.to_string();
     io::stderr().write_all(text::clean(&text).as_bytes()).ok();
+}
+
+/// Shows how long work is going. A terminal gets one line that is written over, and a log a new line
+/// now and then.
+pub struct ProgressLine {
+    last_logged: Instant,
+}
+
+impl Default for ProgressLine {
+    fn default() -> Self {
+        Self {
+            last_logged: Instant::now(),
+        }
+    }
+}
+
+impl ProgressLine {
+    const BETWEEN_LOG_LINES: Duration = Duration::from_secs(30);
+
+    pub fn show(&mut self, status: &str) {
+        if io::stderr().is_terminal() {
+            let columns =
+                crossterm::terminal::size().map_or(80, |(columns, _)| usize::from(columns));
+            write!(
+                io::stderr(),
+                "\r{}\x1b[K",
+                text::clip(&text::one_line(status), columns.saturating_sub(1))
+            )
+            .ok();
+        } else if self.last_logged.elapsed() >= Self::BETWEEN_LOG_LINES {
+            self.last_logged = Instant::now();
+            notice(status);
+        }
+    }
+}
+
+impl Drop for ProgressLine {
+    fn drop(&mut self) {
+        if io::stderr().is_terminal() {
+            write!(io::stderr(), "\r\x1b[K").ok();
+        }
+    }
 }

@@ -6,7 +6,7 @@ use super::{
     rule::{Meaning, with_plain_quotes},
 };
 use crate::{
-    model::{Lang, Model, Outcome, Run},
+    model::{Inquiry, Lang, Model, Outcome, Run},
     signature::{self, Classifier, Explanation, Signature, SourceLine},
     source,
     source::Directive,
@@ -16,6 +16,7 @@ use crate::{
 use indexmap::IndexSet;
 use itertools::Itertools;
 use regex::regex;
+use std::sync::Arc;
 
 /// What the text of one run tells a diagnosis.
 #[derive(Debug, Default)]
@@ -31,6 +32,14 @@ pub struct Clues {
     pub message: Option<Box<ErrorClue>>,
     /// What a sanitizer has found.
     pub sanitizer_error: Option<String>,
+    pub inquiry: Option<Box<StoredInquiry>>,
+}
+
+/// An inquiry, with the time of its row.
+#[derive(Debug)]
+pub struct StoredInquiry {
+    pub inquiry: Arc<Inquiry>,
+    pub time: Option<String>,
 }
 
 /// A compiler's warning that something in the program has no effect.
@@ -85,6 +94,7 @@ impl Clues {
             seconds: run.observation.seconds,
             message: None,
             sanitizer_error: None,
+            inquiry: None,
         };
 
         // A compiler's crash needs no further look at its message.
@@ -101,6 +111,10 @@ impl Clues {
             clues.macro_flags = source::macro_flags(build);
         }
 
+        if let Some(inquiry) = run.observation.inquiry.clone() {
+            let time = run.observation.time.clone();
+            clues.inquiry = Some(Box::new(StoredInquiry { inquiry, time }));
+        }
         if run.origin.is_experiment {
             clues.sanitizer_error =
                 toolchain::sanitizer_error(&run.observation.stderr).map(Into::into);

@@ -38,6 +38,8 @@ struct Gatherer<'a> {
     reads_all: bool,
     /// The runs whose clues will be needed.
     wanted: HashSet<RunKey>,
+    /// A sample always has these programs, since their experiments may say where the fault lies.
+    experimented_on: HashSet<ProgramId>,
     /// Each examined program's runs, by the ids of their findings.
     failures: HashMap<ProgramId, HashMap<&'a str, Vec<&'a Record>>>,
 }
@@ -58,6 +60,7 @@ impl DiagnosisInput {
             evidence,
             input: Self::default(),
             wanted: HashSet::default(),
+            experimented_on: triage.index.programs_with_experiments(),
             failures: HashMap::default(),
         };
 
@@ -181,9 +184,9 @@ impl<'a> Gatherer<'a> {
             .sorted_by_key(|&id| index.programs.name(id))
             .collect_vec();
         for &program in &programs {
-            let has_sample = cases.len() >= sample_size;
+            let has_sample = cases.len() >= sample_size && !self.experimented_on.contains(&program);
             if has_sample && finding.outcome == Outcome::Ice {
-                break;
+                continue;
             }
 
             let mut failures = self.failures_of(finding, program);

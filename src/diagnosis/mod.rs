@@ -15,6 +15,7 @@ mod families;
 mod features;
 mod gather;
 mod input;
+mod inquiries;
 mod knowledge;
 mod other_runs;
 mod pattern;

@@ -6,7 +6,7 @@ use super::{
     context::DiagnosisContext,
     families,
     input::FindingRuns,
-    other_runs,
+    inquiries, other_runs,
     rule::Meaning,
     run_failure,
 };
@@ -53,6 +53,7 @@ pub fn propose(knowledge: &Knowledge, input: &DiagnosisInput, evidence: &Evidenc
             feature: verdict.feature.or(membership.feature).map(name_of),
             features: features.sorted().dedup().map(name_of).collect(),
             family: membership.family,
+            inquiry: inquiries::of_finding(&context, &runs.finding, &runs.cases).cloned(),
         };
         proposals.insert(runs.finding.key().into(), Arc::new(proposal));
     }
@@ -100,6 +101,18 @@ struct Judged<'a> {
 }
 
 pub fn explain_case(case: &Case) -> CaseDiagnosis {
+    let by_runs = explain_by_runs(case);
+
+    // A runtime that fails an assertion of its own has a bug, whatever else the program gets wrong.
+    match inquiries::latest(case.context, case.finding, case.program_id, case.failures) {
+        Some(inquiry) if case.rules(Meaning::Bug).next().is_none() => {
+            inquiries::weigh(inquiry, by_runs)
+        }
+        _ => by_runs,
+    }
+}
+
+fn explain_by_runs(case: &Case) -> CaseDiagnosis {
     if let Some(rule) = case.rules(Meaning::Bug).next() {
         let reason = format!("{}: {}.", rule.because, case.quote());
         return CaseDiagnosis::new(Diagnosis::Bug, reason);

@@ -1,14 +1,28 @@
-//! The variations that a maintainer will ask for, such as `-O0` or offloading off, and those that
-//! could settle why a program fails.
+//! Experiments: trials that change one thing. Their runs are shown beside a finding, and never count
+//! in its matrix.
 //!
-//! Their runs are shown beside a finding, and never count in its matrix. `diagnosis` weighs them.
+//! An `Experiment` is one that a maintainer will ask for, such as `-O0`. An `inquiry` is a series of
+//! them that finds whose fault a failure is: `runs` and `builds` have its questions.
 
+mod blame;
+mod builds;
 mod controls;
+mod inquiry;
+mod lab;
+mod locate;
+mod mends;
+mod runs;
+mod serial_faults;
+mod specimen;
+mod suspects;
+mod threads;
+
+pub use inquiry::{InquiryProgress, InquiryRequest, SavedInquiry, inquire};
 
 use crate::{
     campaign::{FindingDetail, Job},
     findings::Cell,
-    model::{HOST, Outcome, Variation, string_enum},
+    model::{HOST, Variation, string_enum},
     toolchain::{self, FlagEdit},
     trial::{Trial, TrialChange},
 };
@@ -95,47 +109,6 @@ impl Experiment {
         };
         Ok(vec![as_experiment(job, variation)])
     }
-}
-
-/// The cheap experiments that could say why a finding fails.
-pub fn to_diagnose(detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
-    let mut jobs = to_diagnose_program(detail, cell)?;
-
-    // A mistake in a reduced program says nothing of the original, nor the other way round.
-    if let Some(original) = detail.about_original() {
-        jobs.extend(to_diagnose_program(&original, cell)?);
-    }
-    Ok(jobs)
-}
-
-fn to_diagnose_program(detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
-    let cell = detail.failing_matrix().simplest_cell(cell);
-    let plain = detail.job_in(cell)?;
-    ensure!(
-        !plain.is_of_failed_build(),
-        "its build fails, and these experiments are for programs that go wrong when they run"
-    );
-
-    let mut jobs = Vec::new();
-    let mut experiments = vec![Experiment::Warnings, Experiment::Sanitizers];
-    match detail.finding().outcome {
-        Outcome::Crash => {
-            // A larger stack shows something only if this node fails without it.
-            jobs.push(plain);
-            experiments.push(Experiment::Stack);
-        }
-        Outcome::Timeout => experiments.push(Experiment::Time),
-        Outcome::WrongAnswer => experiments.push(Experiment::Verbose),
-        _ => {}
-    }
-
-    // An experiment that does not apply to this compiler or this program is left out.
-    for experiment in experiments {
-        jobs.extend(experiment.jobs(detail, cell).unwrap_or_default());
-    }
-
-    ensure!(!jobs.is_empty(), "no experiment applies to it");
-    Ok(jobs)
 }
 
 /// The same commands on a copy of the program that the user has changed, which its row will hold.

@@ -95,6 +95,7 @@ impl Finding {
             feature: None,
             features: Vec::new(),
             family: None,
+            inquiry: None,
         });
         for entry in finding
             .review

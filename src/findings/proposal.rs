@@ -1,7 +1,7 @@
 //! What `diagnosis` proposes for a finding, as plain data, and what people have made of it.
 
 use super::Finding;
-use crate::model::{Diagnosis, Outcome};
+use crate::model::{Cause, Diagnosis, Inquiry, Location, Outcome};
 use foldhash::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -21,6 +21,8 @@ pub struct Proposal {
     pub features: Vec<String>,
     /// None for a finding that stands alone.
     pub family: Option<Arc<Family>>,
+    /// The newest series of experiments on it.
+    pub inquiry: Option<Arc<Inquiry>>,
 }
 
 /// Findings that most likely have one cause.
@@ -57,6 +59,7 @@ impl Proposal {
             feature: None,
             features: Vec::new(),
             family: None,
+            inquiry: None,
         })
     }
 }
@@ -69,6 +72,22 @@ impl Finding {
             Some(contested) => contested.min(proposed),
             None => self.acceptance.accepted.unwrap_or(proposed),
         }
+    }
+
+    /// None unless experiments have shown it, and other evidence has not overruled them.
+    pub fn cause(&self) -> Option<Cause> {
+        let answer = &self.proposal.inquiry.as_ref()?.answer;
+        answer
+            .cause
+            .filter(|_| answer.diagnosis == self.proposal.diagnosis)
+    }
+
+    /// Where its fault lies, the likeliest first.
+    pub fn locations(&self) -> &[Location] {
+        self.proposal
+            .inquiry
+            .as_ref()
+            .map_or(&[], |inquiry| &inquiry.answer.locations)
     }
 
     pub fn is_accepted(&self) -> bool {

@@ -235,6 +235,18 @@ impl Index {
         self.conditions_by_id(record.conditions)
     }
 
+    pub fn programs_with_experiments(&self) -> HashSet<ProgramId> {
+        if !self.conditions.keys().any(Conditions::is_experiment) {
+            return HashSet::default();
+        }
+
+        let experiments = self
+            .records
+            .iter()
+            .filter(|record| self.conditions(record).is_experiment());
+        experiments.map(|record| record.program).collect()
+    }
+
     pub fn toolchain_of(&self, record: &Record) -> &Toolchain {
         self.labels
             .toolchain(self.conditions(record).cell.toolchain)

@@ -20,6 +20,7 @@ mod commands;
 mod curated;
 mod diagnosis;
 mod expectation;
+mod inquiry;
 mod labels;
 mod language;
 mod outcome;
@@ -39,6 +40,7 @@ pub use curated::{
 };
 pub use diagnosis::Diagnosis;
 pub use expectation::Expectation;
+pub use inquiry::{Cause, ChangeResult, Inquiry, InquiryAnswer, Location, TriedChange};
 pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
 pub use language::{Lang, Model, ProgramKind};
 pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};

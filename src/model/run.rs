@@ -3,12 +3,12 @@
 //! A run holds facts. Its outcome is worked out from them in `signature`.
 
 use super::{
-    Commands, Expectation, HOST, Lang, Model, Outcome, Target, signal::status_of_signal,
+    Commands, Expectation, HOST, Inquiry, Lang, Model, Outcome, Target, signal::status_of_signal,
     signal_name,
 };
 use crate::text::OrEmpty;
 use itertools::Itertools;
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// One build and execution of a program, with one toolchain on one target.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -211,6 +211,8 @@ pub struct Observation {
     pub remark: Option<String>,
     /// What the harness's own later checks made of the run, as OffTarget's gate does.
     pub gate: Option<String>,
+    /// For the one row that sums up the experiments of `diagnose`.
+    pub inquiry: Option<Arc<Inquiry>>,
     pub time: Option<String>,
     pub environment: Option<Environment>,
 }

@@ -25,6 +25,8 @@ pub enum Variation {
     SanitizersWithDirectives,
     /// With the test suite's own messages.
     Verbose,
+    /// It sums up a series of experiments, and is no run itself.
+    Inquiry,
 }
 
 impl Variation {

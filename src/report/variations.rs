@@ -94,6 +94,7 @@ fn describe_experiment(subject: &Subject, experiment: &LoadedRun) -> NamedText {
         Some(Variation::Debug) => {
             "With the runtime's debug variable (the trace is in the bundle)".into()
         }
+        Some(Variation::Inquiry) => "In a series of experiments".into(),
         Some(Variation::Warnings) => "With warnings for ignored directives".into(),
         Some(Variation::Stack) => "With a larger stack".into(),
         Some(Variation::Time) => "With a longer time limit".into(),

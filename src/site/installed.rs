@@ -63,6 +63,40 @@ fn identified(drivers: Vec<PathBuf>) -> Vec<InstalledCompiler> {
 }
 
 impl InstalledCompiler {
+    /// The folders that have its runtime libraries, as shell text with a colon after each.
+    pub fn library_path(&self) -> String {
+        let Some(driver) = self.drivers.values().next() else {
+            return String::new();
+        };
+
+        let known = toolchain::compiler(&self.toolchain.compiler);
+        let library = known.and_then(|known| known.runtime_library.as_ref());
+        let answer = library.map(|name| {
+            node::ask(&format!(
+                "{} -print-file-name={name}",
+                text::quote_path(driver)
+            ))
+        });
+        let of_library = answer.and_then(|path| {
+            Some(
+                PathBuf::from(path.trim())
+                    .canonicalize()
+                    .ok()?
+                    .parent()?
+                    .to_owned(),
+            )
+        });
+        let beside_driver = driver
+            .canonicalize()
+            .ok()
+            .and_then(|real| Some(real.parent()?.parent()?.join("lib")));
+
+        let folders = of_library.into_iter().chain(beside_driver);
+        folders
+            .map(|folder| text::quote_path(&folder) + ":")
+            .collect()
+    }
+
     /// `name` is a driver's name or path, a toolchain's label, or a compiler for its newest release.
     pub fn find(name: &str) -> Result<Self> {
         if let Ok(driver) = which::which(name) {

@@ -13,6 +13,7 @@ mod directive;
 mod directive_line;
 mod edit;
 mod files;
+mod flow;
 mod highlight;
 mod lex_c;
 mod lex_fortran;
@@ -33,6 +34,10 @@ pub use directive::{Clause, Directive};
 pub use directive_line::{DirectiveLine, LOOP_CONSTRUCTS};
 pub use edit::edits_between;
 pub use files::{LARGEST_SOURCE, Source, SourceFile};
+pub use flow::{
+    Access, AccessKind, ClauseItem, Construct, ConstructKind, DataFlow, FlowEdit, NumberKind,
+    Storage, Transfer, VariableShape,
+};
 pub use highlight::{Highlight, highlights};
 pub use names::{Names, Symbol, SymbolKind};
 pub use outline::Outline;

@@ -19,6 +19,18 @@ pub fn sanitizer_error(output: &str) -> Option<&str> {
     Some(PATTERN.find(output)?.as_str())
 }
 
+pub fn race_report(output: &str) -> Option<&str> {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of(|vendor| vendor.race_reports.as_ref()));
+    Some(PATTERN.find(output)?.as_str())
+}
+
+pub fn is_bad_device_address(output: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of(|vendor| vendor.bad_addresses.as_ref()));
+    PATTERN.is_match(output)
+}
+
 /// What a compiler says about a flag that it does not know.
 pub fn unknown_flag_error(output: &str) -> Option<&str> {
     static PATTERN: LazyLock<Regex> =

@@ -8,14 +8,16 @@ mod call;
 mod clues;
 mod flag_edit;
 mod flags;
+mod remedy;
 mod tracker;
 mod vendor;
 
 pub use banner::{from_banner, from_diagnostics, is_driver, really_used, version_command};
 pub use call::{Argument, ArgumentKind, CompilerCall, arguments_in, is_plain_step};
 pub use clues::{
-    has_driver_error, has_kernel_launch, is_crash_site_rule, is_relevant_variable, launch_pattern,
-    sanitizer_error, trace_variables, unknown_flag_error,
+    has_driver_error, has_kernel_launch, is_bad_device_address, is_crash_site_rule,
+    is_relevant_variable, launch_pattern, race_report, sanitizer_error, trace_variables,
+    unknown_flag_error,
 };
 pub use flag_edit::FlagEdit;
 pub use flags::{FlagRole, has_flag, model_in, models_off, target_in};

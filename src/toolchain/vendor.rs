@@ -2,7 +2,10 @@
 //!
 //! `docs/vendors.md` walks through adding one.
 
-use super::{ArgumentKind, FlagRole, Tracker};
+use super::{
+    ArgumentKind, FlagRole, Tracker,
+    remedy::{Filling, Lenience, RaceSanitizer, Remedy},
+};
 use crate::model::{Lang, Model};
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
@@ -60,6 +63,10 @@ pub struct Vendor {
     pub host_modules: IndexMap<String, String>,
     /// A pattern for what its sanitizers say when a program goes outside its memory.
     pub sanitizer_errors: Option<String>,
+    /// A pattern for what its thread sanitizer says of a race.
+    pub race_reports: Option<String>,
+    /// A pattern for what is said when a kernel follows an address that its GPU does not have.
+    pub bad_addresses: Option<String>,
     /// A pattern for the error with which its compilers refuse a flag that they do not know.
     pub unknown_flag: Option<String>,
     /// A pattern for the variables of the environment that bear on its compilers and runtimes.
@@ -113,6 +120,20 @@ pub struct Compiler {
     pub older_spelling: IndexMap<String, IndexMap<String, String>>,
     /// Its flag for the folder that Fortran modules are written to.
     pub module_folder: Option<String>,
+    /// The library of its OpenMP runtime.
+    pub runtime_library: Option<String>,
+    /// The flags with which it offloads to the processor, where `{arch}` is that processor.
+    pub processor_device: Option<String>,
+    /// In OpenACC, a pointer that no visible clause names keeps its host address.
+    pub keeps_host_pointers: bool,
+    /// The flag that keeps it from fusing a product and a sum.
+    pub exact_arithmetic: Option<String>,
+    /// Flags that each turn one optimisation off.
+    pub optimisations_off: String,
+    pub leniences: Vec<Lenience>,
+    pub filling: Filling,
+    pub race_sanitizer: Option<RaceSanitizer>,
+    pub remedies: Vec<Remedy>,
     pub validity: ValidityFlags,
     pub site: SiteDefaults,
 }
@@ -193,9 +214,21 @@ mod tests {
             assert!(!compiler.banner.is_empty(), "{}", compiler.name);
             patterns.push(&compiler.banner);
             patterns.extend(&compiler.banner_in_diagnostics);
+            for remedy in &compiler.remedies {
+                patterns.extend(itertools::chain!(
+                    &remedy.message,
+                    &remedy.build,
+                    &remedy.culprit
+                ));
+            }
         }
         for vendor in vendors() {
-            patterns.extend(vendor.sanitizer_errors.iter().chain(&vendor.variables));
+            patterns.extend(itertools::chain!(
+                &vendor.sanitizer_errors,
+                &vendor.race_reports,
+                &vendor.bad_addresses,
+                &vendor.variables
+            ));
             patterns.extend(vendor.trace.iter().map(|trace| &trace.launch));
             patterns.extend(
                 vendor

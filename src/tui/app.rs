@@ -47,6 +47,8 @@ pub struct App {
     pub jobs: Vec<JobView>,
     /// What there is to show of the reduction that is running.
     pub reduction: Option<Page>,
+    /// The same for the inquiries that are running.
+    pub inquiry: Option<Page>,
     /// The run that the next diff compares with.
     pub pinned: Option<LoadedRun>,
     /// This sitting's entries, the oldest first.
@@ -120,6 +122,7 @@ impl App {
             loading: Some(0),
             jobs: Vec::new(),
             reduction: None,
+            inquiry: None,
             pinned: None,
             undo_steps: Vec::new(),
             just_saved: Vec::new(),

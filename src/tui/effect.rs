@@ -7,6 +7,7 @@ use super::{
 use crate::{
     campaign::{self, Context, Job, JobId, JobView, Options},
     diagnosis::{FeatureTable, Scope},
+    experiments::{InquiryProgress, InquiryRequest, SavedInquiry},
     findings::{Lookup, Proposals},
     reduce,
 };
@@ -24,6 +25,8 @@ pub enum Effect {
     Jobs(JobCommand),
     Reduce(Box<reduce::ReduceRequest>),
     StopReducing,
+    Inquire(Vec<InquiryRequest>),
+    StopInquiring,
     Reload(Options),
     /// Ask the terminal to put this on the user's clipboard.
     CopyByTerminal(String),
@@ -87,6 +90,7 @@ pub enum ScreenEvent {
         news: Option<String>,
     },
     Reduction(ReductionNews),
+    Inquiry(InquiryNews),
     /// The terminal is gone, or a thread has panicked.
     Fatal(String),
 }
@@ -95,4 +99,10 @@ pub enum ScreenEvent {
 pub enum ReductionNews {
     Progress(reduce::ReduceProgress),
     Ended(Result<reduce::Reduction>),
+}
+
+/// What the thread that runs inquiries has to tell.
+pub enum InquiryNews {
+    Progress(InquiryProgress),
+    Ended(Vec<Result<SavedInquiry>>),
 }

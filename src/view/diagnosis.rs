@@ -46,7 +46,9 @@ pub fn diagnosis(finding: &Finding) -> Page {
         line.push(Role::Warning, format!("{remark} "));
     }
 
-    line.with(Role::Plain, finding.reason()).into()
+    let mut page = Page::from(line.with(Role::Plain, finding.reason()));
+    page.append(super::likeliest_line(finding));
+    page
 }
 
 /// The finding's family, and its other findings. Empty if it stands alone.

@@ -10,7 +10,7 @@ use crate::{
 use itertools::Itertools;
 
 pub fn evidence(detail: &FindingDetail) -> Page {
-    let mut page = Page::default();
+    let mut page = super::inquiry::inquiry(detail.finding());
     if let Some(curated) = &detail.finding().curated {
         add_curated(&mut page, detail, curated);
     }

@@ -3,6 +3,7 @@
 //! For people there are pages: lines of text whose spans have roles. The screen styles them, and
 //! the commands print them. For scripts there are the `objects` that `--json` prints.
 
+pub use inquiry::{ended_inquiry, inquiry_progress, inquiry_status, likeliest_line};
 use regex::regex;
 
 mod approval;
@@ -19,6 +20,7 @@ mod finding;
 mod grid;
 mod header;
 mod history;
+mod inquiry;
 mod junit;
 mod line;
 mod matrix;

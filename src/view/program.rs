@@ -4,6 +4,7 @@ use super::{LONGEST_LINE, Line, Page, Role, diagnosis::failed_checks};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
     diagnosis::line_of_feature,
+    model::reduced_from,
     source::{self, Highlight, Source},
     text,
 };
@@ -22,9 +23,26 @@ pub fn program(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
         Ok(source) => source,
         Err(error) => return Page::of(Role::Warning, &error.to_string()),
     };
-    let name = &source.main.name;
 
-    let telling = telling_line(detail, loaded, source);
+    // The fault may lie in any file of an application.
+    let located = detail.finding().locations().first().and_then(|location| {
+        Some((
+            source.files().find(|file| file.name == location.file)?,
+            location.line,
+        ))
+    });
+    let (file, telling) = match located.filter(|_| reduced_from(loaded.program()).is_none()) {
+        Some((file, number)) => (
+            file,
+            Some(TellingLine {
+                number,
+                why: "the experiments point to",
+            }),
+        ),
+        None => (&source.main, telling_line(detail, loaded, source)),
+    };
+
+    let name = &file.name;
     let mut heading = Line::new(Role::Heading, name);
     if let Some(TellingLine { number, why }) = telling {
         heading.push(Role::Dim, format!("  {why} line {number}"));
@@ -33,7 +51,7 @@ pub fn program(detail: &FindingDetail, loaded: &LoadedRun) -> Page {
     }
 
     let mut page = Page::from(heading);
-    let content = text::clean(&source.main.text()).into_owned();
+    let content = text::clean(&file.text()).into_owned();
     let highlights = source::highlights(&content, source.dialect(&loaded.run));
     for (number, code) in (1..).zip(content.lines()) {
         let margin = if telling.is_some_and(|telling| telling.number == number) {

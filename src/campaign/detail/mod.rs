@@ -18,7 +18,7 @@ use super::Context;
 use crate::{
     findings::{Cell, Finding, FindingSummary, Matrix, RunRole},
     index::Side,
-    model::{Environment, Outcome, reduced_from},
+    model::{Environment, Outcome, Variation, reduced_from},
     source::Source,
 };
 use anyhow::{Result, anyhow};
@@ -134,7 +134,9 @@ impl FindingDetail {
     }
 
     pub fn experiments(&self) -> impl Iterator<Item = &LoadedRun> {
-        self.current_runs(RunRole::Experiment)
+        // The row of an inquiry is no run. What it has is in the finding's proposal.
+        let rows = self.current_runs(RunRole::Experiment);
+        rows.filter(|loaded| Variation::of(&loaded.run) != Some(Variation::Inquiry))
     }
 
     pub fn source(&self, program: &str) -> Result<&Source> {

@@ -69,6 +69,7 @@ impl LoadedRun {
             stdout: String::new(),
             stderr: String::new(),
             remark: None,
+            inquiry: None,
             ..self.run.observation.clone()
         };
 

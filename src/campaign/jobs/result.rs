@@ -35,7 +35,7 @@ pub struct JobResult {
 
 impl JobResult {
     /// It saves the job's row.
-    pub(super) fn of(
+    pub fn of(
         job: &Job,
         trial: &trial::Trial,
         observation: &JobObservation,
@@ -87,7 +87,7 @@ impl JobResult {
         result.reason = remarks.join("; ");
 
         if let Some(folder) = job.rows_folder(context) {
-            let saved = save_row(job, run, &folder, context);
+            let saved = job.save_row(run, &folder, context);
             result.saved = Some(saved.map_err(|error| format!("its row was NOT saved: {error:#}")));
         }
         result
@@ -106,34 +106,37 @@ impl JobResult {
     }
 }
 
-fn save_row(job: &Job, mut run: Run, folder: &Path, context: &Context) -> Result<PathBuf> {
-    let source = &job.trial.source;
-    if let Destination::Results(_) = job.destination {
-        RowsFile::store_source(folder, source, &mut run)?;
-        return RowsFile::append(folder, "run", &run);
-    }
+impl Job {
+    /// Returns the file that has the row.
+    pub fn save_row(&self, mut run: Run, folder: &Path, context: &Context) -> Result<PathBuf> {
+        let source = &self.trial.source;
+        if let Destination::Results(_) = self.destination {
+            RowsFile::store_source(folder, source, &mut run)?;
+            return RowsFile::append(folder, "run", &run);
+        }
 
-    // Any rerun is in another build folder than the original run was.
-    run.origin.is_rerun = true;
-    run.observation
-        .environment
-        .get_or_insert(Environment::OtherFolder);
+        // Any rerun is in another build folder than the original run was.
+        run.origin.is_rerun = true;
+        run.observation
+            .environment
+            .get_or_insert(Environment::OtherFolder);
 
-    if let Some(path) = source
-        .path
-        .as_ref()
-        .and_then(|path| path.canonicalize().ok())
-    {
-        let from_folder = pathdiff::diff_paths(&path, folder).unwrap_or(path);
-        point_to_source(&mut run, source, &from_folder);
-    } else if source.has_layout {
-        context.state.create(folder)?;
-        RowsFile::store_source(folder, source, &mut run)?;
-    } else {
-        run.program.source = Some(source.main.name.clone());
-        run.program.source_text = Some(source.main.text().into());
+        if let Some(path) = source
+            .path
+            .as_ref()
+            .and_then(|path| path.canonicalize().ok())
+        {
+            let from_folder = pathdiff::diff_paths(&path, folder).unwrap_or(path);
+            point_to_source(&mut run, source, &from_folder);
+        } else if source.has_layout {
+            context.state.create(folder)?;
+            RowsFile::store_source(folder, source, &mut run)?;
+        } else {
+            run.program.source = Some(source.main.name.clone());
+            run.program.source_text = Some(source.main.text().into());
+        }
+        context.state.append(folder, &formats::to_row(&run))
     }
-    context.state.append(folder, &formats::to_row(&run))
 }
 
 /// `main_path` is the way from the row's folder to the main file.

@@ -6,16 +6,19 @@ use crate::{
         Answer,
         arguments::{Paths, several_findings},
         invocation::Invocation,
-        jobs::JobOptions,
-        output::notice,
+        jobs::Consent,
+        output::{ProgressLine, notice},
     },
+    exec::StopSignal,
     experiments,
+    experiments::InquiryRequest,
     findings::{self, Finding, Focus, Query, Sort, View},
     model::{Diagnosis, Lang},
+    view,
     view::objects::FindingObject,
 };
 use anyhow::Result;
-use std::{path::Path, sync::Arc};
+use std::{path::Path, sync::Arc, time::Duration};
 
 /// The arguments of `offtriage diagnose`.
 #[derive(clap::Args)]
@@ -24,8 +27,12 @@ pub struct DiagnoseArguments {
     #[arg(value_name = "FINDING|PATH")]
     words: Vec<String>,
 
+    /// Stop the experiments on one finding after this long. Diagnosing again goes on from there
+    #[arg(long, default_value_t = InquiryRequest::USUAL_MINUTES, value_parser = clap::value_parser!(u64).range(1..1_000_000))]
+    minutes: u64,
+
     #[command(flatten)]
-    job_options: JobOptions,
+    consent: Consent,
 }
 
 pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<Answer> {
@@ -36,13 +43,12 @@ pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<
     };
 
     let mut campaign = invocation.open(&paths)?;
-    let mut jobs = Vec::new();
-    let mut asked_about = Vec::new();
+    let mut requests = Vec::new();
     for finding in chosen(&campaign, &handles)? {
         match plan(&mut campaign, &finding) {
-            Ok(planned) => {
-                jobs.extend(planned);
-                asked_about.push(finding);
+            Ok(mut request) => {
+                request.budget = Duration::from_mins(arguments.minutes);
+                requests.push(request);
             }
             Err(error) if handles.is_empty() => {
                 notice(format!("{} is left out: {error}", finding.id))
@@ -51,21 +57,32 @@ pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<
         }
     }
 
-    if jobs.is_empty() {
+    if requests.is_empty() {
         notice("there is nothing to run");
         return Ok(Answer::Yes);
     }
 
-    arguments
-        .job_options
-        .consent
-        .approve(&jobs, &campaign.context)?;
-    arguments
-        .job_options
-        .execute(jobs, &campaign.context, |job, _, _| {
-            notice(format!("{} on {}", job.program, job.describe()));
-            Ok(())
+    let jobs: Vec<Job> = requests
+        .iter()
+        .map(InquiryRequest::job_to_approve)
+        .collect();
+    arguments.consent.approve(&jobs, &campaign.context)?;
+
+    let stop = StopSignal::on_interrupt()?;
+    let mut display = ProgressLine::default();
+    let mut asked_about = Vec::new();
+    for (number, request) in (1..).zip(&requests).take_while(|_| !stop.is_raised()) {
+        let count = if requests.len() > 1 {
+            format!("{number} of {}, ", requests.len())
+        } else {
+            String::new()
+        };
+        experiments::inquire(request, &stop, &mut |progress| {
+            display.show(&format!("{count}{}", view::inquiry_status(progress)))
         })?;
+        asked_about.push(request.finding_id.as_str());
+    }
+    drop(display);
 
     print_diagnoses(invocation, &paths, &asked_about)
 }
@@ -92,17 +109,17 @@ fn chosen(campaign: &Campaign, handles: &[&String]) -> Result<Vec<Arc<Finding>>>
     Ok(named)
 }
 
-fn plan(campaign: &mut Campaign, finding: &Arc<Finding>) -> Result<Vec<Job>> {
+fn plan(campaign: &mut Campaign, finding: &Arc<Finding>) -> Result<InquiryRequest> {
     let detail = campaign.detail(finding, &Focus::default());
     let cell = detail.failing_matrix().choose(None, None)?;
-    experiments::to_diagnose(&detail, cell)
+    InquiryRequest::new(&detail, cell)
 }
 
 /// The campaign is read again, with the rows of the experiments.
 fn print_diagnoses(
     invocation: &mut Invocation,
     paths: &Paths,
-    asked_about: &[Arc<Finding>],
+    asked_about: &[&str],
 ) -> Result<Answer> {
     let campaign = invocation.open(paths)?;
     let triage = &campaign.triage;
@@ -110,7 +127,7 @@ fn print_diagnoses(
 
     for finding in asked_about
         .iter()
-        .filter_map(|old| triage.findings.by_id(&old.id))
+        .filter_map(|id| triage.findings.by_id(id))
     {
         if out.is_json() {
             out.object(FindingObject::new(triage, finding))?;
@@ -122,6 +139,9 @@ fn print_diagnoses(
                 finding.title
             ))?;
             out.line(format!("    {}", finding.reason()))?;
+            for location in finding.locations() {
+                out.line(format!("    {location}  {}", location.source))?;
+            }
         }
     }
 

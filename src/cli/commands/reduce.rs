@@ -6,23 +6,16 @@ use crate::{
         arguments::{CellChoice, Paths, one_finding},
         invocation::Invocation,
         jobs::Consent,
-        output::notice,
+        output::{ProgressLine, notice},
     },
     exec::StopSignal,
-    reduce::{self, ReduceOptions, ReduceProgress, ReduceRequest},
+    reduce::{self, ReduceOptions, ReduceRequest},
     report::{self, Choice, Draft, Scrubbing, Subject},
     text, view,
 };
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use std::{
-    io::{self, IsTerminal, Write},
-    num::NonZeroUsize,
-    path::PathBuf,
-    time::Duration,
-};
-
-const SECONDS_FOR_A_LINE: u64 = 30;
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 /// The arguments of `offtriage reduce`.
 #[derive(clap::Args)]
@@ -93,15 +86,11 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
         .consent
         .approve(&request.jobs(), &campaign.context)?;
 
-    let reduction = reduce::reduce(
-        &request,
-        &StopSignal::on_interrupt()?,
-        &mut progress_display(),
-    );
-    if io::stderr().is_terminal() {
-        write!(io::stderr(), "\r\x1b[K").ok();
-    }
-    let reduction = reduction?;
+    let mut display = ProgressLine::default();
+    let reduction = reduce::reduce(&request, &StopSignal::on_interrupt()?, &mut |progress| {
+        display.show(&view::reduction_status(progress))
+    })?;
+    drop(display);
 
     if let Some(folder) = &arguments.output {
         // The campaign is read again, with the new rows.
@@ -129,18 +118,4 @@ pub fn run(invocation: &mut Invocation, arguments: ReduceArguments) -> Result<An
         notice(format!("next: offtriage {next} {} {paths}", finding.id));
     }
     Ok(Answer::Yes)
-}
-
-/// A terminal gets one line that is written over, and a log a new line now and then.
-fn progress_display() -> impl FnMut(&ReduceProgress) {
-    let mut last_line_at = 0;
-
-    move |progress| {
-        if io::stderr().is_terminal() {
-            write!(io::stderr(), "\r{}\x1b[K", view::reduction_status(progress)).ok();
-        } else if progress.seconds >= last_line_at + SECONDS_FOR_A_LINE {
-            last_line_at = progress.seconds;
-            notice(view::reduction_status(progress));
-        }
-    }
 }

@@ -56,6 +56,7 @@ pub enum RowKey {
     Experiment,
     InstanceOf,
     UntriedCopy,
+    Inquiry,
     /// Any key that we do not know.
     #[strum(serialize = "")]
     Ignored,
@@ -65,7 +66,7 @@ impl RowKey {
     pub fn is_needed(self, needs: Needs) -> bool {
         match self {
             Self::Ignored => false,
-            Self::Node | Self::Time | Self::Seconds => needs == Needs::Everything,
+            Self::Node | Self::Time | Self::Seconds | Self::Inquiry => needs == Needs::Everything,
             _ => true,
         }
     }
@@ -192,6 +193,7 @@ fn clear_typed(run: &mut Run, key: RowKey) {
         RowKey::Outcome => run.observation.oracle = None,
         RowKey::Env => run.observation.environment = None,
         RowKey::Rerun => run.origin.is_rerun = false,
+        RowKey::Inquiry => run.observation.inquiry = None,
         RowKey::UntriedCopy => run.program.is_untried_copy = false,
         RowKey::Experiment => run.origin.is_experiment = false,
         _ => {}

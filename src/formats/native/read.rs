@@ -11,7 +11,7 @@ use crate::{
 };
 use anyhow::{Result, bail, ensure};
 use jiter::{Jiter, Peek};
-use std::mem;
+use std::{mem, sync::Arc};
 
 /// Reads rows one after another. `'a` is the life of the text that holds them.
 #[derive(Default)]
@@ -174,6 +174,16 @@ impl<'a> RowReader<'a> {
         let next = parser.peek()?;
         if key == RowKey::Ignored {
             parser.known_skip(next)?;
+        } else if key == RowKey::Inquiry && next == Peek::Object {
+            let start = parser.current_index();
+            parser.known_skip(next)?;
+            if is_needed {
+                // Another harness may have a key of this name, with something else in it.
+                self.builder.run.observation.inquiry =
+                    serde_json::from_slice(parser.slice_to_current(start))
+                        .ok()
+                        .map(Arc::new);
+            }
         } else if next == Peek::Array {
             let mut item = parser.known_array()?;
             while let Some(next) = item {

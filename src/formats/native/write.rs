@@ -64,6 +64,7 @@ pub fn to_row(run: &Run) -> String {
     add(RowKey::Experiment, json!(origin.is_experiment));
     add(RowKey::Rerun, json!(origin.is_rerun));
     add(RowKey::UntriedCopy, json!(program.is_untried_copy));
+    add(RowKey::Inquiry, json!(seen.inquiry.as_deref()));
     Value::Object(row).to_string()
 }
 

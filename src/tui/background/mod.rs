@@ -6,14 +6,14 @@
 
 mod clipboard;
 mod jobs;
+mod long_work;
 mod paths;
-mod reducer;
 mod task;
 mod worker;
 
 pub use clipboard::{Route, clipboard_check};
 pub use paths::{short_path, typed_path};
-pub use task::{Clipping, Planner, Task, TaskResult};
+pub use task::{Clipping, Task, TaskResult};
 pub use worker::Worker;
 
 use super::{
@@ -24,9 +24,12 @@ use super::{
 use crate::{
     campaign::{Context, Diagnoser, Loader, Wake},
     diagnosis::Scope,
+    experiments::InquiryRequest,
     findings::Lookup,
+    tui::effect::InquiryNews,
 };
 use anyhow::{Context as _, Result};
+use long_work::LongWork;
 use std::{
     path::Path,
     sync::{
@@ -48,7 +51,8 @@ pub struct Background {
     diagnoses: Sender<Order<Scope>>,
     jobs: Sender<JobCommand>,
     job_thread: Option<JoinHandle<()>>,
-    reducer: Option<reducer::Reducer>,
+    reducer: Option<LongWork>,
+    inquirer: Option<LongWork>,
     post: Post,
 }
 
@@ -81,6 +85,7 @@ impl Background {
             jobs,
             job_thread: Some(job_thread),
             reducer: None,
+            inquirer: None,
             post: post.clone(),
         })
     }
@@ -97,6 +102,8 @@ impl Background {
             Effect::Jobs(command) => _ = self.jobs.send(command),
             Effect::Reload(options) => _ = self.loader.send(Wake::Reload(options)),
             Effect::Reduce(request) => self.reduce(request),
+            Effect::Inquire(requests) => self.inquire(requests),
+            Effect::StopInquiring => self.inquirer.as_ref()?.stop.raise(),
             Effect::StopReducing => self.reducer.as_ref()?.stop.raise(),
             Effect::CopyByTerminal(_) | Effect::Leave { .. } | Effect::Redraw | Effect::Quit => {
                 return Some(effect);
@@ -105,8 +112,18 @@ impl Background {
         None
     }
 
+    fn inquire(&mut self, requests: Vec<InquiryRequest>) {
+        match LongWork::inquire(requests, self.post.clone(), self.loader.clone()) {
+            Ok(inquirer) => self.inquirer = Some(inquirer),
+            Err(error) => {
+                let news = InquiryNews::Ended(vec![Err(error)]);
+                self.post.send(ScreenEvent::Inquiry(news)).ok();
+            }
+        }
+    }
+
     fn reduce(&mut self, request: Box<crate::reduce::ReduceRequest>) {
-        match reducer::Reducer::start(request, self.post.clone(), self.loader.clone()) {
+        match LongWork::reduce(request, self.post.clone(), self.loader.clone()) {
             Ok(reducer) => self.reducer = Some(reducer),
             Err(error) => {
                 let news = ReductionNews::Ended(Err(error));

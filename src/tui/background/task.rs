@@ -2,14 +2,15 @@
 
 use super::{Route, Worker, clipboard_check};
 use crate::{
-    campaign::{Application, Destination, Diagnoser, FindingDetail, Job, Options, marking::Plan},
+    campaign::{Application, Destination, Diagnoser, Job, Options, marking::Plan},
     config::write_atomically,
     doctor::{
         self, Check,
         init::{self, Owner},
     },
     experiments,
-    findings::{Cell, Focus},
+    experiments::InquiryRequest,
+    findings::Focus,
     report::{Draft, Existing, Scrubbing, write_bundle},
     rerun,
     rerun::RerunKind,
@@ -29,23 +30,6 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
-
-/// The jobs that are wanted for a cell of a finding.
-pub enum Planner {
-    Rerun(RerunKind),
-
-    Diagnose,
-}
-
-impl Planner {
-    pub fn jobs(&self, detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>> {
-        match self {
-            Self::Rerun(kind) => rerun::plan(detail, cell, *kind),
-
-            Self::Diagnose => experiments::to_diagnose(detail, cell),
-        }
-    }
-}
 
 /// Work that the user has asked for, and that needs I/O or time.
 pub enum Task {
@@ -81,10 +65,12 @@ pub enum Task {
     SaveReview(PathBuf),
     CheckApplication(PathBuf),
     AskApproval(Vec<Job>),
+    AskToInquire(Box<InquiryRequest>),
+    PlanInquiries(Vec<String>),
     AskToReduce(Box<crate::reduce::ReduceRequest>),
     PlanFindings {
         finding_ids: Vec<String>,
-        planner: Planner,
+        kind: RerunKind,
     },
 
     PlanWithCompiler(Box<Job>, String),
@@ -192,10 +178,13 @@ impl Task {
                 request.ensure_confinement()?;
                 Ok(TaskResult::Approval(ApprovalPane::load_reduction(request)))
             }
-            Self::PlanFindings {
-                finding_ids,
-                planner,
-            } => plan_findings(worker, &finding_ids, planner),
+            Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, kind),
+            Self::AskToInquire(request) => {
+                Ok(TaskResult::Approval(ApprovalPane::load_inquiries(vec![
+                    *request,
+                ])))
+            }
+            Self::PlanInquiries(finding_ids) => plan_inquiries(worker, &finding_ids),
 
             Self::PlanWithCompiler(job, name) => {
                 Ok(approval(worker, vec![rerun::with_compiler(*job, &name)?]))
@@ -337,15 +326,25 @@ fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {
     TaskResult::Approval(ApprovalPane::load(jobs, &worker.reader.context))
 }
 
+fn plan_inquiries(worker: &mut Worker, finding_ids: &[String]) -> Result<TaskResult> {
+    let mut requests = Vec::new();
+    for id in finding_ids {
+        let detail = worker.detail(id, &Focus::default())?;
+        let cell = detail.failing_matrix().choose(None, None)?;
+        requests.push(InquiryRequest::new(&detail, cell).with_context(|| id.clone())?);
+    }
+    Ok(TaskResult::Approval(ApprovalPane::load_inquiries(requests)))
+}
+
 fn plan_findings(
     worker: &mut Worker,
     finding_ids: &[String],
-    planner: Planner,
+    kind: RerunKind,
 ) -> Result<TaskResult> {
     let mut plan = |finding_id: &str| {
         let detail = worker.detail(finding_id, &Focus::default())?;
         let cell = detail.failing_matrix().choose(None, None)?;
-        planner.jobs(&detail, cell)
+        rerun::plan(&detail, cell, kind)
     };
 
     let mut jobs = Vec::new();

@@ -55,6 +55,7 @@ fn on_top(app: &App) -> &'static str {
             Overlay::Diff(_) => "diff",
             Overlay::Export(_) => "export",
             Overlay::Jobs { .. } => "jobs",
+            Overlay::Inquiry(_) if app.inquiry.is_some() => "reduction",
             Overlay::Reduction(_) if app.reduction.is_some() => "reduction",
             Overlay::Overview(_) => "overview",
             Overlay::Features(pane) if pane.evidence.is_some() => "feature-evidence",

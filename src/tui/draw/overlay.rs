@@ -27,6 +27,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, body: Rect) {
             Overlay::Menu(menu) => draw_menu(canvas, menu, body),
             Overlay::Text { title, reader } => canvas.put_reader(body, title, reader, 1),
             Overlay::Approval(pane) => canvas.put_reader(body, &pane.title, &pane.reader, 1),
+            Overlay::Inquiry(reader) => canvas.put_reader(body, "Whose fault", reader, 1),
             Overlay::Reduction(reader) => canvas.put_reader(body, "Reduction", reader, 1),
             Overlay::Diff(pane) => draw_diff(canvas, pane, body),
             Overlay::Export(pane) => export::draw(canvas, app, pane, body),

@@ -3,6 +3,7 @@
 use super::Pager;
 use crate::{
     campaign::{Context, Job},
+    experiments::InquiryRequest,
     findings::Finding,
     reduce, text,
     tui::update::Marking,
@@ -21,6 +22,7 @@ pub struct ApprovalPane {
 pub enum Approvable {
     Run(Vec<Job>),
     Reduce(Box<reduce::ReduceRequest>),
+    Inquire(Vec<InquiryRequest>),
     /// The diagnosis of a whole group.
     Accept(Marking),
 }
@@ -44,6 +46,20 @@ impl ApprovalPane {
         }
     }
 
+    /// `requests` has at least one.
+    pub fn load_inquiries(requests: Vec<InquiryRequest>) -> Self {
+        let jobs = requests
+            .iter()
+            .map(InquiryRequest::job_to_approve)
+            .collect();
+        let Self { title, reader, .. } = Self::load(jobs, &requests[0].context);
+        Self {
+            title,
+            reader,
+            request: Approvable::Inquire(requests),
+        }
+    }
+
     /// `group` has at least one finding, and all have one diagnosis.
     pub fn of_group(group: &[Arc<Finding>], marking: Marking) -> Self {
         Self {
@@ -61,6 +77,7 @@ impl ApprovalPane {
         match self.request {
             Approvable::Run(_) => "Run this?",
             Approvable::Reduce(_) => "Reduce it?",
+            Approvable::Inquire(_) => "Diagnose it?",
             Approvable::Accept(_) => "Accept them all?",
         }
     }

@@ -39,6 +39,7 @@ pub enum Overlay {
     Jobs { cursor: JobId },
     Overview(OverviewPane),
     Reduction(Pager),
+    Inquiry(Pager),
     Features(Box<FeaturesPane>),
 }
 
@@ -50,7 +51,9 @@ impl Overlay {
 
     pub fn reader(&mut self) -> Option<&mut Pager> {
         match self {
-            Self::Text { reader, .. } | Self::Reduction(reader) => Some(reader),
+            Self::Text { reader, .. } | Self::Reduction(reader) | Self::Inquiry(reader) => {
+                Some(reader)
+            }
             Self::Approval(pane) => Some(&mut pane.reader),
             Self::Diff(pane) => Some(&mut pane.reader),
             Self::Features(pane) => pane.evidence.as_mut(),

@@ -29,6 +29,7 @@ pub fn approve(app: &mut App, campaign: &Campaign) -> Result<()> {
         match pane.request {
             Approvable::Run(jobs) => queue(app, jobs),
             Approvable::Reduce(request) => super::reduction::begin(app, request),
+            Approvable::Inquire(requests) => super::inquiry::begin(app, requests),
             Approvable::Accept(marking) => saving::save(app, campaign, marking)?,
         }
     }

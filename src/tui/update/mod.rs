@@ -10,6 +10,7 @@ mod diff;
 mod export;
 mod features;
 mod help;
+mod inquiry;
 mod jobs;
 mod keys;
 mod marks;
@@ -21,6 +22,7 @@ mod saving;
 
 pub use arrivals::{after_first_load, renew_detail, renew_list};
 pub use features::receive_features;
+pub use inquiry::receive_inquiry;
 pub use keys::{paste, press, take_keys};
 pub use marks::{Chosen, Marking};
 pub use reduction::receive_reduction;
@@ -74,6 +76,7 @@ fn act_on_overlay(app: &mut App, campaign: &Campaign, action: Action) -> Result<
     match app.overlays.last_mut() {
         Some(Overlay::Export(_)) => export::act(app, campaign, action)?,
         Some(Overlay::Jobs { .. }) => jobs::act(app, action)?,
+        Some(Overlay::Inquiry(_)) if action == Action::Cancel => inquiry::stop(app),
         Some(Overlay::Reduction(_)) if action == Action::Cancel => reduction::stop(app),
         Some(Overlay::Overview(_)) => browse::act_on_overview(app, &campaign.triage, action),
         Some(Overlay::Diff(_)) if matches!(action, Action::Toggle | Action::Diff) => {

@@ -4,12 +4,13 @@ use super::help::choose_action;
 use crate::{
     campaign::Job,
     experiments::Experiment,
+    rerun,
     rerun::RerunKind,
     text,
     tui::{
         App,
         action::Action,
-        background::{Planner, Task},
+        background::Task,
         effect::{Effect, ExternalCommand},
         panes::Purpose,
     },
@@ -43,13 +44,13 @@ pub fn is_rerun(action: Action) -> bool {
 pub fn act(app: &mut App, action: Action) -> Result<()> {
     match action {
         Action::RerunMenu => choose_action(app, "Rerun", &MENU),
-        Action::Rerun => rerun_chosen(app, Planner::Rerun(RerunKind::Cell))?,
-        Action::RerunFailing => rerun_chosen(app, Planner::Rerun(RerunKind::Failing))?,
-        Action::Confirm => rerun_chosen(app, Planner::Rerun(RerunKind::Confirm))?,
-        Action::Diagnose => rerun_chosen(app, Planner::Diagnose)?,
+        Action::Rerun => rerun_chosen(app, RerunKind::Cell)?,
+        Action::RerunFailing => rerun_chosen(app, RerunKind::Failing)?,
+        Action::Confirm => rerun_chosen(app, RerunKind::Confirm)?,
+        Action::Diagnose => super::inquiry::start_or_show(app)?,
         Action::Reduce => super::reduction::start_or_show(app)?,
-        Action::RunReduced => rerun_chosen(app, Planner::Rerun(RerunKind::Reduced))?,
-        Action::RerunRow => rerun_current(app, Planner::Rerun(RerunKind::Row))?,
+        Action::RunReduced => rerun_chosen(app, RerunKind::Reduced)?,
+        Action::RerunRow => rerun_current(app, RerunKind::Row)?,
         Action::RerunWith => {
             let purpose = Purpose::OtherCompiler(job_under_cursor(app)?);
             app.ask("Rerun with the compiler (such as gcc-13)", "", purpose);
@@ -97,16 +98,13 @@ fn add_to_results(app: &mut App, command: &'static str, shell_words: String) {
 }
 
 /// The selected findings, or else the cell under the cursor.
-fn rerun_chosen(app: &mut App, planner: Planner) -> Result<()> {
+fn rerun_chosen(app: &mut App, kind: RerunKind) -> Result<()> {
     if !app.list.has_selection() {
-        return rerun_current(app, planner);
+        return rerun_current(app, kind);
     }
 
     let finding_ids = super::Chosen::of(&app.list.selected()).finding_ids;
-    app.start(Task::PlanFindings {
-        finding_ids,
-        planner,
-    });
+    app.start(Task::PlanFindings { finding_ids, kind });
     Ok(())
 }
 
@@ -116,8 +114,8 @@ fn try_experiment(app: &mut App, experiment: Experiment) -> Result<()> {
     Ok(())
 }
 
-fn rerun_current(app: &mut App, planner: Planner) -> Result<()> {
-    let jobs = planner.jobs(app.detail.current()?, app.detail.failing_cell()?)?;
+fn rerun_current(app: &mut App, kind: RerunKind) -> Result<()> {
+    let jobs = rerun::plan(app.detail.current()?, app.detail.failing_cell()?, kind)?;
     app.start(Task::AskApproval(jobs));
     Ok(())
 }

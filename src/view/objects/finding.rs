@@ -4,7 +4,7 @@ use super::{EntryObject, by_change};
 use crate::{
     campaign::{ControlOutcome, FindingDetail},
     findings::{Change, Finding, Matrix, Triage},
-    model::{CellState, Diagnosis, Legality, Outcome, Status},
+    model::{Cause, CellState, ChangeResult, Diagnosis, Legality, Location, Outcome, Status},
     text::OrEmpty,
     view,
 };
@@ -36,6 +36,9 @@ pub struct FindingObject<'a> {
     proposed: Diagnosis,
     family: &'a str,
     feature: Option<&'a str>,
+    cause: Option<Cause>,
+    locations: &'a [Location],
+    mend: Option<&'a str>,
     #[serde(flatten)]
     comparison: Option<ComparisonObject<'a>>,
 }
@@ -93,6 +96,13 @@ impl<'a> FindingObject<'a> {
             proposed: finding.proposal.diagnosis,
             family: finding.family_id(),
             feature: finding.proposal.feature.as_deref(),
+            cause: finding.cause(),
+            locations: finding.locations(),
+            mend: finding
+                .proposal
+                .inquiry
+                .as_ref()
+                .and_then(|inquiry| inquiry.answer.mend.as_deref()),
             comparison,
         }
     }
@@ -160,10 +170,20 @@ struct ControlObject {
 }
 
 #[derive(Serialize)]
-struct ExperimentObject<'a> {
-    variant: &'a str,
-    cell: String,
-    outcome: Outcome,
+#[serde(untagged)]
+enum ExperimentObject<'a> {
+    /// One that has a row of its own.
+    Single {
+        change: &'a str,
+        variant: &'a str,
+        cell: String,
+        outcome: Outcome,
+    },
+    OfInquiry {
+        change: &'a str,
+        result: ChangeResult,
+        detail: &'a str,
+    },
 }
 
 #[derive(Serialize)]
@@ -189,11 +209,21 @@ impl<'a> DetailObject<'a> {
                 name: control.name,
                 results: control.results,
             });
-        let experiments = detail.experiments().map(|loaded| ExperimentObject {
+        let experiments = detail.experiments().map(|loaded| ExperimentObject::Single {
+            change: loaded.run.commands.variant.or_empty(),
             variant: loaded.run.commands.variant.or_empty(),
             cell: loaded.label(),
             outcome: loaded.outcome(),
         });
+        let inquiry = &detail.finding().proposal.inquiry;
+        let of_inquiry = inquiry
+            .iter()
+            .flat_map(|inquiry| &inquiry.experiments)
+            .map(|tried| ExperimentObject::OfInquiry {
+                change: &tried.change,
+                result: tried.result,
+                detail: &tried.detail,
+            });
         let history = summary
             .history
             .iter()
@@ -210,7 +240,7 @@ impl<'a> DetailObject<'a> {
             baseline_matrix: summary.baseline_matrix.as_ref().map(cell_objects),
             messages: messages.collect(),
             controls: controls.collect(),
-            experiments: experiments.collect(),
+            experiments: experiments.chain(of_inquiry).collect(),
             history: history.collect(),
             duplicates: duplicates.collect(),
         }

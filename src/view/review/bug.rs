@@ -9,6 +9,7 @@ use crate::{
     report::{OutputGate, Recipe},
     text, view,
 };
+use itertools::Itertools;
 use serde::Serialize;
 
 /// In bytes. A longer program or recipe would swell the page.
@@ -24,6 +25,8 @@ pub struct Bug {
     matrix: GridView,
     messages: Vec<BugMessage>,
     notes: Vec<String>,
+    /// What `diagnose` has found. It may be empty.
+    inquiry: String,
     program_name: String,
     /// None if it may not be published, is too long or was not found. `gap` then says which.
     program: Option<String>,
@@ -52,6 +55,7 @@ impl Bug {
             matrix: matrix_view(detail.matrix()),
             messages: messages(detail),
             notes: notes(detail),
+            inquiry: view::inquiry::inquiry(finding).lines.iter().join("\n"),
             program_name: detail.representative.clone(),
             program: None,
             gap: None,

@@ -1,0 +1,546 @@
+//! Decides on a failure that no suspect and no serial experiment has explained.
+//!
+//! The compiler is blamed only if the program's own faults have been looked for, and the same program
+//! is seen to work where it should behave alike. Otherwise the failure stays unexplained.
+
+use super::{
+    lab::Lab,
+    locate,
+    runs::Shown,
+    serial_faults,
+    specimen::{Specimen, with_flags},
+    suspects,
+    threads::{self, RaceReport},
+};
+use crate::{
+    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Location, Toolchain},
+    source::{ConstructKind, DataFlow, FlowEdit, VariableShape},
+    text,
+    toolchain::{self, FlagEdit, FlagRole},
+    trial::TrialChange,
+};
+use anyhow::Result;
+use itertools::Itertools;
+
+/// What the experiments so far have ruled out.
+pub struct Cleared {
+    pub serial: ChangeResult,
+    /// None if it was not tried.
+    pub one_thread: Option<ChangeResult>,
+    pub is_in_bounds: bool,
+    has_no_race: bool,
+    /// It fails with one memory for the host and the device too.
+    fails_in_shared_memory: bool,
+}
+
+/// How the other compilers fare with the program's directives, on the host.
+#[derive(Default)]
+struct Witnesses {
+    passing: Vec<Toolchain>,
+    failing: Vec<Toolchain>,
+}
+
+impl Cleared {
+    pub fn new(serial: ChangeResult) -> Self {
+        Self {
+            serial,
+            one_thread: None,
+            is_in_bounds: false,
+            has_no_race: false,
+            fails_in_shared_memory: false,
+        }
+    }
+
+    pub fn passes_with_one_thread(&self) -> bool {
+        self.one_thread == Some(ChangeResult::Passes)
+    }
+
+    /// Empty if nothing is ruled out.
+    pub fn sentence(&self) -> String {
+        let faults = [
+            (
+                self.serial == ChangeResult::Passes,
+                "a fault in its serial logic",
+            ),
+            (self.is_in_bounds, "an access out of bounds"),
+            (self.has_no_race, "a race"),
+            (self.fails_in_shared_memory, "its data clauses"),
+        ];
+        let ruled_out = faults
+            .into_iter()
+            .filter(|fault| fault.0)
+            .map(|fault| fault.1.to_owned())
+            .collect_vec();
+
+        if ruled_out.is_empty() {
+            String::new()
+        } else {
+            format!("Ruled out: {}.", text::list(&ruled_out))
+        }
+    }
+}
+
+pub fn conclude(
+    lab: &mut Lab,
+    specimen: &Specimen,
+    shown: Shown,
+    mut cleared: Cleared,
+) -> Result<InquiryAnswer> {
+    cleared.has_no_race = cleared.one_thread == Some(ChangeResult::SameFailure);
+    let witnesses = ask_other_compilers(lab, specimen)?;
+
+    if let Some(answer) = by_arithmetic(lab, specimen, &cleared, &witnesses)? {
+        return Ok(answer);
+    }
+    if cleared.passes_with_one_thread()
+        && let Some(answer) = by_race(lab, specimen, &mut cleared, &witnesses)?
+    {
+        return Ok(answer);
+    }
+    if let Some(answer) = needs_device(lab, specimen, &witnesses)? {
+        return Ok(answer);
+    }
+
+    cleared.fails_in_shared_memory = fails_in_shared_memory(lab, specimen)?;
+    let may_be_compiler = shown == Shown::WithOwnCompiler
+        && cleared.has_no_race
+        && cleared.is_in_bounds
+        && witnesses.failing.is_empty();
+    let mut answer = None;
+    if may_be_compiler {
+        answer = against_compiler(lab, specimen, &cleared, &witnesses)?;
+    }
+
+    let mut answer = answer.unwrap_or_else(|| unexplained(&cleared, &witnesses, shown));
+    answer.reason = format!("{} {}", answer.reason, cleared.sentence())
+        .trim_end()
+        .into();
+    if answer.locations.is_empty() {
+        answer = answer.at(locate::guilty_regions(lab, specimen, &specimen.trial)?);
+    }
+    Ok(answer)
+}
+
+fn ask_other_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<Witnesses> {
+    let mut witnesses = Witnesses::default();
+
+    // The modules of one Fortran compiler are of no use to another, so objects cannot be mixed.
+    let mix = lab
+        .mix
+        .take_if(|_| specimen.trial.lang() == crate::model::Lang::Fortran);
+    for other in specimen.other_compilers() {
+        match lab
+            .repeatedly(
+                &format!("with {}, on the host", other.toolchain),
+                &other.trial,
+            )?
+            .result
+        {
+            ChangeResult::Passes => witnesses.passing.push(other.toolchain),
+            ChangeResult::SameFailure | ChangeResult::SometimesFails => {
+                witnesses.failing.push(other.toolchain)
+            }
+            _ => {}
+        }
+    }
+
+    lab.mix = lab.mix.take().or(mix);
+    Ok(witnesses)
+}
+
+fn names(toolchains: &[Toolchain]) -> String {
+    text::list(&toolchains.iter().map(ToString::to_string).collect_vec())
+}
+
+/// The flags or the directives allow other roundings than the program does.
+fn by_arithmetic(
+    lab: &mut Lab,
+    specimen: &Specimen,
+    cleared: &Cleared,
+    witnesses: &Witnesses,
+) -> Result<Option<InquiryAnswer>> {
+    let trial = &specimen.trial;
+    if cleared.serial != ChangeResult::Passes {
+        return Ok(None);
+    }
+
+    if toolchain::has_flag(trial.build(), FlagRole::FastMath)
+        && lab.passes(
+            "without fast math",
+            &trial.with([TrialChange::Flags(FlagEdit::RemoveAll(FlagRole::FastMath))])?,
+        )?
+    {
+        let reason = "Its flags let the compiler change the results of arithmetic, and the program relies on those.";
+        return Ok(Some(
+            InquiryAnswer::new(Cause::Flags, reason).mended_by("dropping the flags for fast math"),
+        ));
+    }
+
+    if let Some(flag) = &trial.compiler().exact_arithmetic
+        && lab.passes(&format!("with {flag}"), &with_flags(trial, flag)?)?
+    {
+        let reason = "It relies on each product being rounded by itself, but a compiler may fuse it with a sum.";
+        let answer =
+            InquiryAnswer::new(Cause::Rounding, reason).mended_by(format!("adding {flag}"));
+        return Ok(Some(
+            answer.at(locate::guilty_regions(lab, specimen, trial)?),
+        ));
+    }
+
+    let sums = real_sums(specimen);
+    let Some(wider) = serial_faults::with_wider_tolerances(specimen)?.filter(|_| !sums.is_empty())
+    else {
+        return Ok(None);
+    };
+    let mend = "making its tolerances 1,000 times as wide";
+    if !lab.passes(mend, &wider)? {
+        return Ok(None);
+    }
+
+    // A compiler that loses one term of a long sum is also only a little off.
+    let answer = if witnesses.failing.is_empty() {
+        InquiryAnswer::without_cause(
+            Diagnosis::Unexplained,
+            "Its results are only a little off. That may be the order of a sum, but no other compiler shows it.",
+        )
+    } else {
+        let reason = format!(
+            "A sum of real numbers comes out differently in another order, by more than the program allows. It fails with {} too.",
+            names(&witnesses.failing)
+        );
+        InquiryAnswer::new(Cause::Rounding, reason)
+    };
+    Ok(Some(answer.at(sums).mended_by(mend)))
+}
+
+fn real_sums(specimen: &Specimen) -> Vec<Location> {
+    let mut sums = Vec::new();
+    for flow in &specimen.flows {
+        let summing = suspects::parallel_loops(flow)
+            .filter(|construct| serial_faults::sums_reals(flow, construct));
+        sums.extend(summing.map(|construct| flow.location(construct.head.start)));
+    }
+    sums
+}
+
+/// It passes with one thread.
+fn by_race(
+    lab: &mut Lab,
+    specimen: &Specimen,
+    cleared: &mut Cleared,
+    witnesses: &Witnesses,
+) -> Result<Option<InquiryAnswer>> {
+    match threads::sanitize(lab, specimen)? {
+        // A compiler that forgets to make a variable private would see a race in its own code.
+        RaceReport::Race {
+            toolchain,
+            locations,
+        } if toolchain.compiler != specimen.toolchain().compiler
+            || !witnesses.failing.is_empty() =>
+        {
+            let mut reason = format!(
+                "It passes with one thread, and the thread sanitizer of {toolchain} finds a data race."
+            );
+            if !witnesses.failing.is_empty() {
+                reason += &format!(" It fails with {} too.", names(&witnesses.failing));
+            }
+            Ok(Some(InquiryAnswer::new(Cause::Race, reason).at(locations)))
+        }
+        RaceReport::Clean => {
+            cleared.has_no_race = !witnesses.passing.is_empty() && real_sums(specimen).is_empty();
+            Ok(None)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// It has failed only with offloading off, and so does another compiler, but a device passes it.
+fn needs_device(
+    lab: &mut Lab,
+    specimen: &Specimen,
+    witnesses: &Witnesses,
+) -> Result<Option<InquiryAnswer>> {
+    let is_possible = lab.request.failure.on_host()
+        && !witnesses.failing.is_empty()
+        && witnesses.passing.is_empty()
+        && !specimen.means_the_same_serially();
+    let Some(other) = specimen.on_processor_as_device().filter(|_| is_possible) else {
+        return Ok(None);
+    };
+    if !lab.passes(
+        &format!("with {}, on the processor as a device", other.toolchain),
+        &other.trial,
+    )? {
+        return Ok(None);
+    }
+
+    let reason = format!(
+        "It passes on a device with a memory of its own, and fails with offloading off with {} too.",
+        names(&witnesses.failing)
+    );
+    Ok(Some(InquiryAnswer::without_cause(
+        Diagnosis::NeedsDevice,
+        reason,
+    )))
+}
+
+fn fails_in_shared_memory(lab: &mut Lab, specimen: &Specimen) -> Result<bool> {
+    if !specimen.has_separate_memory() {
+        return Ok(true);
+    }
+    if lab
+        .once("with offloading off", &specimen.on_host()?)?
+        .result
+        == ChangeResult::SameFailure
+    {
+        return Ok(true);
+    }
+    if !specimen.has_processor_as_device() {
+        return Ok(false);
+    }
+
+    // That device follows a pointer that was never mapped into the host's own memory.
+    let edits = specimen.edits(without_copies);
+    let has_only_pointers = specimen.flows.iter().all(|flow| keeps_only_pointers(flow));
+    Ok(has_only_pointers
+        && lab
+            .once(
+                "with the host's own arrays on the device",
+                &specimen.edited(&specimen.trial, &edits)?,
+            )?
+            .result
+            == ChangeResult::SameFailure)
+}
+
+/// Leaves pointers unmapped, and copies all else both ways.
+fn without_copies(flow: &DataFlow) -> Vec<FlowEdit> {
+    let mut edits = Vec::new();
+
+    for construct in &flow.constructs {
+        if matches!(
+            construct.kind,
+            ConstructKind::Data
+                | ConstructKind::Enter
+                | ConstructKind::Exit
+                | ConstructKind::Update
+        ) {
+            edits.push(FlowEdit::DropDirective {
+                construct: construct.id,
+            });
+        } else if construct.kind == ConstructKind::Compute {
+            for (item, mapped) in construct
+                .items
+                .iter()
+                .enumerate()
+                .filter(|(_, item)| item.transfer().is_some())
+            {
+                edits.push(FlowEdit::DropItem {
+                    construct: construct.id,
+                    item,
+                });
+
+                let is_pointer = mapped.variable.is_some_and(|variable| {
+                    flow.variables[variable].shape == VariableShape::Pointer
+                });
+                if !is_pointer {
+                    edits.push(FlowEdit::AddClause {
+                        construct: construct.id,
+                        clause: suspects::copy_clause(construct, &mapped.name),
+                    });
+                }
+            }
+        }
+    }
+    edits
+}
+
+/// A variable that is declared for the device has a copy there that no clause of a region can undo.
+fn keeps_only_pointers(flow: &DataFlow) -> bool {
+    let is_global = |access: &crate::source::Access| {
+        flow.variables[access.variable].storage == crate::source::Storage::Global
+    };
+    let has_declarations = flow
+        .constructs
+        .iter()
+        .any(|construct| construct.kind == ConstructKind::Declaration);
+    let has_odd_items = flow
+        .constructs
+        .iter()
+        .flat_map(|construct| &construct.items)
+        .any(|item| item.transfer().is_some() && item.variable.is_none());
+    let writes_global = flow
+        .accesses
+        .iter()
+        .any(|access| is_global(access) && access.kind != crate::source::AccessKind::Read);
+    !(has_odd_items || (has_declarations && writes_global))
+}
+
+/// The program is seen to work where it should behave as it does in the failing run.
+fn against_compiler(
+    lab: &mut Lab,
+    specimen: &Specimen,
+    cleared: &Cleared,
+    witnesses: &Witnesses,
+) -> Result<Option<InquiryAnswer>> {
+    let own = specimen.toolchain();
+    let blame = |reason: String| InquiryAnswer::new(Cause::Compiler, reason);
+
+    if let Some(answer) = by_implied_clause(lab, specimen)? {
+        return Ok(Some(answer));
+    }
+
+    let unoptimised = specimen
+        .trial
+        .with([TrialChange::Flags(FlagEdit::Unoptimised)])?;
+    if unoptimised.build() != specimen.trial.build() && lab.passes("at -O0", &unoptimised)? {
+        return by_optimiser(lab, specimen).map(Some);
+    }
+
+    // A mistake in the data clauses goes unseen on the host, and may by luck with another release.
+    if !cleared.fails_in_shared_memory {
+        return Ok(None);
+    }
+    if !witnesses.passing.is_empty() {
+        return Ok(Some(blame(format!(
+            "{own} gets it wrong, and it passes with {}.",
+            names(&witnesses.passing)
+        ))));
+    }
+    for other in specimen.other_releases() {
+        if lab.passes(&format!("with {}", other.toolchain), &other.trial)? {
+            let answer = blame(format!(
+                "{own} gets it wrong, and it passes with {}.",
+                other.toolchain
+            ));
+            return Ok(Some(
+                answer.mended_by(format!("building with {}", other.toolchain)),
+            ));
+        }
+    }
+
+    let is_as_serial = cleared.serial == ChangeResult::Passes
+        && specimen.means_the_same_serially()
+        && !cleared.passes_with_one_thread();
+    Ok(is_as_serial.then(|| blame(format!("Its directives do not change what it means, and it passes without them. With them {own} gets it wrong even with one thread."))))
+}
+
+/// A combined construct maps what it reduces or hands back. If saying so mends it, the compiler has not.
+fn by_implied_clause(lab: &mut Lab, specimen: &Specimen) -> Result<Option<InquiryAnswer>> {
+    for flow in &specimen.flows {
+        for region in flow
+            .regions()
+            .filter(|region| region.kind == ConstructKind::Compute)
+        {
+            let handed_back = region.items.iter().filter(|item| {
+                matches!(item.clause.as_str(), "reduction" | "lastprivate" | "linear")
+            });
+
+            for item in handed_back {
+                if region
+                    .items
+                    .iter()
+                    .any(|other| other.name == item.name && other.transfer().is_some())
+                {
+                    continue;
+                }
+
+                let clause = suspects::copy_clause(region, &item.text);
+                let location = flow.location(region.head.start);
+                let edits = specimen.edits(|own| {
+                    let edit = FlowEdit::AddClause {
+                        construct: region.id,
+                        clause: clause.clone(),
+                    };
+                    Vec::from_iter((own.file.name == flow.file.name).then_some(edit))
+                });
+                if lab.passes(
+                    &format!("adding `{clause}` at {location}"),
+                    &specimen.edited(&specimen.trial, &edits)?,
+                )? {
+                    let reason = format!(
+                        "`{}` on this construct implies `{clause}`, but {} needs it written out.",
+                        item.in_clause(),
+                        specimen.toolchain()
+                    );
+                    return Ok(Some(
+                        InquiryAnswer::new(Cause::Compiler, reason)
+                            .at([location])
+                            .mended_by(format!("adding `{clause}`")),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// It passes unoptimised.
+fn by_optimiser(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryAnswer> {
+    // An optimiser may assume that the program does not do what these flags allow.
+    for lenience in &specimen.trial.compiler().leniences {
+        if lab.passes(
+            &format!("with {}", lenience.flag),
+            &with_flags(&specimen.trial, &lenience.flag)?,
+        )? {
+            let reason = format!(
+                "It passes with {}, so it may {}, which its language forbids.",
+                lenience.flag, lenience.allows
+            );
+            let answer = InquiryAnswer::without_cause(Diagnosis::Unexplained, reason);
+            return Ok(answer.mended_by(format!("adding {}", lenience.flag)));
+        }
+    }
+    if let Some(location) = specimen
+        .flows
+        .iter()
+        .find_map(|flow| aliased_argument(flow))
+    {
+        let reason = "It passes at -O0, but one array is passed twice in this call. An optimiser may assume that the two do not overlap.";
+        return Ok(InquiryAnswer::without_cause(Diagnosis::Unexplained, reason).at([location]));
+    }
+
+    let mend = match locate::guilty_optimisations(lab, specimen)? {
+        Some(flags) => format!("adding {flags}"),
+        None => "building at -O0".into(),
+    };
+    let reason = format!(
+        "{} gets it right unoptimised, and wrong when it optimises.",
+        specimen.toolchain()
+    );
+    Ok(InquiryAnswer::new(Cause::Compiler, reason).mended_by(mend))
+}
+
+fn aliased_argument(flow: &DataFlow) -> Option<Location> {
+    if !flow.dialect.is_fortran() && !flow.file.text().contains("restrict") {
+        return None;
+    }
+
+    let passed = flow.accesses.iter().filter(|access| {
+        access.kind == crate::source::AccessKind::Passed
+            && flow.variables[access.variable].shape != VariableShape::Scalar
+    });
+    let twice = passed
+        .duplicates_by(|access| (access.variable, access.statement.start))
+        .next()?;
+    Some(flow.location(twice.at))
+}
+
+fn unexplained(cleared: &Cleared, witnesses: &Witnesses, shown: Shown) -> InquiryAnswer {
+    let mut sentences = vec!["No experiment shows whose fault it is.".to_owned()];
+    if shown == Shown::OnStandIn {
+        sentences.push("It also fails on the processor as a device.".into());
+    }
+    if cleared.passes_with_one_thread() {
+        sentences.push("It passes with one thread.".into());
+    }
+    if !witnesses.failing.is_empty() {
+        sentences.push(format!("It fails with {} too.", names(&witnesses.failing)));
+    }
+    if !witnesses.passing.is_empty() {
+        sentences.push(format!(
+            "It passes on the host with {}.",
+            names(&witnesses.passing)
+        ));
+    }
+    InquiryAnswer::without_cause(Diagnosis::Unexplained, sentences.join(" "))
+}

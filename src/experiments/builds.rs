@@ -1,0 +1,271 @@
+//! Why a build fails: for want of a flag, through the program, or through the compiler.
+
+use super::{
+    lab::Lab,
+    locate,
+    specimen::{Specimen, with_flags},
+};
+use crate::{
+    exec::node,
+    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Location, Outcome, Toolchain},
+    signature::Classifier,
+    text,
+    toolchain::{self, Argument, ArgumentKind, FlagEdit, FlagRole},
+    trial::TrialChange,
+};
+use anyhow::Result;
+use itertools::Itertools;
+use regex::regex;
+
+/// The commands that add flags of their own, and show them when they are asked with `-show`.
+const MPI_WRAPPERS: [&str; 4] = ["mpicc", "mpicxx", "mpif90", "mpifort"];
+
+pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
+    let specimen = Specimen::new(lab.request.job.trial.with([TrialChange::BuildOnly])?);
+    let plain = lab.once("as it is", &specimen.trial)?;
+    if plain.result != ChangeResult::SameFailure {
+        let reason = format!(
+            "It does not fail in that way here, so no experiment can tell: {}.",
+            super::runs::in_words(&plain)
+        );
+        return Ok(InquiryAnswer::without_cause(Diagnosis::Unexplained, reason));
+    }
+    lab.trust_copy();
+
+    let mut locations = users_of_missing_symbol(lab, &specimen);
+    locations.extend(plain.locations);
+    if locations.is_empty() {
+        locations = locate::guilty_regions(lab, &specimen, &specimen.trial)?;
+    }
+
+    let answer = match by_remedy(lab, &specimen)? {
+        Some(answer) => answer,
+        None => by_flags_and_compilers(lab, &specimen)?,
+    };
+    Ok(answer.at(locations))
+}
+
+/// Tries the remedies that the compiler's vendor file has for the messages. A build may need several.
+fn by_remedy(lab: &mut Lab, specimen: &Specimen) -> Result<Option<InquiryAnswer>> {
+    let log = lab.request.failure.output();
+    let fitting = specimen
+        .trial
+        .compiler()
+        .remedies
+        .iter()
+        .filter(|remedy| remedy.fits(&log, specimen.trial.build()))
+        .collect_vec();
+
+    let mut attempts = fitting.iter().map(|&remedy| vec![remedy]).collect_vec();
+    if fitting.len() > 1 {
+        attempts.push(fitting);
+    }
+
+    for remedies in attempts {
+        let mut trial = specimen.trial.clone();
+        let mut changes = Vec::new();
+        for remedy in &remedies {
+            if let Some(flags) = &remedy.add {
+                let flags = toolchain::spelt_for(&specimen.toolchain(), flags);
+                trial = with_flags(&trial, &flags)?;
+                changes.push(format!("adding {flags}"));
+            }
+            if let Some(flag) = &remedy.remove {
+                trial.change(TrialChange::Flags(FlagEdit::Remove(flag.clone())))?;
+                changes.push(format!("dropping {flag}"));
+            }
+        }
+
+        let change = text::list(&changes);
+        if lab.once(&change, &trial)?.result == ChangeResult::Passes {
+            let mut reason = remedies.iter().map(|remedy| &remedy.because).join(" ");
+            let flags = toolchain::arguments_in(specimen.trial.build());
+            let clashing = flags
+                .iter()
+                .filter(|flag| remedies.iter().any(|remedy| remedy.is_about(&flag.text)));
+            reason.extend(
+                clashing
+                    .take(1)
+                    .filter_map(|flag| added_by_wrapper(&flag.text)),
+            );
+
+            let is_of_compiler = lab.request.outcome == Outcome::Ice
+                || remedies.iter().any(|remedy| remedy.is_of_compiler);
+            let cause = if is_of_compiler {
+                Cause::Compiler
+            } else {
+                Cause::Flags
+            };
+            return Ok(Some(InquiryAnswer::new(cause, reason).mended_by(change)));
+        }
+    }
+    Ok(None)
+}
+
+fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryAnswer> {
+    let own = specimen.toolchain();
+    let dropped = flag_to_drop(lab, specimen)?;
+
+    let mut builders: Vec<Toolchain> = Vec::new();
+    let mut refusers: Vec<Toolchain> = Vec::new();
+    for other in specimen
+        .other_releases()
+        .into_iter()
+        .chain(specimen.other_compilers())
+    {
+        let place = if other.trial.run.on_host() == specimen.trial.run.on_host() {
+            ""
+        } else {
+            ", for the host"
+        };
+        match lab
+            .once(&format!("with {}{place}", other.toolchain), &other.trial)?
+            .result
+        {
+            ChangeResult::Passes if place.is_empty() || lab.request.outcome == Outcome::Ice => {
+                builders.push(other.toolchain)
+            }
+            ChangeResult::DifferentFailure | ChangeResult::SameFailure => {
+                refusers.push(other.toolchain)
+            }
+            _ => {}
+        }
+    }
+
+    let names = |toolchains: &[Toolchain]| {
+        text::list(&toolchains.iter().map(ToString::to_string).collect_vec())
+    };
+    let mut evidence = String::new();
+    if !builders.is_empty() {
+        evidence += &format!(" It builds with {}.", names(&builders));
+    }
+    if !refusers.is_empty() {
+        evidence += &format!(" It does not build with {} either.", names(&refusers));
+    }
+
+    // Whether a program builds may not depend on how it is optimised.
+    let depends_on_optimiser = dropped
+        .as_ref()
+        .is_some_and(|flag| flag.is(FlagRole::Optimisation));
+    let mut answer = if lab.request.outcome == Outcome::Ice {
+        InquiryAnswer::new(
+            Cause::Compiler,
+            format!("{own} crashes, which no program may make it do.{evidence}"),
+        )
+    } else if let Some(flag) = &dropped {
+        let wrapper = added_by_wrapper(&flag.text).unwrap_or_default();
+        let reason = format!(
+            "{own} refuses it only with {}.{wrapper}{evidence}",
+            flag.text
+        );
+        if depends_on_optimiser {
+            InquiryAnswer::without_cause(Diagnosis::Unexplained, reason)
+        } else {
+            // A flag that should work and does not is still the compiler's bug, so it stays in review.
+            InquiryAnswer {
+                diagnosis: Diagnosis::Unexplained,
+                ..InquiryAnswer::new(Cause::Flags, reason)
+            }
+        }
+    } else {
+        InquiryAnswer::without_cause(
+            Diagnosis::Unexplained,
+            format!("No known remedy and no single flag mends the build.{evidence}"),
+        )
+    };
+
+    answer.mend = dropped
+        .map(|flag| format!("dropping {}", flag.text))
+        .or(builders
+            .first()
+            .map(|other| format!("building with {other}")));
+    Ok(answer)
+}
+
+/// A flag without which it builds, other than those that turn its directives or its device on.
+fn flag_to_drop(lab: &mut Lab, specimen: &Specimen) -> Result<Option<Argument>> {
+    let may_matter = |flag: &Argument| {
+        let is_needed = flag.is(FlagRole::Openmp)
+            || flag.is(FlagRole::Openacc)
+            || flag.is(FlagRole::ChoosesTarget)
+            || flag.is(FlagRole::CompileOnly);
+        let changes_program = flag.text.starts_with("-D") || flag.text.starts_with("-U");
+        flag.kind == ArgumentKind::Flag && !is_needed && !changes_program
+    };
+    let flags = toolchain::arguments_in(specimen.trial.build())
+        .into_iter()
+        .filter(may_matter)
+        .unique_by(|flag| flag.text.clone())
+        .collect_vec();
+
+    let mut builds_without = |some: &[Argument]| {
+        let edits = some
+            .iter()
+            .map(|flag| TrialChange::Flags(FlagEdit::Remove(flag.text.clone())));
+        let change = format!(
+            "without {}",
+            text::first_few(&some.iter().map(|flag| flag.text.clone()).collect_vec())
+        );
+        Ok(lab.once(&change, &specimen.trial.with(edits)?)?.result == ChangeResult::Passes)
+    };
+
+    // A build may need some of its flags, so if it fails without all of them each is tried alone.
+    let mut suspects = &flags[..];
+    if flags.len() > 2 && builds_without(&flags)? {
+        suspects = locate::halve(&flags, &mut builds_without)?;
+    }
+    for flag in suspects {
+        if builds_without(std::slice::from_ref(flag))? {
+            return Ok(Some(flag.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// A sentence, if an MPI wrapper of this node adds the flag.
+fn added_by_wrapper(flag: &str) -> Option<String> {
+    let adds_it = |wrapper: &&str| {
+        which::which(wrapper).is_ok()
+            && node::ask(&format!("{wrapper} -show"))
+                .split_whitespace()
+                .any(|word| word == flag)
+    };
+    let wrappers = MPI_WRAPPERS
+        .into_iter()
+        .filter(adds_it)
+        .map(|wrapper| format!("`{wrapper}`"))
+        .collect_vec();
+    (!wrappers.is_empty()).then(|| format!(" {flag} is added by {}.", text::list(&wrappers)))
+}
+
+/// The calls on the device of a symbol that is missing, and the regions that lead to them.
+fn users_of_missing_symbol(lab: &Lab, specimen: &Specimen) -> Vec<Location> {
+    let classification = Classifier::new(&lab.request.context.rules).classify(&lab.request.failure);
+    let Some(symbol) = classification
+        .signature()
+        .and_then(|signature| signature.symbol.as_ref())
+    else {
+        return Vec::new();
+    };
+    let before_arguments = symbol.name.split(['(', '<']).next().unwrap_or_default();
+    let name = regex!(r"^.*(?:::|_MOD_| )|_$").replace_all(before_arguments, "");
+
+    let mut locations = Vec::new();
+    for flow in &specimen.flows {
+        for region in flow.regions() {
+            let reached = flow.reached_from(&region.bytes);
+            let called = flow
+                .procedures
+                .iter()
+                .filter(|procedure| reached.contains(procedure.name.as_str()));
+            let mut calls = flow
+                .calls_in(&region.bytes)
+                .chain(called.flat_map(|procedure| &procedure.calls));
+
+            if let Some(call) = calls.find(|call| call.name == name) {
+                locations.extend([flow.location(call.at), flow.location(region.head.start)]);
+            }
+        }
+    }
+    locations
+}

@@ -1,0 +1,72 @@
+//! What a vendor's file says about mending builds, and about the flags that experiments use.
+
+use crate::model::Lang;
+use indexmap::IndexMap;
+use regex::Regex;
+use serde::Deserialize;
+
+/// A change of flags that is known to mend one kind of failing build.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Remedy {
+    /// Patterns for the build's log and for its command. Either may be left out.
+    pub message: Option<String>,
+    pub build: Option<String>,
+    pub add: Option<String>,
+    pub remove: Option<String>,
+    /// A pattern for the flag of the build that has brought the trouble, if one has.
+    pub culprit: Option<String>,
+    /// A sentence that says why it helps.
+    pub because: String,
+    /// The program and its flags are right, and the compiler should not need this.
+    #[serde(default)]
+    pub is_of_compiler: bool,
+}
+
+/// By language, the flags that fill unset variables.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Filling {
+    pub zero: IndexMap<Lang, String>,
+    pub pattern: IndexMap<Lang, String>,
+}
+
+/// A flag that makes the optimiser put up with a mistake of the program.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lenience {
+    pub flag: String,
+    /// It reads on from "the program may".
+    pub allows: String,
+}
+
+/// How to build and run a program under a thread sanitizer that understands OpenMP.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RaceSanitizer {
+    pub flags: String,
+    pub variables: String,
+}
+
+impl Remedy {
+    pub fn fits(&self, log: &str, build: &str) -> bool {
+        let fits = |pattern: &Option<String>, text| {
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| matches(pattern, text))
+        };
+        fits(&self.message, log) && fits(&self.build, build)
+    }
+
+    pub fn is_about(&self, flag: &str) -> bool {
+        self.culprit
+            .as_ref()
+            .is_some_and(|pattern| matches(pattern, flag))
+    }
+}
+
+fn matches(pattern: &str, text: &str) -> bool {
+    Regex::new(pattern)
+        .expect("a valid built-in pattern")
+        .is_match(text)
+}
