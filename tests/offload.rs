@@ -102,3 +102,9 @@ fn a_function_that_is_not_built_for_the_device_is_the_programs_own_mistake() {
         "Component: libgomp",
     );
 }
+
+#[test]
+fn mistakes_in_data_clauses_are_found_on_the_processor_as_a_device() {
+    let cases = include_str!("fixtures/cases/causes-on-device.toml");
+    common::check_causes(cases, "LD_LIBRARY_PATH=/usr/lib/llvm-22/lib ./t");
+}

@@ -17,17 +17,21 @@ use landlock::{
 use nix::sched::{CloneFlags, unshare};
 use rustix::{
     io::Errno,
-    mount::{MountFlags, MountPropagationFlags, mount_bind_recursive, mount_change, mount_remount},
+    mount::{
+        MountFlags, MountPropagationFlags, mount, mount_bind_recursive, mount_change, mount_remount,
+    },
     process::{Resource, Rlimit, getgid, getrlimit, getuid, setrlimit},
 };
 use serde::{Deserialize, Serialize};
 use std::{
     env, fs,
-    os::unix::fs::FileTypeExt,
+    os::unix::fs::{FileTypeExt, MetadataExt},
     path::{Path, PathBuf},
     sync::LazyLock,
     time::Duration,
 };
+
+const TMP: &str = "/tmp";
 
 const MOST_PROCESSES: usize = 256;
 
@@ -47,6 +51,9 @@ pub struct Confinement {
     pub processor_seconds: u64,
     /// How many threads the user may have on this node, all told.
     pub user_threads: u64,
+    /// Its runtime writes into `/tmp` whatever `TMPDIR` says, as LLVM's does to load code for the
+    /// processor as a device. Only a namespace can give it one of its own.
+    pub needs_tmp: bool,
 }
 
 /// The means by which writing is confined.
@@ -98,6 +105,7 @@ impl Means {
             memory_bytes: u64::MAX,
             processor_seconds: u64::MAX,
             user_threads: u64::MAX,
+            needs_tmp: false,
         };
         let stop = StopSignal::default();
         let shell = Shell {
@@ -116,6 +124,9 @@ impl Confinement {
     pub fn apply_to_process(&self) -> Result<()> {
         if self.means.namespace {
             enter_namespace().context("cannot make a user namespace")?;
+        }
+        if self.has_own_tmp() {
+            mount_own_tmp().context("cannot mount a private /tmp")?;
         }
 
         lower(Resource::Nproc, self.user_threads)?;
@@ -145,11 +156,19 @@ impl Confinement {
             .create()?
             .add_rules(path_beneath_rules(own_folders()?, writing))?
             .add_rules(path_beneath_rules(
+                self.has_own_tmp().then_some(TMP),
+                writing,
+            ))?
+            .add_rules(path_beneath_rules(
                 devices(),
                 AccessFs::WriteFile | AccessFs::Truncate,
             ))?
             .restrict_self()?;
         Ok(())
+    }
+
+    fn has_own_tmp(&self) -> bool {
+        self.needs_tmp && self.means.namespace
     }
 
     /// The kernel's own limits are for single processes, and those on their number spare root.
@@ -224,6 +243,30 @@ fn enter_namespace() -> Result<()> {
     }
 
     // Our working folder is still the one under the new mount.
+    Ok(env::set_current_dir(folder)?)
+}
+
+/// Puts an empty `/tmp` over the real one. The user's own folders show in it as they did, read-only.
+fn mount_own_tmp() -> Result<()> {
+    let [folder, temporary] = own_folders()?;
+    let own = temporary.join(".tmp");
+    fs::create_dir_all(&own)?;
+    mount("tmpfs", &own, "tmpfs", MountFlags::empty(), c"size=1g")?;
+
+    for entry in fs::read_dir(TMP)?.flatten() {
+        let is_users = entry
+            .metadata()
+            .is_ok_and(|found| found.is_dir() && found.uid() == getuid().as_raw());
+        if is_users || folder.starts_with(entry.path()) || temporary.starts_with(entry.path()) {
+            let inside = own.join(entry.file_name());
+            fs::create_dir(&inside)?;
+
+            // A folder may go at any moment.
+            mount_bind_recursive(entry.path(), inside).ok();
+        }
+    }
+
+    mount_bind_recursive(&own, TMP)?;
     Ok(env::set_current_dir(folder)?)
 }
 

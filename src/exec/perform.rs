@@ -110,6 +110,7 @@ impl Performer {
             means: Means::of_this_node(),
             memory_bytes: spec.limits.memory_gib << 30,
             processor_seconds: seconds.max(1).saturating_mul(threads.max(1)),
+            needs_tmp: spec.device == Device::Processor,
             user_threads: *self.user_threads.get_or_init(confine::allowed_user_threads),
         })
     }

@@ -105,7 +105,8 @@ pub fn conclude(
     let may_be_compiler = shown == Shown::WithOwnCompiler
         && cleared.has_no_race
         && cleared.is_in_bounds
-        && witnesses.failing.is_empty();
+        && witnesses.failing.is_empty()
+        && !lab.has_untested_edit;
     let mut answer = None;
     if may_be_compiler {
         answer = against_compiler(lab, specimen, &cleared, &witnesses)?;
@@ -418,10 +419,32 @@ fn against_compiler(
         }
     }
 
-    let is_as_serial = cleared.serial == ChangeResult::Passes
-        && specimen.means_the_same_serially()
-        && !cleared.passes_with_one_thread();
-    Ok(is_as_serial.then(|| blame(format!("Its directives do not change what it means, and it passes without them. With them {own} gets it wrong even with one thread."))))
+    if cleared.passes_with_one_thread() || !passes_by_hand(lab, specimen, cleared)? {
+        return Ok(None);
+    }
+    Ok(Some(blame(format!(
+        "A serial program that means the same passes, and {own} gets it wrong even with one thread."
+    ))))
+}
+
+/// Whether the serial program passes, once it keeps private copies as the directives ask.
+fn passes_by_hand(lab: &mut Lab, specimen: &Specimen, cleared: &Cleared) -> Result<bool> {
+    if specimen
+        .flows
+        .iter()
+        .any(|flow| suspects::edits_to_mean_the_same(flow).is_none())
+    {
+        return Ok(false);
+    }
+
+    let edits = specimen.edits(|flow| suspects::edits_to_mean_the_same(flow).unwrap_or_default());
+    if edits.is_empty() {
+        return Ok(cleared.serial == ChangeResult::Passes);
+    }
+    lab.passes(
+        "serially, with its private copies made by hand",
+        &specimen.edited(&specimen.serial()?, &edits)?,
+    )
 }
 
 /// A combined construct maps what it reduces or hands back. If saying so mends it, the compiler has not.

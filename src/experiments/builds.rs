@@ -33,10 +33,19 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     lab.trust_copy();
 
     let mut locations = users_of_missing_symbol(lab, &specimen);
-    locations.extend(plain.locations);
-    if locations.is_empty() {
-        locations = locate::guilty_regions(lab, &specimen, &specimen.trial)?;
+
+    // A compiler that crashes often names only the function, or the place that it had got to.
+    let is_in_region = |location: &Location| {
+        specimen
+            .flows
+            .iter()
+            .any(|flow| flow.has_region_at(location))
+    };
+    let is_vague = lab.request.outcome == Outcome::Ice && !plain.locations.iter().any(is_in_region);
+    if is_vague || (locations.is_empty() && plain.locations.is_empty()) {
+        locations.extend(locate::guilty_regions(lab, &specimen, &specimen.trial)?);
     }
+    locations.extend(plain.locations);
 
     let answer = match by_remedy(lab, &specimen)? {
         Some(answer) => answer,
@@ -143,10 +152,6 @@ fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryA
         evidence += &format!(" It does not build with {} either.", names(&refusers));
     }
 
-    // Whether a program builds may not depend on how it is optimised.
-    let depends_on_optimiser = dropped
-        .as_ref()
-        .is_some_and(|flag| flag.is(FlagRole::Optimisation));
     let mut answer = if lab.request.outcome == Outcome::Ice {
         InquiryAnswer::new(
             Cause::Compiler,
@@ -158,8 +163,9 @@ fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryA
             "{own} refuses it only with {}.{wrapper}{evidence}",
             flag.text
         );
-        if depends_on_optimiser {
-            InquiryAnswer::without_cause(Diagnosis::Unexplained, reason)
+        // A valid program builds at any level, and an invalid one seldom does only when it is unoptimised.
+        if flag.is(FlagRole::Optimisation) && lab.request.outcome == Outcome::LinkError {
+            InquiryAnswer::new(Cause::Compiler, reason)
         } else {
             // A flag that should work and does not is still the compiler's bug, so it stays in review.
             InquiryAnswer {

@@ -29,6 +29,8 @@ pub struct Lab<'a> {
     pub record: Vec<TriedChange>,
     /// Once it is known which file of an application is at fault, only that one is varied.
     pub mix: Option<Mix>,
+    /// An edited program could not be tested, so the suspects have not been cleared.
+    pub has_untested_edit: bool,
     original: OriginalFailure,
     /// The exit status that the same failure has.
     status: Option<i64>,
@@ -57,6 +59,7 @@ impl<'a> Lab<'a> {
             request,
             record: Vec::new(),
             mix: None,
+            has_untested_edit: false,
             original: request.job.original.clone().unwrap_or_default(),
             status: request.failure.observation.shell_status(),
             started_early: Vec::new(),
@@ -165,6 +168,7 @@ impl<'a> Lab<'a> {
             .finish(&handle, Some(&self.original), self.stop)?;
 
         let result = self.result_of(&conclusion);
+        self.has_untested_edit |= result == ChangeResult::CouldNotTest && handle.trial.is_edited();
         Ok(TriedChange {
             change: change.into(),
             result,
@@ -253,7 +257,8 @@ fn detail_of(conclusion: &Conclusion, result: ChangeResult) -> String {
 
 /// The lines of the program's own files that a failure's messages name, other than in warnings.
 fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<Location> {
-    if conclusion.signature.is_none() {
+    let [errors, ..] = conclusion.run.streams();
+    if conclusion.signature.is_none() && toolchain::sanitizer_error(errors).is_none() {
         return Vec::new();
     }
 
@@ -261,7 +266,6 @@ fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<Location> {
         r"(?<file>[\w./+-]+\.\w+)(?::|, line )(?<line>\d+)|line (?<number>\d+) of file (?<path>\S+)"
     );
     let is_aside = regex!(r"warning:|note:|^In file included|^\s+from |required from");
-    let [errors, ..] = conclusion.run.streams();
 
     let mut locations = Vec::new();
     for line in text::clean(errors)

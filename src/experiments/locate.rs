@@ -62,18 +62,6 @@ pub fn narrow_to_file(lab: &mut Lab, specimen: &mut Specimen, working: &Trial) -
         anyhow::Ok(lab.once(&change, &mixed)?.result)
     };
 
-    // If the first half works, the second is taken to fail. That is checked once, at the end.
-    let mut left = &all[..];
-    while left.len() > 1 {
-        let (first, second) = left.split_at(left.len() / 2);
-        let change = format!("only {} as they were", text::count(first.len(), "file"));
-        left = if try_mix(change, first)?.fails() {
-            first
-        } else {
-            second
-        };
-    }
-
     let calls = CompilerCall::all_in(trial.build());
     let source_of = |position: usize| {
         let path = calls[position]
@@ -82,6 +70,22 @@ pub fn narrow_to_file(lab: &mut Lab, specimen: &mut Specimen, working: &Trial) -
             .unwrap_or_default();
         path.replace("{source}", &trial.source.main.name)
     };
+    let only = |some: &[usize]| match some {
+        [one] => format!("with only {} built as before", source_of(*one)),
+        _ => format!("with only {} files built as before", some.len()),
+    };
+
+    // If the first half works, the second is taken to fail. That is checked once, at the end.
+    let mut left = &all[..];
+    while left.len() > 1 {
+        let (first, second) = left.split_at(left.len() / 2);
+        left = if try_mix(only(first), first)?.fails() {
+            first
+        } else {
+            second
+        };
+    }
+
     let guilty = source_of(left[0]);
     let others = all
         .iter()
@@ -90,8 +94,9 @@ pub fn narrow_to_file(lab: &mut Lab, specimen: &mut Specimen, working: &Trial) -
         .collect_vec();
 
     // Files that share data on the device fail when they are mixed, so both halves of the claim are tried.
-    let is_found = try_mix(format!("only {guilty} as it was"), left)?.fails()
-        && try_mix(format!("all but {guilty} as they were"), &others)? == ChangeResult::Passes;
+    let is_found = try_mix(only(left), left)?.fails()
+        && try_mix(format!("with all but {guilty} built as before"), &others)?
+            == ChangeResult::Passes;
     if is_found {
         lab.mix = Some(mix_of(left));
         let cleared = others.into_iter().map(source_of).collect_vec();
@@ -238,7 +243,7 @@ pub fn overflowing_lines(lab: &mut Lab, specimen: &Specimen) -> Result<Vec<Locat
 
         let is_near = |position: usize| {
             let procedure = flow.procedure_at(position).map(|procedure| {
-                flow.location(procedure.bytes.start).line..=flow.location(procedure.bytes.end).line
+                flow.line_of(procedure.bytes.start)..=flow.line_of(procedure.bytes.end)
             });
             locations.first().is_none_or(|first| {
                 first.file == flow.file.name

@@ -6,7 +6,11 @@ use super::{
     specimen::{FileEdits, Specimen},
     suspects::Suspect,
 };
-use crate::{model::InquiryAnswer, text};
+use crate::{
+    model::{Diagnosis, InquiryAnswer},
+    text,
+    trial::Trial,
+};
 use anyhow::Result;
 use itertools::Itertools;
 
@@ -19,6 +23,57 @@ pub fn find(
     specimen: &Specimen,
     suspects: &[Suspect],
 ) -> Result<Option<InquiryAnswer>> {
+    let needed = needed_mends(lab, specimen, suspects)?;
+    let Some(first) = needed.first() else {
+        return Ok(None);
+    };
+
+    // With several mends, each control takes the place of its own while the others stay.
+    for (position, suspect) in needed
+        .iter()
+        .enumerate()
+        .filter(|(_, suspect)| !suspect.control.is_empty())
+    {
+        let mut with_control = needed.clone();
+        with_control[position].edits.clone_from(&suspect.control);
+
+        let change = "with an update where a directive has just copied that data";
+        if lab.passes(change, &mended(specimen, &with_control)?)? {
+            let reason = format!(
+                "It works after {}. But so it does {change}, which should change nothing.",
+                suspect.mend
+            );
+            return Ok(Some(
+                InquiryAnswer::without_cause(Diagnosis::Unexplained, reason).at(suspect
+                    .locations
+                    .iter()
+                    .skip(1)
+                    .cloned()),
+            ));
+        }
+    }
+
+    let rules = needed.iter().map(|suspect| &suspect.rule).join(" ");
+    let mends = needed.iter().map(|suspect| &suspect.mend).collect_vec();
+    let first_lines = needed.iter().map(|suspect| suspect.locations[0].clone());
+    Ok(Some(
+        InquiryAnswer::new(first.cause, rules)
+            .at(first_lines)
+            .at(first.locations.clone())
+            .mended_by(text::list(&mends)),
+    ))
+}
+
+fn mended(specimen: &Specimen, suspects: &[Suspect]) -> Result<Trial> {
+    let edits = suspects.iter().map(|suspect| FileEdits {
+        file: suspect.file.clone(),
+        edits: suspect.edits.clone(),
+    });
+    specimen.edited(&specimen.trial, &edits.collect_vec())
+}
+
+/// Empty if no mends make it pass.
+fn needed_mends(lab: &mut Lab, specimen: &Specimen, suspects: &[Suspect]) -> Result<Vec<Suspect>> {
     let mut passes_with = |some: &[Suspect]| {
         let change = match some {
             [only] => format!("{} at {}", only.mend, only.locations[0]),
@@ -27,14 +82,7 @@ pub fn find(
                 text::count(some.len(), "suspect place")
             ),
         };
-        let edits = some.iter().map(|suspect| FileEdits {
-            file: suspect.file.clone(),
-            edits: suspect.edits.clone(),
-        });
-        lab.passes(
-            &change,
-            &specimen.edited(&specimen.trial, &edits.collect_vec())?,
-        )
+        lab.passes(&change, &mended(specimen, some)?)
     };
 
     let mut left = suspects;
@@ -43,7 +91,7 @@ pub fn find(
     }
     for suspect in left {
         if passes_with(std::slice::from_ref(suspect))? {
-            return Ok(Some(suspect.answer().mended_by(&suspect.mend)));
+            return Ok(vec![suspect.clone()]);
         }
     }
 
@@ -54,7 +102,7 @@ pub fn find(
         .cloned()
         .collect_vec();
     if needed.len() < 2 || !passes_with(&needed)? {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     for position in (0..needed.len()).rev() {
         let spared = needed.remove(position);
@@ -63,16 +111,5 @@ pub fn find(
         }
     }
 
-    let rules = needed.iter().map(|suspect| &suspect.rule).join(" ");
-    let mends = needed
-        .iter()
-        .map(|suspect| suspect.mend.clone())
-        .collect_vec();
-    let first_lines = needed.iter().map(|suspect| suspect.locations[0].clone());
-    Ok(Some(
-        InquiryAnswer::new(needed[0].cause, rules)
-            .at(first_lines)
-            .at(needed[0].locations.clone())
-            .mended_by(text::list(&mends)),
-    ))
+    Ok(needed)
 }

@@ -51,9 +51,9 @@ pub fn out_of_bounds(lab: &mut Lab, specimen: &Specimen) -> Result<Sanitized> {
         .with([TrialChange::Flags(FlagEdit::Unoptimised)])?;
     let with_directives = lab.once("on the host, with sanitizers", &unoptimised.with(changes)?)?;
     let is_shown_again = toolchain::sanitizer_error(&with_directives.detail).is_some();
-    if with_directives.result == ChangeResult::Passes
-        || !(is_shown_again || specimen.means_the_same_serially())
-    {
+    let was_not_tried =
+        with_directives.result != ChangeResult::Passes && !with_directives.result.fails();
+    if !(is_shown_again || (was_not_tried && specimen.means_the_same_serially())) {
         return Ok(Sanitized::Unknown);
     }
 
@@ -78,11 +78,11 @@ pub fn unset_memory(
         return Ok(None);
     };
 
-    // The C library fills what it allocates with the complement of this byte.
+    // The C library fills what it allocates with the complement of this byte, unless that comes from its cache.
     let filled = |flags: &str, byte: u8| {
         with_variables(
             &with_flags(&specimen.serial()?, flags)?,
-            &format!("MALLOC_PERTURB_={byte}"),
+            &format!("MALLOC_PERTURB_={byte} GLIBC_TUNABLES=glibc.malloc.tcache_count=0"),
         )
     };
     let depends_on_it = if serial == ChangeResult::Passes {

@@ -3,11 +3,13 @@
 // Each test file is its own crate, and uses only some of these.
 #![allow(dead_code, unused_imports, clippy::unwrap_used)]
 
+mod causes;
 mod process;
 mod row;
 mod screen;
 mod site;
 
+pub use causes::check_causes;
 pub use process::{eventually, gcc_version, only_gcc, processes_in, send_signal};
 pub use row::{Row, failing_on_host, ice, pass, rejected, row, wrong};
 pub use screen::Screen;

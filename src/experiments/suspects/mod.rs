@@ -8,12 +8,10 @@ mod data;
 mod races;
 mod serial;
 mod stale;
-#[cfg(test)]
-mod tests;
 mod values;
 
 pub use races::parallel_loops;
-pub use serial::means_the_same_serially;
+pub use serial::{edits_to_mean_the_same, means_the_same_serially};
 
 use crate::{
     model::{Cause, InquiryAnswer, Location, Outcome},
@@ -33,6 +31,9 @@ pub struct Suspect {
     pub mend: String,
     /// Empty if we know no change that mends it.
     pub edits: Vec<FlowEdit>,
+    /// Edits like those that change nothing by the specification. If they mend it too, then it is the
+    /// compiler that has left something undone.
+    pub control: Vec<FlowEdit>,
     pub needs: Needs,
     /// The rule is broken for sure, and this is how that shows on a GPU.
     pub surely_causes: Option<Outcome>,
@@ -85,6 +86,7 @@ impl Suspect {
                 .collect(),
             mend: String::new(),
             edits: Vec::new(),
+            control: Vec::new(),
             needs,
             surely_causes: None,
         }

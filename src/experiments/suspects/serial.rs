@@ -2,7 +2,7 @@
 //! anything about it. In doubt it does not.
 
 use super::data::all_mapped;
-use crate::source::{Construct, ConstructKind, DataFlow};
+use crate::source::{Access, Construct, ConstructKind, DataFlow, FlowEdit, VariableShape};
 use itertools::Itertools;
 
 /// Their effect is only on where, and in which order, the code runs.
@@ -36,18 +36,80 @@ const PLAIN_CONSTRUCTS: [&str; 26] = [
 ];
 
 pub fn means_the_same_serially(flow: &DataFlow) -> bool {
+    edits_to_mean_the_same(flow).is_some_and(|edits| edits.is_empty())
+}
+
+/// The edits after which it does. They put back each variable of which a construct has changed only a
+/// copy. None if no such edits are enough.
+pub fn edits_to_mean_the_same(flow: &DataFlow) -> Option<Vec<FlowEdit>> {
     let asks_runtime = flow
         .file
         .outline(flow.dialect)
         .names
         .iter()
         .any(|name| !is_harmless_name(&name.text));
-    !asks_runtime
-        && flow
+    if asks_runtime
+        || !flow
             .constructs
             .iter()
             .all(|construct| is_plain(flow, construct))
-        && !relies_on_two_copies(flow)
+        || relies_on_two_copies(flow)
+    {
+        return None;
+    }
+
+    let mut edits = Vec::new();
+    for construct in &flow.constructs {
+        let copied = changed_copies(flow, construct);
+        if !copied.is_empty() {
+            edits.push(restoring(flow, construct, &copied)?);
+        }
+    }
+    Some(edits)
+}
+
+/// Saves the variables before the construct, and restores them after it.
+fn restoring(flow: &DataFlow, construct: &Construct, variables: &[usize]) -> Option<FlowEdit> {
+    let mut declarations = Vec::new();
+    let mut saves = Vec::new();
+    let mut restores = Vec::new();
+
+    for &number in variables {
+        let variable = &flow.variables[number];
+        let name = &variable.name;
+        let kept = format!("kept_{number}");
+        variable.number?;
+
+        if flow.dialect.is_fortran() {
+            let value = format!("transfer({kept}, {name})");
+            declarations.push(format!("character, allocatable :: {kept}(:)"));
+            saves.push(format!("{kept} = transfer({name}, ['x'])"));
+            restores.push(match variable.shape {
+                VariableShape::Scalar => format!("{name} = {value}"),
+                _ => format!("{name} = reshape({value}, shape({name}))"),
+            });
+        } else {
+            declarations.push(format!("char {kept}[sizeof {name}]"));
+            saves.push(format!("__builtin_memcpy({kept}, &{name}, sizeof {name})"));
+            restores.push(format!("__builtin_memcpy(&{name}, {kept}, sizeof {name})"));
+        }
+    }
+
+    if flow.dialect.is_fortran() {
+        declarations.insert(0, "block".into());
+        restores.push("end block".into());
+    }
+    let lines = |statements: Vec<String>| {
+        statements
+            .iter()
+            .map(|statement| flow.statement_text(statement))
+            .join("\n")
+    };
+    Some(FlowEdit::Surround {
+        statements: construct.bytes.clone(),
+        before: lines([declarations, saves].concat()),
+        after: lines(restores),
+    })
 }
 
 fn is_harmless_name(name: &str) -> bool {
@@ -60,10 +122,7 @@ fn is_plain(flow: &DataFlow, construct: &Construct) -> bool {
         .constructs
         .iter()
         .all(|name| PLAIN_CONSTRUCTS.contains(&name.as_str()));
-    is_known
-        && !construct.has_clause(&["defaultmap", "linear"])
-        && !is_run_by_all(flow, construct)
-        && !keeps_a_value(flow, construct)
+    is_known && !construct.has_clause(&["defaultmap", "linear"]) && !is_run_by_all(flow, construct)
 }
 
 /// Whether it changes outer variables in code that each thread or gang runs whole.
@@ -86,17 +145,17 @@ fn is_run_by_all(flow: &DataFlow, construct: &Construct) -> bool {
     })
 }
 
-/// Whether it writes a copy of a variable, whose original is used afterwards.
-fn keeps_a_value(flow: &DataFlow, construct: &Construct) -> bool {
+/// The variables of which it writes a copy, and whose originals are used afterwards.
+fn changed_copies(flow: &DataFlow, construct: &Construct) -> Vec<usize> {
     let writes = flow
         .accesses_in(&construct.bytes)
         .iter()
         .filter(|access| access.kind.writes() && !access.is_loop_index);
 
-    writes.unique_by(|write| write.variable).any(|write| {
+    let is_of_copy = |write: &&Access| {
         let variable = &flow.variables[write.variable];
         if construct.lists(write.variable, &["firstprivate"]) {
-            return true;
+            return !construct.lists(write.variable, &["lastprivate"]);
         }
 
         let mut around = flow.constructs_at(write.at);
@@ -109,7 +168,12 @@ fn keeps_a_value(flow: &DataFlow, construct: &Construct) -> bool {
             });
         (is_copied_implicitly || construct.lists(write.variable, &["private"]))
             && flow.is_used_after(write.variable, construct.bytes.end)
-    })
+    };
+    writes
+        .unique_by(|write| write.variable)
+        .filter(is_of_copy)
+        .map(|write| write.variable)
+        .collect()
 }
 
 /// Whether the host uses data of which the device has, or has had, another value.

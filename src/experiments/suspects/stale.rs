@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::Cause,
-    source::{Access, AccessKind, ConstructKind, DataFlow, FlowEdit},
+    source::{Access, AccessKind, Construct, ConstructKind, DataFlow, FlowEdit, Storage},
 };
 use itertools::Itertools;
 use std::ops::Range;
@@ -56,7 +56,7 @@ pub fn stale_copies(flow: &DataFlow) -> Vec<Suspect> {
 
         let work = work_on_device(flow, own);
         for refresh in [Refresh::Device, Refresh::Host, Refresh::Both] {
-            suspects.extend(suspect(flow, own, &work, refresh));
+            suspects.extend(suspect(flow, own, &mapped, &work, refresh));
         }
     }
     suspects
@@ -64,8 +64,25 @@ pub fn stale_copies(flow: &DataFlow) -> Vec<Suspect> {
 
 /// Where the data is on the device, as far as the source shows it.
 fn lifetime(flow: &DataFlow, mapped: &Mapped) -> Range<usize> {
-    match mapped.construct.kind {
-        ConstructKind::Data => mapped.construct.bytes.clone(),
+    let construct = mapped.construct;
+    let is_global = mapped
+        .item
+        .variable
+        .is_some_and(|variable| flow.variables[variable].storage == Storage::Global);
+    let rest = flow.rest_after(construct.head.end);
+    let leaves = |later: &&Construct| {
+        later.kind == ConstructKind::Exit
+            && later.items.iter().any(|item| item.name == mapped.item.name)
+    };
+
+    match (
+        construct.kind,
+        flow.constructs_in(&rest).iter().rfind(leaves),
+    ) {
+        (ConstructKind::Data | ConstructKind::Enter, _) if is_global => 0..flow.file.bytes.len(),
+        (ConstructKind::Data, _) => construct.bytes.clone(),
+        (ConstructKind::Enter, Some(exit)) => rest.start..exit.head.start,
+        (ConstructKind::Enter, None) => rest,
         _ => 0..flow.file.bytes.len(),
     }
 }
@@ -117,6 +134,7 @@ fn work_on_device(flow: &DataFlow, mapped: &Mapped) -> Vec<Range<usize>> {
 fn suspect(
     flow: &DataFlow,
     mapped: &Mapped,
+    all: &[Mapped],
     work: &[Range<usize>],
     refresh: Refresh,
 ) -> Option<Suspect> {
@@ -198,5 +216,41 @@ fn suspect(
         rule,
         &[culprit.at, construct.head.start, nearest.start],
     );
-    Some(suspect.mended_by(mend, work.iter().map(surround).collect()))
+    let control = all
+        .iter()
+        .filter(|other| other.item.name == *name)
+        .filter_map(|other| copying_again(other, &before, &after));
+    Some(Suspect {
+        control: control.collect(),
+        ..suspect.mended_by(mend, work.iter().map(surround).collect())
+    })
+}
+
+/// Puts an update just where a directive has itself copied the data that way.
+fn copying_again(mapped: &Mapped, to_device: &str, to_host: &str) -> Option<FlowEdit> {
+    let construct = mapped.construct;
+    let to_device = if mapped.transfer.to_device {
+        to_device
+    } else {
+        ""
+    }
+    .to_owned();
+    let to_host = if mapped.transfer.to_host { to_host } else { "" }.to_owned();
+    if to_device.is_empty() && to_host.is_empty() {
+        return None;
+    }
+
+    Some(match construct.kind {
+        ConstructKind::Data => FlowEdit::Surround {
+            statements: construct.body.clone(),
+            before: to_device,
+            after: to_host,
+        },
+        ConstructKind::Enter | ConstructKind::Exit | ConstructKind::Update => FlowEdit::Surround {
+            statements: construct.head.clone(),
+            before: to_host,
+            after: to_device,
+        },
+        _ => return None,
+    })
 }

@@ -119,6 +119,9 @@ impl Reading<'_> {
         if kind == ConstructKind::Declaration && tree.group(line.name.end).is_some() {
             items.extend(self.list(usize::MAX, "declare", line.name.end));
         }
+        if kind == ConstructKind::Declaration && node.kind == NodeKind::Region {
+            items.extend(self.declared_in(node));
+        }
 
         Construct {
             id,
@@ -146,6 +149,30 @@ impl Reading<'_> {
             ),
             directive: line.directive,
         }
+    }
+
+    /// The variables between `declare target` and its end.
+    fn declared_in(&self, region: &Node) -> Vec<ClauseItem> {
+        let tree = self.tree;
+        let statements = region
+            .children
+            .iter()
+            .map(|&child| &tree.nodes[child])
+            .filter(|child| child.kind == NodeKind::Simple);
+        let names = statements
+            .flat_map(|statement| tree.outside_brackets(statement.span.clone()))
+            .filter(|&position| self.declares_variable(position));
+
+        names
+            .map(|position| ClauseItem {
+                clause_number: usize::MAX,
+                clause: "declare".into(),
+                modifiers: String::new(),
+                text: tree.key(position).into(),
+                name: tree.key(position).into(),
+                variable: self.variable_at(position),
+            })
+            .collect()
     }
 
     fn statements_of(&self, node: &Node) -> Option<Span> {
@@ -255,7 +282,7 @@ impl ClauseItem {
 
         let copies = |to_device, to_host| Some(Transfer { to_device, to_host });
         match word {
-            "to" | "copyin" | "pcopyin" | "device" => copies(true, false),
+            "to" | "declare" | "enter" | "copyin" | "pcopyin" | "device" => copies(true, false),
             "from" | "copyout" | "pcopyout" | "self" | "host" => copies(false, true),
             "alloc" | "release" | "delete" | "create" | "pcreate" => copies(false, false),
             "copy" | "pcopy" => copies(true, true),

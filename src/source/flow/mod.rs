@@ -86,8 +86,11 @@ impl DataFlow {
     }
 
     pub fn location(&self, position: usize) -> Location {
-        let line = self.newlines.partition_point(|&newline| newline < position) + 1;
-        self.file.location(line)
+        self.file.location(self.line_of(position))
+    }
+
+    pub fn line_of(&self, position: usize) -> usize {
+        self.newlines.partition_point(|&newline| newline < position) + 1
     }
 
     /// The innermost one that has this position.
@@ -125,7 +128,16 @@ impl DataFlow {
         })
     }
 
-    /// A construct, and all that it holds.
+    pub fn has_region_at(&self, location: &Location) -> bool {
+        let lines =
+            |region: &Construct| self.line_of(region.bytes.start)..=self.line_of(region.bytes.end);
+        location.file == self.file.name
+            && self
+                .regions()
+                .any(|region| lines(region).contains(&location.line))
+    }
+
+    /// The constructs that start in these bytes.
     pub fn constructs_in<'f>(&'f self, bytes: &Range<usize>) -> &'f [Construct] {
         let start = self
             .constructs

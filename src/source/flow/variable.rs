@@ -148,7 +148,7 @@ impl Variable {
 }
 
 impl Reading<'_> {
-    fn declares_variable(&self, position: usize) -> bool {
+    pub(super) fn declares_variable(&self, position: usize) -> bool {
         self.names.symbol_at(position).is_some_and(|symbol| {
             symbol.kind == SymbolKind::Variable
                 && symbol.declarations.iter().any(|own| own.name == position)
