@@ -1,6 +1,10 @@
 //! What an inquiry of `diagnose` adds to the evidence of the campaign's own runs.
 
-use super::{case::CaseDiagnosis, context::DiagnosisContext, input::CaseRuns};
+use super::{
+    case::CaseDiagnosis,
+    context::DiagnosisContext,
+    input::{CaseRuns, RunResult},
+};
 use crate::{
     findings::Finding,
     index::ProgramId,
@@ -13,11 +17,12 @@ pub fn latest<'a>(
     context: &DiagnosisContext<'a>,
     finding: &Finding,
     program: ProgramId,
-    case: &[super::input::RunResult],
+    failures: &[RunResult],
 ) -> Option<&'a Arc<Inquiry>> {
     let results = context.program(program).results.iter();
     let rows = results.filter(|run| {
-        run.experiment == Some(Variation::Inquiry) && run.source_hash.may_be(case[0].source_hash)
+        run.experiment == Some(Variation::Inquiry)
+            && run.source_hash.may_be(failures[0].source_hash)
     });
 
     let is_about_it = |inquiry: &Inquiry| {

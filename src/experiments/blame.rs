@@ -13,14 +13,16 @@ use super::{
     threads::{self, RaceReport},
 };
 use crate::{
-    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Location, Toolchain},
-    source::{ConstructKind, DataFlow, FlowEdit, VariableShape},
+    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Lang, Location, Toolchain},
+    source::{Access, AccessKind, ConstructKind, DataFlow, FlowEdit, Storage, VariableShape},
     text,
     toolchain::{self, FlagEdit, FlagRole},
     trial::TrialChange,
 };
 use anyhow::Result;
 use itertools::Itertools;
+
+const REPEATS_OF_A_FAILURE: usize = 2;
 
 /// What the experiments so far have ruled out.
 pub struct Cleared {
@@ -29,8 +31,8 @@ pub struct Cleared {
     pub one_thread: Option<ChangeResult>,
     pub is_in_bounds: bool,
     has_no_race: bool,
-    /// It fails with one memory for the host and the device too.
-    fails_in_shared_memory: bool,
+    /// It has failed on a device, and fails too where the device has the memory of the host.
+    fails_without_copies: bool,
 }
 
 /// How the other compilers fare with the program's directives, on the host.
@@ -47,7 +49,7 @@ impl Cleared {
             one_thread: None,
             is_in_bounds: false,
             has_no_race: false,
-            fails_in_shared_memory: false,
+            fails_without_copies: false,
         }
     }
 
@@ -64,7 +66,7 @@ impl Cleared {
             ),
             (self.is_in_bounds, "an access out of bounds"),
             (self.has_no_race, "a race"),
-            (self.fails_in_shared_memory, "its data clauses"),
+            (self.fails_without_copies, "its data clauses"),
         ];
         let ruled_out = faults
             .into_iter()
@@ -101,18 +103,19 @@ pub fn conclude(
         return Ok(answer);
     }
 
-    cleared.fails_in_shared_memory = fails_in_shared_memory(lab, specimen)?;
+    cleared.fails_without_copies =
+        specimen.has_separate_memory() && fails_in_shared_memory(lab, specimen)?;
     let may_be_compiler = shown == Shown::WithOwnCompiler
         && cleared.has_no_race
         && cleared.is_in_bounds
         && witnesses.failing.is_empty()
         && !lab.has_untested_edit;
     let mut answer = None;
-    if may_be_compiler {
+    if may_be_compiler && fails_each_time(lab, specimen, &cleared)? {
         answer = against_compiler(lab, specimen, &cleared, &witnesses)?;
     }
 
-    let mut answer = answer.unwrap_or_else(|| unexplained(&cleared, &witnesses, shown));
+    let mut answer = answer.unwrap_or_else(|| unexplained(specimen, &cleared, &witnesses, shown));
     answer.reason = format!("{} {}", answer.reason, cleared.sentence())
         .trim_end()
         .into();
@@ -122,13 +125,35 @@ pub fn conclude(
     Ok(answer)
 }
 
+/// A failure that comes and goes with one thread is the mark of a program that relies on luck.
+fn fails_each_time(lab: &mut Lab, specimen: &Specimen, cleared: &Cleared) -> Result<bool> {
+    if cleared.passes_with_one_thread() {
+        return Ok(true);
+    }
+
+    for attempt in 1..=REPEATS_OF_A_FAILURE {
+        if lab
+            .once(
+                "as it is, once more",
+                &specimen.trial.clone().with_attempt(attempt),
+            )?
+            .result
+            != ChangeResult::SameFailure
+        {
+            return Ok(false);
+        }
+    }
+    Ok(lab
+        .record
+        .iter()
+        .all(|tried| tried.result != ChangeResult::SometimesFails))
+}
+
 fn ask_other_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<Witnesses> {
     let mut witnesses = Witnesses::default();
 
     // The modules of one Fortran compiler are of no use to another, so objects cannot be mixed.
-    let mix = lab
-        .mix
-        .take_if(|_| specimen.trial.lang() == crate::model::Lang::Fortran);
+    let mix = lab.mix.take_if(|_| specimen.trial.lang() == Lang::Fortran);
     for other in specimen.other_compilers() {
         match lab
             .repeatedly(
@@ -286,9 +311,6 @@ fn needs_device(
 }
 
 fn fails_in_shared_memory(lab: &mut Lab, specimen: &Specimen) -> Result<bool> {
-    if !specimen.has_separate_memory() {
-        return Ok(true);
-    }
     if lab
         .once("with offloading off", &specimen.on_host()?)?
         .result
@@ -357,9 +379,7 @@ fn without_copies(flow: &DataFlow) -> Vec<FlowEdit> {
 
 /// A variable that is declared for the device has a copy there that no clause of a region can undo.
 fn keeps_only_pointers(flow: &DataFlow) -> bool {
-    let is_global = |access: &crate::source::Access| {
-        flow.variables[access.variable].storage == crate::source::Storage::Global
-    };
+    let is_global = |access: &Access| flow.variables[access.variable].storage == Storage::Global;
     let has_declarations = flow
         .constructs
         .iter()
@@ -372,7 +392,7 @@ fn keeps_only_pointers(flow: &DataFlow) -> bool {
     let writes_global = flow
         .accesses
         .iter()
-        .any(|access| is_global(access) && access.kind != crate::source::AccessKind::Read);
+        .any(|access| is_global(access) && access.kind != AccessKind::Read);
     !(has_odd_items || (has_declarations && writes_global))
 }
 
@@ -398,7 +418,7 @@ fn against_compiler(
     }
 
     // A mistake in the data clauses goes unseen on the host, and may by luck with another release.
-    if !cleared.fails_in_shared_memory {
+    if specimen.has_separate_memory() && !cleared.fails_without_copies {
         return Ok(None);
     }
     if !witnesses.passing.is_empty() {
@@ -539,7 +559,7 @@ fn aliased_argument(flow: &DataFlow) -> Option<Location> {
     }
 
     let passed = flow.accesses.iter().filter(|access| {
-        access.kind == crate::source::AccessKind::Passed
+        access.kind == AccessKind::Passed
             && flow.variables[access.variable].shape != VariableShape::Scalar
     });
     let twice = passed
@@ -548,10 +568,18 @@ fn aliased_argument(flow: &DataFlow) -> Option<Location> {
     Some(flow.location(twice.at))
 }
 
-fn unexplained(cleared: &Cleared, witnesses: &Witnesses, shown: Shown) -> InquiryAnswer {
+fn unexplained(
+    specimen: &Specimen,
+    cleared: &Cleared,
+    witnesses: &Witnesses,
+    shown: Shown,
+) -> InquiryAnswer {
     let mut sentences = vec!["No experiment shows whose fault it is.".to_owned()];
     if shown == Shown::OnStandIn {
-        sentences.push("It also fails on the processor as a device.".into());
+        sentences.push(format!(
+            "These experiments are with {}, since its own set-up does not work here.",
+            specimen.toolchain()
+        ));
     }
     if cleared.passes_with_one_thread() {
         sentences.push("It passes with one thread.".into());

@@ -1,7 +1,7 @@
 //! An inquiry: a series of experiments on one failure, each chosen by what the last ones showed. It
 //! ends in one row that says whose fault the failure is, and where it lies.
 
-use super::{Experiment, as_experiment, builds, lab::Lab, runs};
+use super::{Experiment, as_experiment, builds, lab::Lab, locate, runs};
 use crate::{
     campaign::{Context, FindingDetail, Job},
     exec::StopSignal,
@@ -69,7 +69,7 @@ impl InquiryRequest {
         job.insist_on_our_copy()?;
 
         let mut side_jobs = Vec::new();
-        if failure.outcome() == Outcome::WrongAnswer && job.trial.source.others.len() < 10 {
+        if failure.outcome() == Outcome::WrongAnswer && !locate::has_many_files(&job.trial) {
             // One that does not apply to this compiler or this program is left out.
             for experiment in [Experiment::Warnings, Experiment::Verbose] {
                 side_jobs.extend(experiment.jobs(detail, cell).unwrap_or_default());

@@ -2,8 +2,9 @@
 
 use super::{InquiryProgress, InquiryRequest};
 use crate::{
+    campaign::{Job, JobResult},
     exec::{StopSignal, Workload},
-    model::{ChangeResult, Location, Outcome, Stage, TriedChange, VerdictLine},
+    model::{ChangeResult, InquiryAnswer, Location, Outcome, Stage, TriedChange, VerdictLine},
     source::Source,
     text::{self, OrEmpty},
     toolchain::{self, CompilerCall, FlagRole},
@@ -123,10 +124,10 @@ impl<'a> Lab<'a> {
     }
 
     /// Runs it as it is, for a row of its own.
-    pub fn run_for_row(&mut self, job: &crate::campaign::Job) -> Result<()> {
+    pub fn run_for_row(&mut self, job: &Job) -> Result<()> {
         let handle = self.runner.submit(job.trial.clone());
         let observation = self.runner.wait(&handle, self.stop)?;
-        crate::campaign::JobResult::of(job, &handle.trial, observation, &self.request.context);
+        JobResult::of(job, &handle.trial, observation, &self.request.context);
         Ok(())
     }
 
@@ -290,6 +291,6 @@ fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<Location> {
     locations
         .into_iter()
         .unique()
-        .take(crate::model::InquiryAnswer::MOST_LOCATIONS)
+        .take(InquiryAnswer::MOST_LOCATIONS)
         .collect()
 }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Outcome, TriedChange},
+    text,
     toolchain::{self, FlagEdit},
     trial::TrialChange,
 };
@@ -30,7 +31,7 @@ const SHORTEST_LIMIT: u64 = 10;
 pub enum Shown {
     /// With its own compiler, on its own target or on the host.
     WithOwnCompiler,
-    /// Only on the device of another compiler.
+    /// Only with another release, or on the device of another compiler.
     OnStandIn,
     Nowhere,
 }
@@ -79,11 +80,25 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
         }
     }
 
-    if let Some(answer) = fault_without_directives(lab, &specimen, &mut cleared)? {
+    if shown == Shown::Nowhere
+        && let Some(answer) = by_reading_alone(lab, &specimen, &suspects)
+    {
         return Ok(answer);
     }
+    if let Some(answer) = fault_without_directives(lab, &specimen, shown, &mut cleared)? {
+        return Ok(answer);
+    }
+
     if shown == Shown::Nowhere {
-        return Ok(by_reading_alone(lab, &specimen, &suspects, &cleared));
+        let reason = format!(
+            "It does not fail on this node ({}). {}",
+            in_words(&lab.record[0]),
+            cleared.sentence()
+        );
+        return Ok(InquiryAnswer::without_cause(
+            Diagnosis::Unexplained,
+            reason.trim_end(),
+        ));
     }
     blame::conclude(lab, &specimen, shown, cleared)
 }
@@ -116,6 +131,16 @@ fn reproduce(lab: &mut Lab, specimen: &mut Specimen) -> Result<Shown> {
     if shows_it(&plain) {
         lab.trust_copy();
         return Ok(Shown::WithOwnCompiler);
+    }
+
+    // Its own release may not work here, while another of that compiler does.
+    if plain.result == ChangeResult::CouldNotTest
+        && !specimen.has_separate_memory()
+        && let Some(other) = specimen.other_releases().into_iter().next()
+        && shows_it(&lab.repeatedly(&format!("with {}", other.toolchain), &other.trial)?)
+    {
+        specimen.trial = other.trial;
+        return Ok(Shown::OnStandIn);
     }
 
     // A login node has no GPU, but the host or the processor as a device may show the failure too.
@@ -207,6 +232,7 @@ fn exhausted_resource(
 fn fault_without_directives(
     lab: &mut Lab,
     specimen: &Specimen,
+    shown: Shown,
     cleared: &mut Cleared,
 ) -> Result<Option<InquiryAnswer>> {
     match serial_faults::out_of_bounds(lab, specimen)? {
@@ -217,7 +243,7 @@ fn fault_without_directives(
 
     let is_faithful = specimen.means_the_same_serially();
     if (is_faithful || cleared.serial == ChangeResult::Passes)
-        && let Some(answer) = serial_faults::unset_memory(lab, specimen, cleared.serial)?
+        && let Some(answer) = serial_faults::unset_memory(lab, specimen, shown, cleared.serial)?
     {
         return Ok(Some(answer));
     }
@@ -267,18 +293,13 @@ fn wrong_by_itself(lab: &mut Lab, specimen: &Specimen) -> Result<Option<InquiryA
 
     let reason = format!(
         "It fails in the same way with no directive and no optimisation, with {}.",
-        crate::text::list(&witnesses)
+        text::list(&witnesses)
     );
     Ok(Some(InquiryAnswer::new(Cause::Logic, reason)))
 }
 
 /// The failure cannot be had here, so only a rule that is surely broken can explain it.
-fn by_reading_alone(
-    lab: &Lab,
-    specimen: &Specimen,
-    suspects: &[Suspect],
-    cleared: &Cleared,
-) -> InquiryAnswer {
+fn by_reading_alone(lab: &Lab, specimen: &Specimen, suspects: &[Suspect]) -> Option<InquiryAnswer> {
     let failure = &lab.request.failure;
     let is_of_address = toolchain::is_bad_device_address(&failure.output());
     let is_sure = |suspect: &&Suspect| match suspect.surely_causes {
@@ -287,18 +308,13 @@ fn by_reading_alone(
         outcome => outcome == Some(lab.request.outcome),
     };
 
-    if let Some(suspect) = suspects.iter().find(is_sure).filter(|_| !failure.on_host()) {
-        let mut answer = suspect.answer();
-        answer.reason += " That is read from its source, since it does not fail on this node.";
-        return answer;
-    }
-
-    let plain = in_words(&lab.record[0]);
-    let reason = format!(
-        "It does not fail on this node ({plain}). {}",
-        cleared.sentence()
-    );
-    InquiryAnswer::without_cause(Diagnosis::Unexplained, reason.trim_end())
+    let mut answer = suspects
+        .iter()
+        .find(is_sure)
+        .filter(|_| !failure.on_host())?
+        .answer();
+    answer.reason += " That is read from its source, since it does not fail on this node.";
+    Some(answer)
 }
 
 pub fn in_words(tried: &TriedChange) -> String {

@@ -4,11 +4,12 @@
 use super::{
     lab::Lab,
     locate,
+    runs::Shown,
     specimen::{FileEdits, Specimen, with_flags, with_variables},
     suspects,
 };
 use crate::{
-    model::{Cause, ChangeResult, InquiryAnswer, Location},
+    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Location},
     source::{Access, Construct, DataFlow, FlowEdit, NumberKind, VariableShape},
     toolchain::{self, FlagEdit},
     trial::{Trial, TrialChange},
@@ -69,6 +70,7 @@ pub fn out_of_bounds(lab: &mut Lab, specimen: &Specimen) -> Result<Sanitized> {
 pub fn unset_memory(
     lab: &mut Lab,
     specimen: &Specimen,
+    shown: Shown,
     serial: ChangeResult,
 ) -> Result<Option<InquiryAnswer>> {
     let filling =
@@ -79,16 +81,16 @@ pub fn unset_memory(
     };
 
     // The C library fills what it allocates with the complement of this byte, unless that comes from its cache.
-    let filled = |flags: &str, byte: u8| {
+    let filled = |trial: &Trial, flags: &str, byte: u8| {
         with_variables(
-            &with_flags(&specimen.serial()?, flags)?,
+            &with_flags(trial, flags)?,
             &format!("MALLOC_PERTURB_={byte} GLIBC_TUNABLES=glibc.malloc.tcache_count=0"),
         )
     };
     let depends_on_it = if serial == ChangeResult::Passes {
         lab.once(
             "serially, with unset memory full of a pattern",
-            &filled(pattern, 1)?,
+            &filled(&specimen.serial()?, pattern, 1)?,
         )?
         .result
         .fails()
@@ -96,7 +98,7 @@ pub fn unset_memory(
         serial.fails()
             && lab.passes(
                 "serially, with unset memory full of zeros",
-                &filled(zero, 255)?,
+                &filled(&specimen.serial()?, zero, 255)?,
             )?
     };
     if !depends_on_it {
@@ -117,16 +119,36 @@ pub fn unset_memory(
     );
 
     let reason = "It reads memory that nothing has set: even as a serial program, its result depends on what that holds.";
-    Ok(Some(
-        InquiryAnswer::new(Cause::Uninitialised, reason).at(locations),
-    ))
+
+    // Such memory often holds zeros, and then the failure has another cause.
+    let is_the_cause = serial.fails()
+        || (shown != Shown::Nowhere
+            && lab.passes(
+                "with unset memory full of zeros",
+                &filled(&specimen.trial, zero, 255)?,
+            )?);
+    let answer = if is_the_cause {
+        InquiryAnswer::new(Cause::Uninitialised, reason)
+    } else {
+        InquiryAnswer::without_cause(
+            Diagnosis::Unexplained,
+            format!("{reason} But nothing shows that this is why it has failed."),
+        )
+    };
+    Ok(Some(answer.at(locations)))
 }
 
 /// The first use of each array that is read, or added to, before anything writes it.
 fn arrays_read_first(flow: &DataFlow) -> Vec<Location> {
-    let uses = flow.accesses.iter().filter(|access| {
-        access.subscript.is_some() && flow.variables[access.variable].initialiser.is_none()
-    });
+    let starts_unset = |access: &&Access| {
+        let initialiser = flow.variables[access.variable].initialiser.as_ref();
+        initialiser.is_none_or(|value| regex!(r"\bmalloc\b|\bnew\b").is_match(&flow.text(value)))
+    };
+    let uses = flow
+        .accesses
+        .iter()
+        .filter(|access| access.subscript.is_some())
+        .filter(starts_unset);
     let first_uses = uses
         .unique_by(|access| access.variable)
         .filter(|access| access.kind.reads());

@@ -4,7 +4,7 @@ use super::{inquiry::installed_compilers, suspects};
 use crate::{
     model::{HOST, Lang, Model, Toolchain},
     site::{self, InstalledCompiler},
-    source::{DataFlow, Dialect, FlowEdit},
+    source::{DataFlow, Dialect, FlowEdit, SourceFile},
     text::OrEmpty,
     toolchain::{self, FlagEdit, FlagRole},
     trial::{Trial, TrialChange},
@@ -36,7 +36,7 @@ pub struct OtherToolchain {
 
 impl Specimen {
     pub fn new(trial: Trial) -> Self {
-        let read = |file: &crate::source::SourceFile| {
+        let read = |file: &SourceFile| {
             let dialect = Dialect::of(&file.name, Some(trial.lang()), trial.build());
             Arc::new(DataFlow::read(file, dialect))
         };

@@ -214,6 +214,9 @@ impl Reading<'_> {
 
         if tree.key(allocator) == "malloc" {
             let size = tree.find(length.clone(), &["sizeof"])?;
+            if tree.after(size + 1) == length.end && size == length.start {
+                return Some("1".into());
+            }
             if size > length.start {
                 length.end = size - 1;
             } else {
