@@ -108,3 +108,9 @@ fn mistakes_in_data_clauses_are_found_on_the_processor_as_a_device() {
     let cases = include_str!("fixtures/cases/causes-on-device.toml");
     common::check_causes(cases, "LD_LIBRARY_PATH=/usr/lib/llvm-22/lib ./t");
 }
+
+#[test]
+fn mistakes_in_fortran_are_found() {
+    let cases = include_str!("fixtures/cases/causes-in-fortran.toml");
+    common::check_causes(cases, "OMP_NUM_THREADS=4 ./t");
+}

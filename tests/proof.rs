@@ -133,8 +133,8 @@ fn openacc_report(output: &str) -> String {
     report.to_string()
 }
 
-fn is_failure(outcome: &String) -> bool {
-    !["pass", "no-verdict", "environment"].contains(&outcome.as_str())
+fn is_failure(outcome: &str) -> bool {
+    !["pass", "no-verdict", "environment"].contains(&outcome)
 }
 
 #[test]
@@ -176,7 +176,7 @@ proptest! {
             }
 
             let outcomes = reader.outcomes_with(&output);
- prop_assert!(outcomes.iter().any(is_failure), "{reader:?}: {outcomes:?}");
+ prop_assert!(outcomes.iter().any(|outcome| is_failure(outcome)), "{reader:?}: {outcomes:?}");
         }
     }
 }

@@ -55,18 +55,32 @@ fn one_of_each(flow: &DataFlow, is_on_gpu: bool) -> Vec<FlowEdit> {
             clauses.push("num_threads");
         }
 
+        // Lanes of a vector race too, and a compiler may keep 32 of them whatever length is asked for.
+        let id = construct.id;
+        let mut exchange = |dropped: &[&'static str], added: &str| {
+            edits.extend(dropped.iter().map(|&name| FlowEdit::DropClause {
+                construct: id,
+                name,
+            }));
+            edits.push(FlowEdit::AddClause {
+                construct: id,
+                clause: added.into(),
+            });
+        };
+        if construct.is(&["simd"]) {
+            exchange(&["safelen", "simdlen"], "safelen(1)");
+        } else if is_on_gpu && construct.is_openacc() && construct.is(&["loop"]) {
+            exchange(
+                &["gang", "worker", "vector", "independent", "auto", "seq"],
+                "seq",
+            );
+        }
+
         for name in clauses
             .into_iter()
             .filter(|name| is_on_gpu || construct.has_clause(&[name]))
         {
-            edits.push(FlowEdit::DropClause {
-                construct: construct.id,
-                name,
-            });
-            edits.push(FlowEdit::AddClause {
-                construct: construct.id,
-                clause: format!("{name}(1)"),
-            });
+            exchange(&[name], &format!("{name}(1)"));
         }
     }
     edits

@@ -132,7 +132,7 @@ string_enum! {
         Rerun,
         /// More reruns: a row, confirmation, experiments
         RerunMenu,
-                /// Run the experiments that could explain it
+                /// Find by experiment whose fault it is
         Diagnose,
         /// Reduce its program, or show the reduction that is running
         Reduce,

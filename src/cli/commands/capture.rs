@@ -144,6 +144,9 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
             let why = "shows whether our copy has all that it needs";
             to_stderr(format!("  offtriage rerun {id} {folder}    ({why})\n"));
         }
+        to_stderr(format!(
+            "  offtriage diagnose {id} {folder}    (finds whose fault it is)\n"
+        ));
         to_stderr(format!("  offtriage reduce {id} {folder}\n"));
         to_stderr(format!("  offtriage report {id} {folder}\n"));
     }

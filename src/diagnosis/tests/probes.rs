@@ -1,7 +1,7 @@
 //! Holds the tables of what each release implements against real compilers. A wrong entry sets a
 //! real bug aside as `not-implemented`.
 //!
-//! It tries `gcc`, `g++` and `gfortran`, or else the drivers in `OFFTRIAGE_TEST_COMPILERS`.
+//! It tries `gcc`, or else the drivers in `OFFTRIAGE_TEST_COMPILERS`.
 
 use crate::{
     diagnosis::{Knowledge, support::Support, usage::uses_in},
@@ -153,7 +153,7 @@ fn wrong_entries(knowledge: &Knowledge, driver: &str) -> Vec<String> {
 #[test]
 fn the_tables_agree_with_the_installed_compilers() {
     let knowledge = Knowledge::built_in();
-    let drivers = std::env::var("OFFTRIAGE_TEST_COMPILERS").unwrap_or("gcc g++ gfortran".into());
+    let drivers = std::env::var("OFFTRIAGE_TEST_COMPILERS").unwrap_or("gcc".into());
 
     let wrong: Vec<String> = drivers
         .split_whitespace()

@@ -180,7 +180,7 @@ fn shared_write(flow: &DataFlow, shared_by: &Construct, write: &Access) -> Vec<S
     };
 
     match write.kind {
-        AccessKind::Update(_) if !is_by_own_index || subscript.is_indirect => vec![atomically()],
+        AccessKind::Update(_) if !is_by_own_index || subscript.may_repeat => vec![atomically()],
         AccessKind::Write
             if !is_by_own_index
                 && !subscript.variables.iter().any(varies)

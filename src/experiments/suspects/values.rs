@@ -113,7 +113,9 @@ pub fn unset_locals(flow: &DataFlow) -> Vec<Suspect> {
             && variable.is_scalar_number()
             && variable.initialiser.is_none();
         let first = flow.first_access(number, &flow.rest_after(variable.at + 1));
-        let Some(read) = first.filter(|first| is_unset && first.kind.reads()) else {
+        let Some(read) =
+            first.filter(|first| is_unset && first.kind.reads() && first.subscript.is_none())
+        else {
             continue;
         };
 

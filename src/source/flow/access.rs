@@ -22,8 +22,8 @@ pub struct Subscript {
     pub text: String,
     /// The variables that it has.
     pub variables: Vec<usize>,
-    /// It looks another array up.
-    pub is_indirect: bool,
+    /// Different values of those may select the same part, as in `a[i % 4]` or `a[bin[i]]`.
+    pub may_repeat: bool,
 }
 
 /// What an access does.
@@ -140,11 +140,18 @@ impl Reading<'_> {
             .filter(|&position| self.variable_at(position).is_some())
             .collect();
 
+        let looks_up = uses
+            .iter()
+            .any(|&position| matches!(tree.key(position + 1), "[" | "("));
+        let folds = span.clone().any(|position| {
+            matches!(tree.key(position), "/" | "mod" | "modulo" | "&")
+                || (tree.key(position) == "%" && !tree.is_fortran(position))
+        });
+
         Subscript {
+            may_repeat: looks_up || folds,
             text: tree.text(span).replace(' ', "").to_lowercase(),
-            is_indirect: uses
-                .iter()
-                .any(|&position| matches!(tree.key(position + 1), "[" | "(")),
+
             variables: uses
                 .into_iter()
                 .filter_map(|position| self.variable_at(position))
