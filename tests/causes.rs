@@ -160,7 +160,7 @@ fn a_failure_on_a_gpu_is_read_from_the_source_where_there_is_no_gpu() {
     let fault = "libgomp: cuStreamSynchronize error: an illegal memory access was encountered";
     let diagnosed = |clause: &str| {
         let body = format!(
-            "int *a = malloc(4 * sizeof(int));\n#pragma acc parallel loop {clause}\nfor (int i = 0; i < 4; i++) a[i] = i;"
+            "int *restrict a = malloc(4 * sizeof(int));\n#pragma acc parallel loop {clause}\nfor (int i = 0; i < 4; i++) a[i] = i;"
         );
         let on_gpu = row("t")
             .on_host()

@@ -29,7 +29,7 @@ pub fn scalars_left_behind(flow: &DataFlow) -> Vec<Suspect> {
             .filter(|access| access.kind.writes());
         for write in writes.unique_by(|write| write.variable) {
             let variable = &flow.variables[write.variable];
-            let is_lost = variable.is_scalar_number()
+            let is_lost = flow.is_of_scalar(write)
                 && !write.is_loop_index
                 && !region.bytes.contains(&variable.at)
                 && !has_attribute(flow, region, write.variable)

@@ -139,7 +139,7 @@ fn shared_write(flow: &DataFlow, shared_by: &Construct, write: &Access) -> Vec<S
             .is_some_and(|first| first.kind == AccessKind::Write);
         return match write.kind {
             _ if is_set_first => vec![privately()],
-            AccessKind::Update(Some(operator)) if variable.is_scalar_number() => {
+            AccessKind::Update(Some(operator)) if flow.is_of_scalar(write) => {
                 let mut sum = suspect(&format!("all update the shared `{name}`"));
                 sum.surely_causes = Some(Outcome::WrongAnswer);
                 let mut sum =

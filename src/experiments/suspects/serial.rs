@@ -161,7 +161,7 @@ fn changed_copies(flow: &DataFlow, construct: &Construct) -> Vec<usize> {
         let mut around = flow.constructs_at(write.at);
         let is_copied_implicitly = construct.kind == ConstructKind::Compute
             && !construct.is(&["kernels"])
-            && variable.is_scalar_number()
+            && flow.is_of_scalar(write)
             && !construct.bytes.contains(&variable.at)
             && !around.any(|own| {
                 own.names(write.variable) && (own.is_openacc() || own.id == construct.id)

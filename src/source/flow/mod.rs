@@ -164,6 +164,11 @@ impl DataFlow {
             .find(|access| access.variable == variable)
     }
 
+    /// Whether it is of a whole variable that is no array or pointer. Its type may be named in a header.
+    pub fn is_of_scalar(&self, access: &Access) -> bool {
+        access.subscript.is_none() && self.variables[access.variable].shape == VariableShape::Scalar
+    }
+
     pub fn first_write(&self, variable: usize, bytes: &Range<usize>) -> Option<&Access> {
         let mut accesses = self.accesses_in(bytes).iter();
         accesses.find(|access| access.variable == variable && access.kind.writes())

@@ -85,8 +85,11 @@ impl Variable {
         let has = |words: &[&str]| tree.find(type_words.clone(), words).is_some();
 
         let has_bounds = tree.key(name + 1) == if is_fortran { "(" } else { "[" };
-        let own_start = declaration.span.start.max(name.saturating_sub(3));
-        let has_star = !is_fortran && tree.find(own_start..name, &["*"]).is_some();
+        let is_qualifier = |position: &usize| {
+            tree.key(*position) == "const" || tree.key(*position).trim_matches('_') == "restrict"
+        };
+        let before_name = (0..name).rev().find(|position| !is_qualifier(position));
+        let has_star = !is_fortran && before_name.is_some_and(|position| tree.key(position) == "*");
         let shape = if has_star
             || has(&["allocatable", "pointer"])
             || (has_bounds && is_argument && !is_fortran)
