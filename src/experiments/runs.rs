@@ -10,7 +10,7 @@ use super::{
     locate, mends,
     serial_faults::{self, Sanitized},
     specimen::Specimen,
-    suspects::{self, Needs, Suspect},
+    suspects::{self, Precondition, Suspect},
     threads,
 };
 use crate::{
@@ -56,8 +56,8 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     }
     if shown != Shown::Nowhere {
         let may_matter = |suspect: &&Suspect| {
-            suspect.needs == Needs::Nothing
-                || (suspect.needs == Needs::SeparateMemory && specimen.has_separate_memory())
+            suspect.needs == Precondition::Nothing
+                || (suspect.needs == Precondition::SeparateMemory && specimen.has_separate_memory())
         };
         if let Some(answer) = mends::find(
             lab,
@@ -71,7 +71,7 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
         if cleared.passes_with_one_thread() {
             let races = suspects
                 .iter()
-                .filter(|suspect| suspect.needs == Needs::Threads)
+                .filter(|suspect| suspect.needs == Precondition::Threads)
                 .cloned()
                 .collect_vec();
             if let Some(answer) = mends::find(lab, &specimen, &races)? {

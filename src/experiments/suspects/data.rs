@@ -1,6 +1,6 @@
 //! Clauses that do not move the data that the program needs moved.
 
-use super::{Needs, Suspect, copy_clause, data_directive};
+use super::{Precondition, Suspect, copy_clause, data_directive};
 use crate::{
     model::{Cause, Outcome},
     source::{
@@ -44,7 +44,7 @@ pub fn scalars_left_behind(flow: &DataFlow) -> Vec<Suspect> {
             );
             let mut suspect =
                 Suspect::new(flow, Cause::Mapping, rule, &[region.head.start, write.at]);
-            suspect.needs = Needs::Nothing;
+            suspect.needs = Precondition::Nothing;
             suspects.push(suspect.mended_by_clause(region, copy_clause(region, &variable.name)));
         }
     }

@@ -34,14 +34,14 @@ pub struct Suspect {
     /// Edits like those that change nothing by the specification. If they mend it too, then it is the
     /// compiler that has left something undone.
     pub control: Vec<FlowEdit>,
-    pub needs: Needs,
+    pub needs: Precondition,
     /// The rule is broken for sure, and this is how that shows on a GPU.
     pub surely_causes: Option<Outcome>,
 }
 
 /// What a run has to have for a suspect to make it fail.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Needs {
+pub enum Precondition {
     Nothing,
     SeparateMemory,
     Threads,
@@ -71,9 +71,9 @@ impl Suspect {
     /// `positions` are those of its locations.
     fn new(flow: &DataFlow, cause: Cause, rule: String, positions: &[usize]) -> Self {
         let needs = match cause {
-            Cause::Mapping => Needs::SeparateMemory,
-            Cause::Race => Needs::Threads,
-            _ => Needs::Nothing,
+            Cause::Mapping => Precondition::SeparateMemory,
+            Cause::Race => Precondition::Threads,
+            _ => Precondition::Nothing,
         };
 
         Self {

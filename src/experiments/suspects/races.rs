@@ -1,6 +1,6 @@
 //! Writes that several threads may make at once, and work that nothing waits for.
 
-use super::{Needs, Suspect};
+use super::{Precondition, Suspect};
 use crate::{
     model::{Cause, Outcome},
     source::{
@@ -297,7 +297,7 @@ pub fn missing_waits(flow: &DataFlow) -> Vec<Suspect> {
             "Work that is started with `{name}` may still be going on when its data is next used, since nothing waits for it."
         );
         let mut suspect = Suspect::new(flow, Cause::Race, rule, &[construct.head.start, position]);
-        suspect.needs = Needs::Nothing;
+        suspect.needs = Precondition::Nothing;
         let edit = FlowEdit::DropClause {
             construct: construct.id,
             name,

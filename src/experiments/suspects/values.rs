@@ -97,7 +97,7 @@ pub fn lost_private_values(flow: &DataFlow) -> Vec<Suspect> {
             let suspect =
                 Suspect::new(flow, Cause::Mapping, rule, &[construct.head.start, read.at]);
             let mut suspect = suspect.mended_by_exchange(construct, position, clause);
-            suspect.needs = super::Needs::Nothing;
+            suspect.needs = super::Precondition::Nothing;
             suspects.push(suspect);
         }
     }
