@@ -13,7 +13,7 @@ use super::{
     threads::{self, RaceReport},
 };
 use crate::{
-    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Lang, Location, Toolchain},
+    model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Lang, Toolchain},
     source::{Access, AccessKind, ConstructKind, DataFlow, FlowEdit, Storage, VariableShape},
     text,
     toolchain::{self, FlagEdit, FlagRole},
@@ -239,7 +239,7 @@ fn by_arithmetic(
     Ok(Some(answer.at(sums).mended_by(mend)))
 }
 
-fn real_sums(specimen: &Specimen) -> Vec<Location> {
+fn real_sums(specimen: &Specimen) -> Vec<FaultLine> {
     let mut sums = Vec::new();
     for flow in &specimen.flows {
         let summing = suspects::parallel_loops(flow)
@@ -553,7 +553,7 @@ fn by_optimiser(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryAnswer> {
     Ok(InquiryAnswer::new(Cause::Compiler, reason).mended_by(mend))
 }
 
-fn aliased_argument(flow: &DataFlow) -> Option<Location> {
+fn aliased_argument(flow: &DataFlow) -> Option<FaultLine> {
     if !flow.dialect.is_fortran() && !flow.file.text().contains("restrict") {
         return None;
     }

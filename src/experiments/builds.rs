@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     exec::node,
-    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Location, Outcome, Toolchain},
+    model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Outcome, Toolchain},
     signature::Classifier,
     text,
     toolchain::{self, Argument, ArgumentKind, FlagEdit, FlagRole},
@@ -35,7 +35,7 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     let mut locations = users_of_missing_symbol(lab, &specimen);
 
     // A compiler that crashes often names only the function, or the place that it had got to.
-    let is_in_region = |location: &Location| {
+    let is_in_region = |location: &FaultLine| {
         specimen
             .flows
             .iter()
@@ -245,7 +245,7 @@ fn added_by_wrapper(flag: &str) -> Option<String> {
 }
 
 /// The calls on the device of a symbol that is missing, and the regions that lead to them.
-fn users_of_missing_symbol(lab: &Lab, specimen: &Specimen) -> Vec<Location> {
+fn users_of_missing_symbol(lab: &Lab, specimen: &Specimen) -> Vec<FaultLine> {
     let classification = Classifier::new(&lab.request.context.rules).classify(&lab.request.failure);
     let Some(symbol) = classification
         .signature()

@@ -4,7 +4,7 @@ use super::{InquiryProgress, InquiryRequest};
 use crate::{
     campaign::{Job, JobResult},
     exec::{StopSignal, Workload},
-    model::{ChangeResult, InquiryAnswer, Location, Outcome, Stage, TriedChange, VerdictLine},
+    model::{ChangeResult, FaultLine, InquiryAnswer, Outcome, Stage, TriedChange, VerdictLine},
     source::Source,
     text::{self, OrEmpty},
     toolchain::{self, CompilerCall, FlagRole},
@@ -257,7 +257,7 @@ fn detail_of(conclusion: &Conclusion, result: ChangeResult) -> String {
 }
 
 /// The lines of the program's own files that a failure's messages name, other than in warnings.
-fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<Location> {
+fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<FaultLine> {
     let [errors, ..] = conclusion.run.streams();
     if conclusion.signature.is_none() && toolchain::sanitizer_error(errors).is_none() {
         return Vec::new();

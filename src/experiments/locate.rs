@@ -5,7 +5,7 @@ use super::{
     specimen::{FileEdits, Specimen, with_flags},
 };
 use crate::{
-    model::{ChangeResult, Location},
+    model::{ChangeResult, FaultLine},
     source::{Construct, DataFlow, FlowEdit, Storage, VariableShape},
     text,
     toolchain::{ArgumentKind, CompilerCall, FlagRole},
@@ -116,7 +116,7 @@ struct Region<'f> {
 }
 
 impl Region<'_> {
-    fn location(&self) -> Location {
+    fn location(&self) -> FaultLine {
         self.flow.location(self.construct.head.start)
     }
 
@@ -149,7 +149,7 @@ impl Region<'_> {
 
 /// The regions without whose directives `trial` works. If no experiment shows one, those with the most
 /// clauses.
-pub fn guilty_regions(lab: &mut Lab, specimen: &Specimen, trial: &Trial) -> Result<Vec<Location>> {
+pub fn guilty_regions(lab: &mut Lab, specimen: &Specimen, trial: &Trial) -> Result<Vec<FaultLine>> {
     let mut regions = Vec::new();
     for flow in &specimen.flows {
         regions.extend(flow.regions().map(|construct| Region { flow, construct }));
@@ -210,7 +210,7 @@ pub fn guilty_optimisations(lab: &mut Lab, specimen: &Specimen) -> Result<Option
 }
 
 /// Where a stack overflows, as a sanitizer's backtrace has it.
-pub fn overflowing_lines(lab: &mut Lab, specimen: &Specimen) -> Result<Vec<Location>> {
+pub fn overflowing_lines(lab: &mut Lab, specimen: &Specimen) -> Result<Vec<FaultLine>> {
     let mut locations = Vec::new();
     if let Ok(changes) = specimen
         .trial

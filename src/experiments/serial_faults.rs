@@ -9,7 +9,7 @@ use super::{
     suspects,
 };
 use crate::{
-    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Location},
+    model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer},
     source::{Access, Construct, DataFlow, FlowEdit, NumberKind, VariableShape},
     toolchain::{self, FlagEdit},
     trial::{Trial, TrialChange},
@@ -139,7 +139,7 @@ pub fn unset_memory(
 }
 
 /// The first use of each array that is read, or added to, before anything writes it.
-fn arrays_read_first(flow: &DataFlow) -> Vec<Location> {
+fn arrays_read_first(flow: &DataFlow) -> Vec<FaultLine> {
     let starts_unset = |access: &&Access| {
         let initialiser = flow.variables[access.variable].initialiser.as_ref();
         initialiser.is_none_or(|value| regex!(r"\bmalloc\b|\bnew\b").is_match(&flow.text(value)))
@@ -336,7 +336,7 @@ fn reversed(flow: &DataFlow, construct: &Construct) -> Option<FlowEdit> {
 }
 
 /// A write to an array that another iteration may read or write.
-fn carried_dependence(flow: &DataFlow, construct: &Construct) -> Option<Location> {
+fn carried_dependence(flow: &DataFlow, construct: &Construct) -> Option<FaultLine> {
     let accesses = flow.accesses_in(&construct.body);
     let is_shared_write = |access: &&Access| {
         let is_own = construct

@@ -6,7 +6,7 @@ use super::{
     specimen::{Specimen, with_compiler, with_flags, with_variables},
 };
 use crate::{
-    model::{ChangeResult, Location, Toolchain},
+    model::{ChangeResult, FaultLine, Toolchain},
     source::{ConstructKind, DataFlow, FlowEdit},
     toolchain::{self, FlagEdit},
     trial::TrialChange,
@@ -20,7 +20,7 @@ const ONE_THREAD: &str =
 pub enum RaceReport {
     Race {
         toolchain: Toolchain,
-        locations: Vec<Location>,
+        locations: Vec<FaultLine>,
     },
     Clean,
     Unknown,

@@ -1,7 +1,7 @@
 //! What `diagnosis` proposes for a finding, as plain data, and what people have made of it.
 
 use super::Finding;
-use crate::model::{Cause, Diagnosis, Inquiry, Location, Outcome};
+use crate::model::{Cause, Diagnosis, FaultLine, Inquiry, Outcome};
 use foldhash::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -83,7 +83,7 @@ impl Finding {
     }
 
     /// Where its fault lies, the likeliest first.
-    pub fn locations(&self) -> &[Location] {
+    pub fn locations(&self) -> &[FaultLine] {
         self.proposal
             .inquiry
             .as_ref()

@@ -44,12 +44,12 @@ pub struct InquiryAnswer {
     /// The change with which it was seen to work, such as "adding `map(from: x)`".
     pub mend: Option<String>,
     /// The likeliest first.
-    pub locations: Vec<Location>,
+    pub locations: Vec<FaultLine>,
 }
 
 /// A line of one of the user's own files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Location {
+pub struct FaultLine {
     pub file: String,
     pub line: usize,
     /// The text of that line.
@@ -65,7 +65,7 @@ pub struct TriedChange {
     pub detail: String,
     /// The lines that its messages name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub locations: Vec<Location>,
+    pub locations: Vec<FaultLine>,
     /// How long its program ran.
     pub seconds: f64,
     /// A digest of its files and commands.
@@ -116,7 +116,7 @@ impl InquiryAnswer {
     }
 
     /// Adds locations after those that it has.
-    pub fn at(mut self, locations: impl IntoIterator<Item = Location>) -> Self {
+    pub fn at(mut self, locations: impl IntoIterator<Item = FaultLine>) -> Self {
         for location in locations {
             if !self.locations.contains(&location) && self.locations.len() < Self::MOST_LOCATIONS {
                 self.locations.push(location);
@@ -158,7 +158,7 @@ impl ChangeResult {
     }
 }
 
-impl std::fmt::Display for Location {
+impl std::fmt::Display for FaultLine {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }

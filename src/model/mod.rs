@@ -40,7 +40,7 @@ pub use curated::{
 };
 pub use diagnosis::Diagnosis;
 pub use expectation::Expectation;
-pub use inquiry::{Cause, ChangeResult, Inquiry, InquiryAnswer, Location, TriedChange};
+pub use inquiry::{Cause, ChangeResult, FaultLine, Inquiry, InquiryAnswer, TriedChange};
 pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
 pub use language::{Lang, Model, ProgramKind};
 pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};

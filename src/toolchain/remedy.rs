@@ -8,7 +8,7 @@ use serde::Deserialize;
 /// A change of flags that is known to mend one kind of failing build.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Remedy {
+pub struct BuildRemedy {
     /// Patterns for the build's log and for its command. Either may be left out.
     pub message: Option<String>,
     pub build: Option<String>,
@@ -48,7 +48,7 @@ pub struct RaceSanitizer {
     pub variables: String,
 }
 
-impl Remedy {
+impl BuildRemedy {
     pub fn fits(&self, log: &str, build: &str) -> bool {
         let fits = |pattern: &Option<String>, text| {
             pattern

@@ -4,7 +4,7 @@
 
 use super::{
     ArgumentKind, FlagRole, Tracker,
-    remedy::{Filling, Lenience, RaceSanitizer, Remedy},
+    remedy::{BuildRemedy, Filling, Lenience, RaceSanitizer},
 };
 use crate::model::{Lang, Model};
 use include_dir::{Dir, include_dir};
@@ -133,7 +133,7 @@ pub struct Compiler {
     pub leniences: Vec<Lenience>,
     pub filling: Filling,
     pub race_sanitizer: Option<RaceSanitizer>,
-    pub remedies: Vec<Remedy>,
+    pub remedies: Vec<BuildRemedy>,
     pub validity: ValidityFlags,
     pub site: SiteDefaults,
 }

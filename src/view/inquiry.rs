@@ -4,7 +4,7 @@ use super::{Line, Page, Role};
 use crate::{
     experiments::{InquiryProgress, SavedInquiry},
     findings::Finding,
-    model::{ChangeResult, Location, TriedChange},
+    model::{ChangeResult, FaultLine, TriedChange},
     text,
 };
 
@@ -79,7 +79,7 @@ pub fn ended_inquiry(saved: &SavedInquiry) -> Page {
     page
 }
 
-fn location_line(location: &Location) -> Line {
+fn location_line(location: &FaultLine) -> Line {
     Line::new(Role::Blamed, format!("  {location}"))
         .with(Role::Plain, format!("  {}", location.source))
 }

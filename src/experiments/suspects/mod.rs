@@ -14,7 +14,7 @@ pub use races::parallel_loops;
 pub use serial::{edits_to_mean_the_same, means_the_same_serially};
 
 use crate::{
-    model::{Cause, InquiryAnswer, Location, Outcome},
+    model::{Cause, FaultLine, InquiryAnswer, Outcome},
     source::{Construct, DataFlow, FlowEdit},
 };
 
@@ -26,7 +26,7 @@ pub struct Suspect {
     pub cause: Cause,
     /// A sentence that names the rule.
     pub rule: String,
-    pub locations: Vec<Location>,
+    pub locations: Vec<FaultLine>,
     /// Such as "adding `copy(x)`".
     pub mend: String,
     /// Empty if we know no change that mends it.

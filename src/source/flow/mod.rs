@@ -14,7 +14,7 @@ pub use rewrite::FlowEdit;
 pub use variable::{NumberKind, Storage, Variable, VariableShape};
 
 use super::{Dialect, Names, NodeId, NodeKind, SourceFile, Span, SymbolKind, TokenKind, Tree};
-use crate::{model::Location, text};
+use crate::{model::FaultLine, text};
 use foldhash::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -85,7 +85,7 @@ impl DataFlow {
         }
     }
 
-    pub fn location(&self, position: usize) -> Location {
+    pub fn location(&self, position: usize) -> FaultLine {
         self.file.location(self.line_of(position))
     }
 
@@ -128,7 +128,7 @@ impl DataFlow {
         })
     }
 
-    pub fn has_region_at(&self, location: &Location) -> bool {
+    pub fn has_region_at(&self, location: &FaultLine) -> bool {
         let lines =
             |region: &Construct| self.line_of(region.bytes.start)..=self.line_of(region.bytes.end);
         location.file == self.file.name
@@ -209,9 +209,9 @@ impl DataFlow {
 }
 
 impl SourceFile {
-    pub fn location(&self, line: usize) -> Location {
+    pub fn location(&self, line: usize) -> FaultLine {
         let text = self.text();
-        Location {
+        FaultLine {
             file: self.name.clone(),
             line,
             source: text::one_line(text.lines().nth(line.saturating_sub(1)).unwrap_or_default()),

@@ -4,7 +4,7 @@ use super::{EntryObject, by_change};
 use crate::{
     campaign::{ControlOutcome, FindingDetail},
     findings::{Change, Finding, Matrix, Triage},
-    model::{Cause, CellState, ChangeResult, Diagnosis, Legality, Location, Outcome, Status},
+    model::{Cause, CellState, ChangeResult, Diagnosis, FaultLine, Legality, Outcome, Status},
     text::OrEmpty,
     view,
 };
@@ -37,7 +37,7 @@ pub struct FindingObject<'a> {
     family: &'a str,
     feature: Option<&'a str>,
     cause: Option<Cause>,
-    locations: &'a [Location],
+    locations: &'a [FaultLine],
     mend: Option<&'a str>,
     #[serde(flatten)]
     comparison: Option<ComparisonObject<'a>>,
