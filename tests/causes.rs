@@ -82,9 +82,9 @@ fn one_key_diagnoses_and_the_program_opens_at_the_line() {
     screen.wait_for("unexplained");
 
     screen.send("T");
-    screen.wait_for("These commands will run");
-    screen.send("y");
     screen.wait_for("Diagnose it?");
+    screen.send("y");
+    screen.wait_for("There is more to read");
     screen.send("y");
     screen.wait_for("The experiments have ended");
     screen.send("\x1b");
