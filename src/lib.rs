@@ -17,6 +17,8 @@ mod formats;
 #[doc(hidden)]
 pub mod fuzzing;
 mod index;
+mod investigate;
+mod lab;
 mod marks;
 mod model;
 mod reduce;
@@ -34,6 +36,7 @@ mod trial;
 mod tui;
 mod view;
 mod watch;
+mod workaround;
 
 /// Runs the command that the program's arguments name.
 pub fn main() -> std::process::ExitCode {

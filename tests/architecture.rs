@@ -6,7 +6,7 @@ use std::{collections::HashMap, fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 25] = [
+const LAYERS: [&str; 28] = [
     "text",
     "model",
     "toolchain",
@@ -23,14 +23,17 @@ const LAYERS: [&str; 25] = [
     "trial",
     "site",
     "campaign",
+    "lab",
     "rerun",
     "run",
     "capture",
     "experiments",
+    "workaround",
     "reduce",
     "doctor",
     "report",
     "view",
+    "investigate",
     "tui",
 ];
 

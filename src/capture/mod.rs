@@ -84,7 +84,9 @@ pub fn capture(
     let stop = StopSignal::on_interrupt()?;
     let mut captured = Captured::new(status, command_count);
     for project in projects {
-        captured.add(save::save_build(project, results, context, &stop));
+        captured.add(save::save_build(
+            project, execution, results, context, &stop,
+        ));
     }
 
     if let Some(execution) = execution
@@ -127,7 +129,8 @@ pub fn wrap(
         let project = Project::gather(&command, &History::open(results));
         let stop = StopSignal::on_interrupt()?;
         captured.add(
-            open_context().and_then(|context| save::save_build(project, results, &context, &stop)),
+            open_context()
+                .and_then(|context| save::save_build(project, None, results, &context, &stop)),
         );
     }
     captured

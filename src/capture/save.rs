@@ -45,8 +45,8 @@ pub struct SavedFailure {
     pub signature_id: Option<String>,
     /// Why the folder does not stand alone for it, and what to do about that.
     pub gap: Option<String>,
-    /// It failed when it ran, and our copy of it has yet to be tried.
-    pub is_untried_run: bool,
+    /// What the vendor's file says may mend it. Nothing has tried these.
+    pub remedies: Vec<String>,
 }
 
 /// What came of running the program of a captured build.
@@ -62,18 +62,37 @@ struct Saver<'a> {
     context: &'a Context,
 }
 
+/// `execution` is the command that was to run the build's program.
 pub fn save_build(
-    project: Project,
+    mut project: Project,
+    execution: Option<&str>,
     results: &Path,
     context: &Context,
     stop: &StopSignal,
 ) -> Result<SavedFailure> {
+    let folder = env::current_dir()?;
+    let named = execution.map_or(Vec::new(), |line| paths_named_by(line, &folder));
+    let outputs = project.last().expected_outputs();
+    let execution = execution.filter(|_| named.iter().any(|path| outputs.contains(path)));
+    if execution.is_some() {
+        for path in named
+            .iter()
+            .filter(|path| path.is_file() && !outputs.contains(path))
+        {
+            if project.is_own(path) {
+                project.files.read(path);
+            }
+        }
+    }
+
     let saver = Saver {
         project,
         results,
         context,
     };
-    let described = saver.described_run();
+    let mut described = saver.described_run();
+    described.commands.run_once_built =
+        execution.map(|line| saver.execution_in_copy(line, &folder));
 
     let mut gap = saver.gap_in_files();
     let mut of_copy = None;
@@ -161,15 +180,7 @@ fn save_execution(
     context: &Context,
 ) -> Result<SavedFailure> {
     let folder = env::current_dir()?;
-    let paths = Build::parse(execution)
-        .arguments()
-        .map(|word| normalised(&folder.join(word)))
-        .collect_vec();
-    let in_scripts = paths
-        .iter()
-        .flat_map(|script| files_named_in(script, &folder))
-        .collect_vec();
-    let paths = [paths, in_scripts].concat();
+    let paths = paths_named_by(execution, &folder);
     let link = paths.iter().find_map(|path| history.makers_of(path).pop());
     let link = link.context("the run fails, but this capture has not seen its program being built: remove that, and capture its build too")?;
 
@@ -200,6 +211,19 @@ fn save_execution(
     described.program.is_untried_copy = true;
 
     saver.write(described, observed, saver.gap_in_files())
+}
+
+/// The files that a command may name, itself or in its scripts.
+fn paths_named_by(execution: &str, folder: &Path) -> Vec<PathBuf> {
+    let paths = Build::parse(execution)
+        .arguments()
+        .map(|word| normalised(&folder.join(word)))
+        .collect_vec();
+    let in_scripts = paths
+        .iter()
+        .flat_map(|script| files_named_in(script, folder))
+        .collect_vec();
+    [paths, in_scripts].concat()
 }
 
 /// What the first line of a script names, such as `/usr/bin/env bash`.
@@ -453,7 +477,7 @@ impl Saver<'_> {
         let classification = explanation.classification;
         let signature = classification.signature();
         Ok(SavedFailure {
-            is_untried_run: run.commands.run.is_some(),
+            remedies: likely_remedies(&run),
             program: run.program.name,
             outcome: classification.outcome(),
             title: signature
@@ -485,4 +509,18 @@ fn setup_lines(command: &ToolCall) -> Vec<String> {
         }
     }
     lines
+}
+
+fn likely_remedies(run: &Run) -> Vec<String> {
+    if run.commands.run.is_some() {
+        return Vec::new();
+    }
+
+    let toolchain = toolchain::of(&run.platform);
+    let compiler = toolchain::compiler_or_fallback(&toolchain.compiler);
+    compiler
+        .remedies_for(run)
+        .into_iter()
+        .map(|remedy| format!("{}. {}", remedy.change(&toolchain), remedy.because))
+        .collect()
 }

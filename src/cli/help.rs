@@ -31,7 +31,7 @@ const TASKS: [HelpSection; 6] = [
     },
     HelpSection {
         heading: "Investigate",
-        commands: &["rerun", "diagnose", "reduce"],
+        commands: &["investigate", "diagnose", "workaround", "reduce", "rerun"],
     },
     HelpSection {
         heading: "Report",

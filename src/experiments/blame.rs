@@ -4,15 +4,13 @@
 //! is seen to work where it should behave alike. Otherwise the failure stays unexplained.
 
 use super::{
-    lab::Lab,
     locate,
     runs::Shown,
-    serial_faults,
-    specimen::{Specimen, with_flags},
-    suspects,
+    serial_faults, suspects,
     threads::{self, RaceReport},
 };
 use crate::{
+    lab::{Lab, Specimen, with_flags},
     model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Lang, Toolchain},
     source::{Access, AccessKind, ConstructKind, DataFlow, FlowEdit, Storage, VariableShape},
     text,
@@ -225,8 +223,7 @@ fn by_arithmetic(
 
     // A compiler that loses one term of a long sum is also only a little off.
     let answer = if witnesses.failing.is_empty() {
-        InquiryAnswer::without_cause(
-            Diagnosis::Unexplained,
+        InquiryAnswer::doubting_program(
             "Its results are only a little off. That may be the order of a sum, but no other compiler shows it.",
         )
     } else {
@@ -368,7 +365,7 @@ fn without_copies(flow: &DataFlow) -> Vec<FlowEdit> {
                 if !is_pointer {
                     edits.push(FlowEdit::AddClause {
                         construct: construct.id,
-                        clause: suspects::copy_clause(construct, &mapped.name),
+                        clause: construct.copy_clause(&mapped.name),
                     });
                 }
             }
@@ -487,7 +484,7 @@ fn by_implied_clause(lab: &mut Lab, specimen: &Specimen) -> Result<Option<Inquir
                     continue;
                 }
 
-                let clause = suspects::copy_clause(region, &item.text);
+                let clause = region.copy_clause(&item.text);
                 let location = flow.location(region.head.start);
                 let edits = specimen.edits(|own| {
                     let edit = FlowEdit::AddClause {
@@ -529,7 +526,7 @@ fn by_optimiser(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryAnswer> {
                 "It passes with {}, so it may {}, which its language forbids.",
                 lenience.flag, lenience.allows
             );
-            let answer = InquiryAnswer::without_cause(Diagnosis::Unexplained, reason);
+            let answer = InquiryAnswer::doubting_program(reason);
             return Ok(answer.mended_by(format!("adding {}", lenience.flag)));
         }
     }
@@ -539,7 +536,7 @@ fn by_optimiser(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryAnswer> {
         .find_map(|flow| aliased_argument(flow))
     {
         let reason = "It passes at -O0, but one array is passed twice in this call. An optimiser may assume that the two do not overlap.";
-        return Ok(InquiryAnswer::without_cause(Diagnosis::Unexplained, reason).at([location]));
+        return Ok(InquiryAnswer::doubting_program(reason).at([location]));
     }
 
     let mend = match locate::guilty_optimisations(lab, specimen)? {
@@ -593,5 +590,8 @@ fn unexplained(
             names(&witnesses.passing)
         ));
     }
-    InquiryAnswer::without_cause(Diagnosis::Unexplained, sentences.join(" "))
+    InquiryAnswer {
+        doubts_program: cleared.passes_with_one_thread() || !witnesses.failing.is_empty(),
+        ..InquiryAnswer::without_cause(Diagnosis::Unexplained, sentences.join(" "))
+    }
 }

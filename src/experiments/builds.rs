@@ -1,12 +1,9 @@
 //! Why a build fails: for want of a flag, through the program, or through the compiler.
 
-use super::{
-    lab::Lab,
-    locate,
-    specimen::{Specimen, with_flags},
-};
+use super::locate;
 use crate::{
     exec::node,
+    lab::{Lab, Specimen, halve},
     model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Outcome, Toolchain},
     signature::Classifier,
     text,
@@ -26,7 +23,7 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     if plain.result != ChangeResult::SameFailure {
         let reason = format!(
             "It does not fail in that way here, so no experiment can tell: {}.",
-            super::runs::in_words(&plain)
+            plain.in_words()
         );
         return Ok(InquiryAnswer::without_cause(Diagnosis::Unexplained, reason));
     }
@@ -56,14 +53,8 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
 
 /// Tries the remedies that the compiler's vendor file has for the messages. A build may need several.
 fn by_remedy(lab: &mut Lab, specimen: &Specimen) -> Result<Option<InquiryAnswer>> {
-    let log = lab.request.failure.output();
-    let fitting = specimen
-        .trial
-        .compiler()
-        .remedies
-        .iter()
-        .filter(|remedy| remedy.fits(&log, specimen.trial.build()))
-        .collect_vec();
+    let fitting = specimen.trial.compiler().remedies_for(&lab.request.failure);
+    let own = specimen.toolchain();
 
     let mut attempts = fitting.iter().map(|&remedy| vec![remedy]).collect_vec();
     if fitting.len() > 1 {
@@ -71,21 +62,15 @@ fn by_remedy(lab: &mut Lab, specimen: &Specimen) -> Result<Option<InquiryAnswer>
     }
 
     for remedies in attempts {
-        let mut trial = specimen.trial.clone();
-        let mut changes = Vec::new();
-        for remedy in &remedies {
-            if let Some(flags) = &remedy.add {
-                let flags = toolchain::spelt_for(&specimen.toolchain(), flags);
-                trial = with_flags(&trial, &flags)?;
-                changes.push(format!("adding {flags}"));
-            }
-            if let Some(flag) = &remedy.remove {
-                trial.change(TrialChange::Flags(FlagEdit::Remove(flag.clone())))?;
-                changes.push(format!("dropping {flag}"));
-            }
-        }
+        let edits = remedies.iter().flat_map(|remedy| remedy.edits(&own));
+        let trial = specimen.trial.with(edits.map(TrialChange::Flags))?;
 
-        let change = text::list(&changes);
+        let change = text::list(
+            &remedies
+                .iter()
+                .map(|remedy| remedy.change(&own))
+                .collect_vec(),
+        );
         if lab.once(&change, &trial)?.result == ChangeResult::Passes {
             let mut reason = remedies.iter().map(|remedy| &remedy.because).join(" ");
             let flags = toolchain::arguments_in(specimen.trial.build());
@@ -180,6 +165,7 @@ fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryA
         )
     };
 
+    answer.flags_to_drop = dropped.iter().map(|flag| flag.text.clone()).collect();
     answer.mend = dropped
         .map(|flag| format!("dropping {}", flag.text))
         .or(builders
@@ -218,7 +204,7 @@ fn flag_to_drop(lab: &mut Lab, specimen: &Specimen) -> Result<Option<Argument>> 
     // A build may need some of its flags, so if it fails without all of them each is tried alone.
     let mut suspects = &flags[..];
     if flags.len() > 2 && builds_without(&flags)? {
-        suspects = locate::halve(&flags, &mut builds_without)?;
+        suspects = halve(&flags, &mut builds_without)?;
     }
     for flag in suspects {
         if builds_without(std::slice::from_ref(flag))? {

@@ -1,6 +1,5 @@
 //! The experiment that runs a program's controls in its place.
 
-use super::as_experiment;
 use crate::{
     campaign::{FindingDetail, Job},
     findings::Cell,
@@ -20,7 +19,7 @@ pub fn jobs(plain: &Job, detail: &FindingDetail, cell: &Cell) -> Result<Vec<Job>
             continue;
         };
 
-        let mut job = as_experiment(plain.clone(), Variation::Control);
+        let mut job = plain.clone().into_experiment(Variation::Control);
         job.insist_on_our_copy()?;
         job.original = job.original.map(|original| original.for_another_program());
 

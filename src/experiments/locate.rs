@@ -1,10 +1,7 @@
 //! Finds the file, the construct and the optimisation that a failure needs, each by halving.
 
-use super::{
-    lab::{Lab, Mix},
-    specimen::{FileEdits, Specimen, with_flags},
-};
 use crate::{
+    lab::{FileEdits, Lab, Mix, Specimen, halve, with_flags},
     model::{ChangeResult, FaultLine},
     source::{Construct, DataFlow, FlowEdit, Storage, VariableShape},
     text,
@@ -20,21 +17,6 @@ const FEWEST_FILES_TO_NARROW: usize = 4;
 
 /// How many constructs are named when no experiment tells them apart.
 const GUESSED_REGIONS: usize = 3;
-
-/// The smallest part of `items` that `holds` for, as far as halving finds it. It holds for all of them.
-pub fn halve<T>(mut items: &[T], mut holds: impl FnMut(&[T]) -> Result<bool>) -> Result<&[T]> {
-    while items.len() > 1 {
-        let (first, second) = items.split_at(items.len() / 2);
-        if holds(first)? {
-            items = first;
-        } else if holds(second)? {
-            items = second;
-        } else {
-            break;
-        }
-    }
-    Ok(items)
-}
 
 /// The positions of the calls that only compile.
 fn compiles_of(build: &str) -> Vec<usize> {

@@ -1,12 +1,8 @@
 //! Tries the changes that would put the suspects right.
 
-use super::{
-    lab::Lab,
-    locate,
-    specimen::{FileEdits, Specimen},
-    suspects::Suspect,
-};
+use super::suspects::Suspect;
 use crate::{
+    lab::{FileEdits, Lab, Specimen, halve},
     model::{Diagnosis, InquiryAnswer},
     text,
     trial::Trial,
@@ -87,7 +83,7 @@ fn needed_mends(lab: &mut Lab, specimen: &Specimen, suspects: &[Suspect]) -> Res
 
     let mut left = suspects;
     if suspects.len() > FEW && passes_with(suspects)? {
-        left = locate::halve(suspects, &mut passes_with)?;
+        left = halve(suspects, &mut passes_with)?;
     }
     for suspect in left {
         if passes_with(std::slice::from_ref(suspect))? {

@@ -8,21 +8,21 @@ mod blame;
 mod builds;
 mod controls;
 mod inquiry;
-mod lab;
+
 mod locate;
 mod mends;
 mod runs;
 mod serial_faults;
-mod specimen;
+
 mod suspects;
 mod threads;
 
-pub use inquiry::{InquiryProgress, InquiryRequest, SavedInquiry, inquire};
+pub use inquiry::{InquiryRequest, inquire};
 
 use crate::{
     campaign::{FindingDetail, Job},
     findings::Cell,
-    model::{HOST, Variation, string_enum},
+    model::{Variation, string_enum},
     toolchain::{self, FlagEdit},
     trial::{Trial, TrialChange},
 };
@@ -107,7 +107,7 @@ impl Experiment {
                 Variation::Verbose
             }
         };
-        Ok(vec![as_experiment(job, variation)])
+        Ok(vec![job.into_experiment(variation)])
     }
 }
 
@@ -120,17 +120,7 @@ pub fn with_users_edit(mut job: Job, bytes: Vec<u8>) -> Result<Job> {
     source.main.bytes = bytes;
     source.path = None;
     job.trial.run.program.source_hash = Some(source.digest());
-    Ok(as_experiment(job, Variation::Edited))
-}
-
-fn as_experiment(mut job: Job, variation: Variation) -> Job {
-    let run = &mut job.trial.run;
-    run.origin.is_experiment = true;
-    run.commands.variant = Some(variation.to_string());
-    if run.on_host() {
-        job.target_label = HOST.into();
-    }
-    job
+    Ok(job.into_experiment(Variation::Edited))
 }
 
 fn warning_flag<'d>(trial: &Trial, detail: &'d FindingDetail) -> Result<&'d str> {
@@ -155,13 +145,10 @@ fn sanitizer_jobs(plain: Job, detail: &FindingDetail) -> Result<Vec<Job>> {
     let has_directives = serial.trial.build() != plain.trial.build();
 
     serial.trial = serial.trial.with(changes.clone())?;
-    let mut jobs = vec![as_experiment(serial, Variation::Sanitizers)];
+    let mut jobs = vec![serial.into_experiment(Variation::Sanitizers)];
     if has_directives {
         let trial = plain.trial.with(changes)?;
-        jobs.push(as_experiment(
-            Job { trial, ..plain },
-            Variation::SanitizersWithDirectives,
-        ));
+        jobs.push(Job { trial, ..plain }.into_experiment(Variation::SanitizersWithDirectives));
     }
     Ok(jobs)
 }

@@ -6,14 +6,13 @@
 use super::{
     LARGER_STACK, TIME_FACTOR,
     blame::{self, Cleared},
-    lab::Lab,
     locate, mends,
     serial_faults::{self, Sanitized},
-    specimen::Specimen,
     suspects::{self, Precondition, Suspect},
     threads,
 };
 use crate::{
+    lab::{Lab, Specimen},
     model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Outcome, TriedChange},
     text,
     toolchain::{self, FlagEdit},
@@ -21,10 +20,6 @@ use crate::{
 };
 use anyhow::Result;
 use itertools::Itertools;
-
-/// An experiment may take this many times as long as the failing run, and at least so many seconds.
-const SLOWDOWN: f64 = 20.0;
-const SHORTEST_LIMIT: u64 = 10;
 
 /// Where the failure can be had on this node.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +32,7 @@ pub enum Shown {
 }
 
 pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
-    let mut specimen = Specimen::new(lab.request.job.trial.clone());
+    let mut specimen = Specimen::new(lab.request.trial());
     let shown = reproduce(lab, &mut specimen)?;
 
     let serial = lab.once("serially, at -O0", &specimen.serial()?)?.result;
@@ -92,7 +87,7 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     if shown == Shown::Nowhere {
         let reason = format!(
             "It does not fail on this node ({}). {}",
-            in_words(&lab.record[0]),
+            lab.record[0].in_words(),
             cleared.sentence()
         );
         return Ok(InquiryAnswer::without_cause(
@@ -105,18 +100,6 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
 
 /// Leaves in `specimen` the trial that fails here, if one does.
 fn reproduce(lab: &mut Lab, specimen: &mut Specimen) -> Result<Shown> {
-    let request = lab.request;
-    let seconds = request.failure.observation.seconds;
-    let commands = &mut specimen.trial.run.commands;
-    if let Some(seconds) = seconds.filter(|_| commands.run_seconds.is_none()) {
-        let slowdown = if request.outcome == Outcome::Timeout {
-            1.0
-        } else {
-            SLOWDOWN
-        };
-        commands.run_seconds = Some(SHORTEST_LIMIT.max((seconds * slowdown) as u64));
-    }
-
     if locate::has_many_files(&specimen.trial) {
         lab.start_early(&specimen.serial()?);
     }
@@ -315,12 +298,4 @@ fn by_reading_alone(lab: &Lab, specimen: &Specimen, suspects: &[Suspect]) -> Opt
         .answer();
     answer.reason += " That is read from its source, since it does not fail on this node.";
     Some(answer)
-}
-
-pub fn in_words(tried: &TriedChange) -> String {
-    match tried.result {
-        ChangeResult::Passes => "it works here".into(),
-        _ if tried.detail.is_empty() => tried.result.in_words().into(),
-        _ => tried.detail.clone(),
-    }
 }

@@ -1,15 +1,10 @@
 //! The faults that a program shows with no directive at all. The suspect compiler's offloading has
 //! no part in these experiments, so what they find is the program's own.
 
-use super::{
-    lab::Lab,
-    locate,
-    runs::Shown,
-    specimen::{FileEdits, Specimen, with_flags, with_variables},
-    suspects,
-};
+use super::{runs::Shown, suspects};
 use crate::{
-    model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer},
+    lab::{FileEdits, Lab, Specimen, halve, with_flags, with_variables},
+    model::{Cause, ChangeResult, FaultLine, InquiryAnswer},
     source::{Access, Construct, DataFlow, FlowEdit, NumberKind, VariableShape},
     toolchain::{self, FlagEdit},
     trial::{Trial, TrialChange},
@@ -130,10 +125,9 @@ pub fn unset_memory(
     let answer = if is_the_cause {
         InquiryAnswer::new(Cause::Uninitialised, reason)
     } else {
-        InquiryAnswer::without_cause(
-            Diagnosis::Unexplained,
-            format!("{reason} But nothing shows that this is why it has failed."),
-        )
+        InquiryAnswer::doubting_program(format!(
+            "{reason} But nothing shows that this is why it has failed."
+        ))
     };
     Ok(Some(answer.at(locations)))
 }
@@ -195,7 +189,7 @@ fn breaking<'l, 'f>(
     if all.is_empty() || !fails_with(all)? || fails_with(&[])? {
         return Ok(None);
     }
-    Ok(locate::halve(all, fails_with)?.first())
+    Ok(halve(all, fails_with)?.first())
 }
 
 /// Fills each private copy with rubbish where it comes into being.

@@ -1,12 +1,9 @@
 //! Experiments on whether a failure is a race.
 
-use super::{
-    inquiry::installed_compilers,
-    lab::Lab,
-    specimen::{Specimen, with_compiler, with_flags, with_variables},
-};
 use crate::{
+    lab::{Lab, Specimen, with_compiler, with_flags, with_variables},
     model::{ChangeResult, FaultLine, Toolchain},
+    site::installed_compilers,
     source::{ConstructKind, DataFlow, FlowEdit},
     toolchain::{self, FlagEdit},
     trial::TrialChange,

@@ -1,7 +1,7 @@
 //! What `diagnosis` proposes for a finding, as plain data, and what people have made of it.
 
 use super::Finding;
-use crate::model::{Cause, Diagnosis, FaultLine, Inquiry, Outcome};
+use crate::model::{Cause, Diagnosis, FaultLine, Inquiry, Outcome, Workaround};
 use foldhash::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -88,6 +88,13 @@ impl Finding {
             .inquiry
             .as_ref()
             .map_or(&[], |inquiry| &inquiry.answer.locations)
+    }
+
+    /// The best first.
+    pub fn workarounds(&self) -> &[Workaround] {
+        let inquiry = self.proposal.inquiry.as_ref();
+        let search = inquiry.and_then(|inquiry| inquiry.workarounds.as_ref());
+        search.map_or(&[], |search| &search.found)
     }
 
     pub fn is_accepted(&self) -> bool {

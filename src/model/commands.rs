@@ -10,6 +10,8 @@ pub struct Commands {
     pub setup: Vec<String>,
     pub build: Option<String>,
     pub run: Option<String>,
+    /// For a captured build that has failed: the command that was to run its program.
+    pub run_once_built: Option<String>,
     /// A label for flags other than the usual ones, such as `O0`.
     pub variant: Option<String>,
     /// The time limits that the program's authors give it, in place of the user's.

@@ -1,7 +1,7 @@
 //! What a series of experiments has concluded about one failure. It is stored in a row, so its keys
 //! may not change.
 
-use super::Diagnosis;
+use super::{Diagnosis, WorkaroundSearch};
 use serde::{Deserialize, Serialize};
 
 string_enum! {
@@ -33,6 +33,9 @@ pub struct Inquiry {
     #[serde(flatten)]
     pub answer: InquiryAnswer,
     pub experiments: Vec<TriedChange>,
+    /// None until a workaround has been looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workarounds: Option<WorkaroundSearch>,
 }
 
 /// Whose fault a failure is, why, and where.
@@ -45,6 +48,12 @@ pub struct InquiryAnswer {
     pub mend: Option<String>,
     /// The likeliest first.
     pub locations: Vec<FaultLine>,
+    /// It is unexplained, but some experiment speaks against the program.
+    #[serde(default)]
+    pub doubts_program: bool,
+    /// The flags without which it works.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags_to_drop: Vec<String>,
 }
 
 /// A line of one of the user's own files.
@@ -68,6 +77,14 @@ pub struct TriedChange {
     pub locations: Vec<FaultLine>,
     /// How long its program ran.
     pub seconds: f64,
+    /// The time that its program has reported of itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_seconds: Option<f64>,
+    /// It works only as far as can be told here: it was not run, or no GPU was seen to run it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unproven: bool,
+    #[serde(default)]
+    pub has_built: bool,
     /// A digest of its files and commands.
     pub key: String,
 }
@@ -107,7 +124,22 @@ impl InquiryAnswer {
             reason: reason.into(),
             mend: None,
             locations: Vec::new(),
+            doubts_program: false,
+            flags_to_drop: Vec::new(),
         }
+    }
+
+    /// An answer that proves nothing, and speaks against the program.
+    pub fn doubting_program(reason: impl Into<String>) -> Self {
+        Self {
+            doubts_program: true,
+            ..Self::without_cause(Diagnosis::Unexplained, reason)
+        }
+    }
+
+    /// Whether a change that makes the failure go away might only hide a mistake of the program.
+    pub fn points_at_program(&self) -> bool {
+        self.doubts_program || (self.diagnosis.is_set_aside() && self.cause != Some(Cause::Flags))
     }
 
     pub fn mended_by(mut self, mend: impl Into<String>) -> Self {
@@ -123,6 +155,17 @@ impl InquiryAnswer {
             }
         }
         self
+    }
+}
+
+impl TriedChange {
+    /// What happened, for the middle of a sentence.
+    pub fn in_words(&self) -> &str {
+        match self.result {
+            ChangeResult::Passes => "it works here",
+            _ if self.detail.is_empty() => self.result.in_words(),
+            _ => &self.detail,
+        }
     }
 }
 

@@ -31,6 +31,7 @@ mod run;
 mod signal;
 mod variation;
 mod verdict_line;
+mod workaround;
 
 pub use build::{Build, BuildCommand, Word};
 pub use commands::Commands;
@@ -53,3 +54,4 @@ pub use run::{
 pub use signal::{signal_name, signal_number};
 pub use variation::Variation;
 pub use verdict_line::VerdictLine;
+pub use workaround::{Workaround, WorkaroundKind, WorkaroundSearch};

@@ -135,7 +135,7 @@ impl Facts {
             experiments: variations::experiments(subject),
             legality: legality(subject),
             citations: curated.map(|own| own.citations.clone()).unwrap_or_default(),
-            workaround: workaround(subject).into(),
+            workaround: workaround(subject),
             other_programs: other_programs(subject),
             fix: fix(subject),
         }
@@ -294,12 +294,26 @@ fn legality(subject: &Subject) -> String {
     format!("{verdict} {argument}")
 }
 
-fn workaround(subject: &Subject) -> &str {
-    let curated = subject.finding().curated.as_ref();
-    subject
+/// A patch is left out, since it quotes more of an application than its reduced program does.
+fn workaround(subject: &Subject) -> String {
+    let finding = subject.finding();
+    let curated = finding
+        .curated
+        .as_ref()
+        .map(|curated| curated.workaround.as_str());
+    let stated = subject
         .answer(Question::Workaround)
-        .or(curated.map(|curated| curated.workaround.as_str()))
-        .unwrap_or_default()
+        .or(curated)
+        .unwrap_or_default();
+    if !stated.is_empty() {
+        return stated.into();
+    }
+
+    let mut sentences = finding
+        .workarounds()
+        .iter()
+        .map(|found| format!("{}. {}", text::capitalised(&found.summary), found.evidence));
+    sentences.join(" ")
 }
 
 fn other_programs(subject: &Subject) -> Vec<String> {

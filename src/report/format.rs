@@ -12,6 +12,14 @@ pub struct DraftFormat {
 }
 
 impl DraftFormat {
+    /// Where a draft in this form is to go.
+    pub fn recipient(self, compiler: &str) -> String {
+        match &self.tracker.link {
+            Some(link) => link.address.clone(),
+            None => format!("the makers of {compiler}"),
+        }
+    }
+
     pub fn all() -> impl Iterator<Item = Self> {
         toolchain::trackers()
             .chain(general_trackers())

@@ -30,7 +30,7 @@ pub use checklist::{Point, Remedy};
 pub use draft::Draft;
 pub use format::DraftFormat;
 pub use gate::{OutputGate, Scrubbing};
-pub use markup::prose;
+pub use markup::{fence, prose};
 pub use question::Question;
 pub use recipe::{HandedRecipe, Recipe};
 

@@ -8,7 +8,7 @@ use crate::{
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use std::{env, path::PathBuf};
+use std::{env, path::PathBuf, sync::OnceLock};
 
 /// One release of a compiler, as this node has it.
 #[derive(Clone)]
@@ -25,6 +25,12 @@ pub fn drivers_on_path() -> Vec<PathBuf> {
 /// By compiler, and then from the oldest release to the newest.
 pub fn on_path() -> Vec<InstalledCompiler> {
     identified(drivers_on_path())
+}
+
+/// What `on_path` has found when it was first asked.
+pub fn installed_compilers() -> &'static [InstalledCompiler] {
+    static INSTALLED: OnceLock<Vec<InstalledCompiler>> = OnceLock::new();
+    INSTALLED.get_or_init(on_path)
 }
 
 fn drivers_in(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {

@@ -36,7 +36,7 @@ pub use edit::edits_between;
 pub use files::{LARGEST_SOURCE, Source, SourceFile};
 pub use flow::{
     Access, AccessKind, ClauseItem, Construct, ConstructKind, DataFlow, FlowEdit, NumberKind,
-    Storage, Transfer, VariableShape,
+    Patch, Procedure, Storage, Transfer, Variable, VariableShape,
 };
 pub use highlight::{Highlight, highlights};
 pub use names::{Names, Symbol, SymbolKind};

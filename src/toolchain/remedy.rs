@@ -1,6 +1,10 @@
 //! What a vendor's file says about mending builds, and about the flags that experiments use.
 
-use crate::model::Lang;
+use super::{Compiler, FlagEdit, spelt_for};
+use crate::{
+    model::{Lang, Run, Toolchain},
+    text::{self, OrEmpty},
+};
 use indexmap::IndexMap;
 use regex::Regex;
 use serde::Deserialize;
@@ -48,8 +52,43 @@ pub struct RaceSanitizer {
     pub variables: String,
 }
 
+impl Compiler {
+    /// The remedies whose patterns fit a failed build.
+    pub fn remedies_for(&self, failure: &Run) -> Vec<&BuildRemedy> {
+        let log = failure.output();
+        let build = failure.commands.build.or_empty();
+        self.remedies
+            .iter()
+            .filter(|remedy| remedy.fits(&log, build))
+            .collect()
+    }
+}
+
 impl BuildRemedy {
-    pub fn fits(&self, log: &str, build: &str) -> bool {
+    /// As this release spells them.
+    pub fn edits(&self, toolchain: &Toolchain) -> Vec<FlagEdit> {
+        let added = self
+            .add
+            .iter()
+            .map(|flags| FlagEdit::Add(spelt_for(toolchain, flags)));
+        added
+            .chain(self.remove.clone().map(FlagEdit::Remove))
+            .collect()
+    }
+
+    /// Such as "adding -lm".
+    pub fn change(&self, toolchain: &Toolchain) -> String {
+        let mut changes = Vec::new();
+        if let Some(flags) = &self.add {
+            changes.push(format!("adding {}", spelt_for(toolchain, flags)));
+        }
+        if let Some(flag) = &self.remove {
+            changes.push(format!("dropping {flag}"));
+        }
+        text::list(&changes)
+    }
+
+    fn fits(&self, log: &str, build: &str) -> bool {
         let fits = |pattern: &Option<String>, text| {
             pattern
                 .as_ref()

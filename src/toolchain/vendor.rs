@@ -130,6 +130,14 @@ pub struct Compiler {
     pub exact_arithmetic: Option<String>,
     /// Flags that each turn one optimisation off.
     pub optimisations_off: String,
+    /// Further flags that each turn one step of the compiler off, and keep a program's meaning.
+    pub steps_off: String,
+    /// Flags that lower the optimisation, the mildest first. They come before plain `-O1` and `-O0`.
+    pub lower_levels: Vec<String>,
+    /// Assignments that each turn one feature of its runtime off.
+    pub runtime_features_off: Vec<String>,
+    /// What has to come before a function of C or C++, so that it is not optimised.
+    pub unoptimised_routine: Option<String>,
     pub leniences: Vec<Lenience>,
     pub filling: Filling,
     pub race_sanitizer: Option<RaceSanitizer>,

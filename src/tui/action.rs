@@ -132,8 +132,12 @@ string_enum! {
         Rerun,
         /// More reruns: a row, confirmation, experiments
         RerunMenu,
-                /// Find by experiment whose fault it is
-        Diagnose,
+                /// Diagnose it, work round it, reduce it and draft its report
+Investigate,
+/// Find by experiment whose fault it is
+Diagnose,
+/// Look for a patch or a flag with which it works
+Workaround,
         /// Reduce its program, or show the reduction that is running
         Reduce,
         /// Run the reduced program in every cell

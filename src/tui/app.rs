@@ -12,6 +12,7 @@ use super::{
     style::Style,
     terminal::Abilities,
     update::{SavedEntry, UndoStep},
+    work::WorkKind,
 };
 use crate::{
     campaign::{Context, JobView, LoadedRun},
@@ -45,10 +46,8 @@ pub struct App {
     pub loading: Option<u64>,
 
     pub jobs: Vec<JobView>,
-    /// What there is to show of the reduction that is running.
-    pub reduction: Option<Page>,
-    /// The same for the inquiries that are running.
-    pub inquiry: Option<Page>,
+    /// What there is to show of the long work that is running.
+    pub long_work: BTreeMap<WorkKind, Page>,
     /// The run that the next diff compares with.
     pub pinned: Option<LoadedRun>,
     /// This sitting's entries, the oldest first.
@@ -121,8 +120,7 @@ impl App {
             totals: Totals::default(),
             loading: Some(0),
             jobs: Vec::new(),
-            reduction: None,
-            inquiry: None,
+            long_work: BTreeMap::new(),
             pinned: None,
             undo_steps: Vec::new(),
             just_saved: Vec::new(),

@@ -3,13 +3,13 @@
 use super::{
     background::{Task, TaskResult},
     panes::{DetailContent, DetailRequest},
+    work::{Work, WorkKind, WorkResult},
 };
 use crate::{
     campaign::{self, Context, Job, JobId, JobView, Options},
     diagnosis::{FeatureTable, Scope},
-    experiments::{InquiryProgress, InquiryRequest, SavedInquiry},
     findings::{Lookup, Proposals},
-    reduce,
+    view::Page,
 };
 use anyhow::Result;
 use std::{path::PathBuf, sync::Arc};
@@ -23,10 +23,8 @@ pub enum Effect {
     Diagnose(Scope),
     Task(Task),
     Jobs(JobCommand),
-    Reduce(Box<reduce::ReduceRequest>),
-    StopReducing,
-    Inquire(Vec<InquiryRequest>),
-    StopInquiring,
+    StartWork(Work),
+    StopWork(WorkKind),
     Reload(Options),
     /// Ask the terminal to put this on the user's clipboard.
     CopyByTerminal(String),
@@ -89,20 +87,16 @@ pub enum ScreenEvent {
         views: Vec<JobView>,
         news: Option<String>,
     },
-    Reduction(ReductionNews),
-    Inquiry(InquiryNews),
+    Work {
+        kind: WorkKind,
+        news: WorkNews,
+    },
     /// The terminal is gone, or a thread has panicked.
     Fatal(String),
 }
 
-/// What a reduction in the background tells the screen.
-pub enum ReductionNews {
-    Progress(reduce::ReduceProgress),
-    Ended(Result<reduce::Reduction>),
-}
-
-/// What the thread that runs inquiries has to tell.
-pub enum InquiryNews {
-    Progress(InquiryProgress),
-    Ended(Vec<Result<SavedInquiry>>),
+/// What long work tells the screen.
+pub enum WorkNews {
+    Progress(Page),
+    Ended(Result<WorkResult>),
 }

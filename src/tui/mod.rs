@@ -24,6 +24,7 @@ mod terminal;
 mod tests;
 mod theme;
 mod update;
+mod work;
 mod workbench;
 
 pub use background::clipboard_check;

@@ -2,8 +2,9 @@
 
 mod harness;
 
+use super::work::{WorkKind, reduction_page};
 use super::{
-    effect::{ReductionNews, ScreenEvent},
+    effect::{ScreenEvent, WorkNews},
     keymap::Keymap,
     theme::Theme,
 };
@@ -156,8 +157,11 @@ fn a_running_reduction_narrow_and_wide() {
         let mut harness = Harness::sample(size);
         harness.keys("/acc-tile-partial<enter>-").keys("y");
 
-        let news = ReductionNews::Progress(progress.clone());
-        harness.workbench.handle(ScreenEvent::Reduction(news));
+        let news = WorkNews::Progress(reduction_page(&progress));
+        harness.workbench.handle(ScreenEvent::Work {
+            kind: WorkKind::Reduction,
+            news,
+        });
         insta::assert_snapshot!(format!("reduction_{}", size.width), harness.screen());
     }
 }

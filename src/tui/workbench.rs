@@ -115,8 +115,7 @@ impl Workbench {
             ScreenEvent::Input(event::Event::Paste(text)) => update::paste(app, &text),
             ScreenEvent::Input(_) | ScreenEvent::Fatal(_) => {}
             ScreenEvent::Detail(content) => app.detail.receive(content),
-            ScreenEvent::Inquiry(news) => update::receive_inquiry(app, news),
-            ScreenEvent::Reduction(news) => update::receive_reduction(app, news),
+            ScreenEvent::Work { kind, news } => update::receive_work(app, kind, news),
             ScreenEvent::TaskDone { result, held_keys } => {
                 app.keys.awaited_tasks -= usize::from(held_keys);
                 update::finish_task(app, result);

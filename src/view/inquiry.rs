@@ -2,8 +2,8 @@
 
 use super::{Line, Page, Role};
 use crate::{
-    experiments::{InquiryProgress, SavedInquiry},
     findings::Finding,
+    lab::{LabProgress, SavedInquiry},
     model::{ChangeResult, FaultLine, TriedChange},
     text,
 };
@@ -43,18 +43,24 @@ pub fn inquiry(finding: &Finding) -> Page {
         page.line(location_line(location));
     }
 
+    let workarounds = super::workaround::workarounds(inquiry);
+    if !workarounds.is_empty() {
+        page.separate();
+        page.append(workarounds);
+    }
+
     page.heading("What was tried, which never counts in the matrix");
     page.append(table(&inquiry.experiments));
     page
 }
 
-pub fn inquiry_progress(progress: &InquiryProgress) -> Page {
-    let mut page = Page::of(Role::Accent, &inquiry_status(progress));
+pub fn lab_progress(progress: &LabProgress) -> Page {
+    let mut page = Page::of(Role::Accent, &lab_status(progress));
     page.append(table(&progress.done));
     page
 }
 
-pub fn inquiry_status(progress: &InquiryProgress) -> String {
+pub fn lab_status(progress: &LabProgress) -> String {
     let program = text::base_name(&progress.program);
     format!(
         "{program}: experiment {}, {}",

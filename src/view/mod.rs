@@ -3,9 +3,6 @@
 //! For people there are pages: lines of text whose spans have roles. The screen styles them, and
 //! the commands print them. For scripts there are the `objects` that `--json` prints.
 
-pub use inquiry::{ended_inquiry, inquiry_progress, inquiry_status, likeliest_line};
-use regex::regex;
-
 mod approval;
 mod cell;
 mod checklist;
@@ -36,6 +33,7 @@ mod review;
 mod runs;
 mod sheet;
 mod table;
+pub mod workaround;
 
 pub use approval::approval;
 pub use cell::cell_detail;
@@ -54,6 +52,7 @@ pub use finding::{Extent, finding};
 pub use grid::Grid;
 pub use header::{header, header_remarks, sentence};
 pub use history::history;
+pub use inquiry::{ended_inquiry, lab_progress, lab_status, likeliest_line};
 pub use junit::junit;
 pub use line::{Line, Role};
 pub use matrix::{legend, legend_of, matrix_grid, shown_position, shown_rows};
@@ -65,11 +64,13 @@ pub use page::{Page, Size};
 pub use problems::problems;
 pub use program::program;
 pub use prospects::prospects;
-pub use reduction::{reduced_program, reduction, reduction_status};
+pub use reduction::{reduced_program, reduction, reduction_headline, reduction_status};
 pub use review::ReviewOutline;
 pub use runs::runs;
 pub use sheet::Sheet;
 pub use table::FindingTable;
+
+use regex::regex;
 
 /// A longer line of a log or a program is broken or clipped, so that any one fits a small pane.
 pub const LONGEST_LINE: usize = 600;

@@ -37,17 +37,18 @@ pub fn reduced_program(progress: &ReduceProgress) -> Page {
     page
 }
 
-pub fn reduction(reduction: &Reduction) -> Page {
+/// Such as "Reduced from 1,720 to 42 tokens, 96 tries, 7 s."
+pub fn reduction_headline(reduction: &Reduction) -> String {
     let ending = if reduction.is_complete {
         ""
     } else {
         " It has stopped early; reducing again goes on from here."
     };
-    let mut head = Page::default();
-    head.text(
-        Role::Accent,
-        &format!("Reduced from {}.{ending}", figures(&reduction.progress)),
-    );
+    format!("Reduced from {}.{ending}", figures(&reduction.progress))
+}
+
+pub fn reduction(reduction: &Reduction) -> Page {
+    let mut head = Page::of(Role::Accent, &reduction_headline(reduction));
     for doubt in &reduction.doubts {
         head.text(Role::Warning, &format!("Note: {doubt}."));
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     campaign::Context,
-    model::{Commands, Environment, Run},
+    model::{Commands, Environment, HOST, Run, Variation},
     source::Source,
     text::{self, OrEmpty},
     toolchain,
@@ -64,6 +64,17 @@ impl Job {
             series: None,
             caveats: Vec::new(),
         }
+    }
+
+    /// The same job, whose row never counts in a matrix.
+    pub fn into_experiment(mut self, variation: Variation) -> Self {
+        let run = &mut self.trial.run;
+        run.origin.is_experiment = true;
+        run.commands.variant = Some(variation.to_string());
+        if run.on_host() {
+            self.target_label = HOST.into();
+        }
+        self
     }
 
     pub fn is_of_failed_build(&self) -> bool {
@@ -165,7 +176,12 @@ impl Job {
 
 /// What the user approves has to be what runs, so nothing invisible stays in a command.
 fn clean(commands: &mut Commands) {
-    for line in itertools::chain!(&mut commands.setup, &mut commands.build, &mut commands.run) {
+    for line in itertools::chain!(
+        &mut commands.setup,
+        &mut commands.build,
+        &mut commands.run,
+        &mut commands.run_once_built
+    ) {
         *line = text::clean(line).into_owned();
     }
 }

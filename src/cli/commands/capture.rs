@@ -14,6 +14,7 @@ use crate::{
     text,
 };
 use anyhow::{Context as _, Result};
+use itertools::Itertools;
 use std::{
     ffi::OsString,
     fs,
@@ -132,23 +133,20 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
             to_stderr(format!("      {}\n", finding.reason()));
         }
     }
+    for remedy in captured
+        .failures
+        .iter()
+        .flat_map(|saved| &saved.remedies)
+        .unique()
+    {
+        notice(format!("it is likely to build after {remedy}"));
+    }
     name_gaps(captured);
 
     to_stderr(format!("Next:\n  offtriage {folder}\n"));
-    if let Some(first) = found
-        .iter()
-        .find(|own| own.outcome.is_failure() && !own.diagnosis().is_set_aside())
-    {
-        let id = &first.id;
-        if captured.failures.iter().any(|saved| saved.is_untried_run) {
-            let why = "shows whether our copy has all that it needs";
-            to_stderr(format!("  offtriage rerun {id} {folder}    ({why})\n"));
-        }
-        to_stderr(format!(
-            "  offtriage diagnose {id} {folder}    (finds whose fault it is)\n"
-        ));
-        to_stderr(format!("  offtriage reduce {id} {folder}\n"));
-        to_stderr(format!("  offtriage report {id} {folder}\n"));
+    let failures = found.iter().filter(|own| own.outcome.is_failure());
+    if let Some(first) = failures.min_by_key(|own| own.diagnosis().is_set_aside()) {
+        to_stderr(format!("  offtriage investigate {} {folder}\n", first.id));
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use crate::{
     experiments,
     experiments::InquiryRequest,
     findings::{self, Finding, Focus, Query, Sort, View},
+    lab::LabRequest,
     model::{Diagnosis, Lang},
     view,
     view::objects::FindingObject,
@@ -28,7 +29,7 @@ pub struct DiagnoseArguments {
     words: Vec<String>,
 
     /// Stop the experiments on one finding after this long. Diagnosing again goes on from there
-    #[arg(long, default_value_t = InquiryRequest::USUAL_MINUTES, value_parser = clap::value_parser!(u64).range(1..1_000_000))]
+    #[arg(long, default_value_t = LabRequest::USUAL_MINUTES, value_parser = clap::value_parser!(u64).range(1..1_000_000))]
     minutes: u64,
 
     #[command(flatten)]
@@ -47,7 +48,7 @@ pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<
     for finding in chosen(&campaign, &handles)? {
         match plan(&mut campaign, &finding) {
             Ok(mut request) => {
-                request.budget = Duration::from_mins(arguments.minutes);
+                request.subject.budget = Duration::from_mins(arguments.minutes);
                 requests.push(request);
             }
             Err(error) if handles.is_empty() => {
@@ -64,7 +65,7 @@ pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<
 
     let jobs: Vec<Job> = requests
         .iter()
-        .map(InquiryRequest::job_to_approve)
+        .map(|request| request.subject.job_to_approve())
         .collect();
     arguments.consent.approve(&jobs, &campaign.context)?;
 
@@ -78,9 +79,9 @@ pub fn run(invocation: &mut Invocation, arguments: DiagnoseArguments) -> Result<
             String::new()
         };
         experiments::inquire(request, &stop, &mut |progress| {
-            display.show(&format!("{count}{}", view::inquiry_status(progress)))
+            display.show(&format!("{count}{}", view::lab_status(progress)))
         })?;
-        asked_about.push(request.finding_id.as_str());
+        asked_about.push(request.subject.finding_id.as_str());
     }
     drop(display);
 

@@ -13,6 +13,7 @@ mod families;
 mod family;
 mod features;
 mod init;
+mod investigate;
 mod list;
 mod man;
 mod mark;
@@ -73,8 +74,12 @@ pub enum Command {
     Recipe(recipe::RecipeArguments),
     /// Run a finding again, here or through a launcher
     Rerun(rerun::RerunArguments),
-    /// Run the cheap experiments that could explain findings
+    /// Diagnose a finding, work round it, reduce it and draft its report
+    Investigate(investigate::InvestigateArguments),
+    /// Find by experiment whose fault a failure is, and on which line
     Diagnose(diagnose::DiagnoseArguments),
+    /// Find a patch or a flag with which a finding's program works; exits 1 if there is none
+    Workaround(investigate::InvestigateArguments),
     /// Reduce a finding's program to a few lines that fail in the same way
     Reduce(reduce::ReduceArguments),
     /// Put programs of your own through every toolchain and target
@@ -118,6 +123,8 @@ impl Command {
             Self::Split(arguments) => split::run(invocation, arguments),
             Self::Family(arguments) => family::run(invocation, arguments),
             Self::Diagnose(arguments) => diagnose::run(invocation, arguments),
+            Self::Investigate(arguments) => investigate::run(invocation, arguments),
+            Self::Workaround(arguments) => investigate::work_around(invocation, arguments),
             Self::Reduce(arguments) => reduce::run(invocation, arguments),
             Self::Marks(arguments) => marks::run(invocation, arguments),
             Self::Recipe(arguments) => recipe::run(invocation, arguments),

@@ -1,6 +1,6 @@
 //! Clauses that do not move the data that the program needs moved.
 
-use super::{Precondition, Suspect, copy_clause, data_directive};
+use super::{Precondition, Suspect, data_directive};
 use crate::{
     model::{Cause, Outcome},
     source::{
@@ -45,7 +45,7 @@ pub fn scalars_left_behind(flow: &DataFlow) -> Vec<Suspect> {
             let mut suspect =
                 Suspect::new(flow, Cause::Mapping, rule, &[region.head.start, write.at]);
             suspect.needs = Precondition::Nothing;
-            suspects.push(suspect.mended_by_clause(region, copy_clause(region, &variable.name)));
+            suspects.push(suspect.mended_by_clause(region, region.copy_clause(&variable.name)));
         }
     }
     suspects
@@ -193,7 +193,7 @@ pub fn wrong_directions(flow: &DataFlow) -> Vec<Suspect> {
                 suspect(lost, one_way("from", "copyout"))
             }
             ConstructKind::Compute | ConstructKind::Data => {
-                let both = copy_clause(construct, text);
+                let both = construct.copy_clause(text);
                 if lacks_from && is_written_on_device(flow, own) {
                     suspect(
                         lost,
@@ -322,7 +322,7 @@ pub fn unmapped_pointers(flow: &DataFlow) -> Vec<Suspect> {
                 "{name}[0:{}]",
                 variable.allocated_length.as_deref().unwrap_or_default()
             ));
-            suspects.push(suspect.mended_by_clause(region, copy_clause(region, &section)));
+            suspects.push(suspect.mended_by_clause(region, region.copy_clause(&section)));
         }
     }
     suspects

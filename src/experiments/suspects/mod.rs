@@ -11,7 +11,7 @@ mod stale;
 mod values;
 
 pub use races::parallel_loops;
-pub use serial::{edits_to_mean_the_same, means_the_same_serially};
+pub use serial::edits_to_mean_the_same;
 
 use crate::{
     model::{Cause, FaultLine, InquiryAnswer, Outcome},
@@ -120,15 +120,6 @@ impl Suspect {
 
     pub fn answer(&self) -> InquiryAnswer {
         InquiryAnswer::new(self.cause, &self.rule).at(self.locations.clone())
-    }
-}
-
-/// The clause that copies something to the device and back.
-pub fn copy_clause(construct: &Construct, text: &str) -> String {
-    if construct.is_openacc() {
-        format!("copy({text})")
-    } else {
-        format!("map(tofrom: {text})")
     }
 }
 

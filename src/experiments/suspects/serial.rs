@@ -2,6 +2,7 @@
 //! anything about it. In doubt it does not.
 
 use super::data::all_mapped;
+use crate::lab::Specimen;
 use crate::source::{Access, Construct, ConstructKind, DataFlow, FlowEdit, VariableShape};
 use itertools::Itertools;
 
@@ -35,7 +36,7 @@ const PLAIN_CONSTRUCTS: [&str; 26] = [
     "taskwait",
 ];
 
-pub fn means_the_same_serially(flow: &DataFlow) -> bool {
+fn means_the_same_serially(flow: &DataFlow) -> bool {
     edits_to_mean_the_same(flow).is_some_and(|edits| edits.is_empty())
 }
 
@@ -211,4 +212,10 @@ fn is_written_on_device(flow: &DataFlow, variable: usize) -> bool {
     accesses.any(|access| {
         access.variable == variable && access.kind.writes() && flow.is_on_device(access.at)
     })
+}
+
+impl Specimen {
+    pub fn means_the_same_serially(&self) -> bool {
+        self.flows.iter().all(|flow| means_the_same_serially(flow))
+    }
 }

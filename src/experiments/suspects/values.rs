@@ -88,7 +88,7 @@ pub fn lost_private_values(flow: &DataFlow) -> Vec<Suspect> {
                 _ if construct.loop_head.is_some() && !construct.is_openacc() => {
                     format!("lastprivate({name})")
                 }
-                _ => super::copy_clause(construct, name),
+                _ => construct.copy_clause(name),
             };
             let rule = format!(
                 "`{}` gives a copy that ends with its construct, yet `{name}` is read afterwards.",

@@ -43,6 +43,7 @@ pub fn to_row(run: &Run) -> String {
     add(RowKey::System, json!(platform.system));
     add(RowKey::Build, json!(commands.build));
     add(RowKey::Run, json!(commands.run));
+    add(RowKey::RunOnceBuilt, json!(commands.run_once_built));
     add(RowKey::Signal, json!(seen.signal));
     add(RowKey::Expected, json!(program.expected));
     add(RowKey::Remark, json!(seen.remark));

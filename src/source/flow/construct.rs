@@ -30,6 +30,11 @@ pub struct Construct {
     /// Its name, and each of its clauses, as they are written.
     pub(super) name_text: String,
     pub(super) clause_texts: Vec<String>,
+    pub(super) name_bytes: Range<usize>,
+    /// In the order of the directive's clauses.
+    pub(super) clause_bytes: Vec<Range<usize>>,
+    /// C allows only one statement where it stands.
+    pub is_lone_body: bool,
     pub items: Vec<ClauseItem>,
     /// The head of the loop that it applies to.
     pub loop_head: Option<Range<usize>>,
@@ -55,12 +60,13 @@ pub enum ConstructKind {
 /// A variable in a clause.
 pub struct ClauseItem {
     /// The clause's position in its directive.
-    pub(super) clause_number: usize,
+    pub clause_number: usize,
     pub clause: String,
     /// What stands before the clause's colon, such as `always, to`.
     pub modifiers: String,
     /// With its section, as it is written.
     pub text: String,
+    pub bytes: Range<usize>,
     pub name: String,
     /// Its position among the file's variables. None for a member, or a variable of another file.
     pub variable: Option<usize>,
@@ -140,6 +146,13 @@ impl Reading<'_> {
                 .iter()
                 .map(|clause| tree.text(clause.clone()))
                 .collect(),
+            name_bytes: self.bytes(line.name.clone()),
+            clause_bytes: line
+                .clauses
+                .iter()
+                .map(|clause| self.bytes(clause.clone()))
+                .collect(),
+            is_lone_body: !tree.is_fortran(line.span.start) && tree.is_lone_body(node),
             items,
             loop_head: own_loop.map(|own| self.bytes(tree.head_of(own))),
             body: self.bytes(
@@ -169,6 +182,7 @@ impl Reading<'_> {
                 clause: "declare".into(),
                 modifiers: String::new(),
                 text: tree.key(position).into(),
+                bytes: self.bytes(position..position + 1),
                 name: tree.key(position).into(),
                 variable: self.variable_at(position),
             })
@@ -207,6 +221,7 @@ impl Reading<'_> {
                 clause: clause.into(),
                 modifiers: modifiers.clone(),
                 text: tree.text(span.clone()),
+                bytes: self.bytes(span.clone()),
                 name: tree.key(span.start).into(),
                 variable: self.variable_at(span.start).filter(|_| !is_member),
             }
@@ -262,6 +277,23 @@ impl Construct {
     pub fn lists(&self, variable: usize, clauses: &[&str]) -> bool {
         let mut items = self.items.iter();
         items.any(|item| item.variable == Some(variable) && clauses.contains(&item.clause.as_str()))
+    }
+
+    /// Whether a clause about data on the device has an item of this name.
+    pub fn maps(&self, name: &str) -> bool {
+        let mut items = self.items.iter();
+        items.any(|item| {
+            item.name == name && (item.transfer().is_some() || item.clause == "present")
+        })
+    }
+
+    /// The clause that copies something to the device and back.
+    pub fn copy_clause(&self, text: &str) -> String {
+        if self.is_openacc() {
+            format!("copy({text})")
+        } else {
+            format!("map(tofrom: {text})")
+        }
     }
 
     pub fn names(&self, variable: usize) -> bool {

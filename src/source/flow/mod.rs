@@ -5,15 +5,19 @@
 
 mod access;
 mod construct;
+mod patch;
 mod rewrite;
 mod variable;
 
 pub use access::{Access, AccessKind};
 pub use construct::{ClauseItem, Construct, ConstructKind, Transfer};
+pub use patch::Patch;
 pub use rewrite::FlowEdit;
 pub use variable::{NumberKind, Storage, Variable, VariableShape};
 
-use super::{Dialect, Names, NodeId, NodeKind, SourceFile, Span, SymbolKind, TokenKind, Tree};
+use super::{
+    Dialect, Names, NodeId, NodeKind, SourceFile, Span, SymbolKind, Token, TokenKind, Tree,
+};
 use crate::{model::FaultLine, text};
 use foldhash::{HashMap, HashSet};
 use std::ops::Range;
@@ -28,6 +32,7 @@ pub struct DataFlow {
     /// In the order of the file.
     pub accesses: Vec<Access>,
     pub procedures: Vec<Procedure>,
+    tokens: Vec<Token>,
     newlines: Vec<usize>,
 }
 
@@ -74,19 +79,37 @@ impl DataFlow {
             variables.push(Variable::read(&reading, symbol));
         }
 
+        let constructs = construct::read_all(&reading);
+        let accesses = access::read_all(&reading, &variables);
+        let procedures = reading.procedures();
         Self {
             file: file.clone(),
             dialect,
-            constructs: construct::read_all(&reading),
-            accesses: access::read_all(&reading, &variables),
-            procedures: reading.procedures(),
+            constructs,
+            accesses,
+            procedures,
             variables,
+            tokens,
             newlines: memchr::memchr_iter(b'\n', &file.bytes).collect(),
         }
     }
 
     pub fn location(&self, position: usize) -> FaultLine {
         self.file.location(self.line_of(position))
+    }
+
+    /// The tokens that start in these bytes.
+    pub fn tokens_in(&self, bytes: &Range<usize>) -> &[Token] {
+        // The first token only names the file.
+        let tokens = &self.tokens[1..];
+        let start = tokens.partition_point(|token| token.bytes.start < bytes.start);
+        let end = tokens.partition_point(|token| token.bytes.start < bytes.end);
+        &tokens[start..end.max(start)]
+    }
+
+    /// Whether some token of these bytes is this word or sign.
+    pub fn has_token(&self, bytes: &Range<usize>, key: &str) -> bool {
+        self.tokens_in(bytes).iter().any(|token| &*token.key == key)
     }
 
     pub fn line_of(&self, position: usize) -> usize {

@@ -130,7 +130,7 @@ impl DataFlow {
         String::from_utf8_lossy(&self.file.bytes[bytes.clone()]).into()
     }
 
-    fn whole_lines(&self, bytes: &Range<usize>) -> Range<usize> {
+    pub(super) fn whole_lines(&self, bytes: &Range<usize>) -> Range<usize> {
         let text = &self.file.bytes;
         let start = memchr::memrchr(b'\n', &text[..bytes.start]).map_or(0, |newline| newline + 1);
         let length =

@@ -5,6 +5,7 @@ use crate::{
     source::{Dialect, NodeKind, Span, Symbol, SymbolKind},
     text::Words,
 };
+use itertools::Itertools;
 use std::ops::Range;
 
 const REAL_TYPES: Words = Words("float double real doubleprecision complex");
@@ -17,6 +18,13 @@ pub struct Variable {
     pub name: String,
     /// The position of its name in its declaration.
     pub at: usize,
+    /// The statement that declares it, and its own part of that, such as `a[n] = {0}`.
+    pub statement: Range<usize>,
+    pub declarator: Range<usize>,
+    /// Its type or that of its elements, without attributes, such as `real(dp)` or `unsigned long`.
+    pub type_text: String,
+    /// The number of its dimensions, in Fortran.
+    pub rank: usize,
     pub shape: VariableShape,
     /// The type of the variable, or of its elements. None if that is no plain number.
     pub number: Option<NumberKind>,
@@ -125,6 +133,10 @@ impl Variable {
         Self {
             name: tree.key(name).into(),
             at: tree.tokens[name].bytes.start,
+            statement: reading.bytes(statement.span.clone()),
+            declarator: reading.bytes(declaration.span.clone()),
+            type_text: reading.type_text(type_words.clone()),
+            rank: reading.rank(name, type_words.clone()),
             shape,
             number: reading.number_kind(type_words.clone()),
             storage,
@@ -156,6 +168,41 @@ impl Reading<'_> {
             symbol.kind == SymbolKind::Variable
                 && symbol.declarations.iter().any(|own| own.name == position)
         })
+    }
+
+    fn type_text(&self, type_words: Span) -> String {
+        let tree = self.tree;
+        if type_words.is_empty() {
+            return String::new();
+        }
+
+        if tree.is_fortran(type_words.start) {
+            let end = tree
+                .find(type_words.clone(), &[",", "::"])
+                .unwrap_or(type_words.end);
+            return tree.text(type_words.start..end);
+        }
+
+        let is_attribute = |word: &&str| {
+            matches!(
+                *word,
+                "static" | "extern" | "const" | "constexpr" | "register"
+            )
+        };
+        let text = tree.text(type_words).replace('&', " ");
+        text.split_whitespace()
+            .filter(|word| !is_attribute(word))
+            .join(" ")
+    }
+
+    fn rank(&self, name: usize, type_words: Span) -> usize {
+        let tree = self.tree;
+        let mut holders = [name]
+            .into_iter()
+            .chain(tree.find(type_words, &["dimension"]));
+        let bounds =
+            holders.find(|&holder| tree.is_fortran(name) && tree.group(holder + 1).is_some());
+        bounds.map_or(0, |holder| tree.items_in(holder + 1).len())
     }
 
     fn number_kind(&self, type_words: Span) -> Option<NumberKind> {

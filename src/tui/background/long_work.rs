@@ -1,12 +1,13 @@
-//! The thread of one reduction, or of one round of inquiries.
+//! The thread of one piece of long work.
 
 use super::{Post, spawn};
 use crate::{
     campaign::{Wake, approval::approve_site_file},
     exec::StopSignal,
-    experiments::{self, InquiryRequest},
-    reduce::{self, ReduceProgress, ReduceRequest},
-    tui::effect::{InquiryNews, ReductionNews, ScreenEvent},
+    tui::{
+        effect::{ScreenEvent, WorkNews},
+        work::Work,
+    },
 };
 use anyhow::Result;
 use std::{
@@ -16,7 +17,7 @@ use std::{
 };
 
 /// A slow link cannot take a frame for each try.
-const BETWEEN_REPORTS: Duration = Duration::from_millis(500);
+const BETWEEN_REPORTS: Duration = Duration::from_millis(300);
 
 /// Dropping it stops the work, and waits until what that has is saved.
 pub struct LongWork {
@@ -25,26 +26,10 @@ pub struct LongWork {
 }
 
 impl LongWork {
-    pub fn reduce(request: Box<ReduceRequest>, post: Post, loader: Sender<Wake>) -> Result<Self> {
-        Self::start("reducer", move |stop| {
-            reduce(&request, stop, &post, &loader)
-        })
-    }
-
-    pub fn inquire(
-        requests: Vec<InquiryRequest>,
-        post: Post,
-        loader: Sender<Wake>,
-    ) -> Result<Self> {
-        Self::start("inquiries", move |stop| {
-            inquire(&requests, stop, &post, &loader)
-        })
-    }
-
-    fn start(name: &'static str, work: impl FnOnce(&StopSignal) + Send + 'static) -> Result<Self> {
+    pub fn start(work: Work, post: Post, loader: Sender<Wake>) -> Result<Self> {
         let stop = StopSignal::default();
         let own_stop = stop.clone();
-        let thread = spawn(name, move || work(&own_stop))?;
+        let thread = spawn("long work", move || run(&work, &own_stop, &post, &loader))?;
         Ok(Self {
             stop,
             thread: Some(thread),
@@ -52,40 +37,27 @@ impl LongWork {
     }
 }
 
-fn reduce(request: &ReduceRequest, stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
-    approve_site_file(&request.context);
+fn run(work: &Work, stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
+    approve_site_file(work.context());
+    let tell = |news| {
+        _ = post.send(ScreenEvent::Work {
+            kind: work.kind(),
+            news,
+        })
+    };
 
-    let tell = |news| _ = post.send(ScreenEvent::Reduction(news));
     let mut next_report = Instant::now();
-    let result = reduce::reduce(request, stop, &mut |progress: &ReduceProgress| {
+    let result = work.run(stop, &mut |page| {
         if Instant::now() >= next_report {
             next_report = Instant::now() + BETWEEN_REPORTS;
-            tell(ReductionNews::Progress(progress.clone()));
+            tell(WorkNews::Progress(page));
         }
     });
 
-    if let Ok(reduction) = &result {
-        super::report_new_rows(&reduction.rows, loader);
+    for file in result.iter().flat_map(|result| &result.rows) {
+        super::report_new_rows(file, loader);
     }
-    tell(ReductionNews::Ended(result));
-}
-
-fn inquire(requests: &[InquiryRequest], stop: &StopSignal, post: &Post, loader: &Sender<Wake>) {
-    let tell = |news| _ = post.send(ScreenEvent::Inquiry(news));
-
-    let mut results = Vec::new();
-    for request in requests.iter().take_while(|_| !stop.is_raised()) {
-        approve_site_file(&request.context);
-        let result = experiments::inquire(request, stop, &mut |progress| {
-            tell(InquiryNews::Progress(progress.clone()))
-        });
-
-        if let Ok(saved) = &result {
-            super::report_new_rows(&saved.rows, loader);
-        }
-        results.push(result);
-    }
-    tell(InquiryNews::Ended(results));
+    tell(WorkNews::Ended(result));
 }
 
 impl Drop for LongWork {

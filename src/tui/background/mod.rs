@@ -17,20 +17,20 @@ pub use task::{Clipping, Task, TaskResult};
 pub use worker::Worker;
 
 use super::{
-    effect::{Effect, JobCommand, ReductionNews, ScreenEvent},
+    effect::{Effect, JobCommand, ScreenEvent, WorkNews},
     panes::DetailRequest,
+    work::{Work, WorkKind},
     workbench::SharedCampaign,
 };
 use crate::{
     campaign::{Context, Diagnoser, Loader, Wake},
     diagnosis::Scope,
-    experiments::InquiryRequest,
     findings::Lookup,
-    tui::effect::InquiryNews,
 };
 use anyhow::{Context as _, Result};
 use long_work::LongWork;
 use std::{
+    collections::BTreeMap,
     path::Path,
     sync::{
         Arc,
@@ -51,8 +51,7 @@ pub struct Background {
     diagnoses: Sender<Order<Scope>>,
     jobs: Sender<JobCommand>,
     job_thread: Option<JoinHandle<()>>,
-    reducer: Option<LongWork>,
-    inquirer: Option<LongWork>,
+    long_work: BTreeMap<WorkKind, LongWork>,
     post: Post,
 }
 
@@ -84,8 +83,7 @@ impl Background {
             diagnoses,
             jobs,
             job_thread: Some(job_thread),
-            reducer: None,
-            inquirer: None,
+            long_work: BTreeMap::new(),
             post: post.clone(),
         })
     }
@@ -101,10 +99,8 @@ impl Background {
             Effect::Task(task) => order(&self.tasks, task, context),
             Effect::Jobs(command) => _ = self.jobs.send(command),
             Effect::Reload(options) => _ = self.loader.send(Wake::Reload(options)),
-            Effect::Reduce(request) => self.reduce(request),
-            Effect::Inquire(requests) => self.inquire(requests),
-            Effect::StopInquiring => self.inquirer.as_ref()?.stop.raise(),
-            Effect::StopReducing => self.reducer.as_ref()?.stop.raise(),
+            Effect::StartWork(work) => self.start_work(work),
+            Effect::StopWork(kind) => self.long_work.get(&kind)?.stop.raise(),
             Effect::CopyByTerminal(_) | Effect::Leave { .. } | Effect::Redraw | Effect::Quit => {
                 return Some(effect);
             }
@@ -112,22 +108,13 @@ impl Background {
         None
     }
 
-    fn inquire(&mut self, requests: Vec<InquiryRequest>) {
-        match LongWork::inquire(requests, self.post.clone(), self.loader.clone()) {
-            Ok(inquirer) => self.inquirer = Some(inquirer),
+    fn start_work(&mut self, work: Work) {
+        let kind = work.kind();
+        match LongWork::start(work, self.post.clone(), self.loader.clone()) {
+            Ok(started) => _ = self.long_work.insert(kind, started),
             Err(error) => {
-                let news = InquiryNews::Ended(vec![Err(error)]);
-                self.post.send(ScreenEvent::Inquiry(news)).ok();
-            }
-        }
-    }
-
-    fn reduce(&mut self, request: Box<crate::reduce::ReduceRequest>) {
-        match LongWork::reduce(request, self.post.clone(), self.loader.clone()) {
-            Ok(reducer) => self.reducer = Some(reducer),
-            Err(error) => {
-                let news = ReductionNews::Ended(Err(error));
-                self.post.send(ScreenEvent::Reduction(news)).ok();
+                let news = WorkNews::Ended(Err(error));
+                self.post.send(ScreenEvent::Work { kind, news }).ok();
             }
         }
     }

@@ -21,6 +21,7 @@ use crate::{
         memory::Memory,
         panes::{AfterSaving, ApprovalPane, DiffPane, DiffedRuns, DraftRequest, ExportPane},
         update::{SavedEntry, UserStep},
+        work::Work,
     },
     view::{self, DiffText, Page, ReviewOutline, Role},
     watch,
@@ -65,9 +66,9 @@ pub enum Task {
     SaveReview(PathBuf),
     CheckApplication(PathBuf),
     AskApproval(Vec<Job>),
-    AskToInquire(Box<InquiryRequest>),
+    AskToStart(Work),
     PlanInquiries(Vec<String>),
-    AskToReduce(Box<crate::reduce::ReduceRequest>),
+
     PlanFindings {
         finding_ids: Vec<String>,
         kind: RerunKind,
@@ -174,16 +175,8 @@ impl Task {
             Self::SaveReview(path) => save_review(worker, path),
             Self::CheckApplication(path) => check_application(worker, &path),
             Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
-            Self::AskToReduce(request) => {
-                request.ensure_confinement()?;
-                Ok(TaskResult::Approval(ApprovalPane::load_reduction(request)))
-            }
+            Self::AskToStart(work) => ask_to_start(work),
             Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, kind),
-            Self::AskToInquire(request) => {
-                Ok(TaskResult::Approval(ApprovalPane::load_inquiries(vec![
-                    *request,
-                ])))
-            }
             Self::PlanInquiries(finding_ids) => plan_inquiries(worker, &finding_ids),
 
             Self::PlanWithCompiler(job, name) => {
@@ -326,6 +319,13 @@ fn approval(worker: &Worker, jobs: Vec<Job>) -> TaskResult {
     TaskResult::Approval(ApprovalPane::load(jobs, &worker.reader.context))
 }
 
+fn ask_to_start(work: Work) -> Result<TaskResult> {
+    if let Work::Reduction(request) = &work {
+        request.ensure_confinement()?;
+    }
+    Ok(TaskResult::Approval(ApprovalPane::load_work(work)))
+}
+
 fn plan_inquiries(worker: &mut Worker, finding_ids: &[String]) -> Result<TaskResult> {
     let mut requests = Vec::new();
     for id in finding_ids {
@@ -333,7 +333,7 @@ fn plan_inquiries(worker: &mut Worker, finding_ids: &[String]) -> Result<TaskRes
         let cell = detail.failing_matrix().choose(None, None)?;
         requests.push(InquiryRequest::new(&detail, cell).with_context(|| id.clone())?);
     }
-    Ok(TaskResult::Approval(ApprovalPane::load_inquiries(requests)))
+    ask_to_start(Work::Diagnosis(requests))
 }
 
 fn plan_findings(

@@ -3,10 +3,9 @@
 use super::Pager;
 use crate::{
     campaign::{Context, Job},
-    experiments::InquiryRequest,
     findings::Finding,
-    reduce, text,
-    tui::update::Marking,
+    text,
+    tui::{update::Marking, work::Work},
     view,
 };
 use std::sync::Arc;
@@ -21,8 +20,7 @@ pub struct ApprovalPane {
 /// What is done once the user has said yes.
 pub enum Approvable {
     Run(Vec<Job>),
-    Reduce(Box<reduce::ReduceRequest>),
-    Inquire(Vec<InquiryRequest>),
+    Start(Work),
     /// The diagnosis of a whole group.
     Accept(Marking),
 }
@@ -37,26 +35,12 @@ impl ApprovalPane {
         }
     }
 
-    pub fn load_reduction(request: Box<reduce::ReduceRequest>) -> Self {
-        let Self { title, reader, .. } = Self::load(request.jobs(), &request.context);
+    pub fn load_work(work: Work) -> Self {
+        let Self { title, reader, .. } = Self::load(work.jobs(), work.context());
         Self {
             title,
             reader,
-            request: Approvable::Reduce(request),
-        }
-    }
-
-    /// `requests` has at least one.
-    pub fn load_inquiries(requests: Vec<InquiryRequest>) -> Self {
-        let jobs = requests
-            .iter()
-            .map(InquiryRequest::job_to_approve)
-            .collect();
-        let Self { title, reader, .. } = Self::load(jobs, &requests[0].context);
-        Self {
-            title,
-            reader,
-            request: Approvable::Inquire(requests),
+            request: Approvable::Start(work),
         }
     }
 
@@ -74,10 +58,9 @@ impl ApprovalPane {
     }
 
     pub fn question(&self) -> &'static str {
-        match self.request {
+        match &self.request {
             Approvable::Run(_) => "Run this?",
-            Approvable::Reduce(_) => "Reduce it?",
-            Approvable::Inquire(_) => "Diagnose it?",
+            Approvable::Start(work) => work.kind().question(),
             Approvable::Accept(_) => "Accept them all?",
         }
     }

@@ -26,7 +26,7 @@ pub use prompt::{Prompt, Purpose};
 pub use reader::Pager;
 pub use tab::Tab;
 
-use crate::campaign::JobId;
+use crate::{campaign::JobId, tui::work::WorkKind};
 
 /// Something that lies over the two panes until it is closed.
 pub enum Overlay {
@@ -38,8 +38,7 @@ pub enum Overlay {
     Export(Box<ExportPane>),
     Jobs { cursor: JobId },
     Overview(OverviewPane),
-    Reduction(Pager),
-    Inquiry(Pager),
+    Work { kind: WorkKind, reader: Pager },
     Features(Box<FeaturesPane>),
 }
 
@@ -51,9 +50,7 @@ impl Overlay {
 
     pub fn reader(&mut self) -> Option<&mut Pager> {
         match self {
-            Self::Text { reader, .. } | Self::Reduction(reader) | Self::Inquiry(reader) => {
-                Some(reader)
-            }
+            Self::Text { reader, .. } | Self::Work { reader, .. } => Some(reader),
             Self::Approval(pane) => Some(&mut pane.reader),
             Self::Diff(pane) => Some(&mut pane.reader),
             Self::Features(pane) => pane.evidence.as_mut(),

@@ -28,8 +28,7 @@ pub fn approve(app: &mut App, campaign: &Campaign) -> Result<()> {
     if let Some(Overlay::Approval(pane)) = app.overlays.pop() {
         match pane.request {
             Approvable::Run(jobs) => queue(app, jobs),
-            Approvable::Reduce(request) => super::reduction::begin(app, request),
-            Approvable::Inquire(requests) => super::inquiry::begin(app, requests),
+            Approvable::Start(work) => super::long_work::begin(app, work),
             Approvable::Accept(marking) => saving::save(app, campaign, marking)?,
         }
     }

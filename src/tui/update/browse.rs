@@ -281,8 +281,7 @@ fn choose_view(app: &mut App, triage: &Triage) {
 }
 
 fn quit(app: &mut App) {
-    if app.jobs.iter().all(|job| job.is_over()) && app.reduction.is_none() && app.inquiry.is_none()
-    {
+    if app.jobs.iter().all(|job| job.is_over()) && app.long_work.is_empty() {
         app.effects.push(Effect::Quit);
     } else {
         let question = "Jobs are running. Cancel them and quit? (y/n)";

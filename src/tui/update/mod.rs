@@ -10,11 +10,11 @@ mod diff;
 mod export;
 mod features;
 mod help;
-mod inquiry;
+
 mod jobs;
 mod keys;
+mod long_work;
 mod marks;
-mod reduction;
 mod replies;
 mod reruns;
 mod results;
@@ -22,10 +22,10 @@ mod saving;
 
 pub use arrivals::{after_first_load, renew_detail, renew_list};
 pub use features::receive_features;
-pub use inquiry::receive_inquiry;
+
 pub use keys::{paste, press, take_keys};
+pub use long_work::receive_work;
 pub use marks::{Chosen, Marking};
-pub use reduction::receive_reduction;
 pub use results::finish_task;
 pub use saving::{SavedEntry, UndoStep, UserStep, after_saving};
 
@@ -76,8 +76,9 @@ fn act_on_overlay(app: &mut App, campaign: &Campaign, action: Action) -> Result<
     match app.overlays.last_mut() {
         Some(Overlay::Export(_)) => export::act(app, campaign, action)?,
         Some(Overlay::Jobs { .. }) => jobs::act(app, action)?,
-        Some(Overlay::Inquiry(_)) if action == Action::Cancel => inquiry::stop(app),
-        Some(Overlay::Reduction(_)) if action == Action::Cancel => reduction::stop(app),
+        Some(&mut Overlay::Work { kind, .. }) if action == Action::Cancel => {
+            long_work::stop(app, kind)
+        }
         Some(Overlay::Overview(_)) => browse::act_on_overview(app, &campaign.triage, action),
         Some(Overlay::Diff(_)) if matches!(action, Action::Toggle | Action::Diff) => {
             diff::toggle_raw(app)

@@ -1,6 +1,6 @@
 //! The actions that plan jobs, and the approval that starts them.
 
-use super::help::choose_action;
+use super::{help::choose_action, long_work::start_or_show};
 use crate::{
     campaign::Job,
     experiments::Experiment,
@@ -13,13 +13,16 @@ use crate::{
         background::Task,
         effect::{Effect, ExternalCommand},
         panes::Purpose,
+        work::WorkKind,
     },
 };
 use anyhow::{Result, ensure};
 
-const MENU: [Action; 17] = [
+const MENU: [Action; 19] = [
     Action::Confirm,
+    Action::Investigate,
     Action::Diagnose,
+    Action::Workaround,
     Action::Reduce,
     Action::RunReduced,
     Action::RerunRow,
@@ -47,8 +50,10 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::Rerun => rerun_chosen(app, RerunKind::Cell)?,
         Action::RerunFailing => rerun_chosen(app, RerunKind::Failing)?,
         Action::Confirm => rerun_chosen(app, RerunKind::Confirm)?,
-        Action::Diagnose => super::inquiry::start_or_show(app)?,
-        Action::Reduce => super::reduction::start_or_show(app)?,
+        Action::Investigate => start_or_show(app, WorkKind::Investigation)?,
+        Action::Diagnose => start_or_show(app, WorkKind::Diagnosis)?,
+        Action::Workaround => start_or_show(app, WorkKind::Workaround)?,
+        Action::Reduce => start_or_show(app, WorkKind::Reduction)?,
         Action::RunReduced => rerun_chosen(app, RerunKind::Reduced)?,
         Action::RerunRow => rerun_current(app, RerunKind::Row)?,
         Action::RerunWith => {

@@ -1,6 +1,6 @@
 //! A finding as `list` prints it, and with all that `show` adds.
 
-use super::{EntryObject, by_change};
+use super::{EntryObject, WorkaroundObject, by_change};
 use crate::{
     campaign::{ControlOutcome, FindingDetail},
     findings::{Change, Finding, Matrix, Triage},
@@ -141,6 +141,7 @@ pub struct DetailObject<'a> {
     messages: Vec<MessageObject<'a>>,
     controls: Vec<ControlObject>,
     experiments: Vec<ExperimentObject<'a>>,
+    workarounds: Vec<WorkaroundObject<'a>>,
     history: Vec<EntryObject<'a>>,
     duplicates: Vec<DuplicateObject<'a>>,
 }
@@ -241,6 +242,12 @@ impl<'a> DetailObject<'a> {
             messages: messages.collect(),
             controls: controls.collect(),
             experiments: experiments.chain(of_inquiry).collect(),
+            workarounds: detail
+                .finding()
+                .workarounds()
+                .iter()
+                .map(|own| WorkaroundObject::new(own, None))
+                .collect(),
             history: history.collect(),
             duplicates: duplicates.collect(),
         }

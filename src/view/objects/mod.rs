@@ -13,6 +13,7 @@ mod reduction;
 mod report;
 mod run;
 mod summary;
+mod workaround;
 
 pub use entry::EntryObject;
 pub use family::FamilyObject;
@@ -23,6 +24,7 @@ pub use reduction::ReductionObject;
 pub use report::{BundleObject, DraftObject, RecipeObject};
 pub use run::{DiffObject, ExplanationObject, ProblemObject, RunObject};
 pub use summary::SummaryObject;
+pub use workaround::WorkaroundObject;
 
 use crate::findings::{Change, ChangeCount};
 use indexmap::IndexMap;

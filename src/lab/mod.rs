@@ -1,6 +1,15 @@
-//! Runs the experiments of one inquiry, and keeps a record of each.
+//! Runs a series of experiments on one failure, and keeps a record of each.
+//!
+//! `experiments` uses a lab to find whose fault the failure is, and `workaround` to find a way round it.
 
-use super::{InquiryProgress, InquiryRequest};
+mod halving;
+mod request;
+mod specimen;
+
+pub use halving::halve;
+pub use request::{LabProgress, LabRequest, SavedInquiry};
+pub use specimen::{FileEdits, Specimen, with_compiler, with_flags, with_variables};
+
 use crate::{
     campaign::{Job, JobResult},
     exec::{StopSignal, Workload},
@@ -23,15 +32,17 @@ const SECONDS_OF_REPEATS: f64 = 1.5;
 const FEWEST_REPEATS: usize = 2;
 const MOST_REPEATS: usize = 20;
 
-/// Runs the experiments of one inquiry. None is run twice, even if the inquiry was stopped in between.
+/// Runs the experiments on one failure. None is run twice, even if the work was stopped in between.
 pub struct Lab<'a> {
-    pub request: &'a InquiryRequest,
+    pub request: &'a LabRequest,
     /// All that has been tried, in order.
     pub record: Vec<TriedChange>,
     /// Once it is known which file of an application is at fault, only that one is varied.
     pub mix: Option<Mix>,
     /// An edited program could not be tested, so the suspects have not been cleared.
     pub has_untested_edit: bool,
+    /// The experiments of the same work, before it was stopped.
+    earlier: &'a [TriedChange],
     original: OriginalFailure,
     /// The exit status that the same failure has.
     status: Option<i64>,
@@ -39,7 +50,7 @@ pub struct Lab<'a> {
     started_early: Vec<TrialHandle>,
     runner: Runner,
     stop: &'a StopSignal,
-    report: &'a mut dyn FnMut(&InquiryProgress),
+    report: &'a mut dyn FnMut(&LabProgress),
 }
 
 /// A build in which some compiles are those of a trial, and the others those of a build that works.
@@ -52,12 +63,14 @@ pub struct Mix {
 
 impl<'a> Lab<'a> {
     pub fn new(
-        request: &'a InquiryRequest,
+        request: &'a LabRequest,
+        earlier: &'a [TriedChange],
         stop: &'a StopSignal,
-        report: &'a mut dyn FnMut(&InquiryProgress),
+        report: &'a mut dyn FnMut(&LabProgress),
     ) -> Self {
         Self {
             request,
+            earlier,
             record: Vec::new(),
             mix: None,
             has_untested_edit: false,
@@ -70,6 +83,10 @@ impl<'a> Lab<'a> {
         }
     }
 
+    pub fn is_resumed(&self) -> bool {
+        !self.earlier.is_empty()
+    }
+
     /// Call it once a trial has shown the failure. Only then does a pass of our copy prove anything.
     pub fn trust_copy(&mut self) {
         self.original.copy = CopyState::Sound;
@@ -77,7 +94,7 @@ impl<'a> Lab<'a> {
 
     /// Lets a trial that will be needed run beside the next one.
     pub fn start_early(&mut self, trial: &Trial) {
-        if self.request.earlier.is_empty() {
+        if !self.is_resumed() {
             self.started_early.push(self.runner.submit(trial.clone()));
         }
     }
@@ -144,14 +161,14 @@ impl<'a> Lab<'a> {
         }
 
         let key = key_of(&trial);
-        let mut known = self.record.iter().chain(&self.request.earlier);
+        let mut known = self.record.iter().chain(self.earlier);
         if let Some(known) =
             known.find(|known| known.key == key && known.result != ChangeResult::CouldNotTest)
         {
             return Ok(known.clone());
         }
 
-        (self.report)(&InquiryProgress {
+        (self.report)(&LabProgress {
             program: trial.run.program.name.clone(),
             done: self.record.clone(),
             trying: change.into(),
@@ -176,6 +193,9 @@ impl<'a> Lab<'a> {
             detail: detail_of(&conclusion, result),
             locations: named_lines(&conclusion, &handle.trial.source),
             seconds: conclusion.run.observation.seconds.unwrap_or_default(),
+            own_seconds: own_seconds(&conclusion.run.observation.stdout),
+            has_built: result == ChangeResult::Passes || conclusion.run.last_stage() == Stage::Run,
+            is_unproven: result == ChangeResult::Passes && conclusion.obstacle.is_some(),
             key,
         })
     }
@@ -293,4 +313,12 @@ fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<FaultLine> {
         .unique()
         .take(InquiryAnswer::MOST_LOCATIONS)
         .collect()
+}
+
+/// The last time that a program reports of itself, as in `Elapsed time: 1.25 s`.
+fn own_seconds(stdout: &str) -> Option<f64> {
+    let report = regex!(
+        r"(?im)\b(?:elapsed|runtime|time)\b[^\d\n]{0,20}(\d+\.\d+(?:e[-+]?\d+)?) *(?:s\b|sec)"
+    );
+    report.captures_iter(stdout).last()?[1].parse().ok()
 }

@@ -1,9 +1,8 @@
-//! The trial that an inquiry varies, and the ways in which it does.
+//! The trial that a lab varies, and the ways in which it does.
 
-use super::{inquiry::installed_compilers, suspects};
 use crate::{
     model::{HOST, Lang, Model, Toolchain},
-    site::{self, InstalledCompiler},
+    site::{self, InstalledCompiler, installed_compilers},
     source::{DataFlow, Dialect, FlowEdit, SourceFile},
     text::OrEmpty,
     toolchain::{self, FlagEdit, FlagRole},
@@ -63,12 +62,6 @@ impl Specimen {
 
     pub fn is_openmp(&self) -> bool {
         toolchain::model_in(self.trial.build()) == Some(Model::Openmp)
-    }
-
-    pub fn means_the_same_serially(&self) -> bool {
-        self.flows
-            .iter()
-            .all(|flow| suspects::means_the_same_serially(flow))
     }
 
     pub fn on_host(&self) -> Result<Trial> {
