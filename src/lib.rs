@@ -21,6 +21,7 @@ mod investigate;
 mod lab;
 mod marks;
 mod model;
+mod recheck;
 mod reduce;
 mod report;
 mod rerun;

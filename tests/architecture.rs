@@ -6,7 +6,7 @@ use std::{collections::HashMap, fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 28] = [
+const LAYERS: [&str; 29] = [
     "text",
     "model",
     "toolchain",
@@ -25,6 +25,7 @@ const LAYERS: [&str; 28] = [
     "campaign",
     "lab",
     "rerun",
+    "recheck",
     "run",
     "capture",
     "experiments",

@@ -6,7 +6,9 @@ use crate::{
     },
     findings::Finding,
     model::{Lang, Problem, Toolchain},
-    source::{Dialect, LARGEST_SOURCE, Outline},
+    source::{
+        ConstructSite, DataFlow, Dialect, LARGEST_SOURCE, Outline, SourceFile, construct_sites,
+    },
     watch,
 };
 use anyhow::{Context, Result, ensure};
@@ -22,9 +24,18 @@ use walkdir::{DirEntry, WalkDir};
 pub struct Application {
     /// In the order in which they first occur.
     pub features: Vec<UsedFeature>,
+    /// For each file that has directives.
+    pub sites: Vec<FileSites>,
     pub file_count: usize,
     /// The files that could not be read.
     pub problems: Vec<Problem>,
+}
+
+/// The constructs that one file uses together.
+pub struct FileSites {
+    pub path: PathBuf,
+    pub dialect: Dialect,
+    pub sites: Vec<ConstructSite>,
 }
 
 /// One feature, in one language.
@@ -90,6 +101,7 @@ impl Application {
 
         let mut application = Self {
             features: Vec::new(),
+            sites: Vec::new(),
             file_count: 0,
             problems,
         };
@@ -120,7 +132,18 @@ impl Application {
             };
 
             self.file_count += 1;
-            let outline = Outline::read(&bytes, Dialect::of(&name, Some(lang), ""));
+            let dialect = Dialect::of(&name, Some(lang), "");
+            let outline = Outline::read(&bytes, dialect);
+            if !outline.directives.is_empty() {
+                let sites =
+                    construct_sites(&DataFlow::read(&SourceFile::new(&*name, bytes), dialect));
+                self.sites.push(FileSites {
+                    path: file.clone(),
+                    dialect,
+                    sites,
+                });
+            }
+
             for feature in features_of_file(knowledge, &outline) {
                 let place = SourcePlace {
                     file: file.clone(),

@@ -1,6 +1,9 @@
 //! What was opened, and the settings, site file and rules that apply to it.
 
-use super::source_watch::SourceWatch;
+use super::{
+    known::{self, KnownBug},
+    source_watch::SourceWatch,
+};
 use crate::{
     config::{GivenLabels, Limits, Settings, Site, StateDir, UserDirs},
     diagnosis::Knowledge,
@@ -27,6 +30,10 @@ pub struct Options {
     pub baseline: Option<PathBuf>,
     pub state: Option<PathBuf>,
     pub source_root: Option<PathBuf>,
+    /// Catalogues of known bugs, besides those of the settings.
+    pub known: Vec<PathBuf>,
+    /// These results are opened as a catalogue, so they are matched with no other.
+    pub is_catalogue: bool,
     pub user: UserDirs,
     /// Plain logs are read even beside other results.
     pub reads_logs: bool,
@@ -56,12 +63,18 @@ pub struct Context {
     knowledge_files: Vec<RuleFile>,
     /// The first frame need not wait for it.
     knowledge: OnceLock<Knowledge>,
+    known_bugs: OnceLock<Vec<KnownBug>>,
 }
 
 impl Context {
     /// Fails if a path that the user gave does not exist.
     pub fn open(options: Options) -> Result<Self> {
-        for path in itertools::chain!(&options.paths, &options.baseline, &options.source_root) {
+        for path in itertools::chain!(
+            &options.paths,
+            &options.baseline,
+            &options.source_root,
+            &options.known
+        ) {
             fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
         }
 
@@ -91,6 +104,18 @@ impl Context {
         let knowledge_files = files.knowledge_files();
 
         let mut problems = files.problems;
+        for path in settings
+            .known
+            .iter()
+            .filter(|path| !options.is_catalogue && !path.exists())
+        {
+            problems.push(Problem::new(
+                path,
+                None,
+                "the settings name this catalogue of known bugs, but it is not there",
+            ));
+        }
+
         let rules = Rules::with(&rule_files).unwrap_or_else(|mistake| {
             problems.push(mistake);
             Rules::built_in()
@@ -116,6 +141,7 @@ impl Context {
             rule_files,
             knowledge_files,
             knowledge: OnceLock::new(),
+            known_bugs: OnceLock::new(),
         }
     }
 
@@ -128,6 +154,17 @@ impl Context {
             }
             knowledge
         })
+    }
+
+    /// The catalogues of known bugs that findings are matched with.
+    pub fn catalogues(&self) -> impl Iterator<Item = &PathBuf> {
+        let all = self.options.known.iter().chain(&self.settings.known);
+        all.unique().filter(|_| !self.options.is_catalogue)
+    }
+
+    /// The first call reads the catalogues.
+    pub fn known_bugs(&self) -> &[KnownBug] {
+        self.known_bugs.get_or_init(|| known::read_all(self))
     }
 
     /// The folders that hold settings, rules and templates. The user's own comes first.

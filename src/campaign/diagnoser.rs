@@ -1,6 +1,6 @@
 //! Reads the runs and the sources that diagnoses need, each of them once.
 
-use super::{Context, RunReader, SourceSearch};
+use super::{Context, RunReader, SourceSearch, known::Matcher};
 use crate::{
     diagnosis::{self, DiagnosisInput, Evidence, FeatureTable, RunEvidence, Scope, WantedRun},
     findings::{Proposals, Triage},
@@ -25,6 +25,7 @@ const LONGEST_QUEUE: usize = 16;
 pub struct Diagnoser {
     reader: RunReader,
     evidence: Evidence,
+    matcher: Matcher,
 }
 
 impl AsRef<Triage> for Triage {
@@ -44,6 +45,7 @@ impl Diagnoser {
         Self {
             reader: RunReader::new(context),
             evidence: Evidence::default(),
+            matcher: Matcher::default(),
         }
     }
 
@@ -56,8 +58,16 @@ impl Diagnoser {
 
     /// `hold` gives a hold on the campaign, which is let go before any file is read.
     pub fn propose<T: Deref<Target: AsRef<Triage>>>(&mut self, hold: impl Fn() -> T) -> Proposals {
-        let input = self.study(hold, Scope::Findings);
-        diagnosis::propose(self.reader.context.knowledge(), &input, &self.evidence)
+        let input = self.study(&hold, Scope::Findings);
+        let mut proposals =
+            diagnosis::propose(self.reader.context.knowledge(), &input, &self.evidence);
+
+        if !self.reader.context.known_bugs().is_empty() {
+            let unmatched = Matcher::gather(hold().as_ref());
+            self.matcher
+                .add_matches(&unmatched, &mut proposals, &mut self.reader);
+        }
+        proposals
     }
 
     /// It goes by the diagnoses that the findings have now.

@@ -150,7 +150,7 @@ fn verified(reference: &RunRef, run: &Run, classifier: &mut Classifier) -> Resul
         return Err(has_changed(&reference.file));
     }
 
-    // Only people need the time, so it is not normalised when a million rows are indexed.
+    // Only people need the time as text, so it is not normalised when a million rows are indexed.
     let mut run = run.clone();
     if let Some(time) = run
         .observation

@@ -31,7 +31,14 @@ const TASKS: [HelpSection; 6] = [
     },
     HelpSection {
         heading: "Investigate",
-        commands: &["investigate", "diagnose", "workaround", "reduce", "rerun"],
+        commands: &[
+            "investigate",
+            "diagnose",
+            "workaround",
+            "reduce",
+            "rerun",
+            "recheck",
+        ],
     },
     HelpSection {
         heading: "Report",

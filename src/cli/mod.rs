@@ -81,6 +81,10 @@ struct Cli {
     #[arg(long, global = true, value_name = "DIR", display_order = LAST)]
     source_root: Option<PathBuf>,
 
+    /// A campaign with marks, or an OffTarget checkout, whose bugs are looked for. May be repeated
+    #[arg(long, global = true, value_name = "PATH", env = "OFFTRIAGE_KNOWN", display_order = LAST)]
+    known: Vec<PathBuf>,
+
     /// Read all of each plain log, and not only the failures that other results lack
     #[arg(long, global = true, display_order = LAST)]
     logs: bool,
@@ -146,6 +150,8 @@ fn run(cli: Cli) -> Result<Answer> {
         baseline: cli.baseline,
         state: cli.state,
         source_root: cli.source_root,
+        known: cli.known,
+        is_catalogue: false,
         user: UserDirs::find(),
         reads_logs: cli.logs,
         given_labels: GivenLabels {

@@ -17,6 +17,8 @@ pub struct Settings {
     pub theme: Option<String>,
     pub keymap: Option<String>,
     pub source_root: Option<PathBuf>,
+    /// Catalogues of known bugs.
+    pub known: Vec<PathBuf>,
     /// Saved queries, by name.
     pub filters: IndexMap<String, String>,
     #[serde(rename = "label")]
@@ -70,6 +72,9 @@ impl Settings {
         let mut settings: Self = parse_toml(path, &content)?;
 
         settings.source_root = settings.source_root.map(|root| base.join(root));
+        for catalogue in &mut settings.known {
+            *catalogue = base.join(&catalogue);
+        }
         for label in &mut settings.labels {
             label.path = base.join(&label.path);
         }
@@ -93,6 +98,7 @@ impl Settings {
             theme: self.theme.or(other.theme),
             keymap: self.keymap.or(other.keymap),
             source_root: self.source_root.or(other.source_root),
+            known: [self.known, other.known].concat(),
             filters: other.filters.into_iter().chain(self.filters).collect(),
             labels: [self.labels, other.labels].concat(),
             scrub: [self.scrub, other.scrub].concat(),

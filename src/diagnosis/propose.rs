@@ -54,6 +54,7 @@ pub fn propose(knowledge: &Knowledge, input: &DiagnosisInput, evidence: &Evidenc
             features: features.sorted().dedup().map(name_of).collect(),
             family: membership.family,
             inquiry: inquiries::of_finding(&context, &runs.finding, &runs.cases).cloned(),
+            known: None,
         };
         proposals.insert(runs.finding.key().into(), Arc::new(proposal));
     }

@@ -7,13 +7,21 @@ use std::{env, fs, path::Path, sync::LazyLock, time::Duration};
 /// A hung file system or driver must not hang us.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// Shell text that gives a shell the `module` command.
+pub(super) const START_MODULES: &str = include_str!("modules.sh");
+
 /// What a shell line prints to its standard output.
 pub fn ask(line: &str) -> String {
     let output = Shell::new(Path::new("."), PATIENCE, &StopSignal::default()).run(line);
     output.map(|output| output.stdout).unwrap_or_default()
 }
 
-/// The same with every byte, however many there are. None if the line fails.
+/// The same in a shell that has `module`, if this node has modules.
+pub fn ask_with_modules(line: &str) -> String {
+    ask(&format!("{START_MODULES}\n{line}"))
+}
+
+/// What a shell line prints, with every byte, however many there are. None if the line fails.
 pub fn output_of(line: &str, folder: &Path) -> Option<Vec<u8>> {
     let file = tempfile::NamedTempFile::new_in(env::temp_dir()).ok()?;
     let line = format!("{line} >{}", text::quote_path(file.path()));

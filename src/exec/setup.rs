@@ -37,7 +37,8 @@ impl Setups {
         let before = scratch::listing(shell.folder);
         let quoted = lines.iter().map(|line| quote(line)).join(" ");
         let script = format!(
-            "_ot_state={STATE_FILE}; _ot_lines=({quoted}); {}",
+            "_ot_state={STATE_FILE}; _ot_lines=({quoted}); _ot_modules={}; {}",
+            quote(super::node::START_MODULES),
             include_str!("setup.sh")
         );
         shell.limit = TIME_LIMIT;

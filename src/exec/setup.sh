@@ -1,20 +1,14 @@
 # Runs a job's set-up lines, and writes a script that gives another shell the state that they leave.
-# setup.rs sets _ot_lines and _ot_state above this. Until all lines have worked, the file holds only
-# the number of the line that is running.
+# setup.rs sets _ot_lines, _ot_modules and _ot_state above this. Until all lines have worked, the file
+# holds only the number of the line that is running.
 
 _ot_known=" $(compgen -v | command -p tr '\n' ' ') "
 _ot_exported=$(compgen -e)
 _ot_folder=$(pwd -P)
 _ot_temporary=$TMPDIR
 
-# A batch job's shell may not have `module` yet.
-if [[ "${_ot_lines[*]}" =~ (module|ml)\  ]] && ! type module >/dev/null 2>&1; then
-    for _ot_name in "$MODULESHOME/init/bash" /usr/share/{lmod/lmod,[mM]odules}/init/bash; do
-        if [ -r "$_ot_name" ]; then
-            . "$_ot_name"
-            break
-        fi
-    done
+if [[ "${_ot_lines[*]}" =~ (module|ml)\  ]]; then
+    eval "$_ot_modules"
 fi
 
 for _ot_number in "${!_ot_lines[@]}"; do

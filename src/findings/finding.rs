@@ -96,6 +96,7 @@ impl Finding {
             features: Vec::new(),
             family: None,
             inquiry: None,
+            known: None,
         });
         for entry in finding
             .review

@@ -22,6 +22,7 @@ mod overview;
 mod proposal;
 mod query;
 mod summary;
+mod timeline;
 mod titles;
 mod traits;
 mod triage;
@@ -43,4 +44,5 @@ pub use overview::{Overview, OverviewCell, Regression, overview, unexpected_pass
 pub use proposal::{Family, Proposal, Proposals};
 pub use query::Query;
 pub use summary::{FindingSummary, ProgramVariant, RunRole, anchor_runs, summarize};
+pub use timeline::{Night, Timeline};
 pub use triage::{Triage, Update};

@@ -1,7 +1,7 @@
 //! What `diagnosis` proposes for a finding, as plain data, and what people have made of it.
 
 use super::Finding;
-use crate::model::{Cause, Diagnosis, FaultLine, Inquiry, Outcome, Workaround};
+use crate::model::{Cause, Diagnosis, FaultLine, Inquiry, KnownMatch, Outcome, Workaround};
 use foldhash::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 pub type Proposals = HashMap<String, Arc<Proposal>>;
 
 /// The diagnosis and the family that we propose for a finding, with the reason.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Proposal {
     pub diagnosis: Diagnosis,
     pub reason: String,
@@ -23,6 +23,7 @@ pub struct Proposal {
     pub family: Option<Arc<Family>>,
     /// The newest series of experiments on it.
     pub inquiry: Option<Arc<Inquiry>>,
+    pub known: Option<Arc<KnownMatch>>,
 }
 
 /// Findings that most likely have one cause.
@@ -60,6 +61,7 @@ impl Proposal {
             features: Vec::new(),
             family: None,
             inquiry: None,
+            known: None,
         })
     }
 }

@@ -1,8 +1,8 @@
 //! All that the index knows about one finding, and which of its runs are worth reading.
 
 use super::{
-    Duplicate, Finding, Focus, HistoryEntry, Matrix, Triage, duplicates::likely_duplicates,
-    family_members, history, mark_resolution, matrix,
+    Duplicate, Finding, Focus, HistoryEntry, Matrix, Timeline, Triage,
+    duplicates::likely_duplicates, family_members, history, mark_resolution, matrix,
 };
 use crate::{
     index::{ConditionsId, ProgramId, Record, RunRef, Side, SignatureId},
@@ -38,6 +38,7 @@ pub struct FindingSummary {
     pub runs: Vec<ChosenRun>,
     /// Not every run is among `runs`.
     pub is_abridged: bool,
+    pub timeline: Timeline,
     pub history: Vec<HistoryEntry>,
     pub duplicates: Vec<Duplicate>,
     /// The other findings of its family.
@@ -142,6 +143,7 @@ pub fn summarize(triage: &Triage, finding: &Arc<Finding>, focus: &Focus) -> Find
             .collect(),
         runs: chooser.chosen,
         is_abridged: chooser.is_abridged,
+        timeline: triage.timeline(finding),
         history: history(triage, finding),
         duplicates,
         relatives,

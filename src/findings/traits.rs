@@ -1,36 +1,10 @@
 //! Facts about a finding that take a look at all the runs of its programs.
 
 use super::{Finding, grouping::Grouping};
-use crate::index::{ProgramId, Record};
+use crate::index::ProgramId;
 use itertools::Itertools;
 
 impl Grouping<'_> {
-    /// Whether some program both shows the finding and works, in one cell and one version.
-    pub fn is_flaky(self, finding: &Finding) -> bool {
-        self.members(finding)
-            .any(|program| self.is_flaky_program(finding, program))
-    }
-
-    fn is_flaky_program(self, finding: &Finding, program: ProgramId) -> bool {
-        let index = self.index;
-        let contradicts = |failure: &Record, other: &Record| {
-            let here = index.conditions(failure);
-            let there = index.conditions(other);
-            index.works_in_place_of(other, failure)
-                && here.cell == there.cell
-                && here.side == there.side
-        };
-
-        let mut failures = self
-            .failures(finding, program)
-            .unique_by(|record| (record.conditions, record.source_hash));
-        failures.any(|failure| {
-            index
-                .records_of(program)
-                .any(|other| contradicts(failure, other))
-        })
-    }
-
     /// Whether it fails on the host alone. That needs evidence: wherever a program shows it, that
     /// toolchain has passed the program on a GPU, and never failed it there.
     pub fn is_host_only(self, finding: &Finding) -> bool {

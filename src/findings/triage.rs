@@ -312,7 +312,7 @@ impl Triage {
             .collect()
     }
 
-    /// Whether some program both shows the finding and works, in one cell.
+    /// Whether some program's failures and passes are mixed, in one cell.
     pub fn is_flaky(&self, finding: &Finding) -> bool {
         self.grouping().is_flaky(finding)
     }

@@ -30,7 +30,7 @@ pub use native::to_row;
 pub use offtarget::affected_folder;
 pub use openmp_vv::variable_of_source;
 pub use rows::is_whole_line;
-pub use time::normalise_time;
+pub use time::{TimeReader, normalise_time};
 
 use crate::{
     config::{self, Label},

@@ -1,7 +1,7 @@
 //! Reads the usual spellings of a date.
 
-use crate::text;
-use jiff::{Timestamp, civil::DateTime, fmt::rfc2822};
+use crate::{model::RunTime, text};
+use jiff::{Timestamp, civil::DateTime, fmt::rfc2822, tz::TimeZone};
 use regex::regex;
 
 /// A number above this is seconds since 1970, and one above the next is milliseconds.
@@ -15,6 +15,79 @@ const DATE_LAYOUTS: [&str; 4] = [
     "%a %d %b %Y %I:%M:%S %p",
     "%a %d %b %Y %H:%M:%S",
 ];
+
+/// Reads the times of many runs. Most differ from the last one only in their time of day, which is
+/// then all that is read.
+#[derive(Default)]
+pub struct TimeReader {
+    last_text: String,
+    /// In seconds since 1970. None if `last_text` could not be read.
+    last_seconds: Option<i64>,
+}
+
+impl TimeReader {
+    /// Where `2026-10-26T09:11:00Z` has its time of day.
+    const CLOCK: std::ops::Range<usize> = 11..19;
+
+    /// A time with no zone is taken to be in UTC.
+    pub fn read(&mut self, text: &str) -> Option<RunTime> {
+        if text == self.last_text {
+            return RunTime::new(self.last_seconds?);
+        }
+        if let Some(seconds) = self.on_last_day(text) {
+            return RunTime::new(seconds);
+        }
+
+        text.clone_into(&mut self.last_text);
+        self.last_seconds = seconds_of(text);
+        RunTime::new(self.last_seconds?)
+    }
+
+    fn on_last_day(&self, text: &str) -> Option<i64> {
+        let new = text.as_bytes();
+        let old = self.last_text.as_bytes();
+
+        let is_same_day = new.get(..Self::CLOCK.start)? == old.get(..Self::CLOCK.start)?;
+        if !is_same_day || zone_of(new)? != zone_of(old)? {
+            return None;
+        }
+        Some(
+            self.last_seconds? + clock_seconds(&new[Self::CLOCK])?
+                - clock_seconds(&old[Self::CLOCK])?,
+        )
+    }
+}
+
+/// What follows the time of day, and any fraction of its second.
+fn zone_of(time: &[u8]) -> Option<&[u8]> {
+    let rest = time.get(TimeReader::CLOCK.end..)?;
+    let fraction = rest
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit() || **byte == b'.');
+    Some(&rest[fraction.count()..])
+}
+
+/// The seconds since midnight of `09:11:00`.
+fn clock_seconds(clock: &[u8]) -> Option<i64> {
+    let &[h1, h2, b':', m1, m2, b':', s1, s2] = clock else {
+        return None;
+    };
+    let number = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit())
+            .then(|| i64::from((tens - b'0') * 10 + (ones - b'0')))
+    };
+    Some(number(h1, h2)? * 3600 + number(m1, m2)? * 60 + number(s1, s2)?)
+}
+
+fn seconds_of(text: &str) -> Option<i64> {
+    let time = normalise_time(text)?;
+    if let Ok(instant) = time.parse::<Timestamp>() {
+        return Some(instant.as_second());
+    }
+
+    let local: DateTime = time.get(..TimeReader::CLOCK.end)?.parse().ok()?;
+    Some(TimeZone::UTC.to_timestamp(local).ok()?.as_second())
+}
 
 /// RFC 3339 in UTC, or without a zone if the text names none.
 ///

@@ -4,7 +4,8 @@
 
 use super::{FileId, SourceHash, files::SkippedLines, record::RunAttributes};
 use crate::{
-    model::{Position, Run, Target, Toolchain},
+    formats::TimeReader,
+    model::{Position, Run, RunTime, Target, Toolchain},
     signature::{Classification, Kind, Signature},
     text::OrEmpty,
     toolchain,
@@ -31,6 +32,7 @@ pub struct Batch {
     key: Vec<u8>,
     /// The key of the last row, which the next nearly always shares.
     last_key: Vec<u8>,
+    times: TimeReader,
 }
 
 /// One run of a batch.
@@ -40,6 +42,7 @@ pub(super) struct BatchRow {
     pub conditions: usize,
     pub verdict: BatchOutcome,
     pub source_hash: SourceHash,
+    pub time: Option<RunTime>,
     pub position: Position,
 }
 
@@ -114,6 +117,7 @@ impl Batch {
                 }
             },
             source_hash: SourceHash::of(program.source_hash.or_empty()),
+            time: self.times.read(run.observation.time.or_empty()),
             position,
         };
         self.rows.push(row);

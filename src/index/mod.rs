@@ -97,6 +97,7 @@ impl Index {
                     BatchOutcome::Signature(position) => signatures[position].into(),
                 },
                 source_hash: row.source_hash,
+                time: row.time,
                 location: self.locations.add(batch.file, row.position),
             };
             self.push(record);

@@ -1,9 +1,9 @@
-//! What the index keeps of one run, in 32 bytes.
+//! What the index keeps of one run, in 36 bytes.
 
 use super::{
     CellId, ConditionsId, ProgramId, SignatureId, ToolchainId, VariantId, location::Location,
 };
-use crate::model::{Lang, Model, Origin, Outcome};
+use crate::model::{Lang, Model, Origin, Outcome, RunTime};
 use std::{hash::BuildHasher, num::NonZeroU32};
 
 /// What the index keeps of one run.
@@ -11,13 +11,14 @@ pub struct Record {
     pub program: ProgramId,
     pub conditions: ConditionsId,
     pub source_hash: SourceHash,
+    pub time: Option<RunTime>,
     /// The same program's record before this one.
     pub(super) previous: RecordLink,
     pub(super) verdict: PackedOutcome,
     pub(super) location: Location,
 }
 
-const _: () = assert!(size_of::<Record>() == 32);
+const _: () = assert!(size_of::<Record>() == 36);
 
 impl Record {
     pub fn signature(&self) -> Option<SignatureId> {

@@ -51,6 +51,8 @@ pub struct InvestigationRequest {
 pub struct Investigation {
     pub finding: Arc<Finding>,
     pub toolchain: String,
+    /// Some catalogue of known bugs has been searched.
+    pub has_catalogue: bool,
     pub inquiry: Arc<Inquiry>,
     /// For each workaround, the file that has its patch.
     pub patches: Vec<Option<PathBuf>>,
@@ -83,7 +85,13 @@ impl InvestigationRequest {
         Ok(Self {
             inquiry: InquiryRequest::new(detail, cell)?,
             reduction: reduction.map_err(|error| format!("{error:#}")),
-            hints: Vec::new(),
+            hints: detail
+                .finding()
+                .proposal
+                .known
+                .iter()
+                .flat_map(|known| known.hints.clone())
+                .collect(),
             budget: Duration::from_mins(LabRequest::USUAL_MINUTES),
         })
     }
@@ -225,6 +233,7 @@ impl Steps<'_> {
         Ok(Investigation {
             finding,
             toolchain: crate::toolchain::of(&subject.failure.platform).to_string(),
+            has_catalogue: subject.context.catalogues().next().is_some(),
             inquiry,
             patches: Vec::new(),
             reduced: None,

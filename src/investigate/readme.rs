@@ -5,7 +5,7 @@ use crate::{
     model::{Cause, Diagnosis},
     report::{fence, prose},
     text,
-    view::workaround,
+    view::{known_sentence, workaround},
 };
 use std::path::Path;
 
@@ -116,8 +116,12 @@ fn how_to_carry_on(found: &Investigation) -> String {
     }
 }
 
-fn is_known(_found: &Investigation) -> String {
-    "no catalogue was searched. Give one with --known.".into()
+fn is_known(found: &Investigation) -> String {
+    match &found.finding.proposal.known {
+        Some(known) => known_sentence(known),
+        None if found.has_catalogue => "it matches no bug of the catalogues.".into(),
+        None => "no catalogue was searched. Give one with --known.".into(),
+    }
 }
 
 fn what_to_send(found: &Investigation) -> String {

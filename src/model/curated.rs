@@ -35,6 +35,10 @@ pub struct CuratedFinding {
     pub controls: Vec<CuratedControl>,
     pub citations: Vec<String>,
     pub workaround: String,
+    /// Where it was reported.
+    pub report: Option<String>,
+    /// Its curators do not publish it.
+    pub is_hidden: bool,
     pub notes: Vec<CuratedNote>,
     /// It lies outside the folders that were opened, so it is listed only when runs attach to it.
     pub is_outside: bool,

@@ -21,6 +21,7 @@ mod curated;
 mod diagnosis;
 mod expectation;
 mod inquiry;
+mod known;
 mod labels;
 mod language;
 mod outcome;
@@ -28,6 +29,7 @@ mod problem;
 mod reduced;
 mod release;
 mod run;
+mod run_time;
 mod signal;
 mod variation;
 mod verdict_line;
@@ -42,6 +44,7 @@ pub use curated::{
 pub use diagnosis::Diagnosis;
 pub use expectation::Expectation;
 pub use inquiry::{Cause, ChangeResult, FaultLine, Inquiry, InquiryAnswer, TriedChange};
+pub use known::{KnownMatch, Likeness};
 pub use labels::{HOST, LabelKey, Layout, LayoutRow, Target, Toolchain, UNKNOWN};
 pub use language::{Lang, Model, ProgramKind};
 pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
@@ -51,6 +54,7 @@ pub use release::{compare_releases, is_later_release, is_numbered_release, may_b
 pub use run::{
     Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run, Stage,
 };
+pub use run_time::RunTime;
 pub use signal::{signal_name, signal_number};
 pub use variation::Variation;
 pub use verdict_line::VerdictLine;

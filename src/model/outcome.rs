@@ -75,6 +75,9 @@ pub enum UnknownReason {
     NotRun,
     #[strum(to_string = "runs disagree")]
     RunsDisagree,
+    /// It has failed, and has passed in every run on two days or more since. Only a person closes it.
+    #[strum(to_string = "passes since {0:#}")]
+    PassesSince(super::RunTime),
     /// The failure was in the build, which now works. Nothing shows that the program passes.
     #[strum(to_string = "builds")]
     Builds,

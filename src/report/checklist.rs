@@ -83,6 +83,9 @@ pub fn warnings(subject: &Subject) -> Vec<String> {
     if let Some(status) = earlier_report(subject) {
         warnings.push(format!("it is already {status}"));
     }
+    if let Some(duplicate) = claims::duplicate(subject) {
+        warnings.push(duplicate);
+    }
     if looks_like_setup(subject) {
         warnings.push("it looks like a set-up problem, not a compiler bug".into());
     }
@@ -329,6 +332,9 @@ fn one_new_problem(subject: &Subject) -> Point {
         point.lacks_without_remedy("it has been reported already");
     }
 
+    if let Some(duplicate) = claims::duplicate(subject) {
+        point.lacks_without_remedy(&duplicate);
+    }
     point.asks(Question::Searched, subject);
     point
 }

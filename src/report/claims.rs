@@ -4,7 +4,7 @@ use super::{Question, Subject};
 use crate::{
     campaign::LoadedRun,
     findings::{Cell, RunRole},
-    model::{CellState, Environment, Legality, Outcome, Run, Variation, VerdictLine},
+    model::{CellState, Environment, Legality, Likeness, Outcome, Run, Variation, VerdictLine},
     text::{self, OrEmpty},
     toolchain,
 };
@@ -169,4 +169,26 @@ pub fn cell_words(subject: &Subject, cell: &Cell) -> String {
         },
         CellState::NotApplicable => "n/a".into(),
     }
+}
+
+/// A warning, if the finding matches a known bug.
+pub fn duplicate(subject: &Subject) -> Option<String> {
+    let known = subject.finding().proposal.known.as_ref()?;
+    let verb = if known.likeness == Likeness::Same {
+        "is"
+    } else {
+        "may be"
+    };
+
+    let mut warning = format!(
+        "it {verb} a duplicate of {}",
+        known.url.as_ref().unwrap_or(&known.name)
+    );
+    warning.extend(
+        known
+            .fixed_in
+            .iter()
+            .map(|release| format!(" (fixed in {release})")),
+    );
+    Some(warning)
 }

@@ -23,6 +23,8 @@ pub struct Facts {
     pub finding: String,
     pub title: String,
     pub summary: String,
+    /// A sentence, if it matches a known bug.
+    pub duplicate: String,
     pub compiler: String,
     pub version: String,
     pub banner: String,
@@ -102,6 +104,9 @@ impl Facts {
             finding: finding.curated_name().unwrap_or(&finding.id).into(),
             title: headline::title(subject, format),
             summary: headline::summary(subject),
+            duplicate: claims::duplicate(subject)
+                .map(|words| format!("[CHECK: {words}]"))
+                .unwrap_or_default(),
             compiler: subject.quoted.toolchain().to_string(),
             version: release(subject),
             short_banner: excerpt::of_banner(&banner),

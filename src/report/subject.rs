@@ -280,7 +280,8 @@ impl Subject {
                 .row(cell.row)
                 .iter()
                 .any(|other| other.reproduces);
-            cell.state == CellState::Correct && cell.column == self.cell.column && !fails_elsewhere
+            let works = cell.state == CellState::Correct || cell.only_builds();
+            works && cell.column == self.cell.column && !fails_elsewhere
         })
     }
 

@@ -50,12 +50,8 @@ pub fn plan(detail: &FindingDetail, cell: &Cell, kind: RerunKind) -> Result<Vec<
 }
 
 /// The job's own commands, with a compiler of this node in the place of theirs. It asks the node.
-pub fn with_compiler(mut job: Job, name: &str) -> Result<Job> {
-    let replayed = site::replay_with(&job.trial.run, &InstalledCompiler::find(name)?)?;
-
-    job.trial.run.platform = replayed.platform;
-    job.use_commands(replayed.commands);
-    Ok(job)
+pub fn with_compiler(job: Job, name: &str) -> Result<Job> {
+    job.with_compiler(&InstalledCompiler::find(name)?)
 }
 
 /// A cell with no job is left out, unless that leaves none.

@@ -15,6 +15,8 @@ use std::{env, path::PathBuf, sync::OnceLock};
 pub struct InstalledCompiler {
     pub toolchain: Toolchain,
     pub drivers: IndexMap<Lang, PathBuf>,
+    /// The line that loads its module, if it has one.
+    pub setup: Option<String>,
 }
 
 /// The drivers that we know by their names, the shortest name first. It runs none of them.
@@ -24,7 +26,7 @@ pub fn drivers_on_path() -> Vec<PathBuf> {
 
 /// By compiler, and then from the oldest release to the newest.
 pub fn on_path() -> Vec<InstalledCompiler> {
-    identified(drivers_on_path())
+    identified(drivers_on_path(), None)
 }
 
 /// What `on_path` has found when it was first asked.
@@ -33,20 +35,56 @@ pub fn installed_compilers() -> &'static [InstalledCompiler] {
     INSTALLED.get_or_init(on_path)
 }
 
+/// The compilers that modules add to `PATH`, of those modules whose names a vendor's file has for it.
+pub fn in_modules(compiler: &str) -> Vec<InstalledCompiler> {
+    let names = &toolchain::compiler_or_fallback(compiler).modules;
+    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect_vec();
+    let listing = node::ask_with_modules("module -t avail 2>&1");
+
+    let mut found = Vec::new();
+    for module in regex::regex!(r"(?m)^([\w.+-]+)/[\w.+-]+").captures_iter(&listing) {
+        if !names
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(&module[1]))
+        {
+            continue;
+        }
+
+        let setup = format!("module load {}", &module[0]);
+        let path =
+            node::ask_with_modules(&format!("{setup} >/dev/null 2>&1 && printf %s \"$PATH\""));
+        let added = env::split_paths(&path).filter(|folder| !on_path.contains(folder));
+        found.extend(identified(drivers_in(added), Some(setup)));
+    }
+
+    found.retain(|installed| installed.toolchain.compiler == compiler);
+    found
+}
+
 fn drivers_in(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     folders
         .flat_map(|folder| watch::files_in(&folder))
         .filter(|path| toolchain::language_of_driver(&path.to_string_lossy()).is_some())
-        .unique_by(|path| path.file_name().map(ToOwned::to_owned))
+        // One name may stand for another release in each folder.
+        .unique_by(|path| {
+            (
+                path.file_name().map(ToOwned::to_owned),
+                watch::real_path(path),
+            )
+        })
         .sorted_by_key(|path| path.file_name().map(|name| (name.len(), name.to_owned())))
         .collect()
 }
 
 /// Asks each driver for its banner. Of several for one language, the first is taken.
-fn identified(drivers: Vec<PathBuf>) -> Vec<InstalledCompiler> {
+fn identified(drivers: Vec<PathBuf>, setup: Option<String>) -> Vec<InstalledCompiler> {
     let mut found = IndexMap::<Toolchain, IndexMap<Lang, PathBuf>>::new();
     for path in drivers {
-        let banner = node::ask(&format!("{} --version 2>&1", text::quote_path(&path)));
+        let question = format!("{} --version 2>&1", text::quote_path(&path));
+        let banner = match &setup {
+            Some(line) => node::ask_with_modules(&format!("{line} >/dev/null 2>&1; {question}")),
+            None => node::ask(&question),
+        };
         if let Some(toolchain) = toolchain::from_banner(&banner) {
             // A wrapper's name may not tell its language, so it serves for those that have no other.
             let named = toolchain::language_of_driver(&path.to_string_lossy());
@@ -64,7 +102,11 @@ fn identified(drivers: Vec<PathBuf>) -> Vec<InstalledCompiler> {
     });
     found
         .into_iter()
-        .map(|(toolchain, drivers)| InstalledCompiler { toolchain, drivers })
+        .map(|(toolchain, drivers)| InstalledCompiler {
+            toolchain,
+            drivers,
+            setup: setup.clone(),
+        })
         .collect()
 }
 
@@ -106,12 +148,12 @@ impl InstalledCompiler {
     /// `name` is a driver's name or path, a toolchain's label, or a compiler for its newest release.
     pub fn find(name: &str) -> Result<Self> {
         if let Ok(driver) = which::which(name) {
-            let named = identified(vec![driver.clone()])
+            let named = identified(vec![driver.clone()], None)
                 .pop()
                 .with_context(|| format!("{name} is no compiler that we know"))?;
 
             // Its other languages' drivers lie beside it.
-            let beside = identified(drivers_in([driver.with_file_name("")].into_iter()));
+            let beside = identified(drivers_in([driver.with_file_name("")].into_iter()), None);
             let mut whole = beside
                 .into_iter()
                 .find(|other| other.toolchain == named.toolchain)

@@ -14,7 +14,11 @@ use regex::regex;
 
 /// The labels and commands of a run like `original`, on its own target, with an installed compiler.
 pub fn replay_with(original: &Run, compiler: &InstalledCompiler) -> Result<Run> {
-    let InstalledCompiler { toolchain, drivers } = compiler;
+    let InstalledCompiler {
+        toolchain,
+        drivers,
+        setup,
+    } = compiler;
     let build = original.commands.build.or_empty();
     ensure!(
         !CompilerCall::all_in(build).is_empty(),
@@ -23,6 +27,7 @@ pub fn replay_with(original: &Run, compiler: &InstalledCompiler) -> Result<Run> 
 
     // Another release takes the same flags, though it may spell them in another way.
     let mut run = original.clone();
+    run.commands.setup.extend(setup.clone());
     if toolchain::of(&original.platform).compiler == toolchain.compiler {
         let driver_for = |lang| Some(text::quote_path(drivers.get(&lang)?));
         let build = with_drivers(original, build, toolchain, driver_for, |_, _| ())?;

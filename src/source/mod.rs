@@ -28,6 +28,7 @@ mod references;
 mod tests;
 mod token;
 mod tree;
+mod usage;
 
 pub use compiled::{BuildMacros, macro_flags};
 pub use directive::{Clause, Directive};
@@ -46,3 +47,4 @@ pub use project_files::{ProjectFiles, common_folder, name_below, normalised};
 pub use references::{Include, References};
 pub use token::{Dialect, Gap, Token, TokenKind, by_file, lex};
 pub use tree::{Node, NodeId, NodeKind, Span, Tree};
+pub use usage::{ConstructName, ConstructSite, construct_sites};

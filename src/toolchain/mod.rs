@@ -43,6 +43,12 @@ pub fn named(compiler: &str, version: &str) -> Toolchain {
     }
 }
 
+/// The toolchain that a person means by `GCC 12.2.0`, or by `GCC` for any release.
+pub fn from_label(label: &str) -> Toolchain {
+    let (compiler, version) = label.trim().split_once(' ').unwrap_or((label, ""));
+    named(compiler, version)
+}
+
 /// The toolchain that a run used.
 pub fn of(platform: &Platform) -> Toolchain {
     named(&platform.compiler, platform.version.or_empty())

@@ -86,6 +86,8 @@ pub struct Compiler {
     pub drivers: Vec<String>,
     /// Commands that may be this compiler. Only their banner can tell.
     pub possible_drivers: Vec<String>,
+    /// What sites call its modules, before the release.
+    pub modules: Vec<String>,
     /// What CMake calls it.
     pub cmake_ids: Vec<String>,
     /// The names under which DejaGnu tests it.

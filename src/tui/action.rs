@@ -140,7 +140,11 @@ Diagnose,
 Workaround,
         /// Reduce its program, or show the reduction that is running
         Reduce,
-        /// Run the reduced program in every cell
+        /// Try it, or those selected, with every installed release
+Recheck,
+/// Make the `fixed` marks that a recheck has proposed
+AcceptFixes,
+/// Run the reduced program in every cell
         RunReduced,
         /// Rerun this matrix row
         RerunRow,

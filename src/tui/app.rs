@@ -11,7 +11,7 @@ use super::{
     },
     style::Style,
     terminal::Abilities,
-    update::{SavedEntry, UndoStep},
+    update::{Marking, SavedEntry, UndoStep},
     work::WorkKind,
 };
 use crate::{
@@ -48,6 +48,8 @@ pub struct App {
     pub jobs: Vec<JobView>,
     /// What there is to show of the long work that is running.
     pub long_work: BTreeMap<WorkKind, Page>,
+    /// The `fixed` marks that the last recheck has proposed.
+    pub proposed_marks: Vec<Marking>,
     /// The run that the next diff compares with.
     pub pinned: Option<LoadedRun>,
     /// This sitting's entries, the oldest first.
@@ -121,6 +123,7 @@ impl App {
             loading: Some(0),
             jobs: Vec::new(),
             long_work: BTreeMap::new(),
+            proposed_marks: Vec::new(),
             pinned: None,
             undo_steps: Vec::new(),
             just_saved: Vec::new(),

@@ -5,7 +5,9 @@ use crate::{
     exec::StopSignal,
     experiments::{self, InquiryRequest},
     investigate::{self, InvestigationNews, InvestigationRequest, OutputFolder},
+    recheck::{self, RecheckPlan},
     reduce::{self, ReduceProgress, ReduceRequest},
+    tui::update::Marking,
     view::{self, Page, Role},
 };
 use anyhow::Result;
@@ -18,6 +20,7 @@ pub enum WorkKind {
     Workaround,
     Reduction,
     Investigation,
+    Recheck,
 }
 
 /// Long work that is ready to start.
@@ -27,6 +30,7 @@ pub enum Work {
     Workaround(Box<InvestigationRequest>),
     Reduction(Box<ReduceRequest>),
     Investigation(Box<InvestigationRequest>),
+    Recheck(Box<RecheckPlan>),
 }
 
 /// What long work has come to.
@@ -36,6 +40,8 @@ pub struct WorkResult {
     pub notice: String,
     /// The files that have its new rows.
     pub rows: Vec<PathBuf>,
+    /// The marks that it proposes, which one key then makes.
+    pub marks: Vec<Marking>,
 }
 
 impl WorkKind {
@@ -45,6 +51,7 @@ impl WorkKind {
             Self::Workaround => "Workaround",
             Self::Reduction => "Reduction",
             Self::Investigation => "Investigation",
+            Self::Recheck => "Recheck",
         }
     }
 
@@ -54,6 +61,7 @@ impl WorkKind {
             Self::Workaround => "Look for a workaround?",
             Self::Reduction => "Reduce it?",
             Self::Investigation => "Investigate it?",
+            Self::Recheck => "Recheck?",
         }
     }
 }
@@ -65,6 +73,7 @@ impl Work {
             Self::Workaround(_) => WorkKind::Workaround,
             Self::Reduction(_) => WorkKind::Reduction,
             Self::Investigation(_) => WorkKind::Investigation,
+            Self::Recheck(_) => WorkKind::Recheck,
         }
     }
 
@@ -73,6 +82,7 @@ impl Work {
             Self::Diagnosis(requests) => &requests[0].subject.context,
             Self::Workaround(request) | Self::Investigation(request) => &request.subject().context,
             Self::Reduction(request) => &request.context,
+            Self::Recheck(plan) => &plan.context,
         }
     }
 
@@ -86,6 +96,7 @@ impl Work {
             Self::Workaround(request) => vec![request.subject().job_to_approve()],
             Self::Reduction(request) => request.jobs(),
             Self::Investigation(request) => request.jobs(),
+            Self::Recheck(plan) => plan.jobs(),
         }
     }
 
@@ -96,6 +107,7 @@ impl Work {
             Self::Workaround(request) => work_around(request, stop, show),
             Self::Reduction(request) => reduce(request, stop, show),
             Self::Investigation(request) => investigate(request, stop, show),
+            Self::Recheck(plan) => recheck(plan, stop, show),
         }
     }
 }
@@ -137,6 +149,7 @@ fn diagnose(
         page: Page::joined(pages),
         notice,
         rows,
+        marks: Vec::new(),
     })
 }
 
@@ -156,6 +169,7 @@ fn reduce(
             reduction.progress.tokens
         ),
         rows: vec![reduction.rows],
+        marks: Vec::new(),
     })
 }
 
@@ -186,6 +200,7 @@ fn work_around(
         page,
         notice: "The search has ended. The Evidence tab keeps what it has found.".into(),
         rows: Vec::from_iter(found.rows),
+        marks: Vec::new(),
     })
 }
 
@@ -213,5 +228,42 @@ fn investigate(
             request.usual_folder().join("README.md").display()
         ),
         rows: Vec::from_iter(found.rows),
+        marks: Vec::new(),
+    })
+}
+
+fn recheck(
+    plan: &RecheckPlan,
+    stop: &StopSignal,
+    show: &mut dyn FnMut(Page),
+) -> Result<WorkResult> {
+    let recheck = recheck::recheck(plan, stop, &mut |result, done| {
+        show(Page::of(
+            Role::Accent,
+            &view::recheck_status(result, done, plan.attempt_count()),
+        ))
+    })?;
+
+    let mut marks = Vec::new();
+    for bug in &recheck.bugs {
+        let finding_ids = vec![bug.finding.id.clone()];
+        marks.extend(bug.proposed_mark().map(|decision| Marking {
+            finding_ids,
+            decision,
+        }));
+    }
+
+    let saved = recheck
+        .results
+        .iter()
+        .filter_map(|own| own.result.saved_file());
+    Ok(WorkResult {
+        page: Page::joined([
+            view::recheck(&recheck),
+            Page::of(Role::Warning, &plan.left_out.join("\n")),
+        ]),
+        notice: "The recheck has ended.".into(),
+        rows: saved.cloned().collect(),
+        marks,
     })
 }

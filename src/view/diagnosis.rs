@@ -49,6 +49,7 @@ pub fn diagnosis(finding: &Finding) -> Page {
     let mut page = Page::from(line.with(Role::Plain, finding.reason()));
     page.append(super::likeliest_line(finding));
     page.append(super::workaround::best_workaround(finding.workarounds()));
+    page.append(super::known(finding));
     page
 }
 

@@ -52,6 +52,7 @@ fn summary(detail: &FindingDetail) -> Page {
     if let Some(run) = detail.representative_run() {
         page.append(diagnosis::failed_check_lines(detail, run));
     }
+    page.append(super::nights(detail));
     page.heading(sentence(detail));
     page.append(matrix_grid(matrix, baseline).page(None, Size::UNLIMITED));
     page.line(super::legend_of(matrix, baseline));

@@ -23,6 +23,7 @@ impl FindingDetail {
             summary,
             runs: Vec::new(),
             representative: String::new(),
+            changes_at_onset: Vec::new(),
             problems: Vec::new(),
             sizes: HashMap::default(),
             sources: HashMap::default(),
@@ -32,6 +33,7 @@ impl FindingDetail {
         detail.read_runs(reader);
         detail.choose_representative();
         detail.read_sources();
+        detail.read_onset(reader);
         detail
     }
 

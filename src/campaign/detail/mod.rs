@@ -8,6 +8,7 @@ mod controls;
 mod load;
 mod loaded_run;
 mod messages;
+mod onset;
 mod withholding;
 
 pub use controls::{Control, ControlOutcome};
@@ -16,10 +17,12 @@ pub use withholding::WITHHELD;
 
 use super::Context;
 use crate::{
-    findings::{Cell, Finding, FindingSummary, Matrix, RunRole},
+    findings::{Cell, EntryState, Finding, FindingSummary, Matrix, RunRole},
     index::Side,
+    marks::MarkAction,
     model::{Environment, Outcome, Variation, reduced_from},
     source::Source,
+    text,
 };
 use anyhow::{Result, anyhow};
 use foldhash::HashMap;
@@ -34,6 +37,8 @@ pub struct FindingDetail {
     pub runs: Vec<LoadedRun>,
     /// The program that stands for the finding: the one in focus, or else the smallest.
     pub representative: String,
+    /// What else differs between its last pass and its first failure, such as "the node (a1, then b7)".
+    pub changes_at_onset: Vec<String>,
     /// What could not be read.
     pub problems: Vec<String>,
     /// Both by program name. A size is `u64::MAX` where the source was not found.
@@ -137,6 +142,29 @@ impl FindingDetail {
         // The row of an inquiry is no run. What it has is in the finding's proposal.
         let rows = self.current_runs(RunRole::Experiment);
         rows.filter(|loaded| Variation::of(&loaded.run) != Some(Variation::Inquiry))
+    }
+
+    /// A person's, or else its curators', or else the best that was found.
+    pub fn stated_workaround(&self) -> Option<String> {
+        let finding = self.finding();
+        let standing = self
+            .summary
+            .history
+            .iter()
+            .filter(|item| item.state == EntryState::Standing);
+        let mut answers = standing.filter(|item| matches!(&item.entry.action, MarkAction::Answer { question } if question == "workaround"));
+
+        let by_person = answers
+            .next_back()
+            .and_then(|item| text::non_empty(&item.entry.note));
+        let by_curators = finding
+            .curated
+            .as_ref()
+            .and_then(|curated| text::non_empty(&curated.workaround));
+        by_person.or(by_curators).or(finding
+            .workarounds()
+            .first()
+            .map(|best| best.summary.clone()))
     }
 
     pub fn source(&self, program: &str) -> Result<&Source> {

@@ -31,6 +31,7 @@ impl FindingDetail {
             self.sources.insert(program.clone(), Err(WITHHELD.into()));
         }
 
+        self.changes_at_onset.clear();
         let summary = &mut self.summary;
         summary.finding = Arc::new(summary.finding.without_quotations());
         summary.duplicates.clear();

@@ -3,6 +3,7 @@
 use crate::{
     campaign::Context,
     model::{Commands, Environment, HOST, Run, Variation},
+    site::{self, InstalledCompiler},
     source::Source,
     text::{self, OrEmpty},
     toolchain,
@@ -85,6 +86,14 @@ impl Job {
         clean(&mut commands);
         commands.variant = self.trial.run.commands.variant.take();
         self.trial.run.commands = commands;
+    }
+
+    /// Its own commands, with a compiler of this node in the place of theirs.
+    pub fn with_compiler(mut self, compiler: &InstalledCompiler) -> anyhow::Result<Self> {
+        let replayed = site::replay_with(&self.trial.run, compiler)?;
+        self.trial.run.platform = replayed.platform;
+        self.use_commands(replayed.commands);
+        Ok(self)
     }
 
     /// The folder that gets its row. This asks the file system.

@@ -1,20 +1,21 @@
 //! `offtriage can-use`: where one feature works, or how an application's features would fare.
 
 use crate::{
-    campaign::Application,
+    campaign::{self, Application},
     cli::{
         Answer,
         arguments::{Paths, TargetChoice, VendorChoice},
         invocation::Invocation,
         output::notice,
     },
-    diagnosis, text,
+    diagnosis, text, toolchain,
     view::{
         self, Page,
-        objects::{FeatureObject, ProspectObject},
+        objects::{ExposureObject, FeatureObject, ProspectObject},
     },
 };
 use anyhow::Result;
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
 
 /// The arguments of `offtriage can-use`.
@@ -30,6 +31,10 @@ pub struct CanUseArguments {
     /// Instead of one feature: all that the sources in this file or folder use
     #[arg(long, value_name = "PATH")]
     code: Option<PathBuf>,
+
+    /// With --code: only this toolchain, such as "GCC 12.2.0", or this compiler
+    #[arg(long, value_name = "LABEL", requires = "code")]
+    toolchain: Option<String>,
 
     #[command(flatten)]
     target: TargetChoice,
@@ -112,14 +117,47 @@ fn answer_for_code(
         ));
         return Ok(Answer::No);
     }
-    if table.toolchains.is_empty() {
-        notice("no run of these results has a verdict");
+    let wanted = arguments.toolchain.as_deref();
+    let toolchains = table
+        .toolchains
+        .iter()
+        .positions(|own| wanted.is_none_or(|name| own.is_called(name)))
+        .collect_vec();
+    let has_catalogue = campaign.context.catalogues().next().is_some();
+    if toolchains.is_empty() && !has_catalogue {
+        notice(format!(
+            "no run of {} has a verdict",
+            wanted.unwrap_or("these results")
+        ));
         return Ok(Answer::No);
     }
 
     let out = &mut invocation.out;
     let mut pages = Vec::new();
-    for toolchain in 0..table.toolchains.len() {
+    if has_catalogue {
+        let chosen = wanted.map(toolchain::from_label);
+        let exposures =
+            campaign::exposures(&application, campaign.context.known_bugs(), chosen.as_ref());
+        if let Some(chosen) = chosen.filter(|own| {
+            campaign
+                .context
+                .known_bugs()
+                .iter()
+                .all(|bug| bug.compiler != own.compiler)
+        }) {
+            notice(format!(
+                "the catalogues have no bug at all of a compiler called {:?}",
+                chosen.compiler
+            ));
+        }
+
+        for exposure in exposures.iter().filter(|_| out.is_json()).collect_vec() {
+            out.object(ExposureObject::new(exposure))?;
+        }
+        pages.extend((!out.is_json()).then(|| view::exposures(&exposures)));
+    }
+
+    for toolchain in toolchains {
         let prospects = application.prospects(
             &table,
             toolchain,

@@ -129,6 +129,9 @@ fn name_findings(invocation: &Invocation, paths: &Paths, captured: &Captured) ->
             "  {}  {}  {}\n",
             finding.id, finding.outcome, finding.title
         ));
+        if let Some(known) = &finding.proposal.known {
+            to_stderr(format!("      {}\n", crate::view::known_sentence(known)));
+        }
         if finding.diagnosis() == Diagnosis::TestMistake {
             to_stderr(format!("      {}\n", finding.reason()));
         }

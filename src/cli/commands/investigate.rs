@@ -13,7 +13,7 @@ use crate::{
         self, Investigation, InvestigationNews, InvestigationRequest, OutputFolder, headlines,
     },
     lab::LabRequest,
-    model::{Cause, Diagnosis, FaultLine},
+    model::{Cause, Diagnosis, FaultLine, KnownMatch},
     view::{self, objects::WorkaroundObject},
 };
 use anyhow::Result;
@@ -55,6 +55,7 @@ struct InvestigationObject<'a> {
     reason: &'a str,
     mend: Option<&'a str>,
     locations: &'a [FaultLine],
+    known: Option<&'a KnownMatch>,
     workarounds: Vec<WorkaroundObject<'a>>,
     reduced: Option<&'a Path>,
     report: Option<&'a Path>,
@@ -148,6 +149,7 @@ pub fn run(invocation: &mut Invocation, arguments: InvestigateArguments) -> Resu
         reason: &answer.reason,
         mend: answer.mend.as_deref(),
         locations: &answer.locations,
+        known: found.finding.proposal.known.as_deref(),
         workarounds: workaround_objects(&found),
         reduced: found.reduced.as_deref(),
         report: found.report.as_deref(),

@@ -19,6 +19,7 @@ mod man;
 mod mark;
 mod marks;
 mod merge;
+mod recheck;
 mod recipe;
 mod reduce;
 mod report;
@@ -74,6 +75,8 @@ pub enum Command {
     Recipe(recipe::RecipeArguments),
     /// Run a finding again, here or through a launcher
     Rerun(rerun::RerunArguments),
+    /// Try every open bug with the releases that are installed, and say what is fixed
+    Recheck(recheck::RecheckArguments),
     /// Diagnose a finding, work round it, reduce it and draft its report
     Investigate(investigate::InvestigateArguments),
     /// Find by experiment whose fault a failure is, and on which line
@@ -125,6 +128,7 @@ impl Command {
             Self::Diagnose(arguments) => diagnose::run(invocation, arguments),
             Self::Investigate(arguments) => investigate::run(invocation, arguments),
             Self::Workaround(arguments) => investigate::work_around(invocation, arguments),
+            Self::Recheck(arguments) => recheck::run(invocation, arguments),
             Self::Reduce(arguments) => reduce::run(invocation, arguments),
             Self::Marks(arguments) => marks::run(invocation, arguments),
             Self::Recipe(arguments) => recipe::run(invocation, arguments),

@@ -23,6 +23,8 @@ pub struct CompilerStatus {
     pub entry: Option<Arc<Entry>>,
     /// Such as "regressed: fails on 14.2.0, though fixed in 13.1".
     pub words: String,
+    /// The release that is said to fix it.
+    pub fixed_in: Option<String>,
     /// The ids of the entries that the next status for this compiler has to supersede.
     pub standing: Vec<String>,
     /// The newest release that shows the finding.
@@ -131,6 +133,7 @@ fn group_statuses(
             status: claim.status,
             entry: claim.entry,
             words: claim.words,
+            fixed_in: claim.fixed_in,
             unseen: claim.unseen,
             standing: standing
                 .iter()

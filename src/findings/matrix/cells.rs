@@ -5,9 +5,13 @@
 
 use super::{Axes, Cell, Focus, GridPosition, Matrix, ProgramCounts};
 use crate::{
-    findings::{Finding, Triage, curated, grouping::Grouping},
+    findings::{
+        Finding, Triage, curated,
+        grouping::Grouping,
+        timeline::{Course, DatedRun},
+    },
     index::{CellId, Conditions, ProgramId, Record, Side, SourceHash, VariantId},
-    model::{CellState, Outcome, UnknownReason},
+    model::{CellState, Outcome, RunTime, UnknownReason},
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -80,8 +84,10 @@ fn programs_in_focus(grouping: Grouping, finding: &Finding, focus: &Focus) -> Ve
 /// What some runs in one cell say. Of several, the first in this order decides the cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum CellEvidence {
+    FailsSince(RunTime),
     Fails,
     Flaky,
+    PassesSince(RunTime),
     FailsDifferently,
     FlakyDifferently,
     Correct,
@@ -97,7 +103,7 @@ enum CellEvidence {
 impl CellEvidence {
     fn state(self) -> CellState {
         match self {
-            Self::Fails => CellState::Fails,
+            Self::Fails | Self::FailsSince(_) => CellState::Fails,
             Self::FailsDifferently => CellState::FailsDifferently,
             Self::Correct => CellState::Correct,
             _ => CellState::Unknown,
@@ -106,7 +112,8 @@ impl CellEvidence {
 
     fn reason(self) -> Option<UnknownReason> {
         match self {
-            Self::Fails | Self::FailsDifferently | Self::Correct => None,
+            Self::Fails | Self::FailsSince(_) | Self::FailsDifferently | Self::Correct => None,
+            Self::PassesSince(time) => Some(UnknownReason::PassesSince(time)),
             Self::Flaky | Self::FlakyDifferently => Some(UnknownReason::RunsDisagree),
             Self::Builds => Some(UnknownReason::Builds),
             Self::OnlyEditedPasses => Some(UnknownReason::OnlyEditedPasses),
@@ -164,6 +171,10 @@ impl CellTally {
             column,
             state: self.verdict.state(),
             reason: self.verdict.reason(),
+            fails_since: match self.verdict {
+                CellEvidence::FailsSince(time) => Some(time),
+                _ => None,
+            },
             failed: 0,
             decided: 0,
             reproduces: false,
@@ -231,7 +242,10 @@ impl<'t> Tallier<'t> {
             tally.verdict = tally.verdict.min(verdict);
             tally.runs += runs;
             match verdict {
-                CellEvidence::Fails | CellEvidence::Flaky => tally.programs.failing += 1,
+                CellEvidence::Fails
+                | CellEvidence::FailsSince(_)
+                | CellEvidence::Flaky
+                | CellEvidence::PassesSince(_) => tally.programs.failing += 1,
                 CellEvidence::FailsDifferently | CellEvidence::FlakyDifferently => {
                     tally.programs.failing_differently += 1
                 }
@@ -308,7 +322,7 @@ impl<'t> Tallier<'t> {
             |run: &CountedRun| self.grouping.index.outcome(run.record) == Outcome::Environment;
 
         if counts.reproduced > 0 && has_pass {
-            CellEvidence::Flaky
+            self.verdict_over_time(runs)
         } else if counts.reproduced > 0 {
             CellEvidence::Fails
         } else if counts.failed_differently > 0 && has_pass {
@@ -325,6 +339,26 @@ impl<'t> Tallier<'t> {
             CellEvidence::Environment
         } else {
             CellEvidence::NoVerdict
+        }
+    }
+
+    /// Some of the runs show the finding, and some work.
+    fn verdict_over_time(&self, runs: &[CountedRun]) -> CellEvidence {
+        let mut dated = Vec::new();
+        for CountedRun { record, .. } in runs {
+            let fails = self.grouping.reproduces(self.finding, record);
+            if fails || record.passed() || (record.only_built() && self.fails_to_build) {
+                dated.push(DatedRun {
+                    time: record.time,
+                    fails,
+                });
+            }
+        }
+
+        match Course::of(dated) {
+            Course::Mixed => CellEvidence::Flaky,
+            Course::FailsSince(time) => CellEvidence::FailsSince(time),
+            Course::PassesSince(time) => CellEvidence::PassesSince(time),
         }
     }
 

@@ -10,7 +10,7 @@ pub(super) use cells::{RunCounts, build};
 
 use crate::{
     index::Conditions,
-    model::{CellState, Target, Toolchain, UnknownReason, compare_releases},
+    model::{CellState, RunTime, Target, Toolchain, UnknownReason, compare_releases},
     text::{self, OrEmpty},
 };
 use anyhow::{Context, Result, ensure};
@@ -50,6 +50,8 @@ pub struct Cell {
     pub column: usize,
     pub state: CellState,
     pub reason: Option<UnknownReason>,
+    /// It passed here until then, and has failed in every run since.
+    pub fails_since: Option<RunTime>,
     /// Of the `decided` runs, which have a verdict, those that fail as the state says.
     pub failed: usize,
     pub decided: usize,
@@ -278,7 +280,10 @@ impl Cell {
         let reason = self.reason.unwrap_or(UnknownReason::NoVerdict);
 
         match self.state {
-            CellState::Fails => format!("fails {failed}"),
+            CellState::Fails => match self.fails_since {
+                Some(time) => format!("fails since {time:#}, {failed}"),
+                None => format!("fails {failed}"),
+            },
             CellState::FailsDifferently => format!("fails another way {failed}"),
             CellState::Correct => format!("correct in {runs}"),
             CellState::NotApplicable => "n/a".into(),

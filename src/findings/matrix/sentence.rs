@@ -1,7 +1,10 @@
 //! Says in one sentence where a finding fails and where it passes.
 
 use super::{Cell, Matrix};
-use crate::{model::CellState, text};
+use crate::{
+    model::{CellState, UnknownReason},
+    text,
+};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -23,6 +26,7 @@ struct Saying {
 enum Verb {
     Fail,
     SometimesFail,
+    NoLongerFail,
     FailDifferently,
     Pass,
     Build,
@@ -36,6 +40,7 @@ impl Verb {
         match self {
             Self::Fail => format!("fail{ending}"),
             Self::SometimesFail => format!("sometimes fail{ending}"),
+            Self::NoLongerFail => format!("no longer fail{ending}"),
             Self::FailDifferently => format!("fail{ending} another way"),
             Self::Pass if count == 1 => "passes".into(),
             Self::Pass => "pass".into(),
@@ -48,8 +53,12 @@ impl Verb {
 impl Matrix {
     pub fn sentence(&self) -> String {
         let failing = self.cells_where(|cell| cell.state == CellState::Fails);
-        let flaky = self.cells_where(|cell| cell.state != CellState::Fails && cell.reproduces);
-        let showing = [&failing[..], &flaky].concat();
+        let passes_now = |cell: &Cell| matches!(cell.reason, Some(UnknownReason::PassesSince(_)));
+        let flaky = self.cells_where(|cell| {
+            cell.state != CellState::Fails && cell.reproduces && !passes_now(cell)
+        });
+        let mended = self.cells_where(passes_now);
+        let showing = [&failing[..], &flaky, &mended].concat();
         if showing.is_empty() {
             return "No run shows it now.".into();
         }
@@ -62,6 +71,9 @@ impl Matrix {
             clauses.push(self.clause_with_targets(&cells, Verb::SometimesFail));
         }
 
+        for cells in self.split_for_truth(&mended) {
+            clauses.push(self.clause_with_targets(&cells, Verb::NoLongerFail));
+        }
         clauses.extend(self.clauses_on_other_rows(&showing));
         clauses.join("; ") + "."
     }

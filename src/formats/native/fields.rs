@@ -67,7 +67,7 @@ impl RowKey {
     pub fn is_needed(self, needs: Needs) -> bool {
         match self {
             Self::Ignored => false,
-            Self::Node | Self::Time | Self::Seconds | Self::Inquiry => needs == Needs::Everything,
+            Self::Node | Self::Seconds | Self::Inquiry => needs == Needs::Everything,
             _ => true,
         }
     }

@@ -113,6 +113,8 @@ impl<'c> Materials<'c> {
             controls: self.controls(entry, file, problems),
             citations: self.citations.items(&entry.file).iter().map(cite).collect(),
             workaround: file.get("workaround").unwrap_or_default().into(),
+            report: file.get("report").map(Into::into),
+            is_hidden: file.get("hide") == Some("true"),
             notes: self.notes(file, review),
             cells,
             is_outside: self.is_outside,

@@ -2,7 +2,7 @@
 
 use super::{Route, Worker, clipboard_check};
 use crate::{
-    campaign::{Application, Destination, Diagnoser, Job, Options, marking::Plan},
+    campaign::{Application, Destination, Diagnoser, Job, Options, exposures, marking::Plan},
     config::write_atomically,
     doctor::{
         self, Check,
@@ -11,6 +11,7 @@ use crate::{
     experiments,
     experiments::InquiryRequest,
     findings::Focus,
+    recheck::RecheckPlan,
     report::{Draft, Existing, Scrubbing, write_bundle},
     rerun,
     rerun::RerunKind,
@@ -68,6 +69,7 @@ pub enum Task {
     AskApproval(Vec<Job>),
     AskToStart(Work),
     PlanInquiries(Vec<String>),
+    PlanRecheck(Vec<String>),
 
     PlanFindings {
         finding_ids: Vec<String>,
@@ -177,6 +179,7 @@ impl Task {
             Self::AskApproval(jobs) => Ok(approval(worker, jobs)),
             Self::AskToStart(work) => ask_to_start(work),
             Self::PlanFindings { finding_ids, kind } => plan_findings(worker, &finding_ids, kind),
+            Self::PlanRecheck(finding_ids) => plan_recheck(worker, &finding_ids),
             Self::PlanInquiries(finding_ids) => plan_inquiries(worker, &finding_ids),
 
             Self::PlanWithCompiler(job, name) => {
@@ -296,12 +299,20 @@ fn check_application(worker: &Worker, sources: &Path) -> Result<TaskResult> {
     }
 
     let table = Diagnoser::new(context.clone()).feature_table(|| worker.campaign.read());
+    let has_catalogue = context.catalogues().next().is_some();
     ensure!(
-        !table.toolchains.is_empty(),
+        has_catalogue || !table.toolchains.is_empty(),
         "no run of these results has a verdict"
     );
 
     let mut pages = Vec::new();
+    if has_catalogue {
+        pages.push(view::exposures(&exposures(
+            &application,
+            context.known_bugs(),
+            None,
+        )));
+    }
     for problem in &application.problems {
         pages.push(Page::of(Role::Warning, &problem.to_string()));
     }
@@ -334,6 +345,20 @@ fn plan_inquiries(worker: &mut Worker, finding_ids: &[String]) -> Result<TaskRes
         requests.push(InquiryRequest::new(&detail, cell).with_context(|| id.clone())?);
     }
     ask_to_start(Work::Diagnosis(requests))
+}
+
+fn plan_recheck(worker: &mut Worker, finding_ids: &[String]) -> Result<TaskResult> {
+    let mut plan = RecheckPlan::new(worker.reader.context.clone(), &[])?;
+    for id in finding_ids {
+        plan.add(|focus| worker.detail(id, focus))?;
+    }
+
+    let why_not = plan
+        .left_out
+        .first()
+        .map_or("It is not open with any compiler.", String::as_str);
+    ensure!(plan.attempt_count() > 0, "{why_not}");
+    ask_to_start(Work::Recheck(plan.into()))
 }
 
 fn plan_findings(

@@ -1,10 +1,13 @@
 //! Starting long work, watching it, and stopping it.
 
 use crate::{
+    campaign::Campaign,
     experiments::InquiryRequest,
     investigate::InvestigationRequest,
     reduce::{ReduceOptions, ReduceRequest},
+    text,
     tui::{
+        action::Action,
         app::App,
         background::Task,
         effect::{Effect, WorkNews},
@@ -13,7 +16,7 @@ use crate::{
     },
     view::{Page, Role},
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 /// One of each kind runs at a time, so while there is one the key shows it.
 pub fn start_or_show(app: &mut App, kind: WorkKind) -> Result<()> {
@@ -24,16 +27,23 @@ pub fn start_or_show(app: &mut App, kind: WorkKind) -> Result<()> {
         });
         return Ok(());
     }
-    if kind == WorkKind::Diagnosis && app.list.has_selection() {
-        app.start(Task::PlanInquiries(
-            super::Chosen::of(&app.list.selected()).finding_ids,
-        ));
+    let selected = super::Chosen::of(&app.list.selected()).finding_ids;
+    if app.list.has_selection() && matches!(kind, WorkKind::Diagnosis | WorkKind::Recheck) {
+        app.start(if kind == WorkKind::Recheck {
+            Task::PlanRecheck(selected)
+        } else {
+            Task::PlanInquiries(selected)
+        });
         return Ok(());
     }
 
     let detail = app.detail.current()?;
     let cell = app.detail.failing_cell()?;
     let work = match kind {
+        WorkKind::Recheck => {
+            app.start(Task::PlanRecheck(vec![detail.finding().id.clone()]));
+            return Ok(());
+        }
         WorkKind::Diagnosis => Work::Diagnosis(vec![InquiryRequest::new(detail, cell)?]),
         WorkKind::Workaround => Work::Workaround(InvestigationRequest::new(detail, cell)?.into()),
         WorkKind::Reduction => {
@@ -66,6 +76,19 @@ pub fn stop(app: &mut App, kind: WorkKind) {
     }
 }
 
+/// Makes the marks that the last recheck has proposed.
+pub fn accept_fixes(app: &mut App, campaign: &Campaign) -> Result<()> {
+    ensure!(
+        !app.proposed_marks.is_empty(),
+        "No recheck has proposed a mark."
+    );
+
+    for marking in std::mem::take(&mut app.proposed_marks) {
+        super::saving::save(app, campaign, marking)?;
+    }
+    Ok(())
+}
+
 pub fn receive_work(app: &mut App, kind: WorkKind, news: WorkNews) {
     app.long_work.remove(&kind);
     let page = match news {
@@ -75,6 +98,14 @@ pub fn receive_work(app: &mut App, kind: WorkKind, news: WorkNews) {
         }
         WorkNews::Ended(Ok(result)) => {
             app.tell(result.notice);
+            if !result.marks.is_empty() {
+                app.tell(format!(
+                    "The recheck proposes {}. {} makes them.",
+                    text::count(result.marks.len(), "`fixed` mark"),
+                    app.key(Action::AcceptFixes)
+                ));
+                app.proposed_marks = result.marks;
+            }
             result.page
         }
         WorkNews::Ended(Err(error)) => {

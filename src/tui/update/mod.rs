@@ -46,6 +46,7 @@ fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
         Action::Palette => help::choose_action(app, "Commands", Action::for_palette()),
         Action::Help => help::show_help(app),
         Action::Problems => help::show_problems(app, &campaign.triage),
+        Action::AcceptFixes => long_work::accept_fixes(app, campaign)?,
         Action::Jobs => jobs::toggle(app),
         Action::Refresh => app
             .effects

@@ -18,12 +18,13 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 
-const MENU: [Action; 19] = [
+const MENU: [Action; 20] = [
     Action::Confirm,
     Action::Investigate,
     Action::Diagnose,
     Action::Workaround,
     Action::Reduce,
+    Action::Recheck,
     Action::RunReduced,
     Action::RerunRow,
     Action::RerunFailing,
@@ -54,6 +55,7 @@ pub fn act(app: &mut App, action: Action) -> Result<()> {
         Action::Diagnose => start_or_show(app, WorkKind::Diagnosis)?,
         Action::Workaround => start_or_show(app, WorkKind::Workaround)?,
         Action::Reduce => start_or_show(app, WorkKind::Reduction)?,
+        Action::Recheck => start_or_show(app, WorkKind::Recheck)?,
         Action::RunReduced => rerun_chosen(app, RerunKind::Reduced)?,
         Action::RerunRow => rerun_current(app, RerunKind::Row)?,
         Action::RerunWith => {

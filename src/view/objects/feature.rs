@@ -1,9 +1,9 @@
 //! A cell of the feature table, and what it means for an application.
 
 use crate::{
-    campaign::{Prospect, SourcePlace},
+    campaign::{Exposure, Prospect, SourcePlace},
     diagnosis::{FeatureCell, FeatureChange, FeatureRow, FeatureState, FeatureTable},
-    model::{Lang, Model},
+    model::{Lang, Model, Outcome},
 };
 use serde::Serialize;
 
@@ -90,6 +90,46 @@ impl<'a> ProspectObject<'a> {
                 .iter()
                 .map(|finding| finding.id.as_str())
                 .collect(),
+        }
+    }
+}
+
+/// A known bug whose constructs an application uses, as `can-use --code --known` prints it.
+#[derive(Serialize)]
+pub struct ExposureObject<'a> {
+    known: &'a str,
+    title: &'a str,
+    outcome: Outcome,
+    compiler: &'a str,
+    releases: &'a [String],
+    constructs: Vec<&'a str>,
+    fixed_in: Option<&'a str>,
+    url: Option<&'a str>,
+    workaround: Option<&'a str>,
+    /// Of the first use.
+    #[serde(flatten)]
+    first: &'a SourcePlace,
+    places: &'a [SourcePlace],
+}
+
+impl<'a> ExposureObject<'a> {
+    pub fn new(Exposure { bug, places }: &'a Exposure) -> Self {
+        Self {
+            known: &bug.name,
+            title: &bug.title,
+            outcome: bug.outcome,
+            compiler: &bug.compiler,
+            releases: &bug.releases,
+            constructs: bug
+                .constructs
+                .iter()
+                .map(|construct| construct.word.as_str())
+                .collect(),
+            fixed_in: bug.fixed_in.as_deref(),
+            url: bug.url.as_deref(),
+            workaround: bug.workaround.as_deref(),
+            first: &places[0],
+            places,
         }
     }
 }

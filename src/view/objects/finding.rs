@@ -4,7 +4,10 @@ use super::{EntryObject, WorkaroundObject, by_change};
 use crate::{
     campaign::{ControlOutcome, FindingDetail},
     findings::{Change, Finding, Matrix, Triage},
-    model::{Cause, CellState, ChangeResult, Diagnosis, FaultLine, Legality, Outcome, Status},
+    model::{
+        Cause, CellState, ChangeResult, Diagnosis, FaultLine, KnownMatch, Legality, Outcome,
+        RunTime, Status,
+    },
     text::OrEmpty,
     view,
 };
@@ -39,6 +42,9 @@ pub struct FindingObject<'a> {
     cause: Option<Cause>,
     locations: &'a [FaultLine],
     mend: Option<&'a str>,
+    known: Option<&'a KnownMatch>,
+    first_failed: Option<RunTime>,
+    last_passed: Option<RunTime>,
     #[serde(flatten)]
     comparison: Option<ComparisonObject<'a>>,
 }
@@ -70,6 +76,7 @@ impl<'a> FindingObject<'a> {
             regressed_programs: triage.regressed_programs(finding),
         });
 
+        let onset = triage.onset(finding);
         Self {
             id: &finding.id,
             title: &finding.title,
@@ -103,6 +110,9 @@ impl<'a> FindingObject<'a> {
                 .inquiry
                 .as_ref()
                 .and_then(|inquiry| inquiry.answer.mend.as_deref()),
+            known: finding.proposal.known.as_deref(),
+            first_failed: onset.first_failed,
+            last_passed: onset.last_passed,
             comparison,
         }
     }
@@ -152,6 +162,7 @@ struct CellObject<'a> {
     target: &'a str,
     state: CellState,
     reason: Option<String>,
+    fails_since: Option<RunTime>,
     failed: usize,
     runs: usize,
 }
@@ -260,6 +271,7 @@ fn cell_objects(matrix: &Matrix) -> Vec<CellObject<'_>> {
         target: matrix.target_label(cell),
         state: cell.state,
         reason: cell.reason.map(|reason| reason.to_string()),
+        fails_since: cell.fails_since,
         failed: cell.failed,
         runs: cell.decided,
     });

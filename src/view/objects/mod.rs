@@ -17,7 +17,7 @@ mod workaround;
 
 pub use entry::EntryObject;
 pub use family::FamilyObject;
-pub use feature::{FeatureObject, ProspectObject};
+pub use feature::{ExposureObject, FeatureObject, ProspectObject};
 pub use finding::{DetailObject, FindingObject, FoldObject};
 pub use job::{RerunObject, SiteFileObject};
 pub use reduction::ReductionObject;
