@@ -50,7 +50,7 @@ fn a_failing_link_is_followed_back_to_its_sources_and_stands_alone() {
     assert_eq!(output.status.code(), Some(7));
     assert_eq!(text(&output.stdout), "building\n");
     assert_contains(&text(&output.stderr), "undefined reference");
-    assert_contains(&text(&output.stderr), "offtriage reduce");
+    assert_contains(&text(&output.stderr), "offtriage investigate");
     assert_lacks(&all_rows(&site), "hunter2");
     assert_eq!(rerun_without_project(&site), "same-failure");
 }
@@ -150,7 +150,7 @@ fn only_the_findings_of_this_build_are_named() {
         "cd app && {BINARY} capture -o ../results --run ./wrong -- gcc wrong.c -o wrong"
     ));
 
-    assert_contains(&text(&output.stderr), "offtriage reduce");
+    assert_contains(&text(&output.stderr), "offtriage investigate");
     assert_lacks(&text(&output.stderr), &earlier_id);
 }
 

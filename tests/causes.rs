@@ -88,7 +88,7 @@ fn one_key_diagnoses_and_the_program_opens_at_the_line() {
     screen.send("y");
     screen.wait_for("The experiments have ended");
     screen.send("\x1b");
-    screen.wait_for("test-mistake? mapping at lost.h:3");
+    screen.wait_for("test-mistake: mapping at lost.h:3");
 
     screen.send("3");
     screen.wait_for(">   3 #pragma omp target");

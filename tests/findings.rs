@@ -13,9 +13,9 @@ fn a_stored_filter_with_an_earlier_releases_word_still_works() {
     );
 
     let mut screen = common::Screen::open(&site, "results");
-    screen.wait_for("1 finding");
+    screen.wait_for("1 left to review");
     screen.send("v");
-    screen.wait_for("1  -is:curated");
+    screen.wait_for("1 finding  -is:curated");
 }
 
 #[test]

@@ -192,10 +192,10 @@ fn a_growing_logs_failure_shows_until_the_campaigns_own_results_have_it() {
     screen.wait_for("expand_scan");
 
     site.append("results/rows.jsonl", &[pass("p"), pass("q")]);
-    screen.wait_for("3 runs  1 finding");
+    screen.wait_for("3 runs  1 left to review");
 
     site.append("results/rows.jsonl", &[rejected("a.c", ICE), pass("r")]);
-    screen.wait_for("4 runs  1 finding");
+    screen.wait_for("4 runs  1 left to review");
 }
 
 #[test]

@@ -181,7 +181,7 @@ fn source_that_we_misread_is_reduced_by_lines_and_tokens() {
 fn one_key_reduces_on_the_screen() {
     let site = rejected_site(REJECTED);
     let mut screen = Screen::open(&site, "results");
-    screen.wait_for("1 finding");
+    screen.wait_for("1 left to review");
 
     screen.send("-");
     screen.wait_for("Reduce it?");

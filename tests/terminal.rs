@@ -16,20 +16,21 @@ fn it_follows_the_files_and_the_selection_follows_its_finding() {
     screen.wait_for("Waiting for results");
 
     site.append("results/a.jsonl", &[wrong("middle")]);
-    screen.wait_for("> wrong-answer  GCC          1 unclear?   middle");
+    screen.wait_for("> GCC   middle");
 
     site.append("results/deep/er/b.jsonl", &[wrong("above")]);
-    screen.wait_for("above");
+    screen.wait_for("•GCC   above");
+    screen.wait_for("1 unread");
     screen.send("L");
-    screen.wait_for("1 legal      middle");
+    screen.wait_for("✓ legal");
     assert_eq!(site.field("middle results", "legality"), "legal");
 
     site.as_user("bob", "mark above disputed results");
-    screen.wait_for("disputed   above");
+    screen.wait_for("✓ disputed");
 
     // The selected finding goes away, and the key must not reach its neighbour.
     site.write("results/a.jsonl", "");
-    screen.wait_for("1 finding ");
+    screen.wait_for(" 1 run ");
     screen.send("L");
     screen.wait_for("No finding is selected");
 
@@ -52,7 +53,7 @@ fn a_build_is_captured_from_the_screen() {
     screen.wait_for("Press Enter to go back");
 
     screen.send("\r");
-    screen.wait_for("1 finding ");
+    screen.wait_for("1 left to review");
     screen.wait_for("undeclared");
 }
 
@@ -153,22 +154,22 @@ fn it_gives_the_terminal_back_and_resumes_where_it_was() {
     screen.assert_terminal_restored();
 
     let next_day = Screen::open(&site, "results");
-    next_day.wait_for("> wrong-answer  GCC          1 unclear?   two");
+    next_day.wait_for("> GCC   two");
 }
 
 #[test]
 fn it_honours_no_color_the_locale_and_the_users_keymap() {
     let site = Site::with(&[wrong("é\x1b]52;c;aGk=\x07")]);
-    let keymap = "L = 'none'\n'ctrl-x l' = 'legal'\n";
+    let keymap = "b = 'none'\n'ctrl-x l' = 'bug'\n";
     site.write(".home/.config/offtriage/keymap.toml", keymap);
 
     let mut screen = Screen::open_with(&site, "results", &["NO_COLOR=1", "LANG=C"]);
     screen.wait_for("[x]");
-    screen.wait_for("Ctrl-x l legal");
+    screen.wait_for("Ctrl-x l bug");
 
     screen.send(CTRL_X);
     screen.send("l");
-    screen.wait_for("1 legal");
+    screen.wait_for("+ bug");
 
     let sets_colour = "38;";
     let sets_clipboard = "]52";
@@ -183,7 +184,7 @@ fn the_demo_needs_no_file_and_leaves_none() {
     let site = Site::new();
     let temporary = format!("TMPDIR={}", site.root().display());
     let mut screen = Screen::open_with(&site, "--demo", &[&temporary]);
-    screen.wait_for(" bugs, ");
+    screen.wait_for("left to review");
     screen.send("U");
     screen.wait_for("Features of ");
     screen.wait_for("OpenMP 4.5");
@@ -199,7 +200,7 @@ fn the_demo_needs_no_file_and_leaves_none() {
 fn an_edited_rule_applies_at_once_and_a_bad_edit_keeps_the_last_good_one() {
     let site = Site::with(&[ice("a", "f")]);
     let screen = Screen::open(&site, "results");
-    screen.wait_for("1 finding");
+    screen.wait_for("1 left to review");
 
     let rule = "
         [[rule]]

@@ -27,7 +27,7 @@ pub use context::{Context, Options};
 pub use detail::{Control, ControlOutcome, FindingDetail, LoadedRun, WITHHELD};
 pub use diagnoser::Diagnoser;
 pub use jobs::{Destination, Job, JobId, JobResult, JobView, Jobs, SeriesId};
-pub use known::{Exposure, exposures};
+pub use known::{ExposedBug, exposures};
 pub use loader::{Loader, Wake};
 pub use program_names::ProgramNames;
 pub use rows::RowsFile;

@@ -83,6 +83,7 @@ fn missing_symbol(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
             case.quote()
         );
         let verdict = CaseDiagnosis::new(Diagnosis::NotImplemented, reason)
+            .in_short("the device runtime lacks it".into())
             .sharing(CommonGround::LacksOnDevice(symbol.into()));
         return Some(CaseDiagnosis { feature, ..verdict });
     }

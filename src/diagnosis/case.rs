@@ -38,6 +38,10 @@ pub struct Case<'a> {
 pub struct CaseDiagnosis {
     pub diagnosis: Diagnosis,
     pub reason: String,
+    /// The evidence in a few words, for a row of a table.
+    pub gist: Option<String>,
+    /// The short name of the program that the reason is about, where the finding has several.
+    pub program: Option<String>,
     /// The feature that it blames.
     pub feature: Option<FeatureId>,
     /// Findings of one compiler that have the same are a family.
@@ -80,6 +84,8 @@ impl CaseDiagnosis {
         Self {
             diagnosis,
             reason: reason.into(),
+            gist: None,
+            program: None,
             feature: None,
             ground: None,
             is_objection: diagnosis == Diagnosis::Bug,
@@ -91,6 +97,11 @@ impl CaseDiagnosis {
             is_objection: true,
             ..Self::new(Diagnosis::Unexplained, reason)
         }
+    }
+
+    pub fn in_short(mut self, gist: String) -> Self {
+        self.gist = Some(gist);
+        self
     }
 
     pub fn sharing(mut self, ground: CommonGround) -> Self {
@@ -212,8 +223,10 @@ impl<'a> Case<'a> {
             return CaseDiagnosis::objection(reason).blaming(feature);
         }
 
-        let reason = format!("{evidence}; {}.", self.history_of(feature));
+        let history = self.history_of(feature);
+        let reason = format!("{evidence}; it is from {history}.");
         CaseDiagnosis::new(Diagnosis::NotImplemented, reason)
+            .in_short(history)
             .blaming(feature)
             .sharing(CommonGround::Lacks(name.into()))
     }
@@ -229,9 +242,10 @@ impl<'a> Case<'a> {
             .witness(feature, self.front_end, is_like_a_failure)
     }
 
+    /// Such as "OpenMP 5.1, and GCC 13 has it".
     fn history_of(&self, id: FeatureId) -> String {
         let feature = self.context.feature(id);
-        let origin = format!("it is from {} {}", feature.model.name(), feature.version);
+        let origin = format!("{} {}", feature.model.name(), feature.version);
 
         match self.support(id) {
             Support::Lacks(lack) => match lack.since {

@@ -272,7 +272,13 @@ fn twins(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink>
             .map(|case| words_of_name(&context.program(case.program).name));
         let symptom = (own.finding().outcome != Outcome::Rejected)
             .then(|| own.finding().signatures[0].id.clone());
-        Some((names.sorted().dedup().collect_vec(), symptom, own.shape()))
+
+        // A slow program is stopped with one release and just ends with another, by chance.
+        let mut shape = own.shape();
+        if own.finding().outcome == Outcome::Timeout {
+            shape.toolchains.clear();
+        }
+        Some((names.sorted().dedup().collect_vec(), symptom, shape))
     };
 
     let mut links = Vec::new();
@@ -280,7 +286,7 @@ fn twins(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink>
         .into_iter()
         .filter(|members| members.len() > 1)
     {
-        let reason = "Twins of one test fail alike with the same releases.";
+        let reason = "Twins of one test fail alike.";
         let title = &explained[members[0]].finding().title;
         links.push(FamilyLink::new(members, title, reason));
     }

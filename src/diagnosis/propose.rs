@@ -49,6 +49,8 @@ pub fn propose(knowledge: &Knowledge, input: &DiagnosisInput, evidence: &Evidenc
         let proposal = Proposal {
             diagnosis: verdict.diagnosis,
             reason: text::one_line(&verdict.reason),
+            gist: verdict.gist,
+            program: verdict.program,
             is_objection: verdict.is_objection,
             feature: verdict.feature.or(membership.feature).map(name_of),
             features: features.sorted().dedup().map(name_of).collect(),
@@ -169,6 +171,7 @@ fn combine(judged: &[Judged]) -> CaseDiagnosis {
 
         if !judged.iter().map(|own| own.case.program_id).all_equal() {
             verdict.reason = format!("{}: {}", first.case.program.short_name, verdict.reason);
+            verdict.program = Some(first.case.program.short_name.clone());
         }
         if let Some(other) = aside.first() {
             verdict.reason += &format!(

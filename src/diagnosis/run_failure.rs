@@ -135,16 +135,16 @@ fn needs_device(case: &Case) -> Option<CaseDiagnosis> {
     let names = agreeing.iter().map(ToString::to_string).sorted();
     let names = text::first_few(&names.collect_vec());
     let opening = format!("It passes on a GPU, and fails with offloading off, with {names}");
+    let gist = format!("host only, for {} releases", agreeing.len());
 
     if !agreeing
         .iter()
         .map(|toolchain| &toolchain.compiler)
         .all_equal()
     {
-        return Some(CaseDiagnosis::new(
-            Diagnosis::NeedsDevice,
-            opening + " alike.",
-        ));
+        return Some(
+            CaseDiagnosis::new(Diagnosis::NeedsDevice, opening + " alike.").in_short(gist),
+        );
     }
 
     // One compiler may have had a bug for several releases, so the program has to give a reason too.
@@ -157,7 +157,8 @@ fn needs_device(case: &Case) -> Option<CaseDiagnosis> {
         "{opening}; with `{}` it can tell that it has no device.",
         case.name_of(feature)
     );
-    Some(CaseDiagnosis::new(Diagnosis::NeedsDevice, reason))
+    let gist = format!("host only; uses {}", case.name_of(feature));
+    Some(CaseDiagnosis::new(Diagnosis::NeedsDevice, reason).in_short(gist))
 }
 
 /// None if the program is asynchronous, since the host may only be showing a lost dependence.

@@ -237,7 +237,7 @@ fn identify(grouping: Grouping, groups: &[GroupId]) -> Option<Finding> {
         id: full_id[..SHORT_ID].into(),
         merged_ids: keys[1..].iter().map(short_id).collect(),
         title: title.clone(),
-        distinct_from: 0,
+
         outcome,
         signatures,
         curated: curated.map(|curated| curated.finding.clone()),

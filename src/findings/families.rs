@@ -2,7 +2,7 @@
 
 use super::{Family, Finding, Triage};
 use crate::model::Diagnosis;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::{collections::BTreeMap, sync::Arc};
 
 /// Puts the findings of each family together, in the order of their first.
@@ -50,6 +50,17 @@ pub fn count_families(triage: &Triage) -> BTreeMap<Diagnosis, usize> {
         *counts.entry(diagnosis).or_default() += 1;
     }
     counts
+}
+
+/// The one count of what is left to review: the families in which a finding awaits a decision.
+pub fn left_to_review<'f>(findings: impl IntoIterator<Item = &'f Arc<Finding>>) -> usize {
+    let mut families = HashSet::default();
+    for finding in findings {
+        if finding.needs_review() {
+            families.insert(finding.family_id());
+        }
+    }
+    families.len()
 }
 
 /// A title that a person has given through one finding holds for all of its family.

@@ -22,8 +22,6 @@ pub struct Finding {
     /// The ids of the findings that were merged into it.
     pub merged_ids: Vec<String>,
     pub title: String,
-    /// The character at which the title first differs from the most similar title.
-    pub distinct_from: usize,
     pub outcome: Outcome,
     /// One for each of its groups, except a curated one.
     pub signatures: Vec<Arc<Signature>>,
@@ -91,6 +89,8 @@ impl Finding {
         finding.proposal = Arc::new(Proposal {
             diagnosis: self.proposal.diagnosis,
             reason: Self::WITHHELD_REASON.into(),
+            gist: None,
+            program: None,
             is_objection: self.proposal.is_objection,
             feature: None,
             features: Vec::new(),

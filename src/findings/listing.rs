@@ -56,12 +56,12 @@ impl View {
             }
             Self::Disputed => finding.legality() == Legality::Disputed,
             Self::Ready => {
-                finding.legality() == Legality::Legal
+                finding.is_judged_a_bug()
                     && matches!(status, Status::Open | Status::Regressed)
                     && !finding.is_baseline_only()
             }
             Self::Reported => status == Status::Reported,
-            Self::Fixed => status == Status::Fixed,
+            Self::Fixed => status == Status::Fixed || finding.change() == Some(Change::Gone),
             Self::Setup => false,
         }
     }

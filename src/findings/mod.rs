@@ -29,7 +29,7 @@ mod triage;
 
 pub use comparison::{Change, ChangeCount};
 pub use duplicates::Duplicate;
-pub use families::{by_family, count_families, family_diagnosis, family_members};
+pub use families::{by_family, count_families, family_diagnosis, family_members, left_to_review};
 pub use filter::{check_for_marking, check_labels};
 pub use finding::{Finding, SHORT_ID, ShownMark};
 pub use handle::{find, find_program};

@@ -31,6 +31,7 @@ pub struct Overview {
     /// All the runs of the campaign, and those of its baseline.
     pub counts: Counts,
     pub baseline_counts: Option<Counts>,
+    pub left_to_review: usize,
     /// How many findings each view holds.
     pub views: BTreeMap<View, usize>,
     /// How many families have each diagnosis.
@@ -129,6 +130,7 @@ pub fn overview(triage: &Triage) -> Overview {
             .iter()
             .map(|&view| (view, count(triage, view)))
             .collect(),
+        left_to_review: super::left_to_review(triage.findings.failures()),
         diagnoses: super::count_families(triage),
         changes: changes(triage),
         last_written: triage.files.last_written(),

@@ -1,7 +1,9 @@
 //! What `diagnosis` proposes for a finding, as plain data, and what people have made of it.
 
 use super::Finding;
-use crate::model::{Cause, Diagnosis, FaultLine, Inquiry, KnownMatch, Outcome, Workaround};
+use crate::model::{
+    Cause, Diagnosis, FaultLine, Inquiry, KnownMatch, Legality, Outcome, Workaround,
+};
 use foldhash::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -13,6 +15,10 @@ pub type Proposals = HashMap<String, Arc<Proposal>>;
 pub struct Proposal {
     pub diagnosis: Diagnosis,
     pub reason: String,
+    /// The evidence in a few words, for a row of a table. None if only the reason has it.
+    pub gist: Option<String>,
+    /// The short name of the program that the reason is about, where the finding has several.
+    pub program: Option<String>,
     /// The reason speaks against setting the finding aside.
     pub is_objection: bool,
     /// The feature that the failure is put down to.
@@ -56,6 +62,8 @@ impl Proposal {
         Arc::new(Self {
             diagnosis,
             reason: reason.into(),
+            gist: None,
+            program: None,
             is_objection: diagnosis == Diagnosis::Bug,
             feature: None,
             features: Vec::new(),
@@ -101,6 +109,20 @@ impl Finding {
 
     pub fn is_accepted(&self) -> bool {
         self.acceptance.accepted.is_some()
+    }
+
+    /// Whether a person has called it a bug or its program legal, and nobody doubts the program.
+    pub fn is_judged_a_bug(&self) -> bool {
+        match self.legality() {
+            Legality::Legal => true,
+            Legality::Unreviewed => self.acceptance.accepted == Some(Diagnosis::Bug),
+            Legality::Disputed | Legality::Invalid => false,
+        }
+    }
+
+    /// Whether a compiler's crash or an experiment has shown our diagnosis. Any other is a guess.
+    pub fn is_shown(&self) -> bool {
+        self.outcome == Outcome::Ice || self.cause().is_some()
     }
 
     /// Ours, unless a person has chosen another diagnosis.

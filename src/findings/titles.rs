@@ -61,7 +61,6 @@ pub fn copy_names(new: &mut [Arc<Finding>], old: &[Arc<Finding>]) {
             let new = Arc::make_mut(new);
             new.id.clone_from(&old.id);
             new.title.clone_from(&old.title);
-            new.distinct_from = old.distinct_from;
         }
     }
 }
@@ -72,17 +71,15 @@ struct Name<'f> {
     position: usize,
     id: &'f str,
     title: Cow<'f, str>,
-    distinct_from: usize,
 }
 
 struct Renaming {
     position: usize,
     id: String,
     title: String,
-    distinct_from: usize,
 }
 
-/// Makes ids and titles unique, and notes where each title starts to be.
+/// Makes ids and titles unique.
 pub fn tell_apart(findings: &mut [Arc<Finding>]) {
     let mut names = with_unique_ids(findings);
 
@@ -92,14 +89,12 @@ pub fn tell_apart(findings: &mut [Arc<Finding>]) {
             add_telling_traits(same);
         }
     }
-    note_first_differences(&mut names);
 
     let renamings = names.into_iter().filter_map(Name::renaming).collect_vec();
     for renaming in renamings {
         let finding = Arc::make_mut(&mut findings[renaming.position]);
         finding.id = renaming.id;
         finding.title = renaming.title;
-        finding.distinct_from = renaming.distinct_from;
     }
 }
 
@@ -121,7 +116,6 @@ fn with_unique_ids(findings: &[Arc<Finding>]) -> Vec<Name<'_>> {
                 short_id
             },
             title: Cow::from(&finding.plain_title),
-            distinct_from: 0,
         });
     }
     names
@@ -152,34 +146,11 @@ fn add_telling_traits(names: &mut [Name]) {
     }
 }
 
-/// `names` are in the order of their titles. Only findings of one outcome and the same compilers
-/// are compared, since the list's other columns tell the rest apart.
-fn note_first_differences(names: &mut [Name]) {
-    names.sort_by_key(|name| (name.finding.outcome, &name.finding.compilers));
-
-    for next in 1..names.len() {
-        let [a, b] = &mut names[next - 1..=next] else {
-            continue;
-        };
-        if a.finding.outcome != b.finding.outcome || a.finding.compilers != b.finding.compilers {
-            continue;
-        }
-
-        let pairs = a.title.chars().zip(b.title.chars());
-        let shared = pairs.take_while(|(x, y)| x == y).count();
-        a.distinct_from = a.distinct_from.max(shared);
-        b.distinct_from = shared;
-    }
-}
-
 impl Name<'_> {
     /// None if the finding has this name already.
     fn renaming(self) -> Option<Renaming> {
         let finding = self.finding;
-        if finding.id == self.id
-            && finding.title == self.title
-            && finding.distinct_from == self.distinct_from
-        {
+        if finding.id == self.id && finding.title == self.title {
             return None;
         }
 
@@ -187,7 +158,6 @@ impl Name<'_> {
             position: self.position,
             id: self.id.into(),
             title: self.title.into_owned(),
-            distinct_from: self.distinct_from,
         })
     }
 }

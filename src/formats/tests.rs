@@ -331,7 +331,7 @@ proptest! {
     }
 
     #[test]
-    fn a_row_that_is_read_for_the_index_lacks_only_its_node_and_times(edits in vec(any_edit(), 1..12)) {
+    fn a_row_that_is_read_for_the_index_lacks_only_its_node_and_seconds(edits in vec(any_edit(), 1..12)) {
         let rows = edited_rows(edits);
         let mut reader = RowReader::new(Needs::WhatIsIndexed);
 
@@ -339,7 +339,6 @@ proptest! {
             let mut whole = RowReader::default().read(row).ok().cloned();
             if let Some(run) = &mut whole {
                 run.platform.node = None;
-                run.observation.time = None;
                 run.observation.seconds = None;
             }
             prop_assert_eq!(reader.read(row).ok().cloned(), whole, "{}", row);

@@ -249,6 +249,16 @@ pub enum Environment {
 }
 
 impl Environment {
+    pub fn in_words(&self) -> &str {
+        match self {
+            Self::Original => "original",
+            Self::OtherFolder => "another folder",
+            Self::OtherNode => "another node",
+            Self::Repeat => "repeat",
+            Self::Other(word) => word,
+        }
+    }
+
     /// None for empty text.
     pub fn from_word(word: &str) -> Option<Self> {
         if word.is_empty() {

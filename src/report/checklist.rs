@@ -70,7 +70,11 @@ pub fn warnings(subject: &Subject) -> Vec<String> {
     let mut warnings = Vec::new();
 
     let legality = subject.legality();
-    if legality != Legality::Legal && !subject.is_about_the_test() {
+    let is_vouched_for = match legality {
+        Legality::Unreviewed => subject.finding().is_judged_a_bug(),
+        other => other == Legality::Legal,
+    };
+    if !is_vouched_for && !subject.is_about_the_test() {
         warnings.push(format!("the program is {legality}"));
     }
 

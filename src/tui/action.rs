@@ -1,7 +1,7 @@
-//! Everything that a key or the palette can do. The doc comments are the help text, and
-//! help lists the actions in this order.
+//! Everything that a key or the palette can do. The doc comments describe them to the user, and
+//! the palette lists them in this order.
 
-use crate::model::string_enum;
+use crate::model::{Diagnosis, string_enum};
 use strum::{EnumMessage, VariantArray};
 
 string_enum! {
@@ -84,9 +84,17 @@ string_enum! {
         Problems,
                 /// Accept the diagnosis, and move on
         Accept,
-        /// Give another diagnosis
-        ChooseDiagnosis,
-        /// Accept all with this diagnosis, after a look at them
+        /// It is a bug of the compiler
+Bug,
+/// The release lacks the feature
+NotImplemented,
+/// The program is wrong
+TestMistake,
+/// It fails only because offloading is off
+NeedsDevice,
+/// Choose a diagnosis from a menu
+ChooseDiagnosis,
+/// Review what is set aside as a table, and accept its page
         AcceptGroup,
         /// Rename, leave or merge the family
         FamilyMenu,
@@ -218,10 +226,15 @@ impl Action {
         self.get_documentation().unwrap_or_default()
     }
 
-    /// The movements come last, since everybody knows them.
-    pub fn for_help() -> impl Iterator<Item = Self> {
-        let (movements, others) = Self::VARIANTS.split_at(Self::OtherPane as usize);
-        others.iter().chain(movements).copied()
+    /// The diagnosis that it gives, if it is a verdict.
+    pub fn verdict(self) -> Option<Diagnosis> {
+        match self {
+            Self::Bug => Some(Diagnosis::Bug),
+            Self::NotImplemented => Some(Diagnosis::NotImplemented),
+            Self::TestMistake => Some(Diagnosis::TestMistake),
+            Self::NeedsDevice => Some(Diagnosis::NeedsDevice),
+            _ => None,
+        }
     }
 
     /// All but those that only move the cursor or the focus.

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     campaign::{Context, JobView, LoadedRun},
-    model::{Diagnosis, Problem},
+    model::Problem,
     view::{Page, Role},
 };
 use crossterm::event::KeyEvent;
@@ -45,6 +45,10 @@ pub struct App {
     /// In percent, while a long read goes on.
     pub loading: Option<u64>,
 
+    /// Until the first diagnoses are there, nobody knows the families or how many are left.
+    pub has_diagnoses: bool,
+    /// What the review has come to, from its last decision until the next key.
+    pub review_end: Option<Page>,
     pub jobs: Vec<JobView>,
     /// What there is to show of the long work that is running.
     pub long_work: BTreeMap<WorkKind, Page>,
@@ -80,9 +84,12 @@ pub struct Notice {
 pub struct Totals {
     pub runs: usize,
     pub findings: usize,
-    pub to_review: usize,
-    /// Families by diagnosis.
-    pub diagnoses: BTreeMap<Diagnosis, usize>,
+    /// The findings that need review, and their families.
+    pub findings_to_review: usize,
+    pub left_to_review: usize,
+    /// Both in findings.
+    pub regressed: usize,
+    pub fixed: usize,
     pub setup_problems: usize,
     pub unexpected_passes: usize,
     pub problems: usize,
@@ -121,6 +128,8 @@ impl App {
             notice: None,
             totals: Totals::default(),
             loading: Some(0),
+            has_diagnoses: false,
+            review_end: None,
             jobs: Vec::new(),
             long_work: BTreeMap::new(),
             proposed_marks: Vec::new(),

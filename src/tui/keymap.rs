@@ -51,7 +51,7 @@ impl Keymap {
         let action = match action.parse() {
             Ok(action) => Some(action),
             Err(_) if action == "none" => None,
-            Err(_) => return Err(format!("{action:?} is no action; `?` lists them")),
+            Err(_) => return Err(format!("{action:?} is no action; `:` lists them")),
         };
         if keys.is_empty() {
             return Err("no key is named; the space bar is `space`".into());

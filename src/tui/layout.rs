@@ -9,23 +9,24 @@ use crate::view::{self, Size};
 use ratatui::layout::Rect;
 
 /// From this width on, the list and the detail pane lie side by side.
-const WIDE: u16 = 140;
+const WIDE: u16 = 170;
 
-/// Side by side, the detail pane gets 80 columns and a border, as far as the list can spare them.
+/// Side by side, the detail pane gets 80 columns and a border, and the titles get the rest.
 const DETAIL_WIDTH: u16 = 81;
-const NARROWEST_LIST: u16 = 62;
-const WIDEST_LIST: u16 = 110;
 
-/// The list's title, and the names of its columns.
-pub const LIST_HEADING: u16 = 2;
+const WIDEST_LIST: u16 = 130;
+
+/// The list's title.
+pub const LIST_HEADING: u16 = 1;
 const FEWEST_LIST_ROWS: u16 = 4;
 
-const TALL_ENOUGH_FOR_COUNTS: u16 = 20;
-
-/// A matrix comes with its tabs, the diagnosis, a sentence, a legend and a few lines on the cell.
-const AROUND_MATRIX: u16 = 13;
+/// A matrix comes with its tabs, the diagnosis, a message and a stretch of the program.
+const AROUND_MATRIX: u16 = 24;
 const USUAL_MATRIX_HEIGHT: usize = 5;
 const TALLEST_MATRIX: usize = 100;
+
+/// Below the table of what is set aside, the whole reason of one row has this many.
+pub const SET_ASIDE_REASON: usize = 3;
 
 /// A diff's title, its two labels and its verdict.
 pub const DIFF_HEADING: u16 = 4;
@@ -52,7 +53,7 @@ impl PaneLayout {
         let is_wide = body.width >= WIDE;
 
         if is_wide {
-            list.width = (body.width - DETAIL_WIDTH).clamp(NARROWEST_LIST, WIDEST_LIST);
+            list.width = (body.width - DETAIL_WIDTH).min(WIDEST_LIST);
             detail.x = list.width + 1;
             detail.width -= detail.x;
         } else {
@@ -129,23 +130,17 @@ pub fn size(area: Rect) -> Size {
     }
 }
 
-/// The second row counts the diagnoses. It gives way to an overlay, which needs the room.
-pub fn header_height(app: &App) -> u16 {
-    let shows_list = app.overlays.iter().all(Overlay::has_field);
-    if shows_list && app.screen.height >= TALL_ENOUGH_FOR_COUNTS && !app.totals.diagnoses.is_empty()
-    {
-        2
-    } else {
-        1
-    }
+/// How many rows of the table of what is set aside make a page.
+pub fn set_aside_rows(app: &App) -> usize {
+    overlay_size(app).height.saturating_sub(SET_ASIDE_REASON)
 }
 
 fn body(app: &App) -> Rect {
     let screen = app.screen;
-    let header = header_height(app);
+
     Rect {
-        y: screen.height.min(header),
-        height: screen.height.saturating_sub(header + 1),
+        y: screen.height.min(1),
+        height: screen.height.saturating_sub(2),
         ..screen
     }
 }

@@ -12,6 +12,7 @@ mod diagnosing;
 mod draw;
 mod effect;
 mod event_loop;
+mod hints;
 mod keymap;
 mod layout;
 mod memory;

@@ -1,6 +1,7 @@
 //! Keys sent to the real screen state, with snapshots of what it draws.
 
 mod harness;
+mod review;
 
 use super::work::{WorkKind, reduction_page};
 use super::{
@@ -69,7 +70,7 @@ fn every_list_and_menu_narrow_and_wide() {
     check_view("rerun_menu", "x");
     check_view("views", "v");
     check_view("diagnoses", "i");
-    check_view("family_menu", "m");
+    check_view("family_menu", "&");
     check_view("palette", ":fixed");
 }
 
@@ -77,7 +78,7 @@ fn every_list_and_menu_narrow_and_wide() {
 fn every_overlay_narrow_and_wide() {
     check_view("diff", "/outcome:ice<enter>  d");
     check_view("approval", "r");
-    check_view("group", "<esc>/diagnosis:not-impl<enter>B");
+    check_view("set_aside", "B");
     check_view("draft", "e");
     check_view("checklist", "e<tab>");
     check_view("overview", "o");
@@ -164,38 +165,6 @@ fn a_running_reduction_narrow_and_wide() {
         });
         insta::assert_snapshot!(format!("reduction_{}", size.width), harness.screen());
     }
-}
-
-#[test]
-fn a_decision_takes_one_key_in_the_inbox() {
-    let mut harness = Harness::sample(NARROW);
-    let first = harness.keys("vto review<enter>").under_cursor();
-
-    harness.keys("LLL");
-    assert_eq!(harness.count("is:legal"), 3);
-
-    harness.keys("uuu");
-    assert_eq!(harness.count("is:legal"), 0);
-    assert_eq!(harness.under_cursor(), first);
-}
-
-#[test]
-fn one_key_accepts_a_family_and_two_accept_a_group() {
-    let mut harness = Harness::sample(WIDE);
-    let to_review = harness.count("is:to-review");
-    let first = harness.under_cursor();
-
-    harness.keys("a");
-    assert_eq!(harness.count("is:to-review"), to_review - 1);
-    assert_ne!(harness.under_cursor(), first);
-
-    harness.keys("u/diagnosis:not-impl<enter>B").keys("y");
-    let missing = harness.count("diagnosis:not-impl");
-    assert!(missing > 1);
-    assert_eq!(harness.count("is:to-review"), to_review - missing);
-
-    harness.keys("u");
-    assert_eq!(harness.count("is:to-review"), to_review);
 }
 
 #[test]
@@ -287,7 +256,7 @@ fn any_key() -> impl Strategy<Value = String> {
         "<pagedown>",
         "<backspace>",
     ];
-    let letters = "jkhlgG[]12345678/nNvszAo! LWDISFRXOMPudptrJcCKef?qaiBmTVU"
+    let letters = "jkhlgG[]12345678/nNvszAo! LWDISFRXOMPudptrJcCKef?qaiBmTVUbw&~"
         .chars()
         .collect_vec();
 

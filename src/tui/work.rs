@@ -7,7 +7,7 @@ use crate::{
     investigate::{self, InvestigationNews, InvestigationRequest, OutputFolder},
     recheck::{self, RecheckPlan},
     reduce::{self, ReduceProgress, ReduceRequest},
-    tui::update::Marking,
+    tui::{action::Action, update::Marking},
     view::{self, Page, Role},
 };
 use anyhow::Result;
@@ -52,6 +52,17 @@ impl WorkKind {
             Self::Reduction => "Reduction",
             Self::Investigation => "Investigation",
             Self::Recheck => "Recheck",
+        }
+    }
+
+    /// The action that starts it, and that shows it while it runs.
+    pub fn action(self) -> Action {
+        match self {
+            Self::Diagnosis => Action::Diagnose,
+            Self::Workaround => Action::Workaround,
+            Self::Reduction => Action::Reduce,
+            Self::Investigation => Action::Investigate,
+            Self::Recheck => Action::Recheck,
         }
     }
 

@@ -52,6 +52,8 @@ pub struct Workbench {
     pub diagnosing: Diagnosing,
     /// The same for the feature table, while that is open.
     tabulating: Diagnosing,
+    /// The campaign has its first diagnoses, which the list has once it is renewed.
+    has_proposals: bool,
     /// Until when the end of the first load waits for the first diagnoses.
     first_load_ends: Option<Instant>,
 }
@@ -86,6 +88,7 @@ impl Workbench {
             detail_renewal: Renewal::after(Duration::ZERO),
             diagnosing: Diagnosing::new(),
             tabulating: Diagnosing::new(),
+            has_proposals: false,
             first_load_ends: None,
         }
     }
@@ -221,6 +224,7 @@ impl Workbench {
                 app.loading = None;
             }
             Event::Update(Update::Proposals(_)) => {
+                self.has_proposals = true;
                 self.first_load_ends = self.first_load_ends.map(|_| Instant::now());
             }
             _ => {}
@@ -266,6 +270,7 @@ impl Workbench {
     fn renew_list(&mut self, campaign: &mut Campaign) {
         let started = Instant::now();
         let lookups = campaign.refresh();
+        self.app.has_diagnoses = self.has_proposals;
         if !lookups.is_empty() {
             self.app.effects.push(Effect::LookUp(lookups));
         }

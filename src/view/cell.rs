@@ -1,33 +1,34 @@
 //! What happens in one cell of a finding's matrix.
-//!
-//! The first lines say the most, since a small screen shows no more.
 
 use super::{HOW_TO_LABEL, Line, Page, Role, diagnosis, matrix::CellSymbol, messages};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
     findings::Cell,
     index::Side,
-    model::{CellState, UNKNOWN},
+    model::{CellState, Environment, UNKNOWN},
     signature::Classification,
     text::{self, OrEmpty},
 };
 use itertools::Itertools;
 
-/// The longest deciding line that fits an 80-column screen.
-const SHORT_LINE: usize = 76;
-
-pub fn cell_detail(detail: &FindingDetail, cell: &Cell) -> Page {
-    let matrix = detail.matrix();
+/// Such as "GCC 12.2.0, H100: fails in 3 of 3 runs".
+pub fn cell_heading(detail: &FindingDetail, cell: &Cell) -> Line {
     let runs = detail.runs_in(cell, Side::Current);
 
-    let mut heading = Line::new(Role::Heading, format!("{}: ", matrix.label(cell)));
+    let mut heading = Line::new(Role::Heading, format!("{}: ", detail.matrix().label(cell)));
     heading.push(CellSymbol::of(cell.state).role, cell.summary());
     for remark in remarks(detail, cell, &runs) {
         heading.push(Role::Dim, format!(" · {remark}"));
     }
-    let mut page = Page::from(heading);
+    heading
+}
 
-    if let Some(run) = runs.first()
+/// What a cell's run printed. The first lines say the most, since a small screen shows no more.
+pub fn cell_message(detail: &FindingDetail, cell: &Cell) -> Page {
+    let matrix = detail.matrix();
+    let mut page = Page::default();
+
+    if let Some(run) = detail.runs_in(cell, Side::Current).first()
         && (cell.decided > 0 || !cell.is_not_run())
     {
         page.append(what_it_printed(detail, cell, run));
@@ -52,12 +53,12 @@ fn remarks(detail: &FindingDetail, cell: &Cell, runs: &[&LoadedRun]) -> Vec<Stri
     let environments = runs
         .iter()
         .filter_map(|loaded| loaded.run.observation.environment.as_ref())
-        .map(ToString::to_string)
         .sorted()
         .dedup()
+        .map(Environment::in_words)
         .collect_vec();
     if cell.curated_environments.is_empty() && environments.len() > 1 {
-        remarks.push(format!("env {}", environments.join(",")));
+        remarks.push(environments.join(", "));
     }
 
     let other_runs = detail.runs.iter().filter(|run| run.is_in(matrix, cell));
@@ -118,22 +119,6 @@ fn what_it_printed(detail: &FindingDetail, cell: &Cell, loaded: &LoadedRun) -> P
 
     page.append(diagnosis::failed_check_lines(detail, loaded));
 
-    // A long line may open with nothing but noise, so its gist goes first.
-    if let Some(signature) = explanation.classification.signature()
-        && explanation.line.len() > SHORT_LINE
-        && !detail.finding().title.contains(&signature.title)
-    {
-        let gist = format!("  {}: {}", signature.outcome, signature.title);
-        page.line(Line::new(Role::Plain, gist));
-    }
-
-    // A program's own verdict comes last, after the values that it is about.
-    let start = if explanation.line.contains("RESULT") {
-        0
-    } else {
-        messages::deciding_line(explanation).unwrap_or(0)
-    };
-    page.lines
-        .extend(messages::excerpt(explanation).into_iter().skip(start));
+    page.append(messages::gist(explanation));
     page
 }

@@ -4,12 +4,12 @@ use super::{Line, Page, Role};
 use crate::{
     campaign::{FindingDetail, LoadedRun},
     diagnosis::{self, FailedCheck},
-    findings::{self, Finding},
+    findings::Finding,
     model::{Diagnosis, Outcome, Variation},
     text,
 };
 use itertools::Itertools;
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 impl Role {
     pub fn of_diagnosis(diagnosis: Diagnosis) -> Self {
@@ -30,12 +30,11 @@ pub fn diagnosis(finding: &Finding) -> Page {
     let diagnosis = finding.diagnosis();
     let label = if finding.is_accepted() {
         format!("{diagnosis}, accepted: ")
-    } else if diagnosis == Diagnosis::Unexplained {
+    } else if diagnosis == Diagnosis::Unexplained || finding.is_shown() {
         format!("{diagnosis}: ")
     } else {
         format!("{diagnosis}? ")
     };
-
     let role = if diagnosis.is_set_aside() {
         Role::Accent
     } else {
@@ -89,25 +88,20 @@ pub fn diagnosis_counts(counts: &BTreeMap<Diagnosis, usize>) -> Line {
     line
 }
 
-/// Each family with its reason, for a person to look through before accepting them all.
-pub fn families_to_accept(findings: &[Arc<Finding>]) -> Page {
-    let mut page = Page::default();
-    for members in findings::by_family(findings) {
-        let first = &members[0];
-        let size = text::count(members.len(), "finding");
-        let compilers = members
-            .iter()
-            .flat_map(|own| &own.compilers)
-            .unique()
-            .join(",");
-
-        let heading = Line::new(Role::Heading, first.family_title())
-            .with(Role::Dim, format!("  {compilers}, {size}"));
-        page.line(heading.into_stop());
-        page.indented(Role::Plain, &first.reason());
+/// The other findings that a verdict on its family covers. Empty if it stands alone.
+pub fn relatives(detail: &FindingDetail) -> Page {
+    let relatives = &detail.summary.relatives;
+    if relatives.is_empty() {
+        return Page::default();
     }
 
-    page
+    let mut titles = relatives.iter().map(|relative| &relative.title);
+    Line::new(Role::Accent, format!("With it, {} more: ", relatives.len()))
+        .with(
+            Role::Plain,
+            text::clip(&titles.join("; "), super::LONGEST_LINE),
+        )
+        .into()
 }
 
 pub fn failed_check_lines(detail: &FindingDetail, loaded: &LoadedRun) -> Page {

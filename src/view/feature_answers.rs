@@ -32,7 +32,7 @@ pub fn feature_cell_summary(table: &FeatureTable, cell: &FeatureCell) -> String 
     add(programs.ignoring.len(), "passing with it ignored");
     add(programs.unproven.len(), "passing, perhaps with it ignored");
     add(
-        programs.other_failures,
+        programs.other_failures.len(),
         "failing with nothing that points to it",
     );
 
@@ -252,7 +252,7 @@ fn trouble(outcome: Option<Outcome>) -> &'static str {
     }
 }
 
-/// Such as "GCC 12.2.0 gained, in C: masked, scope". Empty without a baseline.
+/// Such as "GCC 12.2.0 gained, in C: masked, scope (OpenMP)". Empty without a baseline.
 pub fn feature_changes(table: &FeatureTable) -> Vec<String> {
     let mut changes = Vec::new();
 
@@ -267,12 +267,13 @@ pub fn feature_changes(table: &FeatureTable) -> Vec<String> {
                 .iter()
                 .any(|cell| cell.change() == Some(change))
         };
-        let names = table
-            .rows
-            .iter()
-            .filter(has_changed)
-            .map(|row| &row.name)
-            .join(", ");
+        let changed = table.rows.iter().filter(has_changed).collect_vec();
+        let mut by_model = changed.chunk_by(|a, b| a.model == b.model).map(|rows| {
+            let names = rows.iter().map(|row| &row.name).join(", ");
+            format!("{names} ({})", rows[0].model.name())
+        });
+        let names = by_model.join("; ");
+
         if !names.is_empty() {
             changes.push(format!(
                 "{} {change}, in {}: {names}",

@@ -55,7 +55,7 @@ fn summary(detail: &FindingDetail) -> Page {
     page.append(super::nights(detail));
     page.heading(sentence(detail));
     page.append(matrix_grid(matrix, baseline).page(None, Size::UNLIMITED));
-    page.line(super::legend_of(matrix, baseline));
+    page.line(super::legend(matrix, baseline));
 
     for cell in &matrix.cells {
         if cell.reason.is_some() && !cell.is_not_run() {

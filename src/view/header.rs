@@ -18,13 +18,20 @@ pub fn header(detail: &FindingDetail) -> Page {
     let finding = detail.finding();
     let mut page = Page::from(kind_line(finding));
 
-    if !finding.changes.is_empty() {
-        page.line(change_line(finding));
-        page.lines.extend(regressed_line(detail));
-    }
+    page.append(changes(detail));
     if finding.outcome.is_failure() {
         page.line(legality_line(finding));
         page.line(status_line(detail));
+    }
+    page
+}
+
+/// How it has changed against the baseline. Empty without one.
+pub(super) fn changes(detail: &FindingDetail) -> Page {
+    let mut page = Page::default();
+    if !detail.finding().changes.is_empty() {
+        page.line(change_line(detail.finding()));
+        page.lines.extend(regressed_line(detail));
     }
     page
 }
@@ -94,7 +101,7 @@ fn mixed_changes(changes: &[ChangeCount], works: &str) -> String {
     )
 }
 
-fn kind_line(finding: &Finding) -> Line {
+pub(super) fn kind_line(finding: &Finding) -> Line {
     let mut facts = Vec::new();
     facts.extend(finding.langs.iter().map(|lang| lang.name().to_owned()));
     facts.extend(finding.models.iter().map(|model| model.name().to_owned()));
@@ -104,21 +111,25 @@ fn kind_line(finding: &Finding) -> Line {
         facts.push("host only".into());
     }
 
-    Line::new(Role::of(finding.outcome), finding.outcome.to_string())
+    Line::new(Role::of(finding.outcome), finding.outcome.in_words())
         .with(Role::Dim, format!(" · {}", facts.join(" · ")))
 }
 
 fn change_line(finding: &Finding) -> Line {
     let mut counts = Vec::new();
     for counted in &finding.changes {
-        if counted.count == 0 {
+        if finding.changes.len() == 1 || counted.count == 0 {
             counts.push(counted.change.to_string());
         } else {
-            counts.push(format!("{} {}", counted.change, counted.count));
+            counts.push(format!("{} in {}", counted.change, counted.count));
         }
     }
 
-    labelled("Change", &counts.join(", ")).with(Role::Dim, " (program and target pairs)")
+    let mut line = labelled("Change", &counts.join(", "));
+    if finding.changes.len() > 1 {
+        line.push(Role::Dim, " (each program counts once for each target)");
+    }
+    line
 }
 
 /// Names the programs that have regressed, where the finding has others too.

@@ -2,7 +2,7 @@
 
 use super::{Line, Page, Role};
 use crate::{
-    campaign::Exposure,
+    campaign::ExposedBug,
     findings::Finding,
     model::{KnownMatch, Likeness},
     text,
@@ -43,11 +43,11 @@ pub fn known_sentence(known: &KnownMatch) -> String {
     sentence
 }
 
-pub fn exposures(exposures: &[Exposure]) -> Page {
+pub fn exposures(exposures: &[ExposedBug]) -> Page {
     let count = text::count(exposures.len(), "known bug");
     let mut page = Page::of(Role::Heading, &format!("It has the constructs of {count}."));
 
-    for Exposure { bug, places } in exposures {
+    for ExposedBug { bug, places } in exposures {
         page.section(
             Line::new(Role::of(bug.outcome), bug.outcome.in_words())
                 .with(Role::Heading, format!(": {}", bug.title)),

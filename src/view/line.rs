@@ -131,6 +131,18 @@ impl Line {
         self.with(Role::Plain, spaces)
     }
 
+    /// At most `width` columns of it, with an ellipsis where it is cut.
+    pub fn clipped(self, width: usize) -> Self {
+        if self.width() <= width {
+            return self;
+        }
+
+        let kept = text::clip(&self.to_string(), width)
+            .trim_end_matches('…')
+            .len();
+        self.slice(0..kept).with(Role::Dim, "…")
+    }
+
     /// Breaks it into rows of at most `width` columns, at a space where one is near.
     pub fn wrap(&self, width: usize) -> Vec<Self> {
         if self.width() <= width || width < NARROWEST_WRAP {

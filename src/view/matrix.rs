@@ -5,6 +5,8 @@ use crate::{
     findings::{Cell, GridPosition, Matrix},
     model::{CellState, Toolchain},
 };
+use itertools::Itertools;
+use std::ops::Range;
 
 /// A cell with this many runs has no room to say how many of them failed.
 const TOO_MANY_TO_COUNT: usize = 100;
@@ -33,52 +35,72 @@ impl CellSymbol {
     }
 }
 
-/// `builds` has its place in the legend only where the matrix has it.
-pub fn legend_of(matrix: &Matrix, baseline: Option<&Matrix>) -> Line {
-    let mut line = Line::default();
-    if matrix.cells.iter().any(Cell::only_builds) {
-        line.push(CellSymbol::BUILDS.role, CellSymbol::BUILDS.text);
-        line.push(Role::Dim, " builds  ");
-    }
-    line.then(legend(baseline))
+/// A row of a matrix as the screen, `show` and the page all have it.
+pub(super) struct ShownRow {
+    pub label: String,
+    /// The row of the matrix whose cells it shows.
+    pub row: usize,
+    /// Only the baseline has run its release.
+    pub is_past: bool,
+    pub cells: Vec<Line>,
 }
 
-pub fn legend(baseline: Option<&Matrix>) -> Line {
+/// The meaning of each symbol that the matrix shows.
+pub fn legend(matrix: &Matrix, baseline: Option<&Matrix>) -> Line {
+    let rows = labelled_rows(matrix, baseline);
+    let shown = rows.iter().flat_map(|row| &row.cells).join("");
+
+    let meanings = [
+        (CellSymbol::of(CellState::Fails), "fails"),
+        (
+            CellSymbol::of(CellState::FailsDifferently),
+            "fails another way",
+        ),
+        (CellSymbol::of(CellState::Correct), "correct"),
+        (CellSymbol::BUILDS, "builds"),
+        (CellSymbol::of(CellState::Unknown), "unknown"),
+        (CellSymbol::of(CellState::NotApplicable), "n/a"),
+    ];
+
     let mut line = Line::default();
-    let mut add = |state: CellState, meaning: &str| {
-        let symbol = CellSymbol::of(state);
-        line.push(symbol.role, symbol.text);
-        line.push(Role::Dim, format!(" {meaning}  "));
-    };
-
-    add(CellState::Fails, "fails");
-    add(CellState::FailsDifferently, "fails another way");
-    add(CellState::Correct, "correct");
-    add(CellState::Unknown, "unknown");
-    add(CellState::NotApplicable, "n/a");
-
-    if baseline.is_some() {
-        line.push(Role::Dim, "✓→✗ was→is");
+    for (symbol, meaning) in meanings {
+        if shown.contains(symbol.text) {
+            line.push(symbol.role, symbol.text);
+            line.push(Role::Dim, format!(" {meaning}  "));
+        }
+    }
+    if shown.contains('→') {
+        line.push(Role::Dim, "was→is");
     }
     line
 }
 
 pub fn matrix_grid(matrix: &Matrix, baseline: Option<&Matrix>) -> Grid {
-    let mut labels = Vec::new();
-    let mut cells = Vec::new();
+    let rows = labelled_rows(matrix, baseline);
+    let labels = rows.iter().map(|row| row.label.clone()).collect_vec();
+    let cells = rows.into_iter().flat_map(|row| row.cells).collect();
+
+    Grid::new(&labels, &matrix.columns, cells)
+}
+
+pub(super) fn labelled_rows(matrix: &Matrix, baseline: Option<&Matrix>) -> Vec<ShownRow> {
+    let mut shown = Vec::new();
+
     for rows in shown_rows(matrix, baseline) {
         let row = rows.end - 1;
         let toolchain = &matrix.toolchains[row];
+
         // A release that another has replaced shows as it was, and not as a row of missing runs.
         let is_past = baseline.is_some_and(|baseline| is_replaced(toolchain, matrix, baseline));
-        labels.push(if is_past {
+        let label = if is_past {
             format!("{toolchain} (was)")
         } else if rows.len() > 1 {
             format!("{} to {}", matrix.toolchains[rows.start], toolchain.version)
         } else {
             toolchain.to_string()
-        });
+        };
 
+        let mut cells = Vec::new();
         for cell in matrix.row(row) {
             let old_state = baseline.and_then(|baseline| state_in_baseline(cell, matrix, baseline));
             if is_past {
@@ -88,18 +110,37 @@ pub fn matrix_grid(matrix: &Matrix, baseline: Option<&Matrix>) -> Grid {
                 cells.push(cell_line(cell, old_state));
             }
         }
+
+        shown.push(ShownRow {
+            label,
+            row,
+            is_past,
+            cells,
+        });
     }
-    Grid::new(&labels, &matrix.columns, cells)
+    shown
 }
 
-/// With a baseline no rows are folded, since their cells may have been different there.
-pub fn shown_rows(matrix: &Matrix, baseline: Option<&Matrix>) -> Vec<std::ops::Range<usize>> {
-    match baseline {
+/// A toolchain that applies nowhere, such as a C compiler for a Fortran program, gets no row.
+pub fn shown_rows(matrix: &Matrix, baseline: Option<&Matrix>) -> Vec<Range<usize>> {
+    // With a baseline no rows are folded, since their cells may have been different there.
+    let mut ranges = match baseline {
         Some(_) => (0..matrix.toolchains.len())
             .map(|row| row..row + 1)
             .collect(),
         None => matrix.row_ranges(),
+    };
+
+    let applies = |rows: &Range<usize>| {
+        matrix.row(rows.start).iter().any(|cell| {
+            let old_state = baseline.and_then(|baseline| state_in_baseline(cell, matrix, baseline));
+            cell.state != CellState::NotApplicable || old_state.is_some()
+        })
+    };
+    if ranges.iter().any(applies) {
+        ranges.retain(applies);
     }
+    ranges
 }
 
 /// Where a cell is in `matrix_grid`.

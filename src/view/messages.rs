@@ -10,6 +10,7 @@ use crate::{
     },
     text,
 };
+use regex::regex;
 
 pub fn messages(detail: &FindingDetail) -> Page {
     let mut page = reading_problems(detail);
@@ -55,8 +56,56 @@ pub fn excerpt(explanation: &Explanation) -> Vec<Line> {
     lines
 }
 
+/// An excerpt for a small room. It starts at the deciding line, names files without their folders,
+/// and folds what a compiler prints with every crash.
+pub fn gist(explanation: &Explanation) -> Page {
+    let boilerplate = regex!(
+        r"(?i)^\s*(?:please (?:submit|include|report|attach|file)|with preprocessed source|see <?\S+>? for instructions|stack dump|\d+\.\s+(?:program arguments|<eof>)|#?\d*\s*0x[0-9a-f]+ |\.\./\S+:\d+$|\S+: note: diagnostic msg)"
+    );
+    let folders = regex!(r"(^|[\s'‘(\[])[\w.+~-]*/(?:[\w.+-]+/)*([\w.+-]+\.\w+[:(])");
+
+    // A program's own verdict comes last, after the values that it is about.
+    let start = if explanation.line.contains("RESULT") {
+        0
+    } else {
+        deciding_line(explanation).unwrap_or(0)
+    };
+
+    let mut page = Page::default();
+    if let Some(signature) = explanation.classification.signature()
+        && boilerplate.is_match(&explanation.line)
+    {
+        page.indented(Role::Heading, &signature.title);
+    }
+
+    let mut folded = 0;
+    for line in explanation.excerpt.lines().skip(start) {
+        if boilerplate.is_match(line) {
+            folded += 1;
+            continue;
+        }
+
+        let role = if line == explanation.line {
+            Role::Heading
+        } else {
+            Role::Plain
+        };
+        let shortened = folders.replace_all(line, "$1$2");
+        page.line(Line::new(Role::Plain, "  ").then(with_noise_dimmed(&shortened, role)));
+    }
+
+    if folded > 0 {
+        let lines = text::count(folded, "line");
+        page.indented(
+            Role::Dim,
+            &format!("[{lines} of boilerplate, which the Messages tab has]"),
+        );
+    }
+    page
+}
+
 /// Its position in the excerpt.
-pub fn deciding_line(explanation: &Explanation) -> Option<usize> {
+fn deciding_line(explanation: &Explanation) -> Option<usize> {
     explanation
         .excerpt
         .lines()

@@ -39,10 +39,10 @@ mod table;
 pub mod workaround;
 
 pub use approval::approval;
-pub use cell::cell_detail;
+pub use cell::{cell_heading, cell_message};
 pub use checklist::{PointLines, checklist, draft_notes, draft_preview};
 pub use controls::controls;
-pub use diagnosis::{diagnosis, diagnosis_counts, families_to_accept};
+pub use diagnosis::{diagnosis, diagnosis_counts, relatives};
 pub use diff::{Diff, DiffText};
 pub use evidence::evidence;
 pub use explanation::{explanation, why};
@@ -59,15 +59,16 @@ pub use inquiry::{ended_inquiry, lab_progress, lab_status, likeliest_line};
 pub use junit::junit;
 pub use known::{exposures, known, known_sentence};
 pub use line::{Line, Role};
-pub use matrix::{legend, legend_of, matrix_grid, shown_position, shown_rows};
+pub use matrix::{legend, matrix_grid, shown_position, shown_rows};
 pub use messages::messages;
 pub use nights::nights;
 pub use overview::{
-    Section, headline, overview_cell_in_words, overview_grid, overview_sections, unread_section,
+    Section, headline, left_to_review, overview_cell_in_words, overview_grid, overview_sections,
+    review_end, unread_section,
 };
 pub use page::{Page, Size};
 pub use problems::problems;
-pub use program::program;
+pub use program::{program, program_glimpse};
 pub use prospects::prospects;
 pub use recheck::{recheck, recheck_status};
 pub use reduction::{reduced_program, reduction, reduction_headline, reduction_status};

@@ -1,8 +1,8 @@
 //! The overview of a campaign: a grid of pass rates, and a few sections on what needs attention.
 
-use super::{Grid, HOW_TO_LABEL, Line, Role, short_time};
+use super::{Grid, HOW_TO_LABEL, Line, Page, Role, short_time};
 use crate::{
-    findings::{Finding, Overview, OverviewCell, Regression, Triage, View},
+    findings::{self, Finding, Overview, OverviewCell, Query, Regression, Sort, Triage, View},
     index::{Counts, Unfinished},
     model::UNKNOWN,
     text,
@@ -15,6 +15,8 @@ const LISTED_REGRESSIONS: usize = 20;
 /// In percent.
 const ALL_PASS: usize = 100;
 
+pub(super) const REVIEW: &str = "Review";
+pub(super) const REGRESSIONS: &str = "Regressions";
 pub(super) const LARGEST: &str = "Largest findings";
 
 /// A heading of the overview, with the things that it lists.
@@ -90,6 +92,24 @@ pub fn headline(overview: &Overview) -> String {
     format!("{runs}: {}", super::diagnosis_counts(&overview.diagnoses))
 }
 
+/// Such as "52 left to review". The screen, `summary` and the page all say it in these words.
+pub fn left_to_review(count: usize) -> String {
+    format!("{} left to review", text::thousands(count))
+}
+
+/// What a review has come to, once nothing is left.
+pub fn review_end(triage: &Triage) -> Page {
+    let counts = super::diagnosis_counts(&findings::count_families(triage));
+    let ready = findings::list(triage, View::Ready, &Query::default(), Sort::default());
+    let bugs = text::count(findings::by_family(&ready).len(), "bug");
+
+    Page::joined([
+        Page::of(Role::Correct, "The review is done."),
+        counts.into(),
+        Page::of(Role::Heading, &format!("Ready to report: {bugs}.")),
+    ])
+}
+
 pub fn unread_section(triage: &Triage) -> Option<Section> {
     let count = triage.problems(Unfinished::Report).len();
     if count == 0 {
@@ -107,7 +127,7 @@ pub fn unread_section(triage: &Triage) -> Option<Section> {
 pub fn overview_sections(overview: &Overview) -> Vec<Section> {
     let mut sections = vec![
         Section {
-            heading: "Review",
+            heading: REVIEW,
             items: review(overview),
         },
         Section {
@@ -123,7 +143,7 @@ pub fn overview_sections(overview: &Overview) -> Vec<Section> {
             items: spoiled_cells(overview),
         },
         Section {
-            heading: "Regressions",
+            heading: REGRESSIONS,
             items: regressions(overview),
         },
         Section {
@@ -146,14 +166,17 @@ fn review(overview: &Overview) -> Vec<String> {
     for (&view, &count) in &overview.views {
         if view == View::All {
             finding_count = count;
-        } else {
+        } else if view != View::ToReview {
             views.push(format!("{} {count}", view.name().to_lowercase()));
         }
     }
 
     let runs = text::count(overview.run_count, "run");
     let findings = text::count(finding_count, "finding");
-    let mut items = vec![format!("{runs}, {findings}: {}.", views.join(", "))];
+    let mut items = vec![
+        format!("{}.", left_to_review(overview.left_to_review)),
+        format!("{runs}, {findings}: {}.", views.join(", ")),
+    ];
 
     if !overview.diagnoses.is_empty() {
         items.push(format!(

@@ -115,6 +115,30 @@ impl Page {
         }
     }
 
+    /// Its first rows, with an ellipsis if the last of them breaks off in a line.
+    pub fn fitted(&self, room: Size) -> Vec<Line> {
+        let mut rows = Vec::new();
+
+        for line in &self.lines {
+            let free = room.height - rows.len();
+            let mut wrapped = line.wrap(room.width);
+
+            if free > 0 && wrapped.len() > free {
+                let mut rest = wrapped.split_off(free - 1).into_iter();
+                let joined = rest.next().unwrap_or_default().with(Role::Plain, " ");
+                let following = rest.next().unwrap_or_default().to_string();
+                wrapped.push(
+                    joined
+                        .with(Role::Plain, following.trim())
+                        .padded(room.width + 1)
+                        .clipped(room.width),
+                );
+            }
+            rows.extend(wrapped.into_iter().take(free));
+        }
+        rows
+    }
+
     /// Its lines as rows of at most `width` columns.
     pub fn wrapped(&self, width: usize) -> Vec<Line> {
         self.lines

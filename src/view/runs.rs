@@ -60,7 +60,7 @@ fn facts(loaded: &LoadedRun) -> Vec<String> {
         facts.push(format!("{seconds:.2} s"));
     }
     if let Some(environment) = &observation.environment {
-        facts.push(format!("env {environment}"));
+        facts.push(environment.in_words().into());
     }
     facts.extend(loaded.run.platform.node.clone());
     facts.extend(observation.time.as_deref().map(short_time));

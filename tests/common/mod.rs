@@ -4,12 +4,14 @@
 #![allow(dead_code, unused_imports, clippy::unwrap_used)]
 
 mod causes;
+mod planted;
 mod process;
 mod row;
 mod screen;
 mod site;
 
 pub use causes::check_causes;
+pub use planted::{CRASHES_ON_COLLAPSE, SCALE};
 pub use process::{eventually, gcc_version, only_gcc, processes_in, send_signal};
 pub use row::{Row, failing_on_host, ice, pass, rejected, row, wrong};
 pub use screen::Screen;

@@ -10,7 +10,7 @@ use crate::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 /// Past this much text, further runs keep only the ends and the deciding lines of each log.
 const TEXT_BUDGET: usize = 48 << 20;
@@ -94,8 +94,25 @@ impl FindingDetail {
         let smallest = sizes
             .keys()
             .min_by_key(|&name| (reduced_from(name).is_none(), sizes[name], name));
+        let reduced = smallest.filter(|name| reduced_from(name).is_some());
+
+        // A reader must not find the reason about one program, and the source of another.
+        let explained = self
+            .finding()
+            .proposal
+            .program
+            .as_ref()
+            .and_then(|short_name| {
+                sizes
+                    .keys()
+                    .filter(|name| Path::new(name).ends_with(short_name))
+                    .min()
+            });
+
         self.representative = in_focus
             .or(curated)
+            .or(reduced)
+            .or(explained)
             .or(smallest)
             .cloned()
             .unwrap_or_default();

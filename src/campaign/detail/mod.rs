@@ -35,7 +35,8 @@ pub struct FindingDetail {
     pub context: Arc<Context>,
     pub summary: FindingSummary,
     pub runs: Vec<LoadedRun>,
-    /// The program that stands for the finding: the one in focus, or else the smallest.
+    /// The program that stands for the finding: the one in focus, or else a reduced one, or
+    /// else the one that the diagnosis speaks of, or else the smallest.
     pub representative: String,
     /// What else differs between its last pass and its first failure, such as "the node (a1, then b7)".
     pub changes_at_onset: Vec<String>,
@@ -94,6 +95,31 @@ impl FindingDetail {
     /// The run that stands for a cell of the failing matrix.
     pub fn run_for(&self, cell: &Cell) -> Option<&LoadedRun> {
         self.runs_in(cell, self.finding().side).first().copied()
+    }
+
+    /// The cell of the failing matrix to look at first. The representative program fails there, and
+    /// it needs no GPU if it fails without one too.
+    pub fn leading_cell(&self) -> Option<&Cell> {
+        let matrix = self.failing_matrix();
+        let shows_representative = |cell: &&Cell| {
+            self.run_for(cell)
+                .is_some_and(|run| run.program() == self.representative)
+        };
+
+        let mut cell = matrix.choose(None, None).ok()?;
+        if !shows_representative(&cell)
+            && let Some(run) = self.representative_run()
+        {
+            cell = matrix
+                .cells
+                .iter()
+                .find(|own| run.is_in(matrix, own))
+                .unwrap_or(cell);
+        }
+
+        Some(matrix.simplest_cell(cell))
+            .filter(shows_representative)
+            .or(Some(cell))
     }
 
     /// A failing run of the representative program, on a GPU if there is one.

@@ -125,7 +125,7 @@ impl Job {
         if run.origin.is_experiment {
             format!(" ({})", run.commands.variant.or_empty())
         } else if let Some(environment) = &run.observation.environment {
-            format!(" (env {environment})")
+            format!(" ({})", environment.in_words())
         } else {
             String::new()
         }

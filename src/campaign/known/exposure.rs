@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// A known bug, with the places of an application that have all the constructs that it needs.
-pub struct Exposure<'a> {
+pub struct ExposedBug<'a> {
     pub bug: &'a KnownBug,
     pub places: Vec<SourcePlace>,
 }
@@ -18,7 +18,7 @@ pub fn exposures<'a>(
     application: &Application,
     bugs: &'a [KnownBug],
     toolchain: Option<&Toolchain>,
-) -> Vec<Exposure<'a>> {
+) -> Vec<ExposedBug<'a>> {
     let applies = |bug: &&KnownBug| match toolchain {
         Some(toolchain) if toolchain.has_release() => bug.may_affect(toolchain),
         Some(toolchain) => bug.compiler == toolchain.compiler && bug.status != Status::Fixed,
@@ -40,7 +40,7 @@ pub fn exposures<'a>(
         }
 
         if !places.is_empty() {
-            found.push(Exposure { bug, places });
+            found.push(ExposedBug { bug, places });
         }
     }
 

@@ -5,7 +5,7 @@
 mod exposure;
 mod matching;
 
-pub use exposure::{Exposure, exposures};
+pub use exposure::{ExposedBug, exposures};
 pub(super) use matching::Matcher;
 
 use super::{Campaign, Context, FindingDetail, Options};

@@ -75,10 +75,10 @@ pub struct UserPrograms {
     /// They fail for want of the feature.
     pub missing: Vec<Failure>,
     /// They fail, and nothing points to this feature.
-    pub other_failures: usize,
+    pub other_failures: Vec<Failure>,
 }
 
-/// A program whose failure counts against a feature.
+/// A program that uses a feature, and fails.
 #[derive(Clone)]
 pub struct Failure {
     pub program: Arc<str>,
@@ -155,6 +155,18 @@ impl FeatureCell {
         let failures = self.programs.failing.iter().chain(&self.programs.missing);
         failures
             .map(|failure| &failure.finding)
+            .unique_by(|finding| &finding.id)
+    }
+
+    /// Those of all its failing programs, whatever they are put down to.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Arc<Finding>> {
+        let others = self
+            .programs
+            .other_failures
+            .iter()
+            .map(|failure| &failure.finding);
+        self.findings()
+            .chain(others)
             .unique_by(|finding| &finding.id)
     }
 

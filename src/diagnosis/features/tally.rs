@@ -17,7 +17,7 @@ use crate::{
     index::{CellId, ProgramId, Side},
     model::{Diagnosis, Lang, compare_releases},
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use std::sync::Arc;
 
@@ -139,7 +139,10 @@ impl Counter<'_> {
         for (feature, failures) in unblamed {
             let programs = tally.entry(feature).or_default();
             if (1..failures.len()).contains(&programs.passing.len()) {
-                programs.other_failures -= failures.len();
+                let names: HashSet<_> = failures.iter().map(|failure| &failure.program).collect();
+                programs
+                    .other_failures
+                    .retain(|other| !names.contains(&other.program));
                 programs.failing.extend(failures);
             }
         }
@@ -171,7 +174,11 @@ impl Counter<'_> {
     fn count_failure(&self, failing: &FailingProgram, blamed: Blamed, tally: &mut FeatureTally) {
         for feature in self.context.usage(failing.program).features() {
             if Blamed::Feature(feature) != blamed {
-                tally.entry(feature).or_default().other_failures += 1;
+                tally
+                    .entry(feature)
+                    .or_default()
+                    .other_failures
+                    .push(self.failure_of(failing));
             }
         }
 

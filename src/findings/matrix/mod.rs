@@ -10,7 +10,7 @@ pub(super) use cells::{RunCounts, build};
 
 use crate::{
     index::Conditions,
-    model::{CellState, RunTime, Target, Toolchain, UnknownReason, compare_releases},
+    model::{CellState, Environment, RunTime, Target, Toolchain, UnknownReason, compare_releases},
     text::{self, OrEmpty},
 };
 use anyhow::{Context, Result, ensure};
@@ -274,7 +274,14 @@ impl Cell {
     pub fn summary(&self) -> String {
         let mut runs = text::count(self.decided, "run");
         if !self.curated_environments.is_empty() {
-            runs += &format!(" (env {})", self.curated_environments.chars().join(","));
+            let letters = self.curated_environments.chars().map(String::from);
+            let environments = letters
+                .filter_map(|letter| Environment::from_word(&letter))
+                .collect_vec();
+            runs += &format!(
+                " ({})",
+                environments.iter().map(Environment::in_words).join(", ")
+            );
         }
         let failed = format!("in {} of {runs}", text::thousands(self.failed));
         let reason = self.reason.unwrap_or(UnknownReason::NoVerdict);

@@ -27,6 +27,12 @@ pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
         let lines = vec![Line::new(Role::Border, "│"); border.height.into()];
         canvas.put_all(border, &lines);
     }
+    if let Some(page) = &app.review_end {
+        canvas.put_title(layout.detail, "Done", None);
+        let area = inside(layout.detail, 2);
+        return canvas.put_all(area, &page.wrapped(area.width.into()));
+    }
+
     let finding_id = app.detail.wanted.finding_id.clone();
     canvas.put_rule(layout.detail, tabs(app), finding_id);
 

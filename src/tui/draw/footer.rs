@@ -1,9 +1,10 @@
-//! The bottom line: a field, a notice, or else hints. It grows upwards when it needs more rows.
+//! The bottom line: a field, or else hints. A notice goes above them, or over the title of the list.
 
-use super::{Canvas, hints::hints};
+use super::Canvas;
 use crate::{
     tui::{
-        App,
+        App, hints,
+        layout::PaneLayout,
         panes::{Overlay, Prompt, Purpose},
     },
     view::{Line, Role},
@@ -15,7 +16,22 @@ const MENU_LABEL: &str = "Type to narrow, Enter to choose:";
 
 pub fn draw(canvas: &mut Canvas, app: &App) {
     let screen = app.screen;
-    let lines = lines(app, screen.width.into());
+    let mut notice = notice(app);
+
+    // Over the title it hides nothing that the next decision needs.
+    let title = PaneLayout::of(app).list;
+    let title = Rect {
+        height: title.height.min(1),
+        ..title
+    };
+    if app.overlays.is_empty()
+        && let Some(line) = notice.take_if(|line| line.width() <= title.width.into())
+    {
+        canvas.clear(title);
+        canvas.put(title, 0, &line);
+    }
+
+    let lines = lines(app, notice, screen.width.into());
 
     // It takes a third of the screen at most, and its last lines matter most.
     let most = (screen.height / 3).max(1);
@@ -31,13 +47,17 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
     canvas.put_all(area, lines);
 }
 
-fn lines(app: &App, width: usize) -> Vec<Line> {
-    match (app.overlays.last(), notice(app)) {
+fn lines(app: &App, notice: Option<Line>, width: usize) -> Vec<Line> {
+    match (app.overlays.last(), notice) {
         (Some(Overlay::Prompt(prompt)), _) => prompt_lines(app, prompt, width),
         (Some(Overlay::Menu(menu)), _) => vec![field(MENU_LABEL, &menu.input, width)],
-        (_, Some(notice)) => notice.wrap(width),
+        (Some(Overlay::Approval(_)), Some(notice)) => notice.wrap(width),
         (Some(Overlay::Approval(pane)), None) => vec![approval_question(pane.question())],
-        (_, None) => vec![hints(app, width)],
+        (_, notice) => {
+            let mut lines = notice.map(|notice| notice.wrap(width)).unwrap_or_default();
+            lines.push(hints::footer(app, width));
+            lines
+        }
     }
 }
 

@@ -1,9 +1,9 @@
-//! The top lines: what is open, how much it holds, and what needs attention.
+//! The top line: what is open, how much it holds, and what needs attention.
 
 use super::Canvas;
 use crate::{
     text,
-    tui::{App, action::Action, layout},
+    tui::{App, action::Action},
     view::{self, Line, Role},
 };
 use itertools::Itertools;
@@ -18,9 +18,9 @@ enum Importance {
     Live,
     Runs,
     Folder,
-    Findings,
     SetupProblems,
     Baseline,
+    Changes,
     ToReview,
     NeedsAttention,
     Reading,
@@ -48,11 +48,6 @@ pub fn draw(canvas: &mut Canvas, app: &App) {
         line.append(part.line);
     }
     canvas.put(app.screen, 0, &line.padded(room).then(help));
-
-    if layout::header_height(app) > 1 {
-        let counts = view::diagnosis_counts(&app.totals.diagnoses);
-        canvas.put(app.screen, 1, &Line::new(Role::Plain, " ").then(counts));
-    }
 }
 
 fn about_source(app: &App) -> Vec<HeaderPart> {
@@ -74,6 +69,8 @@ fn about_source(app: &App) -> Vec<HeaderPart> {
     if let Some(percent) = app.loading {
         let words = format!("reading {percent}%");
         parts.push(part(Importance::Reading, Role::Warning, &words));
+    } else if !app.has_diagnoses {
+        parts.push(part(Importance::Reading, Role::Warning, "diagnosing"));
     } else {
         parts.push(part(Importance::Live, Role::Correct, "live"));
     }
@@ -83,13 +80,36 @@ fn about_source(app: &App) -> Vec<HeaderPart> {
 fn about_content(app: &App) -> Vec<HeaderPart> {
     let totals = &app.totals;
     let runs = text::count(totals.runs, "run");
-    let findings = text::count(totals.findings, "finding");
-    let to_review = format!("{} to review", text::thousands(totals.to_review));
-    let mut parts = vec![
-        part(Importance::Runs, Role::Plain, &runs),
-        part(Importance::Findings, Role::Plain, &findings),
-        part(Importance::ToReview, Role::Plain, &to_review),
-    ];
+    let mut parts = vec![part(Importance::Runs, Role::Plain, &runs)];
+
+    if app.has_diagnoses && app.loading.is_none() {
+        parts.push(part(
+            Importance::ToReview,
+            Role::Heading,
+            &view::left_to_review(totals.left_to_review),
+        ));
+    }
+
+    if app.list.unread.count() > 0 {
+        let words = format!("• {} unread", text::thousands(app.list.unread.count()));
+        parts.push(part(Importance::NeedsAttention, Role::Accent, &words));
+    }
+
+    if app.context.options.baseline.is_some() {
+        let line = Line::new(Role::Key, format!(" {} ", app.key(Action::Views)))
+            .with(
+                Role::Fails,
+                format!("{} regressed", text::thousands(totals.regressed)),
+            )
+            .with(
+                Role::Correct,
+                format!(" {} fixed ", text::thousands(totals.fixed)),
+            );
+        parts.push(HeaderPart {
+            importance: Importance::Changes,
+            line,
+        });
+    }
 
     if totals.setup_problems > 0 {
         let words = format!("{} set-up", totals.setup_problems);
@@ -97,7 +117,7 @@ fn about_content(app: &App) -> Vec<HeaderPart> {
     }
     if totals.unexpected_passes > 0 {
         let key = app.key(Action::Overview);
-        let words = format!("{key} {} xpass", totals.unexpected_passes);
+        let words = format!("{key} {} now passing", totals.unexpected_passes);
         parts.push(part(Importance::SetupProblems, Role::Correct, &words));
     }
     if totals.problems > 0 {
@@ -112,6 +132,16 @@ fn about_content(app: &App) -> Vec<HeaderPart> {
         let words = format!("{} {jobs}", app.key(Action::Jobs));
         parts.push(part(Importance::NeedsAttention, Role::Accent, &words));
     }
+
+    for kind in app.long_work.keys() {
+        let words = format!(
+            "{} {}…",
+            app.key(kind.action()),
+            kind.title().to_lowercase()
+        );
+        parts.push(part(Importance::NeedsAttention, Role::Accent, &words));
+    }
+
     parts
 }
 

@@ -1,9 +1,10 @@
 //! The list of findings.
 
-use super::{Canvas, empty_list};
+use super::{Canvas, empty_list, title};
 use crate::{
-    findings::{self, Change, Finding, ShownMark, Sort},
+    findings::{self, Change, ShownMark, Sort},
     model::{Diagnosis, Status},
+    signature::Kind,
     text::{self, pad},
     tui::{
         App,
@@ -15,50 +16,52 @@ use crate::{
 };
 use itertools::Itertools;
 
-const CHANGE_WIDTH: usize = 11;
-const OUTCOME_WIDTH: usize = 13;
-const NARROWEST_COMPILERS: usize = "FAILS ON".len();
+const NARROWEST_COMPILERS: usize = "Clang".len();
 const WIDEST_COMPILERS: usize = 10;
-const MARK_WIDTH: usize = 11;
-
-/// How much must show of the part of a title that tells it from another.
-const TELLING_LETTERS: usize = 6;
-
-/// In less room than this, a title has no middle to leave out.
-const NARROWEST_ELISION: usize = 12;
-
-/// The widths that depend on what is listed.
-struct Widths {
-    /// Zero without a baseline.
-    change: usize,
-    compilers: usize,
-}
+/// A title is told from this many rows above and below those in view.
+const NEIGHBOURS: usize = 40;
 
 pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
     let list = &app.list;
     let area = layout.list;
-    canvas.put_rule(area, title(app), position(list));
+    canvas.put_rule(area, heading(app), position(list));
 
     if list.rows.is_empty() {
-        let room = inside(layout.body, LIST_HEADING);
+        let room = inside(layout.body, LIST_HEADING + 1);
         canvas.put_all(room, &empty_list::page(app).wrapped(room.width.into()));
         return;
     }
 
-    let from_top = list.rows.iter().skip(list.top);
-    let in_view = from_top.take(layout.list_rows()).collect_vec();
-    let widths = Widths::fitting(app, &in_view);
-    canvas.put(area, 1, &widths.heading());
+    let in_view = list
+        .rows
+        .iter()
+        .skip(list.top)
+        .take(layout.list_rows())
+        .collect_vec();
+    let longest = in_view.iter().map(|row| compilers(row).len()).max();
+    let compilers_width = longest
+        .unwrap_or(0)
+        .clamp(NARROWEST_COMPILERS, WIDEST_COMPILERS);
+
+    let around = list.rows.iter().skip(list.top.saturating_sub(NEIGHBOURS));
+    let neighbours = around
+        .take(in_view.len() + 2 * NEIGHBOURS)
+        .map(|row| whole_title(row, list.folding))
+        .collect_vec();
 
     for (offset, row) in in_view.into_iter().enumerate() {
         let is_current = list.current_row == Some(list.top + offset);
         let cursor = if is_current { '>' } else { ' ' };
-        let star = if list.is_selected(row) { '*' } else { ' ' };
 
-        let mut line = Line::new(Role::Accent, format!(" {cursor}{star}"));
-        line.append(widths.columns(row));
-        let room = usize::from(area.width).saturating_sub(line.width());
-        line.append(row_title(row, list.folding, room));
+        let mut line = Line::new(Role::Accent, format!(" {cursor}{}", marker(list, row)));
+        line.push(Role::Dim, pad(&compilers(row), compilers_width));
+        line.push(Role::Plain, " ");
+
+        let verdict = verdict(row);
+        let before_verdict = usize::from(area.width).saturating_sub(verdict.width() + 1);
+        let room = before_verdict.saturating_sub(line.width() + 1);
+        line.append(row_title(row, list.folding, &neighbours, room));
+        let line = line.padded(before_verdict).then(verdict);
 
         let y = usize::from(LIST_HEADING) + offset;
         if is_current && app.active_pane == Pane::List {
@@ -69,7 +72,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, layout: &PaneLayout) {
     }
 }
 
-fn title(app: &App) -> Line {
+fn heading(app: &App) -> Line {
     let list = &app.list;
     let role = if app.active_pane == Pane::List {
         Role::Heading
@@ -90,147 +93,120 @@ fn title(app: &App) -> Line {
         add(&format!("by {}", list.sort));
     }
     match list.folding {
-        Folding::ByFamily => add("by family"),
-        Folding::BySignature => add("folded"),
-        Folding::None => {}
+        Folding::ByFamily => {}
+        Folding::BySignature => add("by signature"),
+        Folding::None => add("one by one"),
     }
     if list.has_selection() {
         add(&format!("{} selected", list.selected_ids.len()));
+    }
+    if app.has_diagnoses && app.loading.is_none() && list.left_to_review > 0 {
+        add(&format!("{} left", text::thousands(list.left_to_review)));
     }
     line
 }
 
 fn position(list: &ListPane) -> Option<String> {
     let number = text::thousands(list.current_row? + 1);
-    Some(format!("{number} of {}", text::thousands(list.rows.len())))
+    Some(format!(
+        "row {number} of {}",
+        text::thousands(list.rows.len())
+    ))
 }
 
-impl Widths {
-    fn fitting(app: &App, rows: &[&ListRow]) -> Self {
-        let has_baseline = app.context.options.baseline.is_some();
-        let longest = rows.iter().map(|row| row.first().fails_on().len()).max();
-
-        Self {
-            change: if has_baseline { CHANGE_WIDTH } else { 0 },
-            compilers: longest
-                .unwrap_or(0)
-                .clamp(NARROWEST_COMPILERS, WIDEST_COMPILERS),
-        }
-    }
-
-    fn heading(&self) -> Line {
-        let names = format!(
-            "   {}{} {} PROGS {}TITLE",
-            pad("CHANGE", self.change),
-            pad("OUTCOME", OUTCOME_WIDTH),
-            pad("FAILS ON", self.compilers),
-            pad("MARK", MARK_WIDTH)
-        );
-        Line::new(Role::Dim, names)
-    }
-
-    /// All that comes before a row's title.
-    fn columns(&self, row: &ListRow) -> Line {
-        let findings = &row.findings;
-        let outcome = row.first().outcome;
-        let change = findings.iter().filter_map(|finding| finding.change()).min();
-        let change_name = change.map(|change| change.to_string()).unwrap_or_default();
-        let failing = findings.iter().flat_map(|finding| &finding.compilers);
-        let compilers = failing.sorted().dedup().join(",");
-        let programs: usize = findings.iter().map(|finding| finding.program_count).sum();
-
-        let mut line = Line::new(change_role(change), pad(&change_name, self.change));
-        line.push(Role::of(outcome), format!("{outcome:OUTCOME_WIDTH$} "));
-        line.push(Role::Plain, pad(&compilers, self.compilers));
-        line.push(Role::Plain, format!("{programs:>6} "));
-        line.push(mark_role(row), pad(&mark(row), MARK_WIDTH));
-        line
+fn marker(list: &ListPane, row: &ListRow) -> char {
+    if list.is_selected(row) {
+        '*'
+    } else if row.findings.iter().any(|finding| list.unread.has(finding)) {
+        '•'
+    } else {
+        ' '
     }
 }
 
-fn change_role(change: Option<Change>) -> Role {
-    match change {
-        Some(Change::Regression) => Role::Fails,
-        Some(Change::New | Change::NotRun) => Role::Warning,
-        Some(Change::Gone) => Role::Correct,
-        _ => Role::Dim,
-    }
+fn compilers(row: &ListRow) -> String {
+    let failing = row.findings.iter().flat_map(|finding| &finding.compilers);
+    failing.sorted().dedup().join(",")
 }
 
-/// What people have said or, with a question mark, what we propose.
-fn mark(row: &ListRow) -> String {
-    let telling = row.first_to_review();
-    if !telling.outcome.is_failure() {
-        return String::new();
-    }
-
-    let word = match findings::family_diagnosis(&row.findings) {
-        Diagnosis::Bug => "bug",
-        Diagnosis::Unexplained => "unclear",
-        Diagnosis::NotImplemented => "not impl",
-        Diagnosis::TestMistake => "bad test",
-        Diagnosis::NeedsDevice => "needs GPU",
+/// How it has changed against the baseline, and then where its review stands.
+fn verdict(row: &ListRow) -> Line {
+    let change = row
+        .findings
+        .iter()
+        .filter_map(|finding| finding.change())
+        .min();
+    let line = match change {
+        None | Some(Change::Unchanged) => Line::default(),
+        Some(Change::Regression) => Line::new(Role::Fails, "regression  "),
+        Some(Change::Gone) => return Line::new(Role::Correct, "gone: it passes now"),
+        Some(other) => Line::new(Role::Warning, format!("{other}  ")),
     };
 
-    match telling.mark() {
-        ShownMark::New => format!("{word}?"),
-        ShownMark::Accepted => format!("✓{word}"),
-        other => other.to_string(),
-    }
+    line.then(mark(row))
 }
 
-fn mark_role(row: &ListRow) -> Role {
+/// What people have said, or else what we propose. Only a guess has a question mark.
+fn mark(row: &ListRow) -> Line {
     let telling = row.first_to_review();
-    if telling.status == Status::Regressed {
-        Role::Fails
-    } else if telling.needs_review() {
-        Role::Plain
-    } else {
-        Role::Accent
+    if !telling.outcome.is_failure() {
+        return Line::default();
+    }
+
+    let diagnosis = findings::family_diagnosis(&row.findings);
+    let is_shown = telling.is_shown() && telling.diagnosis() == diagnosis;
+
+    match telling.mark() {
+        ShownMark::New if is_shown || diagnosis == Diagnosis::Unexplained => {
+            Line::new(Role::of_diagnosis(diagnosis), diagnosis.to_string())
+        }
+        ShownMark::New => Line::new(Role::Plain, format!("{diagnosis}?")),
+        ShownMark::Accepted => Line::new(Role::Accent, format!("✓ {diagnosis}")),
+        other if telling.status == Status::Regressed => Line::new(Role::Fails, other.to_string()),
+        other if telling.needs_review() => Line::new(Role::Warning, other.to_string()),
+        other => Line::new(Role::Accent, format!("✓ {other}")),
     }
 }
 
-fn row_title(row: &ListRow, folding: Folding, room: usize) -> Line {
+fn whole_title(row: &ListRow, folding: Folding) -> &str {
     let first = row.first();
-    let title = match folding {
+    match folding {
         Folding::BySignature if row.is_fold() => &first.signatures[0].title,
         Folding::ByFamily => first.family_title(),
         _ => &first.title,
-    };
-
-    if row.is_fold() {
-        let count = Line::new(Role::Accent, format!("[{}] ", row.findings.len()));
-        return count.with(Role::Plain, title);
     }
-    if title != first.title {
-        return Line::new(Role::Plain, text::clip(title, room));
-    }
-
-    let mut line = Line::default();
-    if first.is_host_only {
-        line.push(Role::Dim, "host: ");
-    }
-    let room = room.saturating_sub(line.width());
-    line.with(Role::Plain, fitted_title(first, room))
 }
 
-/// Where clipping its end would hide what tells a title from another, its middle goes instead.
-fn fitted_title(finding: &Finding, width: usize) -> String {
-    let letters = finding.title.chars().collect_vec();
-    let shows_difference = finding.distinct_from + TELLING_LETTERS < width;
-    if letters.len() <= width || shows_difference || width < NARROWEST_ELISION {
-        return text::clip(&finding.title, width).into();
+fn row_title(row: &ListRow, folding: Folding, neighbours: &[&str], room: usize) -> Line {
+    let first = row.first();
+
+    let mut line = Line::default();
+    if row.is_fold() {
+        line.push(Role::Accent, format!("[{}] ", row.findings.len()));
     }
 
-    // A third of the room goes to the start. The rest resumes a little before the difference.
-    let head = width / 3;
-    let tail = width - head - 1;
-    let resume = finding
-        .distinct_from
-        .saturating_sub(width / 5)
-        .min(letters.len() - tail);
+    let whole = whole_title(row, folding);
+    line.push(
+        Role::Plain,
+        title::fitted(whole, neighbours, room.saturating_sub(line.width())),
+    );
 
-    let start = String::from_iter(&letters[..head]);
-    let end = String::from_iter(&letters[resume..]);
-    text::clip(&format!("{start}…{end}"), width).into()
+    // The title of a symptom says how it fails. That of a cause may be a bare name.
+    let mut remarks = Vec::new();
+    if first
+        .signatures
+        .iter()
+        .any(|signature| signature.kind != Kind::Symptom)
+    {
+        remarks.push(first.outcome.in_words());
+    }
+    if row.findings.iter().all(|finding| finding.is_host_only) {
+        remarks.push("host only");
+    }
+
+    let remark = format!("  {}", remarks.join(", "));
+    if line.width() + remark.len() <= room {
+        line.push(Role::Dim, remark);
+    }
+    line
 }

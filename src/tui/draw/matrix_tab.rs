@@ -1,25 +1,20 @@
-//! The matrix tab. Its parts share the pane's height, so that a small screen shows what matters.
+//! The first view of a finding, which has what is needed to decide it. Its parts share the pane's
+//! height, so that a small screen shows what matters.
 
 use crate::{
     campaign::FindingDetail,
     tui::panes::DetailPane,
     view::{self, Line, Page, Role, Size},
 };
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 use strum::{EnumCount, VariantArray};
 
 /// With fewer rows than this beside the grid, the tab says only what the list does not.
-const ROOMY: usize = 16;
-
+const ROOMY: usize = 22;
 /// The list shows a title of this length whole.
-const SHORT_TITLE: usize = 40;
-
-/// The blank lines between the parts, where there is room for all of them.
-const GAPS: usize = 4;
-
-const SMALLEST_GLIMPSE: usize = 8;
-const ABOVE_TELLING_LINE: usize = 3;
-
+const SHORT_TITLE: usize = 50;
+/// In fewer columns than this, what is said of a cell goes below the grid and not beside it.
+const NARROWEST_CAPTION: usize = 32;
 const ALL: usize = usize::MAX;
 
 /// From the top down.
@@ -27,158 +22,173 @@ const ALL: usize = usize::MAX;
 enum TabPart {
     Title,
     Diagnosis,
+    Relatives,
     Sentence,
     Grid,
-    Legend,
-    Cell,
-    /// The program's most telling line, where there is no room for more of it.
-    Directive,
+    /// The cell's summary and the legend, where they do not fit beside the grid.
+    Caption,
+    Nights,
+    Message,
     Header,
+    Program,
 }
 
-/// Hands out rows to the parts.
-struct Allotment {
-    free: usize,
-    needed: [usize; TabPart::COUNT],
-    given: [usize; TabPart::COUNT],
-}
+/// Each part gets its minimum in order of importance, and then more while there is some.
+const SHARES: [(TabPart, usize); 24] = [
+    (TabPart::Grid, 3),
+    (TabPart::Diagnosis, 2),
+    (TabPart::Message, 1),
+    (TabPart::Program, 3),
+    (TabPart::Caption, 1),
+    (TabPart::Grid, 6),
+    (TabPart::Relatives, 1),
+    (TabPart::Header, 1),
+    (TabPart::Message, 2),
+    (TabPart::Diagnosis, 4),
+    (TabPart::Nights, 1),
+    (TabPart::Sentence, 1),
+    (TabPart::Caption, 2),
+    (TabPart::Program, 6),
+    (TabPart::Grid, ALL),
+    (TabPart::Message, 3),
+    (TabPart::Diagnosis, ALL),
+    (TabPart::Title, 2),
+    (TabPart::Program, 9),
+    (TabPart::Sentence, 3),
+    (TabPart::Nights, ALL),
+    (TabPart::Header, ALL),
+    (TabPart::Message, 7),
+    (TabPart::Program, ALL),
+];
 
 pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line> {
     let matrix = detail.matrix();
     let baseline = detail.summary.baseline_matrix.as_ref();
     let grid = view::matrix_grid(matrix, baseline);
+    let cursor = pane
+        .cell()
+        .map(|cell| view::shown_position(matrix, baseline, cell));
+
+    let mut caption = Page::default();
+    caption
+        .lines
+        .extend(pane.cell().map(|cell| view::cell_heading(detail, cell)));
+    caption.line(view::legend(matrix, baseline));
+
+    let grid_width = grid
+        .page(cursor, room)
+        .lines
+        .iter()
+        .map(Line::width)
+        .max()
+        .unwrap_or(0);
+    let beside_grid = room.width.saturating_sub(grid_width + 1);
+    let side_caption = (beside_grid >= NARROWEST_CAPTION).then(|| caption.wrapped(beside_grid));
+
     let is_small = room.height < grid.height() + ROOMY;
+    let finding = detail.finding();
+    let page_of = |part| match part {
+        TabPart::Title if is_small && finding.title.len() < SHORT_TITLE => Page::default(),
+        TabPart::Title => Page::of(Role::Heading, &finding.title),
+        TabPart::Diagnosis => view::diagnosis(finding),
+        TabPart::Relatives => view::relatives(detail),
+        TabPart::Sentence => sentence(detail, is_small),
+        TabPart::Caption if side_caption.is_none() => caption.clone(),
+        TabPart::Nights => view::nights(detail),
+        TabPart::Message => pane
+            .cell()
+            .map(|cell| view::cell_message(detail, cell))
+            .unwrap_or_default(),
+        TabPart::Header if is_small => view::header_remarks(detail),
+        TabPart::Header => view::header(detail),
+        TabPart::Grid | TabPart::Caption | TabPart::Program => Page::default(),
+    };
+    let pages = TabPart::VARIANTS
+        .iter()
+        .map(|&part| page_of(part))
+        .collect_vec();
 
-    let mut parts = Vec::new();
+    let mut needed = std::array::from_fn(|part| pages[part].wrapped(room.width).len());
+    needed[TabPart::Grid as usize] = grid.height().max(side_caption.as_ref().map_or(0, Vec::len));
+    needed[TabPart::Program as usize] = pane.reader.page.lines.len();
+
+    let gaps_before: &[TabPart] = if is_small {
+        &[]
+    } else {
+        &[
+            TabPart::Grid,
+            TabPart::Message,
+            TabPart::Header,
+            TabPart::Program,
+        ]
+    };
+    let heights = share(needed, room.height.saturating_sub(gaps_before.len()));
+
+    let mut lines = Vec::new();
     for &part in TabPart::VARIANTS {
-        parts.push(match part {
-            TabPart::Title if is_small && detail.finding().title.len() < SHORT_TITLE => Vec::new(),
-            TabPart::Title => Page::of(Role::Heading, &detail.finding().title).wrapped(room.width),
-            TabPart::Diagnosis => view::diagnosis(detail.finding()).wrapped(room.width),
-            TabPart::Directive if is_small => telling_line(&pane.reader.page),
-            TabPart::Directive => Vec::new(),
-            TabPart::Sentence => sentence(detail).wrap(room.width),
-            // The grid is drawn once its height is known.
-            TabPart::Grid => vec![Line::default(); grid.height()],
-            TabPart::Legend => vec![view::legend_of(matrix, baseline)],
-            TabPart::Cell => cell_detail(pane, detail).wrapped(room.width),
-            TabPart::Header if is_small => view::header_remarks(detail).wrapped(room.width),
-            TabPart::Header => view::header(detail).wrapped(room.width),
-        });
+        let size = Size {
+            height: heights[part as usize],
+            ..room
+        };
+        if size.height > 0 && gaps_before.contains(&part) {
+            lines.push(Line::default());
+        }
+
+        match part {
+            TabPart::Grid => {
+                let rows = side_by_side(
+                    grid.page(cursor, size).lines,
+                    grid_width + 1,
+                    side_caption.clone(),
+                );
+                lines.extend(rows.take(size.height));
+            }
+            TabPart::Program => {
+                let rows = view::program_glimpse(&pane.reader.page, size.height);
+                lines.extend(rows.into_iter().map(|row| row.clipped(room.width)));
+            }
+            _ => lines.extend(pages[part as usize].fitted(size)),
+        }
     }
-
-    let allotment = Allotment::by_importance(&parts, room.height);
-    let position_of = |cell| view::shown_position(matrix, baseline, cell);
-    let cursor = pane.cell().map(position_of);
-    let height = allotment.given[TabPart::Grid as usize];
-    parts[TabPart::Grid as usize] = grid.page(cursor, Size { height, ..room }).lines;
-
-    let mut lines = allotment.stack(parts);
-    let rows_left = room.height.saturating_sub(lines.len());
-    lines.extend(glimpse(&pane.reader.page, rows_left));
     lines
 }
 
-impl Allotment {
-    /// Each part gets its minimum in order of importance, and then more while there is some.
-    fn by_importance(parts: &[Vec<Line>], height: usize) -> Self {
-        let mut allotment = Self {
-            free: height,
-            needed: std::array::from_fn(|part| parts[part].len()),
-            given: [0; TabPart::COUNT],
-        };
+/// The rows that each part gets, of those that it needs.
+fn share(needed: [usize; TabPart::COUNT], mut free: usize) -> [usize; TabPart::COUNT] {
+    let mut given = [0; TabPart::COUNT];
 
-        allotment.raise(TabPart::Grid, 4);
-        allotment.raise(TabPart::Cell, 2);
-        allotment.raise(TabPart::Diagnosis, 2);
-        allotment.raise(TabPart::Sentence, 1);
-        allotment.raise(TabPart::Legend, 1);
-        allotment.raise(TabPart::Directive, 1);
-        allotment.raise(TabPart::Grid, ALL);
-        allotment.raise(TabPart::Header, 1);
-        allotment.raise(TabPart::Diagnosis, 3);
-        allotment.raise(TabPart::Sentence, 2);
-        allotment.raise(TabPart::Cell, 3);
-        allotment.raise(TabPart::Title, 2);
-
-        allotment.raise(TabPart::Header, 3);
-        allotment.raise(TabPart::Cell, 6);
-        allotment.raise(TabPart::Diagnosis, ALL);
-        allotment.raise(TabPart::Sentence, 4);
-        allotment.raise(TabPart::Header, ALL);
-        allotment.raise(TabPart::Cell, ALL);
-        allotment
-    }
-
-    /// Raises a part's share to this many rows, as far as it needs them and they are free.
-    fn raise(&mut self, part: TabPart, rows: usize) {
+    for (part, rows) in SHARES {
         let part = part as usize;
-        let lacking = rows.min(self.needed[part]).saturating_sub(self.given[part]);
-        let more = lacking.min(self.free);
-
-        self.given[part] += more;
-        self.free -= more;
+        let more = rows.min(needed[part]).saturating_sub(given[part]).min(free);
+        given[part] += more;
+        free -= more;
     }
-
-    fn stack(&self, parts: Vec<Vec<Line>>) -> Vec<Line> {
-        let mut lines = Vec::new();
-        for (&part, content) in TabPart::VARIANTS.iter().zip(parts) {
-            let given = self.given[part as usize];
-            lines.extend(content.into_iter().take(given));
-
-            let belongs_with_next =
-                matches!(part, TabPart::Title | TabPart::Diagnosis | TabPart::Grid);
-            if self.free >= GAPS && given > 0 && !belongs_with_next {
-                lines.push(Line::default());
-            }
-        }
-        lines
-    }
+    given
 }
 
-fn sentence(detail: &FindingDetail) -> Line {
+fn side_by_side(
+    left: Vec<Line>,
+    left_width: usize,
+    right: Option<Vec<Line>>,
+) -> impl Iterator<Item = Line> {
+    let pairs = left.into_iter().zip_longest(right.unwrap_or_default());
+
+    pairs
+        .map(EitherOrBoth::or_default)
+        .map(move |(left, right)| left.padded(left_width).then(right))
+}
+
+/// On a small screen the grid says the same, unless the finding is no longer in it.
+fn sentence(detail: &FindingDetail, is_small: bool) -> Page {
     let focus = &detail.summary.focus;
     let narrowed_to = focus.program.iter().chain(&focus.variant).join(" ");
+    if is_small && narrowed_to.is_empty() && !detail.finding().is_baseline_only() {
+        return Page::default();
+    }
 
     let mut line = Line::default();
     if !narrowed_to.is_empty() {
         line.push(Role::Accent, format!("{narrowed_to}: "));
     }
-    line.with(Role::Plain, view::sentence(detail))
-}
-
-fn cell_detail(pane: &DetailPane, detail: &FindingDetail) -> Page {
-    pane.cell()
-        .map(|cell| view::cell_detail(detail, cell))
-        .unwrap_or_default()
-}
-
-fn telling_line(program: &Page) -> Vec<Line> {
-    Vec::from_iter(program.lines.iter().find(|line| line.is_stop).cloned())
-}
-
-/// A program's name and as much of it as fits, from just above the blamed line or else the first
-/// directive.
-fn glimpse(program: &Page, height: usize) -> Vec<Line> {
-    let [name, code @ ..] = &program.lines[..] else {
-        return Vec::new();
-    };
-    if height < SMALLEST_GLIMPSE {
-        return Vec::new();
-    }
-
-    let blamed = code.iter().position(|line| line.is_stop);
-    let telling = blamed.or_else(|| code.iter().position(|line| line.has(Role::Directive)));
-    let last_start = code.len().saturating_sub(height - 1);
-    let start = telling
-        .unwrap_or(0)
-        .saturating_sub(ABOVE_TELLING_LINE)
-        .min(last_start);
-
-    [name]
-        .into_iter()
-        .chain(&code[start..])
-        .take(height)
-        .cloned()
-        .collect()
+    line.with(Role::Plain, view::sentence(detail)).into()
 }

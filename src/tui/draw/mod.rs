@@ -7,12 +7,14 @@ mod export;
 mod features;
 mod footer;
 mod header;
-mod hints;
+
 mod jobs;
 mod list;
 mod matrix_tab;
 mod overlay;
 mod overview;
+mod set_aside;
+mod title;
 
 use super::{App, layout::PaneLayout, panes::Overlay};
 use canvas::Canvas;
@@ -48,6 +50,7 @@ fn in_ascii(symbol: &str) -> &'static str {
         "≠" | "…" => "~",
         "·" => ".",
         "○" => "o",
+        "•" => "!",
         "─" => "-",
         "│" => "|",
         "→" => ">",

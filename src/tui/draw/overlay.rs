@@ -32,6 +32,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, body: Rect) {
             Overlay::Export(pane) => export::draw(canvas, app, pane, body),
             Overlay::Jobs { cursor } => jobs::draw(canvas, app, *cursor, body),
             Overlay::Features(pane) => super::features::draw(canvas, pane, body),
+            Overlay::SetAside(pane) => super::set_aside::draw(canvas, app, pane, body),
             Overlay::Overview(pane) => overview::draw(canvas, pane, body),
         }
     }

@@ -14,7 +14,7 @@ use ratatui::layout::Rect;
 const SMALLEST_GRID: usize = 3;
 
 /// About what the first section takes.
-const FIRST_SECTION_HEIGHT: usize = 4;
+const FIRST_SECTION_HEIGHT: usize = 5;
 
 pub fn draw(canvas: &mut Canvas, pane: &OverviewPane, body: Rect) {
     canvas.put_title(body, "Overview", Some("pass rate and findings".into()));
@@ -46,7 +46,21 @@ pub fn draw(canvas: &mut Canvas, pane: &OverviewPane, body: Rect) {
         if number == 0 {
             lines.extend(items.flat_map(|line| line.wrap(room.width)));
         } else {
-            lines.extend(items.take(items_each));
+            let is_cut = section.items.len() > items_each;
+            let shown = if is_cut {
+                (items_each - 1).max(1)
+            } else {
+                items_each
+            };
+            lines.extend(items.take(shown));
+
+            if is_cut {
+                let more = section.items.len() - shown;
+                lines.push(Line::new(
+                    Role::Dim,
+                    format!(" and {more} more, which `offtriage summary` or a view lists"),
+                ));
+            }
         }
     }
     canvas.put_all(area, &lines);

@@ -3,12 +3,9 @@
 use super::Pager;
 use crate::{
     campaign::{Context, Job},
-    findings::Finding,
-    text,
-    tui::{update::Marking, work::Work},
+    tui::work::Work,
     view,
 };
-use std::sync::Arc;
 
 /// A page that the user has to read, and then answer with yes or no.
 pub struct ApprovalPane {
@@ -21,8 +18,6 @@ pub struct ApprovalPane {
 pub enum Approvable {
     Run(Vec<Job>),
     Start(Work),
-    /// The diagnosis of a whole group.
-    Accept(Marking),
 }
 
 impl ApprovalPane {
@@ -44,24 +39,10 @@ impl ApprovalPane {
         }
     }
 
-    /// `group` has at least one finding, and all have one diagnosis.
-    pub fn of_group(group: &[Arc<Finding>], marking: Marking) -> Self {
-        Self {
-            title: format!(
-                "{}: {}",
-                group[0].diagnosis(),
-                text::count(group.len(), "finding")
-            ),
-            reader: Pager::new(view::families_to_accept(group)),
-            request: Approvable::Accept(marking),
-        }
-    }
-
     pub fn question(&self) -> &'static str {
         match &self.request {
             Approvable::Run(_) => "Run this?",
             Approvable::Start(work) => work.kind().question(),
-            Approvable::Accept(_) => "Accept them all?",
         }
     }
 }

@@ -182,7 +182,7 @@ impl DetailRequest {
         self.is_for_same_runs(other) && self.tab == other.tab
     }
 
-    /// The cell that the user has moved to, or else the newest failing one.
+    /// The cell that the user has moved to, or else the one that leads.
     pub fn cell_of<'d>(&self, detail: &'d FindingDetail) -> Option<&'d Cell> {
         let matrix = detail.matrix();
         if let Some(labels) = &self.cell {
@@ -195,7 +195,6 @@ impl DetailRequest {
             }
         }
 
-        let failing = detail.failing_matrix().choose(None, None).ok()?;
-        Some(matrix.at(failing.position()))
+        Some(matrix.at(detail.leading_cell()?.position()))
     }
 }

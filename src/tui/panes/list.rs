@@ -1,6 +1,7 @@
 //! The list of findings. Its cursor is on a finding, and never on a row number, so that arriving
 //! rows cannot put another finding under the user's next key.
 
+use super::unread::Unread;
 use crate::{
     findings::{self, Finding, Query, Sort, Triage, View},
     tui::{
@@ -35,6 +36,11 @@ pub struct ListPane {
     pub top: usize,
     /// The ids that the user has selected for one step.
     pub selected_ids: HashSet<String>,
+    /// The families that the user has taken out of the table of what is set aside.
+    pub pulled_out: HashSet<String>,
+    pub unread: Unread,
+    /// How many of the listed families need review.
+    pub left_to_review: usize,
 }
 
 /// Which findings share a row of the list.
@@ -100,6 +106,8 @@ impl ListPane {
 
     pub fn rebuild(&mut self, triage: &Triage, cursor: Cursor) {
         let listed = findings::list(triage, self.view, &self.query, self.sort);
+        self.left_to_review = findings::left_to_review(&listed);
+
         let folds = match self.folding {
             Folding::ByFamily => findings::by_family(&listed),
             Folding::BySignature => findings::fold(&listed),
@@ -175,6 +183,34 @@ impl ListPane {
         if let Some(row) = self.find_unreviewed(Direction::Forward) {
             self.go_to(row);
         }
+    }
+
+    /// Returns whether a row has the finding.
+    pub fn go_to_finding(&mut self, id: &str) -> bool {
+        let has_it = |row: &ListRow| row.findings.iter().any(|finding| finding.has_id(id));
+        let row = self.rows.iter().position(has_it);
+
+        if let Some(row) = row {
+            self.go_to(row);
+        }
+        row.is_some()
+    }
+
+    pub fn read_current_row(&mut self) {
+        if let Some(row) = self.current_row.and_then(|row| self.rows.get(row)) {
+            for finding in &row.findings {
+                self.unread.read(finding);
+            }
+        }
+    }
+
+    /// In the order of the list.
+    pub fn listed(&self) -> Vec<Arc<Finding>> {
+        self.rows
+            .iter()
+            .flat_map(|row| &row.findings)
+            .cloned()
+            .collect()
     }
 
     pub fn shows_families(&self) -> bool {

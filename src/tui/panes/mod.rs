@@ -12,7 +12,9 @@ mod menu;
 mod overview;
 mod prompt;
 mod reader;
+mod set_aside;
 mod tab;
+mod unread;
 
 pub use approval::{Approvable, ApprovalPane};
 pub use detail::{DetailContent, DetailPane, DetailRequest};
@@ -24,6 +26,7 @@ pub use menu::{Menu, MenuChoice, MenuItem};
 pub use overview::OverviewPane;
 pub use prompt::{Prompt, Purpose};
 pub use reader::Pager;
+pub use set_aside::{SetAsidePane, SetAsideRow};
 pub use tab::Tab;
 
 use crate::{campaign::JobId, tui::work::WorkKind};
@@ -38,6 +41,7 @@ pub enum Overlay {
     Export(Box<ExportPane>),
     Jobs { cursor: JobId },
     Overview(OverviewPane),
+    SetAside(SetAsidePane),
     Work { kind: WorkKind, reader: Pager },
     Features(Box<FeaturesPane>),
 }
@@ -55,7 +59,11 @@ impl Overlay {
             Self::Diff(pane) => Some(&mut pane.reader),
             Self::Features(pane) => pane.evidence.as_mut(),
             Self::Export(pane) => Some(&mut pane.reader),
-            Self::Prompt(_) | Self::Menu(_) | Self::Jobs { .. } | Self::Overview(_) => None,
+            Self::Prompt(_)
+            | Self::Menu(_)
+            | Self::Jobs { .. }
+            | Self::Overview(_)
+            | Self::SetAside(_) => None,
         }
     }
 }

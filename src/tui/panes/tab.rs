@@ -10,7 +10,7 @@ use crate::{
 use strum::VariantArray;
 
 /// In bytes. A larger program would slow the list's cursor down if it showed below the matrix.
-const LARGEST_GLIMPSED_PROGRAM: usize = 30_000;
+const LARGEST_GLIMPSED_PROGRAM: usize = 100_000;
 
 /// One of the views of a finding in the detail pane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, strum::Display, VariantArray)]
@@ -62,7 +62,11 @@ impl Tab {
             Self::Evidence => evidence(detail, run),
             Self::Recipe => cell.map(|cell| recipe(detail, cell)).unwrap_or_default(),
             Self::Runs => view::runs(detail),
-            Self::History => Page::joined([view::header(detail), view::history(detail)]),
+            Self::History => Page::joined([
+                view::header(detail),
+                view::nights(detail),
+                view::history(detail),
+            ]),
             Self::Why => view::why(detail),
         };
 

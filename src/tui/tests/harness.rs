@@ -23,7 +23,7 @@ use std::{fs, os::unix::fs::symlink, path::Path, sync::Arc};
 use tempfile::TempDir;
 
 pub const NARROW: Size = Size::new(80, 24);
-pub const WIDE: Size = Size::new(160, 40);
+pub const WIDE: Size = Size::new(180, 40);
 
 /// The real screen over files of the sample, with its background work done on the spot.
 pub struct Harness {
@@ -113,6 +113,10 @@ impl Harness {
         let campaign = self.workbench.campaign.read();
         let query = Query::parse(filter).unwrap();
         findings::list(&campaign.triage, View::All, &query, Sort::default()).len()
+    }
+
+    pub fn left_to_review(&self) -> usize {
+        self.workbench.app.totals.left_to_review
     }
 
     pub fn under_cursor(&self) -> String {

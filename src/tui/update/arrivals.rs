@@ -16,10 +16,16 @@ const FINDING_IS_GONE: &str = "The selected finding is gone from the results. Mo
 
 pub fn renew_list(app: &mut App, triage: &Triage) {
     app.totals = totals(app, triage);
+    if app.totals.left_to_review > 0 {
+        app.review_end = None;
+    }
+
     app.list.rebuild(triage, Cursor::KeepsFinding);
 
     // While the first rows pour in, the top row keeps changing, so the cursor waits for the end.
     if app.loading.is_none() {
+        app.list.unread.note_arrivals(triage);
+
         if app.list.current_id.is_none() {
             app.list.go_to(0);
         }
@@ -56,6 +62,8 @@ pub fn renew_detail(app: &mut App) {
 
 /// Asks for the detail pane's content, unless that has been asked for already.
 pub fn request_detail(app: &mut App) {
+    app.list.read_current_row();
+
     let finding_id = app.list.current().map(|finding| finding.id.as_str());
     if let Some(request) = app.detail.request_for(finding_id) {
         app.effects.push(Effect::LoadDetail(request));
@@ -69,8 +77,10 @@ fn totals(app: &App, triage: &Triage) -> Totals {
     Totals {
         runs,
         findings: findings::count(triage, View::All),
-        to_review: findings::count(triage, View::ToReview),
-        diagnoses: findings::count_families(triage),
+        findings_to_review: findings::count(triage, View::ToReview),
+        left_to_review: findings::left_to_review(triage.findings.failures()),
+        regressed: findings::count(triage, View::Regressions),
+        fixed: findings::count(triage, View::Fixed),
         unexpected_passes: findings::unexpected_passes(triage).len(),
         setup_problems: findings::count(triage, View::Setup),
         problems,

@@ -60,6 +60,12 @@ pub fn show_list(app: &mut App, triage: &Triage, view: View, filter: &str) {
     app.list.rebuild(triage, Cursor::GoesToTop);
 }
 
+/// Like `show_list`, with the cursor on the first row.
+pub fn show_view(app: &mut App, triage: &Triage, view: View, filter: &str) {
+    app.list.current_id = None;
+    show_list(app, triage, view, filter);
+}
+
 pub fn act_on_overview(app: &mut App, triage: &Triage, action: Action) {
     let Some(Overlay::Overview(pane)) = app.overlays.last_mut() else {
         return;
@@ -242,9 +248,8 @@ fn choose_sort(app: &mut App) {
 }
 
 fn choose_view(app: &mut App, triage: &Triage) {
-    let counted = |name: &str, count: usize| {
-        Line::new(Role::Plain, text::pad(name, VIEW_NAME_WIDTH))
-            .with(Role::Accent, format!("{count:>6}"))
+    let counted = |name: &str, count: String| {
+        Line::new(Role::Plain, text::pad(name, VIEW_NAME_WIDTH)).with(Role::Accent, count)
     };
 
     let mut items = Vec::new();
@@ -254,8 +259,25 @@ fn choose_view(app: &mut App, triage: &Triage) {
         } else {
             view.name()
         };
+        let count = match view {
+            View::ToReview => format!("{} left", text::thousands(app.totals.left_to_review)),
+            View::Setup => text::thousands(app.totals.setup_problems),
+            _ => text::count(findings::count(triage, view), "finding"),
+        };
+
+        let mut line = counted(name, count);
+        if view == View::Regressions && !triage.has_baseline() {
+            line.push(
+                Role::Dim,
+                format!(
+                    "  {} chooses a baseline to compare with",
+                    app.key(Action::Baseline)
+                ),
+            );
+        }
+
         items.push(MenuItem {
-            line: counted(name, findings::count(triage, view)),
+            line,
             choice: MenuChoice::List {
                 view,
                 filter: String::new(),
@@ -270,7 +292,8 @@ fn choose_view(app: &mut App, triage: &Triage) {
             Err(_) => 0,
         };
         items.push(MenuItem {
-            line: counted(name, count).with(Role::Dim, format!("  {filter}")),
+            line: counted(name, text::count(count, "finding"))
+                .with(Role::Dim, format!("  {filter}")),
             choice: MenuChoice::List {
                 view: View::All,
                 filter: filter.clone(),

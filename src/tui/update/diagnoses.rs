@@ -9,7 +9,7 @@ use crate::{
     tui::{
         action::Action,
         app::App,
-        panes::{ApprovalPane, MenuChoice, MenuItem, Overlay},
+        panes::{MenuChoice, MenuItem},
     },
     view::{Line, Role},
 };
@@ -31,6 +31,11 @@ pub fn is_about_diagnoses(action: Action) -> bool {
 }
 
 pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
+    if let Some(diagnosis) = action.verdict() {
+        let marking = Chosen::of(&chosen(app)?).decide(Decision::diagnosis(diagnosis));
+        return save(app, campaign, marking);
+    }
+
     let current = app
         .list
         .current()
@@ -43,7 +48,7 @@ pub fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
     match action {
         Action::Accept => accept(app, campaign)?,
         Action::ChooseDiagnosis => choose_diagnosis(app)?,
-        Action::AcceptGroup => offer_group(app, current.diagnosis())?,
+        Action::AcceptGroup => super::set_aside::open(app)?,
         Action::FamilyMenu => choose_action(app, "Family", &FAMILY_MENU),
         Action::RenameFamily => {
             marks::ask_for_note(app, "The family's title", on_family(MarkAction::NameFamily));
@@ -93,9 +98,14 @@ fn accept(app: &mut App, campaign: &Campaign) -> Result<()> {
     let fits = |finding: &Arc<Finding>| {
         finding.diagnosis() == diagnosis || (is_one_family && !finding.diagnosis().is_set_aside())
     };
-    if diagnosis == Diagnosis::Unexplained || !open.iter().all(fits) {
-        return choose_diagnosis(app);
-    }
+    ensure!(
+        diagnosis != Diagnosis::Unexplained,
+        "It is unexplained, so there is nothing to accept. Give a verdict."
+    );
+    ensure!(
+        open.iter().all(fits),
+        "We propose several diagnoses for these. Give a verdict."
+    );
 
     let marking = Chosen::of(&open).decide(Decision::diagnosis(diagnosis));
     save(app, campaign, marking)
@@ -110,31 +120,5 @@ fn choose_diagnosis(app: &mut App) -> Result<()> {
         choice: MenuChoice::Mark(chosen.decide(Decision::diagnosis(diagnosis))),
     });
     app.choose("Why it fails", items.collect());
-    Ok(())
-}
-
-/// Lists all in the list that have this diagnosis and await review, and asks for a yes.
-fn offer_group(app: &mut App, diagnosis: Diagnosis) -> Result<()> {
-    ensure!(
-        diagnosis != Diagnosis::Unexplained,
-        "There is nothing to accept for the unexplained: {} gives one a diagnosis.",
-        app.key(Action::ChooseDiagnosis)
-    );
-
-    let listed = app.list.rows.iter().flat_map(|row| &row.findings);
-    let group = listed
-        .filter(|finding| {
-            finding.diagnosis() == diagnosis && finding.needs_review() && !finding.is_accepted()
-        })
-        .cloned()
-        .collect_vec();
-    ensure!(
-        !group.is_empty(),
-        "Nothing that is {diagnosis} is left to review."
-    );
-
-    let marking = Chosen::of(&group).decide(Decision::diagnosis(diagnosis));
-    app.overlays
-        .push(Overlay::Approval(ApprovalPane::of_group(&group, marking)));
     Ok(())
 }

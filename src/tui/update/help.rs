@@ -6,10 +6,15 @@ use crate::{
     tui::{
         App,
         action::Action,
+        hints, layout,
         panes::{MenuChoice, MenuItem},
     },
-    view::{self, Page, Role},
+    view::{self, Role},
 };
+
+const LIST_HELP: &str = "\
+bug? is our guess. bug is shown by a crash or by experiments. ✓ bug is what a person has decided.
+• has arrived since you opened this. [3] is a family of three findings, which one verdict covers.";
 
 const FILTER_HELP: &str = "\
 Words match titles, programs and messages, and loosely if nothing has them as spelt.
@@ -20,11 +25,10 @@ or host-only
 A leading - negates: -is:legal. Quotes keep spaces: compiler:\"GCC 12\".";
 
 pub fn show_help(app: &mut App) {
-    let mut page = Page::default();
-    for action in Action::for_help() {
-        page.line(app.style.action_line(action));
-    }
+    let mut page = hints::help(app, layout::overlay_size(app).width);
 
+    page.heading("In the list");
+    page.text(Role::Plain, LIST_HELP);
     page.heading("Filters");
     page.text(Role::Plain, FILTER_HELP);
     show_text(app, "Help", page);

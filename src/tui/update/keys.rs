@@ -107,7 +107,10 @@ fn fit_to_screen(app: &mut App) {
 fn take_key(app: &mut App, campaign: &Campaign, key: KeyEvent) -> Result<()> {
     match (app.overlays.last(), key.code) {
         (Some(Overlay::Prompt(_) | Overlay::Menu(_)), _) => take_field_key(app, campaign, key),
-        (Some(Overlay::Approval(_)), KeyCode::Char('y' | 'Y')) => approval::approve(app, campaign),
+        (Some(Overlay::Approval(_)), KeyCode::Char('y' | 'Y')) => {
+            approval::approve(app);
+            Ok(())
+        }
         (Some(Overlay::Approval(_)), KeyCode::Char('n')) => {
             app.overlays.pop();
             Ok(())

@@ -19,6 +19,7 @@ mod replies;
 mod reruns;
 mod results;
 mod saving;
+mod set_aside;
 
 pub use arrivals::{after_first_load, renew_detail, renew_list};
 pub use features::receive_features;
@@ -37,12 +38,17 @@ use super::{
     layout::{self, PaneLayout},
     panes::{Overlay, Pager, Purpose},
 };
-use crate::{campaign::Campaign, view::Page};
+use crate::{campaign::Campaign, findings::View, view::Page};
 use anyhow::Result;
 
 /// These actions mean the same everywhere. The others depend on what is on top.
 fn act(app: &mut App, campaign: &Campaign, action: Action) -> Result<()> {
+    let has_ended = app.review_end.take().is_some();
+
     match action {
+        Action::StepIn if has_ended && app.overlays.is_empty() => {
+            browse::show_view(app, &campaign.triage, View::Ready, "")
+        }
         Action::Palette => help::choose_action(app, "Commands", Action::for_palette()),
         Action::Help => help::show_help(app),
         Action::Problems => help::show_problems(app, &campaign.triage),
@@ -77,6 +83,7 @@ fn act_on_overlay(app: &mut App, campaign: &Campaign, action: Action) -> Result<
     match app.overlays.last_mut() {
         Some(Overlay::Export(_)) => export::act(app, campaign, action)?,
         Some(Overlay::Jobs { .. }) => jobs::act(app, action)?,
+        Some(Overlay::SetAside(_)) => set_aside::act(app, campaign, action)?,
         Some(&mut Overlay::Work { kind, .. }) if action == Action::Cancel => {
             long_work::stop(app, kind)
         }

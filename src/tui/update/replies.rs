@@ -112,8 +112,7 @@ fn take_choice(app: &mut App, campaign: &Campaign, choice: MenuChoice) -> Result
             app.list.rebuild(&campaign.triage, Cursor::GoesToTop);
         }
         MenuChoice::List { view, filter } => {
-            app.list.current_id = None;
-            browse::show_list(app, &campaign.triage, view, &filter);
+            browse::show_view(app, &campaign.triage, view, &filter)
         }
         MenuChoice::Narrow(focus) => app.detail.wanted.focus = focus,
         MenuChoice::Mark(marking) => saving::save(app, campaign, marking)?,

@@ -2,7 +2,7 @@
 //!
 //! The screen shows an entry only once it is on disk, so a mark that shows is never lost.
 
-use super::Marking;
+use super::{Marking, set_aside};
 use crate::{
     campaign::{Campaign, marking},
     findings::{Finding, Focus, Triage},
@@ -10,6 +10,7 @@ use crate::{
     model::Status,
     text,
     tui::{App, action::Action, background::Task, panes::Cursor},
+    view,
 };
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -39,6 +40,8 @@ pub struct MarkStep {
     under_cursor: Option<String>,
     /// How many findings needed review, apart from these.
     others_to_review: usize,
+    /// Whether anything at all needed review.
+    was_under_way: bool,
     is_first_entry: bool,
 }
 
@@ -72,7 +75,8 @@ pub fn save(app: &mut App, campaign: &Campaign, marking: Marking) -> Result<()> 
         subject: subject(&findings, &marking),
         finding_ids: marking.finding_ids,
         under_cursor: app.list.current_id.clone(),
-        others_to_review: app.totals.to_review.saturating_sub(to_review),
+        others_to_review: app.totals.findings_to_review.saturating_sub(to_review),
+        was_under_way: app.totals.left_to_review > 0,
         is_first_entry: triage.marks.journal.entries.is_empty(),
     });
     app.start(Task::SaveEntry { plan, step });
@@ -113,9 +117,11 @@ pub fn undo(app: &mut App, campaign: &Campaign) -> Result<()> {
 /// The campaign has the entry by now.
 pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
     let mut goes_on = false;
+    let mut may_end = false;
     match saved.step {
         UserStep::Mark(step) => {
             goes_on = saved.entry.action.diagnosis().is_some();
+            may_end = step.was_under_way;
 
             let mut sentences = vec![format!("{}: {}.", step.subject, saved.entry.describe())];
             sentences.extend(marking::replaced_colleagues(campaign, &saved.entry));
@@ -135,11 +141,34 @@ pub fn after_saving(app: &mut App, campaign: &Campaign, saved: SavedEntry) {
             app.list.current_id = undone.under_cursor;
         }
     }
+    let was_open = app
+        .list
+        .current()
+        .is_some_and(|finding| !finding.proposal.diagnosis.is_set_aside());
     move_on(app, &campaign.triage);
 
-    let is_settled = app.list.row().is_some_and(|row| !row.needs_review());
-    if goes_on && is_settled {
+    set_aside::renew(app);
+
+    if goes_on && app.overlays.is_empty() {
+        go_to_next_decision(app, was_open);
+    }
+    if may_end && app.totals.left_to_review == 0 {
+        app.review_end = Some(view::review_end(&campaign.triage));
+    }
+}
+
+/// After the last of the bugs and the unexplained, what is set aside comes as a table.
+fn go_to_next_decision(app: &mut App, was_open: bool) {
+    if app.list.row().is_some_and(|row| !row.needs_review()) {
         app.list.go_to_unreviewed();
+    }
+
+    let is_set_aside = app
+        .list
+        .current()
+        .is_some_and(|finding| finding.diagnosis().is_set_aside());
+    if was_open && is_set_aside {
+        set_aside::try_to_open(app);
     }
 }
 
@@ -173,7 +202,9 @@ fn remarks(app: &App, triage: &Triage, step: &MarkStep) -> Vec<String> {
         remarks.push("It still fails on that release or a later one.".into());
     }
 
-    let also_settled = step.others_to_review.saturating_sub(app.totals.to_review);
+    let also_settled = step
+        .others_to_review
+        .saturating_sub(app.totals.findings_to_review);
     if also_settled > 0 {
         let others = text::count(also_settled, "other finding");
         remarks.push(format!("That also settles {others}."));

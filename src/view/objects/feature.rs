@@ -1,7 +1,7 @@
 //! A cell of the feature table, and what it means for an application.
 
 use crate::{
-    campaign::{Exposure, Prospect, SourcePlace},
+    campaign::{ExposedBug, Prospect, SourcePlace},
     diagnosis::{FeatureCell, FeatureChange, FeatureRow, FeatureState, FeatureTable},
     model::{Lang, Model, Outcome},
 };
@@ -47,7 +47,7 @@ impl<'a> FeatureObject<'a> {
             missing: programs.missing.len(),
             ignoring: programs.ignoring.len(),
             unproven: programs.unproven.len(),
-            other_failures: programs.other_failures,
+            other_failures: programs.other_failures.len(),
             findings: cell.findings().map(|finding| finding.id.as_str()).collect(),
             was: cell.was.as_ref().map(|past| past.state),
             change: cell.change(),
@@ -113,7 +113,7 @@ pub struct ExposureObject<'a> {
 }
 
 impl<'a> ExposureObject<'a> {
-    pub fn new(Exposure { bug, places }: &'a Exposure) -> Self {
+    pub fn new(ExposedBug { bug, places }: &'a ExposedBug) -> Self {
         Self {
             known: &bug.name,
             title: &bug.title,

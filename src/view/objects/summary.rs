@@ -16,6 +16,8 @@ use std::{collections::BTreeMap, sync::Arc};
 pub struct SummaryObject<'a> {
     runs: usize,
     findings: usize,
+    /// In families.
+    left_to_review: usize,
     problems: usize,
     last_row: Option<String>,
     views: &'a BTreeMap<View, usize>,
@@ -55,6 +57,7 @@ impl<'a> SummaryObject<'a> {
         Self {
             runs: overview.run_count,
             findings: triage.findings.failures().count(),
+            left_to_review: overview.left_to_review,
             problems: triage.problems(Unfinished::Report).len(),
             last_row: last_written(overview).map(|time| format!("{time:.0}")),
             unexpected_passes: &overview.unexpected_passes,

@@ -3,10 +3,11 @@
 use super::{Cost, Move, MoveSite, Rewrite, clauses::copy_in};
 use crate::{
     model::Lang,
-    source::{AccessKind, Construct, Patch, Storage, Token, Variable, VariableShape},
+    source::{AccessKind, Construct, Patch, Storage, Token, TokenKind, Variable, VariableShape},
     text,
 };
 use itertools::Itertools;
+use std::ops::Range;
 
 pub const MOVES: &[Move] = &[
     Move {
@@ -299,19 +300,24 @@ fn declaring_in_loop<'f>(
     let loop_head = construct.loop_head.as_ref()?;
 
     let first = flow.first_access(number, &construct.body)?;
+    let declarator_bytes = match variable.shape {
+        VariableShape::Pointer => only_allocation(site, variable)?,
+        _ => variable.declarator.clone(),
+    };
+
     let mut words_of_bounds = flow
-        .tokens_in(&variable.declarator)
+        .tokens_in(&declarator_bytes)
         .iter()
         .skip(1)
         .filter(|token| token.is_word());
     let bounds_change = words_of_bounds.any(|word| {
-        let mut later = flow.accesses_in(&flow.rest_after(variable.at)).iter();
+        let mut later = flow
+            .accesses_in(&flow.rest_after(declarator_bytes.start))
+            .iter();
         later
             .any(|access| flow.variables[access.variable].name == *word.key && access.kind.writes())
     });
-    let is_simple = variable.shape != VariableShape::Pointer
-        && variable.initialiser.is_none()
-        && variable.storage == Storage::Automatic;
+    let is_simple = variable.initialiser.is_none() && variable.storage == Storage::Automatic;
     if first.kind != AccessKind::Write
         || bounds_change
         || !is_simple
@@ -328,9 +334,11 @@ fn declaring_in_loop<'f>(
     let patch = &mut rewrite.patch;
     patch.drop_item(construct, position);
 
-    let declarator = flow.text(&variable.declarator);
+    let declarator = flow.text(&declarator_bytes);
     if site.is_fortran() {
-        if flow.has_token(&variable.statement, "dimension") {
+        if variable.shape != VariableShape::Pointer
+            && flow.has_token(&variable.statement, "dimension")
+        {
             return None;
         }
         let start = construct.body.start;
@@ -366,6 +374,38 @@ fn declaring_in_loop<'f>(
         patch.drop_lines(&variable.statement);
     }
     Some(rewrite)
+}
+
+/// The `work(0:n)` of `allocate (work(0:n))`, if that alone gives a Fortran allocatable its bounds.
+/// An assignment to the whole array, or a procedure that is given it, could give it others.
+fn only_allocation(site: &MoveSite, variable: &Variable) -> Option<Range<usize>> {
+    let flow = site.flow;
+    if !site.is_fortran() || !flow.has_token(&variable.statement, "allocatable") {
+        return None;
+    }
+
+    let is_name = |token: &Token| *token.key == *variable.name;
+    let before = flow.tokens_in(&(variable.statement.end..site.region.head.start));
+    let position = before.iter().positions(is_name).exactly_one().ok()?;
+
+    let statement = before[..position]
+        .rsplit(|token| token.kind == TokenKind::Break)
+        .next()?;
+    let mut in_region = flow.tokens_in(&site.region.bytes).array_windows();
+    let may_reallocate = in_region.any(|[name, next]| is_name(name) && &*next.key == "=")
+        || ["allocate", "deallocate", "allocated", "call"]
+            .iter()
+            .any(|word| flow.has_token(&site.region.bytes, word));
+    if &*statement.first()?.key != "allocate" || may_reallocate {
+        return None;
+    }
+
+    let bounds = super::routines::list_in_parentheses(&before[position + 1..])?;
+    let end_of_bounds = bounds.last()?.last()?.bytes.end;
+    let closer = flow
+        .tokens_in(&(end_of_bounds..site.region.head.start))
+        .first()?;
+    Some(before[position].bytes.start..closer.bytes.end)
 }
 
 /// The host makes the copy of a Fortran array that `firstprivate` asks for. A bare `target` has only one.

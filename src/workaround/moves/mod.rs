@@ -9,6 +9,8 @@ mod directives;
 mod locals;
 mod routines;
 mod statements;
+#[cfg(test)]
+mod tests;
 
 use super::Cost;
 use crate::{

@@ -217,7 +217,7 @@ fn typed_lambda<'f>(site: &MoveSite<'f>, tokens: &[Token]) -> Option<Rewrite<'f>
 }
 
 /// The items of the parentheses that the tokens start with.
-fn list_in_parentheses(tokens: &[Token]) -> Option<Vec<&[Token]>> {
+pub(super) fn list_in_parentheses(tokens: &[Token]) -> Option<Vec<&[Token]>> {
     if &*tokens.first()?.key != "(" {
         return None;
     }
