@@ -34,7 +34,7 @@ pub fn latest<'a>(
     let stored = rows.filter_map(|run| context.clues(run)?.inquiry.as_ref());
     let newest = stored
         .filter(|stored| is_about_it(&stored.inquiry))
-        .max_by_key(|stored| &stored.time)?;
+        .max_by_key(|stored| (&stored.time, stored.inquiry.revision))?;
     Some(&newest.inquiry)
 }
 

@@ -68,6 +68,7 @@ pub fn inquire(
 
     let originals = subject.job.original.iter();
     subject.save(Inquiry {
+        revision: subject.last.as_ref().map_or(0, |last| last.revision),
         signatures: originals
             .flat_map(|original| original.signatures.clone())
             .collect(),

@@ -108,7 +108,8 @@ impl LabRequest {
     }
 
     /// The row has the failure's labels and no commands, since it stands for no one run.
-    pub fn save(&self, inquiry: Inquiry) -> Result<SavedInquiry> {
+    pub fn save(&self, mut inquiry: Inquiry) -> Result<SavedInquiry> {
+        inquiry.revision += 1;
         let inquiry = Arc::new(inquiry);
         let job = self.job.clone().into_experiment(Variation::Inquiry);
 
@@ -120,7 +121,7 @@ impl LabRequest {
 
         let seen = &mut run.observation;
         seen.oracle = Some(Oracle::Exact(Outcome::NoVerdict));
-        seen.time = Some(format!("{:.3}", jiff::Timestamp::now()));
+        seen.time = Some(format!("{:.0}", jiff::Timestamp::now()));
         seen.inquiry = Some(inquiry.clone());
 
         let program = run.program.name.clone();

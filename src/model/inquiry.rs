@@ -28,6 +28,9 @@ string_enum! {
 pub struct Inquiry {
     /// The ids of the signatures of the failure.
     pub signatures: Vec<String>,
+    /// It goes up each time that the inquiry is saved, which may be twice in one second.
+    #[serde(default)]
+    pub revision: u32,
     /// It has come to its end. Otherwise the next inquiry goes on from its experiments.
     pub is_complete: bool,
     #[serde(flatten)]

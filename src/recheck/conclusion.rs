@@ -3,7 +3,7 @@
 use super::{RecheckResult, plan::OpenBug};
 use crate::{
     campaign::marking::Decision,
-    findings::Finding,
+    findings::{self, Finding, Focus, Triage},
     model::{Status, compare_releases, is_later_release},
     trial::Verdict,
 };
@@ -114,6 +114,28 @@ impl RecheckedBug {
     pub fn fixed_in(&self) -> Option<&String> {
         let releases: Option<Vec<_>> = self.targets.iter().map(ReleaseHistory::fixed_in).collect();
         releases?.into_iter().max_by(|a, b| compare_releases(a, b))
+    }
+
+    /// Whether a campaign has read every failure that the recheck has seen.
+    pub fn has_its_rows_in(&self, triage: &Triage) -> bool {
+        let Some(finding) = triage.findings.by_id(&self.finding.id) else {
+            return false;
+        };
+        let matrix = findings::summarize(triage, finding, &Focus::default()).matrix;
+
+        let shows = |target: &str, release: &str| {
+            matrix.cells.iter().any(|cell| {
+                cell.reproduces
+                    && matrix.target_label(cell) == target
+                    && matrix.toolchain(cell).version == release
+            })
+        };
+        self.targets.iter().all(|history| {
+            history
+                .still_failing
+                .iter()
+                .all(|release| shows(&history.target, release))
+        })
     }
 
     /// The mark that we propose. Only a person makes it.

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     campaign::{Context, JobView, LoadedRun},
     model::Problem,
+    recheck::RecheckedBug,
     view::{Page, Role},
 };
 use crossterm::event::KeyEvent;
@@ -54,6 +55,8 @@ pub struct App {
     pub long_work: BTreeMap<WorkKind, Page>,
     /// The `fixed` marks that the last recheck has proposed.
     pub proposed_marks: Vec<Marking>,
+    /// The bugs that it has found to be fixed, until its rows have been read.
+    pub unread_fixes: Vec<RecheckedBug>,
     /// The run that the next diff compares with.
     pub pinned: Option<LoadedRun>,
     /// This sitting's entries, the oldest first.
@@ -133,6 +136,7 @@ impl App {
             jobs: Vec::new(),
             long_work: BTreeMap::new(),
             proposed_marks: Vec::new(),
+            unread_fixes: Vec::new(),
             pinned: None,
             undo_steps: Vec::new(),
             just_saved: Vec::new(),

@@ -5,9 +5,9 @@ use crate::{
     exec::StopSignal,
     experiments::{self, InquiryRequest},
     investigate::{self, InvestigationNews, InvestigationRequest, OutputFolder},
-    recheck::{self, RecheckPlan},
+    recheck::{self, RecheckPlan, RecheckedBug},
     reduce::{self, ReduceProgress, ReduceRequest},
-    tui::{action::Action, update::Marking},
+    tui::action::Action,
     view::{self, Page, Role},
 };
 use anyhow::Result;
@@ -40,8 +40,8 @@ pub struct WorkResult {
     pub notice: String,
     /// The files that have its new rows.
     pub rows: Vec<PathBuf>,
-    /// The marks that it proposes, which one key then makes.
-    pub marks: Vec<Marking>,
+    /// The bugs that it has found to be fixed, which one key then marks.
+    pub fixed: Vec<RecheckedBug>,
 }
 
 impl WorkKind {
@@ -160,7 +160,7 @@ fn diagnose(
         page: Page::joined(pages),
         notice,
         rows,
-        marks: Vec::new(),
+        fixed: Vec::new(),
     })
 }
 
@@ -180,7 +180,7 @@ fn reduce(
             reduction.progress.tokens
         ),
         rows: vec![reduction.rows],
-        marks: Vec::new(),
+        fixed: Vec::new(),
     })
 }
 
@@ -211,7 +211,7 @@ fn work_around(
         page,
         notice: "The search has ended. The Evidence tab keeps what it has found.".into(),
         rows: Vec::from_iter(found.rows),
-        marks: Vec::new(),
+        fixed: Vec::new(),
     })
 }
 
@@ -239,7 +239,7 @@ fn investigate(
             request.usual_folder().join("README.md").display()
         ),
         rows: Vec::from_iter(found.rows),
-        marks: Vec::new(),
+        fixed: Vec::new(),
     })
 }
 
@@ -255,15 +255,7 @@ fn recheck(
         ))
     })?;
 
-    let mut marks = Vec::new();
-    for bug in &recheck.bugs {
-        let finding_ids = vec![bug.finding.id.clone()];
-        marks.extend(bug.proposed_mark().map(|decision| Marking {
-            finding_ids,
-            decision,
-        }));
-    }
-
+    let fixed = recheck.bugs.iter().filter(|bug| bug.fixed_in().is_some());
     let saved = recheck
         .results
         .iter()
@@ -275,6 +267,6 @@ fn recheck(
         ]),
         notice: "The recheck has ended.".into(),
         rows: saved.cloned().collect(),
-        marks,
+        fixed: fixed.cloned().collect(),
     })
 }

@@ -199,6 +199,7 @@ impl Workbench {
             update::renew_detail(&mut self.app);
         }
         if !self.list_renewal.is_wanted {
+            update::propose_fixes(&mut self.app, &campaign.triage);
             self.diagnose_if_due(campaign);
         }
 

@@ -4,7 +4,7 @@ use super::{Line, Page, Role};
 use crate::{
     findings::Finding,
     lab::{LabProgress, SavedInquiry},
-    model::{ChangeResult, FaultLine, TriedChange},
+    model::{Cause, ChangeResult, FaultLine, TriedChange},
     text,
 };
 
@@ -26,10 +26,11 @@ pub fn inquiry(finding: &Finding) -> Page {
     };
 
     if let Some(cause) = finding.cause() {
-        page.heading(format!(
-            "The fault is that of {}: {cause}",
-            cause.whose_fault()
-        ));
+        let mut heading = format!("The fault is that of {}", cause.whose_fault());
+        if !matches!(cause, Cause::Compiler | Cause::Flags) {
+            heading += &format!(": {cause}");
+        }
+        page.heading(heading);
         page.indented(Role::Plain, &inquiry.answer.reason);
     }
     if let Some(mend) = &inquiry.answer.mend {

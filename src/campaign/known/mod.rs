@@ -215,13 +215,13 @@ fn tracker_link(detail: &FindingDetail, compiler: &str) -> Option<String> {
             .any(|anchor| anchor.compiler == compiler)
     });
 
-    let references = of_compiler.filter_map(|item| match &item.entry.action {
+    let mut references = of_compiler.filter_map(|item| match &item.entry.action {
         MarkAction::Status { reference, .. } => text::non_empty(reference),
         _ => None,
     });
     let curated = detail.finding().curated.as_ref();
     references
-        .last()
+        .next_back()
         .or(curated.and_then(|curated| curated.report.clone()))
 }
 

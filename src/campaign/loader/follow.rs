@@ -22,7 +22,7 @@ const BURST: Duration = Duration::from_millis(40);
 pub enum Wake {
     Changed(PathBuf),
     /// Read everything again, perhaps with another baseline.
-    Reload(Options),
+    Reload(Box<Options>),
 }
 
 impl Loader {
@@ -52,7 +52,7 @@ impl Loader {
             for wake in next_burst(wakes, patience) {
                 match wake {
                     Wake::Changed(path) => _ = reported.insert(path),
-                    Wake::Reload(options) => reload = Some(options),
+                    Wake::Reload(options) => reload = Some(*options),
                 }
             }
 

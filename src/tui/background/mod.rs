@@ -98,7 +98,7 @@ impl Background {
             Effect::Diagnose(scope) => order(&self.diagnoses, scope, context),
             Effect::Task(task) => order(&self.tasks, task, context),
             Effect::Jobs(command) => _ = self.jobs.send(command),
-            Effect::Reload(options) => _ = self.loader.send(Wake::Reload(options)),
+            Effect::Reload(options) => _ = self.loader.send(Wake::Reload(options.into())),
             Effect::StartWork(work) => self.start_work(work),
             Effect::StopWork(kind) => self.long_work.get(&kind)?.stop.raise(),
             Effect::CopyByTerminal(_) | Effect::Leave { .. } | Effect::Redraw | Effect::Quit => {

@@ -1,8 +1,10 @@
 //! Starting long work, watching it, and stopping it.
 
+use super::Marking;
 use crate::{
     campaign::Campaign,
     experiments::InquiryRequest,
+    findings::Triage,
     investigate::InvestigationRequest,
     reduce::{ReduceOptions, ReduceRequest},
     text,
@@ -76,6 +78,34 @@ pub fn stop(app: &mut App, kind: WorkKind) {
     }
 }
 
+/// A mark covers only the failures that the campaign has, so it is proposed once a recheck's are there.
+pub fn propose_fixes(app: &mut App, triage: &Triage) {
+    if app.unread_fixes.is_empty()
+        || !app
+            .unread_fixes
+            .iter()
+            .all(|bug| bug.has_its_rows_in(triage))
+    {
+        return;
+    }
+
+    app.proposed_marks.clear();
+    for bug in std::mem::take(&mut app.unread_fixes) {
+        let finding_ids = vec![bug.finding.id.clone()];
+        app.proposed_marks
+            .extend(bug.proposed_mark().map(|decision| Marking {
+                finding_ids,
+                decision,
+            }));
+    }
+
+    let marks = text::count(app.proposed_marks.len(), "`fixed` mark");
+    app.tell(format!(
+        "The recheck proposes {marks}. {} makes them.",
+        app.key(Action::AcceptFixes)
+    ));
+}
+
 /// Makes the marks that the last recheck has proposed.
 pub fn accept_fixes(app: &mut App, campaign: &Campaign) -> Result<()> {
     ensure!(
@@ -98,14 +128,10 @@ pub fn receive_work(app: &mut App, kind: WorkKind, news: WorkNews) {
         }
         WorkNews::Ended(Ok(result)) => {
             app.tell(result.notice);
-            if !result.marks.is_empty() {
-                app.tell(format!(
-                    "The recheck proposes {}. {} makes them.",
-                    text::count(result.marks.len(), "`fixed` mark"),
-                    app.key(Action::AcceptFixes)
-                ));
-                app.proposed_marks = result.marks;
+            if kind == WorkKind::Recheck {
+                app.unread_fixes = result.fixed;
             }
+
             result.page
         }
         WorkNews::Ended(Err(error)) => {

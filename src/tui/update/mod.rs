@@ -25,7 +25,7 @@ pub use arrivals::{after_first_load, renew_detail, renew_list};
 pub use features::receive_features;
 
 pub use keys::{paste, press, take_keys};
-pub use long_work::receive_work;
+pub use long_work::{propose_fixes, receive_work};
 pub use marks::{Chosen, Marking};
 pub use results::finish_task;
 pub use saving::{SavedEntry, UndoStep, UserStep, after_saving};

@@ -186,6 +186,7 @@ fn firstprivate_to_map<'f>(site: &MoveSite<'f>) -> Vec<Rewrite<'f>> {
         if (is_address && item.text == item.name)
             || site.may_change(number)
             || site.may_be_present(number)
+            || !site.shares_by_default()
         {
             continue;
         }

@@ -81,6 +81,11 @@ impl<'f> MoveSite<'f> {
         self.region.kind == ConstructKind::Compute
     }
 
+    /// Whether the threads share a variable that no clause names. OpenMP's `default` changes that.
+    fn shares_by_default(&self) -> bool {
+        self.region.is_openacc() || !self.region.has_clause(&["default"])
+    }
+
     /// Whether statements may come before and after the region, and then run before and after it.
     fn can_be_surrounded(&self) -> bool {
         !self.region.is_lone_body && !self.region.has_clause(&["nowait", "async", "depend"])

@@ -143,7 +143,12 @@ fn reduction_to_atomic<'f>(site: &MoveSite<'f>) -> Vec<Rewrite<'f>> {
         let is_reduced_inside = site.constructs()[1..]
             .iter()
             .any(|inner| inner.names(number));
-        if !is_one_update || !opens_line || is_reduced_inside || region.is(&["simd"]) {
+        if !is_one_update
+            || !opens_line
+            || is_reduced_inside
+            || region.is(&["simd"])
+            || !site.shares_by_default()
+        {
             return None;
         }
 

@@ -48,11 +48,12 @@ fn rewrites(file: &str, text: &str) -> Vec<Rewritten> {
                 rewrite
                     .patch
                     .comment_before(rewrite.position, "Works around GCC 12.2.0: a crash");
-                let text = rewrite.patch.patched().unwrap().text().into();
-                found.push(Rewritten {
-                    move_name: of_move.name,
-                    text,
-                });
+                if let Some(patched) = rewrite.patch.patched() {
+                    found.push(Rewritten {
+                        move_name: of_move.name,
+                        text: patched.text().into(),
+                    });
+                }
             }
         }
     }
