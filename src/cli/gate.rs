@@ -104,7 +104,7 @@ impl Gate {
                 .records
                 .iter()
                 .filter(|record| index.conditions(record).side == side);
-            records.any(|record| index.outcome(record).is_decided() || record.only_built())
+            records.any(|record| index.outcome(&record).is_decided() || record.only_built())
         };
         let has_problem = || {
             !triage.problems(Unfinished::Report).is_empty() || !campaign.context.problems.is_empty()

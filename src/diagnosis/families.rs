@@ -273,11 +273,8 @@ fn twins(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink>
         let symptom = (own.finding().outcome != Outcome::Rejected)
             .then(|| own.finding().signatures[0].id.clone());
 
-        // A slow program is stopped with one release and just ends with another, by chance.
-        let mut shape = own.shape();
-        if own.finding().outcome == Outcome::Timeout {
-            shape.toolchains.clear();
-        }
+        // Where a slow program is stopped, and where it just ends, is a matter of chance.
+        let shape = (own.finding().outcome != Outcome::Timeout).then(|| own.shape());
         Some((names.sorted().dedup().collect_vec(), symptom, shape))
     };
 

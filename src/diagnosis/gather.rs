@@ -4,6 +4,7 @@ use super::{
     Evidence, Knowledge, WantedRun,
     evidence::StudiedProgram,
     input::{CaseRuns, DiagnosisInput, FindingRuns, ProgramRuns, RunResult, Scope},
+    releases::ReleaseOrder,
     usage::Usage,
 };
 use crate::{
@@ -34,6 +35,7 @@ struct Gatherer<'a> {
     evidence: &'a mut Evidence,
     input: DiagnosisInput,
     scope: Scope,
+    releases: ReleaseOrder,
     /// Whether the programs that pass are read too.
     reads_all: bool,
     /// The runs whose clues will be needed.
@@ -41,7 +43,7 @@ struct Gatherer<'a> {
     /// A sample always has these programs, since their experiments may say where the fault lies.
     experimented_on: HashSet<ProgramId>,
     /// Each examined program's runs, by the ids of their findings.
-    failures: HashMap<ProgramId, HashMap<&'a str, Vec<&'a Record>>>,
+    failures: HashMap<ProgramId, HashMap<&'a str, Vec<Record>>>,
 }
 
 impl DiagnosisInput {
@@ -55,6 +57,7 @@ impl DiagnosisInput {
         let mut gatherer = Gatherer {
             triage,
             scope,
+            releases: ReleaseOrder::of(&triage.index),
             reads_all,
             knowledge,
             evidence,
@@ -125,12 +128,13 @@ enum Depth {
 }
 
 impl<'a> Gatherer<'a> {
-    fn failures_of(&mut self, finding: &Finding, program: ProgramId) -> Vec<&'a Record> {
+    fn failures_of(&mut self, finding: &Finding, program: ProgramId) -> Vec<Record> {
         let triage = self.triage;
+        let releases = &self.releases;
         let by_finding = self.failures.entry(program).or_insert_with(|| {
             let mut by_finding = HashMap::<_, Vec<_>>::default();
-            for record in triage.index.records_of(program) {
-                if let Some(own) = triage.finding_of(record) {
+            for record in releases.telling_records(&triage.index, program) {
+                if let Some(own) = triage.finding_of(&record) {
                     by_finding.entry(own.id.as_str()).or_default().push(record);
                 }
             }
@@ -160,15 +164,15 @@ impl<'a> Gatherer<'a> {
 
     /// Whether a compiler that fails on the program also passes it, with whatever release. That is
     /// all that can speak against a compiler's own word that it lacks something.
-    fn passes_too(&self, program: ProgramId, failures: &[&Record]) -> bool {
+    fn passes_too(&self, program: ProgramId, failures: &[Record]) -> bool {
         let index = &self.triage.index;
-        let compiler_of = |record| index.conditions(record).compiler;
+        let compiler_of = |record: &Record| index.conditions(record).compiler;
 
         let mut passes = index.records_of(program).filter(|record| record.passed());
         passes.any(|pass| {
             failures
                 .iter()
-                .any(|&failure| compiler_of(failure) == compiler_of(pass))
+                .any(|&failure| compiler_of(&failure) == compiler_of(&pass))
         })
     }
 
@@ -198,7 +202,7 @@ impl<'a> Gatherer<'a> {
             for records in failures.chunk_by(|a, b| {
                 index.conditions(a).cell.toolchain == index.conditions(b).cell.toolchain
             }) {
-                let toolchain = index.conditions(records[0]).cell.toolchain;
+                let toolchain = index.conditions(&records[0]).cell.toolchain;
 
                 let mut failures = records
                     .iter()
@@ -237,7 +241,7 @@ impl<'a> Gatherer<'a> {
 
         let attributes = || {
             let records = index.records_of(program);
-            records.map(|record| &index.conditions(record).attributes)
+            records.map(|record| &index.conditions(&record).attributes)
         };
         let lang = attributes()
             .find_map(|own| own.lang)
@@ -258,7 +262,11 @@ impl<'a> Gatherer<'a> {
             return;
         }
 
-        let records = index.records_of(program).collect_vec();
+        // The feature table has a column for each toolchain.
+        let records = match self.scope {
+            Scope::Findings => self.releases.telling_records(index, program),
+            Scope::AllPrograms => index.records_of(program).collect(),
+        };
         let mut results = records
             .iter()
             .map(|record| RunResult::of(record, self.triage))
@@ -298,7 +306,7 @@ impl<'a> Gatherer<'a> {
     }
 
     /// `results` are those of `records`.
-    fn ask_about(&mut self, program: ProgramId, records: &[&Record], results: &[RunResult]) {
+    fn ask_about(&mut self, program: ProgramId, records: &[Record], results: &[RunResult]) {
         let experiments = results.iter().filter(|run| run.experiment.is_some());
         self.wanted.extend(experiments.map(|run| run.key));
 

@@ -21,6 +21,7 @@ mod other_runs;
 mod pattern;
 
 mod propose;
+mod releases;
 mod rule;
 mod run_failure;
 mod shared_feature;

@@ -28,6 +28,8 @@ pub struct Cleared {
     /// None if it was not tried.
     pub one_thread: Option<ChangeResult>,
     pub is_in_bounds: bool,
+    /// The source has a place at which threads seem to race.
+    pub has_suspect_race: bool,
     has_no_race: bool,
     /// It has failed on a device, and fails too where the device has the memory of the host.
     fails_without_copies: bool,
@@ -46,6 +48,7 @@ impl Cleared {
             serial,
             one_thread: None,
             is_in_bounds: false,
+            has_suspect_race: false,
             has_no_race: false,
             fails_without_copies: false,
         }
@@ -590,8 +593,15 @@ fn unexplained(
             names(&witnesses.passing)
         ));
     }
+    // Nearly every bug of a GPU's code needs several threads, and no sanitizer looks there. So on a
+    // GPU that alone raises no doubt, once its loops have been run backwards and nothing seems to race.
+    let is_on_gpu = specimen.has_separate_memory() && !specimen.has_processor_as_device();
+    let seems_independent =
+        is_on_gpu && cleared.serial == ChangeResult::Passes && !cleared.has_suspect_race;
+    let may_race = cleared.passes_with_one_thread() && !seems_independent;
+
     InquiryAnswer {
-        doubts_program: cleared.passes_with_one_thread() || !witnesses.failing.is_empty(),
+        doubts_program: may_race || !witnesses.failing.is_empty(),
         ..InquiryAnswer::without_cause(Diagnosis::Unexplained, sentences.join(" "))
     }
 }

@@ -114,6 +114,14 @@ impl Region<'_> {
         }
     }
 
+    /// Without such a region a test says that it ran on the host, whatever its other regions do.
+    fn only_asks_where_it_runs(&self) -> bool {
+        let has = |word: &&str| self.flow.has_token(&self.construct.bytes, word);
+
+        ["acc_on_device", "omp_is_initial_device"].iter().any(has)
+            && !["for", "do", "while"].iter().any(has)
+    }
+
     /// The rarer its clauses are, the likelier it is to meet a bug.
     fn oddity(&self) -> usize {
         let inside = self.flow.constructs_in(&self.construct.bytes).iter();
@@ -135,6 +143,9 @@ pub fn guilty_regions(lab: &mut Lab, specimen: &Specimen, trial: &Trial) -> Resu
     let mut regions = Vec::new();
     for flow in &specimen.flows {
         regions.extend(flow.regions().map(|construct| Region { flow, construct }));
+    }
+    if !regions.iter().all(Region::only_asks_where_it_runs) {
+        regions.retain(|region| !region.only_asks_where_it_runs());
     }
 
     let mut works_without = |some: &[Region]| {

@@ -45,6 +45,9 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
         .flat_map(|flow| suspects::suspects(flow))
         .collect_vec();
     let mut cleared = Cleared::new(serial);
+    cleared.has_suspect_race = suspects
+        .iter()
+        .any(|suspect| suspect.needs == Precondition::Threads);
 
     if let Some(answer) = exhausted_resource(lab, &specimen, shown)? {
         return Ok(answer);

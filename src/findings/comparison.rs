@@ -136,21 +136,21 @@ fn changes_of(
 /// One program's passes, builds and failures with one compiler on one target.
 struct ComparedRuns<'t> {
     index: &'t Index,
-    now: SideRuns<'t>,
-    before: SideRuns<'t>,
+    now: SideRuns,
+    before: SideRuns,
     was_edited: bool,
     lookups: &'t Lookups,
 }
 
 /// Those of one campaign. A program may have thousands of messages, so they are sorted out once.
-struct SideRuns<'t> {
-    by_group: HashMap<GroupId, Vec<&'t Record>>,
+struct SideRuns {
+    by_group: HashMap<GroupId, Vec<Record>>,
     /// One failure of each release, and all the runs that work.
-    examples: Vec<&'t Record>,
+    examples: Vec<Record>,
 }
 
-impl<'t> SideRuns<'t> {
-    fn of(records: &[&'t Record], side: Side, index: &Index, groups: &Groups) -> Self {
+impl SideRuns {
+    fn of(records: &[Record], side: Side, index: &Index, groups: &Groups) -> Self {
         let own = records
             .iter()
             .copied()
@@ -158,12 +158,12 @@ impl<'t> SideRuns<'t> {
 
         let mut by_group = HashMap::<_, Vec<_>>::default();
         for record in own.clone() {
-            if let Some(group) = groups.of(index, record) {
+            if let Some(group) = groups.of(index, &record) {
                 by_group.entry(group).or_default().push(record);
             }
         }
 
-        let kind_of = |record: &&Record| {
+        let kind_of = |record: &Record| {
             let run = record.signature().is_none().then(|| index.key_of(record));
             (index.conditions(record).cell.toolchain, run)
         };
@@ -173,7 +173,7 @@ impl<'t> SideRuns<'t> {
         }
     }
 
-    fn in_group(&self, group: GroupId) -> &[&'t Record] {
+    fn in_group(&self, group: GroupId) -> &[Record] {
         self.by_group.get(&group).map_or(&[], Vec::as_slice)
     }
 }
@@ -196,7 +196,7 @@ impl<'t> ComparedRuns<'t> {
         changes.unwrap_or(Change::NotRun)
     }
 
-    fn by_release(&self, records: &[&'t Record]) -> impl Iterator<Item = Vec<&'t Record>> {
+    fn by_release(&self, records: &[Record]) -> impl Iterator<Item = Vec<Record>> {
         records
             .iter()
             .copied()
@@ -205,8 +205,8 @@ impl<'t> ComparedRuns<'t> {
     }
 
     /// `failing` are of one release. `failed` are the baseline's failures of the same kind.
-    fn change_of_failure(&self, failing: &[&Record], failed: &[&Record]) -> Change {
-        let release = self.release(failing[0]);
+    fn change_of_failure(&self, failing: &[Record], failed: &[Record]) -> Change {
+        let release = self.release(&failing[0]);
         let has_failed = |release: &str| failed.iter().any(|old| self.release(old) == release);
         if has_failed(release) {
             return Change::Unchanged;
@@ -242,7 +242,7 @@ impl<'t> ComparedRuns<'t> {
     }
 
     /// A mere build says something only about a failure of the build.
-    fn relevant(&self, records: &[&'t Record], failures: &[&Record]) -> Vec<&'t Record> {
+    fn relevant(&self, records: &[Record], failures: &[Record]) -> Vec<Record> {
         let is_of_build = failures
             .iter()
             .all(|failure| self.index.failed_to_build(failure));
@@ -254,8 +254,8 @@ impl<'t> ComparedRuns<'t> {
     }
 
     /// `failed` are of one release. Only that release, or else a later one, can show that it is mended.
-    fn change_of_old_failure(&self, failed: &[&Record]) -> Change {
-        let release = self.release(failed[0]);
+    fn change_of_old_failure(&self, failed: &[Record]) -> Change {
+        let release = self.release(&failed[0]);
         let mut now = self.relevant(&self.now.examples, failed);
         let is_same = |new: &Record| compare_releases(self.release(new), release).is_eq();
         if now.iter().any(|new| is_same(new)) {
@@ -264,7 +264,7 @@ impl<'t> ComparedRuns<'t> {
             now.retain(|new| is_later_release(self.release(new), release));
         }
 
-        let mends = |new: &&Record| {
+        let mends = |new: &Record| {
             failed.iter().any(|old| {
                 old.source_hash.may_be(new.source_hash) && self.may_have_same_flags(old, new)
             })

@@ -51,11 +51,7 @@ impl<'t> Grouping<'t> {
     }
 
     /// A program's runs that show the finding, on the finding's side of the comparison.
-    pub fn failures(
-        self,
-        finding: &Finding,
-        program: ProgramId,
-    ) -> impl Iterator<Item = &'t Record> {
+    pub fn failures(self, finding: &Finding, program: ProgramId) -> impl Iterator<Item = Record> {
         self.index
             .records_of(program)
             .filter(move |record| self.index.conditions(record).side == finding.side)

@@ -184,8 +184,8 @@ impl Groups {
             .map(|id| (GroupKey::Curated(id), Group::default()))
             .collect();
 
-        for record in &index.records {
-            self.add(index, record);
+        for record in index.records.iter() {
+            self.add(index, &record);
         }
     }
 

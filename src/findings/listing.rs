@@ -233,7 +233,7 @@ impl<'t> LaterReleases<'t> {
             .members(finding)
             .flat_map(|program| grouping.index.records_of(program))
             .filter(|record| grouping.reproduces(finding, record))
-            .all(|failure| self.have_a_pass_for(failure))
+            .all(|failure| self.have_a_pass_for(&failure))
     }
 
     fn have_a_pass_for(&self, failure: &Record) -> bool {
@@ -244,7 +244,7 @@ impl<'t> LaterReleases<'t> {
         let passes = index
             .records_of(failure.program)
             .filter(|record| index.works_in_place_of(record, failure));
-        passes.map(|pass| index.conditions(pass)).any(|new| {
+        passes.map(|pass| index.conditions(&pass)).any(|new| {
             new.cell.target == old.cell.target
                 && new.side == old.side
                 && is_later(label(new.cell), label(old.cell))

@@ -49,7 +49,7 @@ pub fn lost_results(triage: &Triage) -> Vec<LostResults> {
 
     for program in index.programs.ids() {
         for record in index.records_of(program) {
-            note(triage, record, &mut of_program);
+            note(triage, &record, &mut of_program);
         }
 
         for (place, results) in of_program.drain() {

@@ -162,7 +162,7 @@ fn variants(triage: &Triage, finding: &Finding, program: ProgramId) -> Vec<Progr
 
     let labels = index
         .records_of(program)
-        .map(|record| index.conditions(record))
+        .map(|record| index.conditions(&record))
         .filter(|conditions| !conditions.is_experiment())
         .unique_by(|conditions| conditions.variant)
         .map(|conditions| conditions.attributes.variant.or_empty())
@@ -243,11 +243,11 @@ impl<'t> RunChooser<'t> {
 
         let mut lacks_a_failure = is_candidate;
         for (number, record) in records.enumerate() {
-            let Some(role) = self.role(record, program) else {
+            let Some(role) = self.role(&record, program) else {
                 continue;
             };
 
-            let is_new_kind = self.note_kind(record, role);
+            let is_new_kind = self.note_kind(&record, role);
             let is_first_failure = role == RunRole::Reproduces && lacks_a_failure;
             let is_of_whole_program = rank < WHOLE_PROGRAMS && number < RUNS_OF_A_PROGRAM;
             if is_first_failure {
@@ -256,7 +256,7 @@ impl<'t> RunChooser<'t> {
 
             if is_new_kind || is_first_failure || is_of_whole_program || !role.is_own() {
                 self.chosen.push(ChosenRun {
-                    reference: self.triage.run_ref(record),
+                    reference: self.triage.run_ref(&record),
                     role,
                 });
             } else {
@@ -321,7 +321,7 @@ pub fn anchor_runs(triage: &Triage, finding: &Finding, only_program: Option<&str
                 let compiler = index.conditions(record).compiler;
                 (compiler, record.signature(), record.source_hash)
             });
-        runs.extend(distinct.map(|record| triage.run_ref(record)));
+        runs.extend(distinct.map(|record| triage.run_ref(&record)));
     }
     runs
 }

@@ -115,12 +115,7 @@ impl<'t> Grouping<'t> {
             })
     }
 
-    fn is_mixed_with_passes(
-        self,
-        finding: &Finding,
-        failure: &Record,
-        in_cell: &[&Record],
-    ) -> bool {
+    fn is_mixed_with_passes(self, finding: &Finding, failure: &Record, in_cell: &[Record]) -> bool {
         let index = self.index;
         let is_same_version = |record: &Record| {
             index.conditions(record).variant == index.conditions(failure).variant
@@ -142,7 +137,7 @@ impl<'t> Grouping<'t> {
 
     /// A program's runs that show the finding, and those that work with the same compiler, flags and
     /// target. The release and the source may differ, since a night may bring new ones.
-    fn comparable_runs(self, finding: &Finding, program: ProgramId) -> Vec<&'t Record> {
+    fn comparable_runs(self, finding: &Finding, program: ProgramId) -> Vec<Record> {
         let index = self.index;
         let setting = |record: &Record| {
             let conditions = index.conditions(record);
@@ -158,17 +153,17 @@ impl<'t> Grouping<'t> {
         let mut fails_to_build = true;
         let mut working = Vec::new();
         for record in index.records_of(program) {
-            let conditions = index.conditions(record);
+            let conditions = index.conditions(&record);
             if conditions.side != finding.side || conditions.is_experiment() {
                 continue;
             }
 
             if record.passed() || record.only_built() {
                 working.push(record);
-            } else if self.reproduces(finding, record) {
-                fails_to_build &= index.failed_to_build(record);
-                if !failing_settings.contains(&setting(record)) {
-                    failing_settings.push(setting(record));
+            } else if self.reproduces(finding, &record) {
+                fails_to_build &= index.failed_to_build(&record);
+                if !failing_settings.contains(&setting(&record)) {
+                    failing_settings.push(setting(&record));
                 }
                 runs.push(record);
             }
@@ -182,14 +177,14 @@ impl<'t> Grouping<'t> {
     }
 
     /// The comparable runs of all its programs that have a time.
-    fn dated_runs(self, finding: &Finding) -> Vec<&'t Record> {
+    fn dated_runs(self, finding: &Finding) -> Vec<Record> {
         let runs = self
             .members(finding)
             .flat_map(|program| self.comparable_runs(finding, program));
         runs.filter(|record| record.time.is_some()).collect()
     }
 
-    fn onset_among(self, finding: &Finding, runs: &[&Record]) -> Onset {
+    fn onset_among(self, finding: &Finding, runs: &[Record]) -> Onset {
         let failures = runs
             .iter()
             .filter(|record| self.reproduces(finding, record));
@@ -236,7 +231,7 @@ impl Triage {
         }
     }
 
-    fn turn(&self, runs: &[&Record], onset: Onset) -> Option<Turn> {
+    fn turn(&self, runs: &[Record], onset: Onset) -> Option<Turn> {
         let index = &self.index;
         let first = runs
             .iter()
@@ -248,8 +243,8 @@ impl Triage {
             )
         })?;
 
-        let is_earlier_pass = |record: &&&Record| {
-            let [then, now] = [**record, *failure].map(|own| index.conditions(own));
+        let is_earlier_pass = |record: &&Record| {
+            let [then, now] = [*record, failure].map(|own| index.conditions(own));
             record.program == failure.program
                 && record.time < failure.time
                 && then.compiler == now.compiler

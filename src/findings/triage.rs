@@ -179,8 +179,7 @@ impl Triage {
             return Stale::Nothing;
         };
 
-        for position in self.index.add(batch, side) {
-            let record = &self.index.records[position];
+        for record in &self.index.add(batch, side) {
             self.groups.add(&self.index, record);
             if let Some(comparison) = &mut self.comparison {
                 comparison.touch_all([record.program]);
@@ -277,7 +276,7 @@ impl Triage {
         &self,
         finding: &Finding,
         program: ProgramId,
-    ) -> impl Iterator<Item = &Record> {
+    ) -> impl Iterator<Item = Record> {
         self.grouping().failures(finding, program)
     }
 

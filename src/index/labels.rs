@@ -34,6 +34,10 @@ impl Labels {
         &self.toolchains[id.index()]
     }
 
+    pub fn toolchain_ids(&self) -> impl Iterator<Item = ToolchainId> {
+        (0..self.toolchains.len()).map(ToolchainId::new)
+    }
+
     pub fn toolchain_id(&self, toolchain: &Toolchain) -> Option<ToolchainId> {
         self.toolchains
             .get_index_of(&toolchain.key())

@@ -8,10 +8,12 @@ mod contributions;
 mod files;
 mod ids;
 mod labels;
-mod location;
+
 mod own_wordings;
+mod packed;
 mod programs;
 mod record;
+mod records;
 mod run_ref;
 
 pub use batch::Batch;
@@ -20,8 +22,8 @@ pub(crate) use ids::id_types;
 pub use ids::{
     CellId, ConditionsId, FileId, ProgramId, SignatureId, TargetId, ToolchainId, VariantId,
 };
-pub use location::RunKey;
 pub use record::{Conditions, Counts, Record, Side, SourceHash};
+pub use records::{Records, RunKey};
 pub use run_ref::RunRef;
 
 use crate::{
@@ -34,20 +36,19 @@ use foldhash::{HashSet, fast::RandomState};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use labels::Labels;
-use location::Locations;
 use own_wordings::OwnWordings;
 use programs::Programs;
 use record::{PackedOutcome, RecordLink};
-use std::{mem, ops::Range, sync::Arc};
+use records::FilePosition;
+use std::{mem, sync::Arc};
 
 /// One small record for each run, with the names and signatures that those refer to.
 #[derive(Default)]
 pub struct Index {
-    /// In the order in which they were read.
-    pub records: Vec<Record>,
+    pub records: Records,
     pub programs: Programs,
     pub labels: Labels,
-    locations: Locations,
+
     variants: IndexSet<Option<String>>,
     conditions: IndexMap<Conditions, Counts, RandomState>,
     /// By the signature's own id.
@@ -60,8 +61,8 @@ pub struct Index {
 }
 
 impl Index {
-    /// Returns the positions of the new records.
-    pub fn add(&mut self, batch: Batch, side: Side) -> Range<usize> {
+    /// Returns the new records.
+    pub fn add(&mut self, batch: Batch, side: Side) -> Vec<Record> {
         let mut conditions = Vec::new();
         for new in batch.conditions {
             let contribution = self.contributions.of(batch.file);
@@ -79,16 +80,16 @@ impl Index {
             signatures.push(id);
         }
 
-        let first = self.records.len();
+        let mut added: Vec<Record> = Vec::with_capacity(batch.rows.len());
         let mut name_start = 0;
         for row in batch.rows {
             let name = &batch.names[name_start..row.name_end];
             name_start = row.name_end;
 
-            let last_program = self.records.last().map(|record| record.program);
+            let last_program = added.last().map(|record| record.program);
             let record = Record {
                 program: self.programs.intern_after(name, last_program),
-                previous: RecordLink::NONE,
+
                 conditions: conditions[row.conditions],
                 verdict: match row.verdict {
                     BatchOutcome::Pass => PackedOutcome::PASS,
@@ -98,13 +99,20 @@ impl Index {
                 },
                 source_hash: row.source_hash,
                 time: row.time,
-                location: self.locations.add(batch.file, row.position),
+                position: self.records.len() as u32,
             };
-            self.push(record);
+            self.push(
+                &record,
+                &FilePosition {
+                    file: batch.file,
+                    position: row.position,
+                },
+            );
+            added.push(record);
         }
 
         for wording in batch.own_wordings {
-            let record = &self.records[first + wording.row];
+            let record = &added[wording.row];
             self.contributions
                 .of(batch.file)
                 .own_wordings
@@ -114,14 +122,14 @@ impl Index {
 
         for control in batch.controls {
             let link = ControlLink {
-                control: self.records[first + control.row].program,
+                control: added[control.row].program,
                 controlled: self.programs.intern(&control.controlled),
             };
             if self.contributions.of(batch.file).controls.insert(link) {
                 self.programs.link(link);
             }
         }
-        first..self.records.len()
+        added
     }
 
     /// Drops the runs of these files.
@@ -131,12 +139,12 @@ impl Index {
             *counts = Counts::default();
         }
 
-        let old_locations = mem::take(&mut self.locations);
-        for mut record in mem::take(&mut self.records) {
-            let place = old_locations.get(record.location);
+        let old = mem::take(&mut self.records);
+        for mut record in old.iter() {
+            let place = old.place_of(&record);
             if !files.contains(&place.file) {
-                record.location = self.locations.add(place.file, place.position);
-                self.push(record);
+                record.position = self.records.len() as u32;
+                self.push(&record, &place);
             }
         }
 
@@ -172,15 +180,16 @@ impl Index {
         self.contributions = contributions;
     }
 
-    fn push(&mut self, mut record: Record) {
-        let link = RecordLink::to(self.records.len());
-        record.previous = self.programs.replace_newest_record(record.program, link);
+    fn push(&mut self, record: &Record, place: &FilePosition) {
+        let previous = self
+            .programs
+            .replace_newest_record(record.program, RecordLink::to(record));
 
-        let outcome = self.outcome(&record);
+        let outcome = self.outcome(record);
         let counts = &mut self.conditions[record.conditions.index()];
         counts.add(outcome);
         counts.built += usize::from(record.only_built());
-        self.records.push(record);
+        self.records.push(record, previous, place);
     }
 
     fn intern_conditions(&mut self, new: BatchConditions, side: Side) -> ConditionsId {
@@ -223,13 +232,15 @@ impl Index {
     }
 
     /// A program's records, the last one read first.
-    pub fn records_of(&self, program: ProgramId) -> impl Iterator<Item = &Record> {
+    pub fn records_of(&self, program: ProgramId) -> impl Iterator<Item = Record> {
         let newest = self.programs.newest_record(program).follow(&self.records);
-        std::iter::successors(newest, |record| record.previous.follow(&self.records))
+        std::iter::successors(newest, |record| {
+            self.records.previous(record).follow(&self.records)
+        })
     }
 
     pub fn key_of(&self, record: &Record) -> RunKey {
-        self.locations.get(record.location).into()
+        self.records.place_of(record).into()
     }
 
     pub fn conditions(&self, record: &Record) -> &Conditions {

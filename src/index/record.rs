@@ -1,30 +1,28 @@
-//! What the index keeps of one run, in 36 bytes.
+//! What the index keeps of one run.
 
-use super::{
-    CellId, ConditionsId, ProgramId, SignatureId, ToolchainId, VariantId, location::Location,
-};
+use super::{CellId, ConditionsId, ProgramId, Records, SignatureId, ToolchainId, VariantId};
 use crate::model::{Lang, Model, Origin, Outcome, RunTime};
 use std::{hash::BuildHasher, num::NonZeroU32};
 
 /// What the index keeps of one run.
+#[derive(Clone, Copy)]
 pub struct Record {
     pub program: ProgramId,
     pub conditions: ConditionsId,
     pub source_hash: SourceHash,
     pub time: Option<RunTime>,
-    /// The same program's record before this one.
-    pub(super) previous: RecordLink,
     pub(super) verdict: PackedOutcome,
-    pub(super) location: Location,
+    /// Among all the records.
+    pub(super) position: u32,
 }
-
-const _: () = assert!(size_of::<Record>() == 36);
 
 impl Record {
     pub fn signature(&self) -> Option<SignatureId> {
         match self.verdict {
             PackedOutcome::PASS | PackedOutcome::BUILT | PackedOutcome::NONE => None,
-            PackedOutcome { packed } => Some(SignatureId::new(packed as usize)),
+            PackedOutcome { packed } => Some(SignatureId::new(
+                (packed - PackedOutcome::FIRST_SIGNATURE) as usize,
+            )),
         }
     }
 
@@ -38,26 +36,23 @@ impl Record {
     }
 }
 
-/// A pass, a mere build, no verdict, or a signature. An enum would take twice the room.
+/// A pass, a mere build, no verdict, or a signature, as one small number.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct PackedOutcome {
-    packed: u32,
+    pub packed: u32,
 }
 
 impl PackedOutcome {
-    pub const NONE: Self = Self { packed: u32::MAX };
-    pub const PASS: Self = Self {
-        packed: u32::MAX - 1,
-    };
-    pub const BUILT: Self = Self {
-        packed: u32::MAX - 2,
-    };
+    pub const PASS: Self = Self { packed: 0 };
+    pub const BUILT: Self = Self { packed: 1 };
+    pub const NONE: Self = Self { packed: 2 };
+    const FIRST_SIGNATURE: u32 = 3;
 }
 
 impl From<SignatureId> for PackedOutcome {
     fn from(signature: SignatureId) -> Self {
         Self {
-            packed: signature.index() as u32,
+            packed: Self::FIRST_SIGNATURE + signature.index() as u32,
         }
     }
 }
@@ -65,20 +60,21 @@ impl From<SignatureId> for PackedOutcome {
 /// The position of a record, if there is one.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct RecordLink {
-    position: u32,
+    /// One more than the position.
+    pub number: u32,
 }
 
 impl RecordLink {
-    pub const NONE: Self = Self { position: u32::MAX };
+    pub const NONE: Self = Self { number: 0 };
 
-    pub fn to(position: usize) -> Self {
+    pub fn to(record: &Record) -> Self {
         Self {
-            position: position as u32,
+            number: record.position + 1,
         }
     }
 
-    pub fn follow(self, records: &[Record]) -> Option<&Record> {
-        records.get(self.position as usize)
+    pub fn follow(self, records: &Records) -> Option<Record> {
+        Some(records.get(self.number.checked_sub(1)? as usize))
     }
 }
 
@@ -137,6 +133,16 @@ impl SourceHash {
         let digest = foldhash::quality::FixedState::default().hash_one(hash.to_ascii_lowercase());
         Self {
             digest: NonZeroU32::new(digest as u32 | 1),
+        }
+    }
+
+    pub(super) fn number(self) -> u32 {
+        self.digest.map_or(0, NonZeroU32::get)
+    }
+
+    pub(super) fn from_number(number: u32) -> Self {
+        Self {
+            digest: NonZeroU32::new(number),
         }
     }
 

@@ -26,7 +26,7 @@ pub struct RunRef {
 impl RunRef {
     pub fn new(record: &Record, index: &Index, files: &Files) -> Self {
         let conditions = index.conditions(record);
-        let place = index.locations.get(record.location);
+        let place = index.records.place_of(record);
 
         Self {
             file: files.path(place.file).cloned().unwrap_or_default(),

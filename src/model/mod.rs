@@ -50,7 +50,9 @@ pub use language::{Lang, Model, ProgramKind};
 pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
 pub use problem::Problem;
 pub use reduced::{reduced_from, reduced_name};
-pub use release::{compare_releases, is_later_release, is_numbered_release, may_be_release};
+pub use release::{
+    compare_releases, is_later_release, is_numbered_release, may_be_release, release_series,
+};
 pub use run::{
     Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run, Stage,
 };

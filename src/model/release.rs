@@ -45,6 +45,12 @@ pub fn is_numbered_release(text: &str) -> bool {
     Release::parse(text).line == Lineage::Numbered
 }
 
+/// The first two numbers of a release, which the nightly builds of one version share.
+pub fn release_series(text: &str) -> [u64; 2] {
+    let numbers = Release::parse(text).numbers;
+    [0, 1].map(|position| numbers.get(position).copied().unwrap_or(0))
+}
+
 /// Vendors spell their releases in many ways, but each has a number or names a branch.
 pub fn may_be_release(text: &str) -> bool {
     let is_branch = matches!(Release::parse(text).line, Lineage::Development(_));

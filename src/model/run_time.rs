@@ -18,6 +18,10 @@ impl RunTime {
         Some(Self { seconds })
     }
 
+    pub fn seconds(self) -> u32 {
+        self.seconds.get()
+    }
+
     /// The number of its day, in UTC.
     pub fn day(self) -> u32 {
         self.seconds.get() / SECONDS_IN_A_DAY

@@ -47,7 +47,7 @@ impl Matcher {
                 finding: finding.clone(),
                 runs: findings::anchor_runs(triage, finding, None),
                 toolchains: failures
-                    .map(|record| triage.index.toolchain_of(record))
+                    .map(|record| triage.index.toolchain_of(&record))
                     .unique()
                     .cloned()
                     .collect(),

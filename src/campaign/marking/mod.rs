@@ -209,7 +209,7 @@ impl FindingDecision<'_> {
     }
 
     /// The finding's failures with the run's program and compiler.
-    fn failures_like(&self, run: &RunRef) -> Vec<&Record> {
+    fn failures_like(&self, run: &RunRef) -> Vec<Record> {
         let index = &self.triage.index;
         let Some(program) = index.programs.id(&run.program) else {
             return Vec::new();
@@ -272,7 +272,7 @@ impl FindingDecision<'_> {
             .retain(|record| !is_numbered_release(&self.triage.index.toolchain_of(record).version));
         failures
             .into_iter()
-            .map(|record| self.triage.run_ref(record))
+            .map(|record| self.triage.run_ref(&record))
             .collect()
     }
 

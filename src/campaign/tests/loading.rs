@@ -103,7 +103,7 @@ impl Live {
             .index
             .records
             .iter()
-            .map(|record| triage.run_ref(record));
+            .map(|record| triage.run_ref(&record));
         let runs = runs
             .map(|run| format!("{} {}", run.position.line, run.program))
             .collect();

@@ -92,7 +92,7 @@ impl ResolvedMarks {
         for record in failures(index, program, anchor) {
             if let Some(signature) = record.signature().map(|id| index.signature(id))
                 && wanted.contains(&signature.id)
-                && let Some(group) = groups.of(index, record)
+                && let Some(group) = groups.of(index, &record)
             {
                 found.push(Reached {
                     group,
@@ -157,7 +157,7 @@ impl ResolvedMarks {
         let signatures = program
             .into_iter()
             .flat_map(|program| failures(index, program, anchor))
-            .filter_map(Record::signature)
+            .filter_map(|record| record.signature())
             .unique()
             .collect_vec();
         if signatures
@@ -181,7 +181,7 @@ pub fn failures<'t>(
     index: &'t Index,
     program: ProgramId,
     anchor: &Anchor,
-) -> impl Iterator<Item = &'t Record> {
+) -> impl Iterator<Item = Record> {
     index.records_of(program).filter(|record| {
         let conditions = index.conditions(record);
         let compiler = &index.labels.toolchain(conditions.cell.toolchain).compiler;

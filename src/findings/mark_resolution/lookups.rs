@@ -181,7 +181,7 @@ fn sources_wanted(triage: &Triage) -> Vec<Lookup> {
         if let Some(record) = original {
             wanted.push(Lookup::Source {
                 key,
-                run: Box::new(triage.run_ref(record)),
+                run: Box::new(triage.run_ref(&record)),
             });
         }
     }
@@ -218,11 +218,11 @@ fn run_facts_wanted(triage: &Triage) -> Vec<Lookup> {
 
     let mut wanted = Vec::new();
     for record in records.into_iter().unique_by(|record| index.key_of(record)) {
-        let key = RunFactsKey::of(index, record);
+        let key = RunFactsKey::of(index, &record);
         if !marks.lookups.runs.contains_key(&key) {
             wanted.push(Lookup::RunFacts {
                 key,
-                run: Box::new(triage.run_ref(record)),
+                run: Box::new(triage.run_ref(&record)),
             });
         }
     }
@@ -253,7 +253,7 @@ fn relocations_wanted(triage: &Triage, entry: &Entry, anchor: &Anchor) -> Vec<Lo
             .into_iter()
             .flat_map(|program| failures(index, program, anchor))
             .unique_by(|record| (record.signature(), record.conditions))
-            .map(|record| triage.run_ref(record));
+            .map(|record| triage.run_ref(&record));
         wanted.push(Lookup::Relocation {
             key,
             anchor: without_programs.clone(),

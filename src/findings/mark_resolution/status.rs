@@ -152,7 +152,7 @@ fn failures_with<'t>(
     grouping: Grouping<'t>,
     finding: &Finding,
     group: GroupId,
-) -> Vec<&'t Record> {
+) -> Vec<Record> {
     let Grouping { index, groups } = grouping;
     let mut failures = Vec::new();
 
@@ -201,7 +201,7 @@ impl Claim {
     fn narrow_to_what_was_seen(
         &mut self,
         landings: &[&Landing],
-        failures: &[&Record],
+        failures: &[Record],
         marks: &ResolvedMarks,
         grouping: Grouping,
     ) {
@@ -214,7 +214,7 @@ impl Claim {
         let mut unseen = sight.unseen(failures.iter().copied());
         if self.status == Status::Fixed {
             let is_new_program =
-                |failure: &&Record| !sight.has_program(index.programs.name(failure.program));
+                |failure: &Record| !sight.has_program(index.programs.name(failure.program));
             if landings.iter().any(|landing| landing.by_new_rules)
                 && failures.iter().any(is_new_program)
             {

@@ -193,10 +193,10 @@ struct Version {
     source_hash: SourceHash,
 }
 
-struct CountedRun<'t> {
+struct CountedRun {
     cell: CellId,
     version: Version,
-    record: &'t Record,
+    record: Record,
 }
 
 /// Adds up a finding's programs one by one.
@@ -205,7 +205,7 @@ struct Tallier<'t> {
     finding: &'t Finding,
     by_cell: HashMap<CellId, CellTally>,
     /// The runs of the program in hand, and its versions that fail anywhere.
-    runs: Vec<CountedRun<'t>>,
+    runs: Vec<CountedRun>,
     failing_versions: Vec<Version>,
     /// Every one of those failures is of the build.
     fails_to_build: bool,
@@ -263,13 +263,13 @@ impl<'t> Tallier<'t> {
         self.fails_to_build = true;
 
         for record in index.records_of(program) {
-            let conditions = index.conditions(record);
+            let conditions = index.conditions(&record);
             let version = Version {
                 variant: conditions.variant,
                 source_hash: record.source_hash,
             };
-            if self.grouping.reproduces(self.finding, record) {
-                self.fails_to_build &= index.failed_to_build(record);
+            if self.grouping.reproduces(self.finding, &record) {
+                self.fails_to_build &= index.failed_to_build(&record);
                 if !self.failing_versions.contains(&version) {
                     self.failing_versions.push(version);
                 }
@@ -319,7 +319,7 @@ impl<'t> Tallier<'t> {
         let version = runs[runs.len() - 1].version;
         let has_pass = counts.passed > 0;
         let is_setup_problem =
-            |run: &CountedRun| self.grouping.index.outcome(run.record) == Outcome::Environment;
+            |run: &CountedRun| self.grouping.index.outcome(&run.record) == Outcome::Environment;
 
         if counts.reproduced > 0 && has_pass {
             self.verdict_over_time(runs)
@@ -383,7 +383,7 @@ impl<'t> Tallier<'t> {
 /// Cuts a cell's sorted runs into those of each version.
 ///
 /// Runs with no hash go with the version that has one, if there is only one such version.
-fn by_version<'r, 't>(runs: &'r [CountedRun<'t>]) -> impl Iterator<Item = &'r [CountedRun<'t>]> {
+fn by_version<'r, 't>(runs: &'r [CountedRun]) -> impl Iterator<Item = &'r [CountedRun]> {
     let by_variant = runs.chunk_by(|a, b| a.version.variant == b.version.variant);
     by_variant.flat_map(|of_variant| {
         let hashes = of_variant.iter().map(|run| run.version.source_hash);
