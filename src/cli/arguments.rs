@@ -48,7 +48,7 @@ pub struct CellChoice {
     #[arg(long, value_name = "LABEL")]
     pub target: Option<String>,
 
-    /// One of the finding's programs [default: the smallest]
+    /// One of the finding's programs [default: the one that stands for it]
     #[arg(long, value_name = "NAME")]
     pub program: Option<String>,
 }

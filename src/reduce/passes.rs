@@ -1,7 +1,8 @@
 //! The kinds of edit, in the order in which they are tried: those that remove most come first.
 
 use super::edits::{
-    Edit, Parsed, directives, expressions, preprocessor, procedures, statements, symbols, trimmings,
+    Edit, Parsed, coarse, directives, expressions, preprocessor, procedures, statements, symbols,
+    trimmings,
 };
 use Batching::{AllFirst, Growing, Single};
 
@@ -36,6 +37,19 @@ const fn pass(activity: &'static str, list: fn(&Parsed) -> Vec<Edit>, batching: 
 pub const UNUSED: Pass = pass("removing unused names", symbols::unused, AllFirst);
 
 pub const INCLUDES: Pass = pass("inlining headers", preprocessor::inclusions, Single);
+
+/// They come before any header is inlined, where there are many.
+pub const COARSE: [Pass; 5] = [
+    pass("emptying functions", coarse::bodies, AllFirst),
+    UNUSED,
+    pass("removing headers", coarse::headers, Growing),
+    pass("removing headers", coarse::orphans, AllFirst),
+    pass(
+        "removing headers of the system",
+        coarse::system_headers,
+        Growing,
+    ),
+];
 
 pub const PASSES: [Pass; 21] = [
     pass("removing statements", statements::removals, Growing),

@@ -24,6 +24,9 @@ use std::{
 /// because only those whose files have changed are repeated.
 const MOST_SOURCES_OF_ONE_COMMAND: usize = 8;
 
+/// With more files than this, the program is cut down before any header is inlined.
+const MOST_FILES_TO_INLINE_AT_ONCE: usize = 8;
+
 /// A reduction that is under way.
 pub struct Search<'r> {
     pub checker: CandidateChecker,
@@ -195,6 +198,12 @@ impl<'r> Search<'r> {
 
         // In one file, a header is included once and not once for each source.
         let has_merged = self.merge_files()?;
+        if self.best.files.len() > MOST_FILES_TO_INLINE_AT_ONCE {
+            for pass in &passes::COARSE {
+                self.run_pass(pass)?;
+            }
+        }
+
         self.run_pass(&passes::INCLUDES)?;
         if !has_merged {
             self.merge_files()?;

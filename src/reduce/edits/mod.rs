@@ -2,6 +2,7 @@
 //!
 //! An edit names only what it is about. `cutting` works out what else has to go with it.
 
+pub mod coarse;
 mod cutting;
 pub mod directives;
 pub mod expressions;

@@ -87,7 +87,7 @@ pub fn inclusions(reading: &Parsed) -> Vec<Edit> {
     edits
 }
 
-fn including_lines(tree: &Tree, file_name: &str) -> Vec<Span> {
+pub fn including_lines(tree: &Tree, file_name: &str) -> Vec<Span> {
     let includes = |position: &usize| {
         let names_it = |token: &Token| {
             token.kind == TokenKind::Text
