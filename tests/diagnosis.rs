@@ -96,6 +96,35 @@ fn a_rejected_feature_that_another_program_uses_is_not_missing() {
 }
 
 #[test]
+fn a_feature_is_missing_if_the_build_asks_for_an_older_version() {
+    let log = "t.c:3:31: error: missing map type
+    3 | #pragma omp target map(present: a)
+      |                               ^
+";
+    let built_for = |version: &str| {
+        let row = rejected("a.c", log).compiler("Clang").version("19.1.7");
+        let build = format!("clang -fopenmp -fopenmp-version={version} t.c");
+        Site::with(&[row.with("lang", "c").with("build", build)])
+    };
+
+    let reason = "OpenMP 6.0, but the build asks for 5.2";
+    check(&built_for("52"), "a.c", "not-implemented", reason);
+    check(&built_for("60"), "a.c", "unexplained", "rejects");
+}
+
+#[test]
+fn a_failure_on_the_host_joins_one_on_a_gpu_only_for_the_same_release() {
+    let families_with = |release_on_host: &str| {
+        let on_gpu = pass("a.c").with("exit", 139).with("stdout", "");
+        let on_host = wrong("a.c").gpu("host").version(release_on_host);
+        Site::with(&[on_gpu, on_host]).objects("families").len()
+    };
+
+    assert_eq!(families_with("12.2.0"), 1);
+    assert_eq!(families_with("11.3.0"), 2);
+}
+
+#[test]
 fn failing_only_on_the_host_takes_two_compilers_to_need_a_device() {
     let site = Site::with(&[pass("a.c"), wrong("a.c").gpu("host")]);
     assert_eq!(site.column("list", "diagnosis"), ["unexplained"]);

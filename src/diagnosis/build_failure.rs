@@ -9,7 +9,7 @@ use super::{
     usage::Basis,
 };
 use crate::{
-    model::{Diagnosis, Model, Outcome},
+    model::{Diagnosis, Model, Outcome, compare_releases},
     signature::{
         Kind,
         mask::{self, QuotedNames},
@@ -30,6 +30,7 @@ pub fn explain(case: &Case) -> Option<CaseDiagnosis> {
         .or_else(|| missing_symbol(case, message))
         .or_else(|| not_on_device(case))
         .or_else(|| lacking_feature(case, message))
+        .or_else(|| of_later_version(case, message))
         .or_else(|| admitted(case, message))
         .or_else(|| unknown_word(case, message))
         .or_else(|| invalid_program(case))
@@ -167,6 +168,31 @@ fn lacking_feature(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
     // A compiler that says "unsupported" may lack just one use of a feature that works elsewhere.
     let is_admitted = case.finding.outcome == Outcome::Unsupported;
     (verdict.diagnosis.is_set_aside() || !is_admitted).then_some(verdict)
+}
+
+/// The build asks for a version of OpenMP that lacks something at the place that the compiler blames.
+fn of_later_version(case: &Case, message: &ErrorClue) -> Option<CaseDiagnosis> {
+    let asked = case.clues?.openmp_version.as_ref()?;
+    if case.finding.outcome != Outcome::Rejected {
+        return None;
+    }
+
+    let is_later = |&id: &FeatureId| {
+        let feature = case.context.feature(id);
+        feature.model == Model::Openmp
+            && compare_releases(&feature.version, asked).is_gt()
+            && case.witness(id).is_none()
+    };
+    let feature = suspects(case, message).into_iter().find(is_later)?;
+
+    let version = &case.context.feature(feature).version;
+    let gist = format!("OpenMP {version}, but the build asks for {asked}");
+    let reason = format!("{}; it is from {gist}.", rejection(case, feature));
+    let verdict = CaseDiagnosis::new(Diagnosis::NotImplemented, reason)
+        .in_short(gist)
+        .blaming(feature)
+        .sharing(CommonGround::Lacks(case.name_of(feature).into()));
+    Some(verdict)
 }
 
 /// The features that a message may be about, the likeliest first.

@@ -83,6 +83,7 @@ struct FormSpec {
     clause: Option<Pattern>,
     arguments: Option<Pattern>,
     outermost: Option<Pattern>,
+    unless_in: Option<Pattern>,
 }
 
 #[derive(Debug)]
@@ -92,6 +93,7 @@ struct Form {
     clause: Option<Pattern>,
     arguments: Option<Pattern>,
     outermost: Option<Pattern>,
+    unless_in: Option<Pattern>,
 }
 
 /// All the features that we know, by their names.
@@ -132,6 +134,7 @@ impl FeatureCatalog {
                 clause: spec.clause.map(Pattern::whole),
                 arguments: spec.arguments,
                 outermost: spec.outermost,
+                unless_in: spec.unless_in.map(Pattern::whole),
             });
         }
 
@@ -233,6 +236,7 @@ impl FeatureCatalog {
                     &form.directive,
                     &form.clause,
                     &form.arguments,
+                    &form.unless_in,
                     &form.outermost,
                 ]
             })
@@ -358,9 +362,33 @@ impl Form {
                     .outermost
                     .as_ref()
                     .is_none_or(|pattern| pattern.is_match(&clause.outside_brackets()))
+                && self
+                    .unless_in
+                    .as_ref()
+                    .is_none_or(|others| has_variable_outside(clause, others, directive))
         };
 
         allows(&self.directive, name)
             && (fits_own_arguments || directive.clauses.iter().any(fits_clause))
     }
+}
+
+/// Whether the clause lists a plain variable that none of the other clauses covers.
+fn has_variable_outside(clause: &Clause, others: &Pattern, directive: &Directive) -> bool {
+    let mut covered = Vec::new();
+    for other in &directive.clauses {
+        if others.is_match(&other.name) {
+            // Such a clause covers every variable.
+            if other.name.starts_with("default") {
+                return false;
+            }
+            covered.extend(other.list());
+        }
+    }
+
+    let is_plain = |item: &String| regex::regex!(r"^(?-u)\w+$").is_match(item);
+    clause
+        .list()
+        .iter()
+        .any(|item| is_plain(item) && !covered.contains(item))
 }

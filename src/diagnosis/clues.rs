@@ -25,6 +25,8 @@ pub struct Clues {
     pub ignored: Vec<Ignored>,
     /// The build has a flag that makes its compiler name the directives that it skips.
     pub has_warnings_on: bool,
+    /// The version of OpenMP that a flag of the build asks for, such as `5.2`.
+    pub openmp_version: Option<String>,
     /// The models whose directives the build does not turn on.
     pub models_off: Vec<Model>,
     pub macro_flags: Vec<String>,
@@ -89,6 +91,7 @@ impl Clues {
         let mut clues = Self {
             ignored: ignored_in(knowledge, run),
             has_warnings_on: flags.any(|flag| build.split_whitespace().contains(flag.as_str())),
+            openmp_version: habits.and_then(|habits| habits.version_in(build)),
             models_off: Vec::new(),
             macro_flags: Vec::new(),
             seconds: run.observation.seconds,

@@ -11,7 +11,7 @@ use crate::{
     signature::Kind,
     text,
 };
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use regex::regex;
 use std::{hash::Hash, sync::Arc};
 
@@ -299,16 +299,18 @@ fn words_of_name(program: &str) -> String {
 
 /// One defect often shows as a wrong answer on one target and as a fault on another.
 fn same_program(context: &DiagnosisContext, explained: &[Explained]) -> Vec<FamilyLink> {
-    let key_of = |own: &Explained| {
-        own.is_open_symptom()
-            .then(|| (own.runs.cases[0].program, own.shape().is_on_host))
-    };
+    let program_of = |own: &Explained| own.is_open_symptom().then(|| own.runs.cases[0].program);
+    let in_one_place = sets(explained, |own| {
+        Some((program_of(own)?, own.shape().is_on_host))
+    });
+
+    // A failure on the host goes with one on a GPU only if the very same releases have both.
+    let of_same_releases = sets(explained, |own| {
+        Some((program_of(own)?, own.shape().toolchains))
+    });
 
     let mut links = Vec::new();
-    for members in sets(explained, key_of)
-        .into_iter()
-        .filter(|members| members.len() > 1)
-    {
+    for members in chain(in_one_place, of_same_releases).filter(|members| members.len() > 1) {
         let program = &context
             .program(explained[members[0]].runs.cases[0].program)
             .short_name;

@@ -67,6 +67,18 @@ pub struct CompilerHabits {
     pub later_versions: HashMap<String, String>,
 }
 
+impl CompilerHabits {
+    /// The version of OpenMP that a build asks for. Its last flag counts.
+    pub fn version_in(&self, build: &str) -> Option<String> {
+        let flag = self.version_flag.as_deref()?;
+        let mut words = build.split_whitespace().rev();
+        let digits = words.find_map(|word| word.strip_prefix(flag))?;
+
+        let (major, minor) = digits.split_at_checked(1)?;
+        Some(format!("{major}.{minor}"))
+    }
+}
+
 /// What vendors say about which releases have which features.
 #[derive(Debug, Default)]
 pub struct SupportTable {

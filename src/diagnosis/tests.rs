@@ -68,6 +68,18 @@ fn a_directive_has_constructs_clauses_modifiers_and_forms() {
 }
 
 #[test]
+fn a_reduction_is_mapped_implicitly_only_if_no_clause_maps_it() {
+    let start = "#pragma omp target teams reduction(+: sum)";
+    let plain = ["target", "teams", "reduction"];
+
+    let implicit = [&plain[..], &["map", "implicit map of a reduction"]].concat();
+    check_source("t.c", &format!("{start} map(summands)"), &implicit);
+
+    let explicit = [&plain[..], &["map"]].concat();
+    check_source("t.c", &format!("{start} map(a[0:n], sum)"), &explicit);
+}
+
+#[test]
 fn a_variable_named_like_a_modifier_is_none() {
     check_source("t.c", "#pragma omp target map(present)", &["target", "map"]);
 }

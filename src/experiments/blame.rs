@@ -110,7 +110,8 @@ pub fn conclude(
         && cleared.has_no_race
         && cleared.is_in_bounds
         && witnesses.failing.is_empty()
-        && !lab.has_untested_edit;
+        && !lab.has_untested_edit
+        && !may_rely_on_scheduling(specimen, &cleared);
     let mut answer = None;
     if may_be_compiler && fails_each_time(lab, specimen, &cleared)? {
         answer = against_compiler(lab, specimen, &cleared, &witnesses)?;
@@ -124,6 +125,15 @@ pub fn conclude(
         answer = answer.at(locate::guilty_regions(lab, specimen, &specimen.trial)?);
     }
     Ok(answer)
+}
+
+/// It fails serially too, and asks which thread does what. OpenMP promises little of that.
+fn may_rely_on_scheduling(specimen: &Specimen, cleared: &Cleared) -> bool {
+    let procedures = specimen.flows.iter().flat_map(|flow| &flow.procedures);
+    let mut calls = procedures.flat_map(|procedure| &procedure.calls);
+
+    cleared.serial == ChangeResult::SameFailure
+        && calls.any(|call| call.name == "omp_get_thread_num")
 }
 
 /// A failure that comes and goes with one thread is the mark of a program that relies on luck.

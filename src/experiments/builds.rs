@@ -182,7 +182,9 @@ fn flag_to_drop(lab: &mut Lab, specimen: &Specimen) -> Result<Option<Argument>> 
             || flag.is(FlagRole::ChoosesTarget)
             || flag.is(FlagRole::CompileOnly);
         let changes_program = flag.text.starts_with("-D") || flag.text.starts_with("-U");
-        flag.kind == ArgumentKind::Flag && !is_needed && !changes_program
+        let only_warns =
+            regex!(r"^-W[\w=+-]+$").is_match(&flag.text) && !flag.text.contains("error");
+        flag.kind == ArgumentKind::Flag && !is_needed && !changes_program && !only_warns
     };
     let flags = toolchain::arguments_in(specimen.trial.build())
         .into_iter()

@@ -258,7 +258,7 @@ impl<'t> ComparedRuns<'t> {
         let release = self.release(&failed[0]);
         let mut now = self.relevant(&self.now.examples, failed);
         let is_same = |new: &Record| compare_releases(self.release(new), release).is_eq();
-        if now.iter().any(|new| is_same(new)) {
+        if now.iter().any(&is_same) {
             now.retain(|new| is_same(new));
         } else {
             now.retain(|new| is_later_release(self.release(new), release));

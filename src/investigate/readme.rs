@@ -103,7 +103,7 @@ fn whose_fault(found: &Investigation) -> String {
 
 fn place(found: &Investigation) -> String {
     match found.inquiry.answer.locations.first() {
-        Some(location) => format!("{location}: {}", location.source),
+        Some(location) => format!("{location}: `{}`", location.source),
         None => "no line was found.".into(),
     }
 }
@@ -120,7 +120,7 @@ fn is_known(found: &Investigation) -> String {
     match &found.finding.proposal.known {
         Some(known) => known_sentence(known),
         None if found.has_catalogue => "it matches no bug of the catalogues.".into(),
-        None => "no catalogue was searched. Give one with --known.".into(),
+        None => "no catalogue was searched. Give one with `--known`.".into(),
     }
 }
 

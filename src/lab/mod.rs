@@ -286,13 +286,10 @@ fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<FaultLine> {
     let place = regex!(
         r"(?<file>[\w./+-]+\.\w+)(?::|, line )(?<line>\d+)|line (?<number>\d+) of file (?<path>\S+)"
     );
-    let is_aside = regex!(r"warning:|note:|^In file included|^\s+from |required from");
 
+    let errors = text::clean(errors);
     let mut locations = Vec::new();
-    for line in text::clean(errors)
-        .lines()
-        .filter(|line| !is_aside.is_match(line))
-    {
+    for line in telling_lines(&errors) {
         for found in place.captures_iter(line) {
             let path = found
                 .name("file")
@@ -315,10 +312,56 @@ fn named_lines(conclusion: &Conclusion, source: &Source) -> Vec<FaultLine> {
         .collect()
 }
 
+/// The lines of a log that may name the place of a fault, with the likeliest first.
+fn telling_lines(log: &str) -> Vec<&str> {
+    let is_aside = regex!(r"warning:|note:|^In file included|^\s+from |required from");
+
+    let mut lines = Vec::new();
+    let mut last_error = None;
+    for line in log.lines() {
+        if !is_aside.is_match(line) {
+            if line.contains("error:") {
+                last_error = Some(lines.len());
+            }
+            lines.push(line);
+        } else if line.contains("warning:") {
+            last_error = None;
+        } else if let Some(position) = last_error
+            && line.contains("in expansion of macro")
+        {
+            // GCC puts the error at the macro's definition. The line to change is the one that uses it.
+            lines.insert(position, line);
+        }
+    }
+    lines
+}
+
 /// The last time that a program reports of itself, as in `Elapsed time: 1.25 s`.
 fn own_seconds(stdout: &str) -> Option<f64> {
     let report = regex!(
         r"(?im)\b(?:elapsed|runtime|time)\b[^\d\n]{0,20}(\d+\.\d+(?:e[-+]?\d+)?) *(?:s\b|sec)"
     );
     report.captures_iter(stdout).last()?[1].parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_in_a_macro_lies_where_the_macro_is_used() {
+        let log = "\
+config.h:3:1: warning: unused
+main.c:5:1: note: in expansion of macro 'QUIET'
+config.h:7:9: error: bad clause
+config.h:8:9: note: in expansion of macro 'PRAGMA'
+main.c:20:5: note: in expansion of macro 'OFFLOAD'";
+
+        let places = telling_lines(log)
+            .into_iter()
+            .map(|line| line.split(": ").next().unwrap())
+            .collect_vec();
+
+        assert_eq!(places, ["main.c:20:5", "config.h:8:9", "config.h:7:9"]);
+    }
 }

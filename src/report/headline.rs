@@ -3,7 +3,7 @@
 use super::{DraftFormat, Question, Subject, claims, construct};
 use crate::{
     findings::Cell,
-    model::{CellState, Diagnosis, Lang, Model, Outcome},
+    model::{CellState, Diagnosis, Lang, Model, Outcome, UNKNOWN},
     signature::Signature,
     text, toolchain,
 };
@@ -92,6 +92,8 @@ fn place(subject: &Subject) -> String {
     let target = &subject.quoted.reference.target;
     if subject.run().on_host() {
         "with offloading off".into()
+    } else if target.starts_with(UNKNOWN) {
+        "when offloading".into()
     } else if subject.was_run() {
         format!("on {target}")
     } else {

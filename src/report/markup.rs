@@ -41,7 +41,9 @@ pub fn prose(text: &str) -> String {
         // A dash starts a list only at the start of a line.
         let is_harmless_dash = word == "-" && !words.is_empty();
         if special.is_match(word) && !is_harmless_dash {
-            words.push(code(word));
+            // A full stop would be copied with an address or a flag.
+            let (word, full_stop) = word.split_at(word.strip_suffix('.').unwrap_or(word).len());
+            words.push(code(word) + full_stop);
         } else {
             words.push(word.into());
         }
@@ -70,6 +72,7 @@ mod tests {
             prose("no `acc routine`, `a`@b`"),
             "no `acc routine`, `` `a`@b` ``"
         );
+        assert_eq!(prose("See https://x.org/a."), "See `https://x.org/a`.");
         assert_eq!(code("a|b"), "`a\\|b`");
     }
 }

@@ -121,6 +121,13 @@ impl Clause {
         words.map(|word| word.as_str().to_owned()).collect()
     }
 
+    /// What stands after its modifiers. A section has blanks between its brackets.
+    pub fn list(&self) -> Vec<String> {
+        let outside = self.outside_brackets();
+        let list = outside.rsplit(':').next().unwrap_or_default();
+        list.split(',').map(|item| item.trim().into()).collect()
+    }
+
     pub fn has_modifiers(&self) -> bool {
         self.outside_brackets().contains(':')
     }

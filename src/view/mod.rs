@@ -82,7 +82,7 @@ use regex::regex;
 /// A longer line of a log or a program is broken or clipped, so that any one fits a small pane.
 pub const LONGEST_LINE: usize = 600;
 
-const HOW_TO_LABEL: &str = "These results do not name their compiler, release or GPU. \
+const HOW_TO_LABEL: &str = "These results lack the name of a compiler, a release or a GPU. \
     Give --compiler, --release or --gpu, or a [[label]] in .offtriage/config.toml.";
 
 /// Such as `2026-10-26 09:11 UTC`, from RFC 3339. Any other text stays as it is.

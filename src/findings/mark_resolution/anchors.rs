@@ -177,8 +177,8 @@ impl ResolvedMarks {
 }
 
 /// A program's failing runs with the anchor's compiler.
-pub fn failures<'t>(
-    index: &'t Index,
+pub fn failures(
+    index: &Index,
     program: ProgramId,
     anchor: &Anchor,
 ) -> impl Iterator<Item = Record> {

@@ -73,7 +73,7 @@ impl<'a> Sight<'a> {
     }
 
     /// Says which of these failures nobody has seen, if any. The order of the runs decides nothing.
-    pub fn unseen<'r>(&self, failures: impl Iterator<Item = Record>) -> Option<String> {
+    pub fn unseen(&self, failures: impl Iterator<Item = Record>) -> Option<String> {
         let index = self.grouping.index;
         let unseen = failures.filter(|failure| !self.covers(failure));
         let first = unseen.min_by_key(|failure| {

@@ -383,7 +383,7 @@ impl<'t> Tallier<'t> {
 /// Cuts a cell's sorted runs into those of each version.
 ///
 /// Runs with no hash go with the version that has one, if there is only one such version.
-fn by_version<'r, 't>(runs: &'r [CountedRun]) -> impl Iterator<Item = &'r [CountedRun]> {
+fn by_version(runs: &[CountedRun]) -> impl Iterator<Item = &[CountedRun]> {
     let by_variant = runs.chunk_by(|a, b| a.version.variant == b.version.variant);
     by_variant.flat_map(|of_variant| {
         let hashes = of_variant.iter().map(|run| run.version.source_hash);

@@ -8,11 +8,15 @@ use crate::{
 };
 use itertools::{EitherOrBoth, Itertools};
 use strum::{EnumCount, VariantArray};
+use unicode_width::UnicodeWidthStr;
 
 /// With fewer rows than this beside the grid, the tab says only what the list does not.
 const ROOMY: usize = 22;
 /// The list shows a title of this length whole.
 const SHORT_TITLE: usize = 50;
+/// It keeps the legend's symbols from looking like one more column of the grid.
+const GUTTER: &str = "│ ";
+
 /// In fewer columns than this, what is said of a cell goes below the grid and not beside it.
 const NARROWEST_CAPTION: usize = 32;
 const ALL: usize = usize::MAX;
@@ -82,7 +86,7 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
         .map(Line::width)
         .max()
         .unwrap_or(0);
-    let beside_grid = room.width.saturating_sub(grid_width + 1);
+    let beside_grid = room.width.saturating_sub(grid_width + GUTTER.width());
     let side_caption = (beside_grid >= NARROWEST_CAPTION).then(|| caption.wrapped(beside_grid));
 
     let is_small = room.height < grid.height() + ROOMY;
@@ -138,7 +142,7 @@ pub fn lines(pane: &DetailPane, detail: &FindingDetail, room: Size) -> Vec<Line>
             TabPart::Grid => {
                 let rows = side_by_side(
                     grid.page(cursor, size).lines,
-                    grid_width + 1,
+                    grid_width,
                     side_caption.clone(),
                 );
                 lines.extend(rows.take(size.height));
@@ -171,11 +175,16 @@ fn side_by_side(
     left_width: usize,
     right: Option<Vec<Line>>,
 ) -> impl Iterator<Item = Line> {
+    let gutter = if right.is_some() { GUTTER } else { "" };
     let pairs = left.into_iter().zip_longest(right.unwrap_or_default());
 
     pairs
         .map(EitherOrBoth::or_default)
-        .map(move |(left, right)| left.padded(left_width).then(right))
+        .map(move |(left, right)| {
+            left.padded(left_width)
+                .with(Role::Border, gutter)
+                .then(right)
+        })
 }
 
 /// On a small screen the grid says the same, unless the finding is no longer in it.
