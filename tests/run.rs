@@ -108,6 +108,19 @@ fn a_compiler_that_has_been_upgraded_is_tried_again() {
 }
 
 #[test]
+fn a_compiler_that_another_hides_on_path_is_not_run_under_its_name() {
+    let site = Site::new();
+    site.write("programs/t.c", "int main(void) { return 0; }\n");
+    site.plant_release("gcc", "99.1.0", ":");
+
+    site.with_planted("$OT run programs -o results --target host --yes");
+
+    let toolchains = site.column("runs results", "toolchain");
+    let planted = toolchains.iter().filter(|name| *name == "GCC 99.1.0");
+    assert_eq!(planted.count(), 1, "{toolchains:?}");
+}
+
+#[test]
 fn a_suites_naming_rule_is_only_for_its_own_tests_and_a_work_folder_can_be_kept() {
     let site = Site::new();
     site.write(

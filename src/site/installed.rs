@@ -19,9 +19,17 @@ pub struct InstalledCompiler {
     pub setup: Option<String>,
 }
 
-/// The drivers that we know by their names, the shortest name first. It runs none of them.
+/// The drivers that a shell finds by their names, the shortest name first. It runs none of them.
 pub fn drivers_on_path() -> Vec<PathBuf> {
-    drivers_in(env::split_paths(&env::var_os("PATH").unwrap_or_default()))
+    drivers_in(folders_of_path())
+        .into_iter()
+        .unique_by(|path| path.file_name().map(ToOwned::to_owned))
+        .collect()
+}
+
+fn folders_of_path() -> impl Iterator<Item = PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).collect_vec().into_iter()
 }
 
 /// By compiler, and then from the oldest release to the newest.
@@ -29,16 +37,16 @@ pub fn on_path() -> Vec<InstalledCompiler> {
     identified(drivers_on_path(), None)
 }
 
-/// What `on_path` has found when it was first asked.
+/// Also those that another of the same name hides on `PATH`, so call their drivers by their paths.
 pub fn installed_compilers() -> &'static [InstalledCompiler] {
     static INSTALLED: OnceLock<Vec<InstalledCompiler>> = OnceLock::new();
-    INSTALLED.get_or_init(on_path)
+    INSTALLED.get_or_init(|| identified(drivers_in(folders_of_path()), None))
 }
 
 /// The compilers that modules add to `PATH`, of those modules whose names a vendor's file has for it.
 pub fn in_modules(compiler: &str) -> Vec<InstalledCompiler> {
     let names = &toolchain::compiler_or_fallback(compiler).modules;
-    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect_vec();
+    let on_path = folders_of_path().collect_vec();
     let listing = node::ask_with_modules("module -t avail 2>&1");
 
     let mut found = Vec::new();
