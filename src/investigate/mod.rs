@@ -124,14 +124,7 @@ pub fn work_around(
     stop: &StopSignal,
     listener: Listener,
 ) -> Result<Investigation> {
-    let deadline = Instant::now() + request.budget;
-    let mut steps = Steps {
-        request,
-        folder,
-        stop,
-        listener,
-        deadline,
-    };
+    let mut steps = Steps::start(request, folder, stop, listener);
 
     let mut found = steps.diagnose(WORKAROUND_SHARE)?;
     steps.look_for_workarounds(&mut found, 1.0)?;
@@ -145,14 +138,7 @@ pub fn investigate(
     stop: &StopSignal,
     listener: Listener,
 ) -> Result<Investigation> {
-    let deadline = Instant::now() + request.budget;
-    let mut steps = Steps {
-        request,
-        folder,
-        stop,
-        listener,
-        deadline,
-    };
+    let mut steps = Steps::start(request, folder, stop, listener);
 
     let mut found = steps.diagnose(DIAGNOSIS_SHARE)?;
     steps.tell(&found)?;
@@ -187,7 +173,23 @@ struct Steps<'a> {
     deadline: Instant,
 }
 
-impl Steps<'_> {
+impl<'a> Steps<'a> {
+    /// The budget counts from now.
+    fn start(
+        request: &'a InvestigationRequest,
+        folder: &'a OutputFolder,
+        stop: &'a StopSignal,
+        listener: Listener<'a>,
+    ) -> Self {
+        Self {
+            request,
+            folder,
+            stop,
+            listener,
+            deadline: Instant::now() + request.budget,
+        }
+    }
+
     fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
