@@ -1,9 +1,9 @@
 //! One version of the program, with the command that builds it.
 
-use super::commands;
+use super::{commands, journal::BlamedLine};
 use crate::{
     model::Lang,
-    source::{self, Dialect, Printed, Source, SourceFile, Token, TokenKind, Tree},
+    source::{self, BuildMacros, Dialect, Printed, Source, SourceFile, Token, TokenKind, Tree},
     text,
     trial::Trial,
 };
@@ -199,6 +199,25 @@ impl Candidate {
         merged.extend(files.into_iter().filter(is_other).flatten().cloned());
         let build = commands::with_one_source(&self.build, name)?;
         Some(self.with_build(build).with_tokens(merged))
+    }
+
+    /// The same program with the project's headers in its sources, and without the branches of `#if`
+    /// that do not count.
+    pub fn with_headers_inlined(&self) -> Self {
+        let lang = Lang::of_file(&self.main_name);
+        let macros = BuildMacros::of(&Source::default(), lang, &self.build, &[]);
+        let sources = commands::sources(&self.build);
+        self.printed().with_tokens(source::with_headers_inlined(
+            &self.tokens,
+            &sources,
+            &macros,
+        ))
+    }
+
+    /// The id of the first token of the statement on a line.
+    pub fn token_on(&self, line: &BlamedLine) -> Option<u32> {
+        let starts = &self.files.get(line.file)?.line_starts;
+        starts.get(line.line.checked_sub(1)?).copied()
     }
 
     pub fn weight(&self) -> usize {

@@ -49,7 +49,7 @@ struct Examination<'c> {
     /// The first of these is under way.
     checks: VecDeque<TrialKind<'c>>,
     handle: Option<TrialHandle>,
-    blamed: Option<BlamedLine>,
+    blamed: Vec<BlamedLine>,
     result: Option<CandidateResult>,
 }
 
@@ -198,14 +198,14 @@ impl CandidateChecker {
 
             let known = examinations
                 .iter()
-                .map_while(|examination| examination.result);
+                .map_while(|examination| examination.result.clone());
             let results = known
-                .take_while_inclusive(|&result| result == CandidateResult::Other)
+                .take_while_inclusive(|result| *result == CandidateResult::Other)
                 .collect_vec();
             if results.len() == candidates.len()
                 || results
                     .last()
-                    .is_some_and(|&last| last != CandidateResult::Other)
+                    .is_some_and(|last| *last != CandidateResult::Other)
             {
                 return Ok(results);
             }
@@ -233,7 +233,7 @@ impl CandidateChecker {
             digest,
             checks,
             handle: None,
-            blamed: None,
+            blamed: Vec::new(),
         }
     }
 
@@ -241,7 +241,8 @@ impl CandidateChecker {
     fn advance(&self, examination: &mut Examination) -> Result<()> {
         while examination.result.is_none() {
             let Some(&check) = examination.checks.front() else {
-                self.decide(examination, CandidateResult::Same(examination.blamed));
+                let blamed = std::mem::take(&mut examination.blamed);
+                self.decide(examination, CandidateResult::Same(blamed));
                 break;
             };
 
@@ -289,7 +290,7 @@ impl CandidateChecker {
 
         let conclusion = self.finish(handle, &self.original)?;
         if conclusion.verdict == Verdict::SameFailure {
-            examination.blamed = place_in(&conclusion.run.output(), examination.candidate);
+            examination.blamed = blamed_lines(&conclusion.run.output(), examination.candidate);
             return Ok(true);
         }
 
@@ -304,7 +305,8 @@ impl CandidateChecker {
             tokens = examination.candidate.token_count(),
             ?result
         );
-        self.journal.note(examination.digest.clone(), result);
+        self.journal
+            .note(examination.digest.clone(), result.clone());
         examination.result = Some(result);
     }
 
@@ -405,16 +407,39 @@ fn first_failure(
     )
 }
 
-/// The line that the error is about, or else the first that the log names.
-fn place_in(log: &str, candidate: &Candidate) -> Option<BlamedLine> {
-    let lines = log.lines().sorted_by_key(|line| !line.contains("error"));
-    let place = regex!(r"(?<file>[\w.+-]+):(?<line>\d+)");
-    lines
-        .flat_map(|line| place.captures_iter(line))
-        .find_map(|found| {
+/// The lines that the log names with its first error, such as the uses of a template or of a macro.
+/// The error's own line comes first.
+fn blamed_lines(log: &str, candidate: &Candidate) -> Vec<BlamedLine> {
+    let is_error = |line: &&str| regex!(r"(?i)\berror\b[^:]*:").is_match(line);
+    let mut lines: Vec<&str> = log.lines().collect();
+
+    if let Some(error) = lines.iter().position(is_error) {
+        let next_error = lines[error + 1..].iter().position(is_error);
+        lines.truncate(next_error.map_or(lines.len(), |later| error + 1 + later));
+
+        // GCC tells how it came to an error before it, and so also how it came to the next one.
+        let last_note = lines.iter().rposition(|line| line.contains("note:"));
+        if next_error.is_some() {
+            lines.truncate(last_note.unwrap_or(error).max(error) + 1);
+        }
+
+        let last_warning = lines[..error]
+            .iter()
+            .rposition(|line| line.contains("warning:"));
+        lines.drain(..last_warning.map_or(0, |warning| warning + 1));
+    }
+    lines.sort_by_key(|line| !is_error(line));
+
+    let mut blamed = Vec::new();
+    for line in lines {
+        for found in regex!(r"(?<file>[\w.+-]+):(?<line>\d+)").captures_iter(line) {
             let mut names = candidate.files.iter().map(|printed| &printed.file.name);
-            let file = names.position(|name| text::base_name(name) == &found["file"])?;
-            let line = found["line"].parse().ok()?;
-            Some(BlamedLine { file, line })
-        })
+            if let Some(file) = names.position(|name| text::base_name(name) == &found["file"])
+                && let Ok(line) = found["line"].parse()
+            {
+                blamed.push(BlamedLine { file, line });
+            }
+        }
+    }
+    blamed
 }

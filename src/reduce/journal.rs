@@ -11,10 +11,11 @@ use std::{
 };
 
 /// What came of trying a candidate.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum CandidateResult {
-    /// It is valid, and fails in the same way. The message may point at a line.
-    Same(Option<BlamedLine>),
+    /// It is valid, and fails in the same way. With the lines that the message names, the error's
+    /// own first.
+    Same(Vec<BlamedLine>),
     Other,
 }
 
@@ -51,7 +52,7 @@ impl ResultLog {
     }
 
     pub fn verdict(&self, digest: &str) -> Option<CandidateResult> {
-        self.verdicts.borrow().get(digest).copied()
+        self.verdicts.borrow().get(digest).cloned()
     }
 
     pub fn len(&self) -> usize {
@@ -62,7 +63,7 @@ impl ResultLog {
     pub fn note(&self, digest: String, verdict: CandidateResult) {
         let entry = TriedCandidate { digest, verdict };
         watch::append_line(&self.path, &serde_json::json!(entry).to_string()).ok();
-        self.verdicts.borrow_mut().insert(entry.digest, verdict);
+        self.verdicts.borrow_mut().insert(entry.digest, entry.verdict);
     }
 
     pub fn discard(&self) {

@@ -244,7 +244,11 @@ pub fn try_edits(file_name: &str, text: &str) {
     let tokens = file.tokens(Dialect::of(file_name, None, ""));
     let reading = edits::Parsed::of(&tokens, edits::FailingStage::Build);
 
-    for pass in passes::PASSES.iter().chain(&passes::COARSE) {
+    for pass in passes::PASSES
+        .iter()
+        .chain(&passes::COARSE)
+        .chain([&passes::SLICES])
+    {
         for edit in (pass.list)(&reading).iter().take(EDITS_OF_A_PASS) {
             let edited = reading.apply(&[edit]);
             source::print(&Tree::parse(&edited));

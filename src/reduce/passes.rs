@@ -38,10 +38,14 @@ pub const UNUSED: Pass = pass("removing unused names", symbols::unused, AllFirst
 
 pub const INCLUDES: Pass = pass("inlining headers", preprocessor::inclusions, Single);
 
-/// They come before any header is inlined, where there are many.
-pub const COARSE: [Pass; 5] = [
+/// It runs again after each coarse pass that has changed something.
+pub const SLICES: Pass = pass("removing what is not reached", coarse::slices, Single);
+
+/// They come before the other passes, while the program is large or has many headers.
+pub const COARSE: [Pass; 6] = [
     pass("emptying functions", coarse::bodies, AllFirst),
-    UNUSED,
+    pass("removing statements", coarse::unblamed_statements, AllFirst),
+    pass("removing operators", coarse::unnamed_members, AllFirst),
     pass("removing headers", coarse::headers, Growing),
     pass("removing headers", coarse::orphans, AllFirst),
     pass(

@@ -12,8 +12,12 @@ use super::{
     journal::CandidateResult,
     passes::{self, Batching, Pass},
 };
-use crate::{source::Span, toolchain::FlagRole};
+use crate::{
+    source::{Span, Token},
+    toolchain::FlagRole,
+};
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use std::{
     collections::HashSet,
     sync::Arc,
@@ -24,8 +28,9 @@ use std::{
 /// because only those whose files have changed are repeated.
 const MOST_SOURCES_OF_ONE_COMMAND: usize = 8;
 
-/// With more files than this, the program is cut down before any header is inlined.
-const MOST_FILES_TO_INLINE_AT_ONCE: usize = 8;
+/// A program with more files or more tokens than these gets the coarse passes first.
+const MOST_FILES_OF_A_SMALL_PROGRAM: usize = 8;
+const MOST_TOKENS_OF_A_SMALL_PROGRAM: usize = 3000;
 
 /// A reduction that is under way.
 pub struct Search<'r> {
@@ -40,8 +45,9 @@ pub struct Search<'r> {
     smallest: Candidate,
     /// Edits that have failed by themselves. They wait for the next round.
     refused: HashSet<EditKey>,
-    /// The id of a token on the line that the compiler complains of. The first round leaves it alone.
-    focus: Option<u32>,
+    /// The id of a token on each line that the compiler names. The first is the focus: that of the
+    /// error itself, which the first round leaves alone.
+    blamed: Vec<u32>,
     heeds_focus: bool,
     has_tried_not_linking: bool,
     failures_in_a_row: usize,
@@ -88,7 +94,7 @@ impl<'r> Search<'r> {
             time_of_a_try: Duration::ZERO,
             smallest: original.clone(),
             refused: HashSet::new(),
-            focus: None,
+            blamed: Vec::new(),
             heeds_focus: true,
             has_tried_not_linking: false,
             failures_in_a_row: 0,
@@ -198,10 +204,8 @@ impl<'r> Search<'r> {
 
         // In one file, a header is included once and not once for each source.
         let has_merged = self.merge_files()?;
-        if self.best.files.len() > MOST_FILES_TO_INLINE_AT_ONCE {
-            for pass in &passes::COARSE {
-                self.run_pass(pass)?;
-            }
+        if self.is_large() {
+            self.cut_coarsely()?;
         }
 
         self.run_pass(&passes::INCLUDES)?;
@@ -213,6 +217,29 @@ impl<'r> Search<'r> {
             let mut candidate = self.best.clone();
             candidate.data.retain(|own| !Arc::ptr_eq(own, &file));
             self.try_step(candidate)?;
+        }
+        Ok(())
+    }
+
+    fn is_large(&self) -> bool {
+        self.best.files.len() > MOST_FILES_OF_A_SMALL_PROGRAM
+            || self.best.token_count() > MOST_TOKENS_OF_A_SMALL_PROGRAM
+    }
+
+    /// Cuts an application down in a few bold steps, and only then inlines its headers.
+    fn cut_coarsely(&mut self) -> Result<()> {
+        self.run_pass(&passes::SLICES)?;
+
+        self.progress.activity = passes::INCLUDES.activity;
+        let inlined = self.best.with_headers_inlined();
+        if inlined.weight() < self.best.weight() && self.try_step(inlined)? {
+            self.run_pass(&passes::SLICES)?;
+        }
+
+        for pass in &passes::COARSE {
+            if self.run_pass(pass)? {
+                self.run_pass(&passes::SLICES)?;
+            }
         }
         Ok(())
     }
@@ -283,13 +310,15 @@ impl<'r> Search<'r> {
         self.progress.activity = pass.activity;
         let _span = tracing::debug_span!("pass", name = pass.activity).entered();
         let current = self.best.clone();
-        let reading = Parsed::of(&current.tokens, self.checker.failing_stage());
+        let mut reading = Parsed::of(&current.tokens, self.checker.failing_stage());
+        let is_blamed = |token: &Token| self.blamed.contains(&token.id);
+        reading.blamed = current.tokens.iter().positions(is_blamed).collect();
 
         let mut edits = (pass.list)(&reading);
         let focus = current
             .tokens
             .iter()
-            .position(|token| Some(token.id) == self.focus);
+            .position(|token| Some(&token.id) == self.blamed.first());
         let has_focus = |span: &Span| span.len() > 1 && focus.is_some_and(|at| span.contains(&at));
         let cuts_focus = |edit: &Edit| edit.changes.iter().any(|change| has_focus(&change.span));
         edits.retain(|edit| !self.refused.contains(&EditKey::of(pass, edit, &current)));
@@ -369,8 +398,11 @@ impl<'r> Search<'r> {
         let has_lost_main =
             self.best.has_main && !candidate.has_main && commands::links(&candidate.build);
 
-        let has_focus =
-            |own: &Candidate| own.tokens.iter().any(|token| Some(token.id) == self.focus);
+        let has_focus = |own: &Candidate| {
+            own.tokens
+                .iter()
+                .any(|token| Some(&token.id) == self.blamed.first())
+        };
         let copies_code = batch.iter().any(|edit| edit.may_grow);
         let has_lost_focus =
             self.heeds_focus && has_focus(&self.best) && !has_focus(candidate) && !copies_code;
@@ -399,19 +431,19 @@ impl<'r> Search<'r> {
     }
 
     fn try_candidate(&mut self, candidate: Candidate) -> Result<bool> {
-        let verdict = self.checker.results(&[&candidate])?[0];
+        let verdict = self.checker.results(&[&candidate])?.remove(0);
         Ok(self.take_if_same(&candidate, verdict))
     }
 
     fn take_if_same(&mut self, candidate: &Candidate, verdict: CandidateResult) -> bool {
         self.failures_in_a_row += 1;
-        if let CandidateResult::Same(place) = verdict {
+        if let CandidateResult::Same(lines) = &verdict {
             self.failures_in_a_row = 0;
             self.best = candidate.clone();
-            self.focus = place.and_then(|place| {
-                let starts = &candidate.files.get(place.file)?.line_starts;
-                starts.get(place.line.checked_sub(1)?).copied()
-            });
+            self.blamed = lines
+                .iter()
+                .filter_map(|line| candidate.token_on(line))
+                .collect();
             if candidate.token_count() <= self.smallest.token_count() {
                 self.smallest = candidate.clone();
             }

@@ -37,7 +37,7 @@ pub(super) enum Doubt {
 
 /// Whether a part of a file is compiled.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-enum Presence {
+pub(super) enum Presence {
     Absent,
     Unknown,
     Present,
@@ -51,7 +51,8 @@ struct OpenCondition {
     earlier: Presence,
 }
 
-struct Preprocessor<'a> {
+/// Follows the conditions and the macros of a file, line by line.
+pub(super) struct Preprocessor<'a> {
     build: &'a BuildMacros,
     doubt: Doubt,
     own: HashMap<Arc<str>, MacroState>,
@@ -130,18 +131,7 @@ pub(super) fn compiled_tokens(
     build: &BuildMacros,
     doubt: Doubt,
 ) -> CompiledTokens {
-    let mut preprocessor = Preprocessor {
-        build,
-        doubt,
-        own: HashMap::default(),
-        bodies: HashMap::default(),
-        pragma_macros: HashSet::default(),
-        open: Vec::new(),
-        compiled: CompiledTokens {
-            tokens: Vec::new(),
-            depend_on_flags: false,
-        },
-    };
+    let mut preprocessor = Preprocessor::new(build, doubt);
 
     let tokens = lex("", bytes, dialect);
     let mut rest = &tokens[..];
@@ -161,8 +151,30 @@ pub(super) fn compiled_tokens(
     preprocessor.compiled
 }
 
-impl Preprocessor<'_> {
-    fn presence(&self) -> Presence {
+impl<'a> Preprocessor<'a> {
+    pub fn new(build: &'a BuildMacros, doubt: Doubt) -> Self {
+        Self {
+            build,
+            doubt,
+            own: HashMap::default(),
+            bodies: HashMap::default(),
+            pragma_macros: HashSet::default(),
+            open: Vec::new(),
+            compiled: CompiledTokens {
+                tokens: Vec::new(),
+                depend_on_flags: false,
+            },
+        }
+    }
+
+    /// Whether the condition of the branch that we are in cannot be worked out.
+    pub fn is_branch_unknown(&self) -> bool {
+        self.open
+            .last()
+            .is_some_and(|open| open.branch == Presence::Unknown)
+    }
+
+    pub fn presence(&self) -> Presence {
         self.open
             .last()
             .map_or(Presence::Present, |open| open.outside.min(open.branch))
@@ -199,7 +211,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn take_line(&mut self, word: &str, rest: &[Token]) {
+    pub fn take_line(&mut self, word: &str, rest: &[Token]) {
         match word {
             "#if" | "#ifdef" | "#ifndef" => {
                 let outside = self.presence();

@@ -15,6 +15,7 @@ mod edit;
 mod files;
 mod flow;
 mod highlight;
+mod inline;
 mod lex_c;
 mod lex_fortran;
 mod names;
@@ -40,6 +41,7 @@ pub use flow::{
     Patch, Procedure, Storage, Transfer, Variable, VariableShape,
 };
 pub use highlight::{Highlight, highlights};
+pub use inline::with_headers_inlined;
 pub use names::{Names, Symbol, SymbolKind};
 pub use outline::Outline;
 pub use print::{Printed, print};

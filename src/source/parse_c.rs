@@ -1,6 +1,6 @@
 //! Finds the statements of C and C++.
 
-use super::{DirectiveLine, NodeId, NodeKind, Span, TokenKind, Tree, tree::DEEPEST};
+use super::{DirectiveLine, Gap, NodeId, NodeKind, Span, TokenKind, Tree, tree::DEEPEST};
 
 pub fn statements(tree: &mut Tree, content: Span, depth: usize) -> Vec<NodeId> {
     let mut nodes = Vec::new();
@@ -30,6 +30,10 @@ fn statement(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
         return tree.add(NodeKind::Simple, start..colon + 1, Vec::new());
     }
 
+    if let Some(end) = end_of_macro_statement(tree, &rest) {
+        return tree.add(NodeKind::Simple, start..end, Vec::new());
+    }
+
     match tree.key(start) {
         "{" if tree.group(start).is_some() => {
             let children = body(tree, start, depth);
@@ -39,6 +43,20 @@ fn statement(tree: &mut Tree, rest: Span, depth: usize) -> NodeId {
         "for" | "while" | "do" => control(tree, NodeKind::Loop, rest, depth),
         _ => declaration_or_expression(tree, rest, depth),
     }
+}
+
+/// A macro such as `PRAGMA("omp target")` may fill a line and need no semicolon.
+fn end_of_macro_statement(tree: &Tree, rest: &Span) -> Option<usize> {
+    let name = tree.key(rest.start);
+    let end = tree.group(rest.start + 1)?.end;
+    if name == "_Pragma" && end <= rest.end {
+        return Some(end);
+    }
+
+    let is_macro = tree.is_word(rest.start) && !name.contains(char::is_lowercase);
+    let is_call = is_macro && tree.key(rest.start + 1) == "(";
+    let ends_line = end < rest.end && tree.is_word(end) && tree.tokens[end].gap == Gap::Line;
+    (is_call && ends_line).then_some(end)
 }
 
 fn body(tree: &mut Tree, opener: usize, depth: usize) -> Vec<NodeId> {

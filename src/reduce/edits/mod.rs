@@ -4,10 +4,12 @@
 
 pub mod coarse;
 mod cutting;
+mod declarations;
 pub mod directives;
 pub mod expressions;
 pub mod preprocessor;
 pub mod procedures;
+mod reach;
 pub mod statements;
 pub mod symbols;
 pub mod trimmings;
@@ -19,6 +21,8 @@ pub struct Parsed<'t> {
     pub tree: Tree<'t>,
     pub names: Names,
     pub failing_stage: FailingStage,
+    /// The positions at which the lines start that the compiler names with its error.
+    pub blamed: Vec<usize>,
 }
 
 /// The stage at which the original fails. If it fails when it runs, edits must keep the clauses
@@ -66,7 +70,13 @@ impl<'t> Parsed<'t> {
             names: Names::of(&tree),
             tree,
             failing_stage,
+            blamed: Vec::new(),
         }
+    }
+
+    /// Whether the compiler names a line in this span.
+    pub fn is_blamed(&self, span: &Span) -> bool {
+        self.blamed.iter().any(|position| span.contains(position))
     }
 
     /// The program after all of these edits.

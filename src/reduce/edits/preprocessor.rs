@@ -2,7 +2,7 @@
 
 use super::{Edit, Parsed, Splice, Uses};
 use crate::{
-    source::{Gap, NodeKind, Span, Symbol, SymbolKind, Token, TokenKind, Tree},
+    source::{self, Gap, NodeKind, Span, Symbol, SymbolKind, Token, TokenKind, Tree},
     text,
 };
 use std::{cmp::Reverse, collections::HashMap};
@@ -109,7 +109,29 @@ pub fn expansions(reading: &Parsed) -> Vec<Edit> {
     let macros = reading.names.symbols.iter().filter(is_plain_macro);
     macros
         .filter_map(|symbol| expansion(&reading.tree, symbol))
+        .chain(pragma_lines(&reading.tree))
         .collect()
+}
+
+/// `_Pragma("omp …")` becomes a directive, whose clauses the other passes can remove.
+fn pragma_lines(tree: &Tree) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for statement in tree.nodes_of(NodeKind::Simple) {
+        let [operator, _, string, _] = &tree.tokens[statement.span.clone()] else {
+            continue;
+        };
+        if &*operator.key != "_Pragma" {
+            continue;
+        }
+
+        let line = format!("#pragma {}\n", string.text.trim_matches('"'));
+        let tokens = source::lex("", line.as_bytes(), operator.dialect);
+        let with = tokens[1..].iter().map(Token::copy).collect();
+        let mut edit = Edit::replace(statement.span.clone(), with).with_uses(Uses::Keep);
+        edit.may_grow = true;
+        edits.push(edit);
+    }
+    edits
 }
 
 fn expansion(tree: &Tree, symbol: &Symbol) -> Option<Edit> {
