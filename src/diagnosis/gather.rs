@@ -162,18 +162,25 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// Whether a compiler that fails on the program also passes it, with whatever release. That is
-    /// all that can speak against a compiler's own word that it lacks something.
-    fn passes_too(&self, program: ProgramId, failures: &[Record]) -> bool {
+    /// Whether a compiler that shows the finding on the program also passes it, with whatever release.
+    /// That is all that can speak against a compiler's own word that it lacks something.
+    fn passes_too(&self, finding: &Finding, program: ProgramId) -> bool {
         let index = &self.triage.index;
-        let compiler_of = |record: &Record| index.conditions(record).compiler;
+        let mut passing = Vec::new();
+        let mut failing = Vec::new();
 
-        let mut passes = index.records_of(program).filter(|record| record.passed());
-        passes.any(|pass| {
-            failures
-                .iter()
-                .any(|&failure| compiler_of(&failure) == compiler_of(&pass))
-        })
+        for record in index.records_of(program) {
+            let compiler = index.conditions(&record).compiler;
+            if record.passed() && !passing.contains(&compiler) {
+                passing.push(compiler);
+            } else if record.signature().is_some()
+                && !failing.contains(&compiler)
+                && self.triage.is_failure_of(finding, &record)
+            {
+                failing.push(compiler);
+            }
+        }
+        failing.iter().any(|compiler| passing.contains(compiler))
     }
 
     fn add_finding(&mut self, finding: &Arc<Finding>) {
@@ -189,14 +196,12 @@ impl<'a> Gatherer<'a> {
             .collect_vec();
         for &program in &programs {
             let has_sample = cases.len() >= sample_size && !self.experimented_on.contains(&program);
-            if has_sample && finding.outcome == Outcome::Ice {
+            if has_sample && (finding.outcome == Outcome::Ice || !self.passes_too(finding, program))
+            {
                 continue;
             }
 
             let mut failures = self.failures_of(finding, program);
-            if has_sample && !self.passes_too(program, &failures) {
-                continue;
-            }
             failures.sort_by_key(|record| index.conditions(record).cell.toolchain);
 
             for records in failures.chunk_by(|a, b| {

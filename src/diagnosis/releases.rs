@@ -5,7 +5,7 @@
 
 use crate::{
     index::{Index, ProgramId, Record, ToolchainId},
-    model::{compare_releases, release_series},
+    model::{release_order, release_series},
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -35,10 +35,8 @@ impl ReleaseOrder {
         }
 
         let label = |id: ToolchainId| index.labels.toolchain(id);
-        toolchains.sort_by(|&a, &b| {
-            let by_compiler = label(a).compiler.cmp(&label(b).compiler);
-            by_compiler.then_with(|| compare_releases(&label(a).version, &label(b).version))
-        });
+        toolchains
+            .sort_by_cached_key(|&id| (&label(id).compiler, release_order(&label(id).version)));
 
         let series_of = |id| (&label(id).compiler, release_series(&label(id).version));
         for (series, alike) in toolchains

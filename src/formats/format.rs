@@ -82,6 +82,11 @@ pub trait Parser: Send {
 pub trait Sink {
     fn run(&mut self, run: &Run, position: Position);
 
+    /// The same as `run`, from a parser that knows how the run differs from the one before it.
+    fn following_run(&mut self, run: &Run, position: Position, _novelty: Novelty) {
+        self.run(run, position);
+    }
+
     /// A line that gave no run, or that had something wrong beside its run.
     fn skip(&mut self, line: u32, error: ParseError);
 
@@ -93,12 +98,23 @@ pub trait Sink {
     }
 }
 
+/// The most that tells a run from the one before it. Each step includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Novelty {
+    /// Which program it is, and when and where it ran. None of that decides an outcome.
+    Identity,
+    /// What it printed.
+    Output,
+    #[default]
+    Anything,
+}
+
 /// How much of a run a sink looks at. A parser may leave out the rest.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Needs {
     #[default]
     Everything,
-    /// Not its node, its time or its seconds. They differ in every row, and decide no outcome.
+    /// Not its node or its seconds. They differ in every row, and decide no outcome.
     WhatIsIndexed,
 }
 

@@ -24,7 +24,7 @@ mod tests;
 mod time;
 
 pub use file::{Content, LineReader, Opened, ResultFile, WholeReader};
-pub use format::{Needs, ParseError, PassedOver, Sink, UNFINISHED_REPORT};
+pub use format::{Needs, Novelty, ParseError, PassedOver, Sink, UNFINISHED_REPORT};
 pub use names::{is_likely_report, is_named_as_rows, may_hold_results};
 pub use native::to_row;
 pub use offtarget::affected_folder;

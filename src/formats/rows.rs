@@ -94,6 +94,7 @@ impl Parser for RowsParser {
             return Ok(());
         }
 
+        let whole_text = simdutf8::basic::from_utf8(&chunk.bytes);
         let mut native = RowReader::new(sink.needs());
         for line in chunk.lines() {
             if line.bytes.trim_ascii().is_empty() {
@@ -105,13 +106,19 @@ impl Parser for RowsParser {
                 bytes: line.offset..line.offset + line.bytes.len() as u64,
                 part,
             };
-            if let Ok(text) = simdutf8::basic::from_utf8(line.bytes)
-                && let Ok(run) = native.read(text)
+            let start = (line.offset - chunk.offset) as usize;
+            let text = match whole_text {
+                Ok(text) => Ok(&text[start..start + line.bytes.len()]),
+                Err(_) => simdutf8::basic::from_utf8(line.bytes),
+            };
+            if let Ok(text) = text
+                && let Ok(row) = native.read(text)
             {
-                sink.run(run, position(0));
+                sink.following_run(row.run, position(0), row.novelty);
                 continue;
             }
 
+            native = RowReader::new(sink.needs());
             let salvage = self.salvage(line.bytes);
             for (part, run) in (0..).zip(&salvage.runs) {
                 sink.run(run, position(part));
@@ -203,7 +210,7 @@ impl RowsParser {
 
     fn read_any_dialect(&self, text: &str) -> Result<Vec<Run>, ParseError> {
         let why_not_native = match RowReader::default().read(text) {
-            Ok(run) => return Ok(vec![run.clone()]),
+            Ok(row) => return Ok(vec![row.run.clone()]),
             Err(cause) => cause,
         };
 

@@ -324,8 +324,8 @@ proptest! {
         prop_assert!(reader.read(&rows[0]).is_ok());
 
         for (before, row) in rows.iter().tuple_windows() {
-            let alone = RowReader::default().read(row).ok().cloned();
-            let in_turn = reader.read(row).ok().cloned();
+            let alone = RowReader::default().read(row).ok().map(|read| read.run.clone());
+            let in_turn = reader.read(row).ok().map(|read| read.run.clone());
             prop_assert_eq!(in_turn, alone, "{} after {}", row, before);
         }
     }
@@ -336,12 +336,12 @@ proptest! {
         let mut reader = RowReader::new(Needs::WhatIsIndexed);
 
         for row in &rows {
-            let mut whole = RowReader::default().read(row).ok().cloned();
+            let mut whole = RowReader::default().read(row).ok().map(|read| read.run.clone());
             if let Some(run) = &mut whole {
                 run.platform.node = None;
                 run.observation.seconds = None;
             }
-            prop_assert_eq!(reader.read(row).ok().cloned(), whole, "{}", row);
+            prop_assert_eq!(reader.read(row).ok().map(|read| read.run.clone()), whole, "{}", row);
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use super::{FileId, SourceHash, files::SkippedLines, record::RunAttributes};
 use crate::{
-    formats::TimeReader,
+    formats::{Novelty, TimeReader},
     model::{Position, Run, RunTime, Target, Toolchain},
     signature::{Classification, Kind, Signature},
     text::OrEmpty,
@@ -30,8 +30,6 @@ pub struct Batch {
     known_signatures: HashMap<String, usize>,
     /// Reused for each row's key into `known_conditions`.
     key: Vec<u8>,
-    /// The key of the last row, which the next nearly always shares.
-    last_key: Vec<u8>,
     times: TimeReader,
 }
 
@@ -83,7 +81,24 @@ impl Batch {
         }
     }
 
-    pub fn add(&mut self, run: &Run, classification: Classification, position: Position) {
+    /// Makes room for so many runs.
+    pub fn reserve(&mut self, runs: usize) {
+        const USUAL_NAME_LENGTH: usize = 24;
+        const MOST_RUNS: usize = 4096;
+
+        let runs = runs.min(MOST_RUNS);
+        self.rows.reserve(runs);
+        self.names.reserve(runs * USUAL_NAME_LENGTH);
+    }
+
+    /// `novelty` is how the run differs from the last one that was added.
+    pub fn add(
+        &mut self,
+        run: &Run,
+        classification: &Classification,
+        position: Position,
+        novelty: Novelty,
+    ) {
         let program = &run.program;
         if let Some(controlled) = &program.control_of
             && *controlled != program.name
@@ -107,7 +122,7 @@ impl Batch {
         self.names.push_str(&program.name);
         let row = BatchRow {
             name_end: self.names.len(),
-            conditions: self.intern_conditions(run, &classification),
+            conditions: self.intern_conditions(run, classification, novelty),
             verdict: match classification {
                 Classification::Pass => BatchOutcome::Pass,
                 Classification::Built(_) => BatchOutcome::Built,
@@ -137,7 +152,7 @@ impl Batch {
         }
     }
 
-    fn intern_signature(&mut self, signature: Arc<Signature>) -> usize {
+    fn intern_signature(&mut self, signature: &Arc<Signature>) -> usize {
         // A wording that comes earlier in the alphabet has to reach the index too.
         if let Some(&known) = self.known_signatures.get(&signature.id)
             && self.signatures[known].title <= signature.title
@@ -147,21 +162,26 @@ impl Batch {
 
         let position = self.signatures.len();
         self.known_signatures.insert(signature.id.clone(), position);
-        self.signatures.push(signature);
+        self.signatures.push(signature.clone());
         position
     }
 
-    fn intern_conditions(&mut self, run: &Run, classification: &Classification) -> usize {
+    fn intern_conditions(
+        &mut self,
+        run: &Run,
+        classification: &Classification,
+        novelty: Novelty,
+    ) -> usize {
         let failed_to_build = run.failed_to_build(classification.outcome());
-        write_key(run, &mut self.key);
-        self.key.push(failed_to_build.into());
-        if let Some(last) = self.rows.last()
-            && self.key == self.last_key
+        if novelty < Novelty::Anything
+            && let Some(last) = self.rows.last()
+            && self.conditions[last.conditions].attributes.failed_to_build == failed_to_build
         {
             return last.conditions;
         }
 
-        self.last_key.clone_from(&self.key);
+        write_key(run, &mut self.key);
+        self.key.push(failed_to_build.into());
         if let Some(&known) = self.known_conditions.get(&self.key) {
             return known;
         }

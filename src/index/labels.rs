@@ -89,10 +89,21 @@ impl Labels {
 
     pub(super) fn add_toolchain_of_run(&mut self, toolchain: &Toolchain) -> ToolchainId {
         let id = self.intern_toolchain(toolchain);
-        if self.of_runs.toolchains.insert(toolchain.clone()) {
+        if self.of_runs.toolchains.insert(toolchain.clone()) && self.is_spelled_otherwise(toolchain)
+        {
             self.respell();
         }
         id
+    }
+
+    /// Whether a label has this compiler or this version in other capitals. A nightly build brings
+    /// a new label each day, and nearly never a new spelling.
+    fn is_spelled_otherwise(&self, new: &Toolchain) -> bool {
+        let differs_in_case = |a: &str, b: &str| a != b && a.eq_ignore_ascii_case(b);
+        self.toolchains.values().any(|known| {
+            differs_in_case(&known.compiler, &new.compiler)
+                || differs_in_case(&known.version, &new.version)
+        })
     }
 
     pub(super) fn add_target_of_run(&mut self, target: &Target) -> TargetId {

@@ -1,5 +1,7 @@
 //! A table of numbers in which each column takes only as many bytes as its numbers differ by.
 
+use itertools::Itertools;
+
 /// Rows of `N` numbers, which can no longer be changed.
 pub struct PackedRows<const N: usize> {
     columns: [PackedColumn; N],
@@ -24,20 +26,25 @@ const WORD: usize = size_of::<u64>();
 impl<const N: usize> PackedRows<N> {
     /// There is at least one row.
     pub fn new(rows: &[[u64; N]]) -> Self {
-        let mut columns = [PackedColumn::default(); N];
+        let mut columns = PackedColumn::fitting(rows);
         let mut row_length = 0;
-
-        for (number, column) in columns.iter_mut().enumerate() {
-            *column = PackedColumn::fitting(rows.iter().map(|row| row[number]));
+        for column in &mut columns {
             column.offset = row_length as u8;
             row_length += usize::from(column.width);
         }
 
+        // Most columns take no room.
+        let stored = columns
+            .into_iter()
+            .enumerate()
+            .filter(|(_, column)| column.width > 0)
+            .collect_vec();
+
         // Each word runs over into the numbers after it, which are written later.
         let mut bytes = vec![0; rows.len() * row_length + WORD];
         for (position, row) in rows.iter().enumerate() {
-            for (column, number) in columns.iter().zip(row) {
-                let distance = number.wrapping_sub(column.origin(position));
+            for &(number, column) in &stored {
+                let distance = row[number].wrapping_sub(column.base);
                 let start = position * row_length + usize::from(column.offset);
                 bytes[start..start + WORD].copy_from_slice(&distance.to_le_bytes());
             }
@@ -50,6 +57,7 @@ impl<const N: usize> PackedRows<N> {
         }
     }
 
+    #[inline]
     pub fn get(&self, row: usize, column: usize) -> u64 {
         let column = self.columns[column];
         let start = row * self.row_length + usize::from(column.offset);
@@ -65,32 +73,41 @@ impl<const N: usize> PackedRows<N> {
 }
 
 impl PackedColumn {
-    fn fitting(numbers: impl Iterator<Item = u64>) -> Self {
-        let mut first = None;
-        let mut counts_up = true;
-        let mut least = u64::MAX;
-        let mut most = 0;
-
-        for (row, number) in numbers.enumerate() {
-            counts_up &= number.wrapping_sub(row as u64) == *first.get_or_insert(number);
-            least = least.min(number);
-            most = most.max(number);
+    fn fitting<const N: usize>(rows: &[[u64; N]]) -> [Self; N] {
+        // The bits in which a column ever differs from its first number, and from counting up.
+        let first = rows[0];
+        let mut differing = [0; N];
+        let mut off_count = [0; N];
+        for (position, row) in rows.iter().enumerate() {
+            for column in 0..N {
+                differing[column] |= row[column] ^ first[column];
+                off_count[column] |= row[column].wrapping_sub(position as u64) ^ first[column];
+            }
         }
 
-        if counts_up {
-            return Self {
-                base: first.unwrap_or(0),
-                step: 1,
+        std::array::from_fn(|column| {
+            if differing[column] == 0 || off_count[column] == 0 {
+                return Self {
+                    base: first[column],
+                    step: u8::from(differing[column] != 0),
+                    ..Self::default()
+                };
+            }
+
+            let mut least = u64::MAX;
+            let mut most = 0;
+            for row in rows {
+                least = least.min(row[column]);
+                most = most.max(row[column]);
+            }
+
+            let bits = u64::BITS - (most - least).leading_zeros();
+            Self {
+                base: least,
+                width: bits.div_ceil(u8::BITS) as u8,
                 ..Self::default()
-            };
-        }
-
-        let bits = u64::BITS - (most - least).leading_zeros();
-        Self {
-            base: least,
-            width: bits.div_ceil(u8::BITS) as u8,
-            ..Self::default()
-        }
+            }
+        })
     }
 
     fn origin(self, row: usize) -> u64 {

@@ -24,6 +24,11 @@ pub fn compare_releases(a: &str, b: &str) -> Ordering {
     Release::parse(a).cmp(&Release::parse(b))
 }
 
+/// Orders releases as `compare_releases` does. With it, a sort reads each release only once.
+pub fn release_order(text: &str) -> impl Ord + use<> {
+    Release::parse(text)
+}
+
 /// Whether `new` is known to be later than `old`. Only then can a pass of `new` mend `old`.
 pub fn is_later_release(new: &str, old: &str) -> bool {
     let new = Release::parse(new);

@@ -63,7 +63,9 @@ impl ResultLog {
     pub fn note(&self, digest: String, verdict: CandidateResult) {
         let entry = TriedCandidate { digest, verdict };
         watch::append_line(&self.path, &serde_json::json!(entry).to_string()).ok();
-        self.verdicts.borrow_mut().insert(entry.digest, entry.verdict);
+        self.verdicts
+            .borrow_mut()
+            .insert(entry.digest, entry.verdict);
     }
 
     pub fn discard(&self) {

@@ -7,8 +7,9 @@ use super::{
 use std::{
     collections::VecDeque,
     fs::Metadata,
-    io::{self, Read, Seek, SeekFrom},
+    io::{self, ErrorKind, Read},
     ops::Range,
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -33,18 +34,21 @@ struct UnpackedFile {
 
 impl Fetcher {
     /// Calls `take` with each range and its bytes. The ranges ascend and do not overlap.
-    /// A range past the end of a file that has shrunk gives fewer bytes, or none.
+    /// A range past the end of a file that has shrunk gives fewer bytes, or is left out.
     pub fn fetch(
         &mut self,
         path: &Path,
         ranges: &[Range<u64>],
         take: &mut dyn FnMut(&Range<u64>, &[u8]),
     ) -> io::Result<()> {
-        let mut file = open(path)?;
+        let file = open(path)?;
         if !is_packed(path) {
             for range in ranges {
-                file.seek(SeekFrom::Start(range.start))?;
-                take(range, &read_range(&mut file, range)?);
+                let mut bytes = vec![0; (range.end - range.start) as usize];
+                match file.read_exact_at(&mut bytes, range.start) {
+                    Err(error) if error.kind() == ErrorKind::UnexpectedEof => {}
+                    result => take(range, result.map(|()| &bytes)?),
+                }
             }
             return Ok(());
         }

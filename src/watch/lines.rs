@@ -1,13 +1,22 @@
 //! Cuts a stream of bytes into chunks of whole lines, and keeps count of where they lie.
 
 use super::LONGEST_LINE;
+use parking_lot::Mutex;
 use std::{
     io::{self, Read},
     mem,
-    sync::mpsc::{self, Sender},
 };
 
 const CHUNK_BYTES: usize = 256 << 10;
+
+/// A buffer also holds the start of a line that the chunk before it ended in.
+const BUFFER_BYTES: usize = CHUNK_BYTES + (16 << 10);
+
+const MOST_SPARE_BUFFERS: usize = 16;
+
+/// The buffers of chunks that have been parsed. Using them again saves the page faults of fresh
+/// memory, which would take a tenth of the time for a campaign of many files.
+static SPARE_BUFFERS: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 /// What reading a file of lines gives, one after another.
 pub enum Piece {
@@ -23,7 +32,8 @@ pub struct Chunk {
     pub bytes: Vec<u8>,
     pub offset: u64,
     pub first_line: u32,
-    recycler: Option<Sender<Vec<u8>>>,
+    /// How many lines end in it, if they have been counted.
+    pub line_count: u32,
 }
 
 /// One line of a chunk, without its newline.
@@ -40,7 +50,7 @@ impl Chunk {
             bytes,
             offset: 0,
             first_line: 1,
-            recycler: None,
+            line_count: 0,
         }
     }
 
@@ -63,11 +73,22 @@ impl Chunk {
 }
 
 impl Drop for Chunk {
-    /// Hands the memory back to the splitter, which spares it the page faults of fresh memory.
     fn drop(&mut self) {
-        if let Some(recycler) = &self.recycler {
-            self.bytes.clear();
-            recycler.send(mem::take(&mut self.bytes)).ok();
+        keep_as_spare(mem::take(&mut self.bytes));
+    }
+}
+
+fn empty_buffer() -> Vec<u8> {
+    let spare = SPARE_BUFFERS.lock().pop();
+    spare.unwrap_or_else(|| Vec::with_capacity(BUFFER_BYTES))
+}
+
+fn keep_as_spare(mut buffer: Vec<u8>) {
+    if buffer.capacity() == BUFFER_BYTES {
+        let mut spare = SPARE_BUFFERS.lock();
+        if spare.len() < MOST_SPARE_BUFFERS {
+            buffer.clear();
+            spare.push(buffer);
         }
     }
 }
@@ -95,8 +116,7 @@ impl LineSplitter {
         is_whole: fn(&[u8]) -> bool,
         emit: &mut dyn FnMut(Piece),
     ) -> io::Result<()> {
-        let (recycler, spare_buffers) = mpsc::channel();
-        let mut buffer = Vec::new();
+        let mut buffer = empty_buffer();
         self.unfinished_line = None;
 
         loop {
@@ -108,9 +128,9 @@ impl LineSplitter {
 
             let has_newline = self.drop_long_line(&mut buffer, carried, emit);
             if has_newline && let Some(last) = memchr::memrchr(b'\n', &buffer) {
-                let mut rest: Vec<u8> = spare_buffers.try_recv().unwrap_or_default();
+                let mut rest = empty_buffer();
                 rest.extend(buffer.drain(last + 1..));
-                emit(self.chunk(buffer, recycler.clone()));
+                emit(self.chunk(buffer));
                 buffer = rest;
             }
 
@@ -120,10 +140,14 @@ impl LineSplitter {
         }
 
         if is_whole(&buffer) {
-            emit(self.chunk(buffer, recycler));
-        } else if !buffer.trim_ascii().is_empty() {
+            emit(self.chunk(buffer));
+            return Ok(());
+        }
+
+        if !buffer.trim_ascii().is_empty() {
             self.unfinished_line = Some(self.newlines + 1);
         }
+        keep_as_spare(buffer);
         Ok(())
     }
 
@@ -160,7 +184,7 @@ impl LineSplitter {
         self.is_skipping_line = newline.is_none();
     }
 
-    fn chunk(&mut self, bytes: Vec<u8>, recycler: Sender<Vec<u8>>) -> Piece {
+    fn chunk(&mut self, bytes: Vec<u8>) -> Piece {
         let offset = self.offset;
         let first_line = self.newlines + 1;
 
@@ -175,7 +199,7 @@ impl LineSplitter {
             bytes,
             offset,
             first_line,
-            recycler: Some(recycler),
+            line_count: newlines as u32,
         })
     }
 }

@@ -5,10 +5,10 @@ use crate::{
     campaign::{Event, LoadProgress},
     exec::node,
     findings::Update,
-    formats::{LineReader, Needs, ParseError, Sink, WholeReader},
+    formats::{LineReader, Needs, Novelty, ParseError, Sink, WholeReader},
     index::{Batch, FileId},
     model::{Position, Run},
-    signature::{Classifier, Rules},
+    signature::{Classification, Classifier, Rules},
     watch::Chunk,
 };
 use std::{
@@ -186,6 +186,8 @@ struct BatchSink<'c, 'r> {
     batch: Box<Batch>,
     classifier: &'c mut Classifier<'r>,
     filter: Option<&'c mut UnreportedFailures>,
+    /// That of the last run, which the batch has taken.
+    last: Option<Classification>,
 }
 
 impl<'c, 'r> BatchSink<'c, 'r> {
@@ -198,10 +200,12 @@ impl<'c, 'r> BatchSink<'c, 'r> {
             batch: Box::new(Batch::new(file)),
             classifier,
             filter,
+            last: None,
         }
     }
 
     fn take_lines(mut self, reader: &mut LineReader, chunk: &Chunk) -> Box<Batch> {
+        self.batch.reserve(chunk.line_count as usize);
         if let Err(error) = reader.parse(chunk, &mut self) {
             self.skip(chunk.first_line, error);
         }
@@ -211,7 +215,18 @@ impl<'c, 'r> BatchSink<'c, 'r> {
 
 impl Sink for BatchSink<'_, '_> {
     fn run(&mut self, run: &Run, position: Position) {
-        let classification = self.classifier.classify(run);
+        self.following_run(run, position, Novelty::Anything);
+    }
+
+    fn following_run(&mut self, run: &Run, position: Position, mut novelty: Novelty) {
+        let classification = match self.last.take() {
+            Some(last) if novelty == Novelty::Identity => last,
+            Some(_) => self.classifier.classify(run),
+            None => {
+                novelty = Novelty::Anything;
+                self.classifier.classify(run)
+            }
+        };
 
         if let Some(filter) = &mut self.filter
             && !classification
@@ -220,7 +235,8 @@ impl Sink for BatchSink<'_, '_> {
         {
             return;
         }
-        self.batch.add(run, classification, position);
+        self.batch.add(run, &classification, position, novelty);
+        self.last = Some(classification);
     }
 
     /// A job that prints its rows prints other lines too, and those are no damage.

@@ -7,6 +7,7 @@ use crate::{
     marks::{Entry, MarkAction},
     model::{
         CuratedStatus, Status, Toolchain, compare_releases, is_later_release, is_numbered_release,
+        release_order,
     },
     text::non_empty,
     toolchain,
@@ -309,5 +310,5 @@ impl Claim {
 fn newest<'t>(releases: impl IntoIterator<Item = &'t Toolchain>) -> Option<&'t Toolchain> {
     releases
         .into_iter()
-        .max_by(|a, b| compare_releases(&a.version, &b.version))
+        .max_by_key(|toolchain| release_order(&toolchain.version))
 }

@@ -1,7 +1,7 @@
 //! The keys of a native row, and how each one's value goes into a run.
 
 use crate::{
-    formats::Needs,
+    formats::{Needs, Novelty},
     model::{Environment, Lang, Model, Oracle, Outcome, Run, Stage, signal_name},
     text,
 };
@@ -64,6 +64,30 @@ pub enum RowKey {
 }
 
 impl RowKey {
+    /// What a new value of this key changes about a run.
+    #[inline]
+    pub fn novelty(self) -> Novelty {
+        match self {
+            Self::Program
+            | Self::Source
+            | Self::SourceHash
+            | Self::Time
+            | Self::Node
+            | Self::Seconds
+            | Self::Ignored => Novelty::Identity,
+            Self::BuildLog | Self::Stdout | Self::Stderr => Novelty::Output,
+            _ => Novelty::Anything,
+        }
+    }
+
+    fn is_verbatim(self) -> bool {
+        matches!(
+            self,
+            Self::BuildLog | Self::Stdout | Self::Stderr | Self::SourceText
+        )
+    }
+
+    #[inline]
     pub fn is_needed(self, needs: Needs) -> bool {
         match self {
             Self::Ignored => false,
@@ -91,6 +115,7 @@ enum RowValue<'r> {
     Typed,
 }
 
+#[inline]
 fn field(run: &mut Run, key: RowKey) -> RowValue<'_> {
     match key {
         RowKey::Program => RowValue::Text(&mut run.program.name),
@@ -144,13 +169,36 @@ impl RunBuilder {
         }
     }
 
+    /// Gives a key another value. It is `clear` and `add`, but quicker where a text replaces a text.
+    #[inline]
+    pub fn set(&mut self, key: RowKey, value: &str) -> Result<()> {
+        let trimmed = if key.is_verbatim() {
+            value
+        } else {
+            trim(value)
+        };
+
+        if key != RowKey::Remark
+            && !trimmed.is_empty()
+            && let RowValue::Text(text) | RowValue::OptionalText(Some(text)) =
+                field(&mut self.run, key)
+        {
+            text.clear();
+            text.push_str(trimmed);
+            return Ok(());
+        }
+
+        self.clear(key);
+        self.add(key, value)
+    }
+
     /// Takes a key's value, or one item of it if it is a list.
     pub fn add(&mut self, key: RowKey, value: &str) -> Result<()> {
-        let is_verbatim = matches!(
-            key,
-            RowKey::BuildLog | RowKey::Stdout | RowKey::Stderr | RowKey::SourceText
-        );
-        let value = if is_verbatim { value } else { trim(value) };
+        let value = if key.is_verbatim() {
+            value
+        } else {
+            trim(value)
+        };
 
         // Release 2 had only this remark for what `untried_copy` now says.
         if key == RowKey::Remark

@@ -2,6 +2,7 @@
 
 mod fields;
 mod read;
+mod simple_values;
 mod write;
 
 pub use read::RowReader;
@@ -53,10 +54,10 @@ fn read_spread_rows(text: &str, mut take: impl FnMut(u32, &Run)) -> Result<(), P
         let rows: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or(vec![value]);
         for row in rows {
             let line = lines.line_of(row.get());
-            let run = reader.read(row.get()).map_err(|cause| {
+            let read = reader.read(row.get()).map_err(|cause| {
                 ParseError::at_line(line, format!("{cause}, so this file is not read"))
             })?;
-            take(line, run);
+            take(line, read.run);
         }
     }
     Ok(())

@@ -3,9 +3,12 @@
 //! Most fields of a row repeat the row before it byte for byte, and are not parsed again. The
 //! others are parsed with jiter, which takes half of serde_json's time.
 
-use super::fields::{RowKey, RunBuilder};
+use super::{
+    fields::{RowKey, RunBuilder},
+    simple_values,
+};
 use crate::{
-    formats::Needs,
+    formats::{Needs, Novelty},
     model::{Lang, Run},
     text::OrEmpty,
 };
@@ -25,8 +28,18 @@ pub struct RowReader<'a> {
     has_repeated_key: bool,
     /// The last row's own `lang`, as against one taken from its source's name.
     stated_lang: Option<Lang>,
-    /// jiter's buffer for strings with escapes.
-    unescaped: Vec<u8>,
+    /// Of the row in hand, as far as it has been read.
+    novelty: Novelty,
+    /// The buffers for strings with escapes: ours, and jiter's.
+    unescaped: String,
+    tape: Vec<u8>,
+}
+
+/// The run of a row.
+pub struct ReadRow<'r> {
+    pub run: &'r Run,
+    /// How it differs from the last row that this reader has read without an error.
+    pub novelty: Novelty,
 }
 
 /// A key and its value, as they were written.
@@ -53,12 +66,12 @@ impl<'a> RowReader<'a> {
     }
 
     /// The row's run, or why the line is not a row.
-    pub fn read(&mut self, line: &'a str) -> Result<&Run> {
+    pub fn read(&mut self, line: &'a str) -> Result<ReadRow<'_>> {
         if self.has_repeated_key {
             *self = Self::new(self.needs);
         }
 
-        self.builder.run.program.lang = self.stated_lang;
+        let last_lang = mem::replace(&mut self.builder.run.program.lang, self.stated_lang);
         if let Err(error) = self.read_fields(line) {
             *self = Self::new(self.needs);
             return Err(error);
@@ -70,9 +83,14 @@ impl<'a> RowReader<'a> {
             run.program.lang = Lang::of_file(run.program.source.or_empty());
         }
 
+        if run.program.lang != last_lang {
+            self.novelty = Novelty::Anything;
+        }
+
         ensure!(!run.program.name.is_empty(), "the row has no program");
         ensure!(!run.platform.compiler.is_empty(), "the row has no compiler");
-        Ok(run)
+        let novelty = mem::replace(&mut self.novelty, Novelty::Identity);
+        Ok(ReadRow { run, novelty })
     }
 
     fn read_fields(&mut self, line: &'a str) -> Result<()> {
@@ -121,6 +139,10 @@ impl<'a> RowReader<'a> {
 
     /// Reads the next key. None at the end of the row.
     fn read_head(&mut self, rest: &[u8], position: usize) -> Result<Option<Head>> {
+        if rest == b"}" && position > 0 && position == self.fields.len() {
+            return Ok(None);
+        }
+
         let mut parser = Jiter::new(rest);
         let name = if position == 0 {
             parser.next_object()?
@@ -143,6 +165,7 @@ impl<'a> RowReader<'a> {
 
     /// Forgets the last row's fields from the place where this row stops lining up with it.
     fn forget_from(&mut self, position: usize, new_key: Option<RowKey>) {
+        self.novelty = Novelty::Anything;
         for field in self.fields.drain(position..) {
             self.builder.clear(field.head.key);
         }
@@ -157,18 +180,27 @@ impl<'a> RowReader<'a> {
     /// Puts the value at the start of `text` into the run, and returns its length.
     fn read_value(&mut self, key: RowKey, text: &str) -> Result<usize> {
         let is_needed = key.is_needed(self.needs);
+        self.novelty = self.novelty.max(key.novelty());
+
+        if let Some(string) = simple_values::string(text, &mut self.unescaped) {
+            if is_needed {
+                self.builder.set(key, string.value)?;
+            }
+            return Ok(string.length);
+        }
+
         if is_needed {
             self.builder.clear(key);
+        } else if let Some(length) = simple_values::number_length(text.as_bytes()) {
+            return Ok(length);
         }
+        self.parse_value(key, text)
+    }
 
-        if let Some(plain) = PlainString::at_start_of(text) {
-            if is_needed {
-                self.builder.add(key, plain.value)?;
-            }
-            return Ok(plain.length);
-        }
-
-        let buffer = mem::take(&mut self.unescaped);
+    /// The same for any value, into a field that has been cleared.
+    fn parse_value(&mut self, key: RowKey, text: &str) -> Result<usize> {
+        let is_needed = key.is_needed(self.needs);
+        let buffer = mem::take(&mut self.tape);
         let mut parser = Jiter::with_tape(text.as_bytes(), buffer).with_allow_inf_nan();
 
         let next = parser.peek()?;
@@ -195,7 +227,7 @@ impl<'a> RowReader<'a> {
         }
 
         let length = parser.current_index();
-        self.unescaped = parser.into_tape();
+        self.tape = parser.into_tape();
         Ok(length)
     }
 
@@ -213,30 +245,6 @@ impl<'a> RowReader<'a> {
                     .add(key, str::from_utf8(parser.slice_to_current(start))?)
             }
         }
-    }
-}
-
-/// A string with no escape in it. Most are such, and are read sooner than a parser is set up.
-struct PlainString<'t> {
-    value: &'t str,
-    /// With its quotes, and the space before them.
-    length: usize,
-}
-
-impl<'t> PlainString<'t> {
-    fn at_start_of(text: &'t str) -> Option<Self> {
-        let inside = match text.as_bytes() {
-            [b' ', b'"', ..] => &text[2..],
-            [b'"', ..] => &text[1..],
-            _ => return None,
-        };
-
-        // A NUL is a part of the file that has not arrived, so the parser has to refuse it.
-        let end = memchr::memchr3(b'"', b'\\', 0, inside.as_bytes())?;
-        (inside.as_bytes()[end] == b'"').then(|| Self {
-            value: &inside[..end],
-            length: text.len() - inside.len() + end + 1,
-        })
     }
 }
 
