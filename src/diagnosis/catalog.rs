@@ -12,6 +12,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Deserialize;
+use std::borrow::Cow;
 
 id_types!(FeatureId);
 
@@ -176,9 +177,14 @@ impl FeatureCatalog {
 
     /// False for most generated names, and much quicker than reading the features out of a name.
     pub fn may_be_named_in(&self, program: &str) -> bool {
-        let file_name = text::base_name(program).to_ascii_lowercase();
-        let mut words = file_name.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let mut file_name = Cow::from(text::base_name(program));
+        if file_name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            file_name.to_mut().make_ascii_lowercase();
+        }
 
+        let mut words = file_name
+            .split(|letter: char| !letter.is_ascii_alphanumeric())
+            .filter(|word| word.starts_with(char::is_alphabetic));
         words.any(|word| {
             let mut models = [Model::Openmp, Model::Openacc].into_iter();
             models.any(|model| self.vocabulary(model).first_words.contains(word))

@@ -11,6 +11,7 @@ use crate::{
     signature::Kind,
     text,
 };
+use foldhash::HashMap;
 use itertools::{Itertools, chain};
 use regex::regex;
 use std::{hash::Hash, sync::Arc};
@@ -135,14 +136,19 @@ pub fn sets<K: Eq + Hash>(
     key_of: impl Fn(&Explained) -> Option<K>,
 ) -> Vec<Vec<usize>> {
     let key_at = |position: usize| explained[position].finding().key();
-    let keyed = explained.iter().enumerate().filter_map(|(position, own)| {
-        let standing = own.verdict.diagnosis.max(Diagnosis::Unexplained);
-        let finding = own.finding();
-        let key = (key_of(own)?, finding.fails_on(), finding.side, standing);
-        Some((key, position))
-    });
+    let mut by_key = HashMap::<_, Vec<usize>>::default();
+    for (position, member) in explained.iter().enumerate() {
+        if let Some(key) = key_of(member) {
+            let standing = member.verdict.diagnosis.max(Diagnosis::Unexplained);
+            let finding = member.finding();
+            by_key
+                .entry((key, &finding.compilers, finding.side, standing))
+                .or_default()
+                .push(position);
+        }
+    }
 
-    let mut sets = keyed.into_group_map().into_values().collect_vec();
+    let mut sets = by_key.into_values().collect_vec();
     for set in &mut sets {
         set.sort_by_key(|&position| key_at(position));
     }

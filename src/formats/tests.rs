@@ -331,6 +331,31 @@ proptest! {
     }
 
     #[test]
+fn a_row_is_no_less_novel_than_its_run_is(edits in vec(any_edit(), 1..12)) {
+        let rows = edited_rows(edits);
+        let mut reader = RowReader::default();
+        let mut last = Run::default();
+
+        for row in &rows {
+            let Ok(read) = reader.read(row) else { continue };
+            let run = read.run;
+            last.program.name.clone_from(&run.program.name);
+            last.program.source.clone_from(&run.program.source);
+            last.program.source_hash.clone_from(&run.program.source_hash);
+            last.platform.node.clone_from(&run.platform.node);
+            last.observation.time.clone_from(&run.observation.time);
+            last.observation.seconds = run.observation.seconds;
+            prop_assert!(read.novelty > Novelty::Identity || *run == last, "{}", row);
+
+            last.observation.build_log.clone_from(&run.observation.build_log);
+            last.observation.stdout.clone_from(&run.observation.stdout);
+            last.observation.stderr.clone_from(&run.observation.stderr);
+            prop_assert!(read.novelty > Novelty::Output || *run == last, "{}", row);
+            last = run.clone();
+        }
+    }
+
+    #[test]
     fn a_row_that_is_read_for_the_index_lacks_only_its_node_and_seconds(edits in vec(any_edit(), 1..12)) {
         let rows = edited_rows(edits);
         let mut reader = RowReader::new(Needs::WhatIsIndexed);

@@ -72,7 +72,7 @@ impl Records {
     }
 
     pub fn get(&self, position: usize) -> Record {
-        let number = |field| self.number(position, field);
+        let number = self.numbers_at(position);
 
         Record {
             program: ProgramId::new(number(Field::Program) as usize),
@@ -89,12 +89,12 @@ impl Records {
     /// The same program's record before this one.
     pub(super) fn previous(&self, record: &Record) -> RecordLink {
         RecordLink {
-            number: self.number(record.position as usize, Field::Previous) as u32,
+            number: self.numbers_at(record.position as usize)(Field::Previous) as u32,
         }
     }
 
     pub(super) fn place_of(&self, record: &Record) -> FilePosition {
-        let number = |field| self.number(record.position as usize, field);
+        let number = self.numbers_at(record.position as usize);
         let start = number(Field::Start);
 
         FilePosition {
@@ -131,10 +131,13 @@ impl Records {
         }
     }
 
-    fn number(&self, position: usize, field: Field) -> u64 {
+    /// A function that gives each field of one record.
+    #[inline]
+    fn numbers_at(&self, position: usize) -> impl Fn(Field) -> u64 {
         let row = position % PAGE_LENGTH;
+        let full_page = self.full_pages.get(position / PAGE_LENGTH);
 
-        match self.full_pages.get(position / PAGE_LENGTH) {
+        move |field| match full_page {
             Some(page) => page.get(row, field as usize),
             None => self.last_page[row][field as usize],
         }

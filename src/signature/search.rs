@@ -48,6 +48,8 @@ pub struct Found<'r> {
 struct Cache {
     /// None where the pattern does not match.
     by_window: HashMap<String, Option<Arc<Signature>>>,
+    /// By the part of the window that the pattern matches, which leaves out clocks and addresses.
+    by_match: HashMap<String, Arc<Signature>>,
     by_captures: HashMap<String, Arc<Signature>>,
 }
 
@@ -157,10 +159,17 @@ impl<'r> Searcher<'r> {
             return known.clone();
         }
 
-        let Some(captures) = rule.regex().ok()?.captures(&self.window) else {
+        // Finding a match is several times as quick as finding its captures.
+        let regex = rule.regex().ok()?;
+        let Some(matched) = regex.find(&self.window) else {
             remember(&mut cache.by_window, self.window.clone(), None);
             return None;
         };
+        if let Some(known) = cache.by_match.get(matched.as_str()) {
+            return Some(known.clone());
+        }
+
+        let captures = regex.captures_at(&self.window, matched.start())?;
         let found = RuleMatch {
             log,
             line_start,
@@ -183,6 +192,11 @@ impl<'r> Searcher<'r> {
             }
         };
 
+        remember(
+            &mut cache.by_match,
+            matched.as_str().into(),
+            signature.clone(),
+        );
         let window = self.window.clone();
         remember(&mut cache.by_window, window, Some(signature.clone()));
         Some(signature)

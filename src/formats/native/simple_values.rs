@@ -55,7 +55,7 @@ pub fn string<'t>(text: &'t str, buffer: &'t mut String) -> Option<SimpleString<
 
 /// How many bytes come before the first quote, backslash or NUL. A NUL is a part of the file that
 /// has not arrived, so the parser has to refuse it.
-#[inline]
+#[inline(always)]
 fn plain_length(bytes: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; WORD]);
     let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
