@@ -66,6 +66,11 @@ pub fn one_line(text: &str) -> String {
     clean(text).split_whitespace().join(" ")
 }
 
+/// The same as `list`, for things that are not text yet.
+pub fn list_of(items: &[impl ToString]) -> String {
+    list(&items.iter().map(ToString::to_string).collect_vec())
+}
+
 /// At most `width` columns, ending in an ellipsis if it was cut.
 pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {

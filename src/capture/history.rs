@@ -80,6 +80,10 @@ impl History {
         &self.commands[position]
     }
 
+    pub fn newest_first(&self) -> impl Iterator<Item = &ToolCall> {
+        self.commands.iter().rev()
+    }
+
     pub fn is_of_this_build(&self, position: usize) -> bool {
         position >= self.earlier_count
     }

@@ -5,6 +5,8 @@
 //! `save` repeats it on a copy of those and writes its row.
 
 mod command;
+mod execution;
+mod guess;
 mod history;
 mod project;
 mod rewrite;
@@ -92,7 +94,7 @@ pub fn capture(
     if let Some(execution) = execution
         && status == 0
     {
-        let executed = save::execute(execution, &history, results, context)?;
+        let executed = execution::execute(execution, &history, results, context)?;
         captured.status = executed.status;
         if let Some(failure) = executed.saved {
             captured.add(failure);

@@ -1,18 +1,23 @@
 //! All that stands behind one command: the commands that made its objects, archives and modules, and
 //! their sources and headers.
 
-use super::{command::ToolCall, history::History};
+use super::{
+    command::ToolCall,
+    guess::{self, ProjectSources},
+    history::History,
+};
 use crate::{
     exec::node,
     source::{Include, ProjectFiles, References, common_folder, normalised},
     text,
-    toolchain::{Argument, ArgumentKind},
+    toolchain::{Argument, ArgumentKind, FlagRole},
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use regex::regex;
 use std::{
+    cell::OnceCell,
     collections::BTreeSet,
     env,
     ffi::OsStr,
@@ -27,8 +32,10 @@ pub struct Project {
     pub files: ProjectFiles,
     /// For each object or library that a command takes, the file that one of `commands` makes.
     pub made: HashMap<PathBuf, PathBuf>,
-    /// The project's own objects and modules that no known command has made.
+    /// The project's own objects and modules that no known command has made, and whose source was not found.
     pub built_earlier: IndexSet<PathBuf>,
+    /// Those whose source was found. Their commands are guesses.
+    pub guessed: IndexSet<PathBuf>,
     /// The deepest folder that has the commands' folders and their sources.
     home: PathBuf,
 }
@@ -39,6 +46,12 @@ struct ProjectGatherer<'h> {
     /// Positions in the history.
     needed: BTreeSet<usize>,
     waiting: Vec<usize>,
+    /// They are looked for only if a command has to be guessed.
+    sources: OnceCell<ProjectSources>,
+    /// The object of each source that has a guessed command.
+    guessed_objects: HashMap<PathBuf, PathBuf>,
+    /// Each comes after those whose modules it uses.
+    guessed_commands: Vec<ToolCall>,
 }
 
 impl Project {
@@ -56,6 +69,9 @@ impl Project {
             project,
             needed: BTreeSet::new(),
             waiting: Vec::new(),
+            sources: OnceCell::new(),
+            guessed_objects: HashMap::default(),
+            guessed_commands: Vec::new(),
         };
 
         gatherer.follow(last);
@@ -65,7 +81,8 @@ impl Project {
 
         let mut project = gatherer.project;
         let needed = gatherer.needed.iter().map(|&at| history.get(at));
-        project.commands = needed.chain([last]).cloned().collect();
+        project.commands = gatherer.guessed_commands;
+        project.commands.extend(needed.chain([last]).cloned());
         project
     }
 
@@ -144,10 +161,10 @@ impl ProjectGatherer<'_> {
                 ArgumentKind::ForcedInclude if self.project.is_own(path) && path.is_file() => {
                     self.follow_source(path, command)
                 }
-                ArgumentKind::Object => self.follow_object(path),
+                ArgumentKind::Object => self.follow_object(path, command),
                 ArgumentKind::Library => {
                     if let Some(path) = self.project.own_library(&argument.value, &arguments) {
-                        self.follow_object(&path);
+                        self.follow_object(&path, command);
                     }
                 }
                 _ => {}
@@ -155,11 +172,11 @@ impl ProjectGatherer<'_> {
         }
     }
 
-    fn follow_object(&mut self, path: &Path) {
+    fn follow_object(&mut self, path: &Path, user: &ToolCall) {
         let makers = self.history.makers_of(path);
         let Some(&last) = makers.last() else {
             if self.project.is_own(path) {
-                self.project.built_earlier.insert(path.into());
+                self.guess_object(path, user);
             }
             return;
         };
@@ -250,8 +267,63 @@ impl ProjectGatherer<'_> {
         if !is_made_here
             && let Some(file) = files.find(|file| file.is_file() && self.project.is_own(file))
         {
-            self.project.built_earlier.insert(file);
+            self.guess_module(name, file, command);
         }
+    }
+
+    fn sources(&self) -> &ProjectSources {
+        self.sources
+            .get_or_init(|| ProjectSources::below(&self.project.home))
+    }
+
+    /// It is taken to have been compiled as the last source of its language was, or else as it is linked.
+    fn guess_object(&mut self, object: &Path, user: &ToolCall) {
+        let Some(source) = self
+            .sources()
+            .of_object(object)
+            .filter(|_| object.is_file())
+            .map(Path::to_owned)
+        else {
+            self.project.built_earlier.insert(object.into());
+            return;
+        };
+
+        let is_alike = |command: &&ToolCall| {
+            let mut languages = command
+                .sources()
+                .into_iter()
+                .map(|other| guess::lang_of(&other));
+            command.has(FlagRole::CompileOnly) && languages.contains(&guess::lang_of(&source))
+        };
+        let model = self.history.newest_first().find(is_alike).unwrap_or(user);
+        let made = self.guess_compile(model, &source, object);
+        self.project.made.insert(object.into(), made);
+        self.project.guessed.insert(object.into());
+    }
+
+    /// It is taken to have been compiled as its user is.
+    fn guess_module(&mut self, name: &str, file: PathBuf, user: &ToolCall) {
+        let near = user.sources().pop().unwrap_or_default();
+        let Some(source) = self.sources().of_module(name, &near).map(Path::to_owned) else {
+            self.project.built_earlier.insert(file);
+            return;
+        };
+
+        self.guess_compile(user, &source, &source.with_extension("o"));
+        self.project.guessed.insert(file);
+    }
+
+    /// Returns the source's object. That is another than `object` if the source has a command already.
+    fn guess_compile(&mut self, model: &ToolCall, source: &Path, object: &Path) -> PathBuf {
+        if let Some(known) = self.guessed_objects.get(source) {
+            return known.clone();
+        }
+
+        self.guessed_objects.insert(source.into(), object.into());
+        let command = guess::compile_like(model, source, object);
+        self.follow(&command);
+        self.guessed_commands.push(command);
+        object.into()
     }
 
     fn need(&mut self, position: usize) {

@@ -6,23 +6,23 @@
 use super::{
     TRACED_VARIABLE,
     command::ToolCall,
-    history::History,
+    execution::paths_named_by,
     project::Project,
     rewrite::{InputPlace, Rewriter},
 };
 use crate::{
     campaign::{Context, ProgramNames, RowsFile},
     config::Limits,
-    exec::{self, JobObservation, StopSignal, Workload, node},
-    model::{Build, HOST, Lang, Outcome, Run, UNKNOWN, Word},
+    exec::{StopSignal, Workload, node},
+    model::{HOST, Lang, Outcome, Run, UNKNOWN, Word},
     signature::{self, SourceLine},
-    source::{Source, name_below, normalised},
+    source::Source,
     text::{self, OrEmpty},
     toolchain::{self, ArgumentKind, FlagRole},
     trial::{self, Conclusion, Trial, Verdict},
-    watch,
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
+use indexmap::IndexSet;
 use itertools::Itertools;
 use regex::regex;
 use std::{
@@ -33,9 +33,6 @@ use std::{
 
 /// The user's own commands have no limit that we know of, but a repeat must not hang for ever.
 const LONGEST_BUILD_SECONDS: u64 = 24 * 3600;
-
-/// In bytes. This much of a script is searched for the files that it names.
-const LONGEST_SCRIPT: u64 = 1 << 20;
 
 /// A failure that a capture has written as a row.
 pub struct SavedFailure {
@@ -49,17 +46,11 @@ pub struct SavedFailure {
     pub remedies: Vec<String>,
 }
 
-/// What came of running the program of a captured build.
-pub struct Executed {
-    pub status: i32,
-    /// None if it has passed.
-    pub saved: Option<Result<SavedFailure>>,
-}
-
-struct Saver<'a> {
-    project: Project,
-    results: &'a Path,
-    context: &'a Context,
+/// Writes the row of one failure of a project.
+pub struct Saver<'a> {
+    pub project: Project,
+    pub results: &'a Path,
+    pub context: &'a Context,
 }
 
 /// `execution` is the command that was to run the build's program.
@@ -106,7 +97,8 @@ pub fn save_build(
         // gfortran does not say "no such file" of a module that it lacks.
         let lacks_a_file =
             regex!("(?i)can(?:no|')t (?:open|find)").is_match(&repeat.run.observation.build_log);
-        if repeat.verdict == Verdict::DifferentFailure && !lacks_a_file {
+        let is_whole = !lacks_a_file && saver.project.guessed.is_empty();
+        if repeat.verdict == Verdict::DifferentFailure && is_whole {
             return saver.write(described, repeat.run, None);
         }
         of_copy = Some(repeat.signature.map(|signature| signature.id.clone()));
@@ -125,151 +117,27 @@ pub fn save_build(
                 .into(),
         );
     } else if of_copy.is_some_and(|id| id != signature.map(|signature| signature.id.clone())) {
-        gap = Some("it does not fail in the same way in our copy of its files".into());
+        gap = unseen_builds(&saver.project.guessed).or(Some(
+            "it does not fail in the same way in our copy of its files".into(),
+        ));
     }
     saver.write(described, run, gap)
 }
 
-/// Runs the user's command where they are, and saves it if it fails. It is not run a second time,
-/// since it may write anywhere, so only a later rerun shows whether our copy has all that it needs.
-pub fn execute(
-    execution: &str,
-    history: &History,
-    results: &Path,
-    context: &Context,
-) -> Result<Executed> {
-    let observation = JobObservation {
-        run: Some(exec::run_attached(execution)?),
-        ..JobObservation::default()
-    };
-
-    let mut planned = Run::default();
-    planned.platform.gpu = Some(node::gpu().map_or(HOST.into(), |gpu| gpu.label().into()));
-    let trial = Trial::new(planned, Arc::default(), Limits::default());
-    let conclusion = trial::conclude(&trial, &observation, None, &context.rules);
-
-    let status = conclusion.run.observation.shell_status().unwrap_or(1) as i32;
-    if conclusion.signature.is_none() {
-        return Ok(Executed {
-            status,
-            saved: None,
-        });
-    }
-
-    let saved = save_execution(
-        execution,
-        &trial.run,
-        conclusion.run,
-        history,
-        results,
-        context,
-    );
-    Ok(Executed {
-        status: status.max(1),
-        saved: Some(saved),
-    })
-}
-
-/// `planned` says where it ran, and `observed` how it failed.
-fn save_execution(
-    execution: &str,
-    planned: &Run,
-    observed: Run,
-    history: &History,
-    results: &Path,
-    context: &Context,
-) -> Result<SavedFailure> {
-    let folder = env::current_dir()?;
-    let paths = paths_named_by(execution, &folder);
-    let link = paths.iter().find_map(|path| history.makers_of(path).pop());
-    let link = link.context("the run fails, but this capture has not seen its program being built: remove that, and capture its build too")?;
-
-    let mut project = Project::gather(history.get(link), history);
-    for path in paths
-        .iter()
-        .filter(|path| path.is_file() && history.makers_of(path).is_empty())
-    {
-        if project.is_own(path) {
-            project.files.read(path);
-        }
-    }
-
-    let saver = Saver {
-        project,
-        results,
-        context,
-    };
-    let mut described = saver.described_run();
-    // A processor that stands for a device is not the host.
-    if !toolchain::has_flag(
-        described.commands.build.or_empty(),
-        FlagRole::ProcessorAsDevice,
-    ) {
-        described.platform.gpu.clone_from(&planned.platform.gpu);
-    }
-    described.commands.run = Some(saver.execution_in_copy(execution, &folder));
-    described.program.is_untried_copy = true;
-
-    saver.write(described, observed, saver.gap_in_files())
-}
-
-/// The files that a command may name, itself or in its scripts.
-fn paths_named_by(execution: &str, folder: &Path) -> Vec<PathBuf> {
-    let paths = Build::parse(execution)
-        .arguments()
-        .map(|word| normalised(&folder.join(word)))
-        .collect_vec();
-    let in_scripts = paths
-        .iter()
-        .flat_map(|script| files_named_in(script, folder))
-        .collect_vec();
-    [paths, in_scripts].concat()
-}
-
-/// What the first line of a script names, such as `/usr/bin/env bash`.
-fn interpreter_of(script: &Path) -> Option<String> {
-    let line = String::from_utf8(
-        watch::read_start(script, 200)
-            .ok()?
-            .split(|&byte| byte == b'\n')
-            .next()?
-            .into(),
-    )
-    .ok()?;
-    Some(line.strip_prefix("#!")?.trim().into())
-}
-
-/// The files that a shell script names, such as the program that it starts.
-fn files_named_in(script: &Path, folder: &Path) -> Vec<PathBuf> {
-    let bytes = watch::read_start(script, LONGEST_SCRIPT).unwrap_or_default();
-    if !bytes.starts_with(b"#!") && script.extension() != Some("sh".as_ref()) {
-        return Vec::new();
-    }
-
-    let text = String::from_utf8_lossy(&bytes);
-    let words = regex!(r"[\w.+/-]+")
-        .find_iter(&text)
-        .map(|word| word.as_str());
-    let paths = words.unique().map(|word| normalised(&folder.join(word)));
-    paths
-        .filter(|path| path.is_file() && path.starts_with(folder))
-        .collect()
-}
-
 impl Saver<'_> {
-    fn top(&self) -> PathBuf {
+    pub fn top(&self) -> PathBuf {
         let commands = self.project.commands.iter();
         self.project
             .files
             .top_with(commands.flat_map(|command| command.paths(&[ArgumentKind::IncludeFolder])))
     }
 
-    fn rewriter(&self) -> Rewriter<'_> {
+    pub fn rewriter(&self) -> Rewriter<'_> {
         Rewriter::new(&self.project, InputPlace::Copy { top: self.top() })
     }
 
     /// It has labels and commands, but no results.
-    fn described_run(&self) -> Run {
+    pub fn described_run(&self) -> Run {
         let command = self.project.last();
         let mut run = Run::default();
         let build = self.rewriter().whole_build();
@@ -329,58 +197,16 @@ impl Saver<'_> {
         ProgramNames::open(self.results).name_for(&path, &wanted.to_string_lossy())
     }
 
-    fn gap_in_files(&self) -> Option<String> {
+    pub fn gap_in_files(&self) -> Option<String> {
         let project = &self.project;
-        if !project.built_earlier.is_empty() {
-            let here = env::current_dir().unwrap_or_default();
-            let name = |path: &PathBuf| {
-                path.strip_prefix(&here)
-                    .unwrap_or(path)
-                    .display()
-                    .to_string()
-            };
-            let names = project.built_earlier.iter().map(name).collect_vec();
-            return Some(format!(
-                "it needs {}, which this capture has not seen being built: rebuild from clean (such as with `make clean`) under capture",
-                text::first_few(&names)
-            ));
+        if let Some(gap) = unseen_builds(&project.built_earlier) {
+            return Some(gap);
         }
 
         Some(format!(
             "it needs a file that cannot be read: {}",
             project.files.unreadable.first()?
         ))
-    }
-
-    fn execution_in_copy(&self, execution: &str, folder: &Path) -> String {
-        let rewriter = self.rewriter();
-        let top = self.top();
-        let mut parsed = Build::parse(execution);
-
-        parsed.edit_commands(&mut |command| {
-            // The copy of a script is not executable, so its interpreter is named.
-            let interpreter = command
-                .arguments
-                .first()
-                .and_then(|word| interpreter_of(&folder.join(word.value())));
-
-            for word in &mut command.arguments {
-                let path = normalised(&folder.join(word.value()));
-                let real = crate::watch::real_path(&path);
-                if let Some(name) = rewriter.name_of(&path).or(rewriter.name_of(&real)) {
-                    word.written = format!("./{name}");
-                } else if self.project.files.contents.contains_key(&path) {
-                    word.written = name_below(&path, &top);
-                }
-            }
-
-            if let Some(interpreter) = interpreter {
-                command.arguments[0]
-                    .written
-                    .insert_str(0, &format!("{interpreter} ./"));
-            }
-        });
-        parsed.to_string()
     }
 
     /// The build has the variables that the failing command had, in the place of its modules.
@@ -451,7 +277,7 @@ impl Saver<'_> {
     }
 
     /// `run` has the labels and commands, and `observed` the results.
-    fn write(&self, mut run: Run, observed: Run, gap: Option<String>) -> Result<SavedFailure> {
+    pub fn write(&self, mut run: Run, observed: Run, gap: Option<String>) -> Result<SavedFailure> {
         run.observation = observed.observation;
         run.program.is_untried_copy |= gap.is_some();
         let explanation = signature::explain(&self.context.rules, &run);
@@ -487,6 +313,25 @@ impl Saver<'_> {
             gap,
         })
     }
+}
+
+/// Says that the capture lacks the commands of these files, if there are any.
+fn unseen_builds(files: &IndexSet<PathBuf>) -> Option<String> {
+    if files.is_empty() {
+        return None;
+    }
+
+    let here = env::current_dir().unwrap_or_default();
+    let name = |path: &PathBuf| {
+        path.strip_prefix(&here)
+            .unwrap_or(path)
+            .display()
+            .to_string()
+    };
+    Some(format!(
+        "it needs {}, which this capture has not seen being built: rebuild from clean (such as with `make clean`) under capture",
+        text::first_few(&files.iter().map(name).collect_vec())
+    ))
 }
 
 /// The loaded modules, and the variables that they do not stand for.

@@ -4,17 +4,17 @@
 //! is seen to work where it should behave alike. Otherwise the failure stays unexplained.
 
 use super::{
-    locate,
+    arithmetic, locate, optimiser,
     runs::Shown,
-    serial_faults, suspects,
+    shared_memory,
     threads::{self, RaceReport},
 };
 use crate::{
-    lab::{Lab, Specimen, with_flags},
-    model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Lang, Toolchain},
-    source::{Access, AccessKind, ConstructKind, DataFlow, FlowEdit, Storage, VariableShape},
+    lab::{Lab, Specimen, suspects},
+    model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Lang, Toolchain},
+    source::{ConstructKind, FlowEdit},
     text,
-    toolchain::{self, FlagEdit, FlagRole},
+    toolchain::FlagEdit,
     trial::TrialChange,
 };
 use anyhow::Result;
@@ -37,9 +37,9 @@ pub struct Cleared {
 
 /// How the other compilers fare with the program's directives, on the host.
 #[derive(Default)]
-struct Witnesses {
-    passing: Vec<Toolchain>,
-    failing: Vec<Toolchain>,
+pub struct Witnesses {
+    pub passing: Vec<Toolchain>,
+    pub failing: Vec<Toolchain>,
 }
 
 impl Cleared {
@@ -92,7 +92,7 @@ pub fn conclude(
     cleared.has_no_race = cleared.one_thread == Some(ChangeResult::SameFailure);
     let witnesses = ask_other_compilers(lab, specimen)?;
 
-    if let Some(answer) = by_arithmetic(lab, specimen, &cleared, &witnesses)? {
+    if let Some(answer) = arithmetic::explain(lab, specimen, &cleared, &witnesses)? {
         return Ok(answer);
     }
     if cleared.passes_with_one_thread()
@@ -105,7 +105,7 @@ pub fn conclude(
     }
 
     cleared.fails_without_copies =
-        specimen.has_separate_memory() && fails_in_shared_memory(lab, specimen)?;
+        specimen.has_separate_memory() && shared_memory::fails_there(lab, specimen)?;
     let may_be_compiler = shown == Shown::WithOwnCompiler
         && cleared.has_no_race
         && cleared.is_in_bounds
@@ -185,80 +185,6 @@ fn ask_other_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<Witnesses> 
     Ok(witnesses)
 }
 
-fn names(toolchains: &[Toolchain]) -> String {
-    text::list(&toolchains.iter().map(ToString::to_string).collect_vec())
-}
-
-/// The flags or the directives allow other roundings than the program does.
-fn by_arithmetic(
-    lab: &mut Lab,
-    specimen: &Specimen,
-    cleared: &Cleared,
-    witnesses: &Witnesses,
-) -> Result<Option<InquiryAnswer>> {
-    let trial = &specimen.trial;
-    if cleared.serial != ChangeResult::Passes {
-        return Ok(None);
-    }
-
-    if toolchain::has_flag(trial.build(), FlagRole::FastMath)
-        && lab.passes(
-            "without fast math",
-            &trial.with([TrialChange::Flags(FlagEdit::RemoveAll(FlagRole::FastMath))])?,
-        )?
-    {
-        let reason = "Its flags let the compiler change the results of arithmetic, and the program relies on those.";
-        return Ok(Some(
-            InquiryAnswer::new(Cause::Flags, reason).mended_by("dropping the flags for fast math"),
-        ));
-    }
-
-    if let Some(flag) = &trial.compiler().exact_arithmetic
-        && lab.passes(&format!("with {flag}"), &with_flags(trial, flag)?)?
-    {
-        let reason = "It relies on each product being rounded by itself, but a compiler may fuse it with a sum.";
-        let answer =
-            InquiryAnswer::new(Cause::Rounding, reason).mended_by(format!("adding {flag}"));
-        return Ok(Some(
-            answer.at(locate::guilty_regions(lab, specimen, trial)?),
-        ));
-    }
-
-    let sums = real_sums(specimen);
-    let Some(wider) = serial_faults::with_wider_tolerances(specimen)?.filter(|_| !sums.is_empty())
-    else {
-        return Ok(None);
-    };
-    let mend = "making its tolerances 1,000 times as wide";
-    if !lab.passes(mend, &wider)? {
-        return Ok(None);
-    }
-
-    // A compiler that loses one term of a long sum is also only a little off.
-    let answer = if witnesses.failing.is_empty() {
-        InquiryAnswer::doubting_program(
-            "Its results are only a little off. That may be the order of a sum, but no other compiler shows it.",
-        )
-    } else {
-        let reason = format!(
-            "A sum of real numbers comes out differently in another order, by more than the program allows. It fails with {} too.",
-            names(&witnesses.failing)
-        );
-        InquiryAnswer::new(Cause::Rounding, reason)
-    };
-    Ok(Some(answer.at(sums).mended_by(mend)))
-}
-
-fn real_sums(specimen: &Specimen) -> Vec<FaultLine> {
-    let mut sums = Vec::new();
-    for flow in &specimen.flows {
-        let summing = suspects::parallel_loops(flow)
-            .filter(|construct| serial_faults::sums_reals(flow, construct));
-        sums.extend(summing.map(|construct| flow.location(construct.head.start)));
-    }
-    sums
-}
-
 /// It passes with one thread.
 fn by_race(
     lab: &mut Lab,
@@ -278,12 +204,13 @@ fn by_race(
                 "It passes with one thread, and the thread sanitizer of {toolchain} finds a data race."
             );
             if !witnesses.failing.is_empty() {
-                reason += &format!(" It fails with {} too.", names(&witnesses.failing));
+                reason += &format!(" It fails with {} too.", text::list_of(&witnesses.failing));
             }
             Ok(Some(InquiryAnswer::new(Cause::Race, reason).at(locations)))
         }
         RaceReport::Clean => {
-            cleared.has_no_race = !witnesses.passing.is_empty() && real_sums(specimen).is_empty();
+            cleared.has_no_race =
+                !witnesses.passing.is_empty() && arithmetic::real_sums(specimen).is_empty();
             Ok(None)
         }
         _ => Ok(None),
@@ -312,98 +239,12 @@ fn needs_device(
 
     let reason = format!(
         "It passes on a device with a memory of its own, and fails with offloading off with {} too.",
-        names(&witnesses.failing)
+        text::list_of(&witnesses.failing)
     );
     Ok(Some(InquiryAnswer::without_cause(
         Diagnosis::NeedsDevice,
         reason,
     )))
-}
-
-fn fails_in_shared_memory(lab: &mut Lab, specimen: &Specimen) -> Result<bool> {
-    if lab
-        .once("with offloading off", &specimen.on_host()?)?
-        .result
-        == ChangeResult::SameFailure
-    {
-        return Ok(true);
-    }
-    if !specimen.has_processor_as_device() {
-        return Ok(false);
-    }
-
-    // That device follows a pointer that was never mapped into the host's own memory.
-    let edits = specimen.edits(without_copies);
-    let has_only_pointers = specimen.flows.iter().all(|flow| keeps_only_pointers(flow));
-    Ok(has_only_pointers
-        && lab
-            .once(
-                "with the host's own arrays on the device",
-                &specimen.edited(&specimen.trial, &edits)?,
-            )?
-            .result
-            == ChangeResult::SameFailure)
-}
-
-/// Leaves pointers unmapped, and copies all else both ways.
-fn without_copies(flow: &DataFlow) -> Vec<FlowEdit> {
-    let mut edits = Vec::new();
-
-    for construct in &flow.constructs {
-        if matches!(
-            construct.kind,
-            ConstructKind::Data
-                | ConstructKind::Enter
-                | ConstructKind::Exit
-                | ConstructKind::Update
-        ) {
-            edits.push(FlowEdit::DropDirective {
-                construct: construct.id,
-            });
-        } else if construct.kind == ConstructKind::Compute {
-            for (item, mapped) in construct
-                .items
-                .iter()
-                .enumerate()
-                .filter(|(_, item)| item.transfer().is_some())
-            {
-                edits.push(FlowEdit::DropItem {
-                    construct: construct.id,
-                    item,
-                });
-
-                let is_pointer = mapped.variable.is_some_and(|variable| {
-                    flow.variables[variable].shape == VariableShape::Pointer
-                });
-                if !is_pointer {
-                    edits.push(FlowEdit::AddClause {
-                        construct: construct.id,
-                        clause: construct.copy_clause(&mapped.name),
-                    });
-                }
-            }
-        }
-    }
-    edits
-}
-
-/// A variable that is declared for the device has a copy there that no clause of a region can undo.
-fn keeps_only_pointers(flow: &DataFlow) -> bool {
-    let is_global = |access: &Access| flow.variables[access.variable].storage == Storage::Global;
-    let has_declarations = flow
-        .constructs
-        .iter()
-        .any(|construct| construct.kind == ConstructKind::Declaration);
-    let has_odd_items = flow
-        .constructs
-        .iter()
-        .flat_map(|construct| &construct.items)
-        .any(|item| item.transfer().is_some() && item.variable.is_none());
-    let writes_global = flow
-        .accesses
-        .iter()
-        .any(|access| is_global(access) && access.kind != AccessKind::Read);
-    !(has_odd_items || (has_declarations && writes_global))
 }
 
 /// The program is seen to work where it should behave as it does in the failing run.
@@ -424,7 +265,7 @@ fn against_compiler(
         .trial
         .with([TrialChange::Flags(FlagEdit::Unoptimised)])?;
     if unoptimised.build() != specimen.trial.build() && lab.passes("at -O0", &unoptimised)? {
-        return by_optimiser(lab, specimen).map(Some);
+        return optimiser::explain(lab, specimen).map(Some);
     }
 
     // A mistake in the data clauses goes unseen on the host, and may by luck with another release.
@@ -434,7 +275,7 @@ fn against_compiler(
     if !witnesses.passing.is_empty() {
         return Ok(Some(blame(format!(
             "{own} gets it wrong, and it passes with {}.",
-            names(&witnesses.passing)
+            text::list_of(&witnesses.passing)
         ))));
     }
     for other in specimen.other_releases() {
@@ -527,57 +368,6 @@ fn by_implied_clause(lab: &mut Lab, specimen: &Specimen) -> Result<Option<Inquir
     Ok(None)
 }
 
-/// It passes unoptimised.
-fn by_optimiser(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryAnswer> {
-    // An optimiser may assume that the program does not do what these flags allow.
-    for lenience in &specimen.trial.compiler().leniences {
-        if lab.passes(
-            &format!("with {}", lenience.flag),
-            &with_flags(&specimen.trial, &lenience.flag)?,
-        )? {
-            let reason = format!(
-                "It passes with {}, so it may {}, which its language forbids.",
-                lenience.flag, lenience.allows
-            );
-            let answer = InquiryAnswer::doubting_program(reason);
-            return Ok(answer.mended_by(format!("adding {}", lenience.flag)));
-        }
-    }
-    if let Some(location) = specimen
-        .flows
-        .iter()
-        .find_map(|flow| aliased_argument(flow))
-    {
-        let reason = "It passes at -O0, but one array is passed twice in this call. An optimiser may assume that the two do not overlap.";
-        return Ok(InquiryAnswer::doubting_program(reason).at([location]));
-    }
-
-    let mend = match locate::guilty_optimisations(lab, specimen)? {
-        Some(flags) => format!("adding {flags}"),
-        None => "building at -O0".into(),
-    };
-    let reason = format!(
-        "{} gets it right unoptimised, and wrong when it optimises.",
-        specimen.toolchain()
-    );
-    Ok(InquiryAnswer::new(Cause::Compiler, reason).mended_by(mend))
-}
-
-fn aliased_argument(flow: &DataFlow) -> Option<FaultLine> {
-    if !flow.dialect.is_fortran() && !flow.file.text().contains("restrict") {
-        return None;
-    }
-
-    let passed = flow.accesses.iter().filter(|access| {
-        access.kind == AccessKind::Passed
-            && flow.variables[access.variable].shape != VariableShape::Scalar
-    });
-    let twice = passed
-        .duplicates_by(|access| (access.variable, access.statement.start))
-        .next()?;
-    Some(flow.location(twice.at))
-}
-
 fn unexplained(
     specimen: &Specimen,
     cleared: &Cleared,
@@ -595,12 +385,15 @@ fn unexplained(
         sentences.push("It passes with one thread.".into());
     }
     if !witnesses.failing.is_empty() {
-        sentences.push(format!("It fails with {} too.", names(&witnesses.failing)));
+        sentences.push(format!(
+            "It fails with {} too.",
+            text::list_of(&witnesses.failing)
+        ));
     }
     if !witnesses.passing.is_empty() {
         sentences.push(format!(
             "It passes on the host with {}.",
-            names(&witnesses.passing)
+            text::list_of(&witnesses.passing)
         ));
     }
     // Nearly every bug of a GPU's code needs several threads, and no sanitizer looks there. So on a

@@ -4,8 +4,11 @@ use super::locate;
 use crate::{
     exec::node,
     lab::{Lab, Specimen, halve},
-    model::{Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Outcome, Toolchain},
-    signature::Classifier,
+    model::{
+        Cause, ChangeResult, Diagnosis, FaultLine, InquiryAnswer, Outcome, Toolchain,
+        is_later_release,
+    },
+    signature::{Classifier, LinkedSymbol},
     text,
     toolchain::{self, Argument, ArgumentKind, FlagEdit, FlagRole},
     trial::TrialChange,
@@ -16,6 +19,8 @@ use regex::regex;
 
 /// The commands that add flags of their own, and show them when they are asked with `-show`.
 const MPI_WRAPPERS: [&str; 4] = ["mpicc", "mpicxx", "mpif90", "mpifort"];
+
+const ON_HOST: &str = "with offloading off";
 
 pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     let specimen = Specimen::new(lab.request.job.trial.with([TrialChange::BuildOnly])?);
@@ -29,6 +34,10 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
     }
     lab.trust_copy();
 
+    let answer = match by_remedy(lab, &specimen)? {
+        Some(answer) => answer,
+        None => by_flags_and_compilers(lab, &specimen)?,
+    };
     let mut locations = users_of_missing_symbol(lab, &specimen);
 
     // A compiler that crashes often names only the function, or the place that it had got to.
@@ -39,15 +48,14 @@ pub fn explain(lab: &mut Lab) -> Result<InquiryAnswer> {
             .any(|flow| flow.has_region_at(location))
     };
     let is_vague = lab.request.outcome == Outcome::Ice && !plain.locations.iter().any(is_in_region);
-    if is_vague || (locations.is_empty() && plain.locations.is_empty()) {
+
+    // Finding a region takes many builds, and no region is to blame for a flag that is missing.
+    let is_of_flags = answer.cause == Some(Cause::Flags) && answer.diagnosis.is_set_aside();
+    let has_no_place = locations.is_empty() && plain.locations.is_empty();
+    if is_vague || (has_no_place && !is_of_flags) {
         locations.extend(locate::guilty_regions(lab, &specimen, &specimen.trial)?);
     }
     locations.extend(plain.locations);
-
-    let answer = match by_remedy(lab, &specimen)? {
-        Some(answer) => answer,
-        None => by_flags_and_compilers(lab, &specimen)?,
-    };
     Ok(answer.at(locations))
 }
 
@@ -56,9 +64,9 @@ fn by_remedy(lab: &mut Lab, specimen: &Specimen) -> Result<Option<InquiryAnswer>
     let fitting = specimen.trial.compiler().remedies_for(&lab.request.failure);
     let own = specimen.toolchain();
 
-    let mut attempts = fitting.iter().map(|&remedy| vec![remedy]).collect_vec();
+    let mut attempts = fitting.iter().map(|remedy| vec![remedy]).collect_vec();
     if fitting.len() > 1 {
-        attempts.push(fitting);
+        attempts.push(fitting.iter().collect());
     }
 
     for remedies in attempts {
@@ -100,42 +108,8 @@ fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryA
     let own = specimen.toolchain();
     let dropped = flag_to_drop(lab, specimen)?;
 
-    let mut builders: Vec<Toolchain> = Vec::new();
-    let mut refusers: Vec<Toolchain> = Vec::new();
-    for other in specimen
-        .other_releases()
-        .into_iter()
-        .chain(specimen.other_compilers())
-    {
-        let place = if other.trial.run.on_host() == specimen.trial.run.on_host() {
-            ""
-        } else {
-            ", for the host"
-        };
-        match lab
-            .once(&format!("with {}{place}", other.toolchain), &other.trial)?
-            .result
-        {
-            ChangeResult::Passes if place.is_empty() || lab.request.outcome == Outcome::Ice => {
-                builders.push(other.toolchain)
-            }
-            ChangeResult::DifferentFailure | ChangeResult::SameFailure => {
-                refusers.push(other.toolchain)
-            }
-            _ => {}
-        }
-    }
-
-    let names = |toolchains: &[Toolchain]| {
-        text::list(&toolchains.iter().map(ToString::to_string).collect_vec())
-    };
-    let mut evidence = String::new();
-    if !builders.is_empty() {
-        evidence += &format!(" It builds with {}.", names(&builders));
-    }
-    if !refusers.is_empty() {
-        evidence += &format!(" It does not build with {} either.", names(&refusers));
-    }
+    let others = ask_other_toolchains(lab, specimen)?;
+    let evidence = others.sentences();
 
     let mut answer = if lab.request.outcome == Outcome::Ice {
         InquiryAnswer::new(
@@ -158,6 +132,19 @@ fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryA
                 ..InquiryAnswer::new(Cause::Flags, reason)
             }
         }
+    } else if others.overrule(&own) {
+        InquiryAnswer::new(
+            Cause::Compiler,
+            format!(
+                "{own} refuses what a later release and another compiler both accept.{evidence}"
+            ),
+        )
+    } else if let Some(symbol) = symbol_of_compiler(lab, specimen)? {
+        let reason = format!(
+            "{own} has put a call of `{symbol}` into the device's code, and links no library that has it. \
+The program does not name it, and links with offloading off.{evidence}"
+        );
+        InquiryAnswer::new(Cause::Compiler, reason)
     } else {
         InquiryAnswer::without_cause(
             Diagnosis::Unexplained,
@@ -168,10 +155,113 @@ fn by_flags_and_compilers(lab: &mut Lab, specimen: &Specimen) -> Result<InquiryA
     answer.flags_to_drop = dropped.iter().map(|flag| flag.text.clone()).collect();
     answer.mend = dropped
         .map(|flag| format!("dropping {}", flag.text))
-        .or(builders
+        .or(others
+            .accepting
             .first()
             .map(|other| format!("building with {other}")));
     Ok(answer)
+}
+
+/// How the other installed releases and compilers fare with a build.
+#[derive(Default)]
+struct OtherBuilds {
+    accepting: Vec<Toolchain>,
+    refusing: Vec<Toolchain>,
+}
+
+impl OtherBuilds {
+    fn sentences(&self) -> String {
+        let mut sentences = String::new();
+        if !self.accepting.is_empty() {
+            sentences += &format!(" It builds with {}.", text::list_of(&self.accepting));
+        }
+        if !self.refusing.is_empty() {
+            sentences += &format!(
+                " It does not build with {} either.",
+                text::list_of(&self.refusing)
+            );
+        }
+        sentences
+    }
+
+    /// One lenient compiler says little. But the vendor has changed its mind, and another agrees.
+    fn overrule(&self, own: &Toolchain) -> bool {
+        let is_later = |other: &Toolchain| {
+            other.compiler == own.compiler && is_later_release(&other.version, &own.version)
+        };
+        self.accepting.iter().any(is_later)
+            && self
+                .accepting
+                .iter()
+                .any(|other| other.compiler != own.compiler)
+    }
+}
+
+fn ask_other_toolchains(lab: &mut Lab, specimen: &Specimen) -> Result<OtherBuilds> {
+    // A build for the host says something about a failure for a device only if it can fail in that way too.
+    let mut specimen = specimen.clone();
+    let is_refused = matches!(
+        lab.request.outcome,
+        Outcome::Rejected | Outcome::Unsupported
+    );
+    if is_refused
+        && specimen.has_separate_memory()
+        && let Ok(on_host) = specimen.on_host()
+        && lab.once(ON_HOST, &on_host)?.result == ChangeResult::SameFailure
+    {
+        specimen.trial = on_host;
+    }
+
+    let mut others = OtherBuilds::default();
+    for other in specimen
+        .other_releases()
+        .into_iter()
+        .chain(specimen.other_compilers())
+    {
+        let has_same_target = other.trial.run.on_host() == specimen.trial.run.on_host();
+        let is_for_host = other.trial.run.on_host() && !lab.request.failure.on_host();
+        let place = if is_for_host { ", for the host" } else { "" };
+
+        match lab
+            .once(&format!("with {}{place}", other.toolchain), &other.trial)?
+            .result
+        {
+            ChangeResult::Passes if has_same_target || lab.request.outcome == Outcome::Ice => {
+                others.accepting.push(other.toolchain)
+            }
+            ChangeResult::DifferentFailure | ChangeResult::SameFailure => {
+                others.refusing.push(other.toolchain)
+            }
+            _ => {}
+        }
+    }
+    Ok(others)
+}
+
+/// The symbol that the link lacks, if it is one that only the compiler can have asked for.
+fn symbol_of_compiler(lab: &mut Lab, specimen: &Specimen) -> Result<Option<String>> {
+    let Some(symbol) =
+        missing_symbol(lab).filter(|symbol| !symbol.is_of_program && symbol.name.starts_with("__"))
+    else {
+        return Ok(None);
+    };
+
+    let is_named = specimen
+        .trial
+        .source
+        .files()
+        .any(|file| file.text().contains(&symbol.name));
+    if is_named || !specimen.has_separate_memory() {
+        return Ok(None);
+    }
+
+    let links_on_host = lab.once(ON_HOST, &specimen.on_host()?)?.result == ChangeResult::Passes;
+    Ok(links_on_host.then_some(symbol.name))
+}
+
+fn missing_symbol(lab: &Lab) -> Option<LinkedSymbol> {
+    let classification = Classifier::new(&lab.request.context.rules).classify(&lab.request.failure);
+    classification.signature()?.symbol.clone()
 }
 
 /// A flag without which it builds, other than those that turn its directives or its device on.
@@ -234,11 +324,7 @@ fn added_by_wrapper(flag: &str) -> Option<String> {
 
 /// The calls on the device of a symbol that is missing, and the regions that lead to them.
 fn users_of_missing_symbol(lab: &Lab, specimen: &Specimen) -> Vec<FaultLine> {
-    let classification = Classifier::new(&lab.request.context.rules).classify(&lab.request.failure);
-    let Some(symbol) = classification
-        .signature()
-        .and_then(|signature| signature.symbol.as_ref())
-    else {
+    let Some(symbol) = missing_symbol(lab) else {
         return Vec::new();
     };
     let before_arguments = symbol.name.split(['(', '<']).next().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Tries the changes that would put the suspects right.
 
-use super::suspects::Suspect;
+use crate::lab::suspects::Suspect;
 use crate::{
     lab::{FileEdits, Lab, Specimen, halve},
     model::{Diagnosis, InquiryAnswer},

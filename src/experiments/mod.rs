@@ -4,6 +4,7 @@
 //! An `Experiment` is one that a maintainer will ask for, such as `-O0`. An `inquiry` is a series of
 //! them that finds whose fault a failure is: `runs` and `builds` have its questions.
 
+mod arithmetic;
 mod blame;
 mod builds;
 mod controls;
@@ -11,10 +12,11 @@ mod inquiry;
 
 mod locate;
 mod mends;
+mod optimiser;
 mod runs;
 mod serial_faults;
+mod shared_memory;
 
-mod suspects;
 mod threads;
 
 pub use inquiry::{InquiryRequest, inquire};

@@ -8,9 +8,9 @@ use super::{
     blame::{self, Cleared},
     locate, mends,
     serial_faults::{self, Sanitized},
-    suspects::{self, Precondition, Suspect},
     threads,
 };
+use crate::lab::suspects::{self, Precondition, Suspect};
 use crate::{
     lab::{Lab, Specimen},
     model::{Cause, ChangeResult, Diagnosis, InquiryAnswer, Outcome, TriedChange},

@@ -1,7 +1,8 @@
 //! The faults that a program shows with no directive at all. The suspect compiler's offloading has
 //! no part in these experiments, so what they find is the program's own.
 
-use super::{runs::Shown, suspects};
+use super::runs::Shown;
+use crate::lab::suspects;
 use crate::{
     lab::{FileEdits, Lab, Specimen, halve, with_flags, with_variables},
     model::{Cause, ChangeResult, FaultLine, InquiryAnswer},

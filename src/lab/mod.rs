@@ -5,6 +5,7 @@
 mod halving;
 mod request;
 mod specimen;
+pub mod suspects;
 
 pub use halving::halve;
 pub use request::{LabProgress, LabRequest, SavedInquiry};

@@ -2,14 +2,18 @@
 
 use super::{commands, journal::BlamedLine};
 use crate::{
-    model::Lang,
-    source::{self, BuildMacros, Dialect, Printed, Source, SourceFile, Token, TokenKind, Tree},
+    lab::suspects::suspects,
+    model::{Cause, Lang},
+    source::{
+        self, BuildMacros, DataFlow, Dialect, Printed, Source, SourceFile, Token, TokenKind, Tree,
+    },
     text,
     trial::Trial,
 };
+use itertools::Itertools;
 use regex::regex;
 use sha2::{Digest, Sha256};
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 /// A program that a reduction tries.
 #[derive(Clone, Default)]
@@ -212,6 +216,17 @@ impl Candidate {
             &sources,
             &macros,
         ))
+    }
+
+    /// For each kind of fault that `diagnose` reads from a source, at how many places it seems to have one.
+    pub fn suspect_counts(&self) -> HashMap<Cause, usize> {
+        let mut causes = Vec::new();
+        for Printed { file, .. } in &self.files {
+            let dialect = Dialect::of(&file.name, Lang::of_file(&self.main_name), &self.build);
+            let suspects = suspects(&DataFlow::read(file, dialect));
+            causes.extend(suspects.iter().map(|suspect| suspect.cause));
+        }
+        causes.into_iter().counts()
     }
 
     /// The id of the first token of the statement on a line.

@@ -13,13 +13,14 @@ use super::{
     passes::{self, Batching, Pass},
 };
 use crate::{
+    model::Cause,
     source::{Span, Token},
     toolchain::FlagRole,
 };
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -49,6 +50,8 @@ pub struct Search<'r> {
     /// error itself, which the first round leaves alone.
     blamed: Vec<u32>,
     heeds_focus: bool,
+    /// At how many places the original seems to have each kind of fault.
+    original_suspects: HashMap<Cause, usize>,
     has_tried_not_linking: bool,
     failures_in_a_row: usize,
 }
@@ -89,6 +92,7 @@ impl<'r> Search<'r> {
             checker,
             progress: ReduceProgress::of(&original),
             best: original.clone(),
+            original_suspects: original.suspect_counts(),
             report,
             started,
             time_of_a_try: Duration::ZERO,
@@ -421,6 +425,19 @@ impl<'r> Search<'r> {
             && !has_lost_main
             && !has_lost_focus
             && candidate.token_count() > 0
+            && !self.has_new_fault(candidate)
+    }
+
+    /// A program that has gained a race or lost a mapping may give a wrong answer by its own fault.
+    fn has_new_fault(&self, candidate: &Candidate) -> bool {
+        if self.checker.failing_stage() == FailingStage::Build {
+            return false;
+        }
+
+        let counts = candidate.suspect_counts();
+        counts
+            .iter()
+            .any(|(cause, count)| Some(count) > self.original_suspects.get(cause))
     }
 
     fn try_step(&mut self, candidate: Candidate) -> Result<bool> {

@@ -1,16 +1,17 @@
 //! What a vendor's file says about mending builds, and about the flags that experiments use.
 
-use super::{Compiler, FlagEdit, spelt_for};
+use super::{Argument, Compiler, CompilerCall, FlagEdit, FlagRole, spelt_for};
 use crate::{
     model::{Lang, Run, Toolchain},
     text::{self, OrEmpty},
 };
 use indexmap::IndexMap;
+use itertools::Itertools;
 use regex::Regex;
 use serde::Deserialize;
 
 /// A change of flags that is known to mend one kind of failing build.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BuildRemedy {
     /// Patterns for the build's log and for its command. Either may be left out.
@@ -53,15 +54,49 @@ pub struct RaceSanitizer {
 }
 
 impl Compiler {
-    /// The remedies whose patterns fit a failed build.
-    pub fn remedies_for(&self, failure: &Run) -> Vec<&BuildRemedy> {
+    /// The remedies that fit a failed build.
+    pub fn remedies_for(&self, failure: &Run) -> Vec<BuildRemedy> {
         let log = failure.output();
         let build = failure.commands.build.or_empty();
-        self.remedies
+        let fitting = self
+            .remedies
             .iter()
-            .filter(|remedy| remedy.fits(&log, build))
+            .filter(|remedy| remedy.fits(&log, build));
+        flags_for_link(build)
+            .into_iter()
+            .chain(fitting.cloned())
             .collect()
     }
+}
+
+/// Build systems often give the flags for directives and devices only to the commands that compile.
+fn flags_for_link(build: &str) -> Option<BuildRemedy> {
+    let calls = CompilerCall::all_in(build);
+    let (link, compiles) = calls
+        .split_last()
+        .filter(|(last, _)| !last.has(FlagRole::CompileOnly))?;
+
+    let mut lacking = Vec::new();
+    for role in [FlagRole::Openmp, FlagRole::Openacc, FlagRole::ChoosesTarget] {
+        if !link.has(role)
+            && let Some(compile) = compiles.iter().find(|compile| compile.has(role))
+        {
+            let flags = compile.arguments.iter().filter(|flag| flag.is(role));
+            lacking.extend(flags.map(Argument::written));
+        }
+    }
+    if lacking.is_empty() {
+        return None;
+    }
+
+    let flags = lacking.into_iter().unique().join(" ");
+    Some(BuildRemedy {
+        because: format!(
+            "The objects are compiled with {flags}, but the command that links them lacks that."
+        ),
+        add: Some(flags),
+        ..BuildRemedy::default()
+    })
 }
 
 impl BuildRemedy {
