@@ -73,16 +73,32 @@ fn a_silent_compiler_behind_a_wrapper_and_a_response_file_is_seen() {
 }
 
 #[test]
-fn objects_from_before_the_capture_are_named() {
+fn an_object_from_before_the_capture_is_compiled_from_its_source() {
     let site = project();
     site.bash("cd app && gcc -Iinclude -c lib/part.c");
     let output = capture(&site, "gcc -Iinclude main.c part.o -o app");
 
-    assert_contains(
-        &text(&output.stderr),
-        "cannot be repeated from the folder alone",
-    );
-    assert_contains(&text(&output.stderr), "part.o");
+    assert_lacks(&text(&output.stderr), "cannot be repeated");
+    assert_eq!(rerun_without_project(&site), "same-failure");
+}
+
+#[test]
+fn an_object_whose_command_cannot_be_guessed_is_named_and_never_passes() {
+    let with_other_flags = "gcc -Iinclude -DNEW -c lib/part.c";
+    let with_no_source = "gcc -Iinclude -DNEW -c lib/part.c && rm lib/part.c";
+
+    for earlier_build in [with_other_flags, with_no_source] {
+        let site = project();
+        site.write("app/lib/part.c", "#include \"part.h\"\nint part(void) {\n#ifdef NEW\n  missing();\n#endif\n  return 0;\n}\n");
+        site.bash(&format!("cd app && {earlier_build}"));
+        let said = text(&capture(&site, "gcc -Iinclude main.c part.o -o app").stderr);
+
+        assert_contains(
+            &said,
+            "cannot be repeated from the folder alone: it needs part.o",
+        );
+        assert_eq!(rerun_without_project(&site), "could-not-test");
+    }
 }
 
 #[test]

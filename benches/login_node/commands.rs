@@ -3,7 +3,7 @@
 use crate::{
     campaign::{MOSTLY_FAILING, Shape, TYPICAL},
     common::{Site, ice},
-    usage::{Cost, measure},
+    usage::{Cost, measure, measure_in_turns},
 };
 use std::process::Command;
 
@@ -19,7 +19,6 @@ const DUCKDB_QUERY: &str = r"
     group by all";
 
 pub fn list() {
-    let has_duckdb = Command::new("duckdb").arg("--version").output().is_ok();
     let shapes = [
         TYPICAL,
         MOSTLY_FAILING,
@@ -34,17 +33,24 @@ pub fn list() {
     ];
 
     for shape in shapes {
-        let site = shape.generate();
-        let ours = measure(site.command("list results"));
-        print!("list, {shape}: {}", describe(&ours));
-
-        if has_duckdb {
-            let mut duckdb = Command::new("duckdb");
-            duckdb.args(["-c", DUCKDB_QUERY]).current_dir(site.root());
-            print!("; {} DuckDB's", compare(&ours, &measure(duckdb)));
-        }
-        println!();
+        println!(
+            "list, {shape}: {}",
+            beside_duckdb(&shape.generate(), DUCKDB_QUERY)
+        );
     }
+}
+
+/// What `list` costs. If DuckDB is on `PATH`, the two take turns, so that both meet the same load.
+pub fn beside_duckdb(site: &Site, query: &str) -> String {
+    let ours = site.command("list results");
+    if Command::new("duckdb").arg("--version").output().is_err() {
+        return describe(&measure(ours));
+    }
+
+    let mut duckdb = Command::new("duckdb");
+    duckdb.args(["-c", query]).current_dir(site.root());
+    let [ours, theirs] = measure_in_turns([ours, duckdb]);
+    format!("{}; {} DuckDB's", describe(&ours), compare(&ours, &theirs))
 }
 
 pub fn scale() {
@@ -75,17 +81,17 @@ pub fn logs() {
         let log = lines.repeat(megabytes * 1_000_000 / lines.len());
         let site = Site::with(&[ice("p", "f").with("build_log", log)]);
 
-        let milliseconds = measure(site.command("list")).median_seconds * 1000.0;
+        let milliseconds = measure(site.command("list")).seconds * 1000.0;
         println!("the signature of a {megabytes} MB log: {milliseconds:.0} ms");
     }
 }
 
 fn describe(cost: &Cost) -> String {
-    format!("{:.2} s, {:.0} MiB", cost.median_seconds, cost.peak_mib)
+    format!("{:.2} s, {:.0} MiB", cost.seconds, cost.peak_mib)
 }
 
 fn compare(cost: &Cost, other: &Cost) -> String {
-    let time = cost.median_seconds / other.median_seconds;
+    let time = cost.seconds / other.seconds;
     let memory = cost.peak_mib / other.peak_mib;
     format!("{time:.2}x and {memory:.2}x")
 }

@@ -74,8 +74,8 @@ pub fn all() {
             "{} {}: {:.2} s; ten times as many: {:.2} s, {:.0} MiB, and a cursor key {:.1?}",
             shape.usual_size,
             shape.name,
-            usual.median_seconds,
-            larger.median_seconds,
+            usual.seconds,
+            larger.seconds,
             larger.peak_mib,
             median_key(&site)
         );
@@ -110,7 +110,7 @@ fn median_key(site: &Site) -> Duration {
 }
 
 /// Signatures leave numbers out, so things that are to differ get letters.
-fn word(number: usize) -> String {
+pub fn word(number: usize) -> String {
     format!("{number:06}")
         .bytes()
         .map(|digit| char::from(digit - b'0' + b'a'))

@@ -9,11 +9,22 @@ mod campaign;
 mod commands;
 #[path = "../../tests/common/mod.rs"]
 mod common;
+mod decisions;
 mod growth;
 mod usage;
 mod workbench;
+mod year;
 
-const ALL: [&str; 6] = ["list", "scale", "growth", "keys", "idle", "logs"];
+const ALL: [&str; 8] = [
+    "list",
+    "year",
+    "scale",
+    "growth",
+    "decisions",
+    "keys",
+    "idle",
+    "logs",
+];
 
 fn main() {
     // Cargo adds `--bench` to the arguments.
@@ -28,6 +39,8 @@ fn main() {
     for name in wanted {
         match name.as_str() {
             "list" => commands::list(),
+            "year" => year::all(),
+            "decisions" => decisions::all(),
             "scale" => commands::scale(),
             "growth" => growth::all(),
             "logs" => commands::logs(),

@@ -8,31 +8,49 @@ use std::{
 
 const REPEATS: usize = 5;
 
+/// Of one run. Of several, it is that of the run with the median time.
 pub struct Cost {
-    pub median_seconds: f64,
+    pub seconds: f64,
     pub peak_mib: f64,
 }
 
-pub fn measure(mut command: Command) -> Cost {
-    command.stdout(Stdio::null()).stderr(Stdio::null());
+pub fn measure(command: Command) -> Cost {
+    let [cost] = measure_in_turns([command]);
+    cost
+}
 
-    let mut times = Vec::new();
-    let mut peak_kib = 0;
+pub fn measure_in_turns<const N: usize>(mut commands: [Command; N]) -> [Cost; N] {
+    let mut costs = [(); N].map(|()| Vec::new());
     for _ in 0..REPEATS {
-        let started = Instant::now();
-        let mut child = command.spawn().unwrap();
-        while child.try_wait().unwrap().is_none() {
-            let kib = status_field(child.id(), "VmHWM:").unwrap_or(0);
-            peak_kib = peak_kib.max(kib);
-            std::thread::sleep(Duration::from_millis(4));
+        for (command, costs) in commands.iter_mut().zip(&mut costs) {
+            costs.push(measure_once(command));
         }
-        assert!(child.wait().unwrap().success());
-        times.push(started.elapsed());
     }
 
-    times.sort();
+    costs.map(|mut costs| {
+        costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        costs.swap_remove(REPEATS / 2)
+    })
+}
+
+fn measure_once(command: &mut Command) -> Cost {
+    let started = Instant::now();
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+
+    let mut peak_kib = 0;
+    while child.try_wait().unwrap().is_none() {
+        let kib = status_field(child.id(), "VmHWM:").unwrap_or(0);
+        peak_kib = peak_kib.max(kib);
+        std::thread::sleep(Duration::from_millis(4));
+    }
+    assert!(child.wait().unwrap().success());
+
     Cost {
-        median_seconds: times[REPEATS / 2].as_secs_f64(),
+        seconds: started.elapsed().as_secs_f64(),
         peak_mib: f64::from(peak_kib) / 1024.0,
     }
 }

@@ -152,6 +152,11 @@ The program does not name it, and links with offloading off.{evidence}"
         )
     };
 
+    let releases = others
+        .accepting
+        .iter()
+        .filter(|other| other.compiler == own.compiler);
+    answer.working_releases = releases.map(|other| other.version.clone()).collect();
     answer.flags_to_drop = dropped.iter().map(|flag| flag.text.clone()).collect();
     answer.mend = dropped
         .map(|flag| format!("dropping {}", flag.text))
@@ -176,10 +181,7 @@ impl OtherBuilds {
             sentences += &format!(" It builds with {}.", text::list_of(&self.accepting));
         }
         if !self.refusing.is_empty() {
-            sentences += &format!(
-                " It does not build with {} either.",
-                text::list_of(&self.refusing)
-            );
+            sentences += &format!(" It also fails with {}.", text::list_of(&self.refusing));
         }
         sentences
     }

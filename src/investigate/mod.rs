@@ -15,7 +15,7 @@ use crate::{
     experiments::{self, InquiryRequest},
     findings::{self, Cell, Finding, Focus},
     lab::{LabRequest, SavedInquiry},
-    model::{Cause, Inquiry, Workaround},
+    model::{Cause, Diagnosis, Inquiry, Workaround},
     reduce::{self, ReduceOptions, ReduceRequest},
     report::{self, Choice, Draft, Existing, Scrubbing, Subject},
     view::{self, Page, Role},
@@ -214,7 +214,7 @@ impl<'a> Steps<'a> {
         let subject = self.request.subject();
         let mut rows = None;
 
-        let inquiry = match subject.last.clone().filter(|last| last.is_complete) {
+        let mut inquiry = match subject.last.clone().filter(|last| last.is_complete) {
             Some(inquiry) => inquiry,
             None => {
                 let mut request = self.request.inquiry.clone();
@@ -231,7 +231,18 @@ impl<'a> Steps<'a> {
             }
         };
 
+        // Where no experiment decides, the compiler's own message may still name the program's mistake.
         let (_, finding) = self.campaign()?;
+        let answer = &inquiry.answer;
+        if answer.diagnosis == Diagnosis::Unexplained
+            && answer.cause.is_none()
+            && finding.diagnosis() == Diagnosis::TestMistake
+        {
+            let answer = &mut Arc::make_mut(&mut inquiry).answer;
+            answer.diagnosis = Diagnosis::TestMistake;
+            answer.reason = finding.reason().into();
+        }
+
         Ok(Investigation {
             finding,
             toolchain: crate::toolchain::of(&subject.failure.platform).to_string(),

@@ -57,6 +57,9 @@ pub struct InquiryAnswer {
     /// The flags without which it works.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags_to_drop: Vec<String>,
+    /// The other releases of the same compiler that do not have this failure of a build.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub working_releases: Vec<String>,
 }
 
 /// A line of one of the user's own files.
@@ -129,6 +132,7 @@ impl InquiryAnswer {
             locations: Vec::new(),
             doubts_program: false,
             flags_to_drop: Vec::new(),
+            working_releases: Vec::new(),
         }
     }
 

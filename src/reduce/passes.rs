@@ -55,7 +55,7 @@ pub const COARSE: [Pass; 6] = [
     ),
 ];
 
-pub const PASSES: [Pass; 21] = [
+pub const PASSES: [Pass; 23] = [
     pass("removing statements", statements::removals, Growing),
     pass("choosing branches of #if", preprocessor::branches, Growing),
     pass("removing ends", directives::optional_ends, AllFirst),
@@ -78,6 +78,8 @@ pub const PASSES: [Pass; 21] = [
     pass("simplifying types", trimmings::type_parts, Growing),
     pass("fusing loops", statements::fusions, Single),
     pass("inlining procedures", procedures::inlinings, Single),
+    pass("removing results", procedures::results, Growing),
+    pass("merging variables", symbols::merges, Single),
     pass("removing qualifiers", trimmings::decorations, AllFirst),
     pass("removing lines", statements::plain_neighbours, Single),
     pass("removing tokens", statements::plain_tokens, Growing),

@@ -1,7 +1,7 @@
 //! Tests of the edits, which need no compiler.
 
 use super::{
-    edits::{Edit, FailingStage, Parsed, directives, preprocessor, symbols},
+    edits::{Edit, FailingStage, Parsed, coarse, directives, preprocessor, symbols},
     passes,
 };
 use crate::{
@@ -37,7 +37,8 @@ fn printed(tokens: &[Token]) -> String {
 fn all_edits(reading: &Parsed) -> Vec<Edit> {
     passes::PASSES
         .iter()
-        .chain([&passes::UNUSED])
+        .chain(&passes::COARSE)
+        .chain([&passes::UNUSED, &passes::SLICES])
         .flat_map(|pass| (pass.list)(reading))
         .collect()
 }
@@ -209,5 +210,55 @@ fn a_macro_is_expanded_with_its_arguments() {
             preprocessor::expansions
         ),
         [expected]
+    );
+}
+
+#[test]
+fn a_slice_keeps_only_what_leads_to_the_blamed_line() {
+    let text = r#"#define ON_DEVICE(x) _Pragma(x)
+#define UNUSED 1
+enum Edge { open, closed };
+template <class T> struct Pool { Pool(int); T *data; T &operator[](int i) { return data[i]; } };
+template <class T> Pool<T> operator+(Pool<T> a, Pool<T> b) { return a; }
+struct Base { int rank; int spare; void log(); };
+void Base::log() { spare++; }
+struct Grid : Base {
+  Pool<int> cells;
+  Grid(int n) : cells(n) {
+    int size = n, other = 2;
+    log();
+    ON_DEVICE("omp target map(size, rank)")
+    cells[0] = closed;
+  }
+};"#;
+    let tokens = source::lex("t", text.as_bytes(), Dialect::C);
+    let mut reading = Parsed::of(&tokens, FailingStage::Build);
+    reading
+        .blamed
+        .extend(tokens.iter().rposition(|token| &*token.text == "ON_DEVICE"));
+
+    let boldest = printed(&reading.apply(&[&coarse::slices(&reading)[0]]));
+    assert_eq!(
+        crate::text::one_line(&boldest),
+        r#"#define ON_DEVICE(x) _Pragma(x) struct Base { int rank; }; struct Grid : Base { Grid(int n) { int size = n, other = 2; ON_DEVICE("omp target map(size, rank)") } };"#
+    );
+}
+
+#[test]
+fn a_candidate_that_has_gained_a_race_has_more_suspects() {
+    let counts = |statement: &str| {
+        let text = format!(
+            "int a[9], sum;\nint main() {{\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) {statement}\nreturn a[0];\n}}"
+        );
+        let tokens = source::lex("t.c", text.as_bytes(), Dialect::C);
+        super::Candidate::default()
+            .with_tokens(tokens)
+            .suspect_counts()
+    };
+
+    assert!(counts("a[i] += i;").is_empty());
+    assert_eq!(
+        counts("sum += i;").get(&crate::model::Cause::Race),
+        Some(&1)
     );
 }

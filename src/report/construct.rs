@@ -76,6 +76,15 @@ fn directives_of(source: &Source, subject: &Subject) -> Vec<Vec<String>> {
         words.extend(directive.clauses.into_iter().map(|clause| clause.name));
 
         words.retain(|word| is_language_word(word));
+
+        // Half of the name of `enter data` or `exit data` would mean nothing in a title.
+        if let Some(half) = words
+            .windows(2)
+            .position(|pair| matches!(&*pair[0], "enter" | "exit") && pair[1] == "data")
+        {
+            words[half] += " data";
+            words.remove(half + 1);
+        }
         directives.push(words);
     }
     directives

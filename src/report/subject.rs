@@ -1,6 +1,7 @@
 //! What a report is about: one program, failing with one compiler in one cell.
 
 use super::{Question, recipe};
+use crate::model::compare_releases;
 use crate::{
     campaign::{Control, FindingDetail, LoadedRun},
     findings::{Cell, EntryState, Finding, Focus, Matrix, RunRole},
@@ -274,7 +275,7 @@ impl Subject {
 
     /// This compiler's releases that pass on the reported target, and show the finding nowhere.
     pub fn working_releases(&self) -> Vec<String> {
-        self.releases_where(|cell| {
+        let mut releases = self.releases_where(|cell| {
             let fails_elsewhere = self
                 .matrix()
                 .row(cell.row)
@@ -282,7 +283,23 @@ impl Subject {
                 .any(|other| other.reproduces);
             let works = cell.state == CellState::Correct || cell.only_builds();
             works && cell.column == self.cell.column && !fails_elsewhere
-        })
+        });
+
+        // An inquiry is about one compiler, and a finding may have several.
+        if let Some(inquiry) = &self.finding().proposal.inquiry
+            && self.finding().compilers.len() == 1
+        {
+            let failing = self.releases_where(|cell| cell.reproduces);
+            let working = inquiry.answer.working_releases.iter();
+            releases.extend(
+                working
+                    .filter(|release| !failing.contains(release))
+                    .cloned(),
+            );
+        }
+        releases.sort_by(|a, b| compare_releases(a, b));
+        releases.dedup();
+        releases
     }
 
     fn releases_where(&self, fits: impl Fn(&Cell) -> bool) -> Vec<String> {

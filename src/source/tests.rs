@@ -132,3 +132,32 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn headers_are_inlined_once_and_only_from_the_branches_that_count() {
+    let files = [
+        (
+            "main.c",
+            "#include \"a.h\"\n#include \"sub/b.h\"\n#ifdef WIDE\nlong w;\n#else\nint w;\n#endif\n#ifdef __ACME__\nint acme;\n#endif\n",
+        ),
+        (
+            "include/a.h",
+            "#ifndef A_H\n#define A_H\n#include <math.h>\n#include \"sub/b.h\"\nint a;\n#endif\n",
+        ),
+        (
+            "include/sub/b.h",
+            "#pragma once\n#include <math.h>\n#include \"../a.h\"\n#if CUDA\n#include <cuda.h>\n#endif\nint b;\n",
+        ),
+    ];
+    let tokens: Vec<Token> = files
+        .iter()
+        .flat_map(|(name, text)| lex(name, text.as_bytes(), Dialect::C))
+        .collect();
+    let macros = BuildMacros::of(&Source::default(), None, "gcc -DWIDE -c main.c", &[]);
+
+    let inlined = with_headers_inlined(&tokens, &["main.c".into()], &macros);
+    assert_eq!(
+        print(&Tree::parse(&inlined))[0].file.text(),
+        "#define A_H\n#include <math.h>\nint b;\nint a;\nlong w;\n#ifdef __ACME__\nint acme;\n#endif\n"
+    );
+}

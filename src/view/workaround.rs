@@ -76,6 +76,10 @@ pub fn how_to_carry_on(inquiry: &Inquiry) -> String {
     match (search.found.first(), &search.obstacle) {
         (Some(best), _) => format!("{}. {}", text::capitalised(&best.summary), remarks(best)),
         (None, Some(obstacle)) => format!("No workaround was tried. {obstacle}"),
+        (None, None) if search.is_complete && !answer.working_releases.is_empty() => format!(
+            "No workaround was found in {tried}. Use a release that does not fail in this way: {}.",
+            text::list(&answer.working_releases)
+        ),
         (None, None) if search.is_complete => format!("No workaround was found in {tried}."),
         (None, None) => format!(
             "The search was stopped after {tried}, and goes on from there when it is started again."

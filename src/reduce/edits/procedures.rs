@@ -1,7 +1,34 @@
-//! Edits that do without a procedure, and keep its statements.
+//! Edits that do without a procedure's result, or without all of it but its statements.
 
 use super::{Edit, Parsed, Splice, Uses, expressions::as_operand, statements::braced};
-use crate::source::{Node, NodeKind, Span, Symbol, SymbolKind, Token, Tree};
+use crate::source::{Node, NodeKind, Span, Symbol, SymbolKind, Token, TokenKind, Tree};
+
+/// A function of C or C++ that ends in a `return` becomes one with no result.
+pub fn results(reading: &Parsed) -> Vec<Edit> {
+    let tree = &reading.tree;
+    let mut edits = Vec::new();
+
+    for procedure in tree.nodes_of(NodeKind::Procedure) {
+        let result_type = procedure.span.start;
+        let has_plain_type = tree.is_word(result_type + 1) && tree.key(result_type + 2) == "(";
+        if tree.is_fortran(result_type) || !has_plain_type || tree.key(result_type + 1) == "main" {
+            continue;
+        }
+
+        if let Some(last) = procedure
+            .children
+            .last()
+            .map(|&last| &tree.nodes[last].span)
+            && tree.key(last.start) == "return"
+        {
+            let mut edit =
+                Edit::respell(tree, result_type..result_type + 1, TokenKind::Word, "void");
+            edit.changes.extend(Edit::cut(last.clone()).changes);
+            edits.push(edit);
+        }
+    }
+    edits
+}
 
 pub fn inlinings(reading: &Parsed) -> Vec<Edit> {
     let tree = &reading.tree;

@@ -52,6 +52,42 @@ pub fn removals(reading: &Parsed) -> Vec<Edit> {
     symbols.into_iter().map(removal).collect()
 }
 
+/// In a program that only has to build, one variable can often do the work of two.
+pub fn merges(reading: &Parsed) -> Vec<Edit> {
+    /// With more variables than this, the pairs would take too many tries.
+    const MOST_VARIABLES: usize = 4;
+
+    let variables: Vec<&Symbol> = reading.names.symbols_of(SymbolKind::Variable).collect();
+    if reading.failing_stage == FailingStage::Run || variables.len() > MOST_VARIABLES {
+        return Vec::new();
+    }
+
+    let mut edits = Vec::new();
+    for (gone, kept) in itertools::iproduct!(&variables, &variables) {
+        let is_in_clause = gone
+            .uses
+            .iter()
+            .any(|position| reading.names.mentions.contains_key(position));
+        if std::ptr::eq(*gone, *kept) || gone.declarations[0].is_parameter || is_in_clause {
+            continue;
+        }
+
+        let name = &reading.tree.tokens[kept.declarations[0].name];
+        let mut edit = removal(gone);
+        for &position in &gone.uses {
+            let renamed = Edit::respell(
+                &reading.tree,
+                position..position + 1,
+                TokenKind::Word,
+                &name.text,
+            );
+            edit.changes.extend(renamed.changes);
+        }
+        edits.push(edit);
+    }
+    edits
+}
+
 /// Puts its value or its type in the place of a name.
 pub fn substitutions(reading: &Parsed) -> Vec<Edit> {
     let mut edits = Vec::new();

@@ -27,6 +27,9 @@ pub fn decorations(reading: &Parsed) -> Vec<Edit> {
         let length = match &*token.key {
             _ if is_in_directive => 0,
             "void" if follows("(") && next == ")" => 1,
+            // What a lambda captures by default.
+            "=" | "&" if follows("[") && next == "]" => 1,
+            "public" if token.dialect == Dialect::C && next != ":" => 1,
             key if token.dialect == Dialect::C => usize::from(C_QUALIFIERS.contains(key)),
             "pure" | "elemental" | "recursive" => 1,
             "::" if tree
@@ -184,7 +187,12 @@ fn c_type_parts(tree: &Tree, head: Span) -> Vec<Edit> {
                 edits.push(Edit::cut(position..position + 1))
             }
             // A constructor's initialisers, or a class's bases.
-            ":" => edits.push(Edit::cut(position..end)),
+            ":" => {
+                edits.push(Edit::cut(position..end));
+                for [item, next] in tree.items(position + 1..end).array_windows() {
+                    edits.extend([item.start..next.start, item.end..next.end].map(Edit::cut));
+                }
+            }
             "class"
                 if tree.node_at(position).kind == NodeKind::Record
                     && tree.key(position - 1) != "<" =>
