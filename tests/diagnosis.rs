@@ -314,3 +314,34 @@ fn an_exit_status_names_the_subtests_that_fail() {
     assert_contains(&site.ok("show a.c"), "subtest T2");
     assert_lacks(&site.ok("show a.c"), "subtest T1");
 }
+
+#[test]
+fn a_release_that_lacks_a_whole_model_has_one_family_for_that() {
+    let site = Site::new();
+    for (program, directive, operation) in [
+        ("a.f90", "parallel loop private(a)", "acc.private.recipe"),
+        ("b.f90", "declare create(a)", "acc.global_ctor"),
+    ] {
+        site.write(
+            &format!("results/{program}"),
+            format!("program p\nreal a(9)\n!$acc {directive}\nend\n"),
+        );
+        let log = format!(
+            "error: loc(\"/tmp/{program}\":3:7): unsupported OpenACC operation: {operation}\n"
+        );
+        let row = rejected(program, &log)
+            .compiler("Flang")
+            .version("22.1.8")
+            .source(program);
+        site.append("results/rows.jsonl", &[row]);
+    }
+
+    check(
+        &site,
+        "a.f90",
+        "not-implemented",
+        "no change to the directives is likely to help",
+    );
+    assert_eq!(site.objects("list results").len(), 2);
+    assert_eq!(site.objects("families results").len(), 1);
+}

@@ -317,3 +317,21 @@ fn an_applications_sections_and_macros_are_read_as_the_compiler_reads_them() {
     assert_lacks(&features.join(" "), "lvalue");
     assert_lacks(&features.join(" "), "without a length");
 }
+
+#[test]
+fn untested_features_do_not_bury_the_answer_unless_one_toolchain_is_asked_for() {
+    let site = Site::with(&[pass("t").with("lang", "c").with(
+        "source_text",
+        "int main(void) {\n#pragma omp parallel\n;\n}\n",
+    )]);
+    site.write("app/a.c", "void f(void) {\n#pragma omp taskwait\n#pragma omp barrier\n#pragma omp flush\n#pragma omp taskyield\n}\n");
+
+    assert_contains(
+        &site.ok("can-use --code app results"),
+        "and 2 more untested",
+    );
+    assert_contains(
+        &site.ok("can-use --code app results --toolchain GCC"),
+        "a.c:5",
+    );
+}

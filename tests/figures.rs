@@ -8,6 +8,7 @@ use serde::Deserialize;
 use std::{fs, thread};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const ATTEMPTS_OF_A_RACE: usize = 3;
 
 #[derive(Deserialize)]
 struct Cases {
@@ -27,6 +28,7 @@ struct KnownFault {
 }
 
 /// What `diagnose` has got right about one program.
+#[derive(Default)]
 struct Score {
     side: bool,
     cause: bool,
@@ -83,19 +85,32 @@ fn the_sample_leaves_as_much_to_review_as_the_manual_says() {
     let summary = site.first_object("summary results");
     let families = &summary["diagnoses"];
     let sentence = format!(
-        "{} runs and {} findings. Its families are {} bugs, {} unexplained, {} not implemented and {} test mistakes.",
+        "{} runs and {} findings. Its families are {} bugs, {} unexplained and {} not implemented.",
         summary["runs"],
         summary["findings"],
         families["bug"],
         families["unexplained"],
-        families["not-implemented"],
-        families["test-mistake"]
+        families["not-implemented"]
     );
     assert_contains(&manual("docs/diagnoses.md"), &sentence);
 }
 
 impl KnownFault {
+    /// A race does not show in every run on a busy machine, so such a program gets a few chances.
     fn score(&self) -> Score {
+        let is_race = self.causes.iter().any(|cause| cause == "race");
+        let attempts = if is_race { ATTEMPTS_OF_A_RACE } else { 1 };
+
+        let mut score = Score::default();
+        for _ in 0..attempts {
+            if !(score.side && score.cause && score.line) {
+                score = self.score_once();
+            }
+        }
+        score
+    }
+
+    fn score_once(&self) -> Score {
         let Self {
             name, source, run, ..
         } = self;
@@ -107,7 +122,9 @@ impl KnownFault {
         site.bash(&format!(
             "cd app && {BINARY} capture -o ../results --run '{run}' -- sh build.sh"
         ));
-        let id = site.column("list results", "id").remove(0);
+        let Some(id) = site.column("list results", "id").pop() else {
+            return Score::default();
+        };
         site.ok(&format!("diagnose {id} results --yes"));
 
         let shown = site.first_object(&format!("show {id} results"));

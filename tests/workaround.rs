@@ -131,3 +131,29 @@ fn a_withheld_programs_patch_is_on_no_page_and_in_no_draft() {
         assert_lacks(&text(&site.run(&command).stdout), "collapse(2)");
     }
 }
+
+#[test]
+fn one_key_works_round_it_and_another_does_all_the_rest() {
+    let (site, id) = site_with_bug(CRASHES_ON_COLLAPSE, SCALE);
+    let path = format!(
+        "PATH={}:{}",
+        site.path("bin").display(),
+        site.environment()["PATH"]
+    );
+
+    for (key, question, ending) in [
+        ("=", "Look for a workaround?", "Workaround 1"),
+        ("*", "Investigate it?", "All this is in"),
+    ] {
+        let mut screen = Screen::open_with(&site, "results", &[&path]);
+        screen.wait_for("scale.c");
+        screen.send(key);
+        screen.wait_for(question);
+        screen.send("y");
+        screen.wait_for(ending);
+    }
+    assert_contains(
+        &site.read(&format!("offtriage-{id}/README.md")),
+        "workaround-1.patch",
+    );
+}

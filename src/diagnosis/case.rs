@@ -223,6 +223,19 @@ impl<'a> Case<'a> {
             return CaseDiagnosis::objection(reason).blaming(feature);
         }
 
+        // Every release that has anything of a model has its `parallel`.
+        let model = self.context.feature(feature).model;
+        let basis = self.context.knowledge.catalog.named(model, "parallel");
+        if basis.is_some_and(|basis| self.lacks(basis)) {
+            let gist = format!("this release makes no code for {}", model.name());
+            let reason =
+                format!("{evidence}; {gist}, so no change to the directives is likely to help.");
+            return CaseDiagnosis::new(Diagnosis::NotImplemented, reason)
+                .in_short(gist)
+                .blaming(feature)
+                .sharing(CommonGround::Lacks(model.name().into()));
+        }
+
         let history = self.history_of(feature);
         let reason = format!("{evidence}; it is from {history}.");
         CaseDiagnosis::new(Diagnosis::NotImplemented, reason)

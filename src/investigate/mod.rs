@@ -240,7 +240,7 @@ impl<'a> Steps<'a> {
         {
             let answer = &mut Arc::make_mut(&mut inquiry).answer;
             answer.diagnosis = Diagnosis::TestMistake;
-            answer.reason = finding.reason().into();
+            answer.reason = finding.reason();
         }
 
         Ok(Investigation {

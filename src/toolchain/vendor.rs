@@ -1,6 +1,6 @@
 //! The shape of a file in `vendors/`, and the loading of them all.
 //!
-//! `docs/vendors.md` walks through adding one.
+//! `docs/knowledge.md#adding-a-vendor` walks through adding one.
 
 use super::{
     ArgumentKind, FlagRole, Tracker,

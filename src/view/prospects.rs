@@ -5,7 +5,8 @@ use crate::{campaign::Prospect, diagnosis::FeatureState, text};
 use itertools::Itertools;
 
 /// `prospects` are of one toolchain, the worst first. The features that work are only counted.
-pub fn prospects(prospects: &[Prospect]) -> Page {
+/// So are the untested ones, past `most_untested` lines.
+pub fn prospects(prospects: &[Prospect], most_untested: usize) -> Page {
     let Some(first) = prospects.first() else {
         return Page::default();
     };
@@ -16,11 +17,25 @@ pub fn prospects(prospects: &[Prospect]) -> Page {
         .join(", ");
     let mut page = Page::of(Role::Heading, &format!("{}: {counts}", first.toolchain));
 
+    let mut untested_lines = 0;
+    let mut left_out = 0;
     for alike in prospects.chunk_by(share_a_line) {
-        if alike[0].state != FeatureState::Works {
+        let state = alike[0].state;
+        untested_lines += usize::from(state == FeatureState::Unknown);
+
+        if state == FeatureState::Unknown && untested_lines > most_untested {
+            left_out += alike.len();
+        } else if state != FeatureState::Works {
             page.line(prospect_line(alike));
             page.append(families_behind(alike[0].findings.iter().copied()));
         }
+    }
+
+    if left_out > 0 {
+        page.line(Line::new(
+            Role::Dim,
+            format!("  and {left_out} more untested, which --toolchain lists"),
+        ));
     }
     page
 }

@@ -18,6 +18,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 
+/// With all toolchains, more lines on untested features would bury those that are broken.
+const UNTESTED_LINES_OF_EACH: usize = 2;
+
 /// The arguments of `offtriage can-use`.
 #[derive(clap::Args)]
 pub struct CanUseArguments {
@@ -157,6 +160,7 @@ fn answer_for_code(
         pages.extend((!out.is_json()).then(|| view::exposures(&exposures)));
     }
 
+    let most_untested = wanted.map_or(UNTESTED_LINES_OF_EACH, |_| usize::MAX);
     for toolchain in toolchains {
         let prospects = application.prospects(
             &table,
@@ -169,7 +173,7 @@ fn answer_for_code(
                 out.object(ProspectObject::new(prospect))?;
             }
         } else {
-            pages.push(view::prospects(&prospects));
+            pages.push(view::prospects(&prospects, most_untested));
         }
     }
     out.text(Page::joined(pages))?;

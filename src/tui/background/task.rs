@@ -321,7 +321,7 @@ fn check_application(worker: &Worker, sources: &Path) -> Result<TaskResult> {
     }
     for toolchain in 0..table.toolchains.len() {
         let prospects = application.prospects(&table, toolchain, None, context.knowledge());
-        pages.push(view::prospects(&prospects));
+        pages.push(view::prospects(&prospects, usize::MAX));
     }
     Ok(TaskResult::Prospects(Page::joined(pages)))
 }
