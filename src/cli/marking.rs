@@ -33,21 +33,26 @@ pub fn decide(
 }
 
 pub fn save(campaign: &mut Campaign, plan: Plan) -> Result<Arc<Entry>> {
-    let is_first = campaign.triage.marks.journal.entries.is_empty();
     let entry = plan.save(&mut campaign.reader)?;
-
-    let state = &campaign.context.state;
-    if let Some(remark) = &state.notice {
-        notice(remark);
-    }
-    if is_first && let Some(warning) = state.scratch_warning() {
-        notice(warning);
-    }
+    warn_of_state_folder(campaign);
 
     campaign.record(entry.clone());
     campaign.settle();
     campaign.diagnose();
     Ok(entry)
+}
+
+/// Says where marks go, if that is not where the user would expect or keep them.
+pub fn warn_of_state_folder(campaign: &Campaign) {
+    let state = &campaign.context.state;
+    if let Some(remark) = &state.notice {
+        notice(remark);
+    }
+
+    let is_first = campaign.triage.marks.journal.entries.is_empty();
+    if is_first && let Some(warning) = state.scratch_warning() {
+        notice(warning);
+    }
 }
 
 /// Says how the findings stand after a step. A colleague's mark or a later failure may keep that

@@ -5,7 +5,7 @@
 
 use crate::{
     index::{Index, ProgramId, Record, ToolchainId},
-    model::{release_order, release_series},
+    model::release_series,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -35,8 +35,7 @@ impl ReleaseOrder {
         }
 
         let label = |id: ToolchainId| index.labels.toolchain(id);
-        toolchains
-            .sort_by_cached_key(|&id| (&label(id).compiler, release_order(&label(id).version)));
+        toolchains.sort_by_key(|&id| (&label(id).compiler, index.labels.release(id)));
 
         let series_of = |id| (&label(id).compiler, release_series(&label(id).version));
         for (series, alike) in toolchains

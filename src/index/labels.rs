@@ -4,7 +4,7 @@
 //! the order of rows decides nothing.
 
 use super::{CellId, TargetId, ToolchainId};
-use crate::model::{LabelKey, Layout, Target, Toolchain};
+use crate::model::{LabelKey, Layout, ParsedRelease, Target, Toolchain, release_order};
 use foldhash::{HashMap, HashSet, fast::RandomState};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -13,6 +13,8 @@ use itertools::Itertools;
 #[derive(Default)]
 pub struct Labels {
     toolchains: IndexMap<LabelKey, Toolchain, RandomState>,
+    /// That of each toolchain. A year has hundreds, and each finding compares them.
+    releases: Vec<ParsedRelease>,
     targets: IndexMap<LabelKey, Target, RandomState>,
     /// The targets that a catalog or site file describes with their mode.
     described_targets: HashSet<TargetId>,
@@ -32,6 +34,10 @@ struct Spellings {
 impl Labels {
     pub fn toolchain(&self, id: ToolchainId) -> &Toolchain {
         &self.toolchains[id.index()]
+    }
+
+    pub fn release(&self, id: ToolchainId) -> &ParsedRelease {
+        &self.releases[id.index()]
     }
 
     pub fn toolchain_ids(&self) -> impl Iterator<Item = ToolchainId> {
@@ -130,7 +136,10 @@ impl Labels {
     pub fn intern_toolchain(&mut self, toolchain: &Toolchain) -> ToolchainId {
         let entry = self.toolchains.entry(toolchain.key());
         let id = ToolchainId::new(entry.index());
-        entry.or_insert_with(|| toolchain.clone());
+        entry.or_insert_with(|| {
+            self.releases.push(release_order(&toolchain.version));
+            toolchain.clone()
+        });
         id
     }
 

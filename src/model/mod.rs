@@ -51,8 +51,8 @@ pub use outcome::{CellState, Legality, Outcome, Status, UnknownReason};
 pub use problem::Problem;
 pub use reduced::{reduced_from, reduced_name};
 pub use release::{
-    compare_releases, is_later_release, is_numbered_release, may_be_release, release_order,
-    release_series,
+    ParsedRelease, compare_releases, is_later_release, is_numbered_release, may_be_release,
+    release_order, release_series,
 };
 pub use run::{
     Environment, Observation, Offload, Oracle, Origin, Platform, Position, Program, Run, Stage,

@@ -21,18 +21,18 @@ const SHORTEST_HASH: usize = 7;
 /// Sorts releases as versions: 9.5 is before 12.2, 13 equals 13.0.0, and 13.1-rc1 is before 13.1.
 /// Those without a version number come last.
 pub fn compare_releases(a: &str, b: &str) -> Ordering {
-    Release::parse(a).cmp(&Release::parse(b))
+    ParsedRelease::parse(a).cmp(&ParsedRelease::parse(b))
 }
 
 /// Orders releases as `compare_releases` does. With it, a sort reads each release only once.
-pub fn release_order(text: &str) -> impl Ord + use<> {
-    Release::parse(text)
+pub fn release_order(text: &str) -> ParsedRelease {
+    ParsedRelease::parse(text)
 }
 
 /// Whether `new` is known to be later than `old`. Only then can a pass of `new` mend `old`.
 pub fn is_later_release(new: &str, old: &str) -> bool {
-    let new = Release::parse(new);
-    let old = Release::parse(old);
+    let new = ParsedRelease::parse(new);
+    let old = ParsedRelease::parse(old);
 
     match (&new.line, &old.line) {
         (Lineage::Numbered, Lineage::Numbered) => new > old,
@@ -47,24 +47,24 @@ pub fn is_later_release(new: &str, old: &str) -> bool {
 
 /// Whether it has a version number, as opposed to the name of a branch or a commit.
 pub fn is_numbered_release(text: &str) -> bool {
-    Release::parse(text).line == Lineage::Numbered
+    ParsedRelease::parse(text).line == Lineage::Numbered
 }
 
 /// The first two numbers of a release, which the nightly builds of one version share.
 pub fn release_series(text: &str) -> [u64; 2] {
-    let numbers = Release::parse(text).numbers;
+    let numbers = ParsedRelease::parse(text).numbers;
     [0, 1].map(|position| numbers.get(position).copied().unwrap_or(0))
 }
 
 /// Vendors spell their releases in many ways, but each has a number or names a branch.
 pub fn may_be_release(text: &str) -> bool {
-    let is_branch = matches!(Release::parse(text).line, Lineage::Development(_));
+    let is_branch = matches!(ParsedRelease::parse(text).line, Lineage::Development(_));
     is_branch || text.contains(|letter: char| letter.is_ascii_digit())
 }
 
-/// The fields are compared in this order.
+/// A release as it is compared. The fields count in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Release {
+pub struct ParsedRelease {
     line: Lineage,
     /// Without trailing zeros.
     numbers: Vec<u64>,
@@ -85,7 +85,7 @@ enum Lineage {
     Development(String),
 }
 
-impl Release {
+impl ParsedRelease {
     fn parse(text: &str) -> Self {
         let text = text.trim().to_lowercase();
         let line = Lineage::of(&text);

@@ -162,14 +162,18 @@ fn propose(paths: &Paths, recheck: &Recheck) {
 /// The campaign is read again, so that the marks cover the failures that the recheck has seen.
 fn accept(invocation: &Invocation, paths: &Paths, recheck: &Recheck) -> Result<()> {
     let mut opened = invocation.open(paths)?;
-
+    // No mark bears on the next, so the findings are not worked out again after each.
     for bug in &recheck.bugs {
         if let Some(decision) = bug.proposed_mark() {
             let finding = findings::find(&opened.triage, &bug.finding.id)?.clone();
             let plan = campaign::marking::plan(&opened, &[finding], &decision)?;
-            let entry = marking::save(&mut opened, plan)?;
+            let entry = plan.save(&mut opened.reader)?;
             notice(format!("{}: marked {}", bug.finding.id, entry.describe()));
         }
+    }
+
+    if recheck.bugs.iter().any(|bug| bug.proposed_mark().is_some()) {
+        marking::warn_of_state_folder(&opened);
     }
     Ok(())
 }

@@ -129,6 +129,13 @@ fn group_statuses(
             Claim::of_curators(theirs).held_against(&releases)
         });
 
+        let labels = &grouping.index.labels;
+        let newest_failing = cells
+            .iter()
+            .map(|cell| cell.toolchain)
+            .filter(|&id| labels.toolchain(id).compiler == *compiler)
+            .max_by_key(|&id| labels.release(id));
+
         statuses.push(CompilerStatus {
             compiler: compiler.clone(),
             status: claim.status,
@@ -141,7 +148,7 @@ fn group_statuses(
                 .map(|own| own.entry.id.clone())
                 .dedup()
                 .collect(),
-            newest_failing: newest(releases).map(|toolchain| toolchain.version.clone()),
+            newest_failing: newest_failing.map(|id| labels.toolchain(id).version.clone()),
         });
     }
     statuses
