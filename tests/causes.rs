@@ -79,7 +79,8 @@ fn an_applications_fault_is_found_by_halving_and_shown_everywhere() {
 fn one_key_diagnoses_and_the_program_opens_at_the_line() {
     let site = captured_application();
     let mut screen = Screen::open(&site, "results");
-    screen.wait_for("unexplained");
+    // The key needs a finding under the cursor, and only its detail shows that there is one.
+    screen.wait_for("nothing shows whose fault");
 
     screen.send("T");
     screen.wait_for("Diagnose it?");
