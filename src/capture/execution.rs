@@ -90,14 +90,11 @@ fn save_execution(
     let link = link.context("the run fails, but this capture has not seen its program being built: remove that, and capture its build too")?;
 
     let mut project = Project::gather(history.get(link), history);
-    for path in paths
-        .iter()
-        .filter(|path| path.is_file() && history.makers_of(path).is_empty())
-    {
-        if project.is_own(path) {
-            project.files.read(path);
-        }
-    }
+    project.add_own_files(
+        paths
+            .iter()
+            .filter(|path| history.makers_of(path).is_empty()),
+    );
 
     let saver = Saver {
         project,

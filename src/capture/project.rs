@@ -121,6 +121,15 @@ impl Project {
         (is_inside || path.starts_with(around)) && (!is_installed(path) || is_installed(&self.home))
     }
 
+    /// Adds those of the paths that are files of the project, such as the input of its program.
+    pub fn add_own_files<'p>(&mut self, paths: impl Iterator<Item = &'p PathBuf>) {
+        for path in paths {
+            if path.is_file() && self.is_own(path) {
+                self.files.read(path);
+            }
+        }
+    }
+
     /// The file that the linker takes for `-l` with this name, if it is the project's.
     pub fn own_library(&self, name: &str, arguments: &[Argument]) -> Option<PathBuf> {
         let names = match name.strip_prefix(':') {

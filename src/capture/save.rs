@@ -66,14 +66,7 @@ pub fn save_build(
     let outputs = project.last().expected_outputs();
     let execution = execution.filter(|_| named.iter().any(|path| outputs.contains(path)));
     if execution.is_some() {
-        for path in named
-            .iter()
-            .filter(|path| path.is_file() && !outputs.contains(path))
-        {
-            if project.is_own(path) {
-                project.files.read(path);
-            }
-        }
+        project.add_own_files(named.iter().filter(|path| !outputs.contains(path)));
     }
 
     let saver = Saver {
