@@ -21,6 +21,7 @@ mod investigate;
 mod lab;
 mod marks;
 mod model;
+mod parallel;
 mod recheck;
 mod reduce;
 mod report;

@@ -63,7 +63,19 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// Clean text with all its white space as single spaces.
 pub fn one_line(text: &str) -> String {
-    clean(text).split_whitespace().join(" ")
+    single_spaced(&clean(text))
+}
+
+/// The text's words, with one space between each two.
+pub fn single_spaced(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(word);
+    }
+    line
 }
 
 /// The same as `list`, for things that are not text yet.

@@ -6,8 +6,9 @@ use std::{collections::HashMap, fs, path::Path};
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
 /// A layer may import only the layers before it.
-const LAYERS: [&str; 29] = [
+const LAYERS: [&str; 30] = [
     "text",
+    "parallel",
     "model",
     "toolchain",
     "watch",

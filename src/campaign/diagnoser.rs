@@ -1,25 +1,18 @@
 //! Reads the runs and the sources that diagnoses need, each of them once.
 
-use super::{Context, RunReader, SourceSearch, known::Matcher};
+use super::{Context, JudgedRun, RunReader, SourceSearch, known::Matcher};
 use crate::{
     diagnosis::{self, DiagnosisInput, Evidence, FeatureTable, RunEvidence, Scope, WantedRun},
     findings::{Proposals, Triage},
-    model::Run,
-    signature::Classifier,
+    parallel,
     source::Source,
+    watch,
 };
 use itertools::Itertools;
-use std::{
-    ops::Deref,
-    sync::{
-        Arc,
-        mpsc::{self, Receiver, TrySendError},
-    },
-    thread,
-};
+use std::{mem, ops::Deref, sync::Arc};
 
-/// How many runs may wait for the helper thread. Further ones are answered by the thread that reads.
-const LONGEST_QUEUE: usize = 16;
+/// A thread reads about so many runs before it takes more.
+const RUNS_OF_A_SHARE: usize = 200;
 
 /// Proposes diagnoses. It keeps what it has read of runs and sources, so that each is read once.
 pub struct Diagnoser {
@@ -107,75 +100,74 @@ impl Diagnoser {
 
     /// A run that cannot be read gives no evidence, and is asked for again next time.
     fn read(&mut self, input: &DiagnosisInput) {
-        let questions = &input.questions;
-        if questions.is_empty() {
-            return;
+        let context = &self.reader.context;
+        let shares = shares_of(&input.questions);
+
+        let answers = parallel::map_shares(&shares, |share| answer_all(share, context));
+        for answer in answers.into_iter().flatten() {
+            self.evidence.add(answer);
         }
-
-        let context = self.reader.context.clone();
-        let references = questions.iter().map(|question| &question.run).collect_vec();
-        let mut classifier = Classifier::new(&context.rules);
-        let (queue, waiting) = mpsc::sync_channel(LONGEST_QUEUE);
-
-        thread::scope(|scope| {
-            // A login node may refuse the thread. Then the queue takes nothing.
-            let helper =
-                thread::Builder::new().spawn_scoped(scope, || answer_all(waiting, &context));
-
-            self.reader.fetch(&references, |number, run| {
-                let Ok(run) = run else {
-                    return;
-                };
-
-                let question = &questions[number];
-                if let Err(TrySendError::Full(fetched) | TrySendError::Disconnected(fetched)) =
-                    queue.try_send(Fetched { question, run })
-                {
-                    self.evidence.add(fetched.answer(&context, &mut classifier));
-                }
-            });
-            drop(queue);
-
-            if let Ok(helper) = helper {
-                for answer in helper.join().expect("answering does not panic") {
-                    self.evidence.add(answer);
-                }
-            }
-        });
     }
 }
 
-/// A question, with the run that it asked for.
-struct Fetched<'q> {
-    question: &'q WantedRun,
-    run: Run,
-}
+/// Divides the questions into shares for the threads. A file that can only be read from its start
+/// is never divided, so that it is read once.
+fn shares_of(questions: &[WantedRun]) -> Vec<Vec<&WantedRun>> {
+    let mut shares = Vec::new();
+    let mut share = Vec::<&WantedRun>::new();
 
-impl Fetched<'_> {
-    fn answer(self, context: &Context, classifier: &mut Classifier) -> RunEvidence {
-        let Self { question, run } = self;
-
-        let mut source = None;
-        if question.wants_source() {
-            let search = SourceSearch::new(&run, &question.run.file, context);
-            source = search.find_main();
-
-            // A header may define the macro that a condition asks for.
-            let has_condition =
-                |source: &Source| regex::bytes::regex!(r"#[ \t]*if").is_match(&source.main.bytes);
-            if source.as_ref().is_some_and(has_condition) {
-                source = search.load().ok().or(source);
+    let by_file = questions
+        .iter()
+        .into_group_map_by(|question| &question.run.file);
+    for (file, of_file) in by_file {
+        let is_packed = watch::is_packed(file);
+        for (number, question) in of_file.into_iter().enumerate() {
+            let is_in_document = question.run.position.bytes.is_empty();
+            let may_divide_here = number == 0 || !(is_packed || is_in_document);
+            if may_divide_here && share.len() >= RUNS_OF_A_SHARE {
+                shares.push(mem::take(&mut share));
             }
+            share.push(question);
         }
-
-        question.answer(&run, source.as_ref(), context.knowledge(), classifier)
     }
+
+    shares.push(share);
+    shares
 }
 
-fn answer_all(waiting: Receiver<Fetched>, context: &Context) -> Vec<RunEvidence> {
-    let mut classifier = Classifier::new(&context.rules);
-    waiting
-        .into_iter()
-        .map(|fetched| fetched.answer(context, &mut classifier))
-        .collect()
+fn answer_all(questions: &[&WantedRun], context: &Arc<Context>) -> Vec<RunEvidence> {
+    let references = questions.iter().map(|question| &question.run).collect_vec();
+
+    let mut answers = Vec::new();
+    RunReader::new(context.clone()).fetch_judged(&references, |number, judged| {
+        if let Ok(judged) = judged {
+            answers.push(answer(questions[number], &judged, context));
+        }
+    });
+    answers
+}
+
+fn answer(question: &WantedRun, judged: &JudgedRun, context: &Context) -> RunEvidence {
+    let JudgedRun { run, judgement } = judged;
+
+    let mut source = None;
+    if question.wants_source() {
+        let search = SourceSearch::new(run, &question.run.file, context);
+        source = search.find_main();
+
+        // A header may define the macro that a condition asks for.
+        let has_condition =
+            |source: &Source| regex::bytes::regex!(r"#[ \t]*if").is_match(&source.main.bytes);
+        if source.as_ref().is_some_and(has_condition) {
+            source = search.load().ok().or(source);
+        }
+    }
+
+    question.answer(
+        run,
+        judgement,
+        source.as_ref(),
+        context.knowledge(),
+        &context.rules,
+    )
 }

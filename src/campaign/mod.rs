@@ -31,6 +31,7 @@ pub use known::{ExposedBug, exposures};
 pub use loader::{Loader, Wake};
 pub use program_names::ProgramNames;
 pub use rows::RowsFile;
+use run_reader::JudgedRun;
 pub use run_reader::RunReader;
 pub use source_search::SourceSearch;
 
@@ -203,6 +204,6 @@ impl Campaign {
 
     pub fn detail(&mut self, finding: &Arc<Finding>, focus: &Focus) -> FindingDetail {
         let summary = findings::summarize(&self.triage, finding, focus);
-        FindingDetail::load(summary, &mut self.reader)
+        FindingDetail::load(summary, &mut self.reader, None)
     }
 }

@@ -8,19 +8,25 @@ use crate::{
     formats::{self, Content, LineReader},
     index::RunRef,
     model::Run,
-    signature::Classifier,
+    signature::{Classifier, Judgement},
     toolchain,
     watch::{Chunk, Fetcher},
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use std::{fs, io, path::Path, sync::Arc};
+use std::{fs, io, iter, path::Path, sync::Arc};
 
 /// Reads the whole text of runs from their files.
 pub struct RunReader {
     pub context: Arc<Context>,
     fetcher: Fetcher,
     whole_files: WholeFiles,
+}
+
+/// A run that has been read again, with what the rules make of it.
+pub struct JudgedRun {
+    pub run: Run,
+    pub judgement: Judgement,
 }
 
 /// Where a run lies in its file.
@@ -30,7 +36,7 @@ struct FileOffset {
     part: u32,
 }
 
-type TakeRun<'t> = &'t mut dyn FnMut(FileOffset, &Run);
+type TakeRun<'t> = &'t mut dyn FnMut(FileOffset, Run);
 
 impl RunReader {
     pub fn new(context: Arc<Context>) -> Self {
@@ -47,6 +53,17 @@ impl RunReader {
         &mut self,
         references: &[&RunRef],
         mut take: impl FnMut(usize, Result<Run, String>),
+    ) {
+        self.fetch_judged(references, |number, judged| {
+            take(number, judged.map(|judged| judged.run))
+        });
+    }
+
+    /// The same as `fetch`, for a caller that goes on to explain the runs.
+    pub fn fetch_judged(
+        &mut self,
+        references: &[&RunRef],
+        mut take: impl FnMut(usize, Result<JudgedRun, String>),
     ) {
         let context = self.context.clone();
         let mut classifier = Classifier::new(&context.rules);
@@ -68,7 +85,9 @@ impl RunReader {
                 .map(|&number| references[number])
                 .collect_vec();
             let result = self.read_records(file, &wanted, &mut |place, run| {
-                for number in waiting.remove(&place).unwrap_or_default() {
+                let numbers = waiting.remove(&place).unwrap_or_default();
+                let copies = iter::repeat_n(run, numbers.len());
+                for (number, run) in numbers.into_iter().zip(copies) {
                     take(number, verified(references[number], run, &mut classifier));
                 }
             });
@@ -110,7 +129,7 @@ impl RunReader {
 
         for part in parts {
             if let Some(run) = runs.get(&part) {
-                take(FileOffset { start: 0, part }, run);
+                take(FileOffset { start: 0, part }, run.clone());
             }
         }
         Ok(())
@@ -133,15 +152,20 @@ impl RunReader {
         self.fetcher.fetch(path, &ranges, &mut |range, bytes| {
             for (part, run) in (0..).zip(reader.runs_of(&Chunk::whole(bytes.into()))) {
                 let start = range.start;
-                take(FileOffset { start, part }, &run);
+                take(FileOffset { start, part }, run);
             }
         })
     }
 }
 
 /// The run that lies where the reference points, if it is still the same.
-fn verified(reference: &RunRef, run: &Run, classifier: &mut Classifier) -> Result<Run, String> {
-    let now = classifier.classify(run);
+fn verified(
+    reference: &RunRef,
+    mut run: Run,
+    classifier: &mut Classifier,
+) -> Result<JudgedRun, String> {
+    let judgement = classifier.judge(&run);
+    let now = &judgement.classification;
     let is_the_same = run.program.name == reference.program
         && toolchain::of(&run.platform).key() == reference.toolchain.key()
         && now.outcome() == reference.outcome
@@ -151,7 +175,7 @@ fn verified(reference: &RunRef, run: &Run, classifier: &mut Classifier) -> Resul
     }
 
     // Only people need the time as text, so it is not normalised when a million rows are indexed.
-    let mut run = run.clone();
+
     if let Some(time) = run
         .observation
         .time
@@ -160,7 +184,7 @@ fn verified(reference: &RunRef, run: &Run, classifier: &mut Classifier) -> Resul
     {
         run.observation.time = Some(time);
     }
-    Ok(run)
+    Ok(JudgedRun { run, judgement })
 }
 
 fn has_changed(file: &Path) -> String {

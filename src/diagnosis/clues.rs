@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::{Inquiry, Lang, Model, Outcome, Run},
-    signature::{self, Classifier, Explanation, Signature, SourceLine},
+    signature::{self, Explanation, Judgement, Rules, SourceLine},
     source,
     source::Directive,
     text::{self, OrEmpty},
@@ -77,12 +77,8 @@ pub struct MatchedRule {
 }
 
 impl Clues {
-    pub fn of(
-        knowledge: &Knowledge,
-        classifier: &mut Classifier,
-        run: &Run,
-        signature: Option<&Signature>,
-    ) -> Self {
+    pub fn of(knowledge: &Knowledge, rules: &Rules, run: &Run, judgement: &Judgement) -> Self {
+        let signature = judgement.classification.signature();
         let build = run.commands.build.or_empty();
         let compiler = toolchain::of(&run.platform).compiler;
         let habits = knowledge.habits(&compiler);
@@ -104,7 +100,7 @@ impl Clues {
         if signature
             .is_some_and(|signature| signature.has_message() && signature.outcome != Outcome::Ice)
         {
-            let explanation = classifier.explain(run);
+            let explanation = judgement.explain(rules, run);
             clues.message = Some(Box::new(ErrorClue::of(knowledge, run, &explanation)));
         }
 

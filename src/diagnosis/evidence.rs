@@ -3,12 +3,13 @@
 use super::{
     Knowledge,
     clues::Clues,
+    history::Histories,
     usage::{Basis, Usage},
 };
 use crate::{
     index::{ProgramId, RunKey, RunRef},
     model::Run,
-    signature::Classifier,
+    signature::{Judgement, Rules},
     source::Source,
 };
 use foldhash::HashMap;
@@ -19,6 +20,7 @@ use foldhash::HashMap;
 pub struct Evidence {
     pub(super) clues: HashMap<RunKey, Clues>,
     pub(super) programs: HashMap<ProgramId, StudiedProgram>,
+    pub(super) histories: Histories,
     /// Some program's source, or its harness's word for it, was to be had.
     pub(super) knows_some_programs: bool,
     pub(super) serves_table: bool,
@@ -34,7 +36,6 @@ pub(super) struct StudiedProgram {
 /// A run that has to be read.
 pub struct WantedRun {
     pub run: RunRef,
-    pub(super) key: RunKey,
     /// The run's program, if its source is wanted too.
     pub(super) program: Option<ProgramId>,
 }
@@ -59,15 +60,14 @@ impl WantedRun {
     pub fn answer(
         &self,
         run: &Run,
+        judgement: &Judgement,
         source: Option<&Source>,
         knowledge: &Knowledge,
-        classifier: &mut Classifier,
+        rules: &Rules,
     ) -> RunEvidence {
-        let signature = self.run.signature.as_deref();
-
         RunEvidence {
-            key: self.key,
-            clues: Clues::of(knowledge, classifier, run, signature),
+            key: self.run.key,
+            clues: Clues::of(knowledge, rules, run, judgement),
             program: self.program.map(|id| ProgramUsage {
                 id,
                 usage: Usage::of_run(&knowledge.catalog, run, source),

@@ -150,9 +150,9 @@ pub fn sets<K: Eq + Hash>(
 
     let mut sets = by_key.into_values().collect_vec();
     for set in &mut sets {
-        set.sort_by_key(|&position| key_at(position));
+        set.sort_by_cached_key(|&position| key_at(position));
     }
-    sets.sort_by_key(|set| key_at(set[0]));
+    sets.sort_by_cached_key(|set| key_at(set[0]));
     sets
 }
 

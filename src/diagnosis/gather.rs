@@ -3,6 +3,7 @@
 use super::{
     Evidence, Knowledge, WantedRun,
     evidence::StudiedProgram,
+    history::RUNS_OF_A_KIND,
     input::{CaseRuns, DiagnosisInput, FindingRuns, ProgramRuns, RunResult, Scope},
     releases::ReleaseOrder,
     usage::Usage,
@@ -10,7 +11,7 @@ use super::{
 use crate::{
     findings,
     findings::{Finding, Triage},
-    index::{ProgramId, Record, RunKey},
+    index::{ProgramId, Record, RunKey, ToolchainId},
     model::{Lang, Outcome},
 };
 use foldhash::{HashMap, HashSet};
@@ -27,7 +28,6 @@ const SAMPLE_OF_NAMES: usize = 4;
 /// A program with more runs than this keeps only so many of each kind. Each of its findings goes
 /// through them, and it may have thousands of findings.
 const MOST_RESULTS: usize = 400;
-const RESULTS_OF_A_KIND: usize = 8;
 
 struct Gatherer<'a> {
     triage: &'a Triage,
@@ -40,8 +40,6 @@ struct Gatherer<'a> {
     reads_all: bool,
     /// The runs whose clues will be needed.
     wanted: HashSet<RunKey>,
-    /// A sample always has these programs, since their experiments may say where the fault lies.
-    experimented_on: HashSet<ProgramId>,
     /// Each examined program's runs, by the ids of their findings.
     failures: HashMap<ProgramId, HashMap<&'a str, Vec<Record>>>,
 }
@@ -63,7 +61,7 @@ impl DiagnosisInput {
             evidence,
             input: Self::default(),
             wanted: HashSet::default(),
-            experimented_on: triage.index.programs_with_experiments(),
+
             failures: HashMap::default(),
         };
 
@@ -128,12 +126,17 @@ enum Depth {
 }
 
 impl<'a> Gatherer<'a> {
+    fn telling_records(&mut self, program: ProgramId) -> Vec<Record> {
+        let histories = &mut self.evidence.histories;
+        histories.telling_records(&self.triage.index, &self.releases, program)
+    }
+
     fn failures_of(&mut self, finding: &Finding, program: ProgramId) -> Vec<Record> {
         let triage = self.triage;
-        let releases = &self.releases;
         let by_finding = self.failures.entry(program).or_insert_with(|| {
+            let histories = &mut self.evidence.histories;
             let mut by_finding = HashMap::<_, Vec<_>>::default();
-            for record in releases.telling_records(&triage.index, program) {
+            for record in histories.telling_records(&triage.index, &self.releases, program) {
                 if let Some(own) = triage.finding_of(&record) {
                     by_finding.entry(own.id.as_str()).or_default().push(record);
                 }
@@ -164,12 +167,22 @@ impl<'a> Gatherer<'a> {
 
     /// Whether a compiler that shows the finding on the program also passes it, with whatever release.
     /// That is all that can speak against a compiler's own word that it lacks something.
-    fn passes_too(&self, finding: &Finding, program: ProgramId) -> bool {
+    fn passes_too(
+        &mut self,
+        finding: &Finding,
+        compilers: &[ToolchainId],
+        program: ProgramId,
+    ) -> bool {
         let index = &self.triage.index;
+        let may_have_passed = |&compiler| index.programs.may_have_passed(program, compiler);
+        if !compilers.iter().any(may_have_passed) {
+            return false;
+        }
+
         let mut passing = Vec::new();
         let mut failing = Vec::new();
 
-        for record in index.records_of(program) {
+        for record in self.telling_records(program) {
             let compiler = index.conditions(&record).compiler;
             if record.passed() && !passing.contains(&compiler) {
                 passing.push(compiler);
@@ -188,6 +201,7 @@ impl<'a> Gatherer<'a> {
 
         let mut cases = Vec::new();
         let sample_size = self.sample_size(finding);
+        let compilers = self.triage.failing_compilers(finding);
 
         let programs = self
             .triage
@@ -195,8 +209,11 @@ impl<'a> Gatherer<'a> {
             .sorted_by_key(|&id| index.programs.name(id))
             .collect_vec();
         for &program in &programs {
-            let has_sample = cases.len() >= sample_size && !self.experimented_on.contains(&program);
-            if has_sample && (finding.outcome == Outcome::Ice || !self.passes_too(finding, program))
+            // A sample always has the programs whose experiments may say where the fault lies.
+            let has_sample = cases.len() >= sample_size && !index.has_experiments(program);
+            if has_sample
+                && (finding.outcome == Outcome::Ice
+                    || !self.passes_too(finding, &compilers, program))
             {
                 continue;
             }
@@ -239,14 +256,27 @@ impl<'a> Gatherer<'a> {
 
         let index = &self.triage.index;
         let name = index.programs.name(program);
-        let is_studied = self.evidence.programs.contains_key(&program);
-        if depth == Depth::Name && !is_studied && !self.knowledge.catalog.may_be_named_in(name) {
-            return;
+        if depth == Depth::Name {
+            // A name that suggests no feature bears on no other program.
+            let may_have_feature = match self.evidence.programs.get(&program) {
+                Some(studied) => studied.usage.features().next().is_some(),
+                None => self.knowledge.catalog.may_be_named_in(name),
+            };
+            if !may_have_feature {
+                return;
+            }
         }
 
+        // The feature table has a column for each toolchain.
+        let records = match self.scope {
+            Scope::Findings => self.telling_records(program),
+            Scope::AllPrograms => index.records_of(program).collect(),
+        };
+
         let attributes = || {
-            let records = index.records_of(program);
-            records.map(|record| &index.conditions(&record).attributes)
+            records
+                .iter()
+                .map(|record| &index.conditions(record).attributes)
         };
         let lang = attributes()
             .find_map(|own| own.lang)
@@ -262,16 +292,10 @@ impl<'a> Gatherer<'a> {
                 read_from: None,
             });
 
-        // A name that suggests no feature bears on no other program.
         if depth == Depth::Name && studied.usage.features().next().is_none() {
             return;
         }
 
-        // The feature table has a column for each toolchain.
-        let records = match self.scope {
-            Scope::Findings => self.releases.telling_records(index, program),
-            Scope::AllPrograms => index.records_of(program).collect(),
-        };
         let mut results = records
             .iter()
             .map(|record| RunResult::of(record, self.triage))
@@ -339,7 +363,6 @@ impl<'a> Gatherer<'a> {
             if leads_to_source || is_unread {
                 self.input.questions.push(WantedRun {
                     run: self.triage.run_ref(record),
-                    key: result.key,
                     program: leads_to_source.then_some(program),
                 });
             }
@@ -363,6 +386,6 @@ fn thin_out(results: &mut Vec<RunResult>) {
         );
         let count = counts.entry(kind).or_default();
         *count += 1;
-        *count <= RESULTS_OF_A_KIND || run.experiment.is_some()
+        *count <= RUNS_OF_A_KIND || run.experiment.is_some()
     });
 }

@@ -2,7 +2,7 @@
 //!
 //! `Knowledge` is what we know beforehand, as data. A `DiagnosisInput` is a copy of what the index knows,
 //! and `Evidence` is what the text of runs and sources adds. `propose` weighs the three. Nothing
-//! here does I/O: what has to be read is asked for as a `Question`.
+//! here does I/O: what has to be read is asked for as a `WantedRun`.
 
 mod build_failure;
 mod case;
@@ -14,6 +14,7 @@ mod failed_check;
 mod families;
 mod features;
 mod gather;
+mod history;
 mod input;
 mod inquiries;
 mod knowledge;

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     findings::{Proposal, Proposals},
     model::{CuratedFinding, Diagnosis, Legality, Outcome, compare_releases},
-    text,
+    parallel, text,
 };
 use itertools::Itertools;
 use std::sync::Arc;
@@ -28,14 +28,10 @@ pub struct Explained<'a> {
 pub fn propose(knowledge: &Knowledge, input: &DiagnosisInput, evidence: &Evidence) -> Proposals {
     let context = DiagnosisContext::new(knowledge, input, evidence);
 
-    let explained = input
-        .findings
-        .iter()
-        .map(|runs| Explained {
-            runs,
-            verdict: explain_finding(&context, runs),
-        })
-        .collect_vec();
+    let explained = parallel::map(&input.findings, |runs| Explained {
+        runs,
+        verdict: explain_finding(&context, runs),
+    });
     let memberships = families::assign(&context, &explained);
 
     let mut proposals = Proposals::default();

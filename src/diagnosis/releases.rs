@@ -4,7 +4,7 @@
 //! for all of them, so only those builds tell anything at which the program's results change.
 
 use crate::{
-    index::{Index, ProgramId, Record, ToolchainId},
+    index::{Index, Record, ToolchainId},
     model::release_series,
 };
 use foldhash::HashMap;
@@ -24,6 +24,14 @@ struct ReleasePlace {
     rank: usize,
     /// The toolchains of one compiler and one series have the same.
     series: usize,
+}
+
+/// What is left of a program's records once the builds that tell nothing are gone.
+#[derive(Default)]
+pub struct KeptBuilds {
+    pub records: Vec<Record>,
+    /// Each build that follows some that were left out.
+    pub after_gaps: Vec<ToolchainId>,
 }
 
 impl ReleaseOrder {
@@ -55,11 +63,29 @@ impl ReleaseOrder {
         Self { places }
     }
 
-    /// A program's records, without those of a build that does just what the builds on both sides of it do.
-    pub fn telling_records(&self, index: &Index, program: ProgramId) -> Vec<Record> {
-        let mut records = index.records_of(program).collect_vec();
-        if self.places.is_empty() {
-            return records;
+    /// Whether the campaign has so many toolchains that some builds are left out.
+    pub fn leaves_out_builds(&self) -> bool {
+        !self.places.is_empty()
+    }
+
+    /// Whether both are of one series, and `a` is no later than `b`.
+    pub fn is_up_to(&self, a: ToolchainId, b: ToolchainId) -> bool {
+        let [a, b] = [self.places[&a], self.places[&b]];
+        a.series == b.series && a.rank <= b.rank
+    }
+
+    /// Takes one program's records. Of each stretch of builds that do the same, it keeps the first
+    /// build and the last `kept_at_end`.
+    pub fn without_repeats(
+        &self,
+        index: &Index,
+        mut records: Vec<Record>,
+        kept_at_end: usize,
+    ) -> KeptBuilds {
+        let mut kept = KeptBuilds::default();
+        if !self.leaves_out_builds() {
+            kept.records = records;
+            return kept;
         }
 
         let place = |record: &Record| self.places[&index.conditions(record).cell.toolchain];
@@ -81,17 +107,21 @@ impl ReleaseOrder {
             .collect_vec();
         let are_alike = |a: &[Record], b: &[Record]| a.iter().map(story).eq(b.iter().map(story));
 
-        let mut telling = Vec::new();
         for stretch in builds.chunk_by(|a, b| are_alike(a, b)) {
-            for (position, build) in stretch.iter().enumerate() {
-                let has_experiment = build
-                    .iter()
-                    .any(|record| index.conditions(record).is_experiment());
-                if position == 0 || position + 1 == stretch.len() || has_experiment {
-                    telling.extend_from_slice(build);
-                }
+            let has_experiment = stretch[0]
+                .iter()
+                .any(|record| index.conditions(record).is_experiment());
+
+            let mut rest = &stretch[1..];
+            if rest.len() > kept_at_end && !has_experiment {
+                rest = &rest[rest.len() - kept_at_end..];
+                kept.after_gaps
+                    .push(index.conditions(&rest[0][0]).cell.toolchain);
             }
+
+            kept.records.extend_from_slice(stretch[0]);
+            kept.records.extend(rest.iter().copied().flatten());
         }
-        telling
+        kept
     }
 }

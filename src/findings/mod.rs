@@ -43,6 +43,6 @@ pub use matrix::{Cell, Column, Focus, GridPosition, Matrix};
 pub use overview::{Overview, OverviewCell, Regression, overview, unexpected_passes};
 pub use proposal::{Family, Proposal, Proposals};
 pub use query::Query;
-pub use summary::{FindingSummary, ProgramVariant, RunRole, anchor_runs, summarize};
+pub use summary::{ChosenRun, FindingSummary, ProgramVariant, RunRole, anchor_runs, summarize};
 pub use timeline::{Night, Timeline};
 pub use triage::{Triage, Update};

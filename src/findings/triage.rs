@@ -10,7 +10,10 @@ use super::{
     matrix::Layouts,
 };
 use crate::{
-    index::{Batch, FileId, FileState, Files, Index, ProgramId, Record, RunRef, Side, Unfinished},
+    index::{
+        Batch, FileId, FileState, Files, Index, ProgramId, Record, RunRef, Side, ToolchainId,
+        Unfinished,
+    },
     marks::Journal,
     model::{Curation, Layout, Problem},
 };
@@ -269,6 +272,20 @@ impl Triage {
     /// The programs that show a finding, in no particular order.
     pub fn programs_of(&self, finding: &Finding) -> impl Iterator<Item = ProgramId> {
         self.grouping().members(finding)
+    }
+
+    /// The compilers whose runs show a finding, as `Conditions::compiler` names them.
+    pub fn failing_compilers(&self, finding: &Finding) -> Vec<ToolchainId> {
+        let mut compilers = Vec::new();
+        for &group in &finding.groups {
+            for &conditions in self.groups.get(group).side(finding.side).runs.keys() {
+                let compiler = self.index.conditions_by_id(conditions).compiler;
+                if !compilers.contains(&compiler) {
+                    compilers.push(compiler);
+                }
+            }
+        }
+        compilers
     }
 
     /// A program's runs that show a finding.

@@ -58,6 +58,16 @@ pub struct Index {
     /// The signatures that no file has any more, so that any new wording replaces theirs.
     outdated_titles: HashSet<SignatureId>,
     title_changes: u64,
+    programs_with_experiments: HashSet<ProgramId>,
+    /// How often runs have been dropped. The others then get new positions.
+    removals: u64,
+}
+
+/// How far the index had got at one time.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    removals: u64,
+    length: usize,
 }
 
 impl Index {
@@ -135,6 +145,8 @@ impl Index {
     /// Drops the runs of these files.
     pub fn remove(&mut self, files: &HashSet<FileId>) {
         self.programs.forget_records();
+        self.programs_with_experiments.clear();
+        self.removals += 1;
         for counts in self.conditions.values_mut() {
             *counts = Counts::default();
         }
@@ -186,7 +198,17 @@ impl Index {
             .replace_newest_record(record.program, RecordLink::to(record));
 
         let outcome = self.outcome(record);
-        let counts = &mut self.conditions[record.conditions.index()];
+        let (conditions, counts) = self
+            .conditions
+            .get_index_mut(record.conditions.index())
+            .expect("an interned id");
+        if conditions.is_experiment() {
+            self.programs_with_experiments.insert(record.program);
+        }
+        if record.passed() {
+            self.programs.note_pass(record.program, conditions.compiler);
+        }
+
         counts.add(outcome);
         counts.built += usize::from(record.only_built());
         self.records.push(record, previous, place);
@@ -239,6 +261,24 @@ impl Index {
         })
     }
 
+    pub fn extent(&self) -> Extent {
+        Extent {
+            removals: self.removals,
+            length: self.records.len(),
+        }
+    }
+
+    /// The records that a program has gained since then, the last one read first. None if the
+    /// index has also lost some.
+    pub fn records_since(&self, then: Extent, program: ProgramId) -> Option<Vec<Record>> {
+        if then.removals != self.removals {
+            return None;
+        }
+
+        let is_new = |record: &Record| record.position as usize >= then.length;
+        Some(self.records_of(program).take_while(is_new).collect())
+    }
+
     pub fn key_of(&self, record: &Record) -> RunKey {
         self.records.place_of(record).into()
     }
@@ -247,16 +287,8 @@ impl Index {
         self.conditions_by_id(record.conditions)
     }
 
-    pub fn programs_with_experiments(&self) -> HashSet<ProgramId> {
-        if !self.conditions.keys().any(Conditions::is_experiment) {
-            return HashSet::default();
-        }
-
-        let experiments = self
-            .records
-            .iter()
-            .filter(|record| self.conditions(record).is_experiment());
-        experiments.map(|record| record.program).collect()
+    pub fn has_experiments(&self, program: ProgramId) -> bool {
+        self.programs_with_experiments.contains(&program)
     }
 
     pub fn toolchain_of(&self, record: &Record) -> &Toolchain {

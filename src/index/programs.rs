@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ProgramId, contributions::ControlLink, record::RecordLink};
+use super::{ProgramId, ToolchainId, contributions::ControlLink, record::RecordLink};
 use crate::{model::reduced_from, text};
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 /// The names of a campaign's programs, and which are controls of which.
 #[derive(Default)]
 pub struct Programs {
-    newest_records: IndexMap<Box<str>, RecordLink, RandomState>,
+    by_name: IndexMap<Box<str>, ProgramRecords, RandomState>,
     controlled_by_control: HashMap<ProgramId, ProgramId>,
     controls_by_controlled: HashMap<ProgramId, Vec<ProgramId>>,
     /// The programs whose names are paths, by those names backwards. The name that ends most like
@@ -20,13 +20,28 @@ pub struct Programs {
     pub(super) revision: u64,
 }
 
+/// The way to a program's records, and what is known of them without reading them.
+#[derive(Clone, Copy)]
+struct ProgramRecords {
+    newest: RecordLink,
+    /// One bit for each compiler with which it has passed. Compilers may share a bit.
+    passing_compilers: u32,
+}
+
+impl ProgramRecords {
+    const NONE: Self = Self {
+        newest: RecordLink::NONE,
+        passing_compilers: 0,
+    };
+}
+
 impl Programs {
     pub fn id(&self, name: &str) -> Option<ProgramId> {
-        self.newest_records.get_index_of(name).map(ProgramId::new)
+        self.by_name.get_index_of(name).map(ProgramId::new)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ProgramId> + use<> {
-        (0..self.newest_records.len()).map(ProgramId::new)
+        (0..self.by_name.len()).map(ProgramId::new)
     }
 
     pub fn name(&self, id: ProgramId) -> &str {
@@ -87,9 +102,7 @@ impl Programs {
             self.intern(original);
         }
 
-        let (position, _) = self
-            .newest_records
-            .insert_full(name.into(), RecordLink::NONE);
+        let (position, _) = self.by_name.insert_full(name.into(), ProgramRecords::NONE);
         let id = ProgramId::new(position);
         if name.contains('/') {
             self.by_ending.insert(backwards(name), id);
@@ -136,7 +149,16 @@ impl Programs {
     }
 
     pub(super) fn newest_record(&self, id: ProgramId) -> RecordLink {
-        self.newest_records[id.index()]
+        self.by_name[id.index()].newest
+    }
+
+    /// False only if the program has never passed with this compiler.
+    pub fn may_have_passed(&self, id: ProgramId, compiler: ToolchainId) -> bool {
+        self.by_name[id.index()].passing_compilers & bit_of(compiler) != 0
+    }
+
+    pub(super) fn note_pass(&mut self, id: ProgramId, compiler: ToolchainId) {
+        self.by_name[id.index()].passing_compilers |= bit_of(compiler);
     }
 
     /// Returns the record that was the newest until now.
@@ -144,7 +166,7 @@ impl Programs {
         if !self.has_records(id) && self.has_namesake(id) {
             self.revision += 1;
         }
-        std::mem::replace(&mut self.newest_records[id.index()], link)
+        std::mem::replace(&mut self.by_name[id.index()].newest, link)
     }
 
     fn has_records(&self, id: ProgramId) -> bool {
@@ -187,15 +209,19 @@ impl Programs {
     }
 
     pub(super) fn forget_records(&mut self) {
-        for link in self.newest_records.values_mut() {
-            *link = RecordLink::NONE;
+        for records in self.by_name.values_mut() {
+            *records = ProgramRecords::NONE;
         }
     }
 
     fn name_at(&self, position: usize) -> Option<&str> {
-        let (name, _) = self.newest_records.get_index(position)?;
+        let (name, _) = self.by_name.get_index(position)?;
         Some(name)
     }
+}
+
+fn bit_of(compiler: ToolchainId) -> u32 {
+    1 << (compiler.index() as u32 % u32::BITS)
 }
 
 fn backwards(name: &str) -> Box<[u8]> {

@@ -38,7 +38,7 @@ pub struct FilePosition {
 }
 
 /// Tells a run from every other, for as long as its file stays as it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RunKey {
     file: FileId,
     start: u64,

@@ -1,6 +1,6 @@
 //! A run as far as the index knows it, in a form that stays valid while the index changes.
 
-use super::{Files, Index, Record, Side};
+use super::{Files, Index, Record, RunKey, Side};
 use crate::{
     model::{Outcome, Position, Toolchain},
     signature::Signature,
@@ -11,6 +11,7 @@ use std::{path::PathBuf, sync::Arc};
 /// run.
 #[derive(Clone, Debug)]
 pub struct RunRef {
+    pub key: RunKey,
     pub file: Arc<PathBuf>,
     pub position: Position,
     pub program: String,
@@ -29,6 +30,7 @@ impl RunRef {
         let place = index.records.place_of(record);
 
         Self {
+            key: place.clone().into(),
             file: files.path(place.file).cloned().unwrap_or_default(),
             position: place.position,
             program: index.programs.name(record.program).into(),

@@ -69,7 +69,7 @@ impl LabRequest {
             finding_id: detail.finding().id.clone(),
             title: title.unwrap_or_default(),
             job,
-            failure: failure.run.clone(),
+            failure: Run::clone(&failure.run),
             outcome: failure.outcome(),
             last: detail.finding().proposal.inquiry.clone(),
             context: detail.context.clone(),

@@ -12,6 +12,7 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use itertools::Itertools;
+use std::sync::Arc;
 
 /// What a report is about: one program, failing with one compiler in one cell.
 pub struct Subject {
@@ -84,7 +85,9 @@ impl Subject {
         if let Ok(source) = detail.source(quoted.program())
             && !source.has_layout
         {
-            quoted.run.commands.use_copy_of(&source.main.name);
+            Arc::make_mut(&mut quoted.run)
+                .commands
+                .use_copy_of(&source.main.name);
         }
 
         Ok(Self {

@@ -84,7 +84,7 @@ fn reduced_jobs(detail: &FindingDetail) -> Result<Vec<Job>> {
         .iter()
         .partition(|cell| reduced.is_in(matrix, cell));
     let home = home.first().context("its cell is out of view")?;
-    let at_home = detail.job_of(reduced, reduced.run.clone(), home)?;
+    let at_home = detail.job_of(reduced, Run::clone(&reduced.run), home)?;
 
     let elsewhere = others.into_iter().map(|cell| {
         let toolchain = matrix.toolchain(cell);

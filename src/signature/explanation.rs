@@ -74,20 +74,36 @@ impl SourceLine {
 }
 
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
-    Classifier::new(rules).explain(run)
+    Classifier::new(rules).judge(run).explain(rules, run)
+}
+
+/// A run's classification, with where the line that decided it lies. It is much quicker to make
+/// than an explanation.
+pub struct Judgement {
+    pub classification: Classification,
+    deciding_line: Option<LinePlace>,
 }
 
 impl Classifier<'_> {
-    pub fn explain(&mut self, run: &Run) -> Explanation {
-        let rules = self.rules;
-        let classification = self.classify(run);
-        let rule = classification
+    pub fn judge(&mut self, run: &Run) -> Judgement {
+        Judgement {
+            classification: self.classify(run),
+            deciding_line: self.deciding_line,
+        }
+    }
+}
+
+impl Judgement {
+    /// `run` is the run that was judged.
+    pub fn explain(&self, rules: &Rules, run: &Run) -> Explanation {
+        let rule = self
+            .classification
             .signature()
             .and_then(|signature| rules.named(&signature.rule));
 
         let mut explanation = Explanation {
             origin: rule.map_or("built-in", |rule| &rule.origin).into(),
-            classification,
+            classification: self.classification.clone(),
             line: String::new(),
             excerpt: String::new(),
             construct: None,

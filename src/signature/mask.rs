@@ -1,6 +1,7 @@
 //! Finds the noise in a message: the words that differ between two runs of one defect, such as
 //! paths, addresses and the program's own names.
 
+use super::quotes;
 use super::vocabulary::{is_feature, is_language_word, is_runtime_name};
 use crate::text;
 use itertools::Itertools;
@@ -242,18 +243,11 @@ fn is_path(word: &str) -> bool {
 
 /// The insides of the quotes that hold something of the user's.
 fn quoted_names(line: &str) -> Vec<Noise> {
-    let quotes = regex!(
-        r#"(?x)(?:^|[^A-Za-z0-9])
-        (?: ‘([^’]{1,300})’ | ['`]([^']{1,300})' | "([^"]{1,300})" | “([^”]{1,300})” )"#
-    );
-
     let mut names = Vec::new();
-    for found in quotes.captures_iter(line) {
-        if let Some(inside) = found.iter().skip(1).flatten().next()
-            && is_users(inside.as_str(), &line[..inside.start()])
-        {
+    for inside in quotes::insides(line) {
+        if is_users(&line[inside.clone()], &line[..inside.start]) {
             names.push(Noise {
-                range: inside.range(),
+                range: inside,
                 kind: NoiseKind::Name,
             });
         }

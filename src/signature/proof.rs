@@ -100,13 +100,9 @@ impl Classifier<'_> {
 
     /// On a GPU target, a pass counts only if nothing says that it stayed on the host.
     fn stayed_on_host(&mut self, run: &Run, verdict: VerdictLine) -> Option<Classification> {
-        if run.on_host() {
-            return None;
-        }
-
         let stayed_on_host =
             verdict.on_host || (!verdict.on_device && self.why_not_offloaded(run).is_some());
-        if !stayed_on_host {
+        if !stayed_on_host || run.on_host() {
             return None;
         }
 

@@ -28,18 +28,18 @@ use crate::{
     model::{Lang, Platform, Target, Toolchain, UNKNOWN, compare_releases, is_numbered_release},
     text::{self, OrEmpty},
 };
-use itertools::Itertools;
+
 use regex::Regex;
 use std::sync::LazyLock;
 
 /// A toolchain's label, with single spaces and the vendor's spelling of the compiler.
 pub fn named(compiler: &str, version: &str) -> Toolchain {
-    let compiler = compiler.split_whitespace().join(" ");
+    let compiler = text::single_spaced(compiler);
     let known = compilers().find(|known| known.name.eq_ignore_ascii_case(&compiler));
 
     Toolchain {
         compiler: known.map_or(compiler, |known| known.name.clone()),
-        version: version.split_whitespace().join(" "),
+        version: text::single_spaced(version),
     }
 }
 

@@ -17,7 +17,8 @@ pub use lines::{Chunk, Piece};
 pub use notifier::Notifier;
 pub use paths::{WriteMark, append_line, is_hidden, real_path};
 pub use read::{
-    files_in, read_first_line, read_optional_text, read_start, read_text, read_whole, text_of,
+    files_in, is_packed, read_first_line, read_optional_text, read_start, read_text, read_whole,
+    text_of,
 };
 pub use tail::Tail;
 pub use text_lines::{TextLine, TextLines};

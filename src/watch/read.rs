@@ -110,7 +110,7 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-pub(super) fn is_packed(path: &Path) -> bool {
+pub fn is_packed(path: &Path) -> bool {
     has_extension(path, "gz") || has_extension(path, "xz")
 }
 

@@ -32,7 +32,7 @@ impl FindingDetail {
         let matrix = self.failing_matrix();
         let site = &self.context.site;
         let model = match own {
-            Some(own) if own.run.commands.build.is_some() => own.run.clone(),
+            Some(own) if own.run.commands.build.is_some() => Run::clone(&own.run),
             _ => site::replay_in_cell(
                 &original.run,
                 site,

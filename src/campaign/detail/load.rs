@@ -2,9 +2,9 @@
 
 use super::{FindingDetail, LoadedRun};
 use crate::{
-    campaign::{Context, RunReader, SourceSearch},
+    campaign::{Context, JudgedRun, RunReader, SourceSearch},
     findings::{FindingSummary, Matrix, RunRole},
-    index::{RunRef, Side},
+    index::{RunKey, RunRef, Side},
     model::{CellState, CuratedCell, CuratedFinding, Observation, Position, Program, reduced_from},
     signature,
 };
@@ -17,7 +17,11 @@ const TEXT_BUDGET: usize = 48 << 20;
 const KEPT_OF_A_LOG: usize = 8192;
 
 impl FindingDetail {
-    pub fn load(summary: FindingSummary, reader: &mut RunReader) -> Self {
+    /// `earlier` is a detail of the same finding and focus. Its runs are not read again.
+    pub fn load(summary: FindingSummary, reader: &mut RunReader, earlier: Option<&Self>) -> Self {
+        // Other settings may explain a run otherwise.
+        let earlier = earlier.filter(|earlier| Arc::ptr_eq(&earlier.context, &reader.context));
+
         let mut detail = Self {
             context: reader.context.clone(),
             summary,
@@ -30,7 +34,7 @@ impl FindingDetail {
         };
 
         detail.add_samples();
-        detail.read_runs(reader);
+        detail.read_runs(reader, earlier);
         detail.choose_representative();
         detail.read_sources();
         detail.read_onset(reader);
@@ -48,35 +52,53 @@ impl FindingDetail {
         }
     }
 
-    fn read_runs(&mut self, reader: &mut RunReader) {
+    fn read_runs(&mut self, reader: &mut RunReader, earlier: Option<&Self>) {
+        let known = earlier.map(Self::runs_by_key).unwrap_or_default();
         let chosen = &self.summary.runs;
-        let references = chosen.iter().map(|run| &run.reference).collect_vec();
         let mut in_order = BTreeMap::new();
         let mut text_read = 0;
 
-        reader.fetch(&references, |number, run| match run {
-            Ok(mut run) => {
-                let explanation = signature::explain(&self.context.rules, &run);
-                let seen = &mut run.observation;
-                text_read += seen.build_log.len() + seen.stdout.len() + seen.stderr.len();
+        let mut unread = Vec::new();
+        for (number, wanted) in chosen.iter().enumerate() {
+            if let Some(loaded) = known.get(&wanted.reference.key) {
+                text_read += text_length(&loaded.run.observation);
+                in_order.insert(
+                    number,
+                    LoadedRun::new(wanted, loaded.run.clone(), loaded.explanation.clone()),
+                );
+            } else {
+                unread.push(number);
+            }
+        }
+
+        let references = unread
+            .iter()
+            .map(|&number| &chosen[number].reference)
+            .collect_vec();
+        reader.fetch_judged(&references, |position, judged| match judged {
+            Ok(JudgedRun { mut run, judgement }) => {
+                let explanation = judgement.explain(&self.context.rules, &run);
+                text_read += text_length(&run.observation);
                 if text_read > TEXT_BUDGET {
-                    shorten_logs(seen, &self.context);
+                    shorten_logs(&mut run.observation, &self.context);
                 }
 
-                let loaded = LoadedRun {
-                    reference: chosen[number].reference.clone(),
-                    role: chosen[number].role,
-                    run,
-                    explanation,
-                    is_sample: false,
-                };
-                in_order.insert(number, loaded);
+                let number = unread[position];
+                in_order.insert(
+                    number,
+                    LoadedRun::new(&chosen[number], run.into(), explanation.into()),
+                );
             }
             Err(problem) if self.problems.contains(&problem) => {}
             Err(problem) => self.problems.push(problem),
         });
 
         self.runs.extend(in_order.into_values());
+    }
+
+    fn runs_by_key(&self) -> HashMap<RunKey, &LoadedRun> {
+        let runs = self.runs.iter().filter(|loaded| !loaded.is_sample);
+        runs.map(|loaded| (loaded.reference.key, loaded)).collect()
     }
 
     fn choose_representative(&mut self) {
@@ -151,6 +173,10 @@ impl FindingDetail {
     }
 }
 
+fn text_length(seen: &Observation) -> usize {
+    seen.build_log.len() + seen.stdout.len() + seen.stderr.len()
+}
+
 fn shorten_logs(seen: &mut Observation, context: &Context) {
     for log in [&mut seen.build_log, &mut seen.stdout, &mut seen.stderr] {
         if log.len() > KEPT_OF_A_LOG {
@@ -179,6 +205,7 @@ fn sample(
 
     let explanation = signature::explain(&context.rules, &run);
     let reference = RunRef {
+        key: RunKey::default(),
         file: Arc::new(curated.file.clone()),
         position: Position {
             line: 1,
@@ -200,8 +227,8 @@ fn sample(
     Some(LoadedRun {
         reference,
         role,
-        run,
-        explanation,
+        run: run.into(),
+        explanation: explanation.into(),
         is_sample: true,
     })
 }

@@ -1,24 +1,36 @@
 //! A run with all its text, and with what it is to a finding.
 
 use crate::{
-    findings::{Cell, Matrix, RunRole},
+    findings::{Cell, ChosenRun, Matrix, RunRole},
     index::RunRef,
     model::{Outcome, Run, Toolchain},
     signature::{Explanation, Signature},
 };
+use std::sync::Arc;
 
 /// A run whose whole text has been read, with what it is to its finding.
 #[derive(Clone, Debug)]
 pub struct LoadedRun {
     pub reference: RunRef,
     pub role: RunRole,
-    pub run: Run,
-    pub explanation: Explanation,
+    /// Both are shared with the next detail of the same finding.
+    pub run: Arc<Run>,
+    pub explanation: Arc<Explanation>,
     /// It stands for a curated cell, and is no run of its own.
     pub is_sample: bool,
 }
 
 impl LoadedRun {
+    pub(super) fn new(chosen: &ChosenRun, run: Arc<Run>, explanation: Arc<Explanation>) -> Self {
+        Self {
+            reference: chosen.reference.clone(),
+            role: chosen.role,
+            run,
+            explanation,
+            is_sample: false,
+        }
+    }
+
     pub fn program(&self) -> &str {
         &self.run.program.name
     }

@@ -60,21 +60,22 @@ impl LoadedRun {
             .map(|signature| signature.title.clone())
             .unwrap_or_default();
 
-        let program = &mut self.run.program;
+        let run = Arc::make_mut(&mut self.run);
+        let program = &mut run.program;
         program.source_text = None;
         program.expected = None;
         program.expectations.clear();
-        self.run.observation = Observation {
-            stage: Some(self.run.last_stage()),
+        run.observation = Observation {
+            stage: Some(run.last_stage()),
             build_log: String::new(),
             stdout: String::new(),
             stderr: String::new(),
             remark: None,
             inquiry: None,
-            ..self.run.observation.clone()
+            ..run.observation.clone()
         };
 
-        let explanation = &mut self.explanation;
+        let explanation = Arc::make_mut(&mut self.explanation);
         explanation.line.clear();
         explanation.excerpt = title;
         explanation.construct = None;

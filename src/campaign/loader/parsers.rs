@@ -15,7 +15,7 @@ use std::{
     collections::VecDeque,
     sync::{
         Mutex,
-        mpsc::{self, Receiver, Sender, SyncSender},
+        mpsc::{self, Receiver, SyncSender, TrySendError},
     },
     thread,
 };
@@ -26,15 +26,18 @@ const MOST_THREADS: usize = 3;
 /// Fewer bytes than this are parsed sooner than threads are started.
 const WORTH_THREADS: u64 = 200_000;
 
-/// Reading waits once this many events are queued, which bounds the memory that chunks take.
-const LONGEST_QUEUE: usize = 4 * MOST_THREADS;
+/// Once so many chunks wait for each thread, the reading thread parses the next one itself.
+const CHUNKS_FOR_A_THREAD: usize = 3;
+
+/// Reading waits once this many events are queued, which bounds the memory that batches take.
+const LONGEST_QUEUE: usize = 32;
 
 /// The threads that parse chunks of files during one round of reading.
 pub struct Parsers<'a> {
     /// For what is parsed on this thread.
     classifier: Classifier<'a>,
     /// None if no threads were started.
-    tasks: Option<Sender<ParseTask>>,
+    tasks: Option<SyncSender<ParseTask>>,
     queue: VecDeque<Pending>,
     emit: Emit<'a>,
     progress: LoadProgress,
@@ -59,12 +62,13 @@ enum Pending {
 impl Parsers<'_> {
     /// Runs `work`, which is to hand over `total` bytes, and then waits for all that it started.
     pub fn run(rules: &Rules, total: u64, emit: Emit, work: impl FnOnce(&mut Parsers)) {
-        let (sender, receiver) = mpsc::channel();
+        let wanted_threads = thread_count(total);
+        let (sender, receiver) = mpsc::sync_channel(wanted_threads * CHUNKS_FOR_A_THREAD);
         let receiver = Mutex::new(receiver);
 
         thread::scope(|scope| {
             let mut has_threads = false;
-            for _ in 0..thread_count(total) {
+            for _ in 0..wanted_threads {
                 let thread = thread::Builder::new().spawn_scoped(scope, || serve(&receiver, rules));
                 has_threads |= thread.is_ok();
             }
@@ -98,28 +102,42 @@ impl Parsers<'_> {
             .end_of_file
             .min(self.progress.done + chunk.bytes.len() as u64);
 
-        if let Some(tasks) = &self.tasks
-            && self.filter.is_none()
-            && let Some(reader) = reader.split_off()
-        {
-            let (done, batch) = mpsc::sync_channel(1);
-            tasks
-                .send(ParseTask {
-                    file,
-                    reader,
-                    chunk,
-                    done,
-                })
-                .ok();
-            self.queue.push_back(Pending::Parsing(batch));
-            self.pass_on(LONGEST_QUEUE);
-        } else {
-            let sink = BatchSink::new(file, &mut self.classifier, self.filter.as_mut());
-            let batch = sink.take_lines(reader, &chunk);
-            self.update(Update::Rows(batch));
+        match self.hand_over(file, reader, chunk) {
+            Ok(batch) => self.queue.push_back(Pending::Parsing(batch)),
+            Err(chunk) => {
+                let sink = BatchSink::new(file, &mut self.classifier, self.filter.as_mut());
+                let batch = sink.take_lines(reader, &chunk);
+                self.update(Update::Rows(batch));
+            }
         }
 
         self.enqueue(Event::Progress(self.progress));
+        self.pass_on(LONGEST_QUEUE);
+    }
+
+    /// Gives the chunk to another thread, or gives it back if none can take it now.
+    fn hand_over(
+        &self,
+        file: FileId,
+        reader: &LineReader,
+        chunk: Chunk,
+    ) -> Result<Receiver<Box<Batch>>, Chunk> {
+        let (Some(tasks), None, Some(reader)) = (&self.tasks, &self.filter, reader.split_off())
+        else {
+            return Err(chunk);
+        };
+
+        let (done, batch) = mpsc::sync_channel(1);
+        let task = ParseTask {
+            file,
+            reader,
+            chunk,
+            done,
+        };
+        match tasks.try_send(task) {
+            Ok(()) => Ok(batch),
+            Err(TrySendError::Full(task) | TrySendError::Disconnected(task)) => Err(task.chunk),
+        }
     }
 
     /// The runs before an error count.
@@ -166,7 +184,8 @@ fn thread_count(bytes: u64) -> usize {
         return 0;
     }
 
-    node::processor_count().min(MOST_THREADS)
+    // The reading thread keeps one processor busy.
+    (node::processor_count() - 1).min(MOST_THREADS)
 }
 
 /// A parser thread. It ends when no more tasks can come.

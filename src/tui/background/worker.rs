@@ -94,7 +94,11 @@ impl Worker {
 
         // Loading reads files, and the screen must be free to change the campaign meanwhile.
         drop(campaign);
-        Ok(FindingDetail::load(summary, &mut self.reader))
+        let earlier = self.last.as_ref().filter(|last| {
+            last.request.finding_id.as_deref() == Some(finding_id) && last.request.focus == *focus
+        });
+        let earlier = earlier.map(|last| &*last.detail);
+        Ok(FindingDetail::load(summary, &mut self.reader, earlier))
     }
 
     pub(super) fn draft(&mut self, request: &DraftRequest) -> Result<Draft> {
