@@ -8,8 +8,7 @@ use crate::{
     findings::{Family, Finding, SHORT_ID},
     index::ToolchainId,
     model::{Diagnosis, Outcome},
-    signature::Kind,
-    text,
+    parallel, signature::Kind, text,
 };
 use foldhash::HashMap;
 use itertools::{Itertools, chain};
@@ -53,15 +52,21 @@ pub struct Shape {
     pub is_on_host: bool,
 }
 
+type WayOfJoining = fn(&DiagnosisContext, &[Explained]) -> Vec<FamilyLink>;
+
 /// One membership for each finding, in their order.
 pub fn assign(context: &DiagnosisContext, explained: &[Explained]) -> Vec<Membership> {
     // Where several links make one family, the first of them names it.
-    let mut links = same_ground(explained);
-    links.extend(said_by_curators(explained));
-    links.extend(shared_feature::links(context, explained));
-    links.extend(crashes_without_a_site(explained));
-    links.extend(twins(context, explained));
-    links.extend(same_program(context, explained));
+    let ways: [WayOfJoining; 6] = [
+        |_, explained| same_ground(explained),
+        |_, explained| said_by_curators(explained),
+        shared_feature::links,
+        |_, explained| crashes_without_a_site(explained),
+        twins,
+        same_program,
+    ];
+    let links = parallel::map_shares(&ways, |way| way(context, explained));
+    let links = links.into_iter().flatten().collect_vec();
 
     let mut leaders = (0..explained.len()).collect_vec();
     for link in &links {

@@ -40,8 +40,39 @@ struct Gatherer<'a> {
     reads_all: bool,
     /// The runs whose clues will be needed.
     wanted: HashSet<RunKey>,
-    /// Each examined program's runs, by the ids of their findings.
-    failures: HashMap<ProgramId, HashMap<&'a str, Vec<Record>>>,
+    examined: HashMap<ProgramId, ExaminedProgram<'a>>,
+}
+
+/// The runs of a program that some finding has a case of.
+struct ExaminedProgram<'a> {
+    records: Vec<Record>,
+    /// In the order of their findings' ids.
+    failures: Vec<Failure<'a>>,
+}
+
+struct Failure<'a> {
+    finding_id: &'a str,
+    record: Record,
+}
+
+impl<'a> ExaminedProgram<'a> {
+    fn new(records: Vec<Record>, triage: &'a Triage) -> Self {
+        let mut failures = Vec::new();
+        for &record in &records {
+            if let Some(finding) = triage.finding_of(&record) {
+                failures.push(Failure { finding_id: &finding.id, record });
+            }
+        }
+
+        failures.sort_by_key(|failure| failure.finding_id);
+        Self { records, failures }
+    }
+
+    fn failures_of(&self, finding: &Finding) -> impl Iterator<Item = Record> {
+        let start = self.failures.partition_point(|failure| *failure.finding_id < *finding.id);
+        let from_there = self.failures[start..].iter();
+        from_there.take_while(|failure| failure.finding_id == finding.id).map(|failure| failure.record)
+    }
 }
 
 impl DiagnosisInput {
@@ -62,7 +93,7 @@ impl DiagnosisInput {
             input: Self::default(),
             wanted: HashSet::default(),
 
-            failures: HashMap::default(),
+            examined: HashMap::default(),
         };
 
         for finding in triage.findings.failures() {
@@ -133,25 +164,14 @@ impl<'a> Gatherer<'a> {
 
     fn failures_of(&mut self, finding: &Finding, program: ProgramId) -> Vec<Record> {
         let triage = self.triage;
-        let by_finding = self.failures.entry(program).or_insert_with(|| {
+        let examined = self.examined.entry(program).or_insert_with(|| {
             let histories = &mut self.evidence.histories;
-            let mut by_finding = HashMap::<_, Vec<_>>::default();
-            for record in histories.telling_records(&triage.index, &self.releases, program) {
-                if let Some(own) = triage.finding_of(&record) {
-                    by_finding.entry(own.id.as_str()).or_default().push(record);
-                }
-            }
-            by_finding
+            let records = histories.telling_records(&triage.index, &self.releases, program);
+            ExaminedProgram::new(records, triage)
         });
 
-        let records = by_finding
-            .get(finding.id.as_str())
-            .into_iter()
-            .flatten()
-            .copied();
-        records
-            .filter(|record| triage.is_failure_of(finding, record))
-            .collect()
+        let failures = examined.failures_of(finding);
+        failures.filter(|record| triage.is_failure_of(finding, record)).collect()
     }
 
     /// A crash is a bug, and what a compiler calls unsupported is not implemented. Of any other
@@ -268,10 +288,11 @@ impl<'a> Gatherer<'a> {
         }
 
         // The feature table has a column for each toolchain.
-        let records = match self.scope {
-            Scope::Findings => self.telling_records(program),
-            Scope::AllPrograms => index.records_of(program).collect(),
-        };
+        let records = match (self.scope, self.examined.remove(&program)) {
+(Scope::AllPrograms, _) => index.records_of(program).collect(),
+(Scope::Findings, Some(examined)) => examined.records,
+(Scope::Findings, None) => self.telling_records(program),
+};
 
         let attributes = || {
             records

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     index::Side,
     model::{Outcome, Status},
-    signature::Signature,
+    parallel, signature::Signature,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -31,6 +31,13 @@ pub struct FindingList {
 pub(super) enum Reuse {
     Unchanged,
     Nothing,
+}
+
+/// The groups of one finding of the new list.
+struct PlannedFinding<'t> {
+    groups: &'t [GroupId],
+    /// None if it has to be worked out.
+    kept: Option<Arc<Finding>>,
 }
 
 impl FindingList {
@@ -68,21 +75,19 @@ impl FindingList {
 
     pub(super) fn assemble(triage: &Triage, reuse: Reuse) -> Self {
         let merged_with = triage.marks.merged_sets_by_group();
-        let mut list = Self::default();
         let mut absorbed = HashMap::default();
+        let mut planned = Vec::new();
 
-        for group in triage.groups.ids() {
-            let groups = merged_with
-                .get(&group)
-                .copied()
-                .unwrap_or(slice::from_ref(&group));
-            if groups[0] != group {
+        let all_groups = triage.groups.ids().collect_vec();
+        for group in &all_groups {
+            let groups = merged_with.get(group).copied().unwrap_or(slice::from_ref(group));
+            if groups[0] != *group {
                 continue;
             }
             if groups.len() == 1
-                && let Some(controlled) = absorbing_group(triage.grouping(), group)
+                && let Some(controlled) = absorbing_group(triage.grouping(), *group)
             {
-                absorbed.insert(group, controlled);
+                absorbed.insert(*group, controlled);
                 continue;
             }
 
@@ -90,8 +95,17 @@ impl FindingList {
                 Reuse::Unchanged => unchanged_finding(triage, groups).cloned(),
                 Reuse::Nothing => None,
             };
-            if let Some(finding) = kept.or_else(|| work_out(triage, groups).map(Arc::new)) {
-                for &group in groups {
+            planned.push(PlannedFinding { groups, kept });
+        }
+
+        let outdated = planned.iter().filter(|plan| plan.kept.is_none());
+        let outdated = outdated.map(|plan| plan.groups).collect_vec();
+        let mut renewed = parallel::map(&outdated, |groups| work_out(triage, groups).map(Arc::new)).into_iter();
+
+        let mut list = Self::default();
+        for plan in planned {
+            if let Some(finding) = plan.kept.or_else(|| renewed.next()?) {
+                for &group in plan.groups {
                     list.by_group.insert(group, list.all.len());
                 }
                 list.all.push(finding);

@@ -16,6 +16,12 @@ const DATE_LAYOUTS: [&str; 4] = [
     "%a %d %b %Y %H:%M:%S",
 ];
 
+/// What comes before the time of day in `2026-10-26T09:11:00Z`.
+const DATE_LENGTH: usize = 11;
+
+/// That of `09:11:00`.
+const CLOCK_LENGTH: usize = 8;
+
 /// Reads the times of many runs. Most differ from the last one only in their time of day, which is
 /// then all that is read.
 #[derive(Default)]
@@ -23,52 +29,70 @@ pub struct TimeReader {
     last_text: String,
     /// In seconds since 1970. None if `last_text` could not be read.
     last_seconds: Option<i64>,
+    /// None unless `last_text` has its time of day in the usual place.
+    last_day: Option<Day>,
+}
+
+/// A day in one time zone.
+struct Day {
+    /// Such as `2026-10-26T`.
+    date: [u8; DATE_LENGTH],
+    zone: Vec<u8>,
+    /// In seconds since 1970.
+    midnight: i64,
 }
 
 impl TimeReader {
-    /// Where `2026-10-26T09:11:00Z` has its time of day.
-    const CLOCK: std::ops::Range<usize> = 11..19;
-
     /// A time with no zone is taken to be in UTC.
     pub fn read(&mut self, text: &str) -> Option<RunTime> {
-        if text == self.last_text {
-            return RunTime::new(self.last_seconds?);
-        }
-        if let Some(seconds) = self.on_last_day(text) {
+        if let Some(day) = &self.last_day
+            && let Some(seconds) = day.seconds_of(text.as_bytes())
+        {
             return RunTime::new(seconds);
         }
 
-        text.clone_into(&mut self.last_text);
-        self.last_seconds = seconds_of(text);
-        RunTime::new(self.last_seconds?)
-    }
-
-    fn on_last_day(&self, text: &str) -> Option<i64> {
-        let new = text.as_bytes();
-        let old = self.last_text.as_bytes();
-
-        let is_same_day = new.get(..Self::CLOCK.start)? == old.get(..Self::CLOCK.start)?;
-        if !is_same_day || zone_of(new)? != zone_of(old)? {
-            return None;
+        if text != self.last_text {
+            text.clone_into(&mut self.last_text);
+            self.last_seconds = seconds_of(text);
+            self.last_day = Day::of(text.as_bytes(), self.last_seconds?);
         }
-        Some(
-            self.last_seconds? + clock_seconds(&new[Self::CLOCK])?
-                - clock_seconds(&old[Self::CLOCK])?,
-        )
+        RunTime::new(self.last_seconds?)
     }
 }
 
-/// What follows the time of day, and any fraction of its second.
-fn zone_of(time: &[u8]) -> Option<&[u8]> {
-    let rest = time.get(TimeReader::CLOCK.end..)?;
-    let fraction = rest
-        .iter()
-        .take_while(|byte| byte.is_ascii_digit() || **byte == b'.');
-    Some(&rest[fraction.count()..])
+impl Day {
+    fn of(time: &[u8], seconds: i64) -> Option<Self> {
+        let (date, rest) = time.split_first_chunk()?;
+        let (clock, rest) = rest.split_first_chunk()?;
+
+        Some(Self {
+            date: *date,
+            zone: zone_of(rest).into(),
+            midnight: seconds - clock_seconds(clock)?,
+        })
+    }
+
+    /// None if the time is of another day, or is spelled in another way.
+    fn seconds_of(&self, time: &[u8]) -> Option<i64> {
+        let (date, rest) = time.split_first_chunk()?;
+        let (clock, rest) = rest.split_first_chunk()?;
+
+        if *date != self.date || !zone_of(rest).iter().eq(&self.zone) {
+            return None;
+        }
+        Some(self.midnight + clock_seconds(clock)?)
+    }
+}
+
+/// What follows the time of day, without any fraction of its second.
+fn zone_of(after_clock: &[u8]) -> &[u8] {
+    let fraction = after_clock.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.');
+    &after_clock[fraction.count()..]
 }
 
 /// The seconds since midnight of `09:11:00`.
-fn clock_seconds(clock: &[u8]) -> Option<i64> {
+#[inline]
+fn clock_seconds(clock: &[u8; CLOCK_LENGTH]) -> Option<i64> {
     let &[h1, h2, b':', m1, m2, b':', s1, s2] = clock else {
         return None;
     };
@@ -85,7 +109,7 @@ fn seconds_of(text: &str) -> Option<i64> {
         return Some(instant.as_second());
     }
 
-    let local: DateTime = time.get(..TimeReader::CLOCK.end)?.parse().ok()?;
+    let local: DateTime = time.get(..DATE_LENGTH + CLOCK_LENGTH)?.parse().ok()?;
     Some(TimeZone::UTC.to_timestamp(local).ok()?.as_second())
 }
 
