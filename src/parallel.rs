@@ -14,12 +14,27 @@ const ITEMS_OF_A_SHARE: usize = 128;
 /// What `work` gives for each item, in the order of the items. It is for items that take
 /// microseconds each.
 pub fn map<'i, T: Sync, R: Send>(items: &'i [T], work: impl Fn(&'i T) -> R + Sync) -> Vec<R> {
-    let shares = Vec::from_iter(items.chunks(ITEMS_OF_A_SHARE));
-    let results = map_shares(&shares, |share| Vec::from_iter(share.iter().map(&work)));
-    results.into_iter().flatten().collect()
+    filter_map(items, |item| Some(work(item)))
 }
 
-/// The same for items that each take milliseconds.
+/// The same, where an item may give nothing.
+pub fn filter_map<'i, T: Sync, R: Send>(
+    items: &'i [T],
+    work: impl Fn(&'i T) -> Option<R> + Sync,
+) -> Vec<R> {
+    let shares = Vec::from_iter(items.chunks(ITEMS_OF_A_SHARE));
+    let results = map_shares(&shares, |share| {
+        Vec::from_iter(share.iter().filter_map(&work))
+    });
+
+    let mut all = Vec::with_capacity(results.iter().map(Vec::len).sum());
+    for of_share in results {
+        all.extend(of_share);
+    }
+    all
+}
+
+/// The same as `map`, for items that each take milliseconds.
 pub fn map_shares<T: Sync, R: Send>(shares: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     if shares.len() < 2 {
         return shares.iter().map(work).collect();

@@ -8,7 +8,9 @@ use crate::{
     findings::{Family, Finding, SHORT_ID},
     index::ToolchainId,
     model::{Diagnosis, Outcome},
-    parallel, signature::Kind, text,
+    parallel,
+    signature::Kind,
+    text,
 };
 use foldhash::HashMap;
 use itertools::{Itertools, chain};

@@ -5,6 +5,7 @@
 use super::releases::ReleaseOrder;
 use crate::index::{Extent, Index, ProgramId, Record, ToolchainId};
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 /// A program with no more runs than this is not worth remembering.
 const SHORT_HISTORY: usize = 32;
@@ -16,7 +17,7 @@ pub const RUNS_OF_A_KIND: usize = 8;
 /// What is remembered of the programs that have many runs.
 #[derive(Default)]
 pub struct Histories {
-    by_program: HashMap<ProgramId, History>,
+    by_program: Mutex<HashMap<ProgramId, History>>,
 }
 
 /// One program's runs, without most of those that repeat others.
@@ -31,7 +32,7 @@ struct History {
 impl Histories {
     /// A program's records, without those that repeat others.
     pub fn telling_records(
-        &mut self,
+        &self,
         index: &Index,
         releases: &ReleaseOrder,
         program: ProgramId,
@@ -41,19 +42,22 @@ impl Histories {
     }
 
     fn remembered_records(
-        &mut self,
+        &self,
         index: &Index,
         releases: &ReleaseOrder,
         program: ProgramId,
     ) -> Vec<Record> {
-        if let Some(history) = self.by_program.get_mut(&program)
+        // It is taken out, so that other threads need not wait while it is worked on.
+        let remembered = self.by_program.lock().remove(&program);
+        if let Some(mut history) = remembered
             && let Some(new) = index.records_since(history.extent, program)
             && history.can_take(&new, index, releases)
         {
             history.add(new, index, releases);
-            return history.records.clone();
+            let records = history.records.clone();
+            self.by_program.lock().insert(program, history);
+            return records;
         }
-        self.by_program.remove(&program);
 
         let all = Vec::from_iter(index.records_of(program));
         let count = all.len();
@@ -71,7 +75,7 @@ impl Histories {
 
         // A history that saves little work would only take memory.
         if records.len() <= count / 2 {
-            self.by_program.insert(program, history);
+            self.by_program.lock().insert(program, history);
         }
         records
     }
@@ -176,7 +180,7 @@ mod tests {
         index.add(batch, Side::Current);
     }
 
-    fn telling(histories: &mut Histories, index: &Index) -> Vec<RunKey> {
+    fn telling(histories: &Histories, index: &Index) -> Vec<RunKey> {
         let records = histories.telling_records(index, &ReleaseOrder::of(index), ProgramId::new(0));
         records.iter().map(|record| index.key_of(record)).collect()
     }
@@ -187,13 +191,13 @@ mod tests {
         #[test]
         fn night_by_night_gives_what_the_whole_year_gives(arrivals in vec(any_arrival(), 90), is_built_anew: bool) {
             let mut index = Index::default();
-            let mut remembered = Histories::default();
+            let remembered = Histories::default();
 
             let mut build = 0;
             for arrival in &arrivals {
                 build += arrival.step * i32::from(is_built_anew);
                 add(&mut index, arrival, build);
-                prop_assert_eq!(telling(&mut remembered, &index), telling(&mut Histories::default(), &index));
+                prop_assert_eq!(telling(&remembered, &index), telling(&Histories::default(), &index));
             }
         }
     }
@@ -207,15 +211,20 @@ mod tests {
             passes: true,
         };
         let mut index = Index::default();
-        let mut histories = Histories::default();
+        let histories = Histories::default();
         for build in 0..100 {
             add(&mut index, &pass, build);
         }
 
-        assert_eq!(telling(&mut histories, &index).len(), 2);
-        assert_eq!(histories.by_program[&ProgramId::new(0)].records.len(), 3);
+        assert_eq!(telling(&histories, &index).len(), 2);
+        assert_eq!(
+            histories.by_program.lock()[&ProgramId::new(0)]
+                .records
+                .len(),
+            3
+        );
 
         index.remove(&[FileId::new(1)].into_iter().collect());
-        assert_eq!(telling(&mut histories, &index), []);
+        assert_eq!(telling(&histories, &index), []);
     }
 }

@@ -11,7 +11,8 @@ use super::{
 use crate::{
     index::Side,
     model::{Outcome, Status},
-    parallel, signature::Signature,
+    parallel,
+    signature::Signature,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -80,7 +81,10 @@ impl FindingList {
 
         let all_groups = triage.groups.ids().collect_vec();
         for group in &all_groups {
-            let groups = merged_with.get(group).copied().unwrap_or(slice::from_ref(group));
+            let groups = merged_with
+                .get(group)
+                .copied()
+                .unwrap_or(slice::from_ref(group));
             if groups[0] != *group {
                 continue;
             }
@@ -100,7 +104,8 @@ impl FindingList {
 
         let outdated = planned.iter().filter(|plan| plan.kept.is_none());
         let outdated = outdated.map(|plan| plan.groups).collect_vec();
-        let mut renewed = parallel::map(&outdated, |groups| work_out(triage, groups).map(Arc::new)).into_iter();
+        let mut renewed =
+            parallel::map(&outdated, |groups| work_out(triage, groups).map(Arc::new)).into_iter();
 
         let mut list = Self::default();
         for plan in planned {

@@ -153,9 +153,8 @@ impl RowsParser {
             }
         }
 
-        // Where lines are very short, this is several times as quick as `Chunk::lines`.
-        let all = chunk.bytes.split(|&byte| byte == b'\n');
-        sink.skip_more(all.filter(|line| has_text(line)).count() - explained);
+        let with_text = chunk.lines().filter(|line| has_text(line.bytes));
+        sink.skip_more(with_text.count() - explained);
     }
 
     fn salvage(&self, line: &[u8]) -> Salvage {

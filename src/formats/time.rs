@@ -86,7 +86,9 @@ impl Day {
 
 /// What follows the time of day, without any fraction of its second.
 fn zone_of(after_clock: &[u8]) -> &[u8] {
-    let fraction = after_clock.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.');
+    let fraction = after_clock
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit() || **byte == b'.');
     &after_clock[fraction.count()..]
 }
 

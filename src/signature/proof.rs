@@ -79,7 +79,7 @@ impl Classifier<'_> {
         // Nearly every pass ends here, so this has to be quick.
         let may_have_message = |output: &str| {
             let has_colours = || memchr::memchr(b'\x1b', output.as_bytes()).is_some();
-!output.is_empty() && (has_colours() || self.rules.triggers.is_match(output))
+            !output.is_empty() && (has_colours() || self.rules.triggers.is_match(output))
         };
         if !may_have_message(VerdictLine::before_pass(&seen.stdout))
             && !may_have_message(&seen.stderr)

@@ -69,14 +69,13 @@ impl<'r> Searcher<'r> {
 
         let rules = self.rules;
         let log = &*text::clean(log);
-        let mut hits = rules.triggers.find_overlapping_iter(log).peekable();
         let mut candidates = Vec::new();
         let mut best: Option<Found> = None;
 
-        while let Some(first) = hits.peek() {
-            let line = lines::around(log, first.start());
+        // Line by line, so that nothing is searched after a line that decides.
+        for line in log.split('\n') {
             candidates.clear();
-            while let Some(hit) = hits.next_if(|hit| hit.start() < line.end) {
+            for hit in rules.triggers.find_overlapping_iter(line) {
                 for &position in &rules.rules_of_trigger[hit.pattern()] {
                     if applies(&rules.all[position], stage, sought)
                         && !candidates.contains(&position)
@@ -96,7 +95,7 @@ impl<'r> Searcher<'r> {
             }
 
             candidates.sort_unstable();
-            if let Some(found) = self.first_match(&candidates, log, line.start)
+            if let Some(found) = self.first_match(&candidates, log, text::offset_in(log, line))
                 && improves(found.rule)
             {
                 if found.rule.spec.rank == Rank::Crash {

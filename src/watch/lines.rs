@@ -12,6 +12,9 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// A buffer also holds the start of a line that the chunk before it ended in.
 const BUFFER_BYTES: usize = CHUNK_BYTES + (16 << 10);
 
+/// Few rows are shorter.
+const USUAL_LINE_LENGTH: usize = 256;
+
 const MOST_SPARE_BUFFERS: usize = 16;
 
 /// The buffers of chunks that have been parsed. Using them again saves the page faults of fresh
@@ -32,8 +35,8 @@ pub struct Chunk {
     pub bytes: Vec<u8>,
     pub offset: u64,
     pub first_line: u32,
-    /// How many lines end in it, if they have been counted.
-    pub line_count: u32,
+    /// Where each of its newlines lies.
+    line_ends: Vec<usize>,
 }
 
 /// One line of a chunk, without its newline.
@@ -47,15 +50,20 @@ impl Chunk {
     /// Bytes that are all of a file, or are to be read as if they were.
     pub fn whole(bytes: Vec<u8>) -> Self {
         Self {
+            line_ends: memchr::memchr_iter(b'\n', &bytes).collect(),
             bytes,
             offset: 0,
             first_line: 1,
-            line_count: 0,
         }
     }
 
+    /// How many lines end in it.
+    pub fn line_count(&self) -> usize {
+        self.line_ends.len()
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = RawLine<'_>> {
-        let ends = memchr::memchr_iter(b'\n', &self.bytes).chain([self.bytes.len()]);
+        let ends = self.line_ends.iter().copied().chain([self.bytes.len()]);
         let mut start = 0;
 
         (self.first_line..=u32::MAX)
@@ -188,18 +196,24 @@ impl LineSplitter {
         let offset = self.offset;
         let first_line = self.newlines + 1;
 
-        if self.first_nul.is_none() {
-            self.first_nul = memchr::memchr(0, &bytes).map(|at| offset + at as u64);
+        // One pass finds both, since each pass over all the bytes shows in the time of a load.
+        let mut line_ends = Vec::with_capacity(bytes.len() / USUAL_LINE_LENGTH);
+        for position in memchr::memchr2_iter(b'\n', 0, &bytes) {
+            if bytes[position] == 0 {
+                self.first_nul.get_or_insert(offset + position as u64);
+            } else {
+                line_ends.push(position);
+            }
         }
-        let newlines = memchr::memchr_iter(b'\n', &bytes).count();
-        self.newlines = self.newlines.saturating_add(newlines as u32);
+
+        self.newlines = self.newlines.saturating_add(line_ends.len() as u32);
         self.offset += bytes.len() as u64;
 
         Piece::Lines(Chunk {
             bytes,
             offset,
             first_line,
-            line_count: newlines as u32,
+            line_ends,
         })
     }
 }

@@ -224,7 +224,7 @@ impl<'c, 'r> BatchSink<'c, 'r> {
     }
 
     fn take_lines(mut self, reader: &mut LineReader, chunk: &Chunk) -> Box<Batch> {
-        self.batch.reserve(chunk.line_count as usize);
+        self.batch.reserve(chunk.line_count());
         if let Err(error) = reader.parse(chunk, &mut self) {
             self.skip(chunk.first_line, error);
         }
