@@ -2,7 +2,9 @@
 
 use super::{Context, JudgedRun, RunReader, SourceSearch, known::Matcher};
 use crate::{
-    diagnosis::{self, DiagnosisInput, Evidence, FeatureTable, RunEvidence, Scope, WantedRun},
+    diagnosis::{
+        self, ClueFinder, DiagnosisInput, Evidence, FeatureTable, RunEvidence, Scope, WantedRun,
+    },
     findings::{Proposals, Triage},
     parallel,
     source::Source,
@@ -138,16 +140,22 @@ fn shares_of(questions: &[WantedRun]) -> Vec<Vec<&WantedRun>> {
 fn answer_all(questions: &[&WantedRun], context: &Arc<Context>) -> Vec<RunEvidence> {
     let references = questions.iter().map(|question| &question.run).collect_vec();
 
+    let mut finder = ClueFinder::new(context.knowledge(), &context.rules);
     let mut answers = Vec::new();
     RunReader::new(context.clone()).fetch_judged(&references, |number, judged| {
         if let Ok(judged) = judged {
-            answers.push(answer(questions[number], &judged, context));
+            answers.push(answer(questions[number], &judged, context, &mut finder));
         }
     });
     answers
 }
 
-fn answer(question: &WantedRun, judged: &JudgedRun, context: &Context) -> RunEvidence {
+fn answer(
+    question: &WantedRun,
+    judged: &JudgedRun,
+    context: &Context,
+    finder: &mut ClueFinder,
+) -> RunEvidence {
     let JudgedRun { run, judgement } = judged;
 
     let mut source = None;
@@ -163,11 +171,5 @@ fn answer(question: &WantedRun, judged: &JudgedRun, context: &Context) -> RunEvi
         }
     }
 
-    question.answer(
-        run,
-        judgement,
-        source.as_ref(),
-        context.knowledge(),
-        &context.rules,
-    )
+    question.answer(run, judgement, source.as_ref(), finder)
 }

@@ -76,15 +76,40 @@ pub struct MatchedRule {
     pub word: Option<String>,
 }
 
-impl Clues {
-    pub fn of(knowledge: &Knowledge, rules: &Rules, run: &Run, judgement: &Judgement) -> Self {
+/// Finds the clues of runs, one after another.
+pub struct ClueFinder<'k> {
+    pub knowledge: &'k Knowledge,
+    rules: &'k Rules,
+    /// Most runs are built like the one before them, and parsing a build is slow.
+    last_build: Option<ParsedBuild>,
+}
+
+/// What the flags of one build with one compiler say.
+struct ParsedBuild {
+    compiler: String,
+    build: String,
+    models_off: Vec<Model>,
+    macro_flags: Vec<String>,
+}
+
+impl<'k> ClueFinder<'k> {
+    pub fn new(knowledge: &'k Knowledge, rules: &'k Rules) -> Self {
+        Self {
+            knowledge,
+            rules,
+            last_build: None,
+        }
+    }
+
+    pub fn clues_of(&mut self, run: &Run, judgement: &Judgement) -> Clues {
+        let knowledge = self.knowledge;
         let signature = judgement.classification.signature();
         let build = run.commands.build.or_empty();
         let compiler = toolchain::of(&run.platform).compiler;
         let habits = knowledge.habits(&compiler);
         let mut flags = habits.iter().flat_map(|habits| &habits.warning_flags);
 
-        let mut clues = Self {
+        let mut clues = Clues {
             ignored: ignored_in(knowledge, run),
             has_warnings_on: flags.any(|flag| build.split_whitespace().contains(flag.as_str())),
             openmp_version: habits.and_then(|habits| habits.version_in(build)),
@@ -100,14 +125,15 @@ impl Clues {
         if signature
             .is_some_and(|signature| signature.has_message() && signature.outcome != Outcome::Ice)
         {
-            let explanation = judgement.explain(rules, run);
+            let explanation = judgement.explain(self.rules, run);
             clues.message = Some(Box::new(ErrorClue::of(knowledge, run, &explanation)));
         }
 
         // Only a pass can vouch for a feature, and most of the runs that are read are failures.
         if signature.is_none() {
-            clues.models_off = toolchain::models_off(&compiler, build);
-            clues.macro_flags = source::macro_flags(build);
+            let parsed = self.parse_build(&compiler, build);
+            clues.models_off.clone_from(&parsed.models_off);
+            clues.macro_flags.clone_from(&parsed.macro_flags);
         }
 
         if let Some(inquiry) = run.observation.inquiry.clone() {
@@ -119,6 +145,17 @@ impl Clues {
                 toolchain::sanitizer_error(&run.observation.stderr).map(Into::into);
         }
         clues
+    }
+
+    fn parse_build(&mut self, compiler: &str, build: &str) -> &ParsedBuild {
+        self.last_build
+            .take_if(|last| last.compiler != compiler || last.build != build);
+        self.last_build.get_or_insert_with(|| ParsedBuild {
+            compiler: compiler.into(),
+            build: build.into(),
+            models_off: toolchain::models_off(compiler, build),
+            macro_flags: source::macro_flags(build),
+        })
     }
 }
 

@@ -1,15 +1,14 @@
 //! What has been read of runs and sources so far, and what is still to be read.
 
 use super::{
-    Knowledge,
-    clues::Clues,
+    clues::{ClueFinder, Clues},
     history::Histories,
     usage::{Basis, Usage},
 };
 use crate::{
     index::{ProgramId, RunKey, RunRef},
     model::Run,
-    signature::{Judgement, Rules},
+    signature::Judgement,
     source::Source,
 };
 use foldhash::HashMap;
@@ -62,15 +61,14 @@ impl WantedRun {
         run: &Run,
         judgement: &Judgement,
         source: Option<&Source>,
-        knowledge: &Knowledge,
-        rules: &Rules,
+        finder: &mut ClueFinder,
     ) -> RunEvidence {
         RunEvidence {
             key: self.run.key,
-            clues: Clues::of(knowledge, rules, run, judgement),
+            clues: finder.clues_of(run, judgement),
             program: self.program.map(|id| ProgramUsage {
                 id,
-                usage: Usage::of_run(&knowledge.catalog, run, source),
+                usage: Usage::of_run(&finder.knowledge.catalog, run, source),
             }),
         }
     }

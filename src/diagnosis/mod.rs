@@ -31,6 +31,7 @@ mod support;
 mod tests;
 mod usage;
 
+pub use clues::ClueFinder;
 pub use evidence::{Evidence, RunEvidence, WantedRun};
 pub use failed_check::{FailedCheck, failed_checks};
 pub use features::{

@@ -16,7 +16,7 @@ use crate::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use std::{slice, sync::Arc};
+use std::{collections::BTreeSet, slice, sync::Arc};
 use strum::VariantArray;
 
 /// Findings and set-up problems, in no particular order.
@@ -294,8 +294,8 @@ fn wording(Grouping { index, .. }: Grouping, key: GroupKey) -> Option<Arc<Signat
 /// Counts the finding's runs and programs, and notes their cells, languages and models.
 fn add_runs(finding: &mut Finding, grouping: Grouping) {
     let Grouping { index, groups } = grouping;
-    let mut langs = Vec::from_iter(finding.curated_program().and_then(|own| own.lang));
-    let mut models = Vec::from_iter(finding.curated_program().and_then(|own| own.model));
+    let mut langs = BTreeSet::from_iter(finding.curated_program().and_then(|own| own.lang));
+    let mut models = BTreeSet::from_iter(finding.curated_program().and_then(|own| own.model));
     let mut cells = Vec::new();
 
     for &group in &finding.groups {
@@ -308,9 +308,9 @@ fn add_runs(finding: &mut Finding, grouping: Grouping) {
         }
     }
 
-    finding.langs = langs.into_iter().sorted().dedup().collect();
-    finding.models = models.into_iter().sorted().dedup().collect();
-    finding.cells = cells.into_iter().unique().collect();
+    finding.langs = langs.into_iter().collect();
+    finding.models = models.into_iter().collect();
+    finding.cells = cells.into_iter().sorted().dedup().collect();
     finding.is_host_only = grouping.is_host_only(finding);
 
     // Counting the members one by one would be slow for a cause with many programs.

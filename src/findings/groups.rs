@@ -60,7 +60,8 @@ pub struct Group {
 #[derive(Default)]
 pub struct Tally {
     pub programs: HashSet<ProgramId>,
-    pub runs: HashMap<ConditionsId, usize>,
+    /// In the order of their arrival. That is mostly the order of their cells, so those sort quickly.
+    pub runs: IndexMap<ConditionsId, usize, RandomState>,
 }
 
 impl Group {

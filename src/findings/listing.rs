@@ -3,9 +3,7 @@
 use super::{Change, Finding, Query, Triage, filter, grouping::Grouping};
 use crate::{
     index::{CellId, Record, ToolchainId},
-    model::{
-        Diagnosis, Legality, Status, Toolchain, compare_releases, is_later_release, string_enum,
-    },
+    model::{Diagnosis, Legality, Status, string_enum},
 };
 use foldhash::HashSet;
 use indexmap::IndexMap;
@@ -191,10 +189,6 @@ struct LaterReleases<'t> {
     superseded: HashSet<ToolchainId>,
 }
 
-fn is_later(new: &Toolchain, old: &Toolchain) -> bool {
-    old.compiler == new.compiler && is_later_release(&new.version, &old.version)
-}
-
 impl<'t> LaterReleases<'t> {
     fn new(grouping: Grouping<'t>) -> Self {
         let labels = &grouping.index.labels;
@@ -203,15 +197,13 @@ impl<'t> LaterReleases<'t> {
             .conditions_in_use()
             .map(|conditions| conditions.cell.toolchain)
             .unique()
-            .sorted_by(|&a, &b| {
-                compare_releases(&labels.toolchain(a).version, &labels.toolchain(b).version)
-            })
+            .sorted_by_key(|&id| labels.release(id))
             .collect_vec();
 
         let mut superseded = HashSet::default();
         for &old in &in_use {
             let mut newest_first = in_use.iter().rev();
-            if newest_first.any(|&new| is_later(labels.toolchain(new), labels.toolchain(old))) {
+            if newest_first.any(|&new| labels.is_later(new, old)) {
                 superseded.insert(old);
             }
         }
@@ -239,7 +231,6 @@ impl<'t> LaterReleases<'t> {
     fn have_a_pass_for(&self, failure: &Record) -> bool {
         let index = self.grouping.index;
         let old = index.conditions(failure);
-        let label = |cell: CellId| index.labels.toolchain(cell.toolchain);
 
         let passes = index
             .records_of(failure.program)
@@ -247,7 +238,9 @@ impl<'t> LaterReleases<'t> {
         passes.map(|pass| index.conditions(&pass)).any(|new| {
             new.cell.target == old.cell.target
                 && new.side == old.side
-                && is_later(label(new.cell), label(old.cell))
+                && index
+                    .labels
+                    .is_later(new.cell.toolchain, old.cell.toolchain)
         })
     }
 }

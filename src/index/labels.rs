@@ -40,6 +40,12 @@ impl Labels {
         &self.releases[id.index()]
     }
 
+    /// Whether `new` is known to be a later release of the same compiler.
+    pub fn is_later(&self, new: ToolchainId, old: ToolchainId) -> bool {
+        self.toolchain(new).compiler == self.toolchain(old).compiler
+            && self.release(new).is_later_than(self.release(old))
+    }
+
     pub fn toolchain_ids(&self) -> impl Iterator<Item = ToolchainId> {
         (0..self.toolchains.len()).map(ToolchainId::new)
     }

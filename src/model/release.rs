@@ -31,18 +31,7 @@ pub fn release_order(text: &str) -> ParsedRelease {
 
 /// Whether `new` is known to be later than `old`. Only then can a pass of `new` mend `old`.
 pub fn is_later_release(new: &str, old: &str) -> bool {
-    let new = ParsedRelease::parse(new);
-    let old = ParsedRelease::parse(old);
-
-    match (&new.line, &old.line) {
-        (Lineage::Numbered, Lineage::Numbered) => new > old,
-        (Lineage::Development(_), Lineage::Numbered) => true,
-        // Nightly builds are numbered or dated within their line.
-        (Lineage::Development(a), Lineage::Development(b)) => {
-            a == b && !old.numbers.is_empty() && new.numbers > old.numbers
-        }
-        _ => false,
-    }
+    ParsedRelease::parse(new).is_later_than(&ParsedRelease::parse(old))
 }
 
 /// Whether it has a version number, as opposed to the name of a branch or a commit.
@@ -86,6 +75,19 @@ enum Lineage {
 }
 
 impl ParsedRelease {
+    /// The same as `is_later_release`.
+    pub fn is_later_than(&self, old: &Self) -> bool {
+        match (&self.line, &old.line) {
+            (Lineage::Numbered, Lineage::Numbered) => self > old,
+            (Lineage::Development(_), Lineage::Numbered) => true,
+            // Nightly builds are numbered or dated within their line.
+            (Lineage::Development(a), Lineage::Development(b)) => {
+                a == b && !old.numbers.is_empty() && self.numbers > old.numbers
+            }
+            _ => false,
+        }
+    }
+
     fn parse(text: &str) -> Self {
         let text = text.trim().to_lowercase();
         let line = Lineage::of(&text);

@@ -108,7 +108,7 @@ fn group_statuses(
     let compilers = failing_compilers.chain(curated.iter().map(|status| &status.compiler));
 
     let mut statuses = Vec::new();
-    for compiler in compilers.unique() {
+    for compiler in compilers.dedup().sorted().dedup() {
         let mut releases = failing.clone();
         releases.retain(|toolchain| toolchain.compiler == *compiler);
         let standing = standing_placements(placements, compiler);
