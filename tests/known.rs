@@ -203,3 +203,49 @@ fn the_screen_and_the_page_show_the_nights_and_what_else_changed() {
     assert_contains(&page, strip);
     assert_lacks(&page, "old7");
 }
+
+/// Forty nightly builds, which is enough for those that do the same to be left out.
+fn site_of_builds() -> Site {
+    let rows: Vec<_> = (10..50)
+        .map(|build| wrong("t").version(&format!("17.0.0 {build}a")))
+        .collect();
+    Site::with(&rows)
+}
+
+#[test]
+fn a_new_build_that_sorts_among_judged_ones_brings_its_finding_back() {
+    let site = site_of_builds();
+    site.ok("mark t not-implemented");
+    assert_eq!(site.field("t", "accepted"), "true");
+
+    site.append("results/rows.jsonl", &[wrong("t").version("17.0.0 25b")]);
+    assert_eq!(site.field("t", "accepted"), "false");
+    assert_contains(
+        &site.ok("show t"),
+        "nobody has judged t with GCC 17.0.0 25b",
+    );
+}
+
+#[test]
+fn a_failure_on_a_new_target_counts_in_the_middle_of_many_builds() {
+    let site = site_of_builds();
+    site.ok("mark t ignored --note 'not ours'");
+    assert_eq!(site.field("t", "status"), "ignored");
+
+    site.append(
+        "results/rows.jsonl",
+        &[wrong("t").version("17.0.0 25a").gpu("host")],
+    );
+    assert_eq!(site.field("t", "status"), "open");
+}
+
+#[test]
+fn the_first_of_many_passing_builds_is_named_as_the_fix() {
+    let site = site_of_builds();
+    let passes: Vec<_> = (50..90)
+        .map(|build| pass("t").version(&format!("17.0.0 {build}a")))
+        .collect();
+    site.append("results/rows.jsonl", &passes);
+
+    assert_contains(&site.ok("show t"), "runs say fixed in 17.0.0 50a");
+}

@@ -17,6 +17,12 @@ use std::{
 const PROGRAMS: usize = 5000;
 const NIGHTS: usize = 365;
 
+/// So many more nights arrive each time that the screen is open.
+const NIGHTS_OF_A_WATCH: usize = 21;
+
+/// From this night on, every program passes.
+const FIXING_NIGHT: usize = NIGHTS + 2 * NIGHTS_OF_A_WATCH;
+
 /// The share of the programs that start to fail on some night of the year.
 const BREAKING: f64 = 0.08;
 
@@ -41,16 +47,30 @@ pub fn all() {
         beside_duckdb(&site, DUCKDB_QUERY)
     );
 
-    let mut screen = Screen::open(&site, "results");
+    watch_nights(&site, "with no marks", NIGHTS);
+
+    for mark in ["bug", "legal", "reported --ref PR1"] {
+        site.ok(&format!("mark all {mark} --filter compiler:GCC"));
+    }
+    watch_nights(
+        &site,
+        "with three marks on each finding",
+        NIGHTS + NIGHTS_OF_A_WATCH,
+    );
+    watch_nights(&site, "once all is fixed", FIXING_NIGHT);
+}
+
+fn watch_nights(site: &Site, label: &str, first_night: usize) {
+    let mut screen = Screen::open(site, "results");
     screen.wait_for(" live ");
     sleep(Duration::from_secs(3));
     println!(
-        "  opening it on the screen costs {:.0?} of CPU",
+        "  {label}, opening it on the screen costs {:.0?} of CPU",
         cpu_time(screen.pid())
     );
 
-    add_quiet_night(&site, &screen, NIGHTS);
-    press_keys_while_nights_arrive(&site, &mut screen, NIGHTS + 1);
+    add_quiet_night(site, &screen, first_night);
+    press_keys_while_nights_arrive(site, &mut screen, first_night);
 }
 
 fn add_quiet_night(site: &Site, screen: &Screen, night: usize) {
@@ -73,7 +93,7 @@ fn add_quiet_night(site: &Site, screen: &Screen, night: usize) {
 
 fn press_keys_while_nights_arrive(site: &Site, screen: &mut Screen, first_night: usize) {
     let mut times = Vec::new();
-    for night in first_night..first_night + 10 {
+    for night in first_night + 1..first_night + NIGHTS_OF_A_WATCH {
         prepare(site, night);
         deliver(site, night);
         for key in "jjjjjjjjjjkkkkkkkkkk".chars() {
@@ -109,7 +129,7 @@ fn rows_of(night: usize) -> Vec<Row> {
     for number in 0..PROGRAMS {
         let program = format!("test_{number:04}.c");
         let breaks = fate.f64() < BREAKING;
-        let has_broken = fate.usize(1..NIGHTS) <= night && breaks;
+        let has_broken = fate.usize(1..NIGHTS) <= night && breaks && night < FIXING_NIGHT;
 
         let row = if !has_broken {
             pass(&program)

@@ -1,6 +1,6 @@
 //! Reads the runs and the sources that diagnoses need, each of them once.
 
-use super::{Context, JudgedRun, RunReader, SourceSearch, known::Matcher};
+use super::{ClassifiedRun, Context, RunReader, SourceSearch, known::Matcher};
 use crate::{
     diagnosis::{
         self, ClueFinder, DiagnosisInput, Evidence, FeatureTable, RunEvidence, Scope, WantedRun,
@@ -142,9 +142,9 @@ fn answer_all(questions: &[&WantedRun], context: &Arc<Context>) -> Vec<RunEviden
 
     let mut finder = ClueFinder::new(context.knowledge(), &context.rules);
     let mut answers = Vec::new();
-    RunReader::new(context.clone()).fetch_judged(&references, |number, judged| {
-        if let Ok(judged) = judged {
-            answers.push(answer(questions[number], &judged, context, &mut finder));
+    RunReader::new(context.clone()).fetch_classified(&references, |number, classified| {
+        if let Ok(classified) = classified {
+            answers.push(answer(questions[number], &classified, context, &mut finder));
         }
     });
     answers
@@ -152,11 +152,11 @@ fn answer_all(questions: &[&WantedRun], context: &Arc<Context>) -> Vec<RunEviden
 
 fn answer(
     question: &WantedRun,
-    judged: &JudgedRun,
+    classified: &ClassifiedRun,
     context: &Context,
     finder: &mut ClueFinder,
 ) -> RunEvidence {
-    let JudgedRun { run, judgement } = judged;
+    let ClassifiedRun { run, ruling } = classified;
 
     let mut source = None;
     if question.wants_source() {
@@ -171,5 +171,5 @@ fn answer(
         }
     }
 
-    question.answer(run, judgement, source.as_ref(), finder)
+    question.answer(run, ruling, source.as_ref(), finder)
 }

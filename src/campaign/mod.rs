@@ -31,7 +31,7 @@ pub use known::{ExposedBug, exposures};
 pub use loader::{Loader, Wake};
 pub use program_names::ProgramNames;
 pub use rows::RowsFile;
-use run_reader::JudgedRun;
+use run_reader::ClassifiedRun;
 pub use run_reader::RunReader;
 pub use source_search::SourceSearch;
 

@@ -8,7 +8,7 @@ use crate::{
     formats::{self, Content, LineReader},
     index::RunRef,
     model::Run,
-    signature::{Classifier, Judgement},
+    signature::{Classifier, Ruling},
     toolchain,
     watch::{Chunk, Fetcher},
 };
@@ -24,9 +24,9 @@ pub struct RunReader {
 }
 
 /// A run that has been read again, with what the rules make of it.
-pub struct JudgedRun {
+pub struct ClassifiedRun {
     pub run: Run,
-    pub judgement: Judgement,
+    pub ruling: Ruling,
 }
 
 /// Where a run lies in its file.
@@ -54,16 +54,16 @@ impl RunReader {
         references: &[&RunRef],
         mut take: impl FnMut(usize, Result<Run, String>),
     ) {
-        self.fetch_judged(references, |number, judged| {
-            take(number, judged.map(|judged| judged.run))
+        self.fetch_classified(references, |number, classified| {
+            take(number, classified.map(|classified| classified.run))
         });
     }
 
     /// The same as `fetch`, for a caller that goes on to explain the runs.
-    pub fn fetch_judged(
+    pub fn fetch_classified(
         &mut self,
         references: &[&RunRef],
-        mut take: impl FnMut(usize, Result<JudgedRun, String>),
+        mut take: impl FnMut(usize, Result<ClassifiedRun, String>),
     ) {
         let context = self.context.clone();
         let mut classifier = Classifier::new(&context.rules);
@@ -163,9 +163,9 @@ fn verified(
     reference: &RunRef,
     mut run: Run,
     classifier: &mut Classifier,
-) -> Result<JudgedRun, String> {
-    let judgement = classifier.judge(&run);
-    let now = &judgement.classification;
+) -> Result<ClassifiedRun, String> {
+    let ruling = classifier.ruling_on(&run);
+    let now = &ruling.classification;
     let is_the_same = run.program.name == reference.program
         && toolchain::of(&run.platform).key() == reference.toolchain.key()
         && now.outcome() == reference.outcome
@@ -184,7 +184,7 @@ fn verified(
     {
         run.observation.time = Some(time);
     }
-    Ok(JudgedRun { run, judgement })
+    Ok(ClassifiedRun { run, ruling })
 }
 
 fn has_changed(file: &Path) -> String {

@@ -2,13 +2,12 @@
 
 use super::{
     clues::{ClueFinder, Clues},
-    history::Histories,
     usage::{Basis, Usage},
 };
 use crate::{
     index::{ProgramId, RunKey, RunRef},
     model::Run,
-    signature::Judgement,
+    signature::Ruling,
     source::Source,
 };
 use foldhash::HashMap;
@@ -19,7 +18,7 @@ use foldhash::HashMap;
 pub struct Evidence {
     pub(super) clues: HashMap<RunKey, Clues>,
     pub(super) programs: HashMap<ProgramId, StudiedProgram>,
-    pub(super) histories: Histories,
+
     /// Some program's source, or its harness's word for it, was to be had.
     pub(super) knows_some_programs: bool,
     pub(super) serves_table: bool,
@@ -59,13 +58,13 @@ impl WantedRun {
     pub fn answer(
         &self,
         run: &Run,
-        judgement: &Judgement,
+        ruling: &Ruling,
         source: Option<&Source>,
         finder: &mut ClueFinder,
     ) -> RunEvidence {
         RunEvidence {
             key: self.run.key,
-            clues: finder.clues_of(run, judgement),
+            clues: finder.clues_of(run, ruling),
             program: self.program.map(|id| ProgramUsage {
                 id,
                 usage: Usage::of_run(&finder.knowledge.catalog, run, source),

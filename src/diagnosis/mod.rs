@@ -14,7 +14,6 @@ mod failed_check;
 mod families;
 mod features;
 mod gather;
-mod history;
 mod input;
 mod inquiries;
 mod knowledge;
@@ -22,7 +21,6 @@ mod other_runs;
 mod pattern;
 
 mod propose;
-mod releases;
 mod rule;
 mod run_failure;
 mod shared_feature;

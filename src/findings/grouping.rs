@@ -54,8 +54,19 @@ impl<'t> Grouping<'t> {
     pub fn failures(self, finding: &Finding, program: ProgramId) -> impl Iterator<Item = Record> {
         self.index
             .records_of(program)
-            .filter(move |record| self.index.conditions(record).side == finding.side)
-            .filter(move |record| self.reproduces(finding, record))
+            .filter(move |record| self.is_failure_of(finding, record))
+    }
+
+    /// The same as `failures`, among `Index::telling_records`.
+    pub fn telling_failures(self, finding: &Finding, program: ProgramId) -> Vec<Record> {
+        let mut records = self.index.telling_records(program);
+        records.retain(|record| self.is_failure_of(finding, record));
+        records
+    }
+
+    /// Whether `failures` has this run.
+    pub fn is_failure_of(self, finding: &Finding, record: &Record) -> bool {
+        self.index.conditions(record).side == finding.side && self.reproduces(finding, record)
     }
 
     pub fn failing_cells(self, group: GroupId, side: Side) -> Vec<CellId> {
@@ -70,6 +81,15 @@ impl<'t> Grouping<'t> {
         cells.sort();
         cells.dedup();
         cells
+    }
+
+    /// Whether the group fails with a branch or a commit, such as `trunk`.
+    pub fn has_unnumbered_release(self, group: GroupId, side: Side) -> bool {
+        let mut conditions = self.groups.get(group).side(side).runs.keys();
+        conditions.any(|&id| {
+            let toolchain = self.index.conditions_by_id(id).cell.toolchain;
+            !self.index.labels.release(toolchain).is_numbered()
+        })
     }
 
     fn shows(self, finding: &Finding, program: ProgramId) -> bool {

@@ -221,21 +221,23 @@ impl<'t> LaterReleases<'t> {
         }
 
         let grouping = self.grouping;
-        grouping
-            .members(finding)
-            .flat_map(|program| grouping.index.records_of(program))
-            .filter(|record| grouping.reproduces(finding, record))
-            .all(|failure| self.have_a_pass_for(&failure))
+        grouping.members(finding).all(|program| {
+            let records = grouping.index.telling_records(program);
+            let mut failures = records
+                .iter()
+                .filter(|record| grouping.reproduces(finding, record));
+            failures.all(|failure| self.have_a_pass_for(failure, &records))
+        })
     }
 
-    fn have_a_pass_for(&self, failure: &Record) -> bool {
+    fn have_a_pass_for(&self, failure: &Record, records: &[Record]) -> bool {
         let index = self.grouping.index;
         let old = index.conditions(failure);
 
-        let passes = index
-            .records_of(failure.program)
+        let passes = records
+            .iter()
             .filter(|record| index.works_in_place_of(record, failure));
-        passes.map(|pass| index.conditions(&pass)).any(|new| {
+        passes.map(|pass| index.conditions(pass)).any(|new| {
             new.cell.target == old.cell.target
                 && new.side == old.side
                 && index

@@ -21,21 +21,23 @@ impl Grouping<'_> {
 
     fn works_on_gpus(self, finding: &Finding, program: ProgramId) -> bool {
         let index = self.index;
-        let mut toolchains = self
-            .failures(finding, program)
-            .map(|failure| index.conditions(&failure).cell.toolchain)
+        let records = index.telling_records(program);
+        let mut toolchains = records
+            .iter()
+            .filter(|record| self.is_failure_of(finding, record))
+            .map(|failure| index.conditions(failure).cell.toolchain)
             .unique();
 
         toolchains.all(|toolchain| {
             let mut has_passed = false;
-            for record in index.records_of(program) {
-                let conditions = index.conditions(&record);
+            for record in &records {
+                let conditions = index.conditions(record);
                 let counts = conditions.cell.toolchain == toolchain
                     && conditions.side == finding.side
                     && !conditions.is_experiment()
                     && !index.labels.target(conditions.cell.target).is_host();
 
-                if counts && index.outcome(&record).is_failure() {
+                if counts && index.outcome(record).is_failure() {
                     return false;
                 }
                 has_passed |= counts && record.passed();

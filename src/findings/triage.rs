@@ -299,8 +299,7 @@ impl Triage {
 
     /// Whether `failures_of` has this run.
     pub fn is_failure_of(&self, finding: &Finding, record: &Record) -> bool {
-        self.index.conditions(record).side == finding.side
-            && self.grouping().reproduces(finding, record)
+        self.grouping().is_failure_of(finding, record)
     }
 
     /// The names of the programs that show a finding, in order.

@@ -3,11 +3,12 @@
 //! Labels that differ only in case are one. The spelling with the most capitals is shown, so that
 //! the order of rows decides nothing.
 
-use super::{CellId, TargetId, ToolchainId};
+use super::{CellId, TargetId, ToolchainId, releases::ReleaseOrder};
 use crate::model::{LabelKey, Layout, ParsedRelease, Target, Toolchain, release_order};
 use foldhash::{HashMap, HashSet, fast::RandomState};
 use indexmap::IndexMap;
 use itertools::Itertools;
+use std::sync::OnceLock;
 
 /// The toolchains and targets of a campaign, each stored once.
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Labels {
     toolchains: IndexMap<LabelKey, Toolchain, RandomState>,
     /// That of each toolchain. A year has hundreds, and each finding compares them.
     releases: Vec<ParsedRelease>,
+    /// Worked out when it is first needed after a change.
+    order: OnceLock<ReleaseOrder>,
     targets: IndexMap<LabelKey, Target, RandomState>,
     /// The targets that a catalog or site file describes with their mode.
     described_targets: HashSet<TargetId>,
@@ -44,6 +47,10 @@ impl Labels {
     pub fn is_later(&self, new: ToolchainId, old: ToolchainId) -> bool {
         self.toolchain(new).compiler == self.toolchain(old).compiler
             && self.release(new).is_later_than(self.release(old))
+    }
+
+    pub(super) fn order(&self) -> &ReleaseOrder {
+        self.order.get_or_init(|| ReleaseOrder::of(self))
     }
 
     pub fn toolchain_ids(&self) -> impl Iterator<Item = ToolchainId> {
@@ -144,6 +151,7 @@ impl Labels {
         let id = ToolchainId::new(entry.index());
         entry.or_insert_with(|| {
             self.releases.push(release_order(&toolchain.version));
+            self.order.take();
             toolchain.clone()
         });
         id
@@ -157,6 +165,8 @@ impl Labels {
     }
 
     fn respell(&mut self) {
+        self.order.take();
+
         let toolchains = || {
             self.of_runs
                 .toolchains

@@ -6,6 +6,7 @@
 mod batch;
 mod contributions;
 mod files;
+mod history;
 mod ids;
 mod labels;
 
@@ -14,10 +15,12 @@ mod packed;
 mod programs;
 mod record;
 mod records;
+mod releases;
 mod run_ref;
 
 pub use batch::Batch;
 pub use files::{FileState, Files, Unfinished};
+pub use history::RUNS_OF_A_KIND;
 pub(crate) use ids::id_types;
 pub use ids::{
     CellId, ConditionsId, FileId, ProgramId, SignatureId, TargetId, ToolchainId, VariantId,
@@ -33,6 +36,7 @@ use crate::{
 use batch::{BatchConditions, BatchOutcome};
 use contributions::{Contributions, ControlLink};
 use foldhash::{HashSet, fast::RandomState};
+use history::Histories;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use labels::Labels;
@@ -59,15 +63,7 @@ pub struct Index {
     outdated_titles: HashSet<SignatureId>,
     title_changes: u64,
     programs_with_experiments: HashSet<ProgramId>,
-    /// How often runs have been dropped. The others then get new positions.
-    removals: u64,
-}
-
-/// How far the index had got at one time.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    removals: u64,
-    length: usize,
+    histories: Histories,
 }
 
 impl Index {
@@ -146,7 +142,7 @@ impl Index {
     pub fn remove(&mut self, files: &HashSet<FileId>) {
         self.programs.forget_records();
         self.programs_with_experiments.clear();
-        self.removals += 1;
+        self.histories = Histories::default();
         for counts in self.conditions.values_mut() {
             *counts = Counts::default();
         }
@@ -261,22 +257,10 @@ impl Index {
         })
     }
 
-    pub fn extent(&self) -> Extent {
-        Extent {
-            removals: self.removals,
-            length: self.records.len(),
-        }
-    }
-
-    /// The records that a program has gained since then, the last one read first. None if the
-    /// index has also lost some.
-    pub fn records_since(&self, then: Extent, program: ProgramId) -> Option<Vec<Record>> {
-        if then.removals != self.removals {
-            return None;
-        }
-
-        let is_new = |record: &Record| record.position as usize >= then.length;
-        Some(self.records_of(program).take_while(is_new).collect())
+    /// A program's records, without most of those that only repeat others. So a year of nights
+    /// gives a few. It serves a question about what occurs, but not one about how often or when.
+    pub fn telling_records(&self, program: ProgramId) -> Vec<Record> {
+        self.histories.telling_records(self, program)
     }
 
     pub fn key_of(&self, record: &Record) -> RunKey {

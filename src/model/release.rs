@@ -36,7 +36,7 @@ pub fn is_later_release(new: &str, old: &str) -> bool {
 
 /// Whether it has a version number, as opposed to the name of a branch or a commit.
 pub fn is_numbered_release(text: &str) -> bool {
-    ParsedRelease::parse(text).line == Lineage::Numbered
+    ParsedRelease::parse(text).is_numbered()
 }
 
 /// The first two numbers of a release, which the nightly builds of one version share.
@@ -75,6 +75,10 @@ enum Lineage {
 }
 
 impl ParsedRelease {
+    pub fn is_numbered(&self) -> bool {
+        self.line == Lineage::Numbered
+    }
+
     /// The same as `is_later_release`.
     pub fn is_later_than(&self, old: &Self) -> bool {
         match (&self.line, &old.line) {

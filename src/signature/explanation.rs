@@ -74,27 +74,27 @@ impl SourceLine {
 }
 
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
-    Classifier::new(rules).judge(run).explain(rules, run)
+    Classifier::new(rules).ruling_on(run).explain(rules, run)
 }
 
 /// A run's classification, with where the line that decided it lies. It is much quicker to make
 /// than an explanation.
-pub struct Judgement {
+pub struct Ruling {
     pub classification: Classification,
     deciding_line: Option<LinePlace>,
 }
 
 impl Classifier<'_> {
-    pub fn judge(&mut self, run: &Run) -> Judgement {
-        Judgement {
+    pub fn ruling_on(&mut self, run: &Run) -> Ruling {
+        Ruling {
             classification: self.classify(run),
             deciding_line: self.deciding_line,
         }
     }
 }
 
-impl Judgement {
-    /// `run` is the run that was judged.
+impl Ruling {
+    /// `run` is the run that was classified.
     pub fn explain(&self, rules: &Rules, run: &Run) -> Explanation {
         let rule = self
             .classification

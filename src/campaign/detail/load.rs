@@ -2,7 +2,7 @@
 
 use super::{FindingDetail, LoadedRun};
 use crate::{
-    campaign::{Context, JudgedRun, RunReader, SourceSearch},
+    campaign::{ClassifiedRun, Context, RunReader, SourceSearch},
     findings::{FindingSummary, Matrix, RunRole},
     index::{RunKey, RunRef, Side},
     model::{CellState, CuratedCell, CuratedFinding, Observation, Position, Program, reduced_from},
@@ -75,9 +75,9 @@ impl FindingDetail {
             .iter()
             .map(|&number| &chosen[number].reference)
             .collect_vec();
-        reader.fetch_judged(&references, |position, judged| match judged {
-            Ok(JudgedRun { mut run, judgement }) => {
-                let explanation = judgement.explain(&self.context.rules, &run);
+        reader.fetch_classified(&references, |position, classified| match classified {
+            Ok(ClassifiedRun { mut run, ruling }) => {
+                let explanation = ruling.explain(&self.context.rules, &run);
                 text_read += text_length(&run.observation);
                 if text_read > TEXT_BUDGET {
                     shorten_logs(&mut run.observation, &self.context);

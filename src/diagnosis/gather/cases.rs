@@ -96,7 +96,7 @@ impl<'a> CaseGatherer<'a> {
 
         let mut passing = Vec::new();
         let mut failing = Vec::new();
-        for record in self.gatherer.telling_records(program) {
+        for record in triage.index.telling_records(program) {
             let compiler = triage.index.conditions(&record).compiler;
             if record.passed() {
                 passing.push(compiler);
@@ -151,7 +151,7 @@ impl<'a> CaseGatherer<'a> {
         }
 
         let mut failures = Vec::new();
-        for record in self.gatherer.telling_records(program) {
+        for record in self.gatherer.triage.index.telling_records(program) {
             if let Some(finding) = self.gatherer.triage.finding_of(&record) {
                 failures.push(Failure {
                     finding_id: &finding.id,

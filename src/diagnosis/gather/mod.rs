@@ -6,11 +6,10 @@ mod programs;
 use super::{
     Evidence, Knowledge,
     input::{DiagnosisInput, Scope},
-    releases::ReleaseOrder,
 };
 use crate::{
     findings::{self, Triage},
-    index::{ProgramId, Record, RunKey},
+    index::{ProgramId, RunKey},
     parallel,
 };
 use cases::CaseGatherer;
@@ -24,7 +23,7 @@ struct Gatherer<'a> {
     knowledge: &'a Knowledge,
     evidence: &'a Evidence,
     scope: Scope,
-    releases: ReleaseOrder,
+
     /// Whether the programs that pass are read too.
     reads_all: bool,
 }
@@ -41,7 +40,7 @@ impl DiagnosisInput {
             knowledge,
             evidence,
             scope,
-            releases: ReleaseOrder::of(&triage.index),
+
             reads_all: scope == Scope::AllPrograms || evidence.knows_some_programs,
         };
         let mut input = Self {
@@ -124,10 +123,5 @@ impl Gatherer<'_> {
         let mut gathered = gather(examined, Depth::Source);
         gathered.extend(gather(&others, depth_of_others));
         gathered
-    }
-
-    fn telling_records(&self, program: ProgramId) -> Vec<Record> {
-        let histories = &self.evidence.histories;
-        histories.telling_records(&self.triage.index, &self.releases, program)
     }
 }

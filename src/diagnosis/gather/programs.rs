@@ -5,11 +5,10 @@ use crate::{
     diagnosis::{
         WantedRun,
         evidence::StudiedProgram,
-        history::RUNS_OF_A_KIND,
         input::{ProgramRuns, RunResult, Scope},
         usage::Usage,
     },
-    index::{ProgramId, Record, RunKey},
+    index::{ProgramId, RUNS_OF_A_KIND, Record, RunKey},
     model::Lang,
 };
 use foldhash::{HashMap, HashSet};
@@ -56,7 +55,7 @@ impl Gatherer<'_> {
 
         // The feature table has a column for each toolchain.
         let records = match self.scope {
-            Scope::Findings => self.telling_records(program),
+            Scope::Findings => index.telling_records(program),
             Scope::AllPrograms => index.records_of(program).collect(),
         };
         let attributes = || {

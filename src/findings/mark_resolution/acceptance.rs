@@ -102,11 +102,17 @@ fn obstacle(
             sight.add_anchor(&landing.entry, landing.anchor());
         }
 
-        let failures = grouping
-            .members(finding)
-            .flat_map(|program| grouping.failures(finding, program));
-        if let Some(unseen) = sight.unseen(failures) {
-            return Some(unseen);
+        let programs = || grouping.members(finding);
+        let mut unseen = sight
+            .unseen(programs().flat_map(|program| grouping.telling_failures(finding, program)));
+
+        // A new build that is named after its commit may sort among those that were left out.
+        if unseen.is_none() && !sight.has_releases_of(&finding.cells) {
+            unseen =
+                sight.unseen(programs().flat_map(|program| grouping.failures(finding, program)));
+        }
+        if unseen.is_some() {
+            return unseen;
         }
     }
 

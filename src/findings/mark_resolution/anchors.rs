@@ -176,13 +176,13 @@ impl ResolvedMarks {
     }
 }
 
-/// A program's failing runs with the anchor's compiler.
+/// A program's failing runs with the anchor's compiler, without those that repeat others.
 pub fn failures(
     index: &Index,
     program: ProgramId,
     anchor: &Anchor,
 ) -> impl Iterator<Item = Record> {
-    index.records_of(program).filter(|record| {
+    index.telling_records(program).into_iter().filter(|record| {
         let conditions = index.conditions(record);
         let compiler = &index.labels.toolchain(conditions.cell.toolchain).compiler;
         record.signature().is_some()

@@ -4,12 +4,12 @@
 use super::ResolvedMarks;
 use crate::{
     findings::grouping::Grouping,
-    index::{Record, SourceHash},
+    index::{CellId, Record, SourceHash},
     marks::{Anchor, AnchoredProgram, Entry, MarkAction},
     model::{Diagnosis, Status, Target},
     toolchain,
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 /// What some entries saw, by the names of their programs.
 pub struct Sight<'a> {
@@ -73,9 +73,9 @@ impl<'a> Sight<'a> {
     }
 
     /// Says which of these failures nobody has seen, if any. The order of the runs decides nothing.
-    pub fn unseen(&self, failures: impl Iterator<Item = Record>) -> Option<String> {
+    pub fn unseen(&self, failures: impl IntoIterator<Item = Record>) -> Option<String> {
         let index = self.grouping.index;
-        let unseen = failures.filter(|failure| !self.covers(failure));
+        let unseen = failures.into_iter().filter(|failure| !self.covers(failure));
         let first = unseen.min_by_key(|failure| {
             let target = index.target_of(failure);
             (
@@ -91,6 +91,23 @@ impl<'a> Sight<'a> {
             index.toolchain_of(&first),
             index.target_of(&first)
         ))
+    }
+
+    /// Whether each of these cells' releases was seen with some program.
+    pub fn has_releases_of(&self, cells: &[CellId]) -> bool {
+        let labels = &self.grouping.index.labels;
+        let version_of = |cell: &CellId| labels.toolchain(cell.toolchain).version.as_str();
+        let mut missing: HashSet<&str> = cells.iter().map(version_of).collect();
+
+        for seen in self.by_name.values().flatten() {
+            if missing.is_empty() {
+                break;
+            }
+            for release in &seen.program.releases {
+                missing.remove(release.as_str());
+            }
+        }
+        missing.is_empty()
     }
 
     pub fn has_program(&self, name: &str) -> bool {

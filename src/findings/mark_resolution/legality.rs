@@ -238,7 +238,8 @@ impl Reviewer<'_> {
 
         if legality != Legality::Unreviewed
             && !self.finding.is_curated()
-            && let Some(unseen) = sight.unseen(self.grouping.failures(self.finding, program))
+            && let Some(unseen) =
+                sight.unseen(self.grouping.telling_failures(self.finding, program))
         {
             let remark = format!("The program was marked {legality}, but {unseen}.");
             review.unseen = review.unseen.take().into_iter().chain([remark]).min();
@@ -286,7 +287,8 @@ impl Reviewer<'_> {
         }
 
         let file_digest = self.marks.lookups.source_digest(program, self.finding.side);
-        let mut unchanged = self.grouping.failures(self.finding, program).map(|record| {
+        let failures = self.grouping.telling_failures(self.finding, program);
+        let mut unchanged = failures.iter().map(|record| {
             judgement
                 .is_of_version(record.source_hash)
                 .unwrap_or_else(|| judgement.may_be_of_file(file_digest))

@@ -201,9 +201,13 @@ fn run_facts_wanted(triage: &Triage) -> Vec<Lookup> {
         records.extend(index.records_of(program));
     }
     for (&group, landings) in &marks.placements.by_group {
-        if landings
+        let is_fixed = landings
             .iter()
-            .any(|landing| landing.entry.action.status() == Some(Status::Fixed))
+            .any(|landing| landing.entry.action.status() == Some(Status::Fixed));
+        if is_fixed
+            && triage
+                .grouping()
+                .has_unnumbered_release(group, Side::Current)
         {
             let programs = &triage.groups.get(group).side(Side::Current).programs;
             let all = programs

@@ -118,7 +118,15 @@ fn group_statuses(
         for landings in standing.chunk_by(|a, b| a.entry.id == b.entry.id) {
             let mut claim = Claim::of_person(landings[0]);
             if claim.status > Status::Open && !finding.is_curated() {
-                let failures = failures_with(compiler, grouping, finding, group);
+                // Only its very runs tell whether a release with no number has failed again.
+                let needs_every_run = claim.status == Status::Fixed
+                    && grouping.has_unnumbered_release(group, finding.side);
+                let runs = if needs_every_run {
+                    Runs::All
+                } else {
+                    Runs::Telling
+                };
+                let failures = failures_with(compiler, grouping, finding, group, runs);
                 claim.narrow_to_what_was_seen(landings, &failures, marks, grouping);
             }
             claims.push(claim.held_against(&releases).without_the_unseen());
@@ -154,19 +162,31 @@ fn group_statuses(
     statuses
 }
 
+/// Which of a program's runs are gone through.
+#[derive(Clone, Copy)]
+enum Runs {
+    All,
+    Telling,
+}
+
 /// The runs of one of the finding's groups with this compiler.
 fn failures_with<'t>(
     compiler: &str,
     grouping: Grouping<'t>,
     finding: &Finding,
     group: GroupId,
+    runs: Runs,
 ) -> Vec<Record> {
     let Grouping { index, groups } = grouping;
     let mut failures = Vec::new();
 
     for &program in &groups.get(group).side(finding.side).programs {
         if grouping.is_member(finding, program) {
-            failures.extend(grouping.failures(finding, program).filter(|record| {
+            let of_program = match runs {
+                Runs::All => grouping.failures(finding, program).collect(),
+                Runs::Telling => grouping.telling_failures(finding, program),
+            };
+            failures.extend(of_program.into_iter().filter(|record| {
                 groups.of(index, record) == Some(group)
                     && index.toolchain_of(record).compiler == compiler
             }));

@@ -1,7 +1,7 @@
 //! Reads from one compiler's rows whether a finding is a regression, and whether it is fixed.
 
 use super::{Cell, Matrix};
-use crate::model::{CellState, Toolchain, is_later_release, is_numbered_release};
+use crate::model::{CellState, ParsedRelease, Toolchain, release_order};
 use itertools::Itertools;
 
 /// How a finding has come and gone over one compiler's releases.
@@ -22,6 +22,7 @@ pub struct ReleaseGap {
 /// One release's row.
 struct ReleaseRow<'m> {
     version: &'m str,
+    order: ParsedRelease,
     cells: &'m [Cell],
 }
 
@@ -34,6 +35,7 @@ impl Matrix {
             .filter(|(_, toolchain)| toolchain.compiler == compiler)
             .map(|(row, toolchain)| ReleaseRow {
                 version: &toolchain.version,
+                order: release_order(&toolchain.version),
                 cells: self.row(row),
             })
             .collect_vec();
@@ -77,11 +79,15 @@ impl ReleaseRow<'_> {
 
 fn newest_regression(releases: &[ReleaseRow]) -> Option<ReleaseGap> {
     for (position, failing) in releases.iter().enumerate().rev() {
+        if !failing.fails() {
+            continue;
+        }
+
         let earlier = releases[..position].iter().rev();
         for working in earlier.take_while(|release| !release.fails()) {
             // A failure of a branch or a commit is never taken for an old one.
-            let is_earlier = is_numbered_release(working.version)
-                || is_later_release(failing.version, working.version);
+            let is_earlier =
+                working.order.is_numbered() || failing.order.is_later_than(&working.order);
             let has_worked = failing
                 .failures()
                 .any(|cell| working.passes_in_place_of(cell));
@@ -97,22 +103,21 @@ fn newest_regression(releases: &[ReleaseRow]) -> Option<ReleaseGap> {
     None
 }
 
+/// The first release by which each failure has a pass after it. That includes a target on which
+/// only an old release was seen to fail.
 fn fixing_release<'m>(releases: &[ReleaseRow<'m>]) -> Option<&'m str> {
-    let newest_failing = releases.iter().rposition(ReleaseRow::fails)?;
-    let fixing =
-        (newest_failing + 1..releases.len()).find(|&last| is_mended(&releases[..=last]))?;
-    Some(releases[fixing].version)
-}
+    let mut fixing = None;
 
-/// Whether each failure has a pass after it. That includes a target on which only an old release
-/// was seen to fail.
-fn is_mended(releases: &[ReleaseRow]) -> bool {
-    releases.iter().enumerate().all(|(position, release)| {
-        let later = releases[position + 1..]
-            .iter()
-            .filter(|later| is_later_release(later.version, release.version));
-        release
-            .failures()
-            .all(|cell| later.clone().any(|later| later.passes_in_place_of(cell)))
-    })
+    // The newest come first, since they are the likeliest to have no pass.
+    for (position, failing) in releases.iter().enumerate().rev() {
+        for cell in failing.failures() {
+            let mends = |&later: &usize| {
+                releases[later].passes_in_place_of(cell)
+                    && releases[later].order.is_later_than(&failing.order)
+            };
+            let first_pass = (position + 1..releases.len()).find(mends)?;
+            fixing = fixing.max(Some(first_pass));
+        }
+    }
+    Some(releases[fixing?].version)
 }

@@ -3,11 +3,9 @@
 //! A year has hundreds of builds of one series, such as 17.0. What a release implements is the same
 //! for all of them, so only those builds tell anything at which the program's results change.
 
-use crate::{
-    index::{Index, Record, ToolchainId},
-    model::release_series,
-};
-use foldhash::HashMap;
+use super::{Index, Record, ToolchainId, labels::Labels};
+use crate::model::release_series;
+
 use itertools::Itertools;
 
 /// With no more toolchains than this, a campaign has all of them looked into.
@@ -15,10 +13,11 @@ const MOST_TOOLCHAINS: usize = 24;
 
 /// The order of a campaign's toolchains. It is empty if there are only a few.
 pub struct ReleaseOrder {
-    places: HashMap<ToolchainId, ReleasePlace>,
+    /// By the toolchain's id.
+    places: Vec<ReleasePlace>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct ReleasePlace {
     /// By compiler, and then by release.
     rank: usize,
@@ -35,42 +34,38 @@ pub struct KeptBuilds {
 }
 
 impl ReleaseOrder {
-    pub fn of(index: &Index) -> Self {
-        let mut toolchains = index.labels.toolchain_ids().collect_vec();
-        let mut places = HashMap::default();
+    pub fn of(labels: &Labels) -> Self {
+        let mut toolchains = labels.toolchain_ids().collect_vec();
         if toolchains.len() <= MOST_TOOLCHAINS {
-            return Self { places };
+            return Self { places: Vec::new() };
         }
 
-        let label = |id: ToolchainId| index.labels.toolchain(id);
-        toolchains.sort_by_key(|&id| (&label(id).compiler, index.labels.release(id)));
+        let label = |id: ToolchainId| labels.toolchain(id);
+        toolchains.sort_by_key(|&id| (&label(id).compiler, labels.release(id)));
 
         let series_of = |id| (&label(id).compiler, release_series(&label(id).version));
+        let mut places = vec![ReleasePlace::default(); toolchains.len()];
+        let mut rank = 0;
         for (series, alike) in toolchains
             .chunk_by(|&a, &b| series_of(a) == series_of(b))
             .enumerate()
         {
             for &id in alike {
-                places.insert(
-                    id,
-                    ReleasePlace {
-                        rank: places.len(),
-                        series,
-                    },
-                );
+                places[id.index()] = ReleasePlace { rank, series };
+                rank += 1;
             }
         }
         Self { places }
     }
 
     /// Whether the campaign has so many toolchains that some builds are left out.
-    pub fn leaves_out_builds(&self) -> bool {
+    fn leaves_out_builds(&self) -> bool {
         !self.places.is_empty()
     }
 
     /// Whether both are of one series, and `a` is no later than `b`.
     pub fn is_up_to(&self, a: ToolchainId, b: ToolchainId) -> bool {
-        let [a, b] = [self.places[&a], self.places[&b]];
+        let [a, b] = [self.places[a.index()], self.places[b.index()]];
         a.series == b.series && a.rank <= b.rank
     }
 
@@ -88,7 +83,7 @@ impl ReleaseOrder {
             return kept;
         }
 
-        let place = |record: &Record| self.places[&index.conditions(record).cell.toolchain];
+        let place = |record: &Record| self.places[index.conditions(record).cell.toolchain.index()];
         let story = |record: &Record| {
             let conditions = index.conditions(record);
             let setting = (
@@ -105,7 +100,9 @@ impl ReleaseOrder {
         let builds = records
             .chunk_by(|a, b| place(a).rank == place(b).rank)
             .collect_vec();
-        let are_alike = |a: &[Record], b: &[Record]| a.iter().map(story).eq(b.iter().map(story));
+        let whole_story = |record: &Record| (story(record), &index.conditions(record).attributes);
+        let are_alike =
+            |a: &[Record], b: &[Record]| a.iter().map(whole_story).eq(b.iter().map(whole_story));
 
         for stretch in builds.chunk_by(|a, b| are_alike(a, b)) {
             let has_experiment = stretch[0]

@@ -1,17 +1,15 @@
-//! Boils a program's many nights down to the runs that can bear on a diagnosis.
+//! Boils a program's many nights down to the runs that differ from the others.
 //!
 //! The result is remembered. So when a night arrives, only its own runs are gone through.
 
-use super::releases::ReleaseOrder;
-use crate::index::{Extent, Index, ProgramId, Record, ToolchainId};
+use super::{Index, ProgramId, Record, ToolchainId};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
 /// A program with no more runs than this is not worth remembering.
 const SHORT_HISTORY: usize = 32;
 
-/// A diagnosis asks whether a kind of run occurs, and never how often. So of the runs that are
-/// alike, only the newest few are kept.
+/// Of the runs that are alike, so many are kept: those that were read last.
 pub const RUNS_OF_A_KIND: usize = 8;
 
 /// What is remembered of the programs that have many runs.
@@ -22,7 +20,8 @@ pub struct Histories {
 
 /// One program's runs, without most of those that repeat others.
 struct History {
-    extent: Extent,
+    /// How many records the index had when this was brought up to date.
+    record_count: usize,
     records: Vec<Record>,
     /// A new run with one of these builds, or with an earlier one of its series, may make a build
     /// that was left out matter again.
@@ -31,29 +30,23 @@ struct History {
 
 impl Histories {
     /// A program's records, without those that repeat others.
-    pub fn telling_records(
-        &self,
-        index: &Index,
-        releases: &ReleaseOrder,
-        program: ProgramId,
-    ) -> Vec<Record> {
-        let records = self.remembered_records(index, releases, program);
-        releases.without_repeats(index, records, 1).records
+    pub fn telling_records(&self, index: &Index, program: ProgramId) -> Vec<Record> {
+        let records = self.remembered_records(index, program);
+        index
+            .labels
+            .order()
+            .without_repeats(index, records, 1)
+            .records
     }
 
-    fn remembered_records(
-        &self,
-        index: &Index,
-        releases: &ReleaseOrder,
-        program: ProgramId,
-    ) -> Vec<Record> {
+    fn remembered_records(&self, index: &Index, program: ProgramId) -> Vec<Record> {
         // It is taken out, so that other threads need not wait while it is worked on.
         let remembered = self.by_program.lock().remove(&program);
         if let Some(mut history) = remembered
-            && let Some(new) = index.records_since(history.extent, program)
-            && history.can_take(&new, index, releases)
+            && let new = history.new_records(index, program)
+            && history.can_take(&new, index)
         {
-            history.add(new, index, releases);
+            history.add(new, index);
             let records = history.records.clone();
             self.by_program.lock().insert(program, history);
             return records;
@@ -66,11 +59,11 @@ impl Histories {
         }
 
         let mut history = History {
-            extent: index.extent(),
+            record_count: 0,
             records: Vec::new(),
             after_gaps: Vec::new(),
         };
-        history.add(all, index, releases);
+        history.add(all, index);
         let records = history.records.clone();
 
         // A history that saves little work would only take memory.
@@ -82,19 +75,25 @@ impl Histories {
 }
 
 impl History {
-    fn can_take(&self, new: &[Record], index: &Index, releases: &ReleaseOrder) -> bool {
+    /// The last one read first.
+    fn new_records(&self, index: &Index, program: ProgramId) -> Vec<Record> {
+        let is_new = |record: &Record| record.position as usize >= self.record_count;
+        index.records_of(program).take_while(is_new).collect()
+    }
+
+    fn can_take(&self, new: &[Record], index: &Index) -> bool {
         let is_near_a_gap = |record: &Record| {
             let toolchain = index.conditions(record).cell.toolchain;
             self.after_gaps
                 .iter()
-                .any(|&after_gap| releases.is_up_to(toolchain, after_gap))
+                .any(|&after_gap| index.labels.order().is_up_to(toolchain, after_gap))
         };
         !new.iter().any(is_near_a_gap)
     }
 
     /// `records` are the new ones, the last one read first.
-    fn add(&mut self, mut records: Vec<Record>, index: &Index, releases: &ReleaseOrder) {
-        self.extent = index.extent();
+    fn add(&mut self, mut records: Vec<Record>, index: &Index) {
+        self.record_count = index.records.len();
         if records.is_empty() {
             return;
         }
@@ -111,13 +110,13 @@ impl History {
 
         // Tonight's build may get more runs, and then differ from the one before it. So that one is
         // kept too.
-        let kept = releases.without_repeats(index, records, 2);
+        let kept = index.labels.order().without_repeats(index, records, 2);
         self.records = kept.records;
         self.records.shrink_to_fit();
 
         for after_gap in kept.after_gaps {
             self.after_gaps
-                .retain(|&older| !releases.is_up_to(older, after_gap));
+                .retain(|&older| !index.labels.order().is_up_to(older, after_gap));
             self.after_gaps.push(after_gap);
         }
     }
@@ -181,7 +180,7 @@ mod tests {
     }
 
     fn telling(histories: &Histories, index: &Index) -> Vec<RunKey> {
-        let records = histories.telling_records(index, &ReleaseOrder::of(index), ProgramId::new(0));
+        let records = histories.telling_records(index, ProgramId::new(0));
         records.iter().map(|record| index.key_of(record)).collect()
     }
 
@@ -211,20 +210,15 @@ mod tests {
             passes: true,
         };
         let mut index = Index::default();
-        let histories = Histories::default();
         for build in 0..100 {
             add(&mut index, &pass, build);
         }
 
-        assert_eq!(telling(&histories, &index).len(), 2);
-        assert_eq!(
-            histories.by_program.lock()[&ProgramId::new(0)]
-                .records
-                .len(),
-            3
-        );
+        let program = ProgramId::new(0);
+        assert_eq!(index.telling_records(program).len(), 2);
+        assert_eq!(index.histories.by_program.lock()[&program].records.len(), 3);
 
         index.remove(&[FileId::new(1)].into_iter().collect());
-        assert_eq!(telling(&histories, &index), []);
+        assert!(index.telling_records(program).is_empty());
     }
 }
