@@ -162,6 +162,10 @@ fn propose(paths: &Paths, recheck: &Recheck) {
 /// The campaign is read again, so that the marks cover the failures that the recheck has seen.
 fn accept(invocation: &Invocation, paths: &Paths, recheck: &Recheck) -> Result<()> {
     let mut opened = invocation.open(paths)?;
+    if recheck.bugs.iter().any(|bug| bug.proposed_mark().is_some()) {
+        marking::warn_of_state_folder(&opened);
+    }
+
     // No mark bears on the next, so the findings are not worked out again after each.
     for bug in &recheck.bugs {
         if let Some(decision) = bug.proposed_mark() {
@@ -172,8 +176,5 @@ fn accept(invocation: &Invocation, paths: &Paths, recheck: &Recheck) -> Result<(
         }
     }
 
-    if recheck.bugs.iter().any(|bug| bug.proposed_mark().is_some()) {
-        marking::warn_of_state_folder(&opened);
-    }
     Ok(())
 }
