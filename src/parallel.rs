@@ -9,7 +9,10 @@ use std::{
 };
 
 /// So many quick items take longer than it takes to start a thread.
-const ITEMS_OF_A_SHARE: usize = 128;
+const FEWEST_OF_A_SHARE: usize = 32;
+
+/// With so many shares, the threads end at about the same time.
+const MOST_SHARES: usize = 32;
 
 /// What `work` gives for each item, in the order of the items. It is for items that take
 /// microseconds each.
@@ -22,7 +25,8 @@ pub fn filter_map<'i, T: Sync, R: Send>(
     items: &'i [T],
     work: impl Fn(&'i T) -> Option<R> + Sync,
 ) -> Vec<R> {
-    let shares = Vec::from_iter(items.chunks(ITEMS_OF_A_SHARE));
+    let length = FEWEST_OF_A_SHARE.max(items.len().div_ceil(MOST_SHARES));
+    let shares = Vec::from_iter(items.chunks(length));
     let results = map_shares(&shares, |share| {
         Vec::from_iter(share.iter().filter_map(&work))
     });
@@ -70,7 +74,7 @@ mod tests {
 
     #[test]
     fn results_come_in_the_order_of_their_items() {
-        for count in [0, 1, ITEMS_OF_A_SHARE + 1, 100_000] {
+        for count in [0, 1, FEWEST_OF_A_SHARE + 1, 100_000] {
             let numbers = Vec::from_iter(0..count);
             let expected = Vec::from_iter(numbers.iter().map(ToString::to_string));
             assert_eq!(map(&numbers, ToString::to_string), expected);

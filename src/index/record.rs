@@ -125,6 +125,7 @@ pub struct SourceHash {
 }
 
 impl SourceHash {
+    #[inline]
     pub fn of(hash: &str) -> Self {
         if hash.is_empty() {
             return Self::default();

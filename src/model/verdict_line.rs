@@ -24,8 +24,11 @@ pub struct VerdictLine {
 impl VerdictLine {
     pub fn of(run: &Run) -> Self {
         let mut verdict = Self::default();
-        verdict.read_stream(&run.observation.stdout);
-        verdict.read_stream(&run.observation.stderr);
+        for stream in [&run.observation.stdout, &run.observation.stderr] {
+            if !stream.is_empty() {
+                verdict.read_stream(stream);
+            }
+        }
         verdict
     }
 

@@ -20,6 +20,7 @@ pub const TIMEOUT_STATUS: i64 = 124;
 const SHELL_SIGNAL_BASE: i64 = 128;
 
 /// The signal that ended the last stage.
+#[inline]
 pub fn signal_of(run: &Run) -> Option<String> {
     if let Some(signal) = &run.observation.signal {
         return signal_name(signal);

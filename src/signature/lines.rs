@@ -117,8 +117,8 @@ pub fn is_echo(line: &str) -> bool {
 /// Whether the line is a warning, note or remark. The first severity on it decides.
 pub fn is_notice(line: &str) -> bool {
     for field in line.split(':').take(SEVERITY_FIELDS) {
-        let is_severity =
-            |word: &str| text::tail(field.trim(), word.len()).eq_ignore_ascii_case(word);
+        let field = field.trim_end();
+        let is_severity = |word: &str| text::tail(field, word.len()).eq_ignore_ascii_case(word);
         if ["error", "unimplemented"].into_iter().any(is_severity) {
             return false;
         }

@@ -22,6 +22,7 @@ mod stated;
 mod template;
 #[cfg(test)]
 mod tests;
+mod triggers;
 mod unknown;
 mod vocabulary;
 

@@ -3,13 +3,14 @@
 use super::{
     rule::{Rank, Rule, RuleSpec},
     search::{Searcher, Sought},
+    triggers::Triggers,
 };
 use crate::{
     config::parse_toml,
     model::{Problem, Stage},
     text, toolchain,
 };
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -26,10 +27,7 @@ const DIGEST_LENGTH: usize = 12;
 pub struct Rules {
     /// On one line, the first rule that matches wins.
     pub(super) all: Vec<Rule>,
-    /// Finds every rule's `contains` texts in one pass over a log.
-    pub(super) triggers: AhoCorasick,
-    /// For each of those texts, the positions of its rules.
-    pub(super) rules_of_trigger: Vec<Vec<usize>>,
+    pub(super) triggers: Triggers,
     chatter_patterns: Vec<String>,
     chatter: OnceLock<RegexSet>,
     /// Changes whenever signatures may. Marks record it.
@@ -86,24 +84,19 @@ impl Rules {
             }
         }
 
-        let mut by_trigger = IndexMap::<&str, Vec<usize>>::new();
+        let mut triggers = Triggers::default();
         for (position, rule) in by_name.values().enumerate() {
             for trigger in &rule.spec.contains {
-                by_trigger.entry(trigger).or_default().push(position);
+                triggers.add(trigger, position);
             }
         }
-        let triggers = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::DFA))
-            .prefilter(false)
-            .build(by_trigger.keys())
-            .map_err(|error| Problem::new(&files[0].path, None, error))?;
 
         let all_text = files.iter().map(|file| &file.text).join("\n");
         let digest =
             text::sha256(all_text + &super::vocabulary::all_text() + env!("CARGO_PKG_VERSION"));
         Ok(Self {
             triggers,
-            rules_of_trigger: by_trigger.into_values().collect(),
+
             all: by_name.into_values().collect(),
             chatter_patterns,
             chatter: OnceLock::new(),

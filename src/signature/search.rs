@@ -75,15 +75,11 @@ impl<'r> Searcher<'r> {
         // Line by line, so that nothing is searched after a line that decides.
         for line in log.split('\n') {
             candidates.clear();
-            for hit in rules.triggers.find_overlapping_iter(line) {
-                for &position in &rules.rules_of_trigger[hit.pattern()] {
-                    if applies(&rules.all[position], stage, sought)
-                        && !candidates.contains(&position)
-                    {
-                        candidates.push(position);
-                    }
+            rules.triggers.for_each_rule(line, |position| {
+                if applies(&rules.all[position], stage, sought) && !candidates.contains(&position) {
+                    candidates.push(position);
                 }
-            }
+            });
 
             let best_rank = best.as_ref().map(|best| best.rule.spec.rank);
             let improves = |rule: &Rule| best_rank.is_none_or(|rank| rule.spec.rank < rank);

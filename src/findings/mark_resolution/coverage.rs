@@ -75,15 +75,16 @@ impl<'a> Sight<'a> {
     /// Says which of these failures nobody has seen, if any. The order of the runs decides nothing.
     pub fn unseen(&self, failures: impl IntoIterator<Item = Record>) -> Option<String> {
         let index = self.grouping.index;
-        let unseen = failures.into_iter().filter(|failure| !self.covers(failure));
-        let first = unseen.min_by_key(|failure| {
+        let mut failures = Vec::from_iter(failures);
+        failures.sort_by_key(|failure| {
             let target = index.target_of(failure);
             (
                 index.programs.name(failure.program),
                 &index.toolchain_of(failure).version,
                 &target.gpu,
             )
-        })?;
+        });
+        let first = failures.into_iter().find(|failure| !self.covers(failure))?;
 
         Some(format!(
             "nobody has judged {} with {} on {}",

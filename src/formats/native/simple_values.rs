@@ -77,6 +77,7 @@ fn plain_length(bytes: &[u8]) -> Option<usize> {
 }
 
 /// The length of a number such as `0.25` at the start of `bytes`, with the space before it.
+#[inline]
 pub fn number_length(bytes: &[u8]) -> Option<usize> {
     let after_digits = |start: usize| {
         let count = bytes[start..]
