@@ -39,6 +39,7 @@ struct EventLoop<'w> {
     hangup: Signal,
     terminate: Signal,
     keyboard_signals: KeyboardSignals,
+    /// The earliest time at which the latest messages may have come.
     last_message: Instant,
     /// Until when the frame may wait for the detail pane.
     draw_at: Option<Instant>,
@@ -74,6 +75,7 @@ pub async fn run(workbench: &mut Workbench) -> Result<()> {
 
 impl EventLoop<'_> {
     async fn turn(&mut self) -> Result<ControlFlow<()>> {
+        let started = Instant::now();
         let effects = self.workbench.take_effects();
         let has_acted = !effects.is_empty();
         for effect in effects {
@@ -93,7 +95,14 @@ impl EventLoop<'_> {
         }
         deadlines.extend(self.remember_at);
         deadlines.extend(self.draw_at.filter(|&time| time > now));
-        self.wait(deadlines.into_iter().min()).await
+
+        // A key that came during this turn has waited already, so its frame must not wait as long again.
+        let came_meanwhile = !self.inbox.is_empty();
+        let flow = self.wait(deadlines.into_iter().min()).await;
+        if came_meanwhile {
+            self.last_message = started;
+        }
+        flow
     }
 
     async fn carry_out(&mut self, effect: Effect) -> Result<ControlFlow<()>> {
