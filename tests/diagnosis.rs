@@ -164,6 +164,27 @@ fn wrong_plain_fortran_is_a_test_mistake_unless_something_builds_it() {
 }
 
 #[test]
+fn the_last_of_hundreds_of_programs_can_keep_a_finding_in_review() {
+    let lacking = |program: &str| {
+        ice(program, "f").with(
+            "build_log",
+            "t.c:3:9: sorry, unimplemented: 'uses_allocators' clause",
+        )
+    };
+    let mut rows = Vec::new();
+    for number in 1000..1400 {
+        let program = format!("t{number}.c");
+        rows.extend([lacking(&program), pass(&program).version("14.1.0")]);
+    }
+
+    let site = Site::with(&rows);
+    assert_eq!(site.column("list", "diagnosis"), ["not-implemented"]);
+
+    site.append("results/rows.jsonl", &[pass("t1399.c").version("11.3.0")]);
+    check(&site, "t1399.c", "unexplained", "Yet GCC 11.3.0 passes");
+}
+
+#[test]
 fn a_site_can_say_what_its_compiler_lacks() {
     let site = Site::with(&[by_stranger(wrong("a.c").source("a.c"))]);
     site.write("results/a.c", "#pragma omp scope\n");

@@ -10,6 +10,7 @@ use crate::{
     source::Source,
     watch,
 };
+use foldhash::HashSet;
 use itertools::Itertools;
 use std::{mem, ops::Deref, sync::Arc};
 
@@ -53,9 +54,20 @@ impl Diagnoser {
 
     /// `hold` gives a hold on the campaign, which is let go before any file is read.
     pub fn propose<T: Deref<Target: AsRef<Triage>>>(&mut self, hold: impl Fn() -> T) -> Proposals {
-        let input = self.study(&hold, Scope::Findings);
-        let mut proposals =
-            diagnosis::propose(self.reader.context.knowledge(), &input, &self.evidence);
+        let context = self.reader.context.clone();
+        let mut undecided = HashSet::default();
+
+        let mut proposals = loop {
+            let input = self.study(&hold, Scope::Findings, &undecided);
+            let proposals = diagnosis::propose(context.knowledge(), &input, &self.evidence);
+
+            let more = input.undecided_findings(&proposals);
+            if more.is_empty() {
+                self.evidence.keep_only_for(&input, Scope::Findings);
+                break proposals;
+            }
+            undecided.extend(more);
+        };
 
         if !self.reader.context.known_bugs().is_empty() {
             let unmatched = Matcher::gather(hold().as_ref());
@@ -70,7 +82,8 @@ impl Diagnoser {
         &mut self,
         hold: impl Fn() -> T,
     ) -> FeatureTable {
-        let input = self.study(hold, Scope::AllPrograms);
+        let input = self.study(hold, Scope::AllPrograms, &HashSet::default());
+        self.evidence.keep_only_for(&input, Scope::AllPrograms);
         diagnosis::feature_table(self.reader.context.knowledge(), &input, &self.evidence)
     }
 
@@ -78,6 +91,7 @@ impl Diagnoser {
         &mut self,
         hold: impl Fn() -> T,
         scope: Scope,
+        undecided: &HashSet<String>,
     ) -> DiagnosisInput {
         let context = self.reader.context.clone();
 
@@ -88,6 +102,7 @@ impl Diagnoser {
                 context.knowledge(),
                 &mut self.evidence,
                 scope,
+                undecided,
             );
             self.read(&input);
 

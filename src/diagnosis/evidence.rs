@@ -1,6 +1,7 @@
 //! What has been read of runs and sources so far, and what is still to be read.
 
 use super::{
+    DiagnosisInput, Scope,
     clues::{ClueFinder, Clues},
     usage::{Basis, Usage},
 };
@@ -21,7 +22,7 @@ pub struct Evidence {
 
     /// Some program's source, or its harness's word for it, was to be had.
     pub(super) knows_some_programs: bool,
-    pub(super) serves_table: bool,
+    serves_table: bool,
 }
 
 /// What we have found out about the features that a program uses.
@@ -82,6 +83,15 @@ impl Evidence {
             let read_from = Some(answer.key);
             self.programs
                 .insert(id, StudiedProgram { usage, read_from });
+        }
+    }
+
+    /// Drops the clues that this input does not need.
+    pub fn keep_only_for(&mut self, input: &DiagnosisInput, scope: Scope) {
+        // What the feature table has read stays until the table is made again.
+        self.serves_table |= scope == Scope::AllPrograms;
+        if scope == Scope::AllPrograms || !self.serves_table {
+            self.clues.retain(|key, _| input.wanted.contains(key));
         }
     }
 

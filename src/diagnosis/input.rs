@@ -3,13 +3,13 @@
 
 use super::WantedRun;
 use crate::{
-    findings::{Finding, Triage},
+    findings::{Finding, Proposals, Triage},
     index::{
         CellId, ProgramId, Record, RunKey, Side, SourceHash, TargetId, ToolchainId, VariantId,
     },
     model::{Lang, Outcome, Toolchain, Variation},
 };
-use foldhash::{HashMap, fast::RandomState};
+use foldhash::{HashMap, HashSet, fast::RandomState};
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -33,6 +33,21 @@ pub struct DiagnosisInput {
 
     /// What has to be read before the evidence is complete.
     pub questions: Vec<WantedRun>,
+    /// The runs whose clues are needed, whether or not they have been read.
+    pub(super) wanted: HashSet<RunKey>,
+}
+
+impl DiagnosisInput {
+    /// The keys of the findings of which some programs were left for later, and that have no
+    /// objection yet. One of those programs may have it.
+    pub fn undecided_findings(&self, proposals: &Proposals) -> HashSet<String> {
+        let cut_short = self.findings.iter().filter(|runs| runs.is_cut_short);
+        cut_short
+            .map(|runs| runs.finding.key())
+            .filter(|&key| !proposals[key].is_objection)
+            .map(String::from)
+            .collect()
+    }
 }
 
 /// A finding, with those of its failures that are looked into.
@@ -41,6 +56,8 @@ pub(super) struct FindingRuns {
     pub programs: Vec<ProgramId>,
     /// By the names of their programs. Those of a failure that explains itself are only a sample.
     pub cases: Vec<CaseRuns>,
+    /// It has further programs that could change its diagnosis.
+    pub is_cut_short: bool,
 }
 
 /// One program's failures with one toolchain.

@@ -20,6 +20,10 @@ const SAMPLE: usize = 40;
 /// The same, while no source has been found, so that its programs can tell only their names.
 const SAMPLE_OF_NAMES: usize = 4;
 
+/// At first, only so many cases of a finding are looked into. One objection among them is enough to
+/// keep it in review, and a fuzzer may give it a hundred thousand.
+const FIRST_CASES: usize = 300;
+
 /// Gathers the cases of findings.
 pub struct CaseGatherer<'a> {
     gatherer: &'a Gatherer<'a>,
@@ -54,14 +58,26 @@ impl<'a> CaseGatherer<'a> {
         let mut programs = triage.programs_of(finding).collect_vec();
         programs.sort_by_cached_key(|&id| index.programs.name(id));
 
+        let may_cut_short = self.gatherer.scope == Scope::Findings
+            && !self.gatherer.undecided.contains(finding.key());
+        let mut is_cut_short = false;
+
         let mut cases = Vec::new();
         for &program in &programs {
-            // A sample always has the programs whose experiments may say where the fault lies.
-            let is_wanted = cases.len() < sample_size
-                || index.has_experiments(program)
-                || (finding.outcome != Outcome::Ice
-                    && self.passes_too(finding, &compilers, program));
-            if is_wanted {
+            // Its experiments may say where the fault lies.
+            if index.has_experiments(program) {
+                self.add_cases(finding, program, &mut cases);
+                continue;
+            }
+
+            let may_object =
+                || finding.outcome != Outcome::Ice && self.passes_too(finding, &compilers, program);
+            if is_cut_short || (cases.len() >= sample_size && !may_object()) {
+                continue;
+            }
+
+            is_cut_short = may_cut_short && cases.len() >= FIRST_CASES;
+            if !is_cut_short {
                 self.add_cases(finding, program, &mut cases);
             }
         }
@@ -70,6 +86,7 @@ impl<'a> CaseGatherer<'a> {
             finding: finding.clone(),
             programs,
             cases,
+            is_cut_short,
         }
     }
 

@@ -26,21 +26,24 @@ struct Gatherer<'a> {
 
     /// Whether the programs that pass are read too.
     reads_all: bool,
+    undecided: &'a HashSet<String>,
 }
 
 impl DiagnosisInput {
+    /// `undecided` has the keys of the findings that are looked into however many programs they have.
     pub fn gather(
         triage: &Triage,
         knowledge: &Knowledge,
         evidence: &mut Evidence,
         scope: Scope,
+        undecided: &HashSet<String>,
     ) -> Self {
         let gatherer = Gatherer {
             triage,
             knowledge,
             evidence,
             scope,
-
+            undecided,
             reads_all: scope == Scope::AllPrograms || evidence.knows_some_programs,
         };
         let mut input = Self {
@@ -60,11 +63,7 @@ impl DiagnosisInput {
             input.add_axes(triage);
         }
 
-        // What the feature table has read stays until the table is made again.
-        evidence.serves_table |= scope == Scope::AllPrograms;
-        if scope == Scope::AllPrograms || !evidence.serves_table {
-            evidence.clues.retain(|key, _| wanted.contains(key));
-        }
+        input.wanted = wanted;
         input
     }
 
