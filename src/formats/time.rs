@@ -62,6 +62,11 @@ impl TimeReader {
 
 impl Day {
     fn of(time: &[u8], seconds: i64) -> Option<Self> {
+        // What `date` prints has its clock in the same place, but that may count twelve hours.
+        if !time.first()?.is_ascii_digit() {
+            return None;
+        }
+
         let (date, rest) = time.split_first_chunk()?;
         let (clock, rest) = rest.split_first_chunk()?;
 
@@ -164,5 +169,31 @@ fn from_date_command(time: &str) -> Option<String> {
     match zone {
         " UTC" | " GMT" => Some(format!("{local}Z")),
         zone => Some(format!("{local}{zone}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_is_the_same_whichever_was_read_before_it() {
+        let times = [
+            "2026-10-26T09:11:00Z",
+            "2026-10-26T23:59:59.250Z",
+            "2026-10-26T09:11:00+02:00",
+            "2026-10-27T09:11:00Z",
+            "Mon Oct 26 12:30:00 AM 2026",
+            "Mon Oct 26 01:00:00 AM 2026",
+            "yesterday",
+            "",
+        ];
+
+        for (first, second) in itertools::iproduct!(times, times) {
+            let mut reader = TimeReader::default();
+            reader.read(first);
+            let expected = seconds_of(second).and_then(RunTime::new);
+            assert_eq!(reader.read(second), expected, "{second} after {first}");
+        }
     }
 }
