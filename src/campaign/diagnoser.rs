@@ -171,7 +171,7 @@ fn answer(
     context: &Context,
     finder: &mut ClueFinder,
 ) -> RunEvidence {
-    let ClassifiedRun { run, ruling } = classified;
+    let ClassifiedRun { run, trace } = classified;
 
     let mut source = None;
     if question.wants_source() {
@@ -186,5 +186,5 @@ fn answer(
         }
     }
 
-    question.answer(run, ruling, source.as_ref(), finder)
+    question.answer(run, trace, source.as_ref(), finder)
 }

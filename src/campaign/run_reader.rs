@@ -8,7 +8,7 @@ use crate::{
     formats::{self, Content, LineReader},
     index::RunRef,
     model::Run,
-    signature::{Classifier, Ruling},
+    signature::{ClassificationTrace, Classifier},
     toolchain,
     watch::{Chunk, Fetcher},
 };
@@ -26,7 +26,7 @@ pub struct RunReader {
 /// A run that has been read again, with what the rules make of it.
 pub struct ClassifiedRun {
     pub run: Run,
-    pub ruling: Ruling,
+    pub trace: ClassificationTrace,
 }
 
 /// Where a run lies in its file.
@@ -164,8 +164,8 @@ fn verified(
     mut run: Run,
     classifier: &mut Classifier,
 ) -> Result<ClassifiedRun, String> {
-    let ruling = classifier.ruling_on(&run);
-    let now = &ruling.classification;
+    let trace = classifier.trace(&run);
+    let now = &trace.classification;
     let is_the_same = run.program.name == reference.program
         && toolchain::of(&run.platform).key() == reference.toolchain.key()
         && now.outcome() == reference.outcome
@@ -184,7 +184,7 @@ fn verified(
     {
         run.observation.time = Some(time);
     }
-    Ok(ClassifiedRun { run, ruling })
+    Ok(ClassifiedRun { run, trace })
 }
 
 fn has_changed(file: &Path) -> String {

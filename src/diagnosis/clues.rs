@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     model::{Inquiry, Lang, Model, Outcome, Run},
-    signature::{self, Explanation, Rules, Ruling, SourceLine},
+    signature::{self, ClassificationTrace, Explanation, Rules, SourceLine},
     source,
     source::Directive,
     text::{self, OrEmpty},
@@ -101,9 +101,9 @@ impl<'k> ClueFinder<'k> {
         }
     }
 
-    pub fn clues_of(&mut self, run: &Run, ruling: &Ruling) -> Clues {
+    pub fn clues_of(&mut self, run: &Run, trace: &ClassificationTrace) -> Clues {
         let knowledge = self.knowledge;
-        let signature = ruling.classification.signature();
+        let signature = trace.classification.signature();
         let build = run.commands.build.or_empty();
         let compiler = toolchain::of(&run.platform).compiler;
         let habits = knowledge.habits(&compiler);
@@ -125,7 +125,7 @@ impl<'k> ClueFinder<'k> {
         if signature
             .is_some_and(|signature| signature.has_message() && signature.outcome != Outcome::Ice)
         {
-            let explanation = ruling.explain(self.rules, run);
+            let explanation = trace.explain(self.rules, run);
             clues.message = Some(Box::new(ErrorClue::of(knowledge, run, &explanation)));
         }
 

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     index::{ProgramId, RunKey, RunRef},
     model::Run,
-    signature::Ruling,
+    signature::ClassificationTrace,
     source::Source,
 };
 use foldhash::HashMap;
@@ -59,13 +59,13 @@ impl WantedRun {
     pub fn answer(
         &self,
         run: &Run,
-        ruling: &Ruling,
+        trace: &ClassificationTrace,
         source: Option<&Source>,
         finder: &mut ClueFinder,
     ) -> RunEvidence {
         RunEvidence {
             key: self.run.key,
-            clues: finder.clues_of(run, ruling),
+            clues: finder.clues_of(run, trace),
             program: self.program.map(|id| ProgramUsage {
                 id,
                 usage: Usage::of_run(&finder.knowledge.catalog, run, source),

@@ -74,26 +74,26 @@ impl SourceLine {
 }
 
 pub fn explain(rules: &Rules, run: &Run) -> Explanation {
-    Classifier::new(rules).ruling_on(run).explain(rules, run)
+    Classifier::new(rules).trace(run).explain(rules, run)
 }
 
 /// A run's classification, with where the line that decided it lies. It is much quicker to make
 /// than an explanation.
-pub struct Ruling {
+pub struct ClassificationTrace {
     pub classification: Classification,
     deciding_line: Option<LinePlace>,
 }
 
 impl Classifier<'_> {
-    pub fn ruling_on(&mut self, run: &Run) -> Ruling {
-        Ruling {
+    pub fn trace(&mut self, run: &Run) -> ClassificationTrace {
+        ClassificationTrace {
             classification: self.classify(run),
             deciding_line: self.deciding_line,
         }
     }
 }
 
-impl Ruling {
+impl ClassificationTrace {
     /// `run` is the run that was classified.
     pub fn explain(&self, rules: &Rules, run: &Run) -> Explanation {
         let rule = self

@@ -30,7 +30,9 @@ pub use abridge::{KEPT_OF_EACH_END, KeptOutput, abridge};
 pub use caret::quotation;
 pub use classifier::Classifier;
 pub use ending::TIMEOUT_STATUS;
-pub use explanation::{Explanation, LONGEST_SHOWN_LINE, Ruling, SourceLine, explain, explain_log};
+pub use explanation::{
+    ClassificationTrace, Explanation, LONGEST_SHOWN_LINE, SourceLine, explain, explain_log,
+};
 pub use rule_set::{RuleFile, Rules};
 pub use unknown::is_ordinary_output;
 pub use vocabulary::{is_feature, is_language_word};

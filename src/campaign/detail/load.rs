@@ -76,8 +76,8 @@ impl FindingDetail {
             .map(|&number| &chosen[number].reference)
             .collect_vec();
         reader.fetch_classified(&references, |position, classified| match classified {
-            Ok(ClassifiedRun { mut run, ruling }) => {
-                let explanation = ruling.explain(&self.context.rules, &run);
+            Ok(ClassifiedRun { mut run, trace }) => {
+                let explanation = trace.explain(&self.context.rules, &run);
                 text_read += text_length(&run.observation);
                 if text_read > TEXT_BUDGET {
                     shorten_logs(&mut run.observation, &self.context);
