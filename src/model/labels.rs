@@ -1,7 +1,7 @@
 //! Toolchains and targets: the rows and columns of a matrix.
 
 use super::ProgramKind;
-use itertools::Itertools;
+use crate::text;
 use std::fmt;
 
 /// The label of a GPU or release that the results do not name.
@@ -56,14 +56,14 @@ pub struct Target {
 
 impl Target {
     pub fn new(gpu: &str, mode: &str) -> Self {
-        let mut gpu = gpu.split_whitespace().join(" ");
+        let mut gpu = text::single_spaced(gpu);
         if gpu.is_empty() {
             gpu = UNKNOWN.into();
         } else if gpu.eq_ignore_ascii_case(HOST) {
             gpu = HOST.into();
         }
 
-        let mode = mode.split_whitespace().join(" ").to_lowercase();
+        let mode = text::single_spaced(mode).to_lowercase();
         Self { gpu, mode }
     }
 

@@ -4,7 +4,6 @@
 use super::quotes;
 use super::vocabulary::{is_feature, is_language_word, is_runtime_name};
 use crate::text;
-use itertools::Itertools;
 use regex::regex;
 use std::ops::Range;
 
@@ -91,7 +90,7 @@ fn with_placeholders(line: &str, noise: Vec<Noise>) -> String {
     result.push_str(&line[copied..]);
 
     let plainly_quoted = result.replace(['‘', '’', '`', '“', '”'], "'");
-    plainly_quoted.split_whitespace().join(" ")
+    text::single_spaced(&plainly_quoted)
 }
 
 /// The noise of one line, in order.

@@ -91,7 +91,7 @@ impl<'a> CaseGatherer<'a> {
     }
 
     /// A crash is a bug, and what a compiler calls unsupported is not implemented. Of any other
-    /// finding, every case is looked into.
+    /// finding, every case may matter.
     fn sample_size(&self, finding: &Finding) -> usize {
         match finding.outcome {
             Outcome::Unsupported if self.gatherer.scope == Scope::AllPrograms => usize::MAX,

@@ -1,4 +1,5 @@
-//! Fills a `DiagnosisInput` from the index. Every failure that can bear on a diagnosis is in it.
+//! Fills a `DiagnosisInput` from the index. It has every failure that can bear on a diagnosis,
+//! except those of a very large finding that are left for later.
 
 mod cases;
 mod programs;
